@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(qc VERSION 0.1.0 DESCRIPTION "Compiler and runtime for the Quasar kernel language" LANGUAGES C CXX)
+
+option(QC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/toolchain.cmake)
+include(cmake/layer.cmake)
+
+find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+# In layer order: a folder links only to those above it. Each has its own CMakeLists.txt.
+foreach(
+  folder
+  compiler/support grammar compiler/syntax stdlib compiler/sema compiler/ir compiler/lower compiler/analysis
+  compiler/transform compiler/schedule compiler/codegen
+  runtime/core runtime/io runtime/graphics runtime/devices runtime/launch runtime/builtins runtime/interp
+  runtime/api runtime/cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(QC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,15 @@
+set(entries "")
+foreach(path ${FILES})
+  file(READ ${path} text)
+  get_filename_component(name ${path} NAME)
+  string(APPEND entries "    {\"${name}\", R\"qc_embedded(${text})qc_embedded\"},\n")
+endforeach()
+file(WRITE ${OUTPUT} "#include \"compiler/support/embedded.h\"
+namespace qc {
+std::span<const EmbeddedFile> ${FUNCTION}() {
+  static const EmbeddedFile files[] = {
+${entries}  };
+  return files;
+}
+}
+")

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compiler/syntax/ast.h"
+
+namespace qc {
+
+// The parsed and resolved files of one run. It owns them, so syntax trees and locations last as long as it
+// does.
+class Program {
+ public:
+  // `import_folders` are searched after the importing file's own.
+  explicit Program(std::vector<std::filesystem::path> import_folders = {});
+  ~Program();
+
+  // These throw one Error with every syntax error found. A file and its imports are loaded once.
+  const ast::Module& load_file(const std::filesystem::path& path);
+  // With `previous`, the text continues that module: it keeps its variables' slots and declarations, and sees
+  // its functions and imports unless it redefines them.
+  const ast::Module& load_text(std::string name, std::string text, const ast::Module* previous = nullptr);
+
+  // The overloads that `name` means in `module`: its own or imported functions, else those of the standard
+  // library, whose file is parsed on first use. Empty if there are none; the name may then be a built-in.
+  std::span<const ast::Function* const> find_function(const ast::Module& module, const std::string& name);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace qc

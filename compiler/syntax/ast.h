@@ -1,0 +1,154 @@
+// The syntax tree. The parser builds it; fields marked "resolved" are filled in by compiler/sema.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/support/elementwise.h"
+#include "compiler/support/number.h"
+#include "compiler/support/source.h"
+
+namespace qc::ast {
+
+struct Function;
+struct Module;
+
+// What follows the colon in `x : cube[uint8]'mirror`.
+struct TypeSpec {
+  enum class Kind : uint8_t { Any, Number, Array, String, Function, Cell, Object };
+
+  Kind kind = Kind::Any;
+  Type element = Type::F32;     // Of a number or an array.
+  bool follows_scalar = false;  // `scalar`, `cscalar`, `vec`, `cmat`, ...: 64-bit under --double.
+  int rank = 0;
+  int length = 0;  // Of `vec3` or `ivec2`; 0 when not fixed.
+  Boundary mode = Boundary::Default;
+  bool is_const = false;
+  std::string text;  // As written, without modifiers.
+
+  Type element_for(Type scalar) const {
+    return !follows_scalar ? element : is_complex(element) ? complex_type(scalar) : scalar;
+  }
+};
+
+enum class ExprKind : uint8_t {
+  Number,       // `number`; a literal that is not an integer is F64 or C64 here, and a scalar when used
+  String,       // `text`, escapes undone
+  Name,         // `text`; also `pi`, `true`, `false`, `inf` and `nan`, which variables may shadow
+  Colon,        // `:` as an index
+  Discard,      // `_` as a target or a pattern
+  Unary,        // `fn` (Neg or Not) of operands[0]
+  Binary,       // `fn` of two operands; And and Or short-circuit on numbers
+  Conditional,  // operands[0] ? operands[1] : operands[2]
+  Range,        // first, last and, if given, step
+  Vector,       // [operands...]
+  Cell,         // `operands...'
+  Call,         // operands[0](operands[1]...)
+  Index,        // operands[0][operands[1]...]
+  Field,        // operands[0].text
+  Lambda,       // `function`
+};
+
+struct Expr {
+  ExprKind kind;
+  Location location;
+  std::vector<std::unique_ptr<Expr>> operands;
+  std::string text;
+  Number number;
+  Fn fn = Fn::Add;
+  bool may_be_matrix_product = false;  // `*` rather than `.*`
+  std::unique_ptr<Function> function;
+  std::optional<TypeSpec> annotation;  // `x : type` as a target or an argument
+
+  // Resolved, for a Name. The slot is -1 if no variable of that name is in sight. A slot that holds nothing
+  // yet falls back to the function or constant of that name, so that `size = size(x)` works.
+  int slot = -1;
+  const TypeSpec* declared = nullptr;  // The declaration in force here, also through a capture.
+
+  Boundary mode() const { return declared ? declared->mode : Boundary::Default; }
+};
+using ExprPtr = std::unique_ptr<Expr>;
+
+enum class StmtKind : uint8_t {
+  Expression,  // `value`; `print a, b` is a call of print
+  Assign,      // targets[0] = value
+  Unpack,      // [targets...] = value
+  Update,      // targets[0] fn= value
+  If,          // if value bodies[0] else bodies[1]; an elseif is an If in bodies[1]
+  For,         // for targets[0] = value bodies[0]
+  While,       // while value bodies[0]
+  Repeat,      // repeat bodies[0] until value
+  Match,       // match value with | targets[i] -> bodies[i]
+  Try,         // try bodies[0] catch targets[0] bodies[1]; targets is empty when the message is not named
+  Break,
+  Continue,
+  Return,
+  Barrier,  // syncthreads
+  Define,   // `function`; a nested one is assigned to the Name in targets[0]
+  Import,   // the String in `value`
+};
+
+enum class LoopOrder : uint8_t { Inferred, Parallel, Serial };
+
+struct Stmt;
+using Body = std::vector<std::unique_ptr<Stmt>>;
+
+struct Stmt {
+  StmtKind kind;
+  Location location;
+  std::vector<ExprPtr> targets;
+  ExprPtr value;
+  std::vector<Body> bodies;
+  Fn fn = Fn::Add;
+  bool may_be_matrix_product = false;  // `*=` rather than `.*=`
+  LoopOrder order = LoopOrder::Inferred;
+  bool ends_with_semicolon = false;
+  std::unique_ptr<Function> function;
+  const Module* imported = nullptr;  // Resolved; null for a name of the standard library.
+};
+
+struct Parameter {
+  std::string name;
+  Location location;
+  TypeSpec type;
+  ExprPtr default_value;  // Evaluated in the callee's frame, after the parameters before it.
+  bool takes_rest = false;
+  int slot = -1;  // Resolved.
+};
+
+// A variable that is copied into a function's frame when a call begins. A nested function or lambda took it
+// from the enclosing frame when it was defined; a top-level function takes it from its module's frame now.
+struct Capture {
+  int slot;
+  int outer_slot;
+};
+
+enum class FunctionKind : uint8_t { Host, Device, Kernel };
+
+// A function, a lambda, or the top-level statements of a file.
+struct Function {
+  std::string name;  // Empty for a lambda.
+  Location location;
+  FunctionKind kind = FunctionKind::Host;
+  std::vector<Parameter> parameters;
+  std::vector<Parameter> outputs;
+  Body body;
+  ExprPtr result;   // A lambda's value, computed after its body; null if it ends with a statement.
+  std::string doc;  // The comment lines directly above, without their `%`.
+
+  // Resolved.
+  const Module* module = nullptr;
+  const Function* enclosing = nullptr;  // Null for a top-level function and for top-level statements.
+  std::vector<std::string> slot_names;
+  std::vector<Capture> captures;
+  int self_slot = -1;  // Where a nested function that names itself finds itself.
+};
+
+struct Module {
+  std::unique_ptr<SourceFile> file;
+  Function top_level;  // Its slots are the file's variables; its Define statements, the file's functions.
+};
+
+}  // namespace qc::ast

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "compiler/support/number.h"
+
+namespace qc {
+
+// An array's copy on a device with memory of its own. Transfers are ordered after the launches before them.
+class DeviceMemory {
+ public:
+  virtual ~DeviceMemory() = default;
+  virtual void upload(const std::byte* from, size_t offset, size_t bytes) = 0;
+  virtual void download(std::byte* to, size_t offset, size_t bytes) = 0;
+};
+
+// A dense row-major array of rank 1 to 4 that knows where its current copy is. Two arrays never overlap.
+class Array {
+ public:
+  // The elements are unwritten, and no memory is taken until they are used.
+  Array(Type type, const Shape& shape);
+  // Over memory that `data` keeps alive.
+  Array(Type type, const Shape& shape, std::shared_ptr<std::byte> data);
+
+  Type type() const { return type_; }
+  const Shape& shape() const { return shape_; }
+  int rank() const { return shape_.rank; }
+  int64_t count() const { return shape_.count(); }
+  size_t bytes() const { return count() * byte_size(type_); }
+
+  // The elements on the host, brought up to date. write() makes the device's copy stale.
+  const std::byte* read() { return host_is_current_ && host_ ? host_.get() : fetch(); }
+  std::byte* write() {
+    read();
+    device_is_current_ = false;
+    return host_.get();
+  }
+
+  // One element by its row-major offset. set() takes a number of the array's type.
+  Number get(int64_t offset);
+  void set(int64_t offset, const Number& number);
+
+  // For devices: attach memory, then ask for it before each launch.
+  DeviceMemory* device_memory() const { return device_.get(); }
+  void attach(std::unique_ptr<DeviceMemory> memory);
+  DeviceMemory& on_device(bool will_write);
+  void evict();  // Brings the elements to the host and frees the device's copy.
+
+  // Takes over the type, shape and elements of `other`, for all who share this array.
+  void become(Array&& other);
+
+  // Made by a literal or a comparison: storing a value that does not fit changes the element type.
+  bool widens = false;
+
+ private:
+  const std::byte* fetch();
+
+  Type type_;
+  Shape shape_;
+  std::shared_ptr<std::byte> host_;
+  std::unique_ptr<DeviceMemory> device_;
+  bool host_is_current_ = true;
+  bool device_is_current_ = false;
+};
+
+using ArrayPtr = std::shared_ptr<Array>;
+
+}  // namespace qc

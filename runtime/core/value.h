@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/core/array.h"
+
+namespace qc {
+
+namespace ast {
+struct Function;
+struct Module;
+}  // namespace ast
+
+struct Closure;
+struct Cell;
+struct Object;
+using StringPtr = std::shared_ptr<const std::string>;
+using ClosurePtr = std::shared_ptr<const Closure>;
+using CellPtr = std::shared_ptr<Cell>;
+using ObjectPtr = std::shared_ptr<Object>;
+
+// What a host variable holds. The default is "nothing yet".
+struct Value : std::variant<std::monostate, Number, ArrayPtr, StringPtr, ClosurePtr, CellPtr, ObjectPtr> {
+  using variant::variant;
+
+  static Value of_string(std::string text) { return std::make_shared<const std::string>(std::move(text)); }
+
+  bool is_defined() const { return index() != 0; }
+  // Each is null when the value is of another kind.
+  const Number* number() const { return std::get_if<Number>(this); }
+  Array* array() const { return pointer<ArrayPtr>(); }
+  const std::string* string() const { return pointer<StringPtr>(); }
+  const Closure* closure() const { return pointer<ClosurePtr>(); }
+  Cell* cell() const { return pointer<CellPtr>(); }
+  Object* object() const { return pointer<ObjectPtr>(); }
+
+ private:
+  template <class Pointer>
+  typename Pointer::element_type* pointer() const {
+    const Pointer* held = std::get_if<Pointer>(this);
+    return held ? held->get() : nullptr;
+  }
+};
+
+// A function as a value.
+struct Closure {
+  struct Overload {
+    const ast::Function* function;
+    std::vector<Value> captures;  // One for each of a nested function's; empty for a top-level one.
+  };
+  std::string name;
+  std::vector<Overload> overloads;  // Empty for a built-in function.
+};
+
+struct Cell {
+  std::vector<Value> items;
+};
+
+struct Object {
+  std::map<std::string, Value> fields;
+};
+
+// The top-level variables of the loaded files.
+class Globals {
+ public:
+  virtual ~Globals() = default;
+  virtual const Value& global(const ast::Module& module, int slot) = 0;
+};
+
+}  // namespace qc

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "compiler/ir/ir.h"
+#include "runtime/core/array.h"
+#include "runtime/core/options.h"
+
+namespace qc {
+
+struct LaunchArguments {
+  std::span<const Number>
+      params;  // One for each of the kernel's; the grid follows from them and is not empty.
+  std::span<Array* const> buffers;  // One for each of the kernel's; null unless it is Global.
+  std::span<Number> outputs;        // Filled in, each with its output's type.
+};
+
+// A kernel compiled for one device.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+  // May return before the work is done, unless the kernel has outputs or sites. Throws the Error of a Fault.
+  virtual void run(const LaunchArguments& arguments) = 0;
+  // For --explain: what the schedule does.
+  virtual std::string summary() const = 0;
+  // The generated text.
+  virtual std::string code() const = 0;
+};
+
+class Device {
+ public:
+  enum class Kind : uint8_t { Reference, Cpu, OpenCl, Cuda };
+
+  virtual ~Device() = default;
+  virtual Kind kind() const = 0;
+  virtual std::string name() const = 0;  // As --device takes it.
+  // The kernel is as lowering left it, or specialised. The device runs its own passes.
+  virtual std::unique_ptr<Executable> compile(const ir::Kernel& kernel) = 0;
+  virtual void synchronize() {}
+  virtual int64_t max_block_positions() const { return 1024; }
+};
+
+// The device that options.device names; throws if it is absent. Under --check it is the reference device.
+std::unique_ptr<Device> open_device(const Options& options);
+
+struct DeviceListing {
+  std::string name;
+  std::string description;
+};
+std::vector<DeviceListing> list_devices();
+
+}  // namespace qc

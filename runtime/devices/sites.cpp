@@ -1,0 +1,18 @@
+#include "runtime/devices/sites.h"
+
+namespace qc {
+
+std::string site_text(const ir::Site& site, std::span<const int64_t> values, std::span<const Number> params) {
+  if (site.kind == ir::Site::Kind::Bounds) {
+    std::vector<int64_t> extents;
+    for (const ir::Size& extent : site.extents) extents.push_back(extent.evaluate(params));
+    return out_of_bounds_message(site.pieces.front(), values.first(site.rank), Shape(extents));
+  }
+  std::string text = site.pieces.front();
+  for (size_t i = 0; i < site.types.size(); ++i) {
+    text += Number::of_integer(values[i], site.types[i]).text() + site.pieces[i + 1];
+  }
+  return text;
+}
+
+}  // namespace qc

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "compiler/sema/program.h"
+#include "runtime/core/value.h"
+#include "runtime/devices/device.h"
+
+namespace qc {
+
+struct Grid {
+  Shape extents;
+  std::optional<Shape> block;
+  bool ordered = false;  // serial_do
+};
+
+// Runs kernels: finds or compiles the variant that fits the arguments, and hands it to the device.
+class Launcher {
+ public:
+  Launcher(const Options& options, Program& program, Globals& globals);
+  ~Launcher();
+
+  // Opened on first use.
+  Device& device();
+  // The device for code that must run in order on this machine: cpu, unless the chosen one is reference.
+  Device& host_device();
+  // Waits for the device, if one is open.
+  void synchronize();
+
+  // `values` are the kernel and then its arguments. Returns its outputs.
+  std::vector<Value> launch(const Grid& grid, std::span<const Value> values, Location location);
+  Shape max_block_size(const Shape& grid);
+
+  void seed(int64_t seed);
+  // The seed for one launch or host draw that uses random numbers.
+  int64_t next_seed();
+
+  // Under --explain, writes "FILE:LINE: verdict: detail" the first time that a place in the user's files
+  // asks.
+  void explain(Location location, std::string_view verdict, std::string_view detail);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace qc

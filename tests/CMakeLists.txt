@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+
+# tests/unit/LAYER/*.cpp is one GoogleTest program, linked to that layer.
+file(GLOB layers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+foreach(layer ${layers})
+  file(GLOB sources CONFIGURE_DEPENDS unit/${layer}/*.cpp)
+  add_executable(${layer}_test ${sources})
+  target_compile_options(${layer}_test PRIVATE -O0)
+  target_link_libraries(${layer}_test PRIVATE qc_${layer} GTest::gmock_main)
+  set_target_properties(${layer}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME unit/${layer} COMMAND ${layer}_test)
+endforeach()
+
+# Each tests/test_*.py drives the built qc as a user would.
+file(GLOB suites CONFIGURE_DEPENDS test_*.py)
+foreach(suite ${suites})
+  get_filename_component(name ${suite} NAME_WE)
+  add_test(NAME ${name} COMMAND python3 -m pytest -q -p no:cacheprovider ${suite})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT QC=${PROJECT_BINARY_DIR}/bin/qc TIMEOUT 1800)
+endforeach()

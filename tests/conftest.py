@@ -1,0 +1,49 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+QC = os.environ.get("QC", str(ROOT / "build/bin/qc"))
+DEVICES = os.environ.get("QC_TEST_DEVICES", "reference cpu opencl").split()
+
+
+class Qc:
+    """Runs the built program in a scratch folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, *args, status=0, env=None, stdin="", timeout=300):
+        run = subprocess.run(
+            [QC, *map(str, args)],
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+        )
+        assert run.returncode == status, run.stderr
+        return run
+
+    def script(self, text, *flags, device="cpu", **options):
+        (self.folder / "script.q").write_text(text)
+        return self("--device", device, *flags, "script.q", **options)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["QC_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def qc(tmp_path):
+    return Qc(tmp_path)
+
+
+@pytest.fixture(params=DEVICES)
+def device(request):
+    return request.param

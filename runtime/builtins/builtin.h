@@ -19,6 +19,9 @@ class Context {
   virtual const Options& options() const = 0;
   virtual Launcher& launcher() = 0;
   virtual const std::filesystem::path& script() const = 0;
+  // Calls a function of stdlib/, which may be a private one, and returns its first result if it has one.
+  virtual Value call_library(const std::string& name, std::span<const Value> arguments,
+                             Location location) = 0;
 
   // State that a group of functions keeps between calls, made on first use.
   template <class T>
@@ -31,6 +34,11 @@ class Context {
 
  private:
   std::map<const void*, std::shared_ptr<void>> states_;
+};
+
+// Thrown by `exit`.
+struct Exit {
+  int status;
 };
 
 struct Call {
@@ -48,6 +56,7 @@ struct Call {
   double real(int i) const;
   int64_t integer(int i) const;
   ArrayPtr array(int i) const;  // A number serves as a vector of one.
+  [[noreturn]] void reject(int i, std::string_view expected) const;
 };
 
 // An Error thrown without a location gets that of the call.

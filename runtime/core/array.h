@@ -47,6 +47,9 @@ class Array {
   DeviceMemory& on_device(bool will_write);
   void evict();  // Brings the elements to the host and frees the device's copy.
 
+  // `shape` has as many elements as the array.
+  void reshape(const Shape& shape) { shape_ = shape; }
+
   // Takes over the type, shape and elements of `other`, for all who share this array.
   void become(Array&& other);
 

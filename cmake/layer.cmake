@@ -1,7 +1,7 @@
 # qc_layer(NAME LIBRARY...): the current folder's sources, with those of its subfolders, as one library.
 function(qc_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(main|plugin/[^/]*)\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARGN})
@@ -18,4 +18,17 @@ function(qc_embed target function)
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     VERBATIM)
   target_sources(${target} PRIVATE ${output})
+endfunction()
+
+# qc_plugin(OWNER NAME SOURCES file... LIBRARIES library...): lib/qc/NAME.so, which the layer OWNER opens at first
+# use with SharedLibrary::plugin(NAME). Its sources lie in a folder called plugin, which qc_layer leaves out.
+function(qc_plugin owner name)
+  cmake_parse_arguments(PARSE_ARGV 2 plugin "" "" "SOURCES;LIBRARIES")
+  add_library(qc_${name}_plugin MODULE ${plugin_SOURCES})
+  target_link_libraries(qc_${name}_plugin PRIVATE ${plugin_LIBRARIES})
+  target_link_options(qc_${name}_plugin PRIVATE -Wl,--no-undefined)
+  set_target_properties(qc_${name}_plugin PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+                                                     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/qc)
+  add_dependencies(${owner} qc_${name}_plugin)
+  install(TARGETS qc_${name}_plugin LIBRARY DESTINATION lib/qc)
 endfunction()

@@ -1,0 +1,52 @@
+#include "runtime/core/shared_library.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <filesystem>
+
+#include "compiler/support/error.h"
+
+namespace qc {
+namespace {
+
+// The executable or shared library that holds this code.
+std::filesystem::path own_file() {
+  Dl_info info{};
+  link_map* object = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_file), &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  // The loader has no name for the executable, and argv[0] need not be a path.
+  std::error_code ignored;
+  return std::filesystem::canonical(object && *object->l_name ? object->l_name : "/proc/self/exe", ignored);
+}
+
+}  // namespace
+
+SharedLibrary::SharedLibrary(std::initializer_list<std::string> names) {
+  for (const std::string& name : names) {
+    handle_.reset(dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE));
+    if (handle_) {
+      name_ = name;
+      error_.clear();
+      return;
+    }
+    if (error_.empty()) error_ = dlerror();
+  }
+}
+
+SharedLibrary SharedLibrary::plugin(const std::string& name) {
+  SharedLibrary library({own_file().parent_path().parent_path() / "lib/qc" / (name + ".so")});
+  if (!library) fail("qc's {} module does not load: {}", name, library.why_not_open());
+  return library;
+}
+
+void SharedLibrary::Close::operator()(void* handle) const { dlclose(handle); }
+
+void* SharedLibrary::address(const char* symbol, bool required) const {
+  void* found = handle_ ? dlsym(handle_.get(), symbol) : nullptr;
+  if (found || !required) return found;
+  if (!handle_) throw Error(error_);
+  fail("{} has no function {}", name_, symbol);
+}
+
+}  // namespace qc

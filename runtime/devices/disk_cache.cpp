@@ -1,0 +1,124 @@
+// An entry is one file, named by the hash of its key. It holds a checksum of name and data, then the data.
+#include "runtime/devices/disk_cache.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <vector>
+
+#include "compiler/support/error.h"
+#include "runtime/io/file.h"
+
+namespace qc {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t max_bytes = size_t{256} << 20;
+constexpr size_t max_entries = 4096;
+constexpr size_t digest_length = 32;
+constexpr std::string_view suffix = ".qc-cache";
+
+std::string digest(std::string_view context, std::string_view text) {
+  const XXH128_hash_t hash =
+      XXH3_128bits_withSeed(text.data(), text.size(), XXH3_64bits(context.data(), context.size()));
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+fs::path from_environment(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value ? value : "";
+}
+
+// Empty when the user has no home.
+fs::path cache_folder() {
+  if (fs::path chosen = from_environment("QC_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (const fs::path caches = from_environment("XDG_CACHE_HOME"); caches.is_absolute()) return caches / "qc";
+  const fs::path home = from_environment("HOME");
+  return home.empty() ? home : home / ".cache/qc";
+}
+
+std::string entry_name(std::string_view key) { return digest(QC_VERSION, key).append(suffix); }
+
+struct Entry {
+  fs::path path;
+  fs::file_time_type last_used;
+  size_t bytes;
+};
+
+// Only our own files, as the folder may hold others. Another process may remove any of them meanwhile.
+std::vector<Entry> list_entries(const fs::path& folder) {
+  std::vector<Entry> entries;
+  std::error_code end;
+  for (fs::directory_iterator file(folder, end); !end && file != fs::directory_iterator();
+       file.increment(end)) {
+    if (file->path().extension() != suffix) continue;
+    std::error_code gone;
+    Entry entry{file->path(), file->last_write_time(gone), file->file_size(gone)};
+    if (!gone) entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+void remove_least_recently_used(const fs::path& folder) {
+  std::vector<Entry> entries = list_entries(folder);
+  std::ranges::sort(entries, std::greater(), &Entry::last_used);
+  size_t count = 0;
+  size_t bytes = 0;
+  std::error_code ignored;
+  for (const Entry& entry : entries) {
+    bytes += entry.bytes;
+    if (++count > max_entries || bytes > max_bytes) fs::remove(entry.path, ignored);
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> DiskCache::find(std::string_view key) const {
+  const fs::path folder = cache_folder();
+  if (!enabled_ || folder.empty()) return std::nullopt;
+  const std::string name = entry_name(key);
+  std::error_code ignored;
+  if (fs::file_size(folder / name, ignored) > max_bytes) return std::nullopt;  // Also when there is no file.
+  try {
+    std::string entry = read_file(folder / name);
+    if (entry.size() < digest_length) return std::nullopt;
+    if (!entry.starts_with(digest(name, std::string_view(entry).substr(digest_length)))) return std::nullopt;
+    fs::last_write_time(folder / name, fs::file_time_type::clock::now(), ignored);
+    return std::move(entry.erase(0, digest_length));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void DiskCache::put(std::string_view key, std::string_view data) const {
+  const fs::path folder = cache_folder();
+  if (!enabled_ || folder.empty() || digest_length + data.size() > max_bytes) return;
+  const std::string name = entry_name(key);
+  std::error_code ignored;
+  // Entries are machine code that we run, so a new folder is the user's alone.
+  if (fs::create_directories(folder, ignored)) fs::permissions(folder, fs::perms::owner_all, ignored);
+  try {
+    write_file(folder / name, digest(name, data).append(data));
+  } catch (const Error&) {
+    return;
+  }
+  remove_least_recently_used(folder);
+}
+
+DiskCache::Usage DiskCache::usage() {
+  Usage usage{cache_folder()};
+  for (const Entry& entry : list_entries(usage.folder)) {
+    ++usage.entries;
+    usage.bytes += entry.bytes;
+  }
+  return usage;
+}
+
+void DiskCache::clear() {
+  std::error_code ignored;
+  for (const Entry& entry : list_entries(cache_folder())) fs::remove(entry.path, ignored);
+}
+
+}  // namespace qc

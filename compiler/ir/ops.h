@@ -37,7 +37,11 @@ namespace qc::ir {
   X(Broadcast, 1) X(Iota, 0) X(Extract, 2) X(Any, 1)                                                            \
   /* The rest are not pure; ir.h gives their operands. */                                                       \
   X(Load, -1) X(Store, -1) X(Update, -1) X(Modify, -1) X(CompareSwap, -1) X(Reduce, -1)                         \
-  X(If, -1) X(For, -1) X(While, -1) X(Lanes, -1) X(Barrier, -1) X(Fault, -1) X(Print, -1)
+  X(If, -1) X(For, -1) X(While, -1) X(Lanes, -1) X(Barrier, -1) X(Fault, -1) X(Print, -1)                         \
+  /* Only in the last steps of a GPU schedule. A run is 2 or 4 adjacent elements, aligned as a whole. */        \
+  X(LoadRun, -1)     /* offset -> elements... */                                                                \
+  X(StoreRun, -1)    /* offset, values... */                                                                    \
+  X(ShuffleDown, -1) /* value -> that of the thread `index` places further on in the warp */
 // clang-format on
 
 enum class Op : uint8_t {

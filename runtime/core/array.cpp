@@ -8,6 +8,8 @@ namespace {
 
 constexpr int64_t max_extent = std::numeric_limits<int32_t>::max();
 constexpr int64_t max_bytes = int64_t{1} << 44;
+// Starting a transfer takes about as long as moving this much.
+constexpr size_t transfer_overhead_bytes = size_t{128} << 10;
 
 void check_size(Type type, const Shape& shape) {
   double bytes = byte_size(type);
@@ -29,6 +31,19 @@ Array::Array(Type type, const Shape& shape, std::shared_ptr<std::byte> data) : A
   host_ = std::move(data);
 }
 
+Array& Array::operator=(Array&& other) noexcept {
+  widens = other.widens;
+  type_ = other.type_;
+  shape_ = other.shape_;
+  host_ = std::move(other.host_);
+  device_ = std::move(other.device_);
+  host_is_current_ = other.host_is_current_;
+  device_is_current_ = other.device_is_current_;
+  spent_on_parts_ = other.spent_on_parts_;
+  if (device_) device_->owner = this;
+  return *this;
+}
+
 const std::byte* Array::fetch() {
   if (!host_) host_ = allocate_host(bytes());
   if (!host_is_current_) device_->download(host_.get(), 0, bytes());
@@ -36,18 +51,43 @@ const std::byte* Array::fetch() {
   return host_.get();
 }
 
-Number Array::get(int64_t offset) { return Number::load(type_, read() + offset * byte_size(type_)); }
+// Parts move one by one until they have cost as much as the whole, so no pattern of use pays more than twice.
+bool Array::part_is_cheaper(size_t part_bytes) {
+  spent_on_parts_ += part_bytes + transfer_overhead_bytes;
+  return spent_on_parts_ < bytes();
+}
 
-void Array::set(int64_t offset, const Number& number) { number.store(write() + offset * byte_size(type_)); }
+const std::byte* Array::read(int64_t first, int64_t count) {
+  const size_t size = byte_size(type_);
+  if (host_is_current_ || !part_is_cheaper(count * size)) return read();
+  if (!host_) host_ = allocate_host(bytes());
+  if (count > 0) device_->download(host_.get() + first * size, first * size, count * size);
+  return host_.get();
+}
+
+Number Array::get(int64_t offset) {
+  return Number::load(type_, (host_is_current_ ? read() : read(offset, 1)) + offset * byte_size(type_));
+}
+
+void Array::set(int64_t offset, const Number& number) {
+  const size_t size = byte_size(type_);
+  if (!device_is_current_ || !part_is_cheaper(size)) return number.store(write() + offset * size);
+  if (!host_) host_ = allocate_host(bytes());
+  std::byte* element = host_.get() + offset * size;
+  number.store(element);
+  device_->upload(element, offset * size, size);
+}
 
 void Array::attach(std::unique_ptr<DeviceMemory> memory) {
   evict();
   device_ = std::move(memory);
+  device_->owner = this;
 }
 
 DeviceMemory& Array::on_device(bool will_write) {
   if (!device_is_current_ && host_) device_->upload(host_.get(), 0, bytes());
   device_is_current_ = true;
+  spent_on_parts_ = 0;
   if (will_write) host_is_current_ = false;
   return *device_;
 }

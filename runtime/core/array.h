@@ -7,12 +7,16 @@
 
 namespace qc {
 
+class Array;
+
 // An array's copy on a device with memory of its own. Transfers are ordered after the launches before them.
 class DeviceMemory {
  public:
   virtual ~DeviceMemory() = default;
   virtual void upload(const std::byte* from, size_t offset, size_t bytes) = 0;
   virtual void download(std::byte* to, size_t offset, size_t bytes) = 0;
+
+  Array* owner = nullptr;  // Whom to ask when the device needs the room.
 };
 
 // A dense row-major array of rank 1 to 4 that knows where its current copy is. Two arrays never overlap.
@@ -22,6 +26,8 @@ class Array {
   Array(Type type, const Shape& shape);
   // Over memory that `data` keeps alive.
   Array(Type type, const Shape& shape, std::shared_ptr<std::byte> data);
+  Array(Array&& other) noexcept { *this = std::move(other); }
+  Array& operator=(Array&& other) noexcept;
 
   Type type() const { return type_; }
   const Shape& shape() const { return shape_; }
@@ -36,6 +42,9 @@ class Array {
     device_is_current_ = false;
     return host_.get();
   }
+
+  // As read(), but only the `count` elements from offset `first` are sure to be up to date.
+  const std::byte* read(int64_t first, int64_t count);
 
   // One element by its row-major offset. set() takes a number of the array's type.
   Number get(int64_t offset);
@@ -58,13 +67,15 @@ class Array {
 
  private:
   const std::byte* fetch();
+  bool part_is_cheaper(size_t part_bytes);
 
-  Type type_;
+  Type type_ = Type::F32;
   Shape shape_;
   std::shared_ptr<std::byte> host_;
   std::unique_ptr<DeviceMemory> device_;
   bool host_is_current_ = true;
   bool device_is_current_ = false;
+  size_t spent_on_parts_ = 0;  // Since the last launch, in bytes that could have moved in the same time.
 };
 
 using ArrayPtr = std::shared_ptr<Array>;

@@ -1,0 +1,49 @@
+// The buffers of one launch: finds the element that an access names, and under --check vets the access.
+#pragma once
+
+#include "compiler/support/error.h"
+#include "runtime/devices/device.h"
+#include "runtime/devices/reference/races.h"
+
+namespace qc::reference {
+
+class Memory {
+ public:
+  // Private buffers get `slots` copies, one for each position that can be under way at once.
+  Memory(const Bytecode& kernel, const LaunchArguments& arguments, const Turns& turns, int64_t slots,
+         bool check);
+
+  void start_block() { reset(ir::Space::Shared); }
+  void start_position() { reset(ir::Space::Private); }
+
+  // The element for effects[effect], or null if a read gives 0 and a write is dropped. Throws if the access
+  // fails.
+  std::byte* locate(int effect, const Register* registers);
+
+  int64_t slot = 0;  // Of the position that is running.
+
+ private:
+  struct Storage {
+    const ir::Buffer* buffer;
+    std::vector<int64_t> extents;
+    int64_t count = 1;
+    int64_t slot_bytes = 0;
+    std::byte* data = nullptr;
+    std::vector<std::byte> owned;
+    std::optional<History> history;
+  };
+
+  void reset(ir::Space space);
+  std::byte* outside(const Effect& access, const Register* registers, Boundary mode) const;
+  void vet(int effect, int64_t offset, const std::byte* element);
+  Error race(const Effect& access, int64_t offset, History::Entry earlier) const;
+  std::string element_text(const Effect& access, int64_t offset) const;
+
+  const Bytecode& kernel_;
+  std::span<const Number> params_;
+  const Turns& turns_;
+  bool check_;
+  std::vector<Storage> storage_;
+};
+
+}  // namespace qc::reference

@@ -1,0 +1,39 @@
+// The order in which positions run. A turn is one position running up to its next barrier or its end; a round
+// is a turn for each position of a block. A kernel without blocks has blocks of one position.
+#pragma once
+
+#include "runtime/devices/reference/bytecode.h"
+
+namespace qc::reference {
+
+using Coordinates = std::array<int64_t, max_rank>;
+
+class Turns {
+ public:
+  Turns(const Bytecode& kernel, std::span<const Number> params);
+
+  int64_t block_count() const { return blocks_.count(); }
+  int64_t block_size() const { return block_.count(); }
+
+  void start_block();
+  void start_round() { round_start = current; }
+
+  Coordinates block_position(int64_t turn) const;
+  Coordinates position(int64_t turn) const;
+  std::string position_text(int64_t turn) const;
+
+  int64_t current = 0;
+  int64_t round_start = 0;
+  int64_t block_start = 0;
+
+ private:
+  Shape block_;
+  Shape blocks_;
+  bool has_barrier_;
+  std::vector<int64_t> block_starts_;  // Only with barriers; otherwise each block takes one round.
+};
+
+// "3" or "0,3".
+std::string index_text(std::span<const int64_t> index);
+
+}  // namespace qc::reference

@@ -1,0 +1,88 @@
+// Cells and objects, and the functions that take a value of any type.
+#include "runtime/builtins/elements.h"
+#include "runtime/builtins/format.h"
+#include "runtime/builtins/tables.h"
+
+namespace qc {
+namespace {
+
+void check_depth(const Call& call, int depth) {
+  constexpr int max_depth = 256;
+  if (depth > max_depth) {
+    fail("`{}` met a cell or object that holds itself, or is nested more than {} deep", call.name, max_depth);
+  }
+}
+
+Value deep_copy(const Call& call, const Value& value, int depth) {
+  check_depth(call, depth);
+  if (value.array()) return duplicate(call, std::get<ArrayPtr>(value));
+  if (value.cell()) {
+    auto cell = std::make_shared<Cell>(*value.cell());
+    for (Value& item : cell->items) item = deep_copy(call, item, depth + 1);
+    return cell;
+  }
+  if (value.object()) {
+    auto object = std::make_shared<Object>(*value.object());
+    for (auto& [name, item] : object->fields) item = deep_copy(call, item, depth + 1);
+    return object;
+  }
+  return value;
+}
+
+Results make_cell(const Call& call) {
+  constexpr int64_t max_items = int64_t{1} << 27;
+  const std::vector<int64_t> sizes = whole_numbers(call, 0);
+  const Shape shape = sizes.empty() ? Shape{0} : Shape(sizes);
+  if (!is_vector(shape)) fail("a cell has one dimension, so its size cannot be {}", shape.text());
+  if (shape.count() < 0 || shape.count() > max_items) {
+    fail("a cell holds from 0 to {} items, not {}", max_items, shape.count());
+  }
+  auto cell = std::make_shared<Cell>();
+  cell->items.resize(shape.count());
+  for (Value& item : cell->items) item = std::make_shared<Array>(call.scalar(), Shape{0});
+  return {cell};
+}
+
+void append_leaves(const Call& call, std::span<const Value> values, Cell& leaves, int depth) {
+  check_depth(call, depth);
+  for (const Value& value : values) {
+    if (value.cell()) {
+      append_leaves(call, value.cell()->items, leaves, depth + 1);
+    } else {
+      leaves.items.push_back(value);
+    }
+  }
+}
+
+Results linear_cell(const Call& call) {
+  auto leaves = std::make_shared<Cell>();
+  append_leaves(call, call.arguments, *leaves, 0);
+  return {leaves};
+}
+
+Results type_of(const Call& call) {
+  const Value& value = call.arguments[0];
+  const std::string type = type_text(value, call.scalar());
+  if (call.count() == 1) return {Value::of_string(type)};
+  const std::string& asked = call.string(1);
+  // "vec[int]" and "mat[scalar]" are long names for "ivec" and "mat".
+  const Array* array = value.array();
+  const bool is_long_name = array && asked == fmt::format("{}[{}]", array_kind(array->rank()),
+                                                          type_name(array->type(), call.scalar()));
+  return {Number::of_integer(asked == type || asked == "??" || is_long_name, Type::Bool)};
+}
+
+}  // namespace
+
+Builtins container_builtins() {
+  static constexpr Builtin table[] = {
+      {"cell", 0, 2, make_cell},
+      {"object", 0, 0, [](const Call&) -> Results { return {std::make_shared<Object>()}; }},
+      {"lincell", 0, Builtin::any_count, linear_cell},
+      {"copy", 1, 1, [](const Call& call) -> Results { return {deep_copy(call, call.arguments[0], 0)}; }},
+      {"type", 1, 2, type_of},
+  };
+  return table;
+}
+
+}  // namespace qc

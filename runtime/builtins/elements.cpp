@@ -1,0 +1,95 @@
+#include "runtime/builtins/elements.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace qc {
+
+std::optional<int64_t> whole_value(const Number& number) {
+  if (is_complex(number.type) || !(std::abs(number.as_double()) < 0x1p63)) return std::nullopt;
+  if (is_integer(number.type)) return number.integer;
+  if (number.real != std::floor(number.real)) return std::nullopt;
+  return static_cast<int64_t>(number.real);
+}
+
+Shape visible_shape(const Array& array) {
+  return array.rank() == 1 ? Shape{1, array.count()} : array.shape();
+}
+
+bool is_vector(const Shape& shape) { return std::ranges::count(shape.extents, 1) >= max_rank - 1; }
+
+ArrayPtr converted(Array& array, Type type) {
+  auto result = std::make_shared<Array>(type, array.shape());
+  if (type == array.type()) {
+    std::copy_n(array.read(), array.bytes(), result->write());
+    return result;
+  }
+  for (int64_t i = 0; i < array.count(); ++i) {
+    const Number item = array.get(i);
+    result->set(i, is_integer(type) ? Number::of_integer(item.integer, type)
+                                    : Number::of_complex({item.as_double(), item.imag}, type));
+  }
+  return result;
+}
+
+ArrayPtr duplicate(const Call& call, const ArrayPtr& array) {
+  ArrayPtr result;
+  if (array->device_memory() && array->count() >= large_count) {
+    result = std::make_shared<Array>(array->type(), array->shape());
+    const Value arguments[] = {array, result};
+    call.context.call_library("_copy_into", arguments, call.location);
+  } else {
+    result = converted(*array, array->type());
+  }
+  result->widens = array->widens;
+  return result;
+}
+
+ArrayPtr vector_of_counts(std::span<const int64_t> counts) {
+  auto vector = std::make_shared<Array>(Type::I32, Shape{std::ssize(counts)});
+  std::ranges::copy(counts, write_as<int32_t>(*vector));
+  return vector;
+}
+
+std::vector<int64_t> whole_numbers(const Call& call, int first) {
+  std::vector<int64_t> numbers;
+  for (int i = first; i < call.count(); ++i) {
+    Array* const vector = call.arguments[i].array();
+    if (!vector) {
+      numbers.push_back(call.integer(i));
+      continue;
+    }
+    if (!is_vector(vector->shape())) call.reject(i, "a number or a vector");
+    for (int64_t k = 0; k < vector->count(); ++k) {
+      const std::optional<int64_t> item = whole_value(vector->get(k));
+      if (!item) fail("`{}` needs whole numbers, not {}", call.name, vector->get(k).text());
+      numbers.push_back(*item);
+    }
+  }
+  return numbers;
+}
+
+int dimension_argument(const Call& call, int i) {
+  const int64_t dimension = call.integer(i);
+  if (dimension < 0 || dimension >= max_rank) call.reject(i, "a dimension from 0 to 3");
+  return static_cast<int>(dimension);
+}
+
+int default_dimension(const Array& array) {
+  const Shape shape = visible_shape(array);
+  for (int d = 0; d < shape.rank; ++d) {
+    if (shape[d] != 1) return d;
+  }
+  return 0;
+}
+
+Shape shape_around(const Array& array, int dimension) {
+  const Shape shape = visible_shape(array);
+  Shape around{1, shape[dimension], 1};
+  for (int d = 0; d < max_rank; ++d) {
+    if (d != dimension) around.extents[d < dimension ? 0 : 2] *= shape[d];
+  }
+  return around;
+}
+
+}  // namespace qc

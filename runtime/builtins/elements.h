@@ -1,0 +1,54 @@
+// What the built-in functions share for working on arrays.
+#pragma once
+
+#include <optional>
+
+#include "runtime/builtins/builtin.h"
+
+namespace qc {
+
+// From this many elements on, work is worth opening the device and compiling a kernel.
+constexpr int64_t large_count = int64_t{1} << 16;
+
+template <class T>
+const T* read_as(Array& array) {
+  return reinterpret_cast<const T*>(array.read());
+}
+
+template <class T>
+T* write_as(Array& array) {
+  return reinterpret_cast<T*>(array.write());
+}
+
+std::optional<int64_t> whole_value(const Number& number);
+
+// `type` itself unless it is an integer type.
+inline Type inexact_type(Type type, Type scalar) { return is_integer(type) ? scalar : type; }
+
+// As `size` gives it: a vec is [1,n].
+Shape visible_shape(const Array& array);
+
+// At most one extent differs from 1.
+bool is_vector(const Shape& shape);
+
+// Always a new array. Integers convert to wider integers, and anything to float or complex types.
+ArrayPtr converted(Array& array, Type type);
+
+// A copy, made where the elements are.
+ArrayPtr duplicate(const Call& call, const ArrayPtr& array);
+
+ArrayPtr vector_of_counts(std::span<const int64_t> counts);
+
+// The whole numbers in the arguments from `first` on, each a number or a vector.
+std::vector<int64_t> whole_numbers(const Call& call, int first);
+
+// Argument `i` as a dimension, counted from 0.
+int dimension_argument(const Call& call, int i);
+
+// The dimension that a function runs along when it is given none: the first whose extent is not 1.
+int default_dimension(const Array& array);
+
+// The array seen as [before, extent, after] around a dimension of its visible shape.
+Shape shape_around(const Array& array, int dimension);
+
+}  // namespace qc

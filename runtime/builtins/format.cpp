@@ -1,0 +1,228 @@
+#include "runtime/builtins/format.h"
+
+#include <fmt/printf.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "runtime/builtins/elements.h"
+
+namespace qc {
+namespace {
+
+using NumberWriter = std::function<std::string(const Number&)>;
+
+// Writes the part of `array` that starts at `offset` and spans the dimensions from `dimension` on.
+void append_array(std::string& text, Array& array, int dimension, int64_t& offset,
+                  const NumberWriter& write) {
+  const bool is_row = dimension == array.rank() - 1;
+  text += '[';
+  for (int64_t i = 0; i < array.shape()[dimension]; ++i) {
+    if (i > 0) text += is_row ? "," : ",\n" + std::string(dimension + 1, ' ');
+    if (is_row) {
+      text += write(array.get(offset++));
+    } else {
+      append_array(text, array, dimension + 1, offset, write);
+    }
+  }
+  text += ']';
+}
+
+std::string array_text(Array& array, const NumberWriter& write) {
+  if (array.count() == 0) return "[]";
+  std::string text;
+  int64_t offset = 0;
+  append_array(text, array, 0, offset, write);
+  return text;
+}
+
+// `open` lists the cells and objects being written, since one may hold itself.
+std::string nested_text(const Value& value, std::vector<const void*>& open) {
+  constexpr size_t max_depth = 64;
+  if (value.number()) return value.number()->text();
+  if (value.array()) return array_text(*value.array(), &Number::text);
+  if (value.string()) return open.empty() ? *value.string() : '"' + *value.string() + '"';
+  if (value.closure())
+    return value.closure()->name.empty() ? "<function>" : "<function " + value.closure()->name + ">";
+  if (!value.is_defined()) return "[]";
+
+  const void* container = value.cell() ? static_cast<const void*>(value.cell()) : value.object();
+  if (open.size() == max_depth || std::ranges::count(open, container) > 0) return "...";
+  open.push_back(container);
+  std::string items;
+  const auto append = [&](const std::string& label, const Value& item) {
+    items += (items.empty() ? "" : ",") + label + nested_text(item, open);
+  };
+  if (value.cell()) {
+    for (const Value& item : value.cell()->items) append("", item);
+  } else {
+    for (const auto& [name, item] : value.object()->fields) append(name + "=", item);
+  }
+  open.pop_back();
+  return value.cell() ? "`" + items + "'" : "{" + items + "}";
+}
+
+// One `%...` of a format.
+struct Conversion {
+  std::string flags;
+  int width = 0;
+  int precision = -1;
+  char letter = 0;
+
+  std::string padded(const std::string& text) const {
+    return fmt::sprintf(flags.find('-') == std::string::npos ? "%*s" : "%-*s", width, text);
+  }
+
+  template <class T>
+  std::string in_c_style(T value, char as) const {
+    return fmt::sprintf("%" + flags + (width > 0 ? std::to_string(width) : "") +
+                            (precision < 0 ? "" : "." + std::to_string(precision)) + as,
+                        value);
+  }
+
+  std::string of_whole(const Number& number, int64_t whole) const {
+    if (letter == 'c' && whole >= 0 && whole < 256) return padded(std::string(1, static_cast<char>(whole)));
+    if (letter != 'x' && letter != 'X' && letter != 'o') return in_c_style(whole, 'd');
+    return number.type == Type::I32 ? in_c_style(static_cast<uint32_t>(whole), letter)
+                                    : in_c_style(static_cast<uint64_t>(whole), letter);
+  }
+
+  std::string of_number(const Number& number) const {
+    if (is_complex(number.type)) {
+      Conversion part = *this;
+      part.width = 0;
+      return padded(part.of_number(Number::of_real(number.real, Type::F64)) + (number.imag < 0 ? "-" : "+") +
+                    part.of_number(Number::of_real(std::abs(number.imag), Type::F64)) + "i");
+    }
+    if (letter == 's' || !std::isfinite(number.as_double())) return padded(number.text());
+    if (std::string_view("fFeEgGaA").find(letter) != std::string_view::npos) {
+      return in_c_style(number.as_double(), letter);
+    }
+    const std::optional<int64_t> whole = whole_value(number);
+    return whole ? of_whole(number, *whole) : padded(number.text());
+  }
+
+  std::string of_value(const Value& value) const {
+    if (value.number()) return of_number(*value.number());
+    if (value.array())
+      return array_text(*value.array(), [this](const Number& item) { return of_number(item); });
+    return letter == 's' ? in_c_style(display(value), 's') : padded(display(value));
+  }
+};
+
+class Formatter {
+ public:
+  Formatter(std::string_view format, std::span<const Value> values)
+      : format_(format), rest_(format), values_(values) {}
+
+  std::string run() {
+    std::string text;
+    while (!rest_.empty()) {
+      if (!skip('%')) {
+        text += take();
+      } else if (rest_.empty() || skip('%')) {
+        text += '%';
+      } else {
+        const Conversion conversion = read_conversion();
+        text += conversion.of_value(next_value());
+      }
+    }
+    if (used_ < values_.size()) {
+      fail("the format \"{}\" has room for {} of the {} values given", format_, used_, values_.size());
+    }
+    return text;
+  }
+
+ private:
+  static constexpr int64_t max_width = 9999;
+
+  bool at(std::string_view letters) const {
+    return !rest_.empty() && letters.find(rest_.front()) != std::string_view::npos;
+  }
+
+  char take() {
+    const char letter = rest_.front();
+    rest_.remove_prefix(1);
+    return letter;
+  }
+
+  bool skip(char letter) { return rest_.starts_with(letter) && take(); }
+
+  const Value& next_value() {
+    if (used_ == values_.size())
+      fail("the format \"{}\" needs more values than the {} given", format_, used_);
+    return values_[used_++];
+  }
+
+  int read_width() {
+    int64_t width = 0;
+    if (skip('*')) {
+      const Number* given = next_value().number();
+      width = given ? whole_value(*given).value_or(max_width + 1) : max_width + 1;
+    } else {
+      while (at("0123456789") && width <= max_width) width = 10 * width + (take() - '0');
+    }
+    if (std::abs(width) > max_width) {
+      fail("a width or precision in the format \"{}\" is not a whole number up to {}", format_, max_width);
+    }
+    return static_cast<int>(width);
+  }
+
+  Conversion read_conversion() {
+    Conversion conversion;
+    while (at("-+ 0#")) conversion.flags += take();
+    const int width = read_width();
+    if (width < 0) conversion.flags += '-';
+    conversion.width = std::abs(width);
+    if (skip('.')) conversion.precision = read_width();
+    while (at("hlLjzt")) take();
+    if (!at("diuxXocsfFeEgGaA")) {
+      throw Error({}, fmt::format("the format \"{}\" has a `%` that starts no known conversion", format_),
+                  "write %% for a percent sign");
+    }
+    conversion.letter = take();
+    return conversion;
+  }
+
+  std::string_view format_;
+  std::string_view rest_;
+  std::span<const Value> values_;
+  size_t used_ = 0;
+};
+
+std::string array_type_text(const Array& array, Type scalar) {
+  std::string kind(array_kind(array.rank()));
+  const std::string_view element = type_name(array.type(), scalar);
+  if (element == "scalar") return kind;
+  if (element == "cscalar") return "c" + kind;
+  if (element == "int" && array.rank() == 1) return "ivec";
+  return fmt::format("{}[{}]", kind, element);
+}
+
+}  // namespace
+
+std::string display(const Value& value) {
+  std::vector<const void*> open;
+  return nested_text(value, open);
+}
+
+std::string_view array_kind(int rank) {
+  constexpr std::array kinds{"vec", "mat", "cube", "cube{4}"};
+  return kinds[rank - 1];
+}
+
+std::string type_text(const Value& value, Type scalar) {
+  if (value.number()) return std::string(type_name(value.number()->type, scalar));
+  if (value.array()) return array_type_text(*value.array(), scalar);
+  if (value.string()) return "string";
+  if (value.closure()) return "function";
+  if (value.cell()) return "cell";
+  return value.object() ? "object" : "??";
+}
+
+std::string format_values(std::string_view format, std::span<const Value> values) {
+  return Formatter(format, values).run();
+}
+
+}  // namespace qc

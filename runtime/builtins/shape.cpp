@@ -1,0 +1,140 @@
+// Sizes, and seeing the same elements in another shape.
+#include <algorithm>
+#include <limits>
+
+#include "runtime/builtins/elements.h"
+#include "runtime/builtins/tables.h"
+#include "runtime/launch/launcher.h"
+
+namespace qc {
+namespace {
+
+Shape size_of(const Value& value) {
+  if (value.array()) return visible_shape(*value.array());
+  if (value.string()) return {1, std::ssize(*value.string())};
+  if (value.cell()) return {1, std::ssize(value.cell()->items)};
+  return {1, 1};
+}
+
+Results truth(bool value) { return {Number::of_integer(value, Type::Bool)}; }
+
+Results separate_extents(const Shape& shape, int wanted) {
+  Results extents;
+  for (int d = 0; d < std::max(wanted, shape.rank); ++d) {
+    if (d < wanted) {
+      extents.emplace_back(Number::of_count(shape[d]));
+    } else if (shape[d] != 1) {
+      throw Error({}, fmt::format("the size {} does not fit in {} variables", shape.text(), wanted),
+                  fmt::format("name the dimensions: size(x, 0..{})", wanted - 1));
+    }
+  }
+  return extents;
+}
+
+Results size(const Call& call) {
+  const Shape shape = size_of(call.arguments[0]);
+  if (call.count() == 1) {
+    if (call.wanted > 1) return separate_extents(shape, call.wanted);
+    return {vector_of_counts(std::span(shape.extents).first(shape.rank))};
+  }
+  const auto extent = [&](int64_t d) {
+    if (d < 0) fail("`size` counts dimensions from 0, so there is no dimension {}", d);
+    return d < max_rank ? shape.extents[d] : 1;
+  };
+  if (!call.arguments[1].array()) return {Number::of_count(extent(call.integer(1)))};
+  std::vector<int64_t> extents = whole_numbers(call, 1);
+  for (int64_t& item : extents) item = extent(item);
+  return {vector_of_counts(extents)};
+}
+
+Results ndims(const Call& call) {
+  const Value& value = call.arguments[0];
+  return {Number::of_count(value.array() ? value.array()->rank() : value.string() || value.cell() ? 1 : 0)};
+}
+
+Results isscalar(const Call& call) {
+  const Value& value = call.arguments[0];
+  return truth(value.number() || (value.array() && value.array()->count() == 1));
+}
+
+Shape new_shape(const Call& call, const Array& array) {
+  const Array checked(array.type(), Shape(whole_numbers(call, 1)));
+  if (checked.rank() == 0 || checked.count() != array.count()) {
+    fail("cannot reshape {} to {}: they have {} and {} elements", visible_shape(array).text(),
+         checked.shape().text(), array.count(), checked.rank() == 0 ? 0 : checked.count());
+  }
+  return checked.shape();
+}
+
+Results reshape(const Call& call) {
+  const ArrayPtr source = call.array(0);
+  const Shape shape = new_shape(call, *source);
+  const ArrayPtr result = duplicate(call, source);
+  result->reshape(shape);
+  return {result};
+}
+
+// For an array that the library has just made, and that nobody else holds.
+Results reshape_in_place(const Call& call) {
+  const ArrayPtr array = call.array(0);
+  array->reshape(new_shape(call, *array));
+  return {array};
+}
+
+// While it lives, an array has the shape [before, extent, after] around one of its dimensions.
+class ViewAround {
+ public:
+  ViewAround(Array& array, int dimension) : array_(array), own_shape_(array.shape()) {
+    const Shape view = shape_around(array, dimension);
+    if (std::max(view[0], view[2]) > std::numeric_limits<int32_t>::max()) {
+      fail("an array of size {} is too large to work on along dimension {}", own_shape_.text(), dimension);
+    }
+    array.reshape(view);
+  }
+  ViewAround(const ViewAround&) = delete;
+  ViewAround& operator=(const ViewAround&) = delete;
+  ~ViewAround() { array_.reshape(own_shape_); }
+
+ private:
+  Array& array_;
+  Shape own_shape_;
+};
+
+// _parallel_along(d, steps, arrays..., others..., kernel) launches on the grid [before, steps, after], with
+// the arrays of `arrays`, a cell, seen around dimension d. So one kernel serves each rank and dimension.
+Results parallel_along(const Call& call) {
+  const int dimension = dimension_argument(call, 0);
+  if (!call.arguments[2].cell() || call.arguments[2].cell()->items.empty())
+    call.reject(2, "a cell of arrays");
+  std::vector<Value> values{call.arguments.back()};
+  std::map<Array*, ViewAround> views;
+  for (const Value& item : call.arguments[2].cell()->items) {
+    if (!item.array()) call.reject(2, "a cell of arrays");
+    views.try_emplace(item.array(), *item.array(), dimension);
+    values.push_back(item);
+  }
+  values.insert(values.end(), call.arguments.begin() + 3, call.arguments.end() - 1);
+  Shape grid = values[1].array()->shape();
+  grid.extents[1] = call.integer(1);
+  return call.context.launcher().launch({grid}, values, call.location);
+}
+
+}  // namespace
+
+Builtins shape_builtins() {
+  constexpr int any = Builtin::any_count;
+  static constexpr Builtin table[] = {
+      {"size", 1, 2, size},
+      {"numel", 1, 1,
+       [](const Call& call) -> Results { return {Number::of_count(size_of(call.arguments[0]).count())}; }},
+      {"ndims", 1, 1, ndims},
+      {"isempty", 1, 1, [](const Call& call) { return truth(size_of(call.arguments[0]).count() == 0); }},
+      {"isscalar", 1, 1, isscalar},
+      {"reshape", 2, any, reshape},
+      {"_reshape_in_place", 2, any, reshape_in_place},
+      {"_parallel_along", 4, any, parallel_along},
+  };
+  return table;
+}
+
+}  // namespace qc

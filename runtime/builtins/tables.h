@@ -1,0 +1,20 @@
+// The groups of built-in functions. Their doc comments are in stdlib/, beside the rest of their topic.
+#pragma once
+
+#include "runtime/builtins/builtin.h"
+
+namespace qc {
+
+using Results = std::vector<Value>;
+
+Builtins container_builtins();
+Builtins fourier_builtins();
+Builtins linear_algebra_builtins();
+Builtins make_builtins();
+Builtins order_builtins();
+Builtins reduce_builtins();
+Builtins shape_builtins();
+Builtins system_builtins();
+Builtins text_builtins();
+
+}  // namespace qc

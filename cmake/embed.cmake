@@ -4,10 +4,11 @@ foreach(path ${FILES})
   get_filename_component(name ${path} NAME)
   string(APPEND entries "    {\"${name}\", R\"qc_embedded(${text})qc_embedded\"},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"compiler/support/embedded.h\"
+file(WRITE ${OUTPUT} "#include <initializer_list>
+#include \"compiler/support/embedded.h\"
 namespace qc {
 std::span<const EmbeddedFile> ${FUNCTION}() {
-  static const EmbeddedFile files[] = {
+  static const std::initializer_list<EmbeddedFile> files = {
 ${entries}  };
   return files;
 }

@@ -27,6 +27,11 @@ class Program {
   // The overloads that `name` means in `module`: its own or imported functions, else those of the standard
   // library, whose file is parsed on first use. Empty if there are none; the name may then be a built-in.
   std::span<const ast::Function* const> find_function(const ast::Module& module, const std::string& name);
+  // As the standard library sees it, private `_names` included.
+  std::span<const ast::Function* const> find_library_function(const std::string& name);
+
+  // The functions that `module` can call: its own, imported ones and the library's public ones.
+  std::vector<std::string> function_names(const ast::Module& module) const;
 
  private:
   struct State;

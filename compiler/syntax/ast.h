@@ -92,6 +92,13 @@ enum class StmtKind : uint8_t {
 
 enum class LoopOrder : uint8_t { Inferred, Parallel, Serial };
 
+// A variable that is copied into a function's frame when a call begins. A nested function or lambda took it
+// from the enclosing frame when it was defined; a top-level function takes it from its module's frame now.
+struct Capture {
+  int slot;
+  int outer_slot;
+};
+
 struct Stmt;
 using Body = std::vector<std::unique_ptr<Stmt>>;
 
@@ -107,6 +114,8 @@ struct Stmt {
   bool ends_with_semicolon = false;
   std::unique_ptr<Function> function;
   const Module* imported = nullptr;  // Resolved; null for a name of the standard library.
+  std::vector<Capture>
+      imported_variables;  // Resolved: copied from the imported file's frame once it has run.
 };
 
 struct Parameter {
@@ -116,13 +125,6 @@ struct Parameter {
   ExprPtr default_value;  // Evaluated in the callee's frame, after the parameters before it.
   bool takes_rest = false;
   int slot = -1;  // Resolved.
-};
-
-// A variable that is copied into a function's frame when a call begins. A nested function or lambda took it
-// from the enclosing frame when it was defined; a top-level function takes it from its module's frame now.
-struct Capture {
-  int slot;
-  int outer_slot;
 };
 
 enum class FunctionKind : uint8_t { Host, Device, Kernel };

@@ -1,0 +1,1 @@
+qc_layer(qc_sema qc_syntax qc_stdlib)

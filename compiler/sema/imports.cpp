@@ -1,0 +1,73 @@
+#include "compiler/sema/imports.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "compiler/support/error.h"
+#include "compiler/support/spelling.h"
+#include "compiler/syntax/source_limits.h"
+
+namespace qc::sema {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view standard_imports[] = {
+    "imfilter.q",       "immedfilt.q", "system.q",   "linalg.q",       "inttypes.q",
+    "colortransform.q", "imhist.q",    "imresize.q", "immorphology.q", "imboundary.q"};
+constexpr std::string_view vendor_imports[] = {"dtcwt.q", "multirestransforms.q"};
+
+[[noreturn]] void refuse_missing(const ast::Expr& path, std::span<const fs::path> folders) {
+  std::vector<std::string> names(std::begin(standard_imports), std::end(standard_imports));
+  std::string searched;
+  for (const fs::path& folder : folders) {
+    fs::path readable = folder.empty() ? "." : folder;
+    searched += (searched.empty() ? "" : ", ") + readable.string();
+    std::error_code ignored;
+    for (fs::directory_iterator entry(readable, ignored), end; entry != end; entry.increment(ignored))
+      if (entry->path().extension() == ".q") names.push_back(entry->path().filename().string());
+  }
+  std::string fix = did_you_mean(path.text, names);
+  throw Error(path.location, fmt::format("cannot find \"{}\" to import; looked in {}", path.text, searched),
+              fix.empty() ? "name its folder with -I or in QC_PATH" : fix);
+}
+
+}  // namespace
+
+std::optional<fs::path> find_import(const ast::Expr& path, std::span<const fs::path> folders) {
+  const std::string& name = path.text;
+  if (name.ends_with(".dll") || name.ends_with(".DLL"))
+    fail(path.location,
+         "cannot import \"{}\": `.dll` imports, and so Quasar's forms and video, are not part of qc", name);
+  fs::path importer = path.location.file->path;
+  std::vector<fs::path> searched{importer.parent_path()};
+  searched.insert(searched.end(), folders.begin(), folders.end());
+  bool is_standard = std::ranges::count(standard_imports, name) > 0;
+  for (const fs::path& folder : searched) {
+    std::error_code ignored;
+    // A script called imfilter.q that imports "imfilter.q" means the library's.
+    if (fs::is_regular_file(folder / name, ignored) &&
+        !(is_standard && fs::equivalent(folder / name, importer, ignored)))
+      return folder / name;
+  }
+  if (is_standard) return {};
+  if (std::ranges::count(vendor_imports, name))
+    fail(path.location, "cannot import \"{}\": this vendor library of Quasar is not part of qc", name);
+  refuse_missing(path, searched);
+}
+
+std::string read_source(const fs::path& path, Location named_at) {
+  std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  std::string text;
+  char buffer[1 << 14];
+  while (file && text.size() <= syntax::max_source_bytes && !std::feof(file.get()) &&
+         !std::ferror(file.get()))
+    text.append(buffer, std::fread(buffer, 1, sizeof buffer, file.get()));
+  if (!file || std::ferror(file.get()))
+    fail(named_at, "cannot read {}: {}", path.string(), std::strerror(errno));
+  return text;
+}
+
+}  // namespace qc::sema

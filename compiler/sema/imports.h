@@ -1,0 +1,20 @@
+// Finds and reads the files of a program.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "compiler/syntax/ast.h"
+
+namespace qc::sema {
+
+// The file that `import path` names, or nothing for a name of the standard library. Throws if there is none.
+std::optional<std::filesystem::path> find_import(const ast::Expr& path,
+                                                 std::span<const std::filesystem::path> folders);
+
+// Stops just beyond the limit on a source file's size, so that an endless file is refused too.
+std::string read_source(const std::filesystem::path& path, Location named_at);
+
+}  // namespace qc::sema

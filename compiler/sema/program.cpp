@@ -1,0 +1,178 @@
+#include "compiler/sema/program.h"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <utility>
+
+#include "compiler/sema/imports.h"
+#include "compiler/sema/library_index.h"
+#include "compiler/sema/resolver.h"
+#include "compiler/syntax/parser.h"
+#include "compiler/syntax/source_limits.h"
+
+namespace qc {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Overloads = std::vector<const ast::Function*>;
+using FunctionTable = std::unordered_map<std::string, Overloads>;
+
+bool same_parameters(const ast::Function& a, const ast::Function& b) {
+  return std::ranges::equal(a.parameters, b.parameters, [](const ast::Parameter& x, const ast::Parameter& y) {
+    auto key = [](const ast::Parameter& p) {
+      return std::tuple(p.takes_rest, p.type.kind, p.type.element, p.type.follows_scalar, p.type.rank,
+                        p.type.length);
+    };
+    return key(x) == key(y);
+  });
+}
+
+const ast::Function* find_twin(const Overloads& overloads, const ast::Function& function) {
+  auto twin = std::ranges::find_if(
+      overloads, [&](const ast::Function* other) { return same_parameters(*other, function); });
+  return twin == overloads.end() ? nullptr : *twin;
+}
+
+FunctionTable own_functions(const ast::Module& module, syntax::ErrorList& errors) {
+  FunctionTable table;
+  for (const auto& stmt : module.top_level.body) {
+    if (stmt->kind != ast::StmtKind::Define) continue;
+    const ast::Function& function = *stmt->function;
+    if (const ast::Function* twin = find_twin(table[function.name], function))
+      errors.add({function.location,
+                  fmt::format("`{}` is already defined with these parameters", function.name),
+                  "functions may share a name if their parameter counts or types differ",
+                  {{twin->location, "the first definition is here"}}});
+    table[function.name].push_back(&function);
+  }
+  return table;
+}
+
+void add_imported(FunctionTable& table, const FunctionTable& imported) {
+  for (const auto& [name, overloads] : imported)
+    for (const ast::Function* function : overloads)
+      if (name != "main" && !find_twin(table[name], *function)) table[name].push_back(function);
+}
+
+}  // namespace
+
+struct Program::State {
+  std::vector<fs::path> import_folders;
+  std::deque<ast::Module> modules;
+  sema::FileScopes scopes;
+  // Pieces of text that continue one another share a table.
+  std::unordered_map<const ast::Module*, std::shared_ptr<FunctionTable>> tables;
+  std::deque<Overloads> redefined;  // Kept, because callers hold spans of them.
+  std::map<fs::path, const ast::Module*> files;
+  std::unordered_map<const EmbeddedFile*, const ast::Module*> library_files;
+  std::vector<std::pair<fs::path, std::string>> loading;  // The chain of imports: each file and its name.
+
+  const ast::Module& load(SourceFile file, const ast::Module* previous) {
+    ast::Module& module = modules.emplace_back(ast::Module{std::make_unique<SourceFile>(std::move(file))});
+    syntax::ErrorList errors;
+    syntax::parse(module, errors);
+    load_imports(module, errors);
+    errors.throw_if_any();
+    sema::FileScope scope = sema::resolve(module, previous, scopes, errors);
+    FunctionTable functions = own_functions(module, errors);
+    errors.throw_if_any();
+    for (const auto& stmt : module.top_level.body)
+      if (stmt->imported) add_imported(functions, *tables.at(stmt->imported));
+    scopes[&module] = std::move(scope);
+    auto table = tables[&module] = previous ? tables.at(previous) : std::make_shared<FunctionTable>();
+    for (auto& [name, overloads] : functions) {
+      Overloads old = std::exchange((*table)[name], std::move(overloads));
+      if (!old.empty()) redefined.push_back(std::move(old));
+    }
+    return module;
+  }
+
+  void load_imports(ast::Module& module, syntax::ErrorList& errors) {
+    for (const auto& stmt : module.top_level.body) {
+      if (stmt->kind != ast::StmtKind::Import) continue;
+      try {
+        if (auto path = sema::find_import(*stmt->value, import_folders))
+          stmt->imported = &load_file(*path, stmt->value->location);
+      } catch (Error& error) {
+        // One broken import is enough: going on could load a web of them again and again.
+        for (Diagnostic& diagnostic : error.diagnostics) errors.add(std::move(diagnostic));
+        if (loading.size() > 1) return;
+      }
+    }
+  }
+
+  const ast::Module& load_file(const fs::path& path, Location named_at) {
+    std::error_code no_such_file;
+    fs::path identity = fs::canonical(path, no_such_file);
+    if (no_such_file) identity = path;
+    if (auto loaded = files.find(identity); loaded != files.end()) return *loaded->second;
+    refuse_cycle(identity, named_at);
+    std::string text = sema::read_source(path, named_at);
+    loading.emplace_back(identity, path.filename().string());
+    try {
+      files[identity] = &load({path.string(), std::move(text)}, nullptr);
+    } catch (...) {
+      loading.pop_back();
+      throw;
+    }
+    loading.pop_back();
+    return *files[identity];
+  }
+
+  void refuse_cycle(const fs::path& identity, Location named_at) const {
+    if (loading.size() > syntax::max_import_depth)
+      fail(named_at, "imports are nested too deeply: the limit is {} files", syntax::max_import_depth);
+    auto first = std::ranges::find_if(loading, [&](const auto& file) { return file.first == identity; });
+    if (first == loading.end()) return;
+    std::string chain;
+    for (auto file = first; file != loading.end(); ++file) chain += file->second + " imports ";
+    throw Error(named_at, "import cycle: " + chain + first->second,
+                "move what they share into a file that imports neither");
+  }
+
+  std::span<const ast::Function* const> find(const ast::Module& module, const std::string& name) const {
+    const FunctionTable& table = *tables.at(&module);
+    auto found = table.find(name);
+    return found == table.end() ? std::span<const ast::Function* const>() : found->second;
+  }
+};
+
+Program::Program(std::vector<fs::path> import_folders)
+    : state_(std::make_unique<State>(State{std::move(import_folders)})) {}
+
+Program::~Program() = default;
+
+const ast::Module& Program::load_file(const fs::path& path) { return state_->load_file(path, {}); }
+
+const ast::Module& Program::load_text(std::string name, std::string text, const ast::Module* previous) {
+  return state_->load({std::move(name), std::move(text)}, previous);
+}
+
+std::span<const ast::Function* const> Program::find_function(const ast::Module& module,
+                                                             const std::string& name) {
+  auto own = state_->find(module, name);
+  return !own.empty() || (is_private_name(name) && !module.file->is_library) ? own
+                                                                             : find_library_function(name);
+}
+
+std::span<const ast::Function* const> Program::find_library_function(const std::string& name) {
+  auto entry = library_index().find(name);
+  if (entry == library_index().end()) return {};
+  const EmbeddedFile& file = *entry->second;
+  const ast::Module*& module = state_->library_files[&file];
+  if (!module)
+    module = &state_->load({"stdlib/" + std::string(file.name), std::string(file.text), true}, nullptr);
+  return state_->find(*module, name);
+}
+
+std::vector<std::string> Program::function_names(const ast::Module& module) const {
+  std::vector<std::string> names;
+  for (const auto& [name, overloads] : *state_->tables.at(&module)) names.push_back(name);
+  std::ranges::sort(names);
+  std::ranges::move(library_function_names(), std::back_inserter(names));
+  return names;
+}
+
+}  // namespace qc

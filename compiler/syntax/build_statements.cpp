@@ -1,0 +1,242 @@
+#include <utility>
+
+#include "compiler/syntax/tree_builder.h"
+#include "compiler/syntax/words.h"
+
+namespace qc::syntax {
+namespace {
+
+using ast::ExprKind;
+using ast::ExprPtr;
+using ast::StmtKind;
+
+std::unique_ptr<ast::Stmt> make_stmt(StmtKind kind, Location location, ExprPtr value = nullptr) {
+  return std::make_unique<ast::Stmt>(ast::Stmt{kind, location, {}, std::move(value)});
+}
+
+bool is_print(const ast::Expr& expr) {
+  return expr.kind == ExprKind::Call && expr.operands[0]->kind == ExprKind::Name &&
+         expr.operands[0]->text == "print";
+}
+
+}  // namespace
+
+ast::Body TreeBuilder::file(Parser::FileContext* context) {
+  return context->exception ? ast::Body() : block(context->body, true);
+}
+
+ast::Body TreeBuilder::block(Parser::BlockContext* context, bool is_file) {
+  ast::Body body;
+  for (Parser::StatementContext* item : context->statements)
+    if (StmtPtr stmt = statement(item, is_file)) body.push_back(std::move(stmt));
+  return body;
+}
+
+TreeBuilder::StmtPtr TreeBuilder::statement(Parser::StatementContext* context, bool in_file) {
+  switch (token(context->start).type) {
+    case IF: return if_block(context->ifBlock());
+    case PARALLEL_FOR:
+    case SERIAL_FOR:
+    case FOR: return for_block(context->forBlock());
+    case WHILE:
+      return conditional_loop(StmtKind::While, context, context->whileBlock()->condition(),
+                              context->whileBlock()->block());
+    case REPEAT:
+      return conditional_loop(StmtKind::Repeat, context, context->repeatBlock()->condition(),
+                              context->repeatBlock()->block());
+    case MATCH: return match_block(context->matchBlock());
+    case TRY: return try_block(context->tryBlock());
+    case FUNCTION: return definition(context->definition(), in_file);
+    default: return line(context->line(), in_file);
+  }
+}
+
+TreeBuilder::StmtPtr TreeBuilder::line(Parser::LineContext* context, bool in_file) {
+  if (context->exception) return nullptr;
+  StmtPtr stmt;
+  switch (token(context->start).type) {
+    case BREAK: stmt = make_stmt(StmtKind::Break, start(context)); break;
+    case CONTINUE: stmt = make_stmt(StmtKind::Continue, start(context)); break;
+    case RETURN: stmt = make_stmt(StmtKind::Return, start(context)); break;
+    case SYNCTHREADS: stmt = make_stmt(StmtKind::Barrier, start(context)); break;
+    case IMPORT:
+      if (!in_file)
+        errors_.add(start(context), "`import` cannot stand inside a block or a function",
+                    "move it to the top of the file");
+      stmt = make_stmt(StmtKind::Import, start(context), atom(token(context->path)));
+      break;
+    default: stmt = action(context->action());
+  }
+  stmt->ends_with_semicolon = token(context->separator).text == ";";
+  return stmt;
+}
+
+TreeBuilder::StmtPtr TreeBuilder::action(Parser::ActionContext* context) {
+  Location location = start(context);
+  if (context->function) return make_stmt(StmtKind::Expression, location, lambda(context->function));
+  if (!context->left) {
+    ExprPtr call = make_expr(ExprKind::Call, location, atom(token(context->start)));
+    for (Parser::ArgumentContext* item : context->printed) call->operands.push_back(argument(item));
+    return make_stmt(StmtKind::Expression, location, std::move(call));
+  }
+  ExprPtr left = value(context->left);
+  if (context->annotation) annotate(*left, context->annotation);
+  if (!context->op && !(left->kind == ExprKind::Name && left->annotation))
+    return make_stmt(StmtKind::Expression, location, std::move(left));
+
+  // `x : type` alone declares the value that x has.
+  StmtPtr stmt =
+      make_stmt(StmtKind::Assign, location, context->op ? expression(context->right) : value(context->left));
+  if (context->op && token(context->op).is(UPDATE)) {
+    std::string_view sign = token(context->op).text;
+    stmt->kind = StmtKind::Update;
+    stmt->fn = operator_fn(sign.substr(0, sign.size() - 1));
+    stmt->may_be_matrix_product = sign == "*=";
+    if (left->annotation || left->kind == ExprKind::Discard)
+      errors_.add(token(context->op).location, fmt::format("`{}` needs a variable that has a value", sign),
+                  "write `=`");
+  }
+  if (stmt->kind == StmtKind::Assign && left->kind == ExprKind::Vector) {
+    stmt->kind = StmtKind::Unpack;
+    stmt->targets = std::move(left->operands);
+  } else {
+    stmt->targets.push_back(std::move(left));
+  }
+  for (const ExprPtr& target : stmt->targets) check_target(*target);
+  return stmt;
+}
+
+void TreeBuilder::check_target(const ast::Expr& target) {
+  if (target.kind == ExprKind::Call) {
+    const ast::Expr& callee = *target.operands[0];
+    errors_.add(target.location, "an element is assigned with square brackets",
+                fmt::format("write `{}[...]`; indices count from 0",
+                            callee.kind == ExprKind::Name ? callee.text : "x"));
+  } else if (target.kind == ExprKind::Index || target.kind == ExprKind::Field) {
+    if (target.annotation)
+      errors_.add(target.location, "only a variable can be declared with a type or a mode");
+  } else if (target.kind != ExprKind::Name && target.kind != ExprKind::Discard) {
+    errors_.add(target.location, "only a variable, an element or a field can be assigned",
+                "compare with `==` or `!=`");
+  }
+}
+
+TreeBuilder::StmtPtr TreeBuilder::if_block(Parser::IfBlockContext* context) {
+  size_t count = context->conditions.size();
+  ast::Body otherwise = context->bodies.size() > count ? block(context->bodies.back()) : ast::Body();
+  for (size_t i = count; i-- > 0;) {
+    Location location = i == 0 ? start(context) : token(context->elseifs[i - 1]).location;
+    StmtPtr stmt = make_stmt(StmtKind::If, location, condition(context->conditions[i]));
+    stmt->bodies.push_back(block(context->bodies[i]));
+    stmt->bodies.push_back(std::exchange(otherwise, {}));
+    otherwise.push_back(std::move(stmt));
+  }
+  return std::move(otherwise[0]);
+}
+
+TreeBuilder::StmtPtr TreeBuilder::for_block(Parser::ForBlockContext* context) {
+  StmtPtr stmt = make_stmt(StmtKind::For, token(context->keyword).location);
+  if (context->order)
+    stmt->order = token(context->order).is(PARALLEL_FOR) ? ast::LoopOrder::Parallel : ast::LoopOrder::Serial;
+  if (Parser::CounterContext* counter = context->counter(); !counter->exception) {
+    Token name = token(counter->name);
+    name.type = NAME;  // A counter called `_` is a variable that nothing can read.
+    stmt->targets.push_back(atom(name));
+    stmt->value = expression(counter->expression());
+  }
+  stmt->bodies.push_back(block(context->block()));
+  return stmt;
+}
+
+TreeBuilder::StmtPtr TreeBuilder::conditional_loop(StmtKind kind, antlr4::ParserRuleContext* context,
+                                                   Parser::ConditionContext* test,
+                                                   Parser::BlockContext* body) {
+  StmtPtr stmt = make_stmt(kind, start(context), condition(test));
+  stmt->bodies.push_back(block(body));
+  return stmt;
+}
+
+TreeBuilder::StmtPtr TreeBuilder::match_block(Parser::MatchBlockContext* context) {
+  StmtPtr stmt = make_stmt(StmtKind::Match, start(context));
+  if (!context->subject()->exception) stmt->value = expression(context->subject()->expression());
+  for (Parser::PatternContext* pattern : context->patterns)
+    if (!pattern->exception) stmt->targets.push_back(value(pattern->conditional()));
+  for (Parser::BlockContext* body : context->bodies) stmt->bodies.push_back(block(body));
+  return stmt;
+}
+
+TreeBuilder::StmtPtr TreeBuilder::try_block(Parser::TryBlockContext* context) {
+  StmtPtr stmt = make_stmt(StmtKind::Try, start(context));
+  stmt->bodies.push_back(block(context->attempt));
+  stmt->bodies.push_back(context->handler ? block(context->handler) : ast::Body());
+  if (context->handler && context->caught()->name)
+    stmt->targets.push_back(atom(token(context->caught()->name)));
+  return stmt;
+}
+
+TreeBuilder::StmtPtr TreeBuilder::definition(Parser::DefinitionContext* context, bool in_file) {
+  StmtPtr stmt = make_stmt(StmtKind::Define, start(context));
+  stmt->function = std::make_unique<ast::Function>();
+  ast::Function& function = *stmt->function;
+  if (Parser::SignatureContext* signature = context->signature(); !signature->exception) {
+    const Token& name = token(signature->name);
+    function.name = name.text;
+    function.location = name.location;
+    function.kind = function_kind(signature->kind);
+    function.doc = comment_above(token(context->start));
+    function.parameters = parameters(signature->parameters());
+    for (Parser::OutputContext* output : signature->outputs)
+      function.outputs.push_back(
+          {std::string(token(output->name).text), start(output), type(output->type())});
+    if (!in_file) stmt->targets.push_back(atom(name));
+  }
+  function.body = block(context->block());
+  return stmt;
+}
+
+ExprPtr TreeBuilder::lambda(Parser::LambdaContext* context) {
+  ExprPtr expr = make_expr(ExprKind::Lambda, start(context));
+  expr->function = std::make_unique<ast::Function>();
+  ast::Function& function = *expr->function;
+  function.location = expr->location;
+  function.kind = function_kind(context->kind);
+  function.parameters = parameters(context->parameters());
+  if (context->name)
+    function.parameters.push_back({std::string(token(context->name).text), token(context->name).location});
+  if (context->block())
+    function.body = block(context->block());
+  else
+    function.body.push_back(action(context->action()));
+  if (function.body.empty()) return expr;
+
+  ast::Stmt& last = *function.body.back();
+  if (last.kind == StmtKind::Update && last.fn == Fn::BitXor && last.targets[0]->kind == ExprKind::Name)
+    errors_.add(last.location, "`~=` is not a comparison: it updates a variable by exclusive or",
+                "write `!=`");
+  if (last.kind == StmtKind::Expression && !is_print(*last.value)) {
+    function.result = std::move(last.value);
+    function.body.pop_back();
+  }
+  return expr;
+}
+
+std::vector<ast::Parameter> TreeBuilder::parameters(Parser::ParametersContext* context) {
+  std::vector<ast::Parameter> list;
+  if (!context) return list;
+  for (Parser::ParameterContext* item : context->items) {
+    if (!list.empty() && list.back().takes_rest)
+      errors_.add(list.back().location, fmt::format("`...{}` must be the last parameter", list.back().name));
+    const Token& name = token(item->name);
+    list.push_back({std::string(name.text), name.location, type(item->type()),
+                    item->expression() ? expression(item->expression()) : nullptr, item->rest != nullptr});
+  }
+  return list;
+}
+
+ast::FunctionKind TreeBuilder::function_kind(antlr4::Token* word) {
+  return !word                    ? ast::FunctionKind::Host
+         : token(word).is(KERNEL) ? ast::FunctionKind::Kernel
+                                  : ast::FunctionKind::Device;
+}
+
+}  // namespace qc::syntax

@@ -1,0 +1,114 @@
+#include "compiler/syntax/lexer.h"
+
+#include <QLexer.h>
+
+#include "compiler/syntax/mistakes.h"
+#include "compiler/syntax/source_limits.h"
+
+namespace qc::syntax {
+namespace {
+
+// ANTLR's own stream refuses text that is not UTF-8.
+class ByteStream : public antlr4::ANTLRInputStream {
+ public:
+  explicit ByteStream(std::string_view text) {
+    _data.reserve(text.size());
+    for (unsigned char byte : text) _data.push_back(byte);
+  }
+};
+
+TokenType attribute_type(std::string_view text) {
+  std::string name;
+  for (char c : text.substr(2, text.find_first_of(";}") - 2))
+    if (!std::isspace(static_cast<unsigned char>(c))) name += c;
+  return name.starts_with("parallelfor") ? PARALLEL_FOR
+         : name.starts_with("serialfor") ? SERIAL_FOR
+                                         : ATTRIBUTE;
+}
+
+class Scanner {
+ public:
+  Scanner(const SourceFile& file, ErrorList& errors) : file_(file), errors_(errors), input_(file.text) {
+    lexer_.removeErrorListeners();
+  }
+
+  Tokens run() {
+    do {
+      Token token = next();
+      classify(token);
+      if (token.is(ATTRIBUTE)) continue;
+      if (!token.is(NEWLINE)) previous_ = token;
+      tokens_.push_back(token);
+      if (tokens_.size() > max_tokens)
+        fail(token.location, "this file is too long: the limit is {} words and signs", max_tokens);
+    } while (tokens_.empty() || !tokens_.back().is(END_OF_FILE));
+    return std::move(tokens_);
+  }
+
+ private:
+  Token next() {
+    std::unique_ptr<antlr4::Token> token = lexer_.nextToken();
+    size_t start = token->getStartIndex();
+    bool at_end = token->getType() == antlr4::Token::EOF;
+    return {
+        at_end ? END_OF_FILE : static_cast<TokenType>(token->getType()),
+        std::string_view(file_.text).substr(start, token->getStopIndex() + 1 - start),
+        {&file_, static_cast<int>(token->getLine()), static_cast<int>(token->getCharPositionInLine()) + 1}};
+  }
+
+  void classify(Token& token) {
+    switch (token.type) {
+      case ATTRIBUTE: token.type = attribute_type(token.text); break;
+      case CELL_OPEN: ++open_cells_; break;
+      case QUOTE: classify_quote(token); break;
+      case OPEN_STRING:
+      case STRAY: reject(token, explain_stray(token)); break;
+      default: break;
+    }
+  }
+
+  // A quote closes a cell, starts a modifier, or is a mistake.
+  void classify_quote(Token& token) {
+    bool starts_line = tokens_.empty() || tokens_.back().is(NEWLINE);
+    if (open_cells_ > 0 && (previous_.ends_value() || previous_.is(CELL_OPEN))) {
+      --open_cells_;
+      token.type = CELL_CLOSE;
+    } else if (starts_line || previous_.text == "print" ||
+               !(previous_.ends_value() || previous_.is(COLON, ANY))) {
+      take_single_quoted_text(token);
+      reject(token, explain_single_quotes(token));
+    }
+  }
+
+  // Whatever stands between the quotes must not be read as code.
+  void take_single_quoted_text(Token& token) {
+    std::string_view rest = std::string_view(file_.text).substr(token.text.data() - file_.text.data());
+    size_t close = rest.find_first_of("'\n", 1);
+    if (close == std::string_view::npos || rest[close] == '\n') return;
+    token.text = rest.substr(0, close + 1);
+    input_.seek(input_.index() + close);
+    lexer_.setCharPositionInLine(lexer_.getCharPositionInLine() + close);
+  }
+
+  // After a foreign comment sign or half a string, the rest of the line is not code either.
+  void reject(Token& token, Diagnostic why) {
+    errors_.add(std::move(why));
+    if (token.text == "#" || token.text == "//")
+      input_.seek(std::min(file_.text.find('\n', input_.index()), file_.text.size()));
+    token.type = INVALID;
+  }
+
+  const SourceFile& file_;
+  ErrorList& errors_;
+  ByteStream input_;
+  qc_grammar::QLexer lexer_{&input_};
+  Tokens tokens_;
+  Token previous_{NEWLINE};
+  int open_cells_ = 0;
+};
+
+}  // namespace
+
+Tokens scan(const SourceFile& file, ErrorList& errors) { return Scanner(file, errors).run(); }
+
+}  // namespace qc::syntax

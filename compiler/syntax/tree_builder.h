@@ -1,0 +1,71 @@
+// Turns ANTLR's parse tree into the syntax tree. Private to this folder, since ANTLR's headers are slow to
+// compile.
+#pragma once
+
+#include "compiler/syntax/ast.h"
+#include "compiler/syntax/error_list.h"
+#include "compiler/syntax/token.h"
+
+#include <QParser.h>
+
+namespace qc::syntax {
+
+using Parser = qc_grammar::QParser;
+
+// Lines that did not parse are left out, so that the errors of the others are still found.
+class TreeBuilder {
+ public:
+  TreeBuilder(const Tokens& tokens, ErrorList& errors) : tokens_(tokens), errors_(errors) {}
+
+  ast::Body file(Parser::FileContext* context);
+
+ private:
+  using StmtPtr = std::unique_ptr<ast::Stmt>;
+
+  // build_statements.cpp
+  ast::Body block(Parser::BlockContext* context, bool is_file = false);
+  StmtPtr statement(Parser::StatementContext* context, bool in_file);
+  StmtPtr line(Parser::LineContext* context, bool in_file);
+  StmtPtr action(Parser::ActionContext* context);
+  StmtPtr if_block(Parser::IfBlockContext* context);
+  StmtPtr for_block(Parser::ForBlockContext* context);
+  StmtPtr conditional_loop(ast::StmtKind kind, antlr4::ParserRuleContext* context,
+                           Parser::ConditionContext* test, Parser::BlockContext* body);
+  StmtPtr match_block(Parser::MatchBlockContext* context);
+  StmtPtr try_block(Parser::TryBlockContext* context);
+  StmtPtr definition(Parser::DefinitionContext* context, bool in_file);
+  ast::ExprPtr lambda(Parser::LambdaContext* context);
+  std::vector<ast::Parameter> parameters(Parser::ParametersContext* context);
+  ast::FunctionKind function_kind(antlr4::Token* word);
+  void check_target(const ast::Expr& target);
+
+  // build_expressions.cpp
+  ast::ExprPtr expression(Parser::ExpressionContext* context);
+  ast::ExprPtr condition(Parser::ConditionContext* context);
+  ast::ExprPtr argument(Parser::ArgumentContext* context);
+  ast::ExprPtr value(Parser::ConditionalContext* context);
+  ast::ExprPtr value(Parser::RangeContext* context);
+  ast::ExprPtr value(Parser::UnaryContext* context);
+  template <class Chain>
+  ast::ExprPtr value(Chain* context);
+  ast::ExprPtr suffixed(ast::ExprPtr base, Parser::SuffixContext* context);
+  ast::ExprPtr primary(Parser::PrimaryContext* context);
+  ast::ExprPtr atom(const Token& token);
+  void annotate(ast::Expr& expr, Parser::TypeContext* context);
+  ast::TypeSpec type(Parser::TypeContext* context);
+
+  const Token& token(const antlr4::Token* parsed) const { return tokens_[parsed->getTokenIndex()]; }
+  Location start(const antlr4::ParserRuleContext* context) const { return token(context->start).location; }
+
+  const Tokens& tokens_;
+  ErrorList& errors_;
+};
+
+template <class... Operands>
+ast::ExprPtr make_expr(ast::ExprKind kind, Location location, Operands... operands) {
+  auto expr = std::make_unique<ast::Expr>(ast::Expr{kind, location});
+  (expr->operands.push_back(std::move(operands)), ...);
+  return expr;
+}
+
+}  // namespace qc::syntax

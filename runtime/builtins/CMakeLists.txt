@@ -1,1 +1,1 @@
-qc_layer(qc_builtins qc_launch qc_lower qc_core qc_stdlib)
+qc_layer(qc_builtins qc_launch qc_lower qc_core qc_sema)

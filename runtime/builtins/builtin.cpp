@@ -23,6 +23,8 @@ std::optional<Number> single_number(const Value& value) {
 }  // namespace
 
 void Call::reject(int i, std::string_view expected) const {
+  // The user has called some function of stdlib/, and knows nothing of the private one behind it.
+  if (name.starts_with('_')) fail("expected {}, not {}", expected, describe(arguments[i], scalar()));
   fail("argument {} of `{}` must be {}, not {}", i + 1, name, expected, describe(arguments[i], scalar()));
 }
 

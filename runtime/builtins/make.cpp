@@ -134,6 +134,23 @@ Results uninit_like(const Call& call) {
   return {array};
 }
 
+// 0 in an element type that holds the elements of all arguments.
+Results zero_of(const Call& call) {
+  Type type = call.array(0)->type();
+  for (int i = 1; i < call.count(); ++i) {
+    if (call.array(i)->type() != type) type = common_type(type, call.array(i)->type());
+  }
+  return {Number::of_integer(0, type)};
+}
+
+// _limit_of(x, sign): the greatest or least value of the element type.
+Results limit_of(const Call& call) {
+  const Type type = call.array(0)->type();
+  if (is_complex(type)) call.reject(0, "a real array");
+  if (type == Type::Bool) return {Number::of_integer(call.real(1) > 0, type)};
+  return {lower::convert(Number::of_real(call.real(1) * INFINITY, Type::F64), type)};
+}
+
 }  // namespace
 
 Builtins make_builtins() {
@@ -154,8 +171,8 @@ Builtins make_builtins() {
       {"ivec", 1, any, [](const Call& call) { return typed_zeros(call, 1, Type::I32); }},
       {"_typed_zeros", 2, any, bracketed_zeros},
       {"_uninit_like", 1, any, uninit_like},
-      {"_zero_of", 1, 1,
-       [](const Call& call) -> Results { return {Number::of_integer(0, call.array(0)->type())}; }},
+      {"_zero_of", 1, any, zero_of},
+      {"_limit_of", 2, 2, limit_of},
   };
   return table;
 }

@@ -74,13 +74,6 @@ Results reshape(const Call& call) {
   return {result};
 }
 
-// For an array that the library has just made, and that nobody else holds.
-Results reshape_in_place(const Call& call) {
-  const ArrayPtr array = call.array(0);
-  array->reshape(new_shape(call, *array));
-  return {array};
-}
-
 // While it lives, an array has the shape [before, extent, after] around one of its dimensions.
 class ViewAround {
  public:
@@ -100,20 +93,22 @@ class ViewAround {
   Shape own_shape_;
 };
 
-// _parallel_along(d, steps, arrays..., others..., kernel) launches on the grid [before, steps, after], with
-// the arrays of `arrays`, a cell, seen around dimension d. So one kernel serves each rank and dimension.
+// _parallel_along(d, steps, `arrays...', `others..., kernel') launches on the grid [before, steps, after] of
+// the first array, with all of them seen around dimension d. So one kernel serves each rank and dimension.
 Results parallel_along(const Call& call) {
   const int dimension = dimension_argument(call, 0);
-  if (!call.arguments[2].cell() || call.arguments[2].cell()->items.empty())
-    call.reject(2, "a cell of arrays");
-  std::vector<Value> values{call.arguments.back()};
-  std::map<Array*, ViewAround> views;
-  for (const Value& item : call.arguments[2].cell()->items) {
-    if (!item.array()) call.reject(2, "a cell of arrays");
-    views.try_emplace(item.array(), *item.array(), dimension);
-    values.push_back(item);
+  for (const int i : {2, 3}) {
+    if (!call.arguments[i].cell() || call.arguments[i].cell()->items.empty()) call.reject(i, "a cell");
   }
-  values.insert(values.end(), call.arguments.begin() + 3, call.arguments.end() - 1);
+  const Call arrays{call.context, call.name, call.arguments[2].cell()->items, 0, call.location};
+  const std::vector<Value>& others = call.arguments[3].cell()->items;
+  std::vector<Value> values{others.back()};
+  std::map<Array*, ViewAround> views;
+  for (int i = 0; i < arrays.count(); ++i) {
+    Array* const array = values.emplace_back(arrays.array(i)).array();
+    views.try_emplace(array, *array, dimension);
+  }
+  values.insert(values.end(), others.begin(), others.end() - 1);
   Shape grid = values[1].array()->shape();
   grid.extents[1] = call.integer(1);
   return call.context.launcher().launch({grid}, values, call.location);
@@ -131,8 +126,7 @@ Builtins shape_builtins() {
       {"isempty", 1, 1, [](const Call& call) { return truth(size_of(call.arguments[0]).count() == 0); }},
       {"isscalar", 1, 1, isscalar},
       {"reshape", 2, any, reshape},
-      {"_reshape_in_place", 2, any, reshape_in_place},
-      {"_parallel_along", 4, any, parallel_along},
+      {"_parallel_along", 4, 4, parallel_along},
   };
   return table;
 }

@@ -9,6 +9,7 @@ using Results = std::vector<Value>;
 
 Builtins container_builtins();
 Builtins fourier_builtins();
+Builtins help_builtins();
 Builtins linear_algebra_builtins();
 Builtins make_builtins();
 Builtins order_builtins();

@@ -1,0 +1,133 @@
+// The first line of a file in stdlib/ names its topic. A doc comment is one `%% usage` line for each form of
+// the functions that it covers, and then `%` lines of Markdown that end in an indented example.
+#include "runtime/builtins/help.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "compiler/sema/library_index.h"
+#include "compiler/support/elementwise.h"
+
+#include "runtime/builtins/tables.h"
+#include "runtime/core/console.h"
+
+namespace qc {
+
+namespace {
+
+struct Doc {
+  std::vector<std::string> usages;
+  std::vector<std::string> names;
+  std::string body;
+
+  void add_usage(const std::string& usage) {
+    const std::string head = usage.substr(0, usage.find('('));
+    const std::string name = head.substr(head.rfind(' ') + 1);
+    usages.push_back(usage);
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+};
+
+using Topics = std::map<std::string, std::vector<Doc>>;
+
+void read_docs(std::string_view source, Topics& topics) {
+  std::istringstream lines{std::string(source)};
+  std::string line;
+  std::getline(lines, line);
+  std::vector<Doc>& docs = topics[line.substr(2)];
+  bool is_in_doc = false;
+  while (std::getline(lines, line)) {
+    if (line.starts_with("%% ")) {
+      if (!is_in_doc) docs.emplace_back();
+      docs.back().add_usage(line.substr(3));
+      is_in_doc = true;
+    } else if (is_in_doc && line.starts_with('%')) {
+      docs.back().body += line.substr(std::min<size_t>(2, line.size())) + "\n";
+    } else {
+      is_in_doc = false;
+    }
+  }
+}
+
+Topics all_docs() {
+  Topics topics;
+  for (const EmbeddedFile& file : stdlib_files()) read_docs(file.text, topics);
+  return topics;
+}
+
+std::string joined(const std::vector<std::string>& items, const std::string& separator) {
+  std::string text;
+  for (const std::string& item : items) text += (text.empty() ? "" : separator) + item;
+  return text;
+}
+
+std::vector<std::string> names_in(const std::vector<Doc>& docs) {
+  std::vector<std::string> names;
+  for (const Doc& doc : docs) names.insert(names.end(), doc.names.begin(), doc.names.end());
+  return names;
+}
+
+// The text of docs/library.md.
+Results library_page(const Call& /*call*/) {
+  std::string index = "| topic | functions |\n|---|---|\n";
+  std::string sections;
+  for (const auto& [topic, docs] : all_docs()) {
+    index += fmt::format("| {} | `{}` |\n", topic, joined(names_in(docs), " "));
+    sections += fmt::format("\n## {}\n", topic);
+    for (const Doc& doc : docs) {
+      sections += fmt::format("\n### {}\n\n`{}`\n\n{}", joined(doc.names, ", "), joined(doc.usages, "` · `"),
+                              doc.body);
+    }
+  }
+  return {Value::of_string(
+      "# Library\n\nNo function needs an import. In the examples, a line after `>` is code and the others "
+      "are its "
+      "output.\n`help(\"name\")` shows the same text. This page comes from the comments in `stdlib/`:\n"
+      "`qc -e 'printf(\"%s\", _library_page())' > docs/library.md`.\n\n" +
+      index + sections)};
+}
+
+// The public functions that are not written in stdlib/, so that a test can look for their docs.
+Results native_names(const Call& /*call*/) {
+  std::vector<std::string> names;
+  for (const NamedFn& function : elementwise_functions()) names.emplace_back(function.name);
+  for (std::string_view name : builtin_names()) {
+    if (!name.starts_with('_')) names.emplace_back(name);
+  }
+  return {Value::of_string(joined(names, " "))};
+}
+
+Results help(const Call& call) {
+  std::string name;
+  if (call.count() > 0)
+    name = call.arguments[0].closure() ? call.arguments[0].closure()->name : call.string(0);
+  if (call.wanted > 0) return {Value::of_string(help_text(name))};
+  write_output(help_text(name));
+  return {};
+}
+
+}  // namespace
+
+std::string help_text(std::string_view name) {
+  std::string list;
+  for (const auto& [topic, docs] : all_docs()) {
+    list += fmt::format("{}:\n  {}\n", topic, joined(names_in(docs), " "));
+    for (const Doc& doc : docs) {
+      if (std::ranges::count(doc.names, name) > 0) return joined(doc.usages, "\n") + "\n\n" + doc.body;
+    }
+  }
+  if (!name.empty())
+    throw Error({}, fmt::format("the library has no function `{}`", name), "help() lists them all");
+  return list;
+}
+
+Builtins help_builtins() {
+  static constexpr Builtin table[] = {
+      {"help", 0, 1, help},
+      {"_library_page", 0, 0, library_page},
+      {"_native_names", 0, 0, native_names},
+  };
+  return table;
+}
+
+}  // namespace qc

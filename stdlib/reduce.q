@@ -1,0 +1,193 @@
+% Reducing and ordering
+
+%% sum(x[, d])
+%% prod(x[, d])
+%% mean(x[, d])
+% The sum, product or mean of all elements, or along dimension `d`, which stays with extent 1. Sums and products
+% of integers are `int64`.
+%
+%     > x = [[1, 2, 3], [4, 5, 6]]
+%     > print sum(x), prod(x), mean(x), sum(x, 0)
+%     21 720 3.5 [[5,7,9]]
+function y = _sum_along(x, d)
+    y = _fold(x, d, _total_of(x, 0), _add)
+end
+
+function y = _prod_along(x, d)
+    y = _fold(x, d, _total_of(x, 1), _multiply)
+end
+
+function y = _mean_along(x, d)
+    y = _sum_along(x, d) / size(x, d)
+end
+
+%% mindim(x, d)
+%% maxdim(x, d)
+% The least or greatest element along dimension `d`, which stays with extent 1. NaN is ignored.
+%
+%     > x = [[1, 8, 3], [4, 5, 6]]
+%     > print mindim(x, 0), maxdim(x, 0)
+%     [[1,5,3]] [[4,8,6]]
+function y = _mindim_along(x, d)
+    y = _extreme_along(x, d, _limit_of(x, 1), __device__ (a, b) -> min(a, b))
+end
+
+function y = _maxdim_along(x, d)
+    y = _extreme_along(x, d, _limit_of(x, -1), __device__ (a, b) -> max(a, b))
+end
+
+function y = _extreme_along(x, d, limit, choose)
+    if size(x, d) == 0
+        error("the size %d is empty along dimension %d, so it has no least or greatest element there", size(x), d)
+    end
+    % NaN gives way to every number, and remains only where there is none.
+    y = _fold(x, d, isinf(limit) ? limit - limit : limit, choose)
+end
+
+%% any(x)
+%% all(x)
+% Whether some element is nonzero, and whether every one is.
+%
+%     > print any([0, 2]), all([0, 2])
+%     1 0
+
+%% var(x)
+%% std(x)
+% The variance and the standard deviation of all elements, dividing by n-1. One element gives 0.
+%
+%     > print var([1, 3, 5]), std([1, 3, 5])
+%     4 2
+function y = var(x)
+    centre = mean(x)
+    y = sum(abs(x - centre) .^ 2) / (numel(x) > 1 ? numel(x) - 1 : numel(x))
+end
+
+function y = std(x)
+    y = sqrt(var(x))
+end
+
+%% median(x)
+% The middle one of all elements, or the mean of the middle two. NaN if there is a NaN, or no element.
+%
+%     > print median([8, 1, 3, 4])
+%     3.5
+
+%% dotprod(a, b)
+% The sum of `a .* b`. Neither is conjugated.
+%
+%     > print dotprod([1, 2], [3, 4])
+%     11
+function y = _dotprod(a, b)
+    y = sum(a .* b)
+end
+
+%% norm(x)
+% The Euclidean length of a vector or of all elements of a cube; of a matrix, its largest singular value.
+%
+%     > print norm([3, 4])
+%     5
+function y = _euclidean_norm(x)
+    y = sqrt(sum(abs(1.0 * x) .^ 2))
+    if (isinf(y) || y < 1e-12) && !isempty(x)
+        % The squares may have left the range of their type.
+        scale = max(abs(x))
+        y = isinf(scale) || scale == 0 ? y : scale * sqrt(sum(abs(x / scale) .^ 2))
+    end
+end
+
+function y = _spectral_norm(x)
+    y = all(isfinite(x)) ? max(svd(x)) : sum(abs(x))
+end
+
+%% sort(x[, d])
+% A copy in ascending order along `d`, by default the first dimension whose extent is not 1. NaN comes last.
+%
+%     > print sort([5, -2, 9])
+%     [-2,5,9]
+
+%% find(x)
+% A row of indices for each nonzero element, in row-major order. A vec counts as one row.
+%
+%     > print find([4, 0, 7] > 1)
+%     [[0,0],
+%      [0,2]]
+
+%% cumsum(x[, d])
+%% cumprod(x[, d])
+% Running sums or products along `d`, by default the first dimension whose extent is not 1.
+%
+%     > print cumsum([1, 2, 3, 4]), cumprod([1, 2, 3, 4])
+%     [1,3,6,10] [1,2,6,24]
+function y = cumsum(x)
+    y = cumsum(x, _default_dimension(x))
+end
+
+function y = cumsum(x, d:int)
+    y = _scan(x, d, _total_of(x, 0), _add)
+end
+
+function y = cumprod(x)
+    y = cumprod(x, _default_dimension(x))
+end
+
+function y = cumprod(x, d:int)
+    y = _scan(x, d, _total_of(x, 1), _multiply)
+end
+
+function y = __device__ _add(a, b)
+    y = a + b
+end
+
+function y = __device__ _multiply(a, b)
+    y = a * b
+end
+
+% `value` in the type that totals of `x` have.
+function y = _total_of(x, value)
+    y = _zero_of(x) + int64(value)
+end
+
+% Folds and scans cut each line into runs of at most 64 items, and then treat the totals of the runs likewise.
+% So a long line keeps the device busy, and rounding errors grow only with the logarithm of its length.
+function [run, runs] = _runs(extent)
+    run = min(extent, 64)
+    runs = shr(max(extent, 1) - 1, 6) + 1
+end
+
+function y = _fold(x, d, start, combine)
+    y = _run_totals(x, d, start, combine)
+    while size(y, d) > 1
+        y = _run_totals(y, d, start, combine)
+    end
+end
+
+function y = _run_totals(x, d, start, combine)
+    [run, runs] = _runs(size(x, d))
+    y = _with_extent(start, x, d, runs)
+    _parallel_along(d, runs, `y, x', `run, start, combine, _fold_run')
+end
+
+function [] = __kernel__ _fold_run(y, x, run:int, start, combine, pos:ivec3)
+    total = start
+    for k = 0..run-1
+        if run * pos[1] + k < size(x, 1)
+            total = combine(total, x[pos[0], run * pos[1] + k, pos[2]])
+        end
+    end
+    y[pos] = total
+end
+
+function y = _scan(x, d, start, combine)
+    [run, runs] = _runs(size(x, d))
+    y = _uninit_like(start, _shape(x))
+    earlier = runs > 1 ? _scan(_run_totals(x, d, start, combine), d, start, combine) : start
+    _parallel_along(d, runs, `y, x, earlier', `run, start, combine, _scan_run')
+end
+
+function [] = __kernel__ _scan_run(y, x, earlier, run:int, start, combine, pos:ivec3)
+    total = pos[1] > 0 ? earlier[pos[0], pos[1] - 1, pos[2]] : start
+    for k = 0..run-1
+        total = combine(total, x[pos[0], run * pos[1] + k, pos[2]])
+        y[pos[0], run * pos[1] + k, pos[2]] = total
+    end
+end

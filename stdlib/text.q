@@ -1,0 +1,87 @@
+% Text, cells and time
+
+%% print(values...)
+%% disp(values...)
+% Writes the values on one line, a space between. A `scalar` has 7 significant digits, or all of them when it is
+% whole. `print` needs no brackets.
+%
+%     > print "third:", 1/3
+%     third: 0.3333333
+%     > disp([1, 2])
+%     [1,2]
+
+%% printf(format, values...)
+%% sprintf(format, values...)
+% Writes, or gives as a string, the values in C's formats. Each conversion takes one value, which may be an
+% array. `%d` writes a fraction as `print` does, and `%s` takes any value. `printf` ends its line.
+%
+%     > printf("%s is %.2f", sprintf("frame%03d", 7), [0.5, 2])
+%     frame007 is [0.50,2.00]
+
+%% num2str(x[, digits or format])
+%% strcat(values...)
+% A value as a string, and several joined. `+` joins strings too.
+%
+%     > print strcat("pi=", num2str(pi, 3))
+%     pi=3.14
+
+%% error(text[, values...])
+%% assert(condition[, text[, values...]])
+% Stops the program with a message, unless `try` catches it. `assert` does so if some element of the condition
+% is 0, and works in kernels. With values, the text is a format.
+%
+%     > assert(1 < 2, "order")
+%     > try; error("bad size %d", 3); catch message; print message; end
+%     bad size 3
+
+%% warning(text[, values...])
+% Writes a message on stderr and goes on.
+%
+%     > warning("only %d frames", 2)
+
+%% exit(status = 0)
+% Ends the program with that exit status.
+%
+%     > print "done"; exit(0); print "never"
+%     done
+
+%% [folder, name, extension] = fileparts(path)
+%% fullfile(parts...)
+% Takes a path apart, and joins parts with `/`.
+%
+%     > [folder, name, extension] = fileparts("in/cat.png")
+%     > print fullfile(folder, name + "_small" + extension)
+%     in/cat_small.png
+
+%% cell(n)
+%% lincell(values...)
+% A cell of `n` empty arrays; and a cell of the values, in which each cell is replaced by its items.
+%
+%     > c = cell(2); c[0] = "a"; c[1] = `1, 2'
+%     > print lincell(c, 3)
+%     `"a",1,2,3'
+
+%% object()
+% A value that holds others in fields, which assignment adds.
+%
+%     > o = object(); o.gain = 2
+%     > print o.gain
+%     2
+
+%% tic()
+%% toc([label])
+% `toc` waits for the device and gives the milliseconds since `tic`. As a statement it writes them on stderr.
+%
+%     > tic(); print toc() >= 0
+%     1
+
+%% pause(seconds = 0)
+% Waits that long. It never waits for a key.
+%
+%     > pause(0.01)
+
+%% help([name])
+% Writes the description of a function, or lists all functions. In an expression it gives that text.
+%
+%     > print numel(help("zeros")) > 0
+%     1

@@ -1,0 +1,258 @@
+#include "compiler/ir/builder.h"
+
+#include <algorithm>
+
+#include "compiler/ir/dead_code.h"
+#include "compiler/ir/interval.h"
+#include "compiler/support/error.h"
+
+namespace qc::ir {
+namespace {
+
+constexpr size_t max_values = 1'000'000;
+
+// Whether a load may run where the program would not have run it.
+bool cannot_fail(const Buffer& buffer, const Values& indices, const Access& access) {
+  if (!access.flat) return access.inside == 0 && (access.mode == Boundary::Safe || wraps(access.mode));
+  const Value offset = indices.front();
+  return offset.is_constant() && offset.bits >= 0 && offset.bits < buffer.constant_count().value_or(0);
+}
+
+}  // namespace
+
+size_t Builder::KeyHash::operator()(const Key& key) const {
+  size_t hash = static_cast<size_t>(key.op) * 31 + key.index;
+  for (const Value& operand : key.operands)
+    hash = hash * 1000003 + operand.id + std::rotl<size_t>(operand.bits, 17);
+  return hash;
+}
+
+Builder::Builder(const Interface& interface) {
+  static_cast<Interface&>(kernel_) = interface;
+  enter(kernel_.body, false);
+}
+
+Kernel Builder::finish() {
+  remove_dead_code(kernel_);
+  for (Buffer& buffer : kernel_.buffers) buffer.read = buffer.written = false;
+  walk(kernel_.body, [&](const Inst& inst) {
+    if (!is_access(inst.op)) return;
+    kernel_.buffers[inst.index].read |= inst.op != Op::Store;
+    kernel_.buffers[inst.index].written |= inst.op != Op::Load;
+  });
+  return std::move(kernel_);
+}
+
+Value Builder::new_value(Type type, int lanes, int depth, ValueInfo info) {
+  if (depths_.size() == max_values) {
+    fail(location, "this kernel is too large: the limit is {} operations after calls are inlined",
+         max_values);
+  }
+  if (!info.range.within(Interval::of(type))) info.range = Interval::of(type);
+  kernel_.values.push_back(std::move(info));
+  depths_.push_back(depth);
+  return {type, static_cast<uint8_t>(lanes), static_cast<int>(depths_.size()) - 1};
+}
+
+Value Builder::intern(Key key, bool may_hoist) {
+  const int top = static_cast<int>(scopes_.size()) - 1;
+  int deepest = 0;
+  for (const Value& operand : key.operands) deepest = std::max(deepest, depth(operand));
+  for (int level = deepest; level <= top; ++level) {
+    if (auto found = scopes_[level].known.find(key); found != scopes_[level].known.end())
+      return found->second;
+  }
+  int target = may_hoist ? deepest : top;
+  while (target < top && !key.operands.empty() && !scopes_[target + 1].repeats) ++target;
+
+  std::vector<Interval> ranges;
+  for (const Value& operand : key.operands) ranges.push_back(kernel_.range(operand));
+  const Interval range = key.op == Op::Load ? Interval::of(kernel_.buffers[key.index].type)
+                                            : result_range(key.op, key.type, ranges);
+  auto inst =
+      std::make_unique<Inst>(Inst{key.op, key.operands, {}, {}, key.index, Op::Add, key.access, location});
+  const Value result = new_value(key.type, key.lanes, target, {inst.get(), false, range});
+  inst->results = {result};
+  scopes_[target].block->insts.push_back(std::move(inst));
+  scopes_[target].known.emplace(std::move(key), result);
+  return result;
+}
+
+Value Builder::pure(Op op, Type type, int lanes, Values operands, int index) {
+  return intern({op, type, lanes, index, {}, std::move(operands)}, true);
+}
+
+Value Builder::broadcast(Value value, int lanes) {
+  if (value.lanes == lanes) return value;
+  if (!value.is_constant()) return pure(Op::Broadcast, value.type, lanes, {value});
+  value.lanes = lanes;
+  return value;
+}
+
+Value Builder::iota(int lanes) {
+  const Value value = pure(Op::Iota, Type::I32, lanes, {});
+  kernel_.values[value.id].range = {0, lanes - 1};
+  return value;
+}
+
+Value Builder::leaf(Op op, int index) {
+  Type type = Type::I32;
+  Interval range{0, Interval::of(type).high};
+  if (op == Op::Param) {
+    type = kernel_.params[index].type;
+    range = kernel_.params[index].range;
+  } else if (op == Op::Position) {
+    const Size& extent = kernel_.grid[index];
+    const int64_t most =
+        extent.is_constant() ? 1 : std::min(range.high, kernel_.params[extent.param].range.high);
+    range.high = std::min(range.high, most * extent.factor) - 1;
+  } else if (op == Op::BlockPosition) {
+    range.high = kernel_.block[index] - 1;
+  }
+  if (is_integer(type) && range.low == range.high) return integer(range.low, type);
+  const Value value = pure(op, type, 1, {}, index);
+  if (range.within(Interval::of(type))) kernel_.values[value.id].range = range;
+  return op == Op::Param ? name(value, kernel_.params[index].name) : value;
+}
+
+Value Builder::size(Size size, Type type) {
+  if (size.is_constant()) return integer(size.factor, type);
+  return mul(convert(leaf(Op::Param, size.param), type), size.factor);
+}
+
+Value Builder::name(Value value, const std::string& name) {
+  if (value.id >= 0 && kernel_.values[value.id].name.empty()) kernel_.values[value.id].name = name;
+  return value;
+}
+
+int Builder::add_param(Param param) {
+  kernel_.params.push_back(std::move(param));
+  return static_cast<int>(kernel_.params.size()) - 1;
+}
+
+int Builder::add_buffer(Buffer buffer) {
+  kernel_.buffers.push_back(std::move(buffer));
+  return static_cast<int>(kernel_.buffers.size()) - 1;
+}
+
+Value Builder::load(int buffer, Values indices, Access access, int lanes) {
+  const Buffer& array = kernel_.buffers[buffer];
+  const Type type = register_type(array.type);
+  if (array.space == Space::Global && !array.written) {
+    const bool may_hoist = lanes == 1 && cannot_fail(array, indices, access);
+    return intern({Op::Load, type, lanes, buffer, access, std::move(indices)}, may_hoist);
+  }
+  const Value loaded =
+      append({.op = Op::Load, .operands = std::move(indices), .index = buffer, .access = access},
+             {Value{type, static_cast<uint8_t>(lanes)}})[0];
+  kernel_.values[loaded.id].range = Interval::of(array.type);
+  return loaded;
+}
+
+void Builder::store(int buffer, Values indices, Value value, Access access) {
+  indices.push_back(value);
+  append({.op = Op::Store, .operands = std::move(indices), .index = buffer, .access = access});
+}
+
+void Builder::update(int buffer, Values indices, Op combine, Value value, Access access) {
+  indices.push_back(value);
+  append({.op = Op::Update,
+          .operands = std::move(indices),
+          .index = buffer,
+          .combine = combine,
+          .access = access});
+}
+
+void Builder::effect(Op op, int index, Values operands) {
+  append({.op = op, .operands = std::move(operands), .index = index});
+}
+
+void Builder::enter(Block& block, bool repeats) { scopes_.push_back({&block, repeats, {}}); }
+
+void Builder::leave() { scopes_.pop_back(); }
+
+Value Builder::argument(Type type, Interval range, int lanes) {
+  const Value value = new_value(type, lanes, static_cast<int>(scopes_.size()) - 1, {nullptr, true, range});
+  scopes_.back().block->arguments.push_back(value);
+  return value;
+}
+
+Values Builder::append(Inst inst, const Values& results) {
+  auto owned = std::make_unique<Inst>(std::move(inst));
+  if (!owned->location) owned->location = location;
+  for (const Block& region : owned->regions) {
+    for (const Value& argument : region.arguments) kernel_.values[argument.id].definition = owned.get();
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    ValueInfo info{owned.get()};
+    if (owned->op == Op::If) {
+      const std::array ranges{Interval{}, kernel_.range(owned->regions[0].yields[i]),
+                              kernel_.range(owned->regions[1].yields[i])};
+      info.range = result_range(Op::Select, results[i].type, ranges);
+    }
+    owned->results.push_back(
+        new_value(results[i].type, results[i].lanes, static_cast<int>(scopes_.size()) - 1, info));
+  }
+  scopes_.back().block->insts.push_back(std::move(owned));
+  return scopes_.back().block->insts.back()->results;
+}
+
+Values Builder::branch(Value condition, const Region& then, const Region& otherwise) {
+  if (condition.is_constant()) return condition.bits ? then() : otherwise();
+  Inst inst{.op = Op::If, .operands = {condition}, .location = location};
+  inst.regions.resize(2);
+  for (int side = 0; side < 2; ++side) {
+    enter(inst.regions[side], false);
+    inst.regions[side].yields = side == 0 ? then() : otherwise();
+    leave();
+  }
+  const Values yields = inst.regions[0].yields;
+  return append(std::move(inst), yields);
+}
+
+void Builder::when(Value condition, const std::function<void()>& then) {
+  const auto nothing = [] { return Values{}; };
+  branch(
+      condition, [&] { return then(), nothing(); }, nothing);
+}
+
+Values Builder::loop(Value first, Value last, const Values& start,
+                     const std::function<Values(Value, const Values&)>& body) {
+  if (first == last) return body(first, start);
+  const Interval counter_range{kernel_.range(first).low, kernel_.range(last).high};
+  if (counter_range.low > counter_range.high) return start;
+  Inst inst{.op = Op::For, .operands = {first, last}, .location = location};
+  inst.operands.insert(inst.operands.end(), start.begin(), start.end());
+  enter(inst.regions.emplace_back(), true);
+  const Value counter = argument(first.type, counter_range);
+  Values carried;
+  for (const Value& value : start) carried.push_back(argument(value.type, {}, value.lanes));
+  inst.regions[0].yields = body(counter, carried);
+  leave();
+  return append(std::move(inst), start);
+}
+
+void Builder::loop(Value first, Value last, const std::function<void(Value)>& body) {
+  loop(first, last, {}, [&](Value counter, const Values&) { return body(counter), Values{}; });
+}
+
+Values Builder::repeat(const Values& start, const std::function<Values(const Values&)>& body) {
+  Inst inst{.op = Op::While, .operands = start, .location = location};
+  enter(inst.regions.emplace_back(), true);
+  Values carried;
+  for (const Value& value : start) carried.push_back(argument(value.type, {}, value.lanes));
+  inst.regions[0].yields = body(carried);
+  leave();
+  return append(std::move(inst), start);
+}
+
+void Builder::lanes(int width, Value active, const std::function<void(Value)>& body) {
+  if (width == 1) return when(op(Op::Lt, integer(0), active), [&] { body(integer(0)); });
+  Inst inst{.op = Op::Lanes, .operands = {active}, .index = width, .location = location};
+  enter(inst.regions.emplace_back(), true);
+  body(argument(Type::I32, {0, width - 1}));
+  leave();
+  append(std::move(inst));
+}
+
+}  // namespace qc::ir

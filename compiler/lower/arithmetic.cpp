@@ -1,0 +1,357 @@
+#include "compiler/lower/arithmetic.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "compiler/ir/wrap.h"
+#include "compiler/lower/complex.h"
+#include "compiler/support/error.h"
+
+namespace qc::lower {
+namespace {
+
+using ir::Op;
+using ir::Value;
+
+constexpr int max_expanded_exponent = 4;
+
+std::optional<Op> float_function(Fn fn) {
+  static constexpr std::pair<Fn, Op> functions[] = {
+      {Fn::Div, Op::Div},   {Fn::Sqrt, Op::Sqrt}, {Fn::Exp, Op::Exp},     {Fn::Exp2, Op::Exp2},
+      {Fn::Log, Op::Log},   {Fn::Log2, Op::Log2}, {Fn::Log10, Op::Log10}, {Fn::Sin, Op::Sin},
+      {Fn::Cos, Op::Cos},   {Fn::Tan, Op::Tan},   {Fn::Asin, Op::Asin},   {Fn::Acos, Op::Acos},
+      {Fn::Atan, Op::Atan}, {Fn::Sinh, Op::Sinh}, {Fn::Cosh, Op::Cosh},   {Fn::Atan2, Op::Atan2},
+      {Fn::Tanh, Op::Tanh}, {Fn::Erf, Op::Erf}};
+  for (const auto& [name, op] : functions) {
+    if (name == fn) return op;
+  }
+  return std::nullopt;
+}
+
+Type conversion_target(Fn fn, Type scalar) {
+  const std::array targets{Type::I32, Type::I8,  Type::U8, Type::I16, Type::U16, Type::U32,
+                           Type::I64, Type::U64, scalar,   Type::F32, Type::F64};
+  return targets[static_cast<int>(fn) - static_cast<int>(Fn::ToInt)];
+}
+
+Value saturate_integer(ir::Builder& b, Value value, Type target) {
+  const ir::Interval limits = ir::Interval::of(target);
+  const ir::Interval possible = ir::Interval::of(value.type);
+  const int64_t low = is_unsigned(target) ? 0 : limits.low;
+  if (!is_unsigned(value.type) && possible.low < low)
+    value = b.op(Op::Max, value, ir::integer(low, value.type));
+  if (target != Type::U64 && (possible.high > limits.high || value.type == Type::U64)) {
+    value = b.op(Op::Min, value, ir::integer(limits.high, value.type));
+  }
+  return b.convert(value, ir::register_type(target));
+}
+
+// Real operands, promoted to one register type.
+class RealArithmetic {
+ public:
+  RealArithmetic(ir::Builder& builder, std::span<const Element> arguments, Type scalar)
+      : b(builder), arguments_(arguments) {
+    for (const Element& argument : arguments) type_ = common_type(type_, argument.type);
+    float_type_ = is_float(type_) ? type_ : scalar;
+  }
+
+  Element apply(Fn fn) {
+    if (const auto op = float_function(fn)) {
+      return Element::of(b.op(*op, as_float(0), arguments_.size() > 1 ? as_float(1) : Value{}));
+    }
+    switch (fn) {
+      case Fn::Real:
+      case Fn::Conj: return arguments_[0];
+      case Fn::Complex:
+        return {complex_type(float_type_), as_float(0), arguments_.size() > 1 ? as_float(1) : number(0)};
+      case Fn::Min:
+      case Fn::Max:
+      case Fn::Clamp: {
+        // The extreme of two uint8 values is one of them.
+        const bool alike = std::all_of(arguments_.begin(), arguments_.end(),
+                                       [&](const Element& e) { return e.type == arguments_[0].type; });
+        return {alike && arguments_[0].type != Type::Bool ? arguments_[0].type : type_, compute(fn)};
+      }
+      default: return Element::of(compute(fn));
+    }
+  }
+
+ private:
+  Value at(int i) { return b.convert(arguments_[i].real, type_); }
+  Value as_float(int i) { return b.convert(arguments_[i].real, float_type_); }
+  Value as_integer(int i) { return convert(b, arguments_[i], is_integer(type_) ? type_ : Type::I32).real; }
+  Value number(double value) const { return ir::real(value, float_type_); }
+
+  Value compute(Fn fn) {
+    const bool whole = is_integer(type_);
+    switch (fn) {
+      case Fn::Add: return b.add(at(0), at(1));
+      case Fn::Sub: return b.sub(at(0), at(1));
+      case Fn::Mul: return b.mul(at(0), at(1));
+      case Fn::Pow: return power(as_float(0), as_float(1));
+      case Fn::Neg: return b.op(Op::Neg, at(0));
+      case Fn::Eq: return compare(Op::Eq, 0, 1);
+      case Fn::Ne: return compare(Op::Ne, 0, 1);
+      case Fn::Lt: return compare(Op::Lt, 0, 1);
+      case Fn::Le: return compare(Op::Le, 0, 1);
+      case Fn::Gt: return compare(Op::Lt, 1, 0);
+      case Fn::Ge: return compare(Op::Le, 1, 0);
+      case Fn::BitAnd: return b.op(Op::And, as_integer(0), as_integer(1));
+      case Fn::BitOr: return b.op(Op::Or, as_integer(0), as_integer(1));
+      case Fn::BitXor: return b.op(Op::Xor, as_integer(0), as_integer(1));
+      case Fn::BitNot: return b.op(Op::Not, as_integer(0));
+      case Fn::Shl: return shift(Op::Shl);
+      case Fn::Shr: return shift(Op::Shr);
+      case Fn::Abs: return b.op(Op::Abs, at(0));
+      case Fn::Sign: return sign(at(0));
+      case Fn::Rsqrt: return b.op(Op::Div, number(1), b.op(Op::Sqrt, as_float(0)));
+      case Fn::Floor: return whole ? at(0) : b.op(Op::Floor, at(0));
+      case Fn::Ceil: return whole ? at(0) : b.op(Op::Ceil, at(0));
+      case Fn::Round: return whole ? at(0) : b.op(Op::Round, at(0));
+      case Fn::Frac: return b.sub(as_float(0), b.op(Op::Floor, as_float(0)));
+      case Fn::Mod: return b.op(Op::Rem, at(0), at(1));
+      case Fn::Periodize: return periodize(at(0), b.op(Op::Abs, at(1)));
+      case Fn::MirrorExt: return mirror(as_integer(0), as_integer(1));
+      case Fn::Min: return b.op(Op::Min, at(0), at(1));
+      case Fn::Max: return b.op(Op::Max, at(0), at(1));
+      case Fn::Clamp:
+        return arguments_.size() == 2 ? clamp(at(0), ir::zero(type_), at(1)) : clamp(at(0), at(1), at(2));
+      case Fn::Saturate: return clamp(as_float(0), number(0), number(1));
+      case Fn::Lerp: return b.add(as_float(0), b.mul(b.sub(as_float(1), as_float(0)), as_float(2)));
+      case Fn::IsNan: return b.op(Op::Ne, at(0), at(0));
+      case Fn::IsInf: return b.op(Op::Eq, b.op(Op::Abs, as_float(0)), number(HUGE_VAL));
+      case Fn::IsFinite: return b.op(Op::Lt, b.op(Op::Abs, as_float(0)), number(HUGE_VAL));
+      case Fn::NextPow2:
+        return next_power_of_two(whole ? at(0) : b.convert(b.op(Op::Ceil, at(0)), Type::I32));
+      case Fn::Imag: return ir::zero(type_);
+      case Fn::Angle: return b.op(Op::Atan2, number(0), as_float(0));
+      default: throw std::logic_error("an elementwise function has no meaning");
+    }
+  }
+
+  // A negative int is less than any uint32.
+  Value compare(Op op, int left, int right) {
+    const Type type = type_ == Type::U32 && arguments_[0].type != arguments_[1].type ? Type::I64 : type_;
+    return b.op(op, b.convert(arguments_[left].real, type), b.convert(arguments_[right].real, type));
+  }
+
+  Value clamp(Value value, Value low, Value high) { return b.op(Op::Min, b.op(Op::Max, value, low), high); }
+
+  Value power(Value base, Value exponent) {
+    const double count = exponent.is_constant() ? exponent.number().real : 0;
+    if (count == -1) return b.op(Op::Div, number(1), base);
+    // Only the square is rounded once, as pow is; the others stay within two units in the last place.
+    const bool expands = count == 2 || (!base.is_constant() && count >= 1 && count <= max_expanded_exponent);
+    if (!expands || count != std::floor(count)) return b.op(Op::Pow, base, exponent);
+    Value product = base;
+    for (int i = 1; i < count; ++i) product = b.mul(product, base);
+    return product;
+  }
+
+  // A count outside the width shifts every bit out.
+  Value shift(Op op) {
+    const Type type = is_integer(arguments_[0].type) ? ir::register_type(arguments_[0].type) : Type::I32;
+    const Value value = convert(b, arguments_[0], type).real;
+    const Value count = convert(b, arguments_[1], Type::I32).real;
+    const Value most = ir::integer(8 * byte_size(type) - 1);
+    const Value fits = b.both(b.op(Op::Le, ir::integer(0), count), b.op(Op::Le, count, most));
+    const Value shifted = b.op(op, value, b.convert(b.select(fits, count, most), type));
+    return op == Op::Shr && !is_unsigned(type) ? shifted : b.select(fits, shifted, ir::zero(type));
+  }
+
+  Value sign(Value value) {
+    const Value one = b.convert(ir::integer(1), type_);
+    const Value otherwise = b.select(b.op(Op::Lt, value, ir::zero(type_)), b.op(Op::Neg, one), value);
+    return b.select(b.op(Op::Lt, ir::zero(type_), value), one, otherwise);
+  }
+
+  Value periodize(Value value, Value period) {
+    const Value rest = b.op(Op::Rem, value, period);
+    const Value lifted = b.select(b.op(Op::Lt, rest, ir::zero(type_)), b.add(rest, period), rest);
+    // A tiny negative rest plus the period rounds to the period.
+    return is_float(type_) ? b.select(b.op(Op::Eq, lifted, period), number(0), lifted) : lifted;
+  }
+
+  Value mirror(Value index, Value extent) {
+    const Type type = index.type == Type::I32 ? Type::I32 : Type::I64;
+    return ir::wrap(b, Boundary::Mirror, b.convert(index, type),
+                    b.op(Op::Max, b.convert(extent, type), ir::integer(1, type)));
+  }
+
+  Value next_power_of_two(Value value) {
+    Value below = b.sub(b.op(Op::Max, value, ir::integer(1, value.type)), ir::integer(1, value.type));
+    for (int step = 1; step < 8 * byte_size(value.type); step *= 2) {
+      below = b.op(Op::Or, below, b.op(Op::Shr, below, ir::integer(step, value.type)));
+    }
+    return b.add(below, 1);
+  }
+
+  ir::Builder& b;
+  std::span<const Element> arguments_;
+  Type type_ = Type::I32;
+  Type float_type_;
+};
+
+Element select(ir::Builder& b, Value condition, Element yes, Element no) {
+  const Type type = yes.type == no.type ? yes.type : common_type(yes.type, no.type);
+  yes = convert(b, yes, type);
+  no = convert(b, no, type);
+  return {type, b.select(condition, yes.real, no.real),
+          yes.imag ? b.select(condition, yes.imag, no.imag) : Value{}};
+}
+
+// Constants fold, so this builder never emits anything.
+ir::Builder& folder() {
+  thread_local ir::Builder builder;
+  return builder;
+}
+
+}  // namespace
+
+Element Element::of(const Number& number) {
+  if (is_complex(number.type)) {
+    return {number.type, ir::real(number.real, real_type(number.type)),
+            ir::real(number.imag, real_type(number.type))};
+  }
+  return {number.type, ir::integer(number.integer,
+                                   number.type == Type::Bool ? Type::Bool : ir::register_type(number.type))};
+}
+
+Number Element::number() const {
+  Number result = Number::of_integer(real.bits, type);
+  if (imag) result.imag = imag.number().real;
+  return result;
+}
+
+Value truth(ir::Builder& b, Element element) {
+  if (element.type == Type::Bool) return element.real;
+  const Value nonzero = b.op(Op::Ne, element.real, ir::zero(element.real.type));
+  return element.imag ? b.op(Op::Or, nonzero, b.op(Op::Ne, element.imag, ir::zero(element.imag.type)))
+                      : nonzero;
+}
+
+Element convert(ir::Builder& b, Element element, Type type) {
+  if (element.type == type) return element;
+  const Type in_register = ir::register_type(type);
+  if (type == Type::Bool) return {type, truth(b, element)};
+  if (is_complex(type)) {
+    return {type, b.convert(element.real, in_register),
+            element.imag ? b.convert(element.imag, in_register) : ir::zero(in_register)};
+  }
+  if (element.imag)
+    throw Error({}, "a complex number is used where a real one is needed", "take real(...) or abs(...)");
+  if (is_float(type) || element.type == Type::Bool) return {type, b.convert(element.real, in_register)};
+  Value value = element.real;
+  if (is_float(value.type))
+    value = b.convert(type == Type::I32 ? value : b.op(Op::Round, value), in_register);
+  return {type, value.type == type ? value : saturate_integer(b, value, type)};
+}
+
+Element apply(ir::Builder& b, Fn fn, std::span<const Element> arguments, Type scalar) {
+  const bool has_complex =
+      std::any_of(arguments.begin(), arguments.end(), [](const Element& e) { return is_complex(e.type); });
+  switch (fn) {
+    case Fn::Not: return Element::of(b.op(Op::Not, truth(b, arguments[0])));
+    case Fn::And: return Element::of(b.op(Op::And, truth(b, arguments[0]), truth(b, arguments[1])));
+    case Fn::Or: return Element::of(b.op(Op::Or, truth(b, arguments[0]), truth(b, arguments[1])));
+    case Fn::Select: return select(b, truth(b, arguments[0]), arguments[1], arguments[2]);
+    default: break;
+  }
+  if (fn >= Fn::ToInt) {
+    const Type target = conversion_target(fn, scalar);
+    return convert(b, arguments[0], has_complex && is_float(target) ? complex_type(target) : target);
+  }
+  return has_complex ? apply_complex(b, fn, arguments) : RealArithmetic(b, arguments, scalar).apply(fn);
+}
+
+Element load_element(ir::Builder& b, int buffer, Type type, ir::Values indices, ir::Access access) {
+  if (!is_complex(type)) {
+    const Value value = b.load(buffer, std::move(indices), access);
+    return {type, type == Type::Bool ? b.op(Op::Ne, value, ir::integer(0)) : value};
+  }
+  indices.push_back(ir::integer(0));
+  const Value real = b.load(buffer, indices, access);
+  indices.back() = ir::integer(1);
+  return {type, real, b.load(buffer, indices, access)};
+}
+
+void store_element(ir::Builder& b, int buffer, ir::Values indices, Element element, ir::Access access) {
+  if (!element.imag)
+    return b.store(buffer, std::move(indices), b.convert(element.real, ir::register_type(element.type)),
+                   access);
+  indices.push_back(ir::integer(0));
+  b.store(buffer, indices, element.real, access);
+  indices.back() = ir::integer(1);
+  b.store(buffer, indices, element.imag, access);
+}
+
+Number evaluate(Fn fn, std::span<const Number> arguments, Type scalar) {
+  std::array<Element, 3> elements;
+  for (size_t i = 0; i < arguments.size(); ++i) elements[i] = Element::of(arguments[i]);
+  return apply(folder(), fn, std::span(elements).first(arguments.size()), scalar).number();
+}
+
+Number convert(const Number& number, Type type) {
+  return number.type == type ? number : convert(folder(), Element::of(number), type).number();
+}
+
+Type result_type(Fn fn, std::span<const Type> arguments, Type scalar) {
+  std::array<Number, 3> zeros;
+  for (size_t i = 0; i < arguments.size(); ++i) zeros[i].type = arguments[i];
+  return evaluate(fn, std::span(zeros).first(arguments.size()), scalar).type;
+}
+
+Value range_length(ir::Builder& b, Element first, Element step, Element last) {
+  const Type type = common_type(common_type(first.type, step.type), last.type);
+  const Type wide = is_integer(type) ? Type::I64 : Type::F64;
+  const Value start = convert(b, first, wide).real;
+  const Value stride = convert(b, step, wide).real;
+  const Value end = convert(b, last, wide).real;
+  const Value distance = b.sub(end, start);
+  Value steps = b.op(Op::Div, distance, stride);
+  Value moves_away = b.op(Op::Eq, stride, ir::zero(wide));
+  if (is_integer(type)) {
+    const Value descends = b.op(Op::Lt, stride, ir::zero(wide));
+    moves_away =
+        b.op(Op::Or, moves_away, b.select(descends, b.op(Op::Lt, start, end), b.op(Op::Lt, end, start)));
+  } else {
+    const double rounding = type == Type::F32 ? 0x1p-22 : 0x1p-51;
+    const Value magnitude = b.op(Op::Max, b.op(Op::Abs, start), b.op(Op::Abs, end));
+    const Value slack = b.op(Op::Div, b.mul(magnitude, ir::real(rounding, wide)), b.op(Op::Abs, stride));
+    steps = b.op(Op::Floor, b.add(steps, b.op(Op::Min, slack, ir::real(0.25, wide))));
+    moves_away = b.op(Op::Or, moves_away, b.op(Op::Not, b.op(Op::Le, ir::zero(wide), steps)));
+    steps = b.convert(b.op(Op::Min, steps, ir::real(0x1p62, wide)), Type::I64);
+  }
+  return b.select(moves_away, ir::zero(Type::I64), b.add(steps, 1));
+}
+
+int64_t range_length(const Number& first, const Number& step, const Number& last) {
+  return range_length(folder(), Element::of(first), Element::of(step), Element::of(last)).bits;
+}
+
+Value random_uniform(ir::Builder& b, Value seed, Value position, Value draw, Type scalar) {
+  const auto word = [](uint64_t bits) { return ir::integer(static_cast<int64_t>(bits), Type::U64); };
+  // SplitMix64: a Weyl sequence through a bijective mixer.
+  const auto mix = [&](Value state, Value step) {
+    Value z = b.add(state, b.mul(b.add(b.convert(step, Type::U64), 1), word(0x9E3779B97F4A7C15)));
+    z = b.mul(b.op(Op::Xor, z, b.op(Op::Shr, z, word(30))), word(0xBF58476D1CE4E5B9));
+    z = b.mul(b.op(Op::Xor, z, b.op(Op::Shr, z, word(27))), word(0x94D049BB133111EB));
+    return b.op(Op::Xor, z, b.op(Op::Shr, z, word(31)));
+  };
+  const Value bits = mix(mix(mix(word(0), seed), draw), position);
+  const int precision = scalar == Type::F32 ? 24 : 53;
+  const Value top =
+      b.convert(b.op(Op::Shr, bits, word(64 - precision)), scalar == Type::F32 ? Type::I32 : Type::I64);
+  return b.mul(b.convert(top, scalar), ir::real(std::ldexp(1.0, -precision), scalar));
+}
+
+std::optional<Number> named_constant(std::string_view name, Type scalar) {
+  if (name == "true" || name == "false") return Number::of_integer(name == "true");
+  if (name == "pi") return Number::of_real(std::numbers::pi, scalar);
+  if (name == "inf") return Number::of_real(HUGE_VAL, scalar);
+  if (name == "nan") return Number::of_real(std::nan(""), scalar);
+  return std::nullopt;
+}
+
+}  // namespace qc::lower

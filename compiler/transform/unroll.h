@@ -1,0 +1,19 @@
+#pragma once
+
+#include "compiler/ir/ir.h"
+
+namespace qc::transform {
+
+// Instructions in the block, with each loop counted once.
+int64_t code_size(const ir::Block& block);
+
+// Roughly how many instructions one run of the block executes; a loop of unknown length counts as 16 rounds.
+int64_t work(const ir::Block& block);
+
+std::optional<int64_t> trip_count(const ir::Inst& loop);
+
+// Unrolls each loop with constant bounds whose unrolled size, inner loops included, is within `budget`. With
+// `innermost_only`, a loop that holds a loop stays.
+ir::Kernel unroll_loops(const ir::Kernel& kernel, int64_t budget, bool innermost_only = false);
+
+}  // namespace qc::transform

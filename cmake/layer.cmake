@@ -20,15 +20,15 @@ function(qc_embed target function)
   target_sources(${target} PRIVATE ${output})
 endfunction()
 
-# qc_plugin(OWNER NAME SOURCES file... LIBRARIES library...): lib/qc/NAME.so, which the layer OWNER opens at first
-# use with SharedLibrary::plugin(NAME). Its sources lie in a folder called plugin, which qc_layer leaves out.
-function(qc_plugin owner name)
-  cmake_parse_arguments(PARSE_ARGV 2 plugin "" "" "SOURCES;LIBRARIES")
+# qc_plugin(NAME SOURCES file... LIBRARIES library...): lib/qc/NAME.so, which SharedLibrary::plugin(NAME) opens at
+# first use. Its sources lie in a folder called plugin, which qc_layer leaves out. The target qc_plugins builds all.
+add_custom_target(qc_plugins)
+function(qc_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 plugin "" "" "SOURCES;LIBRARIES")
   add_library(qc_${name}_plugin MODULE ${plugin_SOURCES})
   target_link_libraries(qc_${name}_plugin PRIVATE ${plugin_LIBRARIES})
-  target_link_options(qc_${name}_plugin PRIVATE -Wl,--no-undefined)
   set_target_properties(qc_${name}_plugin PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                                                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/qc)
-  add_dependencies(${owner} qc_${name}_plugin)
+  add_dependencies(qc_plugins qc_${name}_plugin)
   install(TARGETS qc_${name}_plugin LIBRARY DESTINATION lib/qc)
 endfunction()

@@ -8,6 +8,8 @@ namespace qc {
 using Results = std::vector<Value>;
 
 Builtins container_builtins();
+Builtins figure_builtins();
+Builtins file_builtins();
 Builtins fourier_builtins();
 Builtins help_builtins();
 Builtins linear_algebra_builtins();

@@ -7,17 +7,21 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "runtime/core/status_line.h"
+
 namespace qc {
 
 std::atomic<bool> interrupt_requested;
 
 void write_output(std::string_view text) {
+  erase_progress();
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) {
     fail("cannot write to standard output: {}", std::strerror(errno));
   }
 }
 
 void write_message(std::string_view text) {
+  erase_progress();
   std::fflush(stdout);
   std::fwrite(text.data(), 1, text.size(), stderr);
 }

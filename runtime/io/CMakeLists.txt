@@ -1,1 +1,7 @@
+pkg_check_modules(IMAGE_CODECS REQUIRED IMPORTED_TARGET libpng zlib libjpeg libtiff-4>=4.5 libexif)
+pkg_check_modules(MATIO REQUIRED IMPORTED_TARGET matio)
+
 qc_layer(qc_io qc_core)
+qc_plugin(images SOURCES plugin/exif.cpp plugin/jpeg.cpp plugin/png.cpp plugin/tiff.cpp plugin/tiff_file.cpp
+          LIBRARIES qc_io PkgConfig::IMAGE_CODECS)
+qc_plugin(mat SOURCES plugin/mat.cpp plugin/mat_variable.cpp LIBRARIES qc_io PkgConfig::MATIO)

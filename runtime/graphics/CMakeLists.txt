@@ -1,0 +1,6 @@
+pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
+pkg_check_modules(SIXEL REQUIRED IMPORTED_TARGET libsixel)
+
+qc_layer(qc_graphics qc_io)
+qc_plugin(plot SOURCES plugin/canvas.cpp plugin/plot.cpp LIBRARIES qc_graphics PkgConfig::CAIRO)
+qc_plugin(sixel SOURCES plugin/sixel.cpp LIBRARIES qc_graphics PkgConfig::SIXEL)

@@ -1,0 +1,226 @@
+#include "runtime/io/csv.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "compiler/support/error.h"
+#include "runtime/io/csv_number.h"
+#include "runtime/io/csv_table.h"
+#include "runtime/io/samples.h"
+#include "runtime/io/text_encoding.h"
+
+namespace qc {
+namespace {
+
+using Row = CsvTable::Row;
+using Fields = std::span<const std::string_view>;
+
+constexpr std::string_view name_the_mark =
+    R"(say which: csvread(path, "decimal point") or csvread(path, "decimal comma"))";
+
+template <class... Args>
+[[noreturn]] void refuse(std::string_view fix, fmt::format_string<Args...> format, Args&&... args) {
+  throw Error({}, fmt::format(format, std::forward<Args>(args)...), std::string(fix));
+}
+
+std::string excerpt(std::string_view field) {
+  constexpr size_t max_length = 40;
+  std::string text(field.substr(0, max_length));
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' '; }, '?');
+  return fmt::format("\"{}{}\"", text, field.size() > max_length ? "..." : "");
+}
+
+bool is_text(std::string_view field) { return !read_number(field, '.') && !read_number(field, ','); }
+
+size_t filled_width(Fields fields) {
+  return fields.rend() -
+         std::find_if(fields.rbegin(), fields.rend(), [](auto field) { return !field.empty(); });
+}
+
+class Reader {
+ public:
+  Reader(std::string_view text, char delimiter, const CsvOptions& options)
+      : table_(text, delimiter), delimiter_(delimiter), options_(options), rows_(table_.rows()) {
+    while (!rows_.empty() && rows_.front().line <= options.skipped_lines) rows_ = rows_.subspan(1);
+  }
+
+  ArrayPtr read() {
+    if (rows_.empty()) return std::make_shared<Array>(Type::F64, Shape{0, 0});
+    skip_headings();
+    const size_t width = column_count();
+    if (width == 2 && delimiter_ == ',' && !options_.decimal_mark) check_not_one_column();
+    const char mark = options_.decimal_mark ? *options_.decimal_mark : decimal_mark();
+    auto matrix = std::make_shared<Array>(Type::F64, Shape{std::ssize(rows_), static_cast<int64_t>(width)});
+    double* target = writable_samples<double>(*matrix).data();
+    for (const Row& row : rows_) {
+      for (size_t column = 0; column < width; ++column) {
+        const std::optional<double> value = read_number(fields(row)[column], mark);
+        if (!value) refuse_field(row, column, mark);
+        *target++ = *value;
+      }
+    }
+    return matrix;
+  }
+
+ private:
+  Fields fields(const Row& row) const {
+    return table_.fields(row).subspan(std::min<size_t>(options_.skipped_columns, row.field_count));
+  }
+
+  std::string place(const Row& row, size_t column) const {
+    return fmt::format("{} (line {}, column {})", excerpt(fields(row)[column]), row.line,
+                       options_.skipped_columns + column + 1);
+  }
+
+  [[noreturn]] void refuse_field(const Row& row, size_t column, char mark = 0) const {
+    if (!is_text(fields(row)[column])) {
+      refuse("use one decimal mark throughout", "{} is not a number in a file with decimal {}",
+             place(row, column), mark == '.' ? "points" : "commas");
+    }
+    refuse("correct it, or skip headings and labels with csvread(path, lines, columns)", "{} is not a number",
+           place(row, column));
+  }
+
+  // Titles and a header precede the numbers. A line as wide as the data that mixes text and numbers may be
+  // either a header or a typing error, so it is refused.
+  void skip_headings() {
+    const auto has_text = [&](const Row& row) { return std::ranges::any_of(fields(row), is_text); };
+    const auto first = std::ranges::find_if_not(rows_, has_text);
+    const bool has_data = first != rows_.end();
+    const size_t width = filled_width(fields(has_data ? *first : rows_.back()));
+    for (auto row = rows_.begin(); row != first; ++row) {
+      const Fields all = fields(*row);
+      const bool has_number =
+          std::ranges::any_of(all, [](auto field) { return !field.empty() && !is_text(field); });
+      if (has_number && filled_width(all) == width)
+        refuse_field(*row, std::ranges::find_if(all, is_text) - all.begin());
+    }
+    if (!has_data)
+      refuse_field(rows_.back(),
+                   std::ranges::find_if(fields(rows_.back()), is_text) - fields(rows_.back()).begin());
+    if (first != rows_.begin()) header_ = &first[-1];
+    rows_ = rows_.subspan(first - rows_.begin());
+  }
+
+  // A delimiter at the end of each line adds no column.
+  size_t column_count() const {
+    const Row& widest =
+        *std::ranges::max_element(rows_, {}, [&](const Row& row) { return filled_width(fields(row)); });
+    const size_t width = filled_width(fields(widest));
+    const size_t named = header_ ? filled_width(fields(*header_)) : 0;
+    bool all_reach_names = named > width;
+    for (const Row& row : rows_) {
+      all_reach_names &= fields(row).size() == named;
+      if (fields(row).size() >= width) continue;
+      if (const auto text = std::ranges::find_if(fields(row), is_text); text != fields(row).end()) {
+        refuse_field(row, text - fields(row).begin());
+      }
+      refuse(
+          delimiter_ == ','
+              ? R"(give each line the same fields; if the commas are decimal, use csvread(path, "decimal comma"))"
+              : "give each line the same fields",
+          "line {} has {} fields, but line {} has {}", row.line, fields(row).size(), widest.line, width);
+    }
+    return all_reach_names ? named : width;
+  }
+
+  // Lines like 1,5 are two columns, unless a single name above them or a zero as in 1,05 speaks for one.
+  void check_not_one_column() const {
+    if (options_.skipped_columns != 0 || (header_ && header_->field_count == 2)) return;
+    const auto is_digits = [](std::string_view text) {
+      return !text.empty() && text.find_first_not_of("0123456789") == text.npos;
+    };
+    bool doubtful = header_ && header_->line + 1 == rows_.front().line;
+    for (const Row& row : rows_) {
+      const std::string_view whole = fields(row)[0];
+      const std::string_view fraction = fields(row)[1];
+      if (!is_digits(whole.substr(whole.starts_with('-'))) || !is_digits(fraction) ||
+          whole.end() + 1 != fraction.begin())
+        return;
+      doubtful |= fraction.size() > 1 && fraction[0] == '0';
+    }
+    if (!doubtful) return;
+    const Fields first = fields(rows_.front());
+    refuse(name_the_mark, "\"{},{}\" (line {}) is ambiguous: two columns, or one number with a decimal comma",
+           first[0], first[1], rows_.front().line);
+  }
+
+  // The first number that reads in one way only settles it. If all are like 1.234 or 1,234, the delimiter
+  // may.
+  char decimal_mark() const {
+    std::string doubtful;
+    bool has_comma = false;
+    bool has_point = false;
+    for (const Row& row : rows_) {
+      for (size_t column = 0; const std::string_view field : fields(row)) {
+        ++column;
+        const size_t mark = field.find_first_of(".,");
+        if (mark == field.npos) continue;
+        const bool with_point = read_number(field, '.').has_value();
+        if (with_point != read_number(field, ',').has_value()) return with_point ? '.' : ',';
+        if (!with_point) refuse_field(row, column - 1);
+        (field[mark] == ',' ? has_comma : has_point) = true;
+        if (doubtful.empty()) doubtful = place(row, column - 1);
+      }
+    }
+    const bool european = delimiter_ == ';';
+    if (european ? has_point : has_comma) {
+      refuse(name_the_mark, "{} is ambiguous: its mark may be decimal or group thousands", doubtful);
+    }
+    return european && has_comma ? ',' : '.';
+  }
+
+  CsvTable table_;
+  char delimiter_;
+  CsvOptions options_;
+  std::span<const Row> rows_;
+  const Row* header_ = nullptr;
+};
+
+template <class T>
+void append_number(std::string& text, T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (!std::isfinite(value)) {
+      text += std::isnan(value) ? "NaN" : value < 0 ? "-Inf" : "Inf";
+      return;
+    }
+  }
+  char digits[32];
+  text.append(digits, std::to_chars(digits, std::end(digits), value).ptr);
+}
+
+}  // namespace
+
+ArrayPtr decode_csv(std::string_view file, const CsvOptions& options) {
+  // Spreadsheets save "Unicode text" as UTF-16.
+  if (file.starts_with("\xFF\xFE") || file.starts_with("\xFE\xFF")) {
+    const std::string text = recode(file, "UTF-16", "UTF-8");
+    return decode_csv(text, options);
+  }
+  if (file.starts_with("PK\3\4") || file.starts_with("\xD0\xCF"))
+    fail("it is a workbook or an archive: save the sheet as CSV");
+  if (file.find('\0') != file.npos) fail("it is not text, or is UTF-16 with no byte order mark");
+  if (file.starts_with("\xEF\xBB\xBF")) file.remove_prefix(3);
+  if (file.ends_with('\x1A')) file.remove_suffix(1);  // DOS marked the end of a file.
+  return Reader(file, guess_delimiter(file, options.decimal_mark == ','), options).read();
+}
+
+std::string encode_csv(Array& matrix) {
+  const Shape& shape = matrix.shape();
+  if (is_complex(matrix.type())) fail("a CSV file cannot hold complex numbers: use save");
+  if (shape[2] != 1 || shape[3] != 1)
+    fail("a CSV file holds a matrix, but the size is {}: use save", shape.text());
+  const int64_t columns = shape[shape.rank == 1 ? 0 : 1];
+  std::string text;
+  with_sample_type(matrix.type(), [&]<class T>(T) {
+    for (int64_t written = 0; const T value : samples<T>(matrix)) {
+      append_number(text, value);
+      text += ++written % columns == 0 ? '\n' : ',';
+    }
+  });
+  return text;
+}
+
+}  // namespace qc

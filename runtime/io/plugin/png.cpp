@@ -1,0 +1,105 @@
+#include <png.h>
+#include <zlib.h>
+
+#include <cstring>
+
+#include "compiler/support/error.h"
+#include "runtime/io/codec.h"
+#include "runtime/io/plugin/exif.h"
+
+namespace qc {
+namespace {
+
+// libpng's error handler must not return. The exception unwinds through the library, as longjmp would.
+[[noreturn]] void on_error(png_structp /*png*/, const char* message) {
+  fail("the PNG is damaged: {}", message);
+}
+void on_warning(png_structp /*png*/, const char* /*message*/) {}
+
+struct Png {
+  Png(decltype(png_create_read_struct) create, void (*destroy)(png_structpp, png_infopp))
+      : png(create(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning)),
+        info(png_create_info_struct(png)),
+        destroy(destroy) {
+    if (!info) throw std::bad_alloc();
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // make_image has ours.
+  }
+  Png(const Png&) = delete;
+  ~Png() { destroy(&png, &info); }
+
+  png_structp png;
+  png_infop info;
+  void (*destroy)(png_structpp, png_infopp);
+};
+
+void read_bytes(png_structp png, png_bytep target, size_t count) {
+  std::memcpy(target, static_cast<ByteReader*>(png_get_io_ptr(png))->take(count).data(), count);
+}
+
+void write_bytes(png_structp png, png_bytep source, size_t count) {
+  static_cast<std::string*>(png_get_io_ptr(png))->append(reinterpret_cast<const char*>(source), count);
+}
+
+int orientation(png_structp png, png_infop info) {
+  png_uint_32 size = 0;
+  png_bytep exif = nullptr;
+  if (!png_get_eXIf_1(png, info, &size, &exif)) return 1;
+  return exif_orientation(std::string(exif_signature).append(reinterpret_cast<const char*>(exif), size));
+}
+
+Pages decode(std::string_view file, bool /*all_pages*/) {
+  const Png reader(png_create_read_struct,
+                   [](png_structpp p, png_infopp i) { png_destroy_read_struct(p, i, nullptr); });
+  png_structp png = reader.png;
+  png_infop info = reader.info;
+  ByteReader bytes(file);
+  png_set_read_fn(png, &bytes, read_bytes);
+  png_read_info(png, info);
+
+  const int colour = png_get_color_type(png, info);
+  const bool palette = colour == PNG_COLOR_TYPE_PALETTE;
+  const ArrayPtr image =
+      make_image(png_get_bit_depth(png, info) == 16 ? Type::U16 : Type::U8, png_get_image_height(png, info),
+                 png_get_image_width(png, info), palette ? 3 : png_get_channels(png, info));
+  png_set_expand(png);
+  if (!(colour & PNG_COLOR_MASK_ALPHA)) png_set_strip_alpha(png);  // What expanding makes of tRNS.
+  png_set_swap(png);
+  const int passes = png_set_interlace_handling(png);
+  png_read_update_info(png, info);
+
+  const int64_t rows = image->shape()[0];
+  const size_t stride = image->bytes() / rows;
+  if (png_get_rowbytes(png, info) != stride) fail("this kind of PNG is not supported");
+  uint8_t* pixels = writable_samples<uint8_t>(*image).data();
+  for (int64_t step = 0; step < passes * rows; ++step)
+    png_read_row(png, pixels + step % rows * stride, nullptr);
+  png_read_end(png, info);
+  return {orient(image, orientation(png, info))};
+}
+
+std::string encode(const Pages& pages) {
+  constexpr int colours[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
+  Array& image = *pages.front();
+  const Shape& shape = image.shape();
+  const Png writer(png_create_write_struct, png_destroy_write_struct);
+  png_structp png = writer.png;
+  std::string file;
+  png_set_write_fn(png, &file, write_bytes, [](png_structp) {});
+  png_set_IHDR(png, writer.info, shape[1], shape[0], 8 * byte_size(image.type()), colours[shape[2] - 1],
+               PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  // On photos, searching for the best filter and for long matches takes most of the time and saves little.
+  png_set_filter(png, 0, PNG_FILTER_UP);
+  png_set_compression_strategy(png, Z_RLE);
+  png_write_info(png, writer.info);
+  png_set_swap(png);
+  const size_t stride = image.bytes() / shape[0];
+  for (int64_t y = 0; y < shape[0]; ++y) png_write_row(png, &samples<uint8_t>(image)[y * stride]);
+  png_write_end(png, nullptr);
+  return file;
+}
+
+}  // namespace
+
+const Codec qc_png_codec{decode, encode};
+
+}  // namespace qc

@@ -5,6 +5,7 @@
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/format.h"
 #include "runtime/builtins/tables.h"
+#include "runtime/core/unwritten.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc {
@@ -43,7 +44,9 @@ Results constant_array(const Call& call) {
 }
 
 Results uninit(const Call& call) {
-  return {std::make_shared<Array>(call.scalar(), shape_arguments(call, 0))};
+  auto array = std::make_shared<Array>(call.scalar(), shape_arguments(call, 0));
+  if (call.context.options().check) mark_unwritten(array->type(), {array->write(), array->bytes()});
+  return {array};
 }
 
 // Accepts what `size` gives for the arrays that serve as one of this rank.

@@ -2,6 +2,7 @@
 
 #include "compiler/support/error.h"
 #include "runtime/core/host_memory.h"
+#include "runtime/core/unwritten.h"
 
 namespace qc {
 namespace {
@@ -66,7 +67,10 @@ const std::byte* Array::read(int64_t first, int64_t count) {
 }
 
 Number Array::get(int64_t offset) {
-  return Number::load(type_, (host_is_current_ ? read() : read(offset, 1)) + offset * byte_size(type_));
+  const std::byte* element = (host_is_current_ ? read() : read(offset, 1)) + offset * byte_size(type_);
+  if (is_unwritten(type_, element))
+    fail("this reads an uninitialised element: nothing has written it since `uninit` made the array");
+  return Number::load(type_, element);
 }
 
 void Array::set(int64_t offset, const Number& number) {

@@ -1,4 +1,4 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
-qc_layer(qc_devices qc_io qc_ir PkgConfig::XXHASH)
+qc_layer(qc_devices qc_io qc_analysis PkgConfig::XXHASH)
 set_source_files_properties(disk_cache.cpp PROPERTIES COMPILE_DEFINITIONS QC_VERSION="${PROJECT_VERSION}")

@@ -115,12 +115,11 @@ class Machine {
     } else if (leader_waits && is_waiting(thread)) {
       other = "waits at the one at " + kernel_.effects[thread.stop->a].location.file_and_line();
     }
-    throw Error(
-        barrier.location,
-        fmt::format("only part of the block reaches this barrier: position {} waits here, but position {} {}",
-                    turns_.position_text(leader_waits ? turns_.round_start : turns_.current),
-                    turns_.position_text(leader_waits ? turns_.current : turns_.round_start), other),
-        "move `syncthreads` to where every position of the block passes");
+    throw Error(barrier.location,
+                fmt::format("only part of the block reaches this barrier: {} waits here, but {} {}",
+                            turns_.position_text(leader_waits ? turns_.round_start : turns_.current),
+                            turns_.position_text(leader_waits ? turns_.current : turns_.round_start), other),
+                "move `syncthreads` to where every position of the block passes");
   }
 
   // Returns the Barrier or Stop that ends the turn.

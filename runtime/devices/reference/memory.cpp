@@ -6,13 +6,6 @@
 #include "runtime/devices/sites.h"
 
 namespace qc::reference {
-namespace {
-
-std::string_view verb(const Effect& access) {
-  return access.op == ir::Op::Load ? "reads" : access.op == ir::Op::Store ? "writes" : "updates";
-}
-
-}  // namespace
 
 Memory::Memory(const Bytecode& kernel, const LaunchArguments& arguments, const Turns& turns, int64_t slots,
                bool check)
@@ -96,7 +89,7 @@ std::byte* Memory::outside(const Effect& access, const Register* registers, Boun
                                                                    std::span(index).first(shown), shape));
   if (mode == Boundary::Unchecked) {
     error.first().message +=
-        fmt::format(": position {} breaks the promise of 'unchecked", turns_.position_text(turns_.current));
+        fmt::format(": {} breaks the promise of 'unchecked", turns_.position_text(turns_.current));
     error.first().fix = "keep the index inside, or give the array a mode such as 'safe or 'clamped";
   }
   throw std::move(error);
@@ -105,47 +98,27 @@ std::byte* Memory::outside(const Effect& access, const Register* registers, Boun
 void Memory::vet(int effect, int64_t offset, const std::byte* element) {
   const Effect& access = kernel_.effects[effect];
   Storage& storage = storage_[access.index];
-  if (const auto earlier = storage.history->add(offset, touch_of(access), effect, turns_))
+  if (const auto earlier =
+          storage.history->add(offset, analysis::touch_of(access.op, access.access), effect, turns_))
     throw race(access, offset, *earlier);
   if (access.op == ir::Op::Store || !is_unwritten(storage.buffer->type, element)) return;
   const bool is_shared = storage.buffer->space == ir::Space::Shared;
-  throw Error(
-      access.location,
-      fmt::format("position {} {} {}, which is uninitialised: nothing has written it since `{}` made it",
-                  turns_.position_text(turns_.current), verb(access), element_text(access, offset),
-                  is_shared ? "shared" : "uninit"),
-      is_shared ? "write it before a `syncthreads`, or use `shared_zeros`"
-                : "write it first, or use `zeros`");
+  throw Error(access.location,
+              fmt::format("{} {} {}, which is uninitialised: nothing has written it since `{}` made it",
+                          turns_.position_text(turns_.current), analysis::verb(access.op),
+                          analysis::element_text(kernel_, access.index, access.access, offset, params_),
+                          is_shared ? "shared" : "uninit"),
+              is_shared ? "write it before a `syncthreads`, or use `shared_zeros`"
+                        : "write it first, or use `zeros`");
 }
 
 Error Memory::race(const Effect& access, int64_t offset, History::Entry earlier) const {
   const Effect& other = kernel_.effects[earlier.effect];
-  const std::string other_position = turns_.position_text(earlier.turn);
-  const bool in_one_block = static_cast<int64_t>(earlier.turn) >= turns_.block_start;
-  const bool one_reads = access.op == ir::Op::Load || other.op == ir::Op::Load;
-  Error error(access.location,
-              fmt::format("race on {}: position {} {} it here, and position {} {} it at {}",
-                          element_text(access, offset), turns_.position_text(turns_.current), verb(access),
-                          other_position, verb(other), other.location.file_and_line()),
-              in_one_block ? "put `syncthreads` between the two, or give each position its own element"
-              : one_reads  ? "read from one array and write to another, or run in order"
-                           : "give each position its own element, or let all update it, as with `+=`");
-  error.first().notes.push_back(
-      {other.location, fmt::format("position {} {} it here", other_position, verb(other))});
-  return error;
-}
-
-std::string Memory::element_text(const Effect& access, int64_t offset) const {
-  const Storage& storage = storage_[access.index];
-  std::vector<int64_t> index(storage.extents.size());
-  for (size_t d = index.size(); d-- > 0;) {
-    index[d] = offset % storage.extents[d];
-    offset /= storage.extents[d];
-  }
-  // The site knows the array by the name and rank that the access uses.
-  const ir::Site* site = access.access.site < 0 ? nullptr : &kernel_.sites[access.access.site];
-  if (site) index.resize(site->rank);
-  return fmt::format("`{}[{}]`", site ? site->pieces.front() : storage.buffer->name, index_text(index));
+  const int64_t turn = earlier.turn;
+  return Error({analysis::race_diagnostic(
+      analysis::element_text(kernel_, access.index, access.access, offset, params_),
+      {access.op, access.location, turns_.position_text(turns_.current)},
+      {other.op, other.location, turns_.position_text(turn)}, turn >= turns_.block_start)});
 }
 
 }  // namespace qc::reference

@@ -37,7 +37,6 @@ class Memory {
   std::byte* outside(const Effect& access, const Register* registers, Boundary mode) const;
   void vet(int effect, int64_t offset, const std::byte* element);
   Error race(const Effect& access, int64_t offset, History::Entry earlier) const;
-  std::string element_text(const Effect& access, int64_t offset) const;
 
   const Bytecode& kernel_;
   std::span<const Number> params_;

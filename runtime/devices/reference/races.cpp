@@ -7,21 +7,15 @@ namespace {
 
 constexpr std::array touches{Touch::Write, Touch::Update, Touch::Read};
 
-constexpr bool conflict(Touch a, Touch b) { return a != b || a == Touch::Write; }
-
 }  // namespace
-
-Touch touch_of(const Effect& access) {
-  if (access.op == ir::Op::Load) return Touch::Read;
-  return access.op == ir::Op::Store || !access.access.atomic ? Touch::Write : Touch::Update;
-}
 
 History::History(const Bytecode& kernel, int buffer, int64_t count)
     : is_shared_(kernel.buffers[buffer].space == ir::Space::Shared) {
   if (kernel.ordered || kernel.buffers[buffer].space == ir::Space::Private || count == 0) return;
   std::array<bool, touches.size()> occurs{};
   for (const Effect& effect : kernel.effects)
-    if (is_access(effect.op) && effect.index == buffer) occurs[static_cast<int>(touch_of(effect))] = true;
+    if (is_access(effect.op) && effect.index == buffer)
+      occurs[static_cast<int>(analysis::touch_of(effect.op, effect.access))] = true;
   for (Touch touch : touches) {
     auto& entries = entries_[static_cast<int>(touch)];
     for (Touch other : touches) {

@@ -9,8 +9,7 @@
 
 namespace qc::reference {
 
-enum class Touch : uint8_t { Read, Write, Update };
-Touch touch_of(const Effect& access);
+using analysis::Touch;
 
 // The history of one buffer's elements during a launch.
 class History {

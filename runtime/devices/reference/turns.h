@@ -2,11 +2,12 @@
 // is a turn for each position of a block. A kernel without blocks has blocks of one position.
 #pragma once
 
+#include "compiler/analysis/race.h"
 #include "runtime/devices/reference/bytecode.h"
 
 namespace qc::reference {
 
-using Coordinates = std::array<int64_t, max_rank>;
+using analysis::Coordinates;
 
 class Turns {
  public:
@@ -20,20 +21,17 @@ class Turns {
 
   Coordinates block_position(int64_t turn) const;
   Coordinates position(int64_t turn) const;
-  std::string position_text(int64_t turn) const;
+  std::string position_text(int64_t turn) const { return analysis::position_text(kernel_, position(turn)); }
 
   int64_t current = 0;
   int64_t round_start = 0;
   int64_t block_start = 0;
 
  private:
+  const Bytecode& kernel_;
   Shape block_;
   Shape blocks_;
-  bool has_barrier_;
   std::vector<int64_t> block_starts_;  // Only with barriers; otherwise each block takes one round.
 };
-
-// "3" or "0,3".
-std::string index_text(std::span<const int64_t> index);
 
 }  // namespace qc::reference

@@ -1,0 +1,1 @@
+qc_layer(qc_analysis qc_ir)

@@ -1,0 +1,43 @@
+// What a race is, and how it is worded: the same for --check and for the warning without it.
+#pragma once
+
+#include "compiler/ir/ir.h"
+#include "compiler/support/error.h"
+
+namespace qc::analysis {
+
+enum class Touch : uint8_t { Read, Write, Update };
+
+constexpr Touch touch_of(ir::Op op, const ir::Access& access) {
+  if (op == ir::Op::Load) return Touch::Read;
+  return op == ir::Op::Store || !access.atomic ? Touch::Write : Touch::Update;
+}
+
+// Whether two positions race if they touch one element with no common barrier between.
+constexpr bool conflict(Touch a, Touch b) { return a != b || a == Touch::Write; }
+
+using Coordinates = std::array<int64_t, max_rank>;
+
+// The position with row-major number `offset`.
+Coordinates unflatten(int64_t offset, const Shape& shape);
+
+// "position 3" or "position [0,3]".
+std::string position_text(const ir::Interface& kernel, const Coordinates& position);
+
+// "`x[0,3]`", by the name and rank that the access uses.
+std::string element_text(const ir::Interface& kernel, int buffer, const ir::Access& access, int64_t offset,
+                         std::span<const Number> params);
+
+// "reads", "writes" or "updates".
+std::string_view verb(ir::Op access);
+
+struct Racer {
+  ir::Op op;
+  Location location;
+  std::string position;
+};
+
+Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other,
+                           bool in_one_block);
+
+}  // namespace qc::analysis

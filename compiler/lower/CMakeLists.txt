@@ -1,1 +1,1 @@
-qc_layer(qc_lower qc_ir)
+qc_layer(qc_lower qc_ir qc_sema)

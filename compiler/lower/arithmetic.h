@@ -17,6 +17,7 @@ struct Element {
   static Element of(const Number& number);
   bool is_constant() const { return real.is_constant() && (!imag || imag.is_constant()); }
   Number number() const;  // Of a constant.
+  bool operator==(const Element&) const = default;
 };
 
 // `scalar` is F32, or F64 under --double. These throw an Error without a location when a type does not suit.

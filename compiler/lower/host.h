@@ -23,6 +23,8 @@ struct Path {
   int index = 0;
   const ast::Function* function = nullptr;
   std::string name;  // For the other kinds, the variable's name.
+
+  bool operator==(const Path&) const = default;
 };
 
 struct Facts {
@@ -46,6 +48,8 @@ class Host {
   virtual ~Host() = default;
   // Describes the next input; inputs are numbered in the order of these calls.
   virtual Facts inspect(const Path& path) = 0;
+  // An element of an array, by its row-major offset, if it is known.
+  virtual std::optional<Number> item(int /*input*/, int64_t /*offset*/) { return std::nullopt; }
   // An array made by a literal or a comparison takes any value without loss. Before a kernel stores a wider
   // type in one, lowering calls this and then throws Widened, and the caller starts again.
   virtual void widen(int input, Type type) = 0;
@@ -57,12 +61,13 @@ struct Input {
   Facts facts;
 };
 
-// Where a kernel's parameter comes from.
+// Where a kernel's parameter comes from. The code holds only for values within the parameter's range.
 struct ParamSource {
-  enum class Kind : uint8_t { Real, Imag, Extent, GridExtent, Seed };
+  enum class Kind : uint8_t { Real, Imag, Extent, Item, GridExtent, Seed };
   Kind kind = Kind::Real;
   int input = -1;
-  int dimension = 0;
+  int dimension = 0;              // For an Item, its offset.
+  std::optional<Number> value;    // At the launch that was lowered.
   std::optional<int64_t> pinned;  // The code holds only for this value (as Number::integer).
 };
 

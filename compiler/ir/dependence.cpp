@@ -1,0 +1,61 @@
+#include "compiler/ir/dependence.h"
+
+#include <algorithm>
+
+namespace qc::ir {
+
+Dependence::Dependence(const Kernel& kernel, const std::function<bool(const Inst&)>& is_seed)
+    : varies_(kernel.values.size()) {
+  while (changed_) {
+    changed_ = false;
+    walk(kernel.body, [&](const Inst& inst) { visit(inst, is_seed(inst)); });
+  }
+}
+
+Dependence Dependence::on_position(const Kernel& kernel) {
+  return {kernel, [&](const Inst& inst) {
+            return inst.op == Op::Position || inst.op == Op::BlockPosition ||
+                   (is_access(inst.op) && kernel.buffers[inst.index].written);
+          }};
+}
+
+bool Dependence::any(std::span<const Value> values) const {
+  return std::any_of(values.begin(), values.end(), [this](Value value) { return (*this)(value); });
+}
+
+bool Dependence::diverges(const Inst& inst) const {
+  if (inst.op == Op::While) return (*this)(inst.regions[0].yields[0]);
+  return (inst.op == Op::If || inst.op == Op::For) &&
+         any(std::span(inst.operands).first(inst.op == Op::For ? 2 : 1));
+}
+
+void Dependence::mark(Value value, bool varies) {
+  if (!varies || varies_[value.id]) return;
+  varies_[value.id] = true;
+  changed_ = true;
+}
+
+void Dependence::visit(const Inst& inst, bool is_seed) {
+  const bool is_for = inst.op == Op::For;
+  if (inst.op == Op::If) {
+    for (size_t i = 0; i < inst.results.size(); ++i) {
+      mark(inst.results[i],
+           diverges(inst) || (*this)(inst.regions[0].yields[i]) || (*this)(inst.regions[1].yields[i]));
+    }
+  } else if (is_for || inst.op == Op::While) {
+    const Block& body = inst.regions[0];
+    if (is_for) mark(body.arguments[0], diverges(inst));
+    for (size_t i = 0; i < inst.results.size(); ++i) {
+      const bool varies =
+          diverges(inst) || (*this)(inst.operands[i + (is_for ? 2 : 0)]) || (*this)(body.yields[i + !is_for]);
+      mark(body.arguments[i + is_for], varies);
+      mark(inst.results[i], varies);
+    }
+  } else {
+    const bool varies = is_seed || any(inst.operands);
+    for (const Value& result : inst.results) mark(result, varies);
+    for (const Block& region : inst.regions) mark(region.arguments[0], varies);
+  }
+}
+
+}  // namespace qc::ir

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "compiler/lower/inputs.h"
+
+namespace qc::lower {
+
+// How an expression names an array.
+struct Naming {
+  std::string name;
+  Boundary mode = Boundary::Unchecked;
+  bool mode_is_stated = true;
+};
+
+// Elements of numbers, short vectors and arrays, read and written alike. A result of a few items stays in
+// registers; a longer one is made by a loop in a private buffer.
+class Arrays {
+ public:
+  static constexpr int64_t most_in_registers = 36;
+
+  Arrays(ir::Builder& builder, Inputs& inputs, Type scalar, bool is_host)
+      : b(builder), inputs_(inputs), scalar_(scalar), is_host_(is_host) {}
+
+  ir::Value extent(const Symbol& symbol, int dimension);
+  bool has_extent_one(const Symbol& symbol, int dimension);
+  Shape fixed_shape(const Symbol& symbol);
+  // The same elements with another rank: a vec as a one-row mat, a one-column mat as a vec, a mat as a cube.
+  std::optional<Symbol> with_rank(Symbol symbol, int rank);
+
+  using Maker = std::function<Element(ir::Value offset)>;
+  Symbol build(const Shape& shape, const Maker& make);
+  Symbol of_items(const Shape& shape, std::vector<Element> items);
+  Symbol allocate(const std::string& name, Type type, const Shape& shape, ir::Space space);
+  void each(int64_t count, const std::function<void(ir::Value offset)>& visit);
+  ir::Values coordinates(const Shape& shape, ir::Value offset);
+  // By row-major offset, which is inside. A number has its value at every offset.
+  Element item(const Symbol& symbol, ir::Value offset);
+  Symbol in_registers(const Symbol& symbol);
+  Symbol in_memory(const Symbol& symbol);
+
+  Symbol map(Fn fn, const std::vector<Symbol>& arguments);
+  Element fold(Fn fn, Element start, int64_t count, const Maker& make);
+  Symbol matrix_product(Symbol left, Symbol right);
+
+  // One index for each dimension, or more. Writing to a vector in registers changes `symbol`.
+  Element read(const Symbol& symbol, const ir::Values& indices, const Naming& naming);
+  void write(Symbol& symbol, const ir::Values& indices, const Naming& naming, std::optional<Fn> update,
+             Element value);
+
+  void fault(std::vector<std::string> pieces, const std::vector<Element>& values = {});
+  // Adds a Message site, and gives the values to pass for it.
+  int message_site(std::vector<std::string> pieces, const std::vector<Element>& values, ir::Values& operands);
+
+ private:
+  using Touch = std::function<ir::Values(const ir::Values& indices, const ir::Access& access)>;
+  ir::Values touch(const Symbol& array, const ir::Values& indices, const Naming& naming,
+                   const ir::Values& outside, const Touch& emit);
+  void prepare_to_store(const Symbol& array, Type type, const Naming& naming);
+  void update_element(const Symbol& array, const ir::Values& indices, const ir::Access& access, Fn fn,
+                      Element value);
+  Element combine(Fn fn, Element a, Element c) { return apply(b, fn, std::array{a, c}, scalar_); }
+
+  ir::Builder& b;
+  Inputs& inputs_;
+  Type scalar_;
+  bool is_host_;
+};
+
+// The operation by which `fn` may update an element or an output in any order; Sub adds the negative.
+std::optional<ir::Op> reduction_op(Fn fn);
+
+}  // namespace qc::lower

@@ -1,0 +1,189 @@
+// Branches and loops: the variables that they change become results of the IR's regions.
+#include <algorithm>
+
+#include "compiler/lower/lowering.h"
+
+namespace qc::lower {
+namespace {
+
+using ast::StmtKind;
+using ir::Op;
+using ir::Value;
+using ir::Values;
+using Kind = Symbol::Kind;
+
+bool may_leave(const ast::Body& body, bool break_counts) {
+  return std::any_of(body.begin(), body.end(), [&](const auto& stmt) {
+    if (stmt->kind == StmtKind::Return || (break_counts && stmt->kind == StmtKind::Break)) return true;
+    const bool is_loop =
+        stmt->kind == StmtKind::For || stmt->kind == StmtKind::While || stmt->kind == StmtKind::Repeat;
+    return std::any_of(stmt->bodies.begin(), stmt->bodies.end(),
+                       [&](const ast::Body& inner) { return may_leave(inner, break_counts && !is_loop); });
+  });
+}
+
+}  // namespace
+
+Symbol Lowering::branch(Value condition, const Side& then, const Side& otherwise) {
+  if (condition.is_constant()) return condition.bits ? then() : otherwise();
+  ir::Inst inst{.op = Op::If, .operands = {condition}, .location = b.location};
+  inst.regions.resize(2);
+  const std::vector<Symbol> before = frame().slots;
+  std::array<std::vector<Symbol>, 2> after;
+  for (int side = 0; side < 2; ++side) {
+    frame().slots = before;
+    b.enter(inst.regions[side], false);
+    Symbol result = side == 0 ? then() : otherwise();
+    b.leave();
+    after[side] = frame().slots;
+    after[side].push_back(std::move(result));
+  }
+
+  std::map<size_t, Symbol> forms;
+  for (size_t slot = 0; slot < after[0].size(); ++slot) {
+    if (after[0][slot] == after[1][slot]) continue;
+    for (auto& slots : after) slots[slot] = resolve(slots[slot]);
+    forms[slot] = merger_.form(after[0][slot], after[1][slot]);
+  }
+  for (int side = 0; side < 2; ++side) {
+    b.enter(inst.regions[side], false);
+    for (const auto& [slot, form] : forms)
+      merger_.flatten(resolve(after[side][slot]), form, inst.regions[side].yields);
+    b.leave();
+  }
+  const Values yields = inst.regions[0].yields;
+  const Values results = b.append(std::move(inst), yields);
+  std::span<const Value> rest = results;
+  for (const auto& [slot, form] : forms) after[0][slot] = Merger::unflatten(form, rest);
+  Symbol result = std::move(after[0].back());
+  after[0].pop_back();
+  frame().slots = std::move(after[0]);
+  return result;
+}
+
+void Lowering::branch(Value condition, const ast::Body& then, const std::function<void()>& otherwise) {
+  branch(
+      condition, [&] { return run(then), Symbol{}; }, [&] { return otherwise(), Symbol{}; });
+}
+
+// Lowers the body again until the forms of the variables that it changes are stable.
+void Lowering::loop(const ast::Stmt& stmt, const Values& bounds, const std::function<Value(Value)>& round) {
+  std::vector<Symbol> entry = frame().slots;
+  std::map<int, Symbol>& forms = frame().loop_forms[&stmt];
+  std::erase_if(forms, [&](const auto& known) { return known.first >= std::ssize(entry); });
+  for (auto& [slot, form] : forms) form = merger_.form(form, resolve(entry[slot]));
+
+  for (;;) {
+    Values start;
+    for (const auto& [slot, form] : forms) merger_.flatten(resolve(entry[slot]), form, start);
+    ir::Inst inst{.op = bounds.empty() ? Op::While : Op::For, .operands = bounds, .location = b.location};
+    inst.operands.insert(inst.operands.end(), start.begin(), start.end());
+    ir::Block& body = inst.regions.emplace_back();
+    b.enter(body, true);
+    const Value counter =
+        bounds.empty()
+            ? Value{}
+            : b.argument(bounds[0].type, {b.kernel().range(bounds[0]).low, b.kernel().range(bounds[1]).high});
+    Values carried;
+    for (const Value& value : start) carried.push_back(b.argument(value.type));
+    std::span<const Value> rest = carried;
+    frame().slots = entry;
+    for (const auto& [slot, form] : forms) frame().slots[slot] = Merger::unflatten(form, rest);
+    const std::vector<Symbol> seen = frame().slots;
+
+    const Value again = round(counter);
+    const Value goes_on = b.both(again, b.op(Op::Not, frame().flag(Frame::Breaking).items[0].real));
+    frame().flag(Frame::Skipping) = frame().flag(Frame::Breaking) = Symbol::of(ir::boolean(false));
+    bool is_stable = true;
+    for (int slot = 0; slot < std::ssize(entry); ++slot) {
+      if (frame().slots[slot] == seen[slot]) continue;
+      const Symbol form = merger_.form(forms.contains(slot) ? forms[slot] : resolve(entry[slot]),
+                                       resolve(frame().slots[slot]));
+      is_stable = is_stable && forms.contains(slot) && forms[slot] == form;
+      forms[slot] = form;
+    }
+    if (is_stable) {
+      if (bounds.empty()) body.yields = {goes_on};
+      for (const auto& [slot, form] : forms) merger_.flatten(resolve(frame().slots[slot]), form, body.yields);
+    }
+    b.leave();
+    if (!is_stable) continue;
+
+    const Values results = b.append(std::move(inst), start);
+    rest = results;
+    frame().slots = std::move(entry);
+    for (const auto& [slot, form] : forms) frame().slots[slot] = Merger::unflatten(form, rest);
+    frame().flag(Frame::Skipping) = frame().flag(Frame::Breaking) = frame().flag(Frame::Returning);
+    return;
+  }
+}
+
+void Lowering::while_loop(const ast::Stmt& stmt) {
+  loop(stmt, {}, [&](Value) {
+    frame().flag(Frame::Returning) = Symbol::of(ir::boolean(false));
+    if (stmt.kind == StmtKind::While) {
+      const Value holds = condition(*stmt.value);
+      branch(holds, stmt.bodies[0], [] {});
+      return holds;
+    }
+    run(stmt.bodies[0]);
+    const Side stop = [] { return Symbol::of(ir::boolean(false)); };
+    const Side test = [&] { return Symbol::of(b.op(Op::Not, condition(*stmt.value))); };
+    return branch(frame().flag(Frame::Breaking).items[0].real, stop, test).items[0].real;
+  });
+}
+
+void Lowering::for_loop(const ast::Stmt& stmt) {
+  Values bounds;
+  Arrays::Maker item_at;
+  if (stmt.value->kind == ast::ExprKind::Range) {
+    const Progression range = at(stmt.value->location, [&] { return progression(*stmt.value); });
+    const Value step = range.step.real;
+    if ((step.is(1) || step.is(-1)) && !is_unsigned(step.type)) {
+      bounds = {b.mul(range.first.real, step), b.mul(range.last.real, step)};
+      item_at = [this, step](Value counter) { return Element::of(b.mul(counter, step)); };
+    } else {
+      Value last = b.add(range_length(b, range.first, range.step, range.last), -1);
+      if (byte_size(step.type) == 4 || is_float(step.type))
+        last = convert(b, Element::of(last), Type::I32).real;
+      bounds = {ir::zero(last.type), last};
+      item_at = [this, range](Value counter) { return item(range, counter); };
+    }
+  } else {
+    Symbol list = evaluate(*stmt.value);
+    const Shape shape = arrays.fixed_shape(list);
+    if (!arrays.with_rank(list, 1))
+      fail("a loop in a kernel runs over a range or a vector, not {}", list.description());
+    // The items are taken once, whatever the body does to the array.
+    list = arrays.in_memory(
+        arrays.build({shape.count()}, [&](Value offset) { return arrays.item(list, offset); }));
+    bounds = {ir::integer(0), ir::integer(shape.count() - 1)};
+    item_at = [this, list](Value counter) { return arrays.item(list, counter); };
+  }
+
+  const auto round = [&](Value counter) {
+    frame().flag(Frame::Returning) = Symbol::of(ir::boolean(false));
+    assign(*stmt.targets[0], std::nullopt, Symbol::of(item_at(counter)));
+    run(stmt.bodies[0]);
+    return ir::boolean(true);
+  };
+  const Value runs = b.op(Op::Le, bounds[0], bounds[1]);
+  if (runs.is(0)) return;
+  if (!may_leave(stmt.bodies[0], true)) return loop(stmt, bounds, round);
+
+  const Side as_while = [&] {
+    const size_t slot = frame().slots.size();
+    frame().slots.push_back(Symbol::of(bounds[0]));
+    loop(stmt, {}, [&](Value) {
+      const Value counter = frame().slots[slot].items[0].real;
+      frame().slots[slot] = Symbol::of(b.add(counter, 1));
+      round(counter);
+      return b.op(Op::Ne, counter, bounds[1]);
+    });
+    frame().slots.pop_back();
+    return Symbol{};
+  };
+  branch(runs, as_while, [] { return Symbol{}; });
+}
+
+}  // namespace qc::lower

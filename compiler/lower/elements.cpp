@@ -1,0 +1,186 @@
+// Arrays: reading and writing single elements under a boundary mode.
+#include <algorithm>
+
+#include "compiler/lower/arrays.h"
+#include "compiler/support/error.h"
+
+namespace qc::lower {
+namespace {
+
+using ir::Op;
+using ir::Value;
+using ir::Values;
+using Kind = Symbol::Kind;
+
+std::optional<int64_t> constant_offset(const Shape& shape, const Values& indices) {
+  int64_t offset = 0;
+  for (size_t d = 0; d < indices.size(); ++d) {
+    const int64_t extent = shape[static_cast<int>(d)];
+    if (!indices[d].is_constant() || indices[d].bits < 0 || indices[d].bits >= extent) return std::nullopt;
+    offset = offset * extent + indices[d].bits;
+  }
+  return offset;
+}
+
+Values parts(const Element& element) {
+  return element.imag ? Values{element.real, element.imag} : Values{element.real};
+}
+
+// The type that holds the elements of both without loss.
+Type holding(Type array, Type value) { return array == value ? array : common_type(array, value); }
+
+}  // namespace
+
+std::optional<Op> reduction_op(Fn fn) {
+  switch (fn) {
+    case Fn::Add:
+    case Fn::Sub: return Op::Add;
+    case Fn::Mul: return Op::Mul;
+    case Fn::Min: return Op::Min;
+    case Fn::Max: return Op::Max;
+    case Fn::BitAnd: return Op::And;
+    case Fn::BitOr: return Op::Or;
+    case Fn::BitXor: return Op::Xor;
+    default: return std::nullopt;
+  }
+}
+
+int Arrays::message_site(std::vector<std::string> pieces, const std::vector<Element>& values,
+                         Values& operands) {
+  ir::Site site{ir::Site::Kind::Message, b.location, std::move(pieces)};
+  for (const Element& value : values) {
+    site.types.push_back(ir::register_type(value.type));
+    operands.push_back(b.convert(value.real, site.types.back()));
+  }
+  b.kernel().sites.push_back(std::move(site));
+  return static_cast<int>(b.kernel().sites.size()) - 1;
+}
+
+void Arrays::fault(std::vector<std::string> pieces, const std::vector<Element>& values) {
+  Values operands{ir::zero(Type::I64)};
+  const int site = message_site(std::move(pieces), values, operands);
+  b.effect(Op::Fault, site, operands);
+}
+
+// Deals with what a buffer access cannot express: added dimensions of extent 1, and empty arrays.
+Values Arrays::touch(const Symbol& array, const Values& indices, const Naming& naming, const Values& outside,
+                     const Touch& emit) {
+  const std::vector<ir::Size> extents = b.kernel().buffers[array.buffer].extents;
+  const bool is_empty = std::find(extents.begin(), extents.end(), ir::Size{0}) != extents.end();
+  Values stored(extents.size() - is_complex(array.stored), ir::integer(0));
+  Value exists = ir::boolean(!is_empty);
+  ir::Site viewed{ir::Site::Kind::Bounds,          b.location, {naming.name}, {}, array.buffer,
+                  static_cast<int>(indices.size())};
+  for (int d = 0; d < viewed.rank; ++d) {
+    const int behind = d < array.rank() ? array.dimensions[d] : -1;
+    if (d < array.rank()) viewed.extents.push_back(behind < 0 ? ir::Size{1} : extents[behind]);
+    if (behind >= 0) {
+      stored[behind] = indices[d];
+    } else if (naming.mode == Boundary::Safe || naming.mode == Boundary::Checked) {
+      exists = b.both(exists, b.op(Op::Eq, indices[d], ir::zero(indices[d].type)));
+    }
+  }
+  std::vector<ir::Site>& sites = b.kernel().sites;
+  const auto inside = [&] {
+    ir::Access access{
+        .mode = naming.mode, .mode_is_stated = naming.mode_is_stated, .site = static_cast<int>(sites.size())};
+    sites.push_back(viewed);
+    sites.back().rank = static_cast<int>(stored.size());
+    sites.back().extents.assign(extents.begin(), extents.begin() + sites.back().rank);
+    return emit(stored, access);
+  };
+  return b.branch(exists, inside, [&] {
+    if (naming.mode == Boundary::Safe) return outside;
+    Values operands = indices;
+    operands.insert(operands.begin(), ir::zero(Type::I64));
+    sites.push_back(viewed);
+    b.effect(Op::Fault, static_cast<int>(sites.size()) - 1, operands);
+    return outside;
+  });
+}
+
+Element Arrays::read(const Symbol& symbol, const Values& indices, const Naming& naming) {
+  if (!symbol.is(Kind::Array)) {
+    const auto offset = constant_offset(symbol.shape, indices);
+    return offset ? symbol.items[*offset] : read(in_memory(symbol), indices, naming);
+  }
+  const Values loaded =
+      touch(symbol, indices, naming, parts(Element::of(Number::of_integer(0, symbol.stored))),
+            [&](const Values& at, const ir::Access& access) {
+              return parts(load_element(b, symbol.buffer, symbol.stored, at, access));
+            });
+  return convert(b, {symbol.stored, loaded[0], loaded.size() > 1 ? loaded[1] : Value{}}, symbol.type);
+}
+
+void Arrays::prepare_to_store(const Symbol& array, Type type, const Naming& naming) {
+  const Type needed = holding(array.stored, array.type == array.stored ? type : array.type);
+  if (array.input >= 0 && inputs_.facts(array.input).widens && needed != array.stored)
+    inputs_.widen(array.input, needed);
+  if (array.type == array.stored) return;
+  throw Error({},
+              fmt::format("`{}` is declared with {} elements and is written, but the array given holds {}",
+                          naming.name, type_name(array.type, scalar_), type_name(array.stored, scalar_)),
+              "convert the array first, or declare its element type");
+}
+
+void Arrays::write(Symbol& symbol, const Values& indices, const Naming& naming, std::optional<Fn> update,
+                   Element value) {
+  const Type type = update ? result_type(*update, std::array{symbol.type, value.type}, scalar_) : value.type;
+  if (symbol.is(Kind::Array)) {
+    prepare_to_store(symbol, type, naming);
+    touch(symbol, indices, naming, {}, [&](const Values& at, const ir::Access& access) {
+      if (update) {
+        update_element(symbol, at, access, *update, value);
+      } else {
+        store_element(b, symbol.buffer, at, convert(b, value, symbol.stored), access);
+      }
+      return Values{};
+    });
+    return;
+  }
+  if (is_host_ && symbol.has_other_name)
+    fail("it writes to `{}`, a short vector that has a second name", naming.name);
+  // As on the host, a vector of ints takes a scalar without loss; one made as uint8, say, keeps its type.
+  const bool widens = symbol.type == Type::Bool || symbol.type == Type::I32 || is_complex(type);
+  if (widens) symbol.type = holding(symbol.type, type);
+  for (Element& item : symbol.items) item = convert(b, item, symbol.type);
+  if (const auto offset = constant_offset(symbol.shape, indices)) {
+    symbol.items[*offset] =
+        convert(b, update ? combine(*update, symbol.items[*offset], value) : value, symbol.type);
+    return;
+  }
+  Symbol spilled = in_memory(symbol);
+  write(spilled, indices, naming, update, value);
+  symbol.items = in_registers(spilled).items;
+}
+
+void Arrays::update_element(const Symbol& array, const Values& indices, const ir::Access& access, Fn fn,
+                            Element value) {
+  const Type type = array.stored;
+  const std::optional<Op> op = reduction_op(fn);
+  const bool is_private = b.kernel().buffers[array.buffer].space == ir::Space::Private;
+  const bool keeps_type =
+      result_type(fn, std::array{type, value.type}, scalar_) == type && byte_size(type) >= 4;
+  if (op && keeps_type && !is_private && (!is_complex(type) || op == Op::Add)) {
+    const Values operands =
+        parts({type, b.convert(value.real, real_type(type)), convert(b, value, type).imag});
+    for (size_t part = 0; part < operands.size(); ++part) {
+      Values at = indices;
+      if (is_complex(type)) at.push_back(ir::integer(static_cast<int64_t>(part)));
+      b.update(array.buffer, at, *op, fn == Fn::Sub ? b.op(Op::Neg, operands[part]) : operands[part], access);
+    }
+  } else if (is_host_ || is_private || is_complex(type)) {
+    const Element old = load_element(b, array.buffer, type, indices, access);
+    store_element(b, array.buffer, indices, convert(b, combine(fn, old, value), type), access);
+  } else {
+    ir::Inst modify{.op = Op::Modify, .operands = indices, .index = array.buffer, .access = access};
+    b.enter(modify.regions.emplace_back(), true);
+    const Element old{type == Type::Bool ? Type::I32 : type,
+                      b.argument(ir::register_type(type), ir::Interval::of(type))};
+    modify.regions[0].yields = {b.convert(convert(b, combine(fn, old, value), type).real, old.real.type)};
+    b.leave();
+    b.append(std::move(modify));
+  }
+}
+
+}  // namespace qc::lower

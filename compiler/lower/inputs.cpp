@@ -1,0 +1,232 @@
+#include "compiler/lower/inputs.h"
+
+#include <algorithm>
+
+#include "compiler/ir/rewriter.h"
+#include "compiler/support/error.h"
+
+namespace qc::lower {
+namespace {
+
+using Source = ParamSource::Kind;
+
+// Nearly every extent is below this, and knowing so proves that index arithmetic is exact.
+constexpr int64_t usual_extent = int64_t{1} << 22;
+constexpr int64_t longest_inlined_vector = 8;
+
+}  // namespace
+
+int Inputs::inspect(const Path& path) {
+  for (size_t i = 0; i < lowered_.inputs.size(); ++i) {
+    const Path& known = lowered_.inputs[i].path;
+    const bool same_global = path.kind == Path::Kind::Global && known.kind == path.kind &&
+                             known.function->module == path.function->module && known.index == path.index;
+    if (known == path || same_global) return static_cast<int>(i);
+  }
+  lowered_.inputs.push_back({path, host_.inspect(path)});
+  homes_.push_back(-1);
+  return static_cast<int>(homes_.size()) - 1;
+}
+
+Symbol Inputs::resolve(const Path& path) {
+  const int input = inspect(path);
+  switch (facts(input).kind) {
+    case Facts::Kind::Undefined: return {};
+    case Facts::Kind::Number: return number(input);
+    case Facts::Kind::Array: return array(facts(input).same_as < 0 ? input : facts(input).same_as);
+    case Facts::Kind::Function: return function(input);
+    case Facts::Kind::String: return {.kind = Symbol::Kind::String, .text = facts(input).text};
+    default: return {.kind = Symbol::Kind::Record, .input = input};
+  }
+}
+
+void Inputs::widen(int input, Type type) {
+  host_.widen(input, type);
+  throw Widened{};
+}
+
+int Inputs::add_param(ir::Param param, ParamSource source) {
+  lowered_.params.push_back(source);
+  return b.add_param(std::move(param));
+}
+
+Symbol Inputs::number(int input) {
+  const auto& [path, known] = lowered_.inputs[input];
+  const Type type = ir::register_type(known.type);
+  if (homes_[input] < 0) {
+    ParamSource real{Source::Real, input};
+    ParamSource imag{Source::Imag, input};
+    if (known.number) {
+      real.value = Number::of_integer(known.number->integer, type);
+      imag.value = Number::of_real(known.number->imag, type);
+    }
+    homes_[input] = add_param({path.name, type, ir::Interval::of(known.type)}, real);
+    if (is_complex(known.type)) add_param({path.name + "_imag", type}, imag);
+  }
+  Element element{known.type, b.leaf(ir::Op::Param, homes_[input])};
+  if (is_complex(known.type)) element.imag = b.leaf(ir::Op::Param, homes_[input] + 1);
+  if (known.type == Type::Bool) element.real = b.op(ir::Op::Ne, element.real, ir::integer(0));
+  return Symbol::of(element);
+}
+
+ir::Size Inputs::extent(const std::string& name, ParamSource source, int64_t actual) {
+  ir::Interval range{1, ir::Interval::of(Type::I32).high};
+  if (actual >= 0) {
+    source.value = Number::of_integer(actual);
+    range.high = actual <= usual_extent ? usual_extent : range.high;
+  } else {
+    range.high = int64_t{1} << 30;
+  }
+  if (actual == 0) source.pinned = 0;
+  const int param = add_param({name, Type::I32, actual == 0 ? ir::Interval{0, 0} : range}, source);
+  return actual == 0 ? ir::Size{0} : ir::Size{1, param};
+}
+
+ir::Size Inputs::grid_extent(int dimension, int64_t actual) {
+  return extent(fmt::format("grid{}", dimension), {Source::GridExtent, -1, dimension},
+                actual == 0 ? 1 : actual);
+}
+
+Symbol Inputs::array(int input) {
+  const auto& [path, known] = lowered_.inputs[input];
+  if (homes_[input] < 0) {
+    ir::Buffer buffer{path.name, known.type == Type::Bool ? Type::U8 : real_type(known.type)};
+    for (int d = 0; d < known.rank; ++d) {
+      const std::string name = fmt::format("{}_size{}", path.name, d);
+      buffer.extents.push_back(
+          extent(name, {Source::Extent, input, d}, known.shape ? (*known.shape)[d] : -1));
+    }
+    if (is_complex(known.type)) buffer.extents.push_back({2});
+    homes_[input] = b.add_buffer(std::move(buffer));
+    lowered_.buffer_inputs.resize(homes_[input], -1);
+    lowered_.buffer_inputs.push_back(input);
+  }
+  Symbol symbol{.kind = Symbol::Kind::Array,
+                .type = known.type,
+                .buffer = homes_[input],
+                .stored = known.type,
+                .input = input};
+  for (int d = 0; d < known.rank; ++d) symbol.dimensions.push_back(d);
+  return symbol;
+}
+
+Symbol Inputs::function(int input) const {
+  auto callable = std::make_shared<Callable>(Callable{facts(input).text});
+  for (const ast::Function* overload : facts(input).overloads) {
+    std::vector<Symbol> captures;
+    for (size_t i = 0; overload->enclosing && i < overload->captures.size(); ++i) {
+      const std::string& name = overload->slot_names[overload->captures[i].slot];
+      captures.push_back(Symbol::pending({Path::Kind::Capture, input, static_cast<int>(i), overload, name}));
+    }
+    callable->overloads.push_back({overload, std::move(captures)});
+  }
+  return {.kind = Symbol::Kind::Function, .input = input, .callable = callable};
+}
+
+ir::Value Inputs::seed() {
+  const auto found = std::find_if(lowered_.params.begin(), lowered_.params.end(),
+                                  [](const ParamSource& source) { return source.kind == Source::Seed; });
+  return b.leaf(ir::Op::Param, found == lowered_.params.end()
+                                   ? add_param({"seed", Type::I64}, {Source::Seed})
+                                   : static_cast<int>(found - lowered_.params.begin()));
+}
+
+bool Inputs::is_one(ir::Size extent) {
+  if (extent.is_constant()) return extent.factor == 1;
+  const std::optional<Number>& value = lowered_.params[extent.param].value;
+  if (value && value->integer == 1) return use_param(extent.param, true).has_value();
+  ir::Interval& range = b.kernel().params[extent.param].range;
+  if (value) range.low = std::max<int64_t>(range.low, 2);
+  return false;
+}
+
+std::optional<Number> Inputs::use_param(int param, bool pin) {
+  ParamSource& source = lowered_.params[param];
+  if (pin && source.value) source.pinned = source.value->integer;
+  return source.value;
+}
+
+// The parameter that holds an item of a short host vector, or -1.
+int Inputs::item_param(const ir::Kernel& kernel, int buffer, const ir::Values& indices) {
+  const int input = buffer < std::ssize(lowered_.buffer_inputs) ? lowered_.buffer_inputs[buffer] : -1;
+  if (input < 0 || indices.size() != 1 || !indices[0].is_constant() || !facts(input).shape) return -1;
+  const int64_t offset = indices[0].bits;
+  const int64_t length = facts(input).shape->count();
+  if (offset < 0 || offset >= length || length > longest_inlined_vector) return -1;
+  for (size_t i = 0; i < lowered_.params.size(); ++i) {
+    const ParamSource& source = lowered_.params[i];
+    if (source.kind == Source::Item && source.input == input && source.dimension == offset)
+      return static_cast<int>(i);
+  }
+  const std::optional<Number> item = host_.item(input, offset);
+  if (!item) return -1;
+  const ir::Buffer& vector = kernel.buffers[buffer];
+  const Type type = ir::register_type(vector.type);
+  use_param(vector.extents[0].param, true);
+  return add_param({fmt::format("{}{}", vector.name, offset), type, ir::Interval::of(vector.type)},
+                   {Source::Item, input, static_cast<int>(offset), Number::of_integer(item->integer, type)});
+}
+
+std::optional<Number> Inputs::evaluate(ir::Value value, bool pin) {
+  std::unordered_map<int, std::optional<Number>> known;
+  return evaluate(value, pin, known);
+}
+
+std::optional<Number> Inputs::evaluate(ir::Value value, bool pin,
+                                       std::unordered_map<int, std::optional<Number>>& known) {
+  if (value.is_constant()) return value.number();
+  const ir::Inst* inst = b.kernel().definition(value);
+  if (!inst || known.contains(value.id)) return known[value.id];
+  if (inst->op == ir::Op::Param) return use_param(inst->index, pin);
+  if (!ir::is_arithmetic(inst->op) && inst->op != ir::Op::If && inst->op != ir::Op::Load) return std::nullopt;
+
+  std::vector<Number> operands;
+  for (const ir::Value& operand : inst->operands) {
+    const std::optional<Number> number = evaluate(operand, pin, known);
+    if (!number) return known[value.id];
+    operands.push_back(*number);
+  }
+  std::optional<Number> result;
+  if (inst->op == ir::Op::If) {
+    const auto which = std::find(inst->results.begin(), inst->results.end(), value) - inst->results.begin();
+    result = evaluate(inst->regions[operands[0].integer ? 0 : 1].yields[which], pin, known);
+  } else if (inst->op != ir::Op::Load) {
+    result = ir::evaluate(inst->op, value.type, operands);
+  } else if (const int param =
+                 operands.size() == 1 ? item_param(b.kernel(), inst->index, {ir::constant(operands[0])}) : -1;
+             param >= 0) {
+    result = use_param(param, pin);
+  }
+  return known[value.id] = result;
+}
+
+Number Inputs::require(ir::Value value, std::string_view what) {
+  if (const std::optional<Number> number = evaluate(value, true)) return *number;
+  throw Error({}, fmt::format("{} must be known at launch", what),
+              "compute it from arguments, captured numbers, array sizes and blkdim");
+}
+
+Lowered Inputs::finish() {
+  std::vector<bool> is_written(b.kernel().buffers.size());
+  ir::walk(b.kernel().body, [&](const ir::Inst& inst) {
+    if (ir::is_access(inst.op) && inst.op != ir::Op::Load) is_written[inst.index] = true;
+  });
+  for (const ParamSource& source : lowered_.params) {
+    if (source.kind == Source::Item && source.pinned && is_written[homes_[source.input]]) {
+      fail(b.kernel().location, "`{}` gives a size here, so it cannot also be written",
+           lowered_.inputs[source.input].path.name);
+    }
+  }
+  std::unordered_map<const ir::Inst*, int> items;
+  ir::walk(b.kernel().body, [&](const ir::Inst& inst) {
+    if (inst.op != ir::Op::Load || is_written[inst.index] || !is_integer(inst.result().type)) return;
+    if (const int param = item_param(b.kernel(), inst.index, inst.operands); param >= 0) items[&inst] = param;
+  });
+  lowered_.kernel = ir::rewrite(b.finish(), [&](ir::Rewriter& r, const ir::Inst& inst) {
+    return items.contains(&inst) ? ir::Values{r.b.leaf(ir::Op::Param, items[&inst])} : r.copy(inst);
+  });
+  lowered_.buffer_inputs.resize(lowered_.kernel.buffers.size(), -1);
+  return std::move(lowered_);
+}
+
+}  // namespace qc::lower

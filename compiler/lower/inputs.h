@@ -1,0 +1,48 @@
+#pragma once
+
+#include "compiler/lower/symbol.h"
+
+namespace qc::lower {
+
+// The host values that a kernel uses: makes their parameters and buffers, and records what the code relies
+// on.
+class Inputs {
+ public:
+  Inputs(ir::Builder& builder, Host& host) : b(builder), host_(host) {}
+
+  Symbol resolve(const Path& path);
+  const Facts& facts(int input) const { return lowered_.inputs[input].facts; }
+  [[noreturn]] void widen(int input, Type type);
+
+  ir::Size grid_extent(int dimension, int64_t extent);
+  ir::Value seed();
+  // Whether the extent is 1; the code then holds only for launches with the same answer.
+  bool is_one(ir::Size extent);
+
+  bool is_known_at_launch(ir::Value value) { return evaluate(value, false).has_value(); }
+  // The value at this launch, to which the code is then tied. `what` names it in the error if it has none.
+  Number require(ir::Value value, std::string_view what);
+
+  // Ends the builder. Items of short int vectors that are only read become parameters.
+  Lowered finish();
+
+ private:
+  int inspect(const Path& path);
+  int add_param(ir::Param param, ParamSource source);
+  ir::Size extent(const std::string& name, ParamSource source, int64_t actual);
+  Symbol number(int input);
+  Symbol array(int input);
+  Symbol function(int input) const;
+  int item_param(const ir::Kernel& kernel, int buffer, const ir::Values& indices);
+  std::optional<Number> evaluate(ir::Value value, bool pin);
+  std::optional<Number> evaluate(ir::Value value, bool pin,
+                                 std::unordered_map<int, std::optional<Number>>& known);
+  std::optional<Number> use_param(int param, bool pin);
+
+  ir::Builder& b;
+  Host& host_;
+  Lowered lowered_;
+  std::vector<int> homes_;  // For each input, its first parameter or its buffer.
+};
+
+}  // namespace qc::lower

@@ -1,0 +1,201 @@
+// The library functions that kernels have built in. Others are inlined from their source like any function.
+#include <numbers>
+
+#include "compiler/ir/position.h"
+#include "compiler/lower/lowering.h"
+
+namespace qc::lower {
+namespace {
+
+using ir::Op;
+using ir::Value;
+using Kind = Symbol::Kind;
+
+constexpr int64_t max_reported_values = 32;
+
+Element integer(int64_t value) { return Element::of(ir::integer(value)); }
+
+}  // namespace
+
+std::optional<Symbol> Lowering::intrinsic(const std::string& name, const std::vector<Symbol>& arguments,
+                                          int wanted) {
+  const size_t count = arguments.size();
+  if (const NamedFn* elementwise = find_elementwise(name, static_cast<int>(count)))
+    return arrays.map(elementwise->fn, arguments);
+  if (name == "print" || name == "disp") {
+    if (is_host_) fail("it prints");
+    report(Op::Print, arguments);
+    return Symbol{};
+  }
+  if (name == "error" && count == 1) return report(Op::Fault, arguments), Symbol{};
+  if (auto made = make_array(name, arguments)) return made;
+  if (count == 0) return std::nullopt;
+
+  const Symbol& x = arguments[0];
+  if (name == "assert" && count <= 2) {
+    const Symbol message =
+        count == 2 ? arguments[1] : Symbol{.kind = Kind::String, .text = "assertion failed"};
+    b.when(b.op(Op::Not, reduce("all", {x})->items[0].real), [&] { report(Op::Fault, {message}); });
+    return Symbol{};
+  }
+  if (!x.has_elements()) return std::nullopt;
+  if (name == "size" && count <= 2) return size_of(arguments, wanted);
+  if (name == "reshape") {
+    const Shape shape = shape_argument(std::span(arguments).subspan(1));
+    if (shape.count() != arrays.fixed_shape(x).count())
+      fail("cannot reshape {} to {}", x.description(), shape.text());
+    return arrays.build(shape, [&](Value offset) { return arrays.item(x, offset); });
+  }
+  if (auto reduced = reduce(name, arguments)) return reduced;
+  if (count != 1) return std::nullopt;
+
+  if (name == "numel" || name == "isempty" || name == "isscalar") {
+    Value product = ir::integer(1, b.kernel().offset_type());
+    for (int d = 0; d < x.rank(); ++d) product = b.mul(product, b.convert(arrays.extent(x, d), product.type));
+    return Symbol::of(name == "numel" ? product
+                                      : b.op(Op::Eq, product, ir::integer(name == "isscalar", product.type)));
+  }
+  if (name == "ndims" && x.rank() > 0) return Symbol::of(ir::integer(x.rank()));
+  if (name == "copy")
+    return arrays.build(arrays.fixed_shape(x), [&](Value offset) { return arrays.item(x, offset); });
+  if (name == "transpose" && x.rank() <= 2) {
+    const Symbol matrix = *arrays.with_rank(x, 2);
+    const Shape shape{arrays.fixed_shape(matrix)[1], arrays.fixed_shape(matrix)[0]};
+    return arrays.build(shape, [&](Value offset) {
+      const ir::Values at = arrays.coordinates(shape, offset);
+      return arrays.read(matrix, {at[1], at[0]}, {});
+    });
+  }
+  return std::nullopt;
+}
+
+Symbol Lowering::size_of(const std::vector<Symbol>& arguments, int wanted) {
+  const Symbol x = *arrays.with_rank(arguments[0], std::max(arguments[0].rank(), 2));
+  if (arguments.size() == 1) {
+    const std::optional<Symbol> fitted = wanted > 1 && wanted <= max_rank ? arrays.with_rank(x, wanted) : x;
+    const int rank = fitted.value_or(x).rank();
+    return arrays.build({rank},
+                        [&](Value d) { return Element::of(arrays.extent(x, static_cast<int>(d.bits))); });
+  }
+  return arrays.build(arrays.fixed_shape(arguments[1]), [&](Value offset) {
+    const Value dimension = convert(b, arrays.item(arguments[1], offset), Type::I32).real;
+    Value extent = ir::integer(1);
+    for (int d = 0; d < x.rank(); ++d)
+      extent = b.select(b.op(Op::Eq, dimension, ir::integer(d)), arrays.extent(x, d), extent);
+    return Element::of(extent);
+  });
+}
+
+Shape Lowering::shape_argument(std::span<const Symbol> sizes) {
+  std::vector<int64_t> extents;
+  for (const Symbol& size : sizes) {
+    if (arrays.fixed_shape(size).count() > max_rank) fail("an array has at most {} dimensions", max_rank);
+    for (const Element& item : arrays.in_registers(size).items) {
+      extents.push_back(
+          inputs.require(convert(b, item, Type::I32).real, "the size of an array made in a kernel").integer);
+    }
+  }
+  return Shape(extents);
+}
+
+std::optional<Symbol> Lowering::make_array(const std::string& name, const std::vector<Symbol>& arguments) {
+  if (name == "rand" || name == "randn") {
+    if (is_host_) fail("it draws random numbers, whose order matters");
+    return arrays.build(shape_argument(arguments), [&](Value) { return random_number(name == "randn"); });
+  }
+  const bool is_shared = (name == "shared" || name == "shared_zeros") && !is_host_;
+  const bool is_zeros = name == "zeros" || name == "vec" || name == "mat" || name == "cube";
+  if (arguments.empty() || !(is_shared || is_zeros || name == "ones" || name == "uninit"))
+    return std::nullopt;
+  const Shape shape = shape_argument(arguments);
+  Symbol array = arrays.allocate(is_shared ? "tile" : "local", scalar_, shape,
+                                 is_shared ? ir::Space::Shared : ir::Space::Private);
+  b.kernel().buffers[array.buffer].starts_zeroed = name == "shared_zeros";
+  if (is_zeros || name == "ones") {
+    arrays.each(shape.count(), [&](Value offset) {
+      arrays.write(array, arrays.coordinates(shape, offset), {}, std::nullopt, integer(name == "ones"));
+    });
+  }
+  return array;
+}
+
+Element Lowering::random_number(bool is_normal) {
+  const auto uniform = [&] {
+    const Value draw = arrays.item(draws_, ir::integer(0)).real;
+    arrays.write(draws_, {ir::integer(0)}, {}, Fn::Add, integer(1));
+    return random_uniform(b, inputs.seed(), ir::position_rank(b), draw, scalar_);
+  };
+  const Value first = uniform();
+  if (!is_normal) return Element::of(first);
+  // Box and Muller.
+  const Value radius =
+      b.op(Op::Sqrt, b.mul(ir::real(-2, scalar_), b.op(Op::Log, b.sub(ir::real(1, scalar_), first))));
+  return Element::of(b.mul(radius, b.op(Op::Cos, b.mul(uniform(), ir::real(2 * std::numbers::pi, scalar_)))));
+}
+
+std::optional<Symbol> Lowering::reduce(const std::string& name, const std::vector<Symbol>& arguments) {
+  const auto compute = [&](Fn fn, auto... operands) {
+    return apply(b, fn, std::array{operands...}, scalar_);
+  };
+  const auto fold = [&](Fn fn, Element start, const Symbol& x) {
+    return arrays.fold(fn, start, arrays.fixed_shape(x).count(),
+                       [&](Value offset) { return arrays.item(x, offset); });
+  };
+  const auto total = [&](const Symbol& x) { return fold(Fn::Add, Element::of(ir::zero(Type::I64)), x); };
+  const Symbol& x = arguments[0];
+  if (name == "dotprod" && arguments.size() == 2) {
+    const int64_t count = arrays.fixed_shape(x).count();
+    if (count != arrays.fixed_shape(arguments[1]).count()) {
+      fail("dotprod needs equal lengths, but gets {} and {}", x.description(), arguments[1].description());
+    }
+    return Symbol::of(arrays.fold(Fn::Add, Element::of(ir::zero(Type::I64)), count, [&](Value offset) {
+      return compute(Fn::Mul, arrays.item(x, offset), arrays.item(arguments[1], offset));
+    }));
+  }
+  if (arguments.size() != 1) return std::nullopt;
+  if (name == "sum") return Symbol::of(total(x));
+  if (name == "prod") return Symbol::of(fold(Fn::Mul, Element::of(ir::integer(1, Type::I64)), x));
+  if (name == "mean") return Symbol::of(compute(Fn::Div, total(x), integer(arrays.fixed_shape(x).count())));
+  if (name == "any") return Symbol::of(fold(Fn::Or, Element::of(ir::boolean(false)), x));
+  if (name == "all") return Symbol::of(fold(Fn::And, Element::of(ir::boolean(true)), x));
+  if (name == "min" || name == "max") {
+    if (arrays.fixed_shape(x).count() == 0) fail("`{}` of an empty array has no value", name);
+    return Symbol::of(fold(name == "min" ? Fn::Min : Fn::Max, arrays.item(x, ir::integer(0)), x));
+  }
+  if (name != "norm") return std::nullopt;
+  const Symbol lengths = arrays.map(Fn::Abs, {is_integer(x.type) ? arrays.map(Fn::ToScalar, {x}) : x});
+  return Symbol::of(compute(Fn::Sqrt, total(arrays.map(Fn::Mul, {lengths, lengths}))));
+}
+
+void Lowering::report(Op op, const std::vector<Symbol>& arguments) {
+  std::vector<std::string> pieces{""};
+  std::vector<Element> values;
+  const auto add = [&](Value value, const char* after) {
+    values.push_back(Element::of(value));
+    pieces.emplace_back(after);
+  };
+  for (const Symbol& argument : arguments) {
+    if (&argument != &arguments.front()) pieces.back() += " ";
+    if (argument.is(Kind::String)) {
+      pieces.back() += argument.text;
+      continue;
+    }
+    const Shape shape = arrays.fixed_shape(argument);
+    if (std::ssize(values) + shape.count() > max_reported_values)
+      fail("a kernel prints at most {} numbers at once", max_reported_values);
+    if (shape.rank > 0) pieces.back() += "[";
+    for (int64_t i = 0; i < shape.count(); ++i) {
+      const Element item = arrays.item(argument, ir::integer(i));
+      if (i > 0) pieces.back() += ",";
+      add(item.real, item.imag ? "+" : "");
+      if (item.imag) add(item.imag, "i");
+    }
+    if (shape.rank > 0) pieces.back() += "]";
+  }
+  if (op == Op::Fault) return arrays.fault(std::move(pieces), values);
+  ir::Values operands;
+  const int site = arrays.message_site(std::move(pieces), values, operands);
+  b.effect(op, site, operands);
+}
+
+}  // namespace qc::lower

@@ -1,0 +1,166 @@
+#include "compiler/lower/lowering.h"
+
+namespace qc::lower {
+namespace {
+
+using ast::ExprKind;
+using ast::StmtKind;
+using ir::Op;
+using Kind = Symbol::Kind;
+
+void check_writable(const ast::Expr& name) {
+  if (name.declared && name.declared->is_const && !name.annotation)
+    fail("`{}` is 'const, so it cannot be written", name.text);
+}
+
+}  // namespace
+
+void Lowering::run(const ast::Body& body, size_t from) {
+  for (size_t i = from; i < body.size(); ++i) {
+    const ir::Value skipping = frame().flag(Frame::Skipping).items[0].real;
+    if (skipping.is(0)) {
+      run(*body[i]);
+      continue;
+    }
+    const Side rest = [&] {
+      for (auto which : {Frame::Skipping, Frame::Breaking, Frame::Returning})
+        frame().flag(which) = Symbol::of(ir::boolean(false));
+      run(body, i);
+      return Symbol{};
+    };
+    branch(b.op(Op::Not, skipping), rest, [] { return Symbol{}; });
+    return;
+  }
+}
+
+void Lowering::run(const ast::Stmt& stmt) {
+  at(stmt.location, [&] { execute(stmt); });
+}
+
+void Lowering::run_result(const ast::Expr& expr) {
+  if (expr.kind == ExprKind::Call) {
+    at(expr.location, [&] { call(expr, 0); });
+  } else {
+    evaluate(expr);
+  }
+}
+
+void Lowering::execute(const ast::Stmt& stmt) {
+  const Symbol raised = Symbol::of(ir::boolean(true));
+  switch (stmt.kind) {
+    case StmtKind::Expression: return run_result(*stmt.value);
+    case StmtKind::Assign: {
+      Symbol value = evaluate(*stmt.value);
+      if (is_host_ && value.is(Kind::Vector) && stmt.value->kind == ExprKind::Name &&
+          stmt.targets[0]->kind == ExprKind::Name) {
+        value.has_other_name = frame().slots[stmt.value->slot].has_other_name = true;
+      }
+      return assign(*stmt.targets[0], std::nullopt, value);
+    }
+    case StmtKind::Update:
+      if (stmt.targets[0]->kind == ExprKind::Name) return update_variable(stmt);
+      if (!stmt.may_be_matrix_product) return assign(*stmt.targets[0], stmt.fn, evaluate(*stmt.value));
+      if (const Symbol factor = evaluate(*stmt.value); factor.rank() < 2)
+        return assign(*stmt.targets[0], stmt.fn, factor);
+      fail("a kernel cannot update a slice by a matrix product");
+    case StmtKind::Unpack: return unpack(stmt);
+    case StmtKind::If: return branch(condition(*stmt.value), stmt.bodies[0], [&] { run(stmt.bodies[1]); });
+    case StmtKind::For: return for_loop(stmt);
+    case StmtKind::While:
+    case StmtKind::Repeat: return while_loop(stmt);
+    case StmtKind::Match: return match(stmt, evaluate(*stmt.value), 0);
+    case StmtKind::Return: frame().flag(Frame::Returning) = raised; [[fallthrough]];
+    case StmtKind::Break: frame().flag(Frame::Breaking) = raised; [[fallthrough]];
+    case StmtKind::Continue: frame().flag(Frame::Skipping) = raised; return;
+    case StmtKind::Barrier:
+      if (b.kernel().block.empty()) fail("`syncthreads` needs a kernel that is launched in blocks");
+      return b.effect(Op::Barrier);
+    case StmtKind::Define:
+      if (!stmt.targets.empty()) frame().slots[stmt.targets[0]->slot] = closure(*stmt.function);
+      return;
+    case StmtKind::Try: fail("`try` works on the host only");
+    case StmtKind::Import: fail("`import` works on the host only");
+  }
+}
+
+void Lowering::assign(const ast::Expr& target, std::optional<Fn> update, const Symbol& value) {
+  if (target.kind == ExprKind::Discard) return;
+  if (target.kind == ExprKind::Name) return assign_variable(target, value);
+  if (target.kind != ExprKind::Index) fail("a kernel cannot change the fields of an object");
+  const ast::Expr& base = *target.operands[0];
+  check_writable(base);
+  Symbol whole = evaluate(base);
+  if (whole.is(Kind::Record)) fail("a kernel cannot change the items of a cell");
+  at(target.location, [&] { write_selection(whole, target, update, value); });
+  if (whole.is(Kind::Array)) return;
+  if (base.kind != ExprKind::Name) fail("only a variable's elements can be assigned");
+  assign_variable(base, whole);
+}
+
+void Lowering::assign_variable(const ast::Expr& target, Symbol value) {
+  check_writable(target);
+  const ast::TypeSpec* type = target.annotation ? &*target.annotation : target.declared;
+  if (type) value = coerce(std::move(value), *type, target.text);
+  if (value.is(Kind::String) && !is_host_) fail("a kernel cannot hold a string in a variable");
+  for (const Element& item : value.items) b.name(item.real, target.text);
+  if (value.is(Kind::Array) && value.input < 0) b.kernel().buffers[value.buffer].name = target.text;
+  frame().slots[target.slot] = std::move(value);
+}
+
+void Lowering::update_variable(const ast::Stmt& stmt) {
+  const ast::Expr& target = *stmt.targets[0];
+  const Symbol operand = evaluate(*stmt.value);
+  Symbol old = variable(target);
+  if (!old.is(Kind::Array)) {
+    if (is_host_ && old.is(Kind::Vector) && old.has_other_name)
+      fail("it updates `{}`, a short vector that has a second name", target.text);
+    return assign_variable(target, binary(stmt.fn, stmt.may_be_matrix_product, old, operand));
+  }
+  check_writable(target);
+  const Shape shape = arrays.fixed_shape(old);
+  const bool is_elementwise = operand.is(Kind::Number) || (arrays.fixed_shape(operand) == shape &&
+                                                           !(stmt.may_be_matrix_product && shape.rank == 2));
+  const Symbol source = is_elementwise ? operand : binary(stmt.fn, stmt.may_be_matrix_product, old, operand);
+  if (!is_elementwise && arrays.fixed_shape(source).count() != shape.count()) {
+    fail("`{}` has size {}, but the update gives {}", target.text, shape.text(), source.description());
+  }
+  arrays.each(shape.count(), [&](ir::Value offset) {
+    arrays.write(old, arrays.coordinates(shape, offset), {target.text},
+                 is_elementwise ? std::optional(stmt.fn) : std::nullopt, arrays.item(source, offset));
+  });
+}
+
+void Lowering::unpack(const ast::Stmt& stmt) {
+  const ast::Expr& source = *stmt.value;
+  const size_t wanted = stmt.targets.size();
+  std::vector<Symbol> values;
+  if (source.kind == ExprKind::Call) {
+    values = at(source.location, [&] { return call(source, static_cast<int>(wanted)); });
+  } else if (source.kind == ExprKind::Vector && source.operands.size() == wanted) {
+    for (const ast::ExprPtr& operand : source.operands) values.push_back(evaluate(*operand));
+  } else {
+    values = {evaluate(source)};
+  }
+  if (values.size() == 1 && wanted > 1) {
+    const Symbol vector = values[0];
+    if (arrays.fixed_shape(vector).count() != std::ssize(stmt.targets))
+      fail("{} values are needed, but this gives {}", wanted, vector.description());
+    values.clear();
+    for (const Element& item : arrays.in_registers(vector).items) values.push_back(Symbol::of(item));
+  }
+  if (values.size() < wanted) fail("{} values are needed, but this gives {}", wanted, values.size());
+  for (size_t i = 0; i < wanted; ++i) assign(*stmt.targets[i], std::nullopt, values[i]);
+}
+
+void Lowering::match(const ast::Stmt& stmt, const Symbol& subject, size_t arm) {
+  if (arm == stmt.targets.size()) return;
+  if (stmt.targets[arm]->kind == ExprKind::Discard) return run(stmt.bodies[arm]);
+  const Symbol pattern = evaluate(*stmt.targets[arm]);
+  const bool is_comparable = pattern.is(Kind::String) == subject.is(Kind::String);
+  const ir::Value fits = is_comparable
+                             ? number(binary(Fn::Eq, false, subject, pattern), "what is matched").real
+                             : ir::boolean(false);
+  branch(fits, stmt.bodies[arm], [&] { match(stmt, subject, arm + 1); });
+}
+
+}  // namespace qc::lower

@@ -1,0 +1,10 @@
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+
+qc_layer(qc_cli qc_interp Threads::Threads)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS
+                                                        QC_VERSION="${PROJECT_VERSION}")
+
+add_executable(qc main.cpp)
+target_link_libraries(qc PRIVATE qc_cli)
+install(TARGETS qc)

@@ -1,0 +1,104 @@
+// The only file that sees CLI11, which is slow to compile.
+#include <CLI/CLI.hpp>
+
+#include "runtime/cli/commands.h"
+#include "runtime/core/environment.h"
+
+namespace qc::cli {
+namespace {
+
+std::string check_device(const std::string& name) {
+  const size_t colon = name.find(':');
+  const std::string kind = name.substr(0, colon);
+  const bool is_numbered = kind == "opencl" || kind == "cuda";
+  const bool is_known = colon == std::string::npos
+                            ? is_numbered || kind == "auto" || kind == "cpu" || kind == "reference"
+                            : is_numbered && colon + 1 < name.size() && name.size() < colon + 6 &&
+                                  name.find_first_not_of("0123456789", colon + 1) == std::string::npos;
+  return is_known ? "" : "\"" + name + "\" is not auto, cpu, opencl[:N], cuda[:N] or reference";
+}
+
+// Each use of the option takes one value, so that it cannot swallow the file's name.
+template <class List>
+CLI::Option* add_list(CLI::App& app, const std::string& name, List& list, const std::string& help) {
+  return app.add_option(name, list, help)->allow_extra_args(false);
+}
+
+void add_compiler_options(CLI::App& app, Options& options) {
+  app.add_flag_callback(
+      "--double", [&options] { options.scalar = Type::F64; }, "Make scalar a float64");
+  add_list(app, "-I", options.import_folders, "Look for imports in this folder too, before those of QC_PATH")
+      ->type_name("FOLDER");
+
+  const std::string group = "For work on the compiler";
+  Tuning& tuning = options.tuning;
+  app.add_flag("--dump-ir", tuning.dump_ir, "Print the IR after each pass")->group(group);
+  app.add_flag("--verify-ir", tuning.verify_ir, "Verify the IR after each pass")->group(group);
+  app.add_flag("--time-passes", tuning.time_passes, "Print the time that each pass takes")->group(group);
+  add_list(app, "--disable-pass", tuning.disabled_passes, "Skip a pass")->type_name("NAME")->group(group);
+  app.add_option("--schedule", tuning.schedule, "Force a schedule, such as rows=2,columns=4")->group(group);
+  app.add_option("--cpu-target", tuning.cpu_target, "The instructions that the cpu device may use")
+      ->check(CLI::IsMember({"native", "avx512", "avx2", "sse4"}))
+      ->group(group);
+}
+
+void add_run_options(CLI::App& app, Invocation& invocation) {
+  Options& options = invocation.options;
+  app.add_option("-e", invocation.code, "Run this code instead of a file")->type_name("CODE");
+  app.add_option("--device", options.device,
+                 "auto, cpu, opencl[:N], cuda[:N] or reference (or set QC_DEVICE)")
+      ->type_name("NAME");
+  app.add_flag("--check", options.check, "Find races, unwritten elements and broken promises");
+  app.add_flag("--explain", options.explain, "Say how each loop, kernel and array expression runs");
+  app.add_flag("--profile", options.profile, "Print where the time went");
+  app.add_option("--trace", invocation.trace, "Write a Chrome trace")->type_name("FILE.json");
+  app.add_option("--threads", options.threads, "Threads of the cpu device; by default one for each core")
+      ->check(CLI::Range(1, 4096).description(""))
+      ->type_name("N");
+  app.add_flag_callback(
+      "--no-cache", [&options] { options.use_cache = false; }, "Leave the cache of compiled kernels alone");
+  add_compiler_options(app, options);
+  app.add_option("file", invocation.file, "The script")->type_name("FILE.q");
+  app.add_option("arguments", invocation.arguments, "For its main function");
+  app.positionals_at_end();
+}
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Invocation& invocation,
+                      int (*command)(const Invocation&)) {
+  return *app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
+}
+
+}  // namespace
+
+Invocation parse_command_line(int argc, char** argv) {
+  Invocation invocation{.command = run_command, .options = options_from_environment()};
+  const std::vector<std::filesystem::path> path = std::exchange(invocation.options.import_folders, {});
+
+  CLI::App app("Runs and compiles programs in the Quasar kernel language.", "qc");
+  app.set_version_flag("--version", "qc " QC_VERSION);
+  app.require_subcommand(0, 1);
+  app.failure_message([](const CLI::App*, const CLI::Error& error) {
+    return std::string("qc: error: ") + error.what() + "\nqc --help lists the options.\n";
+  });
+  add_run_options(app, invocation);
+  add_run_options(add_command(app, "run", "Run a script; the word may be left out", invocation, run_command),
+                  invocation);
+  add_command(app, "devices", "List the devices", invocation, devices_command);
+  add_command(app, "cache", "Show the cache of compiled kernels, or clear it", invocation, cache_command)
+      .add_option("action", invocation.action)
+      ->check(CLI::IsMember({"clear"}));
+
+  try {
+    app.parse(argc, argv);
+    const std::string complaint = check_device(invocation.options.device);
+    if (!complaint.empty()) throw CLI::ValidationError("the device " + complaint);
+    if (invocation.code && !invocation.file.empty())
+      throw CLI::ValidationError("give -e or a file, not both");
+  } catch (const CLI::ParseError& error) {
+    return {.status = app.exit(error) == 0 ? 0 : status_usage};
+  }
+  invocation.options.import_folders.insert(invocation.options.import_folders.end(), path.begin(), path.end());
+  return invocation;
+}
+
+}  // namespace qc::cli

@@ -1,0 +1,33 @@
+// The subcommands. command_line.cpp declares their options, and each has a file of its own.
+#pragma once
+
+#include <optional>
+
+#include "runtime/core/options.h"
+
+namespace qc::cli {
+
+struct Invocation {
+  // Returns the exit status. Null if the command line was all that there was to do.
+  int (*command)(const Invocation&) = nullptr;
+  int status = 0;
+
+  Options options;
+  std::string file;
+  std::vector<std::string> arguments;  // For the script's `main`.
+  std::optional<std::string> code;     // -e
+  std::string trace;                   // --trace
+  std::string action;                  // Of `qc cache`.
+};
+
+constexpr int status_error = 1;
+constexpr int status_usage = 2;
+constexpr int status_interrupted = 130;
+
+Invocation parse_command_line(int argc, char** argv);
+
+int run_command(const Invocation& invocation);
+int devices_command(const Invocation& invocation);
+int cache_command(const Invocation& invocation);
+
+}  // namespace qc::cli

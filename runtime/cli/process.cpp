@@ -1,0 +1,103 @@
+#include "runtime/cli/process.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <future>
+
+#include "runtime/builtins/builtin.h"
+#include "runtime/cli/commands.h"
+#include "runtime/core/console.h"
+
+namespace qc::cli {
+namespace {
+
+constexpr size_t stack_bytes = size_t{256} << 20;
+constexpr std::chrono::milliseconds patience{300};
+constexpr std::string_view interrupted_message = "qc: interrupted\n";
+
+std::atomic<bool> exits_on_interrupt;
+
+void install_handlers() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { interrupt_requested = true; };
+  sigaction(SIGINT, &action, nullptr);
+  // A closed pipe or a full quota is then an error of the write.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+// So that Ctrl-C reaches the thread that may be waiting for input.
+void block_interrupts() {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &set, nullptr);
+}
+
+[[noreturn]] void abandon() {
+  if (ftrylockfile(stdout) == 0) std::fflush(stdout);
+  std::ignore = write(STDERR_FILENO, interrupted_message.data(), interrupted_message.size());
+  _exit(status_interrupted);
+}
+
+}  // namespace
+
+void exit_on_interrupt(bool exits) { exits_on_interrupt = exits; }
+
+int status_of(const std::function<int()>& body) {
+  try {
+    return body();
+  } catch (const Exit& exit) {
+    return exit.status;
+  } catch (const Interrupted&) {
+    write_message(interrupted_message);
+    return status_interrupted;
+  } catch (const Error& error) {
+    for (const Diagnostic& diagnostic : error.diagnostics) report(diagnostic);
+  } catch (const std::bad_alloc&) {
+    report({.message = "out of memory"});
+  } catch (const std::exception& error) {
+    report({.message = fmt::format("a fault in qc itself: {}", error.what())});
+  }
+  return status_error;
+}
+
+int supervise(const std::function<int()>& body) {
+  install_handlers();
+  std::packaged_task<int()> task([&] {
+    return status_of([&] {
+      const int status = body();
+      if (std::fflush(stdout) != 0 && status == 0)
+        fail("cannot write to standard output: {}", std::strerror(errno));
+      return status;
+    });
+  });
+  std::future<int> status = task.get_future();
+
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  pthread_t thread{};
+  const auto start = [](void* argument) -> void* {
+    (*static_cast<decltype(task)*>(argument))();
+    return nullptr;
+  };
+  const bool has_started = pthread_create(&thread, &attributes, start, &task) == 0;
+  pthread_attr_destroy(&attributes);
+  if (!has_started) {
+    task();
+    return status.get();
+  }
+  block_interrupts();
+  for (bool was_asked = false; status.wait_for(patience) == std::future_status::timeout;) {
+    if (was_asked) abandon();
+    was_asked = exits_on_interrupt && interrupt_requested;
+  }
+  pthread_join(thread, nullptr);
+  return status.get();
+}
+
+}  // namespace qc::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/builtins/builtin.h"
+#include "runtime/interp/arrays/term.h"
+#include "runtime/interp/fusion/fuser.h"
+
+namespace qc::interp {
+
+// Computes terms: as one kernel where that pays, else eagerly. The locations are for --explain.
+class ArrayEvaluator {
+ public:
+  explicit ArrayEvaluator(Context& context) : scalar_(context.options().scalar), fuser_(context) {}
+
+  // A new array.
+  ArrayPtr materialize(const Term& term, Location location);
+
+  // As if `term` were computed in full first. It broadcasts to the layout's shape.
+  void store(const ArrayPtr& target, const Layout& layout, Term term, Location location);
+
+  // Empty if the term is better materialized and given to the library's function.
+  std::optional<Number> reduce(Reduction reduction, const Term& term, Location location) {
+    return fuser_.reduce(reduction, term, location);
+  }
+
+  void forget_kernels() { fuser_.forget_kernels(); }
+
+ private:
+  void write(Array& target, const Layout& layout, const Term& term, Location location);
+
+  Type scalar_;
+  Fuser fuser_;
+};
+
+// The element type that `array` needs before `term` is stored in it.
+Type type_to_hold(const Array& array, const Term& term);
+
+}  // namespace qc::interp

@@ -1,0 +1,29 @@
+#include "runtime/interp/arrays/layout.h"
+
+#include <algorithm>
+
+namespace qc::interp {
+
+Layout Layout::dense(const Shape& shape) {
+  Layout layout{shape};
+  int64_t stride = 1;
+  for (int d = shape.rank - 1; d >= 0; --d) {
+    if (shape[d] != 1) layout.axes[d].stride = stride;
+    stride *= shape[d];
+  }
+  return layout;
+}
+
+bool Layout::is_regular() const {
+  return base >= 0 && std::ranges::none_of(axes, [](const Axis& axis) { return axis.table != nullptr; });
+}
+
+bool same_but_for_ones(const Shape& a, const Shape& b) {
+  const auto squeezed = [](Position extents) {
+    std::fill(std::remove(extents.begin(), extents.end(), 1), extents.end(), 1);
+    return extents;
+  };
+  return squeezed(a.extents) == squeezed(b.extents);
+}
+
+}  // namespace qc::interp

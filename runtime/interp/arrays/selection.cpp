@@ -1,0 +1,231 @@
+#include "runtime/interp/arrays/selection.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "compiler/support/error.h"
+#include "runtime/interp/arrays/eager.h"
+#include "runtime/interp/numbers.h"
+
+namespace qc::interp {
+namespace {
+
+// The indices along one dimension: evenly spaced, or listed.
+struct Run {
+  int64_t first = 0;
+  int64_t step = 1;
+  int64_t count = 1;
+  std::vector<int64_t> list;
+  bool is_dropped = false;
+
+  int64_t operator[](int64_t i) const { return list.empty() ? first + i * step : list[i]; }
+};
+
+std::string quoted_name(const Subject& subject) {
+  return subject.name.empty() ? "the array" : fmt::format("`{}`", subject.name);
+}
+
+Run single(const Number& index) { return {.first = to_index(index), .is_dropped = true}; }
+
+Run listed(std::vector<int64_t> list) {
+  Run run{.count = std::ssize(list)};
+  if (list.empty()) return run;
+  run.first = list[0];
+  const auto is_modest = [](int64_t i) { return i == static_cast<int32_t>(i); };
+  if (list.size() > 1 && is_modest(list[0]) && is_modest(list[1])) run.step = list[1] - list[0];
+  for (int64_t i = 1; i < run.count; ++i) {
+    if (run.step == 0 || list[i] != run[i]) {
+      run.list = std::move(list);
+      break;
+    }
+  }
+  return run;
+}
+
+Number item(const Term& index, int64_t i) {
+  return index.array ? index.array->get(i) : range_item(index.number, index.step, i);
+}
+
+Run where_true(const Term& mask) {
+  std::vector<int64_t> list;
+  const int64_t count = mask.shape().count();
+  const std::byte* flags = mask.type == Type::Bool ? mask.array->read() : nullptr;
+  for (int64_t i = 0; i < count; ++i) {
+    if (flags ? flags[i] != std::byte{0} : item(mask, i).is_true()) list.push_back(i);
+  }
+  return listed(std::move(list));
+}
+
+Run run_of(const Subscript& index, int64_t extent) {
+  if (!index) return {.count = extent};
+  if (index->kind == Term::Kind::Constant) return single(index->number);
+  const int64_t count = index->shape().count();
+  if (index->type == Type::Bool) {
+    if (count != extent) fail("a mask of {} elements cannot index a dimension of {}", count, extent);
+    return where_true(*index);
+  }
+  if (index->kind == Term::Kind::Range && index->type == Type::I32) {
+    return {index->number.integer, index->step.integer, count};
+  }
+  std::vector<int64_t> list(count);
+  for (int64_t i = 0; i < count; ++i) list[i] = to_index(item(*index, i));
+  return listed(std::move(list));
+}
+
+std::optional<int64_t> first_outside(const Run& run, int64_t extent) {
+  const auto is_inside = [&](int64_t i) { return run[i] >= 0 && run[i] < extent; };
+  if (run.list.empty() && is_inside(0) && is_inside(run.count - 1)) return std::nullopt;
+  for (int64_t i = 0; i < run.count; ++i) {
+    if (!is_inside(i)) return run[i];
+  }
+  return std::nullopt;
+}
+
+// An array seen under a shape of as many elements, with a run for each dimension.
+class Selector {
+ public:
+  Selector(const Subject& subject, const Shape& shape) : subject_(subject), shape_(shape) {}
+
+  void add(const Subscript& index) { add(run_of(index, shape_[count_])); }
+  void add(Run run) {
+    if (count_ == max_rank) fail("an array takes at most {} indices", max_rank);
+    runs_[count_++] = std::move(run);
+  }
+
+  Layout finish() const {
+    Layout layout;
+    for (int d = 0; d < count_; ++d) {
+      if (!runs_[d].is_dropped) layout.shape.extents[layout.shape.rank++] = runs_[d].count;
+    }
+    if (layout.shape.count() == 0) return layout;
+    int64_t stride = 1;
+    for (int d = count_ - 1, kept = layout.shape.rank; d >= 0; stride *= shape_[d--]) {
+      if (!runs_[d].is_dropped) --kept;
+      if (runs_[d].count == 1) {
+        layout.base += step_to(d, runs_[d][0], stride);
+      } else if (runs_[d].list.empty() && !first_outside(runs_[d], shape_[d])) {
+        layout.base += runs_[d].first * stride;
+        layout.axes[kept].stride = runs_[d].step * stride;
+      } else {
+        layout.axes[kept].table = table(d, stride);
+      }
+    }
+    return layout;
+  }
+
+ private:
+  int64_t step_to(int d, int64_t index, int64_t stride) const {
+    if (index >= 0 && index < shape_[d]) return index * stride;
+    if (subject_.mode == Boundary::Safe) return Layout::outside;
+    if (!wraps(subject_.mode) || shape_[d] == 0) fail_outside();
+    return wrap_index(subject_.mode, index, shape_[d]) * stride;
+  }
+
+  ArrayPtr table(int d, int64_t stride) const {
+    auto steps = std::make_shared<Array>(Type::I64, Shape{runs_[d].count});
+    auto* data = reinterpret_cast<int64_t*>(steps->write());
+    for (int64_t i = 0; i < runs_[d].count; ++i) data[i] = step_to(d, runs_[d][i], stride);
+    return steps;
+  }
+
+  [[noreturn]] void fail_outside() const {
+    std::vector<int64_t> index;
+    std::string fix;
+    for (int d = 0; d < count_; ++d) {
+      index.push_back(first_outside(runs_[d], shape_[d]).value_or(runs_[d][0]));
+      if (index[d] == shape_[d] && shape_[d] > 0) {
+        fix = fmt::format("indices count from 0, so the last of {} is {}", shape_[d], shape_[d] - 1);
+      }
+    }
+    throw Error({}, out_of_bounds_message(subject_.name, index, shape_), fix);
+  }
+
+  const Subject& subject_;
+  Shape shape_;
+  std::array<Run, max_rank> runs_;
+  int count_ = 0;
+};
+
+bool is_number(const Subscript& index) { return index && index->kind == Term::Kind::Constant; }
+
+bool is_position(const Subject& subject, const Term& index) {
+  const int64_t length = index.shape().count();
+  if (length < 2 || length > max_rank || index.type == Type::Bool || !is_vector(index.shape())) return false;
+  if (length == subject.declared_rank) return true;
+  const bool slices_a_vector = index.kind == Term::Kind::Range && is_vector(subject.shape);
+  return length == subject.shape.rank && subject.declared_rank != 1 && !slices_a_vector;
+}
+
+Layout select_each(const Subject& subject, std::span<const Subscript> indices) {
+  const int count = static_cast<int>(indices.size());
+  Shape shape = subject.shape;
+  // A vec is one row, but `v[i,0]` is `v[i]`.
+  const bool has_extra_zero = count > 1 && is_number(indices[1]) && to_index(indices[1]->number) == 0;
+  if (shape.rank == 1 && count > 1 && (subject.declared_rank > 1 || !has_extra_zero)) shape = {1, shape[0]};
+  for (int d = count; d < shape.rank; ++d) {
+    if (shape[d] == 1) continue;
+    throw Error({},
+                fmt::format("{}, whose size is {}, needs {} indices, not {}", quoted_name(subject),
+                            size_text(shape), shape.rank, count),
+                "`:` takes a whole dimension");
+  }
+  Selector selector(subject, shape);
+  for (const Subscript& index : indices) {
+    if (index && !is_vector(index->shape())) {
+      fail("an index is a number or a vector, not an array of size {}", size_text(index->shape()));
+    }
+    selector.add(index);
+  }
+  Layout layout = selector.finish();
+  if (count == 2 && shape.rank == 2 && !is_number(indices[0]) && is_number(indices[1])) layout.shape.rank = 2;
+  return layout;
+}
+
+Layout select_by_one(const Subject& subject, const Subscript& index) {
+  Selector flat(subject, {subject.shape.count()});
+  if (index && is_mask(subject, *index)) {
+    flat.add(where_true(*index));
+    return flat.finish();
+  }
+  if (index && is_position(subject, *index)) {
+    std::vector<Subscript> coordinates;
+    for (int64_t d = 0; d < index->shape().count(); ++d) coordinates.emplace_back(Term::of(item(*index, d)));
+    return select_each(subject, coordinates);
+  }
+  if (index && !is_vector(subject.shape) && index->shape().count() > 0) {
+    if (is_number(index)) return select_each(subject, std::span(&index, 1));
+    fail("an index of size {} is neither a position in {} nor a mask of its size, {}",
+         size_text(index->shape()), quoted_name(subject), size_text(subject.shape));
+  }
+  flat.add(index);
+  Layout layout = flat.finish();
+  const bool is_column = subject.shape.rank == 2 && subject.shape[0] > 1 && subject.shape[1] == 1;
+  if (is_column && subject.declared_rank != 1 && layout.shape.rank == 1) layout.shape.rank = 2;
+  return layout;
+}
+
+}  // namespace
+
+bool is_mask(const Subject& subject, const Term& index) {
+  if (index.shape().rank == 0) return false;
+  if (index.type != Type::Bool) {
+    return subject.shape.rank > 1 && subject.declared_rank != 1 && index.shape().rank > 1 &&
+           index.shape().extents == subject.shape.extents;
+  }
+  if (!same_but_for_ones(index.shape(), subject.shape)) {
+    fail("the mask has size {}, but {} has size {}", size_text(index.shape()), quoted_name(subject),
+         size_text(subject.shape));
+  }
+  return true;
+}
+
+bool is_table_lookup(const Subject& subject, const Term& index) {
+  return !is_vector(index.shape()) && !is_mask(subject, index);
+}
+
+Layout select(const Subject& subject, std::span<const Subscript> indices) {
+  if (indices.empty()) fail("an index is missing between the brackets");
+  return indices.size() == 1 ? select_by_one(subject, indices[0]) : select_each(subject, indices);
+}
+
+}  // namespace qc::interp

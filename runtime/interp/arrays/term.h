@@ -1,0 +1,70 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/support/elementwise.h"
+#include "runtime/interp/arrays/layout.h"
+
+namespace qc::interp {
+
+// An array expression that has been checked but not yet computed. The interpreter builds one up through
+// operators, slices and ranges until something needs the elements, and ArrayEvaluator then makes one pass.
+// All its parts are indexed by the same position.
+struct Term {
+  enum class Kind : uint8_t {
+    Constant,  // `number`, everywhere
+    Elements,  // of `array`
+    Range,     // `number` + offset * `step`
+    Apply,     // `fn` of `operands`
+    Convert,   // operands[0], as if stored in an element of `type`
+  };
+
+  Kind kind = Kind::Constant;
+  Type type = Type::I32;
+  Fn fn = Fn::Add;
+  bool widens = true;  // See Array::widens.
+  Layout layout;       // Only the shape matters but for Elements and Range. A number has rank 0.
+  Number number;
+  Number step;
+  ArrayPtr array;
+  std::vector<Term> operands;
+
+  static Term of(const Number& number);
+  static Term of(ArrayPtr array);
+  static Term of(ArrayPtr array, Layout layout);
+  static Term range(const Number& first, const Number& step, int64_t count);
+  // Broadcasts the operands, or throws an Error that gives their sizes.
+  static Term apply(Fn fn, std::vector<Term> operands, Type scalar);
+
+  const Shape& shape() const { return layout.shape; }
+  bool is_whole_array() const { return array && layout == Layout::dense(array->shape()); }
+  int node_count() const;
+
+  void convert(Type to);
+  // `to` is the same as the shape but for extents of 1.
+  void reshape(const Shape& to);
+
+  template <class Visit>
+  void walk(const Visit& visit) const {
+    visit(*this);
+    for (const Term& operand : operands) operand.walk(visit);
+  }
+};
+
+template <class... Terms>
+Term apply(Fn fn, Type scalar, Terms... operands) {
+  std::vector<Term> all;
+  all.reserve(sizeof...(operands));
+  (all.push_back(std::move(operands)), ...);
+  return Term::apply(fn, std::move(all), scalar);
+}
+
+// Whether `a * b` is not elementwise.
+inline bool is_matrix_product(const Term& a, const Term& b) {
+  return std::min(a.shape().rank, b.shape().rank) > 0 && std::max(a.shape().rank, b.shape().rank) == 2;
+}
+
+// As `size` gives it: a vec is "[1,n]".
+std::string size_text(const Shape& shape);
+
+}  // namespace qc::interp

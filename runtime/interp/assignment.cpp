@@ -1,0 +1,256 @@
+// Assignments and updates of variables, elements, slices and fields.
+#include "runtime/builtins/matrix_product.h"
+#include "runtime/interp/interpreter.h"
+#include "runtime/interp/signature.h"
+
+namespace qc::interp {
+namespace {
+
+using ast::ExprKind;
+using Kind = ast::TypeSpec::Kind;
+
+// The type that an assignment to `target` must give, if any.
+const ast::TypeSpec* required_type(const ast::Expr& target) {
+  const ast::TypeSpec* type = target.annotation ? &*target.annotation : target.declared;
+  return type && type->kind != Kind::Any ? type : nullptr;
+}
+
+[[noreturn]] void fail_to_fit(const Shape& value, const Shape& place) {
+  fail("an array of size {} does not fit in a place of size {}", size_text(value), size_text(place));
+}
+
+// Extents of 1 are ignored in matching the sides of an assignment.
+void fit(Term& value, const Shape& place) {
+  if (same_but_for_ones(value.shape(), place)) value.reshape(place);
+}
+
+}  // namespace
+
+void Interpreter::assign(const Stmt& statement) {
+  const Expr& target = *statement.targets[0];
+  Number number;
+  if (compute(*statement.value, number)) return assign_number(target, number);
+  store(target, nullptr);
+}
+
+void Interpreter::assign_number(const Expr& target, const Number& number) {
+  if (target.kind == ExprKind::Name && !target.declared) {
+    Number* old = std::get_if<Number>(&frame_.slots[target.slot]);
+    if (old && set_number(*old, number)) return;
+    frame_.slots[target.slot] = number;
+  } else if (!store_element(target, number, nullptr)) {
+    stack_.emplace_back(number);
+    store(target, nullptr);
+  }
+}
+
+void Interpreter::update(const Stmt& statement) {
+  const Expr& target = *statement.targets[0];
+  Number number;
+  if (compute(*statement.value, number)) {
+    if (target.kind == ExprKind::Name && !target.declared && target.slot >= 0) {
+      Number* old = std::get_if<Number>(&frame_.slots[target.slot]);
+      if (old && try_operator(statement.fn, *old, number, *old)) return;
+    }
+    if (store_element(target, number, &statement)) return;
+    stack_.emplace_back(number);
+  }
+  store(target, &statement);
+}
+
+// Does all that is needed if the target is part of a named array.
+bool Interpreter::store_element(const Expr& target, const Number& number, const Stmt* update) {
+  const Value* held = target.kind == ExprKind::Index ? variable(*target.operands[0]) : nullptr;
+  if (!held || !held->array()) return false;
+  check_writable(*target.operands[0]);
+  Array& array = *held->array();
+  const int64_t offset = plain_offset(target, array);
+  if (offset < 0) {
+    stack_.emplace(stack_.end() - std::ssize(target.operands) + 1, number);
+    store_by_stack(target, *held, update);
+    return true;
+  }
+  Number value = number;
+  if (update) value = evaluate(update->fn, std::array{array.get(offset), number}, scalar_);
+  if (value.type == array.type() || !array.widens || common_type(value.type, array.type()) == array.type()) {
+    array.set(offset, convert(value, array.type()));
+  } else {
+    store_slice(std::get<ArrayPtr>(*held), {.base = offset}, Term::of(value), nullptr);
+  }
+  return true;
+}
+
+void Interpreter::store(const Expr& target, const Stmt* update) {
+  switch (target.kind) {
+    case ExprKind::Name:
+      if (update && !variable(target)) fail_unknown(target);
+      return store_in(frame_.slots[target.slot], target, update);
+    case ExprKind::Field: {
+      check_writable(*target.operands[0]);
+      const Value base = value_of(*target.operands[0]);
+      force(stack_.back());
+      return store_in(field(target, base, !update), target, update);
+    }
+    case ExprKind::Index: {
+      const Expr& name = *target.operands[0];
+      check_writable(name);
+      push(name);
+      if (stack_.back().term) {
+        throw Error(target.location, "a slice is a copy, so this assignment would be lost",
+                    "write all the indices in one pair of brackets, as in `x[i,j]`");
+      }
+      const Value base = pop().value;
+      push_indices(Exprs(target.operands).subspan(1));
+      return store_by_stack(target, base, update);
+    }
+    case ExprKind::Discard: return stack_.pop_back();
+    default: fail(target.location, "only a variable, an element or a field can be assigned to");
+  }
+}
+
+void Interpreter::store_in(Value& place, const Expr& target, const Stmt* update) {
+  at(target);
+  if (update && place.array()) {
+    check_writable(target);
+    const ArrayPtr array = std::get<ArrayPtr>(place);
+    return store_slice(array, Layout::dense(array->shape()), term_of(pop()), update);
+  }
+  if (update) {
+    check_writable(target);
+    stack_.emplace(stack_.end() - 1, place);
+    Number number;
+    if (apply_to_stack(update->fn, 2, {}, false, number)) stack_.emplace_back(number);
+  }
+  Operand operand = pop();
+  Value& value = force(operand);
+  if (const ast::TypeSpec* type = required_type(target)) conform(value, *type, target.text);
+  place = std::move(value);
+}
+
+// The indices are on top of the stack, and the value below them.
+void Interpreter::store_by_stack(const Expr& target, const Value& base, const Stmt* update) {
+  at(target);
+  const Expr& name = *target.operands[0];
+  if (base.array() && target.operands.size() == 2 && store_masked(name, std::get<ArrayPtr>(base), update))
+    return;
+  const std::vector<Subscript> indices = pop_indices(target);
+  if (const Array* array = base.array()) {
+    const Layout layout = select(subject(name, array->shape()), indices);
+    return store_slice(std::get<ArrayPtr>(base), layout, term_of(pop()), update);
+  }
+  if (Cell* cell = base.cell()) {
+    const Layout layout = select(subject(name, {std::ssize(cell->items)}), indices);
+    if (layout.shape.rank > 0) fail("the items of a cell are assigned one at a time");
+    if (layout.base < 0) return stack_.pop_back();
+    return store_in(cell->items[layout.base], target, update);
+  }
+  if (!base.number()) fail("{} has no elements to assign to", describe(base, scalar_));
+  if (select(subject(name, {1}), indices).base < 0) return stack_.pop_back();
+  store(name, update);
+}
+
+// A number under a mask needs no list of positions: every element is written, most with their old value.
+bool Interpreter::store_masked(const Expr& name, const ArrayPtr& array, const Stmt* update) {
+  const Operand& index = stack_.back();
+  const Number* number = stack_[stack_.size() - 2].value.number();
+  if (!number || !(index.term || index.value.array())) return false;
+  Term mask = index.term ? *index.term : term_of(index.value);
+  if (!is_mask(subject(name, array->shape()), mask)) return false;
+  Term value = Term::of(*number);
+  stack_.resize(stack_.size() - 2);
+
+  mask.reshape(array->shape());
+  if (update) value = apply(update->fn, scalar_, Term::of(array), std::move(value));
+  const Type type = type_to_hold(*array, value);
+  Term old = Term::of(array);
+  value.convert(type);
+  old.convert(type);
+  arrays_.store(array, Layout::dense(array->shape()),
+                apply(Fn::Select, scalar_, std::move(mask), std::move(value), std::move(old)), here());
+  return true;
+}
+
+void Interpreter::store_slice(const ArrayPtr& array, Layout layout, Term value, const Stmt* update) {
+  if (layout.shape.rank == 0) layout.shape.rank = 1;
+  if (update) {
+    Term old = Term::of(array, layout);
+    if (update->may_be_matrix_product && is_matrix_product(old, value)) {
+      const bool is_whole = old.is_whole_array();
+      const ArrayPtr product = matrix_product(context_, *array_of(old), *array_of(value));
+      if (is_whole && !same_but_for_ones(product->shape(), layout.shape))
+        return array->become(std::move(*product));
+      value = Term::of(product);
+    } else {
+      fit(value, layout.shape);
+      value = apply(update->fn, scalar_, std::move(old), std::move(value));
+    }
+  }
+  if (value.shape().count() != 1 && !same_but_for_ones(value.shape(), layout.shape)) {
+    fail_to_fit(value.shape(), layout.shape);
+  }
+  fit(value, layout.shape);
+  arrays_.store(array, layout, std::move(value), here());
+}
+
+void Interpreter::unpack(const Stmt& statement) {
+  const size_t count = statement.targets.size();
+  const size_t first = stack_.size();
+  const Expr& source = *statement.value;
+  if (source.kind == ExprKind::Vector && source.operands.size() == count) {
+    for (const ast::ExprPtr& item : source.operands) push(*item);
+  } else {
+    push_results(source, static_cast<int>(count));
+  }
+  std::vector<Value> values;
+  for (Operand& operand : std::span(stack_).subspan(first)) values.push_back(std::move(force(operand)));
+  stack_.resize(first);
+
+  at(source);
+  if (values.size() == 1 && count > 1 && (values[0].array() || values[0].cell())) {
+    const Value whole = std::move(values[0]);
+    const int64_t items = whole.cell() ? std::ssize(whole.cell()->items) : whole.array()->count();
+    if (items != static_cast<int64_t>(count)) fail("{} items cannot be assigned to {} targets", items, count);
+    values.clear();
+    for (int64_t i = 0; i < items; ++i) {
+      values.push_back(whole.cell() ? whole.cell()->items[i] : Value(whole.array()->get(i)));
+    }
+  }
+  if (values.size() < count) {
+    fail("there are {} targets, but only {} {}", count, values.size(),
+         values.size() == 1 ? "result" : "results");
+  }
+  for (size_t i = 0; i < count; ++i) {
+    stack_.emplace_back(std::move(values[i]));
+    store(*statement.targets[i], nullptr);
+  }
+}
+
+void Interpreter::check_writable(const Expr& name) const {
+  if (name.declared && name.declared->is_const)
+    fail(name.location, "`{}` is 'const, and cannot be written", name.text);
+}
+
+void Interpreter::conform(Value& value, const ast::TypeSpec& type, std::string_view name) {
+  const Type element = type.element_for(scalar_);
+  if (type.kind == Kind::Number && value.array() && value.array()->count() == 1)
+    value = value.array()->get(0);
+  // The sized integer types round, as their conversions do; `int` takes only whole values.
+  const bool is_number = type.kind == Kind::Number && value.number();
+  if (is_number && (element != Type::I32 || conversion_cost(value, type, scalar_))) {
+    value = convert(*value.number(), element);
+    return;
+  }
+  if (!conversion_cost(value, type, scalar_)) {
+    fail("{} is declared as {}, but gets {}", name.empty() ? "the value" : fmt::format("`{}`", name),
+         type.text, describe(value, scalar_));
+  }
+  // An array that others hold stays shared; term_of() converts it as it is read.
+  if (type.kind != Kind::Array || std::get<ArrayPtr>(value).use_count() > 1) return;
+  const bool stays_mask = value.array()->type() == Type::Bool && type.follows_scalar;
+  if (value.array()->type() == element || stays_mask) return;
+  Term converted = term_of(value);
+  converted.convert(element);
+  value = arrays_.materialize(converted, here());
+}
+
+}  // namespace qc::interp

@@ -1,0 +1,239 @@
+#include "runtime/builtins/matrix_product.h"
+#include "runtime/interp/arrays/eager.h"
+#include "runtime/interp/interpreter.h"
+#include "runtime/interp/signature.h"
+
+namespace qc::interp {
+namespace {
+
+using ast::ExprKind;
+
+// Longer expressions are computed in parts, which bounds the size of a kernel and of its argument list.
+constexpr int max_term_nodes = 64;
+
+const ast::TypeSpec* declaration(const ast::Expr& expr) {
+  return expr.kind == ExprKind::Name ? expr.declared : nullptr;
+}
+
+// Strings are joined and compared; other values that are not numbers only equal themselves.
+Value apply_to_others(Fn fn, const Value& a, const Value& b) {
+  if (fn == Fn::Add && a.string() && b.string()) return Value::of_string(*a.string() + *b.string());
+  if (fn != Fn::Eq && fn != Fn::Ne) return {};
+  const bool equal = a.string() && b.string()
+                         ? *a.string() == *b.string()
+                         : a.index() == b.index() && a.string() == b.string() && a.cell() == b.cell() &&
+                               a.object() == b.object() && a.closure() == b.closure();
+  return Number::of_integer(equal == (fn == Fn::Eq), Type::Bool);
+}
+
+}  // namespace
+
+bool Interpreter::compute_compound(const Expr& expr, Number& out) {
+  switch (expr.kind) {
+    case ExprKind::Number:
+      if (expr.number.type != Type::F64) return compute_other(expr, out);
+      return scalar_ == Type::F32 ? set_real(out, static_cast<float>(expr.number.real))
+                                  : set_number(out, expr.number);
+    case ExprKind::Index: return index(expr, out);
+    case ExprKind::Call: return call(expr, out);
+    case ExprKind::Unary: return elementwise(expr, expr.fn, expr.operands, out);
+    case ExprKind::Conditional: return conditional(expr, out);
+    default: return compute_other(expr, out);
+  }
+}
+
+bool Interpreter::compute_other(const Expr& expr, Number& out) {
+  switch (expr.kind) {
+    case ExprKind::Number:
+      return set_number(out, Number::of_complex({expr.number.real, expr.number.imag}, complex_type(scalar_)));
+    case ExprKind::String: return give(Value::of_string(expr.text), out);
+    case ExprKind::Name: return give(lookup(expr), out);
+    case ExprKind::Range: {
+      const Range items = range(expr);
+      return give(Term::range(items.first, items.step, items.count), out);
+    }
+    case ExprKind::Vector: return give(vector_literal(expr), out);
+    case ExprKind::Cell: return give(cell_literal(expr), out);
+    case ExprKind::Lambda: return give(close_over(*expr.function, frame_.slots), out);
+    case ExprKind::Field: {
+      const Value base = value_of(*expr.operands[0]);
+      return give(field(expr, base, false), out);
+    }
+    default: fail(expr.location, "`{}` is not a value", expr.kind == ExprKind::Colon ? ':' : '_');
+  }
+}
+
+bool Interpreter::binary(const Expr& expr, Number& out) {
+  if (expr.fn == Fn::And || expr.fn == Fn::Or) return logical(expr, out);
+  Number left;
+  Number right;
+  if (!compute(*expr.operands[0], left)) {
+    push(*expr.operands[1]);
+  } else if (!compute(*expr.operands[1], right)) {
+    insert_below_top(std::span(&left, 1));
+  } else {
+    if (try_operator(expr.fn, left, right, out)) return true;
+    at(expr);
+    std::array<Number, 2> both;
+    set_number(both[0], left);
+    set_number(both[1], right);
+    return set_number(out, evaluate(expr.fn, both, scalar_));
+  }
+  at(expr);
+  return apply_to_stack(expr.fn, 2, expr.operands, expr.may_be_matrix_product, out);
+}
+
+bool Interpreter::logical(const Expr& expr, Number& out) {
+  Number left;
+  if (!compute(*expr.operands[0], left)) {
+    push(*expr.operands[1]);
+  } else if (left.is_true() == (expr.fn == Fn::Or)) {
+    return set_integer(out, left.is_true(), Type::Bool);
+  } else if (compute(*expr.operands[1], out)) {
+    return set_integer(out, out.is_true(), Type::Bool);
+  } else {
+    insert_below_top(std::span(&left, 1));
+  }
+  at(expr);
+  return apply_to_stack(expr.fn, 2, expr.operands, false, out);
+}
+
+bool Interpreter::conditional(const Expr& expr, Number& out) {
+  if (compute(*expr.operands[0], out)) return compute(*expr.operands[out.is_true() ? 1 : 2], out);
+  push(*expr.operands[1]);
+  push(*expr.operands[2]);
+  at(expr);
+  return apply_to_stack(Fn::Select, 3, expr.operands, false, out);
+}
+
+bool Interpreter::elementwise(const Expr& expr, Fn fn, Exprs arguments, Number& out) {
+  std::array<Number, 3> numbers;
+  const bool are_numbers = compute_all(arguments, numbers.data());
+  at(expr);
+  if (are_numbers) return set_number(out, evaluate(fn, std::span(numbers).first(arguments.size()), scalar_));
+  return apply_to_stack(fn, arguments.size(), arguments, false, out);
+}
+
+bool Interpreter::compute_all(Exprs exprs, Number* numbers) {
+  for (size_t i = 0; i < exprs.size(); ++i) {
+    if (exprs[i]->kind == ExprKind::Colon) {
+      stack_.emplace_back();
+    } else if (compute(*exprs[i], numbers[i])) {
+      continue;
+    }
+    insert_below_top({numbers, i});
+    push_indices(exprs.subspan(i + 1));
+    return false;
+  }
+  return true;
+}
+
+void Interpreter::insert_below_top(std::span<const Number> numbers) {
+  for (const Number& number : numbers) stack_.emplace(stack_.end() - 1, number);
+}
+
+bool Interpreter::apply_to_stack(Fn fn, size_t count, Exprs sources, bool may_be_matrix_product,
+                                 Number& out) {
+  const size_t first = stack_.size() - count;
+  const std::span operands = std::span(stack_).subspan(first);
+  if (count == 2 && !(operands[0].is_numeric() && operands[1].is_numeric())) {
+    Value result = apply_to_others(fn, operands[0].value, operands[1].value);
+    if (result.is_defined()) {
+      stack_.resize(first);
+      return give(std::move(result), out);
+    }
+  }
+  std::vector<Term> terms;
+  terms.reserve(count);
+  for (size_t i = 0; i < count; ++i) {
+    terms.push_back(term_of(std::move(operands[i]), sources.empty() ? nullptr : declaration(*sources[i])));
+  }
+  stack_.resize(first);
+
+  if (may_be_matrix_product && is_matrix_product(terms[0], terms[1])) {
+    const ArrayPtr left = array_of(terms[0]);
+    const ArrayPtr right = array_of(terms[1]);
+    return give(Value(matrix_product(context_, *left, *right)), out);
+  }
+  Term result = Term::apply(fn, std::move(terms), scalar_);
+  if (result.shape().rank == 0) return set_number(out, element_at(result, {}, scalar_));
+  if (result.node_count() > max_term_nodes) return give(Value(array_of(result)), out);
+  return give(std::move(result), out);
+}
+
+bool Interpreter::is_true(const Expr& condition) {
+  Number number;
+  return compute(condition, number) ? number.is_true() : pop_truth(condition);
+}
+
+// As in MATLAB, an array holds when it is not empty and has no 0.
+bool Interpreter::pop_truth(const Expr& condition) {
+  at(condition);
+  Operand operand = pop();
+  if (!operand.is_numeric()) fail("a condition is a number, not {}", describe(operand.value, scalar_));
+  Array& array = *force(operand).array();
+  for (int64_t i = 0; i < array.count(); ++i) {
+    if (!array.get(i).is_true()) return false;
+  }
+  return array.count() > 0;
+}
+
+bool Interpreter::give(Operand operand, Number& out) {
+  if (const Number* number = operand.value.number()) return set_number(out, *number);
+  stack_.push_back(std::move(operand));
+  return false;
+}
+
+void Interpreter::push(const Expr& expr) {
+  Number number;
+  if (compute(expr, number)) stack_.emplace_back(number);
+}
+
+Operand Interpreter::pop() {
+  Operand top = std::move(stack_.back());
+  stack_.pop_back();
+  return top;
+}
+
+Value Interpreter::value_of(const Expr& expr) {
+  Number number;
+  if (compute(expr, number)) return number;
+  Operand operand = pop();
+  return std::move(force(operand));
+}
+
+Value& Interpreter::force(Operand& operand) {
+  if (operand.term) {
+    operand.value = arrays_.materialize(*operand.term, here());
+    operand.term.reset();
+  }
+  return operand.value;
+}
+
+ArrayPtr Interpreter::array_of(const Term& term) {
+  return term.is_whole_array() ? term.array : arrays_.materialize(term, here());
+}
+
+// A variable shares an array of another type than it declares, and converts what it reads.
+Term Interpreter::term_of(Operand operand, const ast::TypeSpec* declared) {
+  if (operand.term) return std::move(*operand.term);
+  if (operand.value.number()) return Term::of(*operand.value.number());
+  if (!operand.value.array()) {
+    throw Error({},
+                fmt::format("a number or an array is needed here, not {}", describe(operand.value, scalar_)),
+                operand.value.string() ? "to join text and numbers, use sprintf or num2str" : "");
+  }
+  Term term = Term::of(std::get<ArrayPtr>(std::move(operand.value)));
+  if (declared && declared->kind == ast::TypeSpec::Kind::Array) {
+    term.convert(declared->element_for(scalar_));
+    if (declared->rank == 1) term.reshape({term.shape().count()});
+    if (declared->rank == 2 && term.shape().rank == 1) term.reshape({1, term.shape()[0]});
+  }
+  return term;
+}
+
+void Interpreter::settle() {
+  for (size_t i = frame_.settled; i < stack_.size(); ++i) force(stack_[i]);
+}
+
+}  // namespace qc::interp

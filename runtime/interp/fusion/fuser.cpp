@@ -1,0 +1,143 @@
+#include "runtime/interp/fusion/fuser.h"
+
+#include <algorithm>
+
+#include "runtime/interp/fusion/plan.h"
+#include "runtime/interp/numbers.h"
+#include "runtime/launch/launcher.h"
+
+namespace qc::interp {
+namespace {
+
+// Rough costs in nanoseconds.
+constexpr int64_t copy_cost = 1;
+constexpr int64_t node_cost = 15;
+constexpr int64_t launch_cost = 4'000;
+constexpr int64_t transfer_cost = 20'000;
+constexpr int64_t compile_cost = 4'000'000;
+
+struct Survey {
+  int operations = 0;
+  bool reads_empty_array = false;
+  int64_t eager_cost = 0;
+
+  Survey(const Term& term, int64_t count, const Array* target) {
+    int nodes = 0;
+    int64_t resident = 0;
+    const auto note = [&](const Array* array) {
+      if (array && array->device_memory()) resident += array->count();
+      if (array && array->count() == 0) reads_empty_array = true;
+    };
+    note(target);
+    term.walk([&](const Term& part) {
+      ++nodes;
+      operations += part.kind == Term::Kind::Apply;
+      note(part.array.get());
+    });
+    const bool only_copies = target && nodes == 1 && term.kind != Term::Kind::Range;
+    eager_cost = count * (only_copies ? copy_cost : nodes * node_cost);
+    if (resident > 0) eager_cost += transfer_cost + resident * node_cost;
+  }
+};
+
+std::string count_text(int count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+struct Fuser::State {
+  struct Entry {
+    int64_t eager_cost = 0;
+    std::unique_ptr<Executable> executable;
+  };
+
+  Context& context;
+  std::map<Recipe, Entry> kernels;
+
+  bool may_pay(const Survey& survey) const {
+    const Options& options = context.options();
+    return survey.eager_cost > launch_cost && !survey.reads_empty_array && !options.check &&
+           options.device != "reference";
+  }
+
+  bool run(const Plan& plan, const Survey& survey, std::span<Number> outputs, Location location) {
+    Entry& entry = kernels[plan.recipe];
+    Launcher& launcher = context.launcher();
+    if (!entry.executable) {
+      entry.eager_cost += survey.eager_cost;
+      if (entry.eager_cost < compile_cost) return false;
+      entry.executable =
+          launcher.device().compile(build_kernel(plan.recipe, context.options().scalar, location));
+    }
+    if (context.options().explain) {
+      launcher.explain(location, "fused",
+                       fmt::format("{}{} in one kernel; {}", count_text(survey.operations, "operation"),
+                                   outputs.empty() ? "" : " and a reduction", entry.executable->summary()));
+    }
+    entry.executable->run({plan.params, plan.buffers, outputs});
+    return true;
+  }
+
+  std::optional<Number> reduce(ir::Op combine, const Term& term, Location location) {
+    const Survey survey(term, term.shape().count(), nullptr);
+    std::array<Number, 2> parts;
+    const std::span outputs = std::span(parts).first(is_complex(term.type) ? 2 : 1);
+    if (!run(plan_reduction(combine, term), survey, outputs, location)) return std::nullopt;
+    return is_complex(term.type) ? Number::of_complex({parts[0].real, parts[1].real}, term.type) : parts[0];
+  }
+};
+
+std::optional<Reduction> find_reduction(std::string_view name) {
+  constexpr std::array names{"sum", "prod", "mean", "min", "max", "any", "all"};
+  const auto found = std::ranges::find(names, name);
+  return found == names.end() ? std::nullopt : std::optional(static_cast<Reduction>(found - names.begin()));
+}
+
+Fuser::Fuser(Context& context) : state_(new State{context}) {}
+Fuser::~Fuser() = default;
+
+void Fuser::forget_kernels() { state_->kernels.clear(); }
+
+bool Fuser::store(Array& target, const Layout& layout, const Term& term, Location location) {
+  const Survey survey(term, layout.shape.count(), &target);
+  // Where indices repeat, the last must win.
+  return state_->may_pay(survey) && layout.is_regular() && layout.shape.count() > 1 &&
+         state_->run(plan_store(target, layout, term), survey, {}, location);
+}
+
+std::optional<Number> Fuser::reduce(Reduction reduction, const Term& term, Location location) {
+  const int64_t count = term.shape().count();
+  if (count < 2 || !state_->may_pay(Survey(term, count, nullptr))) return std::nullopt;
+  const Type scalar = state_->context.options().scalar;
+  Term items = term;
+
+  if (reduction == Reduction::Any || reduction == Reduction::All) {
+    items = apply(Fn::Ne, scalar, std::move(items), Term::of(Number{}));
+    items.convert(Type::I32);
+    const auto found =
+        state_->reduce(reduction == Reduction::Any ? ir::Op::Max : ir::Op::Min, items, location);
+    return found ? std::optional(Number::of_integer(found->integer, Type::Bool)) : std::nullopt;
+  }
+  if (is_complex(term.type) && reduction != Reduction::Sum && reduction != Reduction::Mean)
+    return std::nullopt;
+
+  if (reduction == Reduction::Min || reduction == Reduction::Max) {
+    const ir::Op combine = reduction == Reduction::Min ? ir::Op::Min : ir::Op::Max;
+    items.convert(ir::register_type(term.type));
+    const auto extreme = state_->reduce(combine, items, location);
+    // Infinity is also what NaNs alone leave, and then the answer is NaN.
+    const bool is_doubtful =
+        extreme && is_float(term.type) && extreme->real == ir::identity(combine, term.type).real;
+    return is_doubtful ? std::nullopt : extreme;
+  }
+
+  if (term.type < Type::I64) items.convert(Type::I64);
+  const auto total =
+      state_->reduce(reduction == Reduction::Prod ? ir::Op::Mul : ir::Op::Add, items, location);
+  if (!total || reduction != Reduction::Mean) return total;
+  const std::complex mean = std::complex(total->as_double(), total->imag) / static_cast<double>(count);
+  return Number::of_complex(mean, is_integer(term.type) ? scalar : term.type);
+}
+
+}  // namespace qc::interp

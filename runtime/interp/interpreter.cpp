@@ -1,0 +1,139 @@
+#include "runtime/interp/interpreter.h"
+
+#include <pthread.h>
+
+#include "runtime/launch/launcher.h"
+
+namespace qc::interp {
+namespace {
+
+constexpr size_t most_notes = 8;
+
+// Calls stop this far above the end of the thread's stack, which leaves room to compile a kernel.
+const char* stack_floor() {
+  constexpr size_t reserve = size_t{4} << 20;
+  thread_local const char* const floor = [&] {
+    pthread_attr_t attributes;
+    void* lowest = nullptr;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+      pthread_attr_getstack(&attributes, &lowest, &size);
+      pthread_attr_destroy(&attributes);
+    }
+    return static_cast<const char*>(lowest) + std::min(reserve, size / 4);
+  }();
+  return floor;
+}
+
+bool is_users(Location location) { return location && !location.file->is_library; }
+
+}  // namespace
+
+Interpreter::Interpreter(Context& context, Program& program)
+    : context_(context), program_(program), scalar_(context.options().scalar), arrays_(context) {}
+
+void Interpreter::guarded(const std::function<void()>& action) {
+  stack_floor_ = stack_floor();
+  here_ = nullptr;
+  const std::optional<Error> error = attempt([&] {
+    action();
+    context_.launcher().synchronize();
+  });
+  if (error) throw Error(*error);
+}
+
+std::optional<Error> Interpreter::attempt(const std::function<void()>& action) {
+  const Mark start = mark();
+  std::optional<Error> error;
+  try {
+    action();
+    return std::nullopt;
+  } catch (Error& thrown) {
+    error = std::move(thrown);
+  } catch (const std::bad_alloc&) {
+    error.emplace("out of memory");
+  } catch (...) {
+    unwind_to(start);
+    throw;
+  }
+  add_call_stack(error->first());
+  unwind_to(start);
+  return error;
+}
+
+void Interpreter::unwind_to(const Mark& mark) {
+  for (size_t depth = mark.depth; depth < calls_.size(); ++depth) locals_[depth].clear();
+  calls_.resize(mark.depth);
+  stack_.resize(mark.stack_size);
+  frame_ = mark.frame;
+  here_ = nullptr;
+}
+
+void Interpreter::add_call_stack(Diagnostic& diagnostic) const {
+  if (!diagnostic.location) diagnostic.location = here();
+  auto call = calls_.rbegin();
+  for (; call != calls_.rend() && !is_users(diagnostic.location); ++call) {
+    if (call->location) diagnostic.location = call->location;
+  }
+  if (!is_users(diagnostic.location) && is_users(here())) diagnostic.location = here();
+
+  std::vector<Note> notes;
+  while (call != calls_.rend()) {
+    const ActiveCall& first = *call;
+    int repeats = 0;
+    for (; call != calls_.rend() && call->location == first.location; ++call) ++repeats;
+    if (!is_users(first.location)) continue;
+    const std::string name =
+        first.function->name.empty() ? "a lambda" : fmt::format("`{}`", first.function->name);
+    notes.push_back({first.location, fmt::format("in {}, called here{}", name,
+                                                 repeats > 1 ? fmt::format(" {} times", repeats) : "")});
+  }
+  if (notes.size() > most_notes) {
+    const size_t left_out = notes.size() - most_notes;
+    const auto kept = notes.erase(notes.begin() + most_notes / 2, notes.end() - most_notes / 2);
+    kept->text += fmt::format(", {} calls further out", left_out + 1);
+  }
+  diagnostic.notes.insert(diagnostic.notes.end(), notes.begin(), notes.end());
+}
+
+std::vector<Value>& Interpreter::variables(const ast::Module& module) {
+  std::shared_ptr<std::vector<Value>>& held = modules_[&module].variables;
+  if (!held) held = std::make_shared<std::vector<Value>>(module.top_level.slot_names.size());
+  return *held;
+}
+
+void Interpreter::share_variables(const ast::Module& module, const ast::Module* previous) {
+  if (!previous) return;
+  variables(*previous).resize(module.top_level.slot_names.size());
+  modules_[&module].variables = modules_[previous].variables;
+  // The new text may redefine any function.
+  uses_.clear();
+  for (auto& entry : modules_) entry.second.meanings.clear();
+}
+
+void Interpreter::for_each_module(const std::function<void(std::span<const Value>)>& visit) {
+  for (const auto& entry : modules_) {
+    if (entry.second.variables) visit(*entry.second.variables);
+  }
+}
+
+void Interpreter::forget_kernels() { arrays_.forget_kernels(); }
+
+void Interpreter::run_module(const ast::Module& module, const Session::Echo& echo) {
+  modules_[&module].has_run = true;
+  const Frame outer = std::exchange(frame_, {&module.top_level, variables(module).data()});
+  for (const auto& statement : module.top_level.body) {
+    if (echo && statement->kind == ast::StmtKind::Expression) {
+      const size_t first = stack_.size();
+      push_results(*statement->value, 0);
+      const Value value = stack_.size() > first ? force(stack_[first]) : Value();
+      stack_.resize(first);
+      if (value.is_defined()) echo(*statement, value);
+    } else if (run(*statement) == Flow::Return) {
+      break;
+    }
+  }
+  frame_ = outer;
+}
+
+}  // namespace qc::interp

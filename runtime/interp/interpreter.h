@@ -1,0 +1,234 @@
+// Runs host code by walking its syntax tree. Session is the public face of this class.
+//
+// Numbers travel in registers: compute() returns them directly. Any other value goes on the operand stack,
+// arrays as Terms that are still to be computed. An error finds its place and call stack in `here_` and
+// `calls_`, which unwinding leaves as they were.
+#pragma once
+
+#include <unordered_map>
+#include <utility>
+
+#include "runtime/interp/arrays/evaluator.h"
+#include "runtime/interp/arrays/selection.h"
+#include "runtime/interp/numbers.h"
+#include "runtime/interp/session.h"
+
+namespace qc::interp {
+
+struct Operand {
+  Value value;
+  std::unique_ptr<Term> term;  // In place of the value.
+
+  Operand(Value value = {}) : value(std::move(value)) {}
+  Operand(Term term) : term(std::make_unique<Term>(std::move(term))) {}
+  bool is_numeric() const { return term || value.number() || value.array(); }
+};
+
+// What a name means when it is not a variable.
+struct Meaning {
+  Value value;  // A function or a constant; undefined if the name is unknown.
+  bool is_users = false;
+  std::array<const NamedFn*, 4> elementwise{};  // By the number of arguments.
+  std::optional<Reduction> reduction;
+  const Builtin* builtin = nullptr;
+
+  const NamedFn* elementwise_for(size_t count) const {
+    return count < elementwise.size() ? elementwise[count] : nullptr;
+  }
+};
+
+// A nested function or lambda, with its captures taken from `slots`. It joins the overloads in `earlier`.
+Value close_over(const ast::Function& function, const Value* slots, const Value& earlier = {});
+
+class Interpreter {
+ public:
+  static constexpr int max_call_depth = 20'000;
+
+  Interpreter(Context& context, Program& program);
+
+  // Runs `action` on behalf of someone outside, who gets errors complete with place and call stack.
+  void guarded(const std::function<void()>& action);
+
+  // Runs the top-level statements.
+  void run_module(const ast::Module& module, const Session::Echo& echo = {});
+  std::vector<Value> call_from_outside(const Value& function, std::span<const Value> arguments, int wanted,
+                                       Location location);
+
+  std::vector<Value>& variables(const ast::Module& module);
+  // `module` continues `previous`, if that is not null.
+  void share_variables(const ast::Module& module, const ast::Module* previous);
+  void for_each_module(const std::function<void(std::span<const Value>)>& visit);
+  const Meaning& meaning(const ast::Module& module, const std::string& name);
+  void forget_kernels();
+
+ private:
+  using Expr = ast::Expr;
+  using Stmt = ast::Stmt;
+  using Exprs = std::span<const ast::ExprPtr>;
+  enum class Flow : uint8_t { Next, Break, Continue, Return };
+
+  struct Frame {
+    const ast::Function* function = nullptr;
+    Value* slots = nullptr;
+    size_t settled = 0;  // No term waits on the stack below this.
+  };
+  struct ActiveCall {
+    const ast::Function* function;
+    Location location;
+  };
+  // All that an error leaves to be put back.
+  struct Mark {
+    Frame frame;
+    size_t stack_size;
+    size_t depth;
+  };
+
+  // interpreter.cpp
+  Mark mark() const { return {frame_, stack_.size(), calls_.size()}; }
+  void unwind_to(const Mark& mark);
+  // Runs `action`. If that fails, returns the completed error with the state put back.
+  std::optional<Error> attempt(const std::function<void()>& action);
+  void add_call_stack(Diagnostic& diagnostic) const;
+  void at(const Expr& expr) { here_ = &expr.location; }
+  Location here() const { return here_ ? *here_ : Location{}; }
+
+  // names.cpp
+  const Value* variable(const Expr& name) const {
+    return name.kind == ast::ExprKind::Name && name.slot >= 0 && frame_.slots[name.slot].is_defined()
+               ? &frame_.slots[name.slot]
+               : nullptr;
+  }
+  const Meaning& meaning(const Expr& name);
+  const Meaning& builtin_meaning(const std::string& name);
+  Value lookup(const Expr& name);
+  Value function_defined_below(const Expr& name);
+  [[noreturn]] void fail_unknown(const Expr& name);
+
+  // expressions.cpp. Functions that take `out` return true if they set it; else they push an operand.
+  [[gnu::always_inline]] inline bool compute(const Expr& expr, Number& out);
+  bool compute_compound(const Expr& expr, Number& out);
+  bool compute_other(const Expr& expr, Number& out);
+  bool binary(const Expr& expr, Number& out);
+  bool logical(const Expr& expr, Number& out);
+  bool conditional(const Expr& expr, Number& out);
+  bool elementwise(const Expr& expr, Fn fn, Exprs arguments, Number& out);
+  // Sets `numbers` if all are numbers, else pushes them all.
+  bool compute_all(Exprs exprs, Number* numbers);
+  // Applies `fn` to the top `count` operands. `sources`, if given, are their expressions.
+  bool apply_to_stack(Fn fn, size_t count, Exprs sources, bool may_be_matrix_product, Number& out);
+  void insert_below_top(std::span<const Number> numbers);
+  bool is_true(const Expr& condition);
+  bool pop_truth(const Expr& condition);
+  bool give(Operand operand, Number& out);
+  void push(const Expr& expr);
+  Operand pop();
+  Value value_of(const Expr& expr);
+  Value& force(Operand& operand);
+  ArrayPtr array_of(const Term& term);
+  Term term_of(Operand operand, const ast::TypeSpec* declared = nullptr);
+  // Before code runs that may write to arrays: computes the terms that wait on the stack.
+  void settle();
+
+  // literals.cpp
+  struct Range {
+    Number first;
+    Number step;
+    int64_t count;
+  };
+  Range range(const Expr& expr);
+  Operand vector_literal(const Expr& expr);
+  Value cell_literal(const Expr& expr);
+
+  // indexing.cpp
+  bool index(const Expr& expr, Number& out);
+  bool index_other(const Expr& expr, Number& out);
+  // The offset, if the indices are numbers that name an element inside `array`. Else -1, and they are pushed.
+  int64_t plain_offset(const Expr& expr, const Array& array);
+  bool index_by_stack(const Expr& expr, const Value& base, Number& out);
+  void push_indices(Exprs indices);
+  std::vector<Subscript> pop_indices(const Expr& expr);
+  Operand index_array(const Expr& expr, const ArrayPtr& array, std::vector<Subscript> indices);
+  Subject subject(const Expr& base, const Shape& shape) const;
+  Value& field(const Expr& expr, const Value& base, bool creates);
+
+  // assignment.cpp
+  void assign(const Stmt& statement);
+  void update(const Stmt& statement);
+  void unpack(const Stmt& statement);
+  void assign_number(const Expr& target, const Number& number);
+  // Assigns the top operand, or with `update` combines it with what is there.
+  void store(const Expr& target, const Stmt* update);
+  void store_in(Value& place, const Expr& target, const Stmt* update);
+  void store_by_stack(const Expr& target, const Value& base, const Stmt* update);
+  bool store_element(const Expr& target, const Number& number, const Stmt* update);
+  bool store_masked(const Expr& name, const ArrayPtr& array, const Stmt* update);
+  void store_slice(const ArrayPtr& array, Layout layout, Term value, const Stmt* update);
+  void check_writable(const Expr& name) const;
+  void conform(Value& value, const ast::TypeSpec& type, std::string_view name);
+
+  // statements.cpp
+  Flow run(const ast::Body& body);
+  Flow run(const Stmt& statement);
+  Flow run_other(const Stmt& statement);
+  void run_import(const Stmt& statement);
+  Flow run_loop(const Stmt& loop);
+  Flow run_for(const Stmt& loop);
+  template <class Start>
+  Flow iterate(const Stmt& loop, const Start& start);
+  std::vector<Value> loop_items(const Expr& source);
+  Flow run_match(const Stmt& statement);
+  Flow run_try(const Stmt& statement);
+
+  // calls.cpp. Those that take `wanted` replace the arguments on the stack by the results.
+  bool call(const Expr& expr, Number& out);
+  void push_results(const Expr& expr, int wanted);
+  void push_call(const Expr& expr, int wanted);
+  void push_arguments(Exprs arguments);
+  bool push_typed_zeros(const Expr& expr);
+  void call_value(const Value& function, size_t first, int wanted, Location location);
+  void call_named(const Meaning& meaning, const Value& function, size_t first, int wanted, Location location);
+  bool reduce_top(Reduction reduction, Location location);
+  void call_builtin(const Builtin& builtin, size_t first, int wanted, Location location);
+  const Closure::Overload* choose(const Closure& closure, size_t first);
+  void invoke(const Value& self, const Closure::Overload& overload, size_t first, int wanted,
+              Location location);
+  void bind_arguments(const ast::Function& function, size_t first);
+  void push_outputs(const ast::Function& function, int wanted);
+  void check_depth() const;
+  [[noreturn]] void fail_no_overload(const Closure& closure, size_t first);
+  [[noreturn]] void fail_not_callable(const Expr& callee, const Value& value) const;
+
+  Context& context_;
+  Program& program_;
+  const Type scalar_;
+  ArrayEvaluator arrays_;
+
+  Frame frame_;
+  const Location* here_ = nullptr;
+  std::vector<Operand> stack_;
+  std::vector<ActiveCall> calls_;
+  std::vector<std::vector<Value>> locals_;  // For each depth of call, kept for reuse.
+  const char* stack_floor_ = nullptr;
+
+  struct ModuleState {
+    std::shared_ptr<std::vector<Value>> variables;
+    std::unordered_map<std::string, Meaning> meanings;
+    bool has_run = false;
+  };
+  std::unordered_map<const ast::Module*, ModuleState> modules_;
+  std::unordered_map<std::string, Meaning> builtin_meanings_;
+  std::unordered_map<const Expr*, const Meaning*> uses_;
+};
+
+inline bool Interpreter::compute(const Expr& expr, Number& out) {
+  if (expr.kind == ast::ExprKind::Name && expr.slot >= 0) {
+    if (const Number* number = frame_.slots[expr.slot].number()) return set_number(out, *number);
+  } else if (expr.kind == ast::ExprKind::Number && is_integer(expr.number.type)) {
+    return set_number(out, expr.number);
+  } else if (expr.kind == ast::ExprKind::Binary) {
+    return binary(expr, out);
+  }
+  return compute_compound(expr, out);
+}
+
+}  // namespace qc::interp

@@ -1,0 +1,124 @@
+// What names mean, and how functions become values.
+#include <algorithm>
+
+#include "compiler/lower/arithmetic.h"
+#include "compiler/support/spelling.h"
+#include "runtime/interp/interpreter.h"
+#include "runtime/interp/launch_functions.h"
+
+namespace qc::interp {
+namespace {
+
+void add_builtin_meanings(Meaning& meaning, const std::string& name) {
+  for (size_t count = 0; count < meaning.elementwise.size(); ++count) {
+    meaning.elementwise[count] = find_elementwise(name, static_cast<int>(count));
+  }
+  meaning.reduction = find_reduction(name);
+  meaning.builtin = find_builtin(name);
+  for (const Builtin& builtin : launch_functions()) {
+    if (builtin.name == name) meaning.builtin = &builtin;
+  }
+}
+
+// A nested function's definition in `body`, outside other functions.
+const ast::Stmt* find_definition(const ast::Body& body, const std::string& name) {
+  for (const auto& statement : body) {
+    if (statement->kind == ast::StmtKind::Define && statement->function->name == name) {
+      return statement.get();
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+const Meaning& Interpreter::meaning(const ast::Module& module, const std::string& name) {
+  std::unordered_map<std::string, Meaning>& known = modules_[&module].meanings;
+  if (const auto found = known.find(name); found != known.end()) return found->second;
+
+  Meaning result;
+  Closure closure{name};
+  for (const ast::Function* function : program_.find_function(module, name)) {
+    closure.overloads.push_back({function});
+    result.is_users = !function->location.file->is_library;
+  }
+  if (!result.is_users) add_builtin_meanings(result, name);
+  const bool is_elementwise = std::ranges::any_of(result.elementwise, [](const NamedFn* fn) { return fn; });
+  if (!closure.overloads.empty() || result.builtin || is_elementwise) {
+    result.value = std::make_shared<const Closure>(std::move(closure));
+  } else if (const std::optional<Number> constant = lower::named_constant(name, scalar_)) {
+    result.value = *constant;
+  }
+  return known.emplace(name, std::move(result)).first->second;
+}
+
+const Meaning& Interpreter::builtin_meaning(const std::string& name) {
+  const auto [entry, is_new] = builtin_meanings_.try_emplace(name);
+  if (is_new) add_builtin_meanings(entry->second, name);
+  return entry->second;
+}
+
+const Meaning& Interpreter::meaning(const Expr& name) {
+  const Meaning*& known = uses_[&name];
+  if (!known) known = &meaning(*frame_.function->module, name.text);
+  return *known;
+}
+
+Value Interpreter::lookup(const Expr& name) {
+  if (const Value* held = variable(name)) return *held;
+  if (name.slot >= 0) {
+    if (Value function = function_defined_below(name); function.is_defined()) return function;
+  }
+  const Value& value = meaning(name).value;
+  if (!value.is_defined()) fail_unknown(name);
+  return value;
+}
+
+// A nested function that is called above its definition, here or from another nested one, captures now.
+Value Interpreter::function_defined_below(const Expr& name) {
+  const ast::Function* owner = frame_.function;
+  for (size_t depth = calls_.size(); owner && depth-- > 0;) {
+    if (calls_[depth].function != owner) continue;
+    if (const ast::Stmt* definition = find_definition(owner->body, name.text)) {
+      const Value& defined = locals_[depth][definition->targets[0]->slot];
+      return defined.closure() ? defined : close_over(*definition->function, locals_[depth].data());
+    }
+    owner = owner->enclosing;
+  }
+  return {};
+}
+
+Value close_over(const ast::Function& function, const Value* slots, const Value& earlier) {
+  Closure closure{function.name, {{&function}}};
+  closure.overloads[0].captures.reserve(function.captures.size());
+  for (const ast::Capture& capture : function.captures) {
+    closure.overloads[0].captures.push_back(slots[capture.outer_slot]);
+  }
+  if (earlier.closure() && earlier.closure()->name == function.name) {
+    for (const Closure::Overload& overload : earlier.closure()->overloads) {
+      if (overload.function != &function && overload.function->enclosing == function.enclosing) {
+        closure.overloads.push_back(overload);
+      }
+    }
+  }
+  return std::make_shared<const Closure>(std::move(closure));
+}
+
+void Interpreter::fail_unknown(const Expr& name) {
+  if (name.slot >= 0) fail(name.location, "`{}` has no value yet", name.text);
+  const ast::Module& module = *frame_.function->module;
+  std::vector<std::string> known(module.top_level.slot_names.begin(), module.top_level.slot_names.end());
+  for (const ast::Function* function = frame_.function; function; function = function->enclosing) {
+    known.insert(known.begin(), function->slot_names.begin(), function->slot_names.end());
+  }
+  const std::vector<std::string> functions = program_.function_names(module);
+  known.insert(known.end(), functions.begin(), functions.end());
+  for (std::string_view builtin : builtin_names()) known.emplace_back(builtin);
+  for (const NamedFn& entry : elementwise_functions()) known.emplace_back(entry.name);
+  for (const Builtin& builtin : launch_functions()) known.emplace_back(builtin.name);
+  known.insert(known.end(), {"pi", "true", "false", "inf", "nan"});
+  std::erase_if(known, [](std::string_view candidate) { return candidate.starts_with('_'); });
+  throw Error(name.location, fmt::format("`{}` is not defined", name.text), did_you_mean(name.text, known));
+}
+
+}  // namespace qc::interp

@@ -1,0 +1,93 @@
+#include "runtime/interp/numbers.h"
+
+#include <algorithm>
+
+#include "compiler/lower/arithmetic.h"
+#include "compiler/support/error.h"
+
+namespace qc::interp {
+namespace {
+
+template <class Real>
+bool try_function(Fn fn, Real x, Number& out) {
+  switch (fn) {
+    case Fn::Neg: return set_real(out, -x);
+    case Fn::Abs: return set_real(out, std::abs(x));
+    case Fn::Sqrt: return set_real(out, std::sqrt(x));
+    case Fn::Floor: return set_real(out, std::floor(x));
+    case Fn::Ceil: return set_real(out, std::ceil(x));
+    case Fn::Round: return set_real(out, std::round(x));
+    case Fn::ToInt: return std::abs(x) < 0x1p31 && set_integer(out, static_cast<int32_t>(x));
+    default: return false;
+  }
+}
+
+bool try_unary(Fn fn, const Number& x, Number& out) {
+  if (fn == Fn::Not) return set_integer(out, !x.is_true(), Type::Bool);
+  if (x.type == Type::F32) return try_function(fn, static_cast<float>(x.real), out);
+  if (x.type == Type::F64) return try_function(fn, x.real, out);
+  if (x.type > Type::I32) return false;
+  switch (fn) {
+    case Fn::Neg: return set_integer(out, static_cast<int32_t>(-x.integer));
+    case Fn::Abs: return set_integer(out, static_cast<int32_t>(std::abs(x.integer)));
+    case Fn::ToInt: return set_integer(out, x.integer);
+    default: return false;
+  }
+}
+
+bool try_int_function(Fn fn, int64_t a, int64_t b, Type scalar, Number& out) {
+  switch (fn) {
+    case Fn::Div:
+      return scalar == Type::F32 ? try_reals<float>(fn, a, b, out) : try_reals<double>(fn, a, b, out);
+    case Fn::Mod: return b > 0 && set_integer(out, static_cast<int32_t>(a) % static_cast<int32_t>(b));
+    case Fn::Min: return set_integer(out, std::min(a, b));
+    case Fn::Max: return set_integer(out, std::max(a, b));
+    case Fn::BitAnd: return set_integer(out, a & b);
+    case Fn::BitOr: return set_integer(out, a | b);
+    case Fn::BitXor: return set_integer(out, a ^ b);
+    case Fn::Shl: return b >= 0 && b < 32 && set_integer(out, static_cast<int32_t>(a << b));
+    case Fn::Shr: return b >= 0 && b < 32 && set_integer(out, a >> b);
+    default: return false;
+  }
+}
+
+bool try_binary(Fn fn, const Number& a, const Number& b, Type scalar, Number& out) {
+  if (try_operator(fn, a, b, out)) return true;
+  if (fn == Fn::And) return set_integer(out, a.is_true() && b.is_true(), Type::Bool);
+  if (fn == Fn::Or) return set_integer(out, a.is_true() || b.is_true(), Type::Bool);
+  if (a.type == Type::I32 && b.type == Type::I32) {
+    return try_int_function(fn, a.integer, b.integer, scalar, out);
+  }
+  if (!is_float(a.type)) return false;
+  if (fn == Fn::Pow) return b.type == Type::I32 && b.integer == 2 && try_operator(Fn::Mul, a, a, out);
+  if (a.type != b.type || !std::islessgreater(a.real, b.real)) return false;
+  return (fn == Fn::Min || fn == Fn::Max) && set_number(out, (a.real < b.real) == (fn == Fn::Min) ? a : b);
+}
+
+}  // namespace
+
+Number evaluate(Fn fn, std::span<const Number> arguments, Type scalar) {
+  Number out;
+  if (arguments.size() == 1 && try_unary(fn, arguments[0], out)) return out;
+  if (arguments.size() == 2 && try_binary(fn, arguments[0], arguments[1], scalar, out)) return out;
+  return lower::evaluate(fn, arguments, scalar);
+}
+
+Number convert(const Number& number, Type type) {
+  if (number.type == type) return number;
+  if (is_float(type) && (number.type <= Type::U32 || is_float(number.type))) {
+    return Number::of_real(number.as_double(), type);
+  }
+  if (type == Type::I32 && number.type < Type::I32) return Number::of_integer(number.integer);
+  return lower::convert(number, type);
+}
+
+int64_t to_index(const Number& number) {
+  constexpr double far = 0x1p62;
+  if (number.type <= Type::I64) return std::clamp<int64_t>(number.integer, -far, far);
+  if (is_complex(number.type)) fail("an index cannot be complex");
+  const double value = number.as_double();
+  return std::isnan(value) ? 0 : static_cast<int64_t>(std::clamp(value, -far, far));
+}
+
+}  // namespace qc::interp

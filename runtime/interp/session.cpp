@@ -1,0 +1,140 @@
+#include "runtime/interp/session.h"
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/interp/interpreter.h"
+#include "runtime/interp/main_arguments.h"
+#include "runtime/launch/launcher.h"
+
+namespace qc {
+namespace {
+
+void evict_arrays(std::span<const Value> roots) {
+  std::set<const void*> seen;
+  std::vector<const Value*> pending;
+  for (const Value& value : roots) pending.push_back(&value);
+  while (!pending.empty()) {
+    const Value& value = *pending.back();
+    pending.pop_back();
+    if (value.array()) value.array()->evict();
+    if (value.cell() && seen.insert(value.cell()).second) {
+      for (const Value& item : value.cell()->items) pending.push_back(&item);
+    } else if (value.object() && seen.insert(value.object()).second) {
+      for (const auto& field : value.object()->fields) pending.push_back(&field.second);
+    } else if (value.closure()) {
+      for (const Closure::Overload& overload : value.closure()->overloads) {
+        for (const Value& capture : overload.captures) pending.push_back(&capture);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Session::Session(Options options)
+    : options_(std::move(options)),
+      program_(options_.import_folders),
+      launcher_(std::make_unique<Launcher>(options_, program_, *this)),
+      interpreter_(std::make_unique<interp::Interpreter>(*this, program_)) {}
+
+Session::~Session() = default;
+
+void Session::load_file(const std::filesystem::path& path) {
+  script_ = path;
+  current_ = &program_.load_file(path);
+  interpreter_->guarded([&] { interpreter_->run_module(*current_); });
+}
+
+void Session::run_file(const std::filesystem::path& path, std::span<const std::string> arguments) {
+  load_file(path);
+  const ast::Function* main = interp::find_main(*current_, arguments.size());
+  if (main) {
+    const Value function = std::make_shared<const Closure>(Closure{"main", {{main}}});
+    call(function, interp::main_arguments(*main, arguments, options_.scalar), 0);
+  } else if (!arguments.empty()) {
+    throw Error({}, fmt::format("{} has no `main` to take the argument \"{}\"", path.string(), arguments[0]),
+                "options for qc stand before the file");
+  }
+  launcher_->synchronize();
+}
+
+const ast::Module& Session::continue_with(std::string name, std::string text) {
+  const ast::Module& next = program_.load_text(std::move(name), std::move(text), current_);
+  interpreter_->share_variables(next, current_);
+  current_ = &next;
+  return next;
+}
+
+const ast::Module& Session::module() { return current_ ? *current_ : continue_with("<session>", ""); }
+
+void Session::run_text(std::string name, std::string text, const Echo& echo) {
+  const ast::Module& piece = continue_with(std::move(name), std::move(text));
+  interpreter_->guarded([&] { interpreter_->run_module(piece, echo); });
+}
+
+std::vector<std::pair<std::string, Value>> Session::variables() const {
+  std::vector<std::pair<std::string, Value>> found;
+  if (!current_) return found;
+  const std::vector<std::string>& names = current_->top_level.slot_names;
+  for (size_t slot = 0; slot < names.size(); ++slot) {
+    const Value& value = interpreter_->variables(*current_)[slot];
+    if (value.is_defined()) found.emplace_back(names[slot], value);
+  }
+  return found;
+}
+
+Value Session::lookup(const std::string& name) {
+  for (auto& [variable, value] : variables()) {
+    if (variable == name) return std::move(value);
+  }
+  return interpreter_->meaning(module(), name).value;
+}
+
+void Session::set_variable(const std::string& name, Value value) {
+  const auto slot = [&] {
+    const std::vector<std::string>& names = module().top_level.slot_names;
+    const auto found = std::ranges::find(names, name);
+    return found == names.end() ? -1 : found - names.begin();
+  };
+  const auto is_letter = [](unsigned char c) { return std::isalnum(c) || c == '_' || c >= 0x80; };
+  if (slot() < 0 && std::ranges::all_of(name, is_letter)) continue_with("<session>", name + " = 0");
+  if (slot() < 0) fail("\"{}\" is not a name for a variable", name);
+  interpreter_->variables(*current_)[slot()] = std::move(value);
+}
+
+std::vector<Value> Session::call(const Value& function, std::span<const Value> arguments, int wanted) {
+  std::vector<Value> results;
+  interpreter_->guarded([&] { results = interpreter_->call_from_outside(function, arguments, wanted, {}); });
+  return results;
+}
+
+std::vector<Value> Session::call(const std::string& name, std::span<const Value> arguments, int wanted) {
+  const Value function = lookup(name);
+  if (!function.is_defined()) fail("there is no function `{}`", name);
+  return call(function, arguments, wanted);
+}
+
+Value Session::call_library(const std::string& name, std::span<const Value> arguments, Location location) {
+  auto closure = std::make_shared<Closure>(Closure{name});
+  for (const ast::Function* function : program_.find_library_function(name))
+    closure->overloads.push_back({function});
+  std::vector<Value> results = interpreter_->call_from_outside(ClosurePtr(closure), arguments, 0, location);
+  return results.empty() ? Value() : std::move(results.front());
+}
+
+const Value& Session::global(const ast::Module& module, int slot) {
+  return interpreter_->variables(module)[slot];
+}
+
+void Session::use_device(const std::string& name) {
+  Options changed = options_;
+  changed.device = name;
+  open_device(changed);
+  interpreter_->for_each_module([](std::span<const Value> variables) { evict_arrays(variables); });
+  interpreter_->forget_kernels();
+  options_.device = name;
+  launcher_ = std::make_unique<Launcher>(options_, program_, *this);
+}
+
+}  // namespace qc

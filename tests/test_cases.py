@@ -1,0 +1,70 @@
+"""Runs each program in cases/, which states what it expects in its comments.
+
+    %> 1 2.5 word    the next values on stdout; brackets, commas and line breaks do not count
+    %? REGEX         stderr matches, with FILE for the file's name; after %?! it must not
+    %exit 1          the exit status, if not 0
+    %flags --check   options for qc
+    %args a b        arguments for main
+    %devices cpu     only these devices, or with !cpu all others
+    %tolerance 1e-4  for numbers with a point or an exponent, relative to max(1, |expected|); 1e-5 if not given
+
+A file whose name starts with _ is only imported.
+"""
+
+import re
+import shlex
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+CASES = Path(__file__).parent / "cases"
+WORD = re.compile(r"(?P<number>[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)|-?[^\W\d]\w*")
+
+
+class Case:
+    def __init__(self, path):
+        self.lines = defaultdict(list)
+        for line in path.read_text(encoding="utf-8-sig", errors="replace").splitlines():
+            directive, _, rest = line.strip().partition(" ")
+            self.lines[directive].append(rest.strip())
+
+    def words(self, directive, default=()):
+        return shlex.split(" ".join(self.lines[directive])) or list(default)
+
+    def runs_on(self, device):
+        kind = device.partition(":")[0]
+        listed = self.words("%devices")
+        only = [name for name in listed if not name.startswith("!")]
+        return f"!{kind}" not in listed and (not only or kind in only)
+
+    def expected_values(self):
+        tolerance = float(self.words("%tolerance", ["1e-5"])[0])
+        words = [match[0] for match in WORD.finditer(" ".join(self.lines["%>"]))]
+        return [
+            pytest.approx(value, rel=tolerance, abs=tolerance) if isinstance(value, float) else value
+            for value in map(parse, words)
+        ]
+
+
+def parse(word):
+    if not WORD.fullmatch(word)["number"]:
+        return word
+    return int(word) if word.lstrip("+-").isdigit() else float(word)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(CASES.glob("*/[!_]*.q")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
+def test_case(qc, device, path):
+    case = Case(path)
+    if not case.runs_on(device):
+        pytest.skip(f"not for {device}")
+    status = int(case.words("%exit", ["0"])[0])
+    run = qc("--device", device, *case.words("%flags"), path, *case.words("%args"), status=status)
+
+    assert [parse(match[0]) for match in WORD.finditer(run.stdout)] == case.expected_values()
+    for directive, wanted in (("%?", True), ("%?!", False)):
+        for pattern in case.lines[directive]:
+            found = re.search(pattern.replace("FILE", re.escape(path.name)), run.stderr)
+            assert bool(found) == wanted, f"{directive} {pattern}\n{run.stderr}"

@@ -1,0 +1,75 @@
+#include "runtime/interp/numbers.h"
+
+#include <gtest/gtest.h>
+
+#include "compiler/lower/arithmetic.h"
+#include "compiler/support/error.h"
+
+namespace qc::interp {
+namespace {
+
+std::vector<Number> samples() {
+  std::vector<Number> all;
+  for (int type = 0; type <= static_cast<int>(Type::F64); ++type) {
+    for (double value : {0.0, -0.0, 1.0, 2.0, -2.5, 0.1, 31.0, 32.0, -7.0, 16777217.0, 0x1p31, -0x1p31, 1e19,
+                         HUGE_VAL, std::nan("")}) {
+      all.push_back(lower::convert(Number::of_real(value, Type::F64), static_cast<Type>(type)));
+    }
+  }
+  return all;
+}
+
+bool same(const Number& a, const Number& b) {
+  const bool are_nan = !is_integer(a.type) && std::isnan(a.real) && std::isnan(b.real);
+  return a.type == b.type && (are_nan || a.integer == b.integer);
+}
+
+void expect_same(Fn fn, std::span<const Number> arguments, Type scalar) {
+  const Number fast = evaluate(fn, arguments, scalar);
+  const Number defined = lower::evaluate(fn, arguments, scalar);
+  if (same(fast, defined)) return;
+  ADD_FAILURE() << "function " << static_cast<int>(fn) << " of " << type_name(arguments.front().type) << " "
+                << arguments.front().text() << " and " << type_name(arguments.back().type) << " "
+                << arguments.back().text() << " gives " << fast.text() << ", not " << defined.text();
+}
+
+TEST(Shortcuts, FunctionsOfOneNumberAgreeWithTheDefinition) {
+  std::vector functions{Fn::Neg, Fn::Not};
+  for (const NamedFn& named : elementwise_functions()) {
+    if (named.min_arguments == 1) functions.push_back(named.fn);
+  }
+  for (Fn fn : functions) {
+    for (const Number& x : samples()) {
+      for (Type scalar : {Type::F32, Type::F64}) expect_same(fn, std::array{x}, scalar);
+    }
+  }
+}
+
+TEST(Shortcuts, FunctionsOfTwoNumbersAgreeWithTheDefinition) {
+  std::vector functions{Fn::Add, Fn::Sub, Fn::Mul, Fn::Div, Fn::Eq,  Fn::Ne,
+                        Fn::Lt,  Fn::Le,  Fn::Gt,  Fn::Ge,  Fn::And, Fn::Or};
+  for (const NamedFn& named : elementwise_functions()) {
+    if (named.min_arguments == 2) functions.push_back(named.fn);
+  }
+  const std::vector<Number> numbers = samples();
+  for (Fn fn : functions) {
+    for (const Number& a : numbers) {
+      for (const Number& b : numbers) {
+        for (Type scalar : {Type::F32, Type::F64}) expect_same(fn, std::array{a, b}, scalar);
+      }
+      if (HasFailure()) return;
+    }
+  }
+}
+
+TEST(Shortcuts, ConversionsAgreeWithTheDefinition) {
+  for (const Number& x : samples()) {
+    for (int type = 0; type <= static_cast<int>(Type::C64); ++type) {
+      EXPECT_TRUE(same(convert(x, static_cast<Type>(type)), lower::convert(x, static_cast<Type>(type))))
+          << x.text() << " to " << type_name(static_cast<Type>(type));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace qc::interp

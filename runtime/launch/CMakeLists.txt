@@ -1,0 +1,1 @@
+qc_layer(qc_launch qc_devices qc_lower)

@@ -1,0 +1,250 @@
+#include "runtime/launch/launcher.h"
+
+#include <algorithm>
+#include <cmath>
+#include <list>
+#include <set>
+#include <unordered_map>
+
+#include "compiler/lower/arithmetic.h"
+#include "compiler/lower/kernel.h"
+#include "compiler/lower/specialise.h"
+#include "runtime/core/console.h"
+#include "runtime/devices/reference/reference.h"
+#include "runtime/launch/variant.h"
+
+namespace qc {
+namespace {
+
+// After this many versions of a kernel for the same types, the next is general.
+constexpr int max_specialised_variants = 8;
+constexpr size_t max_variants = 256;
+// Less work than this, in the library, takes less time to interpret than to compile.
+constexpr int64_t tiny_count = 256;
+
+struct Variant {
+  Grid grid;  // Only its rank, block and order matter.
+  size_t root_count;
+  Device* device;
+  lower::Lowered lowered;
+  std::unique_ptr<Executable> executable;
+};
+
+struct KernelVariants {
+  bool uses_blocks = false;
+  std::list<Variant> variants;  // The latest used comes first.
+};
+
+void check_grid(const Grid& grid) {
+  const Shape& extents = grid.extents;
+  double count = 1;
+  for (int d = 0; d < extents.rank; ++d) {
+    if (extents[d] < 0 || extents[d] > ir::Interval::of(Type::I32).high) {
+      fail("the grid {} needs extents from 0 to {}", extents.text(), ir::Interval::of(Type::I32).high);
+    }
+    count *= static_cast<double>(extents[d]);
+    if (grid.block && ((*grid.block)[d] < 1 || extents[d] % (*grid.block)[d] != 0)) {
+      throw Error({},
+                  fmt::format("the block {} does not divide the grid {}", grid.block->text(), extents.text()),
+                  "max_block_size(dims) gives a block that does");
+    }
+  }
+  if (count > 0x1p62) fail("the grid {} is too large: the limit is 2^62 positions", extents.text());
+}
+
+// Gives numbers their declared types here, so that the kernel gets an int for an int.
+void convert_numbers(const ast::Function& kernel, Type scalar, std::span<Value> arguments) {
+  auto argument = arguments.begin();
+  for (const ast::Parameter& parameter : kernel.parameters) {
+    if (argument == arguments.end() || lower::is_launch_parameter(parameter.name)) continue;
+    Value& value = *argument++;
+    if (parameter.type.kind != ast::TypeSpec::Kind::Number || !value.number()) continue;
+    const Number number = *value.number();
+    const Type type = parameter.type.element_for(scalar);
+    if (type == Type::I32 && number.type != type &&
+        lower::convert(number, type).as_double() != number.as_double()) {
+      fail("`{}` is declared as int, but it gets {}", parameter.name, number.text());
+    }
+    value = lower::convert(number, type);
+  }
+}
+
+// Takes as much of `room` as it can along the last dimensions, where neighbours share cache lines.
+Shape largest_block(const Shape& grid, int dimension, int64_t room) {
+  Shape best;
+  best.rank = grid.rank;
+  for (int64_t extent = std::min(room, grid[std::max(dimension, 0)]); dimension >= 0 && extent >= 1;
+       --extent) {
+    if (grid[dimension] % extent != 0) continue;
+    Shape block = largest_block(grid, dimension - 1, room / extent);
+    block.extents[dimension] = extent;
+    if (block.count() > best.count()) best = block;
+  }
+  return best;
+}
+
+}  // namespace
+
+struct Launcher::State {
+  const Options& options;
+  Program& program;
+  Globals& globals;
+  std::unique_ptr<Device> device;
+  std::unique_ptr<Device> cpu;
+  std::unique_ptr<Device> reference;
+  std::unordered_map<const ast::Function*, KernelVariants> kernels;
+  std::set<std::tuple<const SourceFile*, int, int>> explained;
+  uint64_t seed = 0;
+
+  std::vector<Value> roots;
+  Binding binding;
+  std::vector<Number> outputs;
+
+  bool is_tiny(const ast::Function& kernel, const Grid& grid) const {
+    return kernel.location.file->is_library && options.device == "auto" &&
+           grid.extents.count() <= tiny_count && std::ranges::all_of(roots, [](const Value& value) {
+             return !value.array() || value.array()->count() <= tiny_count;
+           });
+  }
+
+  lower::Lowered lower(const Grid& grid, Location location) {
+    lower::KernelRequest request{static_cast<int>(roots.size()) - 1,
+                                 grid.extents,
+                                 grid.block.value_or(Shape{}),
+                                 grid.ordered,
+                                 is_wide(grid.extents.count()),
+                                 options.scalar,
+                                 location};
+    for (;;) {
+      try {
+        LiveHost host(roots, globals);
+        lower::Lowered lowered = lower::lower_kernel(program, host, request);
+        if (request.wide || !host.has_wide_array()) return lowered;
+        request.wide = true;
+      } catch (const lower::Widened&) {
+        continue;
+      }
+    }
+  }
+
+  // Leaves `binding` filled for the variant.
+  Variant& find_variant(std::list<Variant>& variants, const Grid& grid, Device& target, Location location) {
+    int with_same_types = 0;
+    for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
+      if (variant->grid.extents.rank != grid.extents.rank || variant->grid.block != grid.block ||
+          variant->grid.ordered != grid.ordered || variant->root_count != roots.size() ||
+          variant->device != &target) {
+        continue;
+      }
+      const Binding::Fit fit = binding.bind(variant->lowered, roots, globals, grid.extents);
+      with_same_types += fit == Binding::Fit::OtherValues;
+      if (fit != Binding::Fit::Exact) continue;
+      variants.splice(variants.begin(), variants, variant);
+      return variants.front();
+    }
+
+    lower::Lowered lowered = lower(grid, location);
+    if (with_same_types < max_specialised_variants) lower::pin_small_parameters(lowered);
+    if (binding.bind(lowered, roots, globals, grid.extents) != Binding::Fit::Exact) {
+      throw std::logic_error("a kernel does not fit the values that it was lowered for");
+    }
+    const ir::Kernel kernel = lower::specialise(lowered.kernel, lowered.params);
+    std::unique_ptr<Executable> executable = target.compile(kernel);
+    if (variants.size() == max_variants) {
+      variants.back().device->synchronize();
+      variants.pop_back();
+    }
+    return variants.emplace_front(
+        Variant{grid, roots.size(), &target, std::move(lowered), std::move(executable)});
+  }
+};
+
+Launcher::Launcher(const Options& options, Program& program, Globals& globals)
+    : state_(std::make_unique<State>(State{options, program, globals})) {}
+
+Launcher::~Launcher() = default;
+
+Device& Launcher::device() {
+  if (!state_->device) state_->device = open_device(state_->options);
+  return *state_->device;
+}
+
+Device& Launcher::host_device() {
+  if (device().kind() == Device::Kind::Reference || device().kind() == Device::Kind::Cpu) return device();
+  if (!state_->cpu) {
+    Options options = state_->options;
+    options.device = "cpu";
+    state_->cpu = open_device(options);
+  }
+  return *state_->cpu;
+}
+
+void Launcher::synchronize() {
+  if (state_->device) state_->device->synchronize();
+}
+
+std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value> values, Location location) {
+  State& s = *state_;
+  const Closure* closure = values.front().closure();
+  if (!closure || closure->overloads.empty()) fail("the last argument of a launch must be a kernel");
+  const ast::Function& function = *closure->overloads.front().function;
+  check_grid(requested);
+  const auto [entry, is_new] = s.kernels.try_emplace(&function);
+  if (is_new) entry->second.uses_blocks = lower::uses_blocks(s.program, function);
+
+  Grid grid = requested;
+  if (!entry->second.uses_blocks) {
+    grid.block.reset();
+  } else if (!grid.block) {
+    grid.block = max_block_size(grid.extents);
+  } else if (grid.block->count() > device().max_block_positions()) {
+    fail("the block {} is too large: the limit on {} is {} positions", grid.block->text(), device().name(),
+         device().max_block_positions());
+  }
+
+  struct Release {
+    std::vector<Value>& roots;
+    ~Release() { roots.clear(); }
+  } release{s.roots};
+  s.roots.assign(values.begin(), values.end());
+  if (closure->overloads.size() == 1)
+    convert_numbers(function, s.options.scalar, std::span(s.roots).subspan(1));
+  const bool is_tiny = s.is_tiny(function, grid);
+  if (is_tiny && !s.reference) s.reference = make_reference_device(s.options);
+  const Variant& variant =
+      s.find_variant(entry->second.variants, grid, is_tiny ? *s.reference : device(), location);
+  if (s.options.explain) explain(variant.lowered.kernel.location, "kernel", variant.executable->summary());
+
+  for (size_t i = 0; i < variant.lowered.params.size(); ++i) {
+    if (variant.lowered.params[i].kind == lower::ParamSource::Kind::Seed)
+      s.binding.params[i].integer = next_seed();
+  }
+  s.outputs.clear();
+  for (const ir::Output& output : variant.lowered.kernel.outputs)
+    s.outputs.push_back(ir::identity(output.combine, output.type));
+  if (grid.extents.count() > 0) variant.executable->run({s.binding.params, s.binding.buffers, s.outputs});
+
+  std::vector<Value> results;
+  results.reserve(variant.lowered.results.size());
+  for (const lower::Lowered::Result& result : variant.lowered.results)
+    results.push_back(result_value(result, s.outputs));
+  return results;
+}
+
+Shape Launcher::max_block_size(const Shape& grid) {
+  return largest_block(grid, grid.rank - 1, device().max_block_positions());
+}
+
+void Launcher::seed(int64_t seed) {
+  state_->seed = static_cast<uint64_t>(seed) << 32 ^ static_cast<uint64_t>(seed) >> 32;
+}
+
+int64_t Launcher::next_seed() { return static_cast<int64_t>(state_->seed++); }
+
+void Launcher::explain(Location location, std::string_view verdict, std::string_view detail) {
+  if (!state_->options.explain || !location || location.file->is_library) return;
+  if (!state_->explained.emplace(location.file, location.line, location.column).second) return;
+  write_message(fmt::format("{}: {}: {}\n", location.file_and_line(), verdict, detail));
+}
+
+}  // namespace qc

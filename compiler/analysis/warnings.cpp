@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
+
+#include "compiler/ir/dependence.h"
 
 namespace qc::analysis {
 namespace {
 
 using ir::Inst;
 using ir::Op;
-using ir::Value;
 using Accesses = std::unordered_set<const Inst*>;
 
 // These keep the cost to about a millisecond for each launch that is examined.
@@ -19,55 +19,12 @@ constexpr int steps_per_launch = 60'000;
 
 bool is_users(const Inst& inst) { return inst.location && !inst.location.file->is_library; }
 
-// The values that depend on the position, or on memory that the kernel writes.
-class Variation {
- public:
-  explicit Variation(const ir::Kernel& kernel) : kernel_(kernel), varies_(kernel.values.size()) {
-    while (std::exchange(changed_, false)) walk(kernel.body, [&](const Inst& inst) { spread(inst); });
-  }
-
-  bool any(std::span<const Value> values) const {
-    return std::ranges::any_of(values, [&](Value value) { return value.id >= 0 && varies_[value.id]; });
-  }
-
- private:
-  void mark(Value value, bool varies) {
-    if (varies && !varies_[value.id]) changed_ = varies_[value.id] = true;
-  }
-
-  void spread(const Inst& inst) {
-    const size_t count = inst.results.size();
-    if (inst.regions.empty() || inst.op == Op::Modify) {
-      const bool is_source = inst.op == Op::Position || inst.op == Op::BlockPosition ||
-                             (is_access(inst.op) && kernel_.buffers[inst.index].written);
-      for (Value result : inst.results) mark(result, is_source || any(inst.operands));
-      return;
-    }
-    const ir::Block& body = inst.regions.front();
-    const std::span<const Value> operands = inst.operands;
-    const bool diverges = any(inst.op == Op::While ? std::span(body.yields).first(1)
-                                                   : operands.first(inst.op == Op::For ? 2 : 1));
-    if (inst.op == Op::For) mark(body.arguments[0], diverges);
-    for (size_t i = 0; i < count; ++i) {
-      const auto ith = [&](std::span<const Value> values) { return values.last(count).subspan(i, 1); };
-      const bool varies =
-          any(ith(body.yields)) || any(ith(inst.op == Op::If ? inst.regions[1].yields : operands));
-      mark(inst.results[i], diverges || varies);
-      if (inst.op != Op::If) mark(ith(body.arguments)[0], varies);
-    }
-  }
-
-  const ir::Kernel& kernel_;
-  std::vector<bool> varies_;
-  bool changed_ = true;
-};
-
 Accesses fixed_accesses(const ir::Kernel& kernel) {
-  const Variation variation(kernel);
+  const auto varying = ir::Dependence::on_position(kernel);
   Accesses fixed;
   walk(kernel.body, [&](const Inst& inst) {
     if (!is_access(inst.op) || inst.access.mode_is_stated || inst.access.mode != Boundary::Safe) return;
-    if (is_users(inst) && !variation.any(kernel.indices(inst))) fixed.insert(&inst);
+    if (is_users(inst) && !varying.any(kernel.indices(inst))) fixed.insert(&inst);
   });
   return fixed;
 }
@@ -75,7 +32,7 @@ Accesses fixed_accesses(const ir::Kernel& kernel) {
 // Whether every access has each coordinate of the position as the same one of its indices.
 bool keeps_to_own_elements(const ir::Kernel& kernel, const std::vector<const Inst*>& accesses) {
   size_t coordinates = 0;
-  const std::span<const Value> first = kernel.indices(*accesses.front());
+  const std::span<const ir::Value> first = kernel.indices(*accesses.front());
   for (int axis = 0; axis < std::ssize(kernel.grid); ++axis) {
     coordinates += std::ranges::all_of(accesses, [&](const Inst* access) {
       const Inst* leaf =

@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "compiler/analysis/warnings.h"
 #include "compiler/lower/arithmetic.h"
 #include "compiler/lower/kernel.h"
 #include "compiler/lower/specialise.h"
@@ -28,6 +29,7 @@ struct Variant {
   Device* device;
   lower::Lowered lowered;
   std::unique_ptr<Executable> executable;
+  std::optional<analysis::Warnings> warnings;
 };
 
 struct KernelVariants {
@@ -94,6 +96,7 @@ struct Launcher::State {
   std::unique_ptr<Device> reference;
   std::unordered_map<const ast::Function*, KernelVariants> kernels;
   std::set<std::tuple<const SourceFile*, int, int>> explained;
+  std::set<std::tuple<const SourceFile*, int, int>> warned;
   uint64_t seed = 0;
 
   std::vector<Value> roots;
@@ -124,6 +127,22 @@ struct Launcher::State {
       } catch (const lower::Widened&) {
         continue;
       }
+    }
+  }
+
+  // Under --check a race is an error, which the run itself reports.
+  void warn(Variant& variant) {
+    const ir::Kernel& kernel = variant.lowered.kernel;
+    if (!variant.warnings) variant.warnings.emplace(kernel, !options.check);
+    const auto element = [&](int buffer, int64_t offset) {
+      const Type type = kernel.buffers[buffer].type;
+      Array& array = *binding.buffers[buffer];
+      return Number::load(
+          type, array.read(offset / (is_complex(array.type()) ? 2 : 1), 1) + offset * byte_size(type));
+    };
+    for (const Diagnostic& warning : variant.warnings->examine({binding.params, element})) {
+      const Location& at = warning.location;
+      if (warned.emplace(at.file, at.line, at.column).second) report(warning);
     }
   }
 
@@ -211,7 +230,7 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
     convert_numbers(function, s.options.scalar, std::span(s.roots).subspan(1));
   const bool is_tiny = s.is_tiny(function, grid);
   if (is_tiny && !s.reference) s.reference = make_reference_device(s.options);
-  const Variant& variant =
+  Variant& variant =
       s.find_variant(entry->second.variants, grid, is_tiny ? *s.reference : device(), location);
   if (s.options.explain) explain(variant.lowered.kernel.location, "kernel", variant.executable->summary());
 
@@ -222,7 +241,10 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
   s.outputs.clear();
   for (const ir::Output& output : variant.lowered.kernel.outputs)
     s.outputs.push_back(ir::identity(output.combine, output.type));
-  if (grid.extents.count() > 0) variant.executable->run({s.binding.params, s.binding.buffers, s.outputs});
+  if (grid.extents.count() > 0) {
+    s.warn(variant);
+    variant.executable->run({s.binding.params, s.binding.buffers, s.outputs});
+  }
 
   std::vector<Value> results;
   results.reserve(variant.lowered.results.size());

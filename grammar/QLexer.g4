@@ -50,7 +50,7 @@ OPEN_STRING : QUOTED;
 
 ATTRIBUTE : '{!' (QUOTED '"' | '{' ~[{}]* '}' | ~["{}])* '}';
 PRAGMA    : ('#pragma' | '#!') ~'\n'* -> skip;
-COMMENT   : '%' ~'\n'* -> skip;
+COMMENT   : ('%' ~'\n'* | BLOCK_COMMENT) -> skip;
 SPACE     : [ \t\r\f]+ -> skip;
 NEWLINE   : '\n';
 
@@ -86,6 +86,9 @@ STRAY : ':=' | '//' | '**' | '{!' | [\u0080-\u00FF]+ | .;
 fragment DIGITS   : [0-9]+;
 fragment EXPONENT : [eE] [+-]? DIGITS;
 fragment QUOTED   : '"' ('\\' ~'\n' | ~["\\\n])*;
+
+// As in MATLAB, from a `%{` that ends its line to the line of the next `%}`.
+fragment BLOCK_COMMENT : '%{' [ \t\r]* '\n' (~'%' | '%'+ ~[%{}])* '%'+ '}' ~'\n'*;
 
 // The dot of `0..n`, `1./x`, `2.*x` and `2.^x` belongs to the operator.
 fragment DECIMAL

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "compiler/support/error.h"
@@ -35,6 +36,17 @@ constexpr std::string_view vendor_imports[] = {"dtcwt.q", "multirestransforms.q"
 }
 
 }  // namespace
+
+std::vector<fs::path> folders_of_qc_path() {
+  std::vector<fs::path> folders;
+  const char* list = std::getenv("QC_PATH");
+  for (std::string_view rest = list ? list : ""; !rest.empty();) {
+    std::string_view folder = rest.substr(0, rest.find(':'));
+    if (!folder.empty()) folders.emplace_back(folder);
+    rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
+  }
+  return folders;
+}
 
 std::optional<fs::path> find_import(const ast::Expr& path, std::span<const fs::path> folders) {
   const std::string& name = path.text;

@@ -5,10 +5,13 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "compiler/syntax/ast.h"
 
 namespace qc::sema {
+
+std::vector<std::filesystem::path> folders_of_qc_path();
 
 // The file that `import path` names, or nothing for a name of the standard library. Throws if there is none.
 std::optional<std::filesystem::path> find_import(const ast::Expr& path,

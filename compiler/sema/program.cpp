@@ -140,7 +140,9 @@ struct Program::State {
 };
 
 Program::Program(std::vector<fs::path> import_folders)
-    : state_(std::make_unique<State>(State{std::move(import_folders)})) {}
+    : state_(std::make_unique<State>(State{sema::folders_of_qc_path()})) {
+  std::ranges::move(import_folders, std::back_inserter(state_->import_folders));
+}
 
 Program::~Program() = default;
 

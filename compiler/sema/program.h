@@ -14,7 +14,7 @@ namespace qc {
 // does.
 class Program {
  public:
-  // `import_folders` are searched after the importing file's own.
+  // `import_folders` are searched after the importing file's own and those of QC_PATH.
   explicit Program(std::vector<std::filesystem::path> import_folders = {});
   ~Program();
 

@@ -15,6 +15,19 @@ ExprPtr make_binary(const Token& sign, ExprPtr left, ExprPtr right) {
   return expr;
 }
 
+// `[1 -2]` has two items in MATLAB, and would quietly have one here.
+void refuse_spaced_items(const ast::Expr& item, const Token& first, const Token& closer, ErrorList& errors) {
+  if (item.kind != ExprKind::Binary) return;
+  int depth = 0;
+  for (const Token* token = &first; token != &closer; ++token) {
+    depth += token->opens() - token->closes();
+    if (depth == 0 && token->is(SIGN) && token[-1].ends_value() && !token[-1].touches(*token) &&
+        token->touches(token[1]))
+      return errors.add(token->location, "the items of a vector need commas between them",
+                        fmt::format("write `[a, {0}b]` for two items, or `[a {0} b]` for one", token->text));
+  }
+}
+
 }  // namespace
 
 ExprPtr TreeBuilder::expression(Parser::ExpressionContext* context) {
@@ -96,6 +109,8 @@ ExprPtr TreeBuilder::primary(Parser::PrimaryContext* context) {
   if (context->inner) return expression(context->inner);
   ExprPtr list = make_expr(first.is(CELL_OPEN) ? ExprKind::Cell : ExprKind::Vector, first.location);
   for (Parser::ArgumentContext* item : context->items) list->operands.push_back(argument(item));
+  if (list->operands.size() == 1)
+    refuse_spaced_items(*list->operands[0], token(context->items[0]->start), token(context->stop), errors_);
   return list;
 }
 
@@ -112,7 +127,9 @@ ExprPtr TreeBuilder::atom(const Token& token) {
 }
 
 void TreeBuilder::annotate(ast::Expr& expr, Parser::TypeContext* context) {
-  if (expr.kind != ExprKind::Name && context->name && !named_type(token(context->name).text))
+  // Only a statement is likelier to hold a misspelt type than MATLAB's `a:b`.
+  bool is_declaration = expr.kind == ExprKind::Name && dynamic_cast<Parser::ActionContext*>(context->parent);
+  if (!is_declaration && context->name && !resembles_type(token(context->name).text))
     return errors_.add(explain_colon_range((&token(context->start))[-1].location));
   expr.annotation = type(context);
 }

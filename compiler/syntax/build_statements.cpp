@@ -22,7 +22,7 @@ bool is_print(const ast::Expr& expr) {
 }  // namespace
 
 ast::Body TreeBuilder::file(Parser::FileContext* context) {
-  return context->exception ? ast::Body() : block(context->body, true);
+  return context->body ? block(context->body, true) : ast::Body();
 }
 
 ast::Body TreeBuilder::block(Parser::BlockContext* context, bool is_file) {

@@ -210,6 +210,8 @@ Diagnostic explain_unexpected(const Tokens& tokens, size_t index, std::string_vi
     error.fix = "to continue the line above, end that line with the operator or with `_`";
   if (at.token.is(LAMBDA_OPEN, LAMBDA_PARAMETER))
     error.fix = "put brackets around a lambda that is part of an expression";
+  if (at.first->is(FUNCTION) && expected == "a name" && at.token.is(NAME))
+    error.message = "this is not how a function starts";
   if (at.first->is(FUNCTION))
     error.fix = "a function starts as `function y = name(x)` or `function [a, b] = name(x)`";
   if (at.bracket && at.bracket->location.line != at.token.location.line)

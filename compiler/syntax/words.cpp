@@ -53,6 +53,12 @@ constexpr std::string_view storage_hints[] = {"hwtex_nearest", "hwtex_const", "h
 constexpr Boundary modes[] = {Boundary::Safe,    Boundary::Mirror,  Boundary::Symmetric, Boundary::Circular,
                               Boundary::Clamped, Boundary::Checked, Boundary::Unchecked};
 
+std::vector<std::string> type_names() {
+  std::vector<std::string> names{"vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4"};
+  for (const NamedType& type : named_types) names.emplace_back(type.name);
+  return names;
+}
+
 template <class T, class... Format>
 bool read_number(std::string_view text, T& value, Format... format) {
   return std::from_chars(text.data(), text.data() + text.size(), value, format...).ec == std::errc();
@@ -125,15 +131,16 @@ std::optional<ast::TypeSpec> named_type(std::string_view name) {
   return type;
 }
 
+bool resembles_type(std::string_view name) {
+  return named_type(name) || !nearest_name(name, type_names()).empty();
+}
+
 Diagnostic explain_unknown_type(const Token& name) {
-  std::vector<std::string> names{"vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4"};
-  for (const NamedType& type : named_types) names.emplace_back(type.name);
-  std::string fix = did_you_mean(name.text, names);
+  std::string fix = did_you_mean(name.text, type_names());
   if (name.text.ends_with('}')) fix = fmt::format("an array has 1 to {} dimensions", max_rank);
   if (std::ranges::count(modes, name.text, boundary_name))
     fix = fmt::format("a mode starts with a quote: `'{}`", name.text);
-  if (fix.empty())
-    fix = "common types are `int`, `scalar`, `vec`, `mat` and `cube`; a range is `first..last`";
+  if (fix.empty()) fix = "common types are `int`, `scalar`, `vec`, `mat` and `cube`";
   return {name.location, fmt::format("`{}` is not a type", name.text), fix};
 }
 

@@ -14,6 +14,7 @@ std::string string_value(const Token& token);
 Fn operator_fn(std::string_view sign);
 
 std::optional<ast::TypeSpec> named_type(std::string_view name);
+bool resembles_type(std::string_view name);
 Diagnostic explain_unknown_type(const Token& name);
 void apply_element_type(ast::TypeSpec& type, const ast::TypeSpec& element, Location location,
                         ErrorList& errors);

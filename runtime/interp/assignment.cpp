@@ -33,51 +33,61 @@ void Interpreter::assign(const Stmt& statement) {
   store(target, nullptr);
 }
 
-void Interpreter::assign_number(const Expr& target, const Number& number) {
-  if (target.kind == ExprKind::Name && !target.declared) {
-    Number* old = std::get_if<Number>(&frame_.slots[target.slot]);
-    if (old && set_number(*old, number)) return;
-    frame_.slots[target.slot] = number;
-  } else if (!store_element(target, number, nullptr)) {
-    stack_.emplace_back(number);
-    store(target, nullptr);
-  }
-}
-
 void Interpreter::update(const Stmt& statement) {
   const Expr& target = *statement.targets[0];
   Number number;
-  if (compute(*statement.value, number)) {
-    if (target.kind == ExprKind::Name && !target.declared && target.slot >= 0) {
-      Number* old = std::get_if<Number>(&frame_.slots[target.slot]);
-      if (old && try_operator(statement.fn, *old, number, *old)) return;
-    }
-    if (store_element(target, number, &statement)) return;
-    stack_.emplace_back(number);
+  if (!compute(*statement.value, number)) return store(target, &statement);
+  if (target.kind == ExprKind::Name && !target.declared) {
+    Number* old = std::get_if<Number>(&frame_.slots[target.slot]);
+    if (old && try_operator(statement.fn, *old, number, *old)) return;
   }
-  store(target, &statement);
+  store_number(target, number, &statement);
 }
 
-// Does all that is needed if the target is part of a named array.
-bool Interpreter::store_element(const Expr& target, const Number& number, const Stmt* update) {
-  const Value* held = target.kind == ExprKind::Index ? variable(*target.operands[0]) : nullptr;
-  if (!held || !held->array()) return false;
-  check_writable(*target.operands[0]);
-  Array& array = *held->array();
-  const int64_t offset = plain_offset(target, array);
+// As store(), with shortcuts for the elements and fields of variables.
+void Interpreter::store_number(const Expr& target, const Number& number, const Stmt* update) {
+  if (target.kind == ExprKind::Name && (!update || variable(target))) {
+    return store_number_in(frame_.slots[target.slot], target, number, update);
+  }
+  if (const Value* base = target.operands.empty() ? nullptr : variable(*target.operands[0])) {
+    check_writable(*target.operands[0]);
+    if (target.kind == ExprKind::Field)
+      return store_number_in(field(target, *base, !update), target, number, update);
+    if (base->array() || base->cell()) return store_element(target, *base, number, update);
+  }
+  stack_.emplace_back(number);
+  store(target, update);
+}
+
+void Interpreter::store_number_in(Value& place, const Expr& target, const Number& number,
+                                  const Stmt* update) {
+  const ast::TypeSpec* type = required_type(target);
+  if (!update || (place.number() && !(target.declared && target.declared->is_const))) {
+    at(target);
+    const Number value = update ? evaluate(update->fn, *place.number(), number, scalar_) : number;
+    if (!type || (type->kind == Kind::Number && type->element_for(scalar_) == value.type))
+      return set_value(place, value);
+  }
+  stack_.emplace_back(number);
+  store_in(place, target, update);
+}
+
+void Interpreter::store_element(const Expr& target, const Value& base, const Number& number,
+                                const Stmt* update) {
+  Array* array = base.array();
+  const int64_t offset =
+      array ? plain_offset(target, array->shape()) : plain_offset(target, flat_shape(base.cell()->items));
   if (offset < 0) {
     stack_.emplace(stack_.end() - std::ssize(target.operands) + 1, number);
-    store_by_stack(target, *held, update);
-    return true;
+    return store_by_stack(target, base, update);
   }
-  Number value = number;
-  if (update) value = evaluate(update->fn, std::array{array.get(offset), number}, scalar_);
-  if (value.type == array.type() || !array.widens || common_type(value.type, array.type()) == array.type()) {
-    array.set(offset, convert(value, array.type()));
-  } else {
-    store_slice(std::get<ArrayPtr>(*held), {.base = offset}, Term::of(value), nullptr);
+  if (!array) return store_number_in(base.cell()->items[offset], target, number, update);
+  const Number value = update ? evaluate(update->fn, array->get(offset), number, scalar_) : number;
+  if (value.type == array->type()) return array->set(offset, value);
+  if (!array->widens || common_type(value.type, array->type()) == array->type()) {
+    return array->set(offset, convert(value, array->type()));
   }
-  return true;
+  store_slice(std::get<ArrayPtr>(base), {.base = offset}, Term::of(value), nullptr);
 }
 
 void Interpreter::store(const Expr& target, const Stmt* update) {
@@ -139,7 +149,7 @@ void Interpreter::store_by_stack(const Expr& target, const Value& base, const St
     return store_slice(std::get<ArrayPtr>(base), layout, term_of(pop()), update);
   }
   if (Cell* cell = base.cell()) {
-    const Layout layout = select(subject(name, {std::ssize(cell->items)}), indices);
+    const Layout layout = select(subject(name, flat_shape(cell->items)), indices);
     if (layout.shape.rank > 0) fail("the items of a cell are assigned one at a time");
     if (layout.base < 0) return stack_.pop_back();
     return store_in(cell->items[layout.base], target, update);
@@ -234,16 +244,11 @@ void Interpreter::conform(Value& value, const ast::TypeSpec& type, std::string_v
   const Type element = type.element_for(scalar_);
   if (type.kind == Kind::Number && value.array() && value.array()->count() == 1)
     value = value.array()->get(0);
-  // The sized integer types round, as their conversions do; `int` takes only whole values.
-  const bool is_number = type.kind == Kind::Number && value.number();
-  if (is_number && (element != Type::I32 || conversion_cost(value, type, scalar_))) {
-    value = convert(*value.number(), element);
-    return;
-  }
   if (!conversion_cost(value, type, scalar_)) {
     fail("{} is declared as {}, but gets {}", name.empty() ? "the value" : fmt::format("`{}`", name),
          type.text, describe(value, scalar_));
   }
+  if (value.number()) value = convert(*value.number(), element);
   // An array that others hold stays shared; term_of() converts it as it is read.
   if (type.kind != Kind::Array || std::get<ArrayPtr>(value).use_count() > 1) return;
   const bool stays_mask = value.array()->type() == Type::Bool && type.follows_scalar;

@@ -16,6 +16,17 @@ const ast::Parameter& parameter_for(const ast::Function& function, size_t argume
   return function.parameters[std::min(argument, function.parameters.size() - 1)];
 }
 
+// Of one function of the user's, with an argument for each parameter.
+bool is_plain_call(const Value& function, std::span<const ast::ExprPtr> arguments) {
+  if (!function.closure() || function.closure()->overloads.size() != 1) return false;
+  const ast::Function& callee = *function.closure()->overloads[0].function;
+  return callee.kind != ast::FunctionKind::Kernel && !callee.location.file->is_library &&
+         callee.parameters.size() == arguments.size() &&
+         (arguments.empty() || !callee.parameters.back().takes_rest) &&
+         std::ranges::none_of(arguments,
+                              [](const ast::ExprPtr& argument) { return argument->annotation.has_value(); });
+}
+
 // An array of one element serves as a number.
 std::optional<int> argument_cost(const Value& value, const ast::Parameter& parameter, Type scalar) {
   constexpr int last_resort = 100;
@@ -31,21 +42,89 @@ std::optional<int> argument_cost(const Value& value, const ast::Parameter& param
 bool Interpreter::call(const Expr& expr, Number& out) {
   const Expr& callee = *expr.operands[0];
   const Exprs arguments = Exprs(expr.operands).subspan(1);
-  if (callee.kind == ExprKind::Name && callee.slot < 0) {
-    if (const NamedFn* named = meaning(callee).elementwise_for(arguments.size())) {
-      return elementwise(expr, named->fn, arguments, out);
-    }
+  const Value* function = variable(callee);
+  if (!function && callee.kind == ExprKind::Name && callee.slot < 0) {
+    const Meaning& named = meaning(callee);
+    if (const NamedFn* entry = named.elementwise_for(arguments.size()))
+      return elementwise(expr, entry->fn, arguments, out);
+    function = &named.value;
   }
+  if (function && is_plain_call(*function, arguments)) return call_directly(expr, *function, out);
   const size_t first = stack_.size();
   push_call(expr, 1);
+  return first_result(expr, first, out);
+}
+
+bool Interpreter::first_result(const Expr& call, size_t first, Number& out) {
   if (stack_.size() == first) {
-    fail(expr.location, "{} gives no result",
-         callee.text.empty() ? "the function" : fmt::format("`{}`", callee.text));
+    const std::string& name = call.operands[0]->text;
+    fail(call.location, "{} gives no result", name.empty() ? "the function" : fmt::format("`{}`", name));
   }
   const Number* number = stack_[first].value.number();
   const bool is_number = number && set_number(out, *number);
   stack_.resize(is_number ? first : first + 1);
   return is_number;
+}
+
+// `finish` runs in the function's frame once its captures are there.
+template <class Finish>
+void Interpreter::run_function(const Value& self, const Closure::Overload& overload, Locals& locals,
+                               Location location, const Finish& finish) {
+  const ast::Function& function = *overload.function;
+  if (calls_.size() >= max_call_depth || static_cast<const char*>(__builtin_frame_address(0)) < stack_floor_)
+    fail_too_deep();
+  poll_interrupt();
+  const bool is_nested = !overload.captures.empty();
+  for (size_t i = 0; i < function.captures.size(); ++i) {
+    const ast::Capture& capture = function.captures[i];
+    locals[capture.slot] = is_nested ? overload.captures[i] : variables(*function.module)[capture.outer_slot];
+  }
+  if (function.self_slot >= 0) locals[function.self_slot] = self;
+
+  // The library's functions leave the caller's arrays as they are.
+  const bool is_library = function.location.file->is_library;
+  if (!is_library) settle();
+  calls_.push_back({&function, &locals[0], location});
+  const Location* call_place = here_;
+  const Frame caller =
+      std::exchange(frame_, {&function, &locals[0], is_library ? frame_.settled : stack_.size()});
+  finish();
+  frame_ = caller;
+  here_ = call_place;
+  calls_.pop_back();
+}
+
+// The commonest call, with the arguments put straight in their slots.
+bool Interpreter::call_directly(const Expr& expr, const Value& function, Number& out) {
+  const Closure::Overload& overload = function.closure()->overloads[0];
+  const ast::Function& callee = *overload.function;
+  Locals locals(callee.slot_names.size());
+  for (size_t i = 0; i < callee.parameters.size(); ++i) {
+    const ast::Parameter& parameter = callee.parameters[i];
+    Value& slot = locals[parameter.slot];
+    if (compute(*expr.operands[i + 1], out)) {
+      set_value(slot, out);
+    } else {
+      slot = std::move(force(stack_.back()));
+      stack_.pop_back();
+    }
+    at(expr);
+    if (parameter.type.kind != Kind::Any) conform(slot, parameter.type, parameter.name);
+  }
+  at(expr);
+  const size_t first = stack_.size();
+  bool is_number = false;
+  run_function(function, overload, locals, expr.location, [&] {
+    if (run(callee.body) != Flow::Return && callee.result) {
+      is_number = compute(*callee.result, out);
+      if (!is_number) force(stack_.back());
+    } else if (!callee.outputs.empty() && locals[callee.outputs[0].slot].number()) {
+      is_number = set_number(out, *locals[callee.outputs[0].slot].number());
+    } else {
+      push_outputs(callee, 1);
+    }
+  });
+  return is_number || first_result(expr, first, out);
 }
 
 void Interpreter::push_results(const Expr& expr, int wanted) {
@@ -100,7 +179,7 @@ bool Interpreter::push_typed_zeros(const Expr& expr) {
 }
 
 void Interpreter::call_value(const Value& function, size_t first, int wanted, Location location) {
-  static const Meaning users{.is_users = true};
+  static const Meaning users;
   const Closure& closure = *function.closure();
   const bool is_library =
       closure.overloads.empty() || closure.overloads[0].function->location.file->is_library;
@@ -117,8 +196,6 @@ void Interpreter::call_named(const Meaning& meaning, const Value& function, size
   }
   if (meaning.reduction && count == 1 && reduce_top(*meaning.reduction, location)) return;
 
-  // The library's functions leave the caller's arrays as they are.
-  if (meaning.is_users) settle();
   for (size_t i = first; i < stack_.size(); ++i) force(stack_[i]);
   const Closure& closure = *function.closure();
   if (const Closure::Overload* overload = choose(closure, first)) {
@@ -144,11 +221,10 @@ void Interpreter::call_builtin(const Builtin& builtin, size_t first, int wanted,
          count);
   }
   if (launches_kernel(builtin) && !(location && location.file->is_library)) settle();
-  std::vector<Value> arguments;
-  arguments.reserve(count);
-  for (size_t i = first; i < stack_.size(); ++i) arguments.push_back(std::move(force(stack_[i])));
+  Locals arguments(count);
+  for (int i = 0; i < count; ++i) arguments[i] = std::move(force(stack_[first + i]));
   stack_.resize(first);
-  for (Value& result : builtin.run({context_, builtin.name, arguments, wanted, location})) {
+  for (Value& result : builtin.run({context_, builtin.name, arguments.all(), wanted, location})) {
     stack_.emplace_back(std::move(result));
   }
 }
@@ -181,34 +257,15 @@ void Interpreter::invoke(const Value& self, const Closure::Overload& overload, s
   if (function.kind == ast::FunctionKind::Kernel) {
     throw Error({}, "a kernel cannot be called", "launch it with parallel_do(dims, arguments..., kernel)");
   }
-  check_depth();
-  poll_interrupt();
-  const size_t depth = calls_.size();
-  if (locals_.size() == depth) locals_.emplace_back();
-  locals_[depth].resize(function.slot_names.size());
-  calls_.push_back({&function, location});
-  const Location* call_place = here_;
-  const size_t settled = function.location.file->is_library ? frame_.settled : first;
-  const Frame caller = std::exchange(frame_, {&function, locals_[depth].data(), settled});
-
-  const bool is_nested = !overload.captures.empty();
-  for (size_t i = 0; i < function.captures.size(); ++i) {
-    const ast::Capture& capture = function.captures[i];
-    frame_.slots[capture.slot] =
-        is_nested ? overload.captures[i] : variables(*function.module)[capture.outer_slot];
-  }
-  if (function.self_slot >= 0) frame_.slots[function.self_slot] = self;
-  bind_arguments(function, first);
-  if (run(function.body) != Flow::Return && function.result) {
-    push_results(*function.result, wanted);
-    for (size_t i = first; i < stack_.size(); ++i) force(stack_[i]);
-  }
-  push_outputs(function, wanted);
-
-  frame_ = caller;
-  here_ = call_place;
-  calls_.pop_back();
-  locals_[depth].clear();
+  Locals locals(function.slot_names.size());
+  run_function(self, overload, locals, location, [&] {
+    bind_arguments(function, first);
+    if (run(function.body) != Flow::Return && function.result) {
+      push_results(*function.result, wanted);
+      for (size_t i = first; i < stack_.size(); ++i) force(stack_[i]);
+    }
+    push_outputs(function, wanted);
+  });
 }
 
 void Interpreter::bind_arguments(const ast::Function& function, size_t first) {
@@ -226,6 +283,7 @@ void Interpreter::bind_arguments(const ast::Function& function, size_t first) {
     if (parameter.type.kind != Kind::Any) conform(slot, parameter.type, parameter.name);
   }
   stack_.resize(first);
+  frame_.settled = std::min(frame_.settled, first);
 }
 
 void Interpreter::push_outputs(const ast::Function& function, int wanted) {
@@ -254,12 +312,10 @@ std::vector<Value> Interpreter::call_from_outside(const Value& function, std::sp
   return results;
 }
 
-void Interpreter::check_depth() const {
-  const bool is_stack_full = static_cast<const char*>(__builtin_frame_address(0)) < stack_floor_;
-  if (calls_.size() < max_call_depth && !is_stack_full) return;
+void Interpreter::fail_too_deep() const {
   throw Error({},
               fmt::format("the recursion is too deep: the limit is {} nested calls{}", calls_.size(),
-                          is_stack_full ? " on this thread's stack" : ""),
+                          calls_.size() < max_call_depth ? " on this thread's stack" : ""),
               "check that it has a case that ends it");
 }
 

@@ -47,7 +47,9 @@ bool Interpreter::compute_other(const Expr& expr, Number& out) {
     case ExprKind::Number:
       return set_number(out, Number::of_complex({expr.number.real, expr.number.imag}, complex_type(scalar_)));
     case ExprKind::String: return give(Value::of_string(expr.text), out);
-    case ExprKind::Name: return give(lookup(expr), out);
+    case ExprKind::Name:
+      if (const Value* held = variable(expr)) return give_copy(*held, out);
+      return give(lookup(expr), out);
     case ExprKind::Range: {
       const Range items = range(expr);
       return give(Term::range(items.first, items.step, items.count), out);
@@ -55,16 +57,16 @@ bool Interpreter::compute_other(const Expr& expr, Number& out) {
     case ExprKind::Vector: return give(vector_literal(expr), out);
     case ExprKind::Cell: return give(cell_literal(expr), out);
     case ExprKind::Lambda: return give(close_over(*expr.function, frame_.slots), out);
-    case ExprKind::Field: {
-      const Value base = value_of(*expr.operands[0]);
-      return give(field(expr, base, false), out);
-    }
+    case ExprKind::Field:
+      if (const Value* held = variable(*expr.operands[0])) return give_copy(field(expr, *held, false), out);
+      return give_copy(field(expr, value_of(*expr.operands[0]), false), out);
     default: fail(expr.location, "`{}` is not a value", expr.kind == ExprKind::Colon ? ':' : '_');
   }
 }
 
 bool Interpreter::binary(const Expr& expr, Number& out) {
   if (expr.fn == Fn::And || expr.fn == Fn::Or) return logical(expr, out);
+  if (expr.operands[1]->kind == ExprKind::String && compare_strings(expr, out)) return true;
   Number left;
   Number right;
   if (!compute(*expr.operands[0], left)) {
@@ -74,13 +76,16 @@ bool Interpreter::binary(const Expr& expr, Number& out) {
   } else {
     if (try_operator(expr.fn, left, right, out)) return true;
     at(expr);
-    std::array<Number, 2> both;
-    set_number(both[0], left);
-    set_number(both[1], right);
-    return set_number(out, evaluate(expr.fn, both, scalar_));
+    return set_number(out, evaluate(expr.fn, left, right, scalar_));
   }
   at(expr);
   return apply_to_stack(expr.fn, 2, expr.operands, expr.may_be_matrix_product, out);
+}
+
+bool Interpreter::compare_strings(const Expr& expr, Number& out) {
+  const Value* left = variable(*expr.operands[0]);
+  if (!left || !left->string() || (expr.fn != Fn::Eq && expr.fn != Fn::Ne)) return false;
+  return set_integer(out, (*left->string() == expr.operands[1]->text) == (expr.fn == Fn::Eq), Type::Bool);
 }
 
 bool Interpreter::logical(const Expr& expr, Number& out) {

@@ -12,6 +12,11 @@ std::optional<Type> declared_element(const ast::Expr& base, Type scalar) {
   return is_declared ? std::optional(base.declared->element_for(scalar)) : std::nullopt;
 }
 
+const Value& item(const Cell& cell, int64_t offset) {
+  if (!cell.items[offset].is_defined()) fail("item {} of the cell has no value yet", offset);
+  return cell.items[offset];
+}
+
 // The characters of a string or the items of a cell.
 template <class Sequence>
 Sequence pick(const Sequence& all, const Layout& layout) {
@@ -27,26 +32,33 @@ Sequence pick(const Sequence& all, const Layout& layout) {
 }  // namespace
 
 bool Interpreter::index(const Expr& expr, Number& out) {
-  const Expr& base = *expr.operands[0];
-  const Value* held = variable(base);
-  if (!held || !held->array()) return index_other(expr, out);
-  Array& array = *held->array();
-  const int64_t offset = plain_offset(expr, array);
-  if (offset < 0) return index_by_stack(expr, *held, out);
-  set_number(out, array.get(offset));
-  const std::optional<Type> type = declared_element(base, scalar_);
-  return !type || *type == out.type || set_number(out, convert(out, *type));
+  if (const Value* held = variable(*expr.operands[0])) return index_value(expr, *held, out);
+  return index_value(expr, value_of(*expr.operands[0]), out);
 }
 
-bool Interpreter::index_other(const Expr& expr, Number& out) {
-  const Value base = value_of(*expr.operands[0]);
+bool Interpreter::index_value(const Expr& expr, const Value& base, Number& out) {
+  if (Array* array = base.array()) {
+    const int64_t offset = plain_offset(expr, array->shape());
+    if (offset < 0) return index_by_stack(expr, base, out);
+    set_number(out, array->get(offset));
+    const std::optional<Type> type = declared_element(*expr.operands[0], scalar_);
+    return !type || *type == out.type || set_number(out, convert(out, *type));
+  }
+  if (const Cell* cell = base.cell()) {
+    const int64_t offset = plain_offset(expr, flat_shape(cell->items));
+    return offset < 0 ? index_by_stack(expr, base, out) : give_copy(item(*cell, offset), out);
+  }
+  if (const std::string* text = base.string()) {
+    const int64_t offset = plain_offset(expr, flat_shape(*text));
+    return offset < 0 ? index_by_stack(expr, base, out) : give(Value::of_string({(*text)[offset]}), out);
+  }
   push_indices(Exprs(expr.operands).subspan(1));
   return index_by_stack(expr, base, out);
 }
 
-int64_t Interpreter::plain_offset(const Expr& expr, const Array& array) {
+int64_t Interpreter::plain_offset(const Expr& expr, const Shape& shape) {
   const Exprs indices = Exprs(expr.operands).subspan(1);
-  if (indices.size() != static_cast<size_t>(array.rank())) {
+  if (indices.size() != static_cast<size_t>(shape.rank)) {
     push_indices(indices);
     return -1;
   }
@@ -56,7 +68,7 @@ int64_t Interpreter::plain_offset(const Expr& expr, const Array& array) {
   int64_t offset = 0;
   for (size_t d = 0; d < indices.size(); ++d) {
     int64_t i = numbers[d].type == Type::I32 ? numbers[d].integer : to_index(numbers[d]);
-    const int64_t extent = array.shape().extents[d];
+    const int64_t extent = shape.extents[d];
     if (i < 0 || i >= extent) {
       for (const Number& number : std::span(numbers).first(indices.size())) stack_.emplace_back(number);
       return -1;
@@ -111,15 +123,14 @@ bool Interpreter::index_by_stack(const Expr& expr, const Value& base, Number& ou
   if (base.object()) throw Error({}, "an object cannot be indexed", "its fields are read as `o.name`");
   std::vector<Subscript> indices = pop_indices(expr);
   if (base.string()) {
-    const Layout layout = select(subject(name, {std::ssize(*base.string())}), indices);
+    const Layout layout = select(subject(name, flat_shape(*base.string())), indices);
     return give(Value::of_string(pick(*base.string(), layout)), out);
   }
   if (base.cell()) {
-    const Layout layout = select(subject(name, {std::ssize(base.cell()->items)}), indices);
+    const Layout layout = select(subject(name, flat_shape(base.cell()->items)), indices);
     std::vector<Value> items = pick(base.cell()->items, layout);
-    if (layout.shape.rank > 0) return give(Value(std::make_shared<Cell>(Cell{std::move(items)})), out);
-    if (!items[0].is_defined()) fail("item {} of the cell has no value yet", layout.base);
-    return give(std::move(items[0]), out);
+    if (layout.shape.rank == 0) return give_copy(item(*base.cell(), layout.base), out);
+    return give(Value(std::make_shared<Cell>(Cell{std::move(items)})), out);
   }
   if (base.array()) return give(index_array(expr, std::get<ArrayPtr>(base), std::move(indices)), out);
   const auto single = std::make_shared<Array>(base.number()->type, Shape{1});

@@ -62,7 +62,6 @@ std::optional<Error> Interpreter::attempt(const std::function<void()>& action) {
 }
 
 void Interpreter::unwind_to(const Mark& mark) {
-  for (size_t depth = mark.depth; depth < calls_.size(); ++depth) locals_[depth].clear();
   calls_.resize(mark.depth);
   stack_.resize(mark.stack_size);
   frame_ = mark.frame;
@@ -107,7 +106,7 @@ void Interpreter::share_variables(const ast::Module& module, const ast::Module* 
   variables(*previous).resize(module.top_level.slot_names.size());
   modules_[&module].variables = modules_[previous].variables;
   // The new text may redefine any function.
-  uses_.clear();
+  recent_ = {};
   for (auto& entry : modules_) entry.second.meanings.clear();
 }
 

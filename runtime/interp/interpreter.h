@@ -10,6 +10,7 @@
 
 #include "runtime/interp/arrays/evaluator.h"
 #include "runtime/interp/arrays/selection.h"
+#include "runtime/interp/locals.h"
 #include "runtime/interp/numbers.h"
 #include "runtime/interp/session.h"
 
@@ -27,7 +28,7 @@ struct Operand {
 // What a name means when it is not a variable.
 struct Meaning {
   Value value;  // A function or a constant; undefined if the name is unknown.
-  bool is_users = false;
+
   std::array<const NamedFn*, 4> elementwise{};  // By the number of arguments.
   std::optional<Reduction> reduction;
   const Builtin* builtin = nullptr;
@@ -74,6 +75,7 @@ class Interpreter {
   };
   struct ActiveCall {
     const ast::Function* function;
+    const Value* slots;
     Location location;
   };
   // All that an error leaves to be put back.
@@ -98,7 +100,12 @@ class Interpreter {
                ? &frame_.slots[name.slot]
                : nullptr;
   }
-  const Meaning& meaning(const Expr& name);
+  const Meaning& meaning(const Expr& name) {
+    auto& [known_name, known] = recent_[reinterpret_cast<uintptr_t>(&name) % recent_.size()];
+    if (known_name != &name) known = &meaning(*frame_.function->module, name.text);
+    known_name = &name;
+    return *known;
+  }
   const Meaning& builtin_meaning(const std::string& name);
   Value lookup(const Expr& name);
   Value function_defined_below(const Expr& name);
@@ -109,6 +116,7 @@ class Interpreter {
   bool compute_compound(const Expr& expr, Number& out);
   bool compute_other(const Expr& expr, Number& out);
   bool binary(const Expr& expr, Number& out);
+  bool compare_strings(const Expr& expr, Number& out);
   bool logical(const Expr& expr, Number& out);
   bool conditional(const Expr& expr, Number& out);
   bool elementwise(const Expr& expr, Fn fn, Exprs arguments, Number& out);
@@ -120,6 +128,11 @@ class Interpreter {
   bool is_true(const Expr& condition);
   bool pop_truth(const Expr& condition);
   bool give(Operand operand, Number& out);
+  bool give_copy(const Value& value, Number& out) {
+    if (const Number* number = value.number()) return set_number(out, *number);
+    stack_.emplace_back(value);
+    return false;
+  }
   void push(const Expr& expr);
   Operand pop();
   Value value_of(const Expr& expr);
@@ -141,9 +154,9 @@ class Interpreter {
 
   // indexing.cpp
   bool index(const Expr& expr, Number& out);
-  bool index_other(const Expr& expr, Number& out);
-  // The offset, if the indices are numbers that name an element inside `array`. Else -1, and they are pushed.
-  int64_t plain_offset(const Expr& expr, const Array& array);
+  // The offset, if the indices are numbers that name an element inside `shape`. Else -1, and they are pushed.
+  int64_t plain_offset(const Expr& expr, const Shape& shape);
+  bool index_value(const Expr& expr, const Value& base, Number& out);
   bool index_by_stack(const Expr& expr, const Value& base, Number& out);
   void push_indices(Exprs indices);
   std::vector<Subscript> pop_indices(const Expr& expr);
@@ -155,12 +168,17 @@ class Interpreter {
   void assign(const Stmt& statement);
   void update(const Stmt& statement);
   void unpack(const Stmt& statement);
-  void assign_number(const Expr& target, const Number& number);
+  void assign_number(const Expr& target, const Number& number) {
+    if (target.kind != ast::ExprKind::Name || target.declared) return store_number(target, number, nullptr);
+    set_value(frame_.slots[target.slot], number);
+  }
   // Assigns the top operand, or with `update` combines it with what is there.
   void store(const Expr& target, const Stmt* update);
   void store_in(Value& place, const Expr& target, const Stmt* update);
   void store_by_stack(const Expr& target, const Value& base, const Stmt* update);
-  bool store_element(const Expr& target, const Number& number, const Stmt* update);
+  void store_number(const Expr& target, const Number& number, const Stmt* update);
+  void store_number_in(Value& place, const Expr& target, const Number& number, const Stmt* update);
+  void store_element(const Expr& target, const Value& base, const Number& number, const Stmt* update);
   bool store_masked(const Expr& name, const ArrayPtr& array, const Stmt* update);
   void store_slice(const ArrayPtr& array, Layout layout, Term value, const Stmt* update);
   void check_writable(const Expr& name) const;
@@ -192,9 +210,14 @@ class Interpreter {
   const Closure::Overload* choose(const Closure& closure, size_t first);
   void invoke(const Value& self, const Closure::Overload& overload, size_t first, int wanted,
               Location location);
+  bool call_directly(const Expr& expr, const Value& function, Number& out);
+  template <class Finish>
+  void run_function(const Value& self, const Closure::Overload& overload, Locals& locals, Location location,
+                    const Finish& finish);
   void bind_arguments(const ast::Function& function, size_t first);
+  bool first_result(const Expr& call, size_t first, Number& out);
   void push_outputs(const ast::Function& function, int wanted);
-  void check_depth() const;
+  [[noreturn]] void fail_too_deep() const;
   [[noreturn]] void fail_no_overload(const Closure& closure, size_t first);
   [[noreturn]] void fail_not_callable(const Expr& callee, const Value& value) const;
 
@@ -207,7 +230,6 @@ class Interpreter {
   const Location* here_ = nullptr;
   std::vector<Operand> stack_;
   std::vector<ActiveCall> calls_;
-  std::vector<std::vector<Value>> locals_;  // For each depth of call, kept for reuse.
   const char* stack_floor_ = nullptr;
 
   struct ModuleState {
@@ -217,7 +239,8 @@ class Interpreter {
   };
   std::unordered_map<const ast::Module*, ModuleState> modules_;
   std::unordered_map<std::string, Meaning> builtin_meanings_;
-  std::unordered_map<const Expr*, const Meaning*> uses_;
+  // The meanings of the names met lately, by the address of the name.
+  std::array<std::pair<const Expr*, const Meaning*>, 509> recent_{};
 };
 
 inline bool Interpreter::compute(const Expr& expr, Number& out) {

@@ -38,11 +38,12 @@ const Meaning& Interpreter::meaning(const ast::Module& module, const std::string
 
   Meaning result;
   Closure closure{name};
+  bool is_users = false;
   for (const ast::Function* function : program_.find_function(module, name)) {
     closure.overloads.push_back({function});
-    result.is_users = !function->location.file->is_library;
+    is_users = !function->location.file->is_library;
   }
-  if (!result.is_users) add_builtin_meanings(result, name);
+  if (!is_users) add_builtin_meanings(result, name);
   const bool is_elementwise = std::ranges::any_of(result.elementwise, [](const NamedFn* fn) { return fn; });
   if (!closure.overloads.empty() || result.builtin || is_elementwise) {
     result.value = std::make_shared<const Closure>(std::move(closure));
@@ -56,12 +57,6 @@ const Meaning& Interpreter::builtin_meaning(const std::string& name) {
   const auto [entry, is_new] = builtin_meanings_.try_emplace(name);
   if (is_new) add_builtin_meanings(entry->second, name);
   return entry->second;
-}
-
-const Meaning& Interpreter::meaning(const Expr& name) {
-  const Meaning*& known = uses_[&name];
-  if (!known) known = &meaning(*frame_.function->module, name.text);
-  return *known;
 }
 
 Value Interpreter::lookup(const Expr& name) {
@@ -80,8 +75,8 @@ Value Interpreter::function_defined_below(const Expr& name) {
   for (size_t depth = calls_.size(); owner && depth-- > 0;) {
     if (calls_[depth].function != owner) continue;
     if (const ast::Stmt* definition = find_definition(owner->body, name.text)) {
-      const Value& defined = locals_[depth][definition->targets[0]->slot];
-      return defined.closure() ? defined : close_over(*definition->function, locals_[depth].data());
+      const Value& defined = calls_[depth].slots[definition->targets[0]->slot];
+      return defined.closure() ? defined : close_over(*definition->function, calls_[depth].slots);
     }
     owner = owner->enclosing;
   }

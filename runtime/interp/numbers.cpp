@@ -14,6 +14,15 @@ bool try_function(Fn fn, Real x, Number& out) {
     case Fn::Neg: return set_real(out, -x);
     case Fn::Abs: return set_real(out, std::abs(x));
     case Fn::Sqrt: return set_real(out, std::sqrt(x));
+    case Fn::Exp: return set_real(out, std::exp(x));
+    case Fn::Log: return set_real(out, std::log(x));
+    case Fn::Log2: return set_real(out, std::log2(x));
+    case Fn::Log10: return set_real(out, std::log10(x));
+    case Fn::Sin: return set_real(out, std::sin(x));
+    case Fn::Cos: return set_real(out, std::cos(x));
+    case Fn::Tan: return set_real(out, std::tan(x));
+    case Fn::Atan: return set_real(out, std::atan(x));
+    case Fn::Tanh: return set_real(out, std::tanh(x));
     case Fn::Floor: return set_real(out, std::floor(x));
     case Fn::Ceil: return set_real(out, std::ceil(x));
     case Fn::Round: return set_real(out, std::round(x));
@@ -22,7 +31,7 @@ bool try_function(Fn fn, Real x, Number& out) {
   }
 }
 
-bool try_unary(Fn fn, const Number& x, Number& out) {
+bool try_unary(Fn fn, const Number& x, Type scalar, Number& out) {
   if (fn == Fn::Not) return set_integer(out, !x.is_true(), Type::Bool);
   if (x.type == Type::F32) return try_function(fn, static_cast<float>(x.real), out);
   if (x.type == Type::F64) return try_function(fn, x.real, out);
@@ -30,7 +39,25 @@ bool try_unary(Fn fn, const Number& x, Number& out) {
   switch (fn) {
     case Fn::Neg: return set_integer(out, static_cast<int32_t>(-x.integer));
     case Fn::Abs: return set_integer(out, static_cast<int32_t>(std::abs(x.integer)));
+    case Fn::Floor:
+    case Fn::Ceil:
+    case Fn::Round:
     case Fn::ToInt: return set_integer(out, x.integer);
+    default:
+      return scalar == Type::F32 ? try_function<float>(fn, x.integer, out)
+                                 : try_function<double>(fn, x.integer, out);
+  }
+}
+
+template <class Real>
+bool try_real_function(Fn fn, Real a, Real b, Number& out) {
+  switch (fn) {
+    case Fn::Div: return set_real(out, a / b);
+    case Fn::Pow: return set_real(out, b == 2 ? a * a : b == -1 ? 1 / a : std::pow(a, b));
+    case Fn::Mod: return set_real(out, std::fmod(a, b));
+    case Fn::Atan2: return set_real(out, std::atan2(a, b));
+    case Fn::Min: return std::islessgreater(a, b) && set_real(out, std::min(a, b));
+    case Fn::Max: return std::islessgreater(a, b) && set_real(out, std::max(a, b));
     default: return false;
   }
 }
@@ -38,7 +65,9 @@ bool try_unary(Fn fn, const Number& x, Number& out) {
 bool try_int_function(Fn fn, int64_t a, int64_t b, Type scalar, Number& out) {
   switch (fn) {
     case Fn::Div:
-      return scalar == Type::F32 ? try_reals<float>(fn, a, b, out) : try_reals<double>(fn, a, b, out);
+    case Fn::Pow:
+      return scalar == Type::F32 ? try_real_function<float>(fn, a, b, out)
+                                 : try_real_function<double>(fn, a, b, out);
     case Fn::Mod: return b > 0 && set_integer(out, static_cast<int32_t>(a) % static_cast<int32_t>(b));
     case Fn::Min: return set_integer(out, std::min(a, b));
     case Fn::Max: return set_integer(out, std::max(a, b));
@@ -58,19 +87,26 @@ bool try_binary(Fn fn, const Number& a, const Number& b, Type scalar, Number& ou
   if (a.type == Type::I32 && b.type == Type::I32) {
     return try_int_function(fn, a.integer, b.integer, scalar, out);
   }
-  if (!is_float(a.type)) return false;
-  if (fn == Fn::Pow) return b.type == Type::I32 && b.integer == 2 && try_operator(Fn::Mul, a, a, out);
-  if (a.type != b.type || !std::islessgreater(a.real, b.real)) return false;
-  return (fn == Fn::Min || fn == Fn::Max) && set_number(out, (a.real < b.real) == (fn == Fn::Min) ? a : b);
+  const Type type = std::max(a.type, b.type);
+  if (a.type == Type::U64 || b.type == Type::U64 || !is_float(type)) return false;
+  return type == Type::F32 ? try_real_function(fn, as_real<float>(a), as_real<float>(b), out)
+                           : try_real_function(fn, as_real<double>(a), as_real<double>(b), out);
 }
 
 }  // namespace
 
 Number evaluate(Fn fn, std::span<const Number> arguments, Type scalar) {
+  if (arguments.size() == 2) return evaluate(fn, arguments[0], arguments[1], scalar);
   Number out;
-  if (arguments.size() == 1 && try_unary(fn, arguments[0], out)) return out;
-  if (arguments.size() == 2 && try_binary(fn, arguments[0], arguments[1], scalar, out)) return out;
-  return lower::evaluate(fn, arguments, scalar);
+  if (arguments.size() > 1 || !try_unary(fn, arguments[0], scalar, out))
+    out = lower::evaluate(fn, arguments, scalar);
+  return out;
+}
+
+Number evaluate(Fn fn, const Number& a, const Number& b, Type scalar) {
+  Number out;
+  if (!try_binary(fn, a, b, scalar, out)) out = lower::evaluate(fn, std::array{a, b}, scalar);
+  return out;
 }
 
 Number convert(const Number& number, Type type) {

@@ -10,6 +10,7 @@
 namespace qc::interp {
 
 Number evaluate(Fn fn, std::span<const Number> arguments, Type scalar);
+Number evaluate(Fn fn, const Number& a, const Number& b, Type scalar);
 Number convert(const Number& number, Type type);
 // Truncated and saturated.
 int64_t to_index(const Number& number);
@@ -35,6 +36,12 @@ inline bool set_number(Number& out, const Number& number) {
   out.integer = number.integer;
   out.imag = number.imag;
   return true;
+}
+
+// Of a real number that is not a uint64.
+template <class Real>
+Real as_real(const Number& number) {
+  return is_integer(number.type) ? static_cast<Real>(number.integer) : static_cast<Real>(number.real);
 }
 
 template <class T>
@@ -72,14 +79,11 @@ template <class Real>
 
 // The operators on ints and floats. False for anything else. `out` may be an operand.
 [[gnu::always_inline]] inline bool try_operator(Fn fn, const Number& a, const Number& b, Number& out) {
-  const auto single = [](const Number& n) {
-    return n.type == Type::F32 ? static_cast<float>(n.real) : static_cast<float>(n.integer);
-  };
   const Type wider = std::max(a.type, b.type);
   if (wider <= Type::I32) return try_ints(fn, a.integer, b.integer, out);
   if (a.type == Type::U64 || b.type == Type::U64) return false;
-  if (wider == Type::F32) return try_reals(fn, single(a), single(b), out);
-  return wider == Type::F64 && try_reals(fn, a.as_double(), b.as_double(), out);
+  if (wider == Type::F32) return try_reals(fn, as_real<float>(a), as_real<float>(b), out);
+  return wider == Type::F64 && try_reals(fn, as_real<double>(a), as_real<double>(b), out);
 }
 
 }  // namespace qc::interp

@@ -39,7 +39,8 @@ std::optional<int> element_cost(Type from, Type to) {
 
 std::optional<int> number_cost(const Number& number, Type to) {
   const bool has_fraction = is_float(number.type) && number.real != std::floor(number.real);
-  return is_integer(to) && has_fraction ? std::nullopt : element_cost(number.type, to);
+  // The sized integer types round, as their conversions do.
+  return to == Type::I32 && has_fraction ? std::nullopt : element_cost(number.type, to);
 }
 
 bool shape_suits(const Shape& shape, const ast::TypeSpec& type) {

@@ -44,6 +44,14 @@ bool same_but_for_ones(const Shape& a, const Shape& b);
 // Whether at most one extent is not 1.
 inline bool is_vector(const Shape& shape) { return same_but_for_ones(shape, {shape.count()}); }
 
+template <class Sequence>
+Shape flat_shape(const Sequence& sequence) {
+  Shape shape;
+  shape.rank = 1;
+  shape.extents[0] = std::ssize(sequence);
+  return shape;
+}
+
 // Calls `visit` with the first position of each run along the last dimension, in row-major order.
 template <class Visit>
 void for_each_row(const Shape& shape, const Visit& visit) {

@@ -139,7 +139,7 @@ Value Builder::load(int buffer, Values indices, Access access, int lanes) {
   const Buffer& array = kernel_.buffers[buffer];
   const Type type = register_type(array.type);
   if (array.space == Space::Global && !array.written) {
-    const bool may_hoist = lanes == 1 && cannot_fail(array, indices, access);
+    const bool may_hoist = hoists_loads && lanes == 1 && cannot_fail(array, indices, access);
     return intern({Op::Load, type, lanes, buffer, access, std::move(indices)}, may_hoist);
   }
   const Value loaded =

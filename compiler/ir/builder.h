@@ -24,6 +24,9 @@ class Builder {
   Kernel finish();
 
   Location location;  // Given to new instructions.
+  // Off until a device has the kernel, so that --check and the warnings see only loads that the program
+  // makes.
+  bool hoists_loads = true;
 
   // Operands have one type, but for Select's condition. A scalar beside a vector is broadcast.
   Value op(Op op, Value a, Value b = {}, Value c = {});

@@ -119,6 +119,13 @@ Kernel rewrite(const Kernel& source, const Interface& interface, const Rule& rul
   return builder.finish();
 }
 
+Kernel rewrite_as_written(const Kernel& source, const Interface& interface, const Rule& rule) {
+  Builder builder(interface);
+  builder.hoists_loads = false;
+  rewrite_into(builder, source, rule);
+  return builder.finish();
+}
+
 Kernel clone(const Kernel& source) {
   return rewrite(source, [](Rewriter& r, const Inst& inst) { return r.copy(inst); });
 }

@@ -45,6 +45,9 @@ void rewrite_into(Builder& builder, const Kernel& source, const Rule& rule);
 Kernel rewrite(const Kernel& source, const Rule& rule);
 Kernel rewrite(const Kernel& source, const Interface& interface, const Rule& rule);
 
+// As rewrite(), but no load leaves its place.
+Kernel rewrite_as_written(const Kernel& source, const Interface& interface, const Rule& rule);
+
 Kernel clone(const Kernel& source);
 
 }  // namespace qc::ir

@@ -222,7 +222,8 @@ Lowered Inputs::finish() {
     if (inst.op != ir::Op::Load || is_written[inst.index] || !is_integer(inst.result().type)) return;
     if (const int param = item_param(b.kernel(), inst.index, inst.operands); param >= 0) items[&inst] = param;
   });
-  lowered_.kernel = ir::rewrite(b.finish(), [&](ir::Rewriter& r, const ir::Inst& inst) {
+  const ir::Kernel kernel = b.finish();
+  lowered_.kernel = ir::rewrite_as_written(kernel, kernel, [&](ir::Rewriter& r, const ir::Inst& inst) {
     return items.contains(&inst) ? ir::Values{r.b.leaf(ir::Op::Param, items[&inst])} : r.copy(inst);
   });
   lowered_.buffer_inputs.resize(lowered_.kernel.buffers.size(), -1);

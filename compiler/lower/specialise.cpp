@@ -109,7 +109,7 @@ ir::Kernel specialise(const ir::Kernel& kernel, std::span<const ParamSource> sou
     fix(buffer.extents);
     if (buffer.space == ir::Space::Global) buffer.max_count = buffer.constant_count();
   }
-  return ir::rewrite(kernel, interface, [&](ir::Rewriter& r, const ir::Inst& inst) {
+  return ir::rewrite_as_written(kernel, interface, [&](ir::Rewriter& r, const ir::Inst& inst) {
     if (inst.op != Op::Param || !sources[inst.index].pinned) return r.copy(inst);
     return ir::Values{ir::integer(*sources[inst.index].pinned, inst.result().type)};
   });

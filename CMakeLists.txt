@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(qc VERSION 0.1.0 DESCRIPTION "Compiler and runtime for the Quasar kernel language" LANGUAGES C CXX)
 
 option(QC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(QC_FUZZERS "Build the libFuzzer programs of tests/fuzz, with clang" OFF)
 
 include(cmake/toolchain.cmake)
 include(cmake/layer.cmake)

@@ -11,6 +11,8 @@ foreach(layer ${layers})
   add_test(NAME unit/${layer} COMMAND ${layer}_test)
 endforeach()
 
+add_subdirectory(fuzz)
+
 # Each tests/test_*.py drives the built qc as a user would.
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
 foreach(suite ${suites})

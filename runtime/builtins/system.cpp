@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "runtime/builtins/figures.h"
 #include "runtime/builtins/format.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/core/console.h"
@@ -51,6 +52,7 @@ Results exit_program(const Call& call) {
   const int64_t status = call.count() > 0 ? call.integer(0) : 0;
   if (status < 0 || status > 255) call.reject(0, "a status from 0 to 255");
   call.context.launcher().synchronize();
+  finish_figures(call.context);
   throw Exit{static_cast<int>(status)};
 }
 

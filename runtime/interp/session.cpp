@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "runtime/builtins/figures.h"
 #include "runtime/interp/interpreter.h"
 #include "runtime/interp/main_arguments.h"
 #include "runtime/launch/launcher.h"
@@ -57,6 +58,7 @@ void Session::run_file(const std::filesystem::path& path, std::span<const std::s
                 "options for qc stand before the file");
   }
   launcher_->synchronize();
+  finish_figures(*this);
 }
 
 const ast::Module& Session::continue_with(std::string name, std::string text) {
@@ -71,6 +73,7 @@ const ast::Module& Session::module() { return current_ ? *current_ : continue_wi
 void Session::run_text(std::string name, std::string text, const Echo& echo) {
   const ast::Module& piece = continue_with(std::move(name), std::move(text));
   interpreter_->guarded([&] { interpreter_->run_module(piece, echo); });
+  finish_figures(*this);
 }
 
 std::vector<std::pair<std::string, Value>> Session::variables() const {

@@ -21,6 +21,8 @@ namespace fs = std::filesystem;
 
 // Stops an endless source such as /dev/zero. A regular file may be of any size.
 constexpr size_t max_stream_bytes = size_t{1} << 30;
+constexpr size_t bytes_between_polls = size_t{4}
+                                       << 20;  // So that Ctrl-C is in time to remove a temporary file.
 
 template <class Result>
 Result checked(Result result) {
@@ -76,8 +78,10 @@ std::string read_all(const fs::path& path) {
 }
 
 void write_all(int descriptor, std::string_view bytes) {
-  while (!bytes.empty())
-    bytes.remove_prefix(transfer([&] { return write(descriptor, bytes.data(), bytes.size()); }));
+  while (!bytes.empty()) {
+    const size_t count = std::min(bytes.size(), bytes_between_polls);
+    bytes.remove_prefix(transfer([&] { return write(descriptor, bytes.data(), count); }));
+  }
 }
 
 // Unlike fs::canonical, this also follows a link to a file that does not exist yet.

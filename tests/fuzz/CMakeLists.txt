@@ -1,0 +1,10 @@
+# Each source is one libFuzzer program, bin/fuzz_NAME. Other builds only compile them, so that they keep up.
+foreach(name bmp csv npy pnm source)
+  if(QC_FUZZERS)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE $<IF:$<STREQUAL:${name},source>,qc_sema,qc_io>)
+endforeach()

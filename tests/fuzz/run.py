@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Builds the libFuzzer programs in build/fuzz and runs each for a while, starting from small valid files."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build/fuzz"
+READERS = ["bmp", "pnm", "csv", "npy", "source"]
+PIXELS = np.arange(60, dtype=np.uint8).reshape(4, 5, 3) * 4
+
+
+def write_seeds(reader, folder):
+    if reader in ("bmp", "pnm"):
+        for mode in ("1", "L", "RGB"):
+            Image.fromarray(PIXELS).convert(mode).save(folder / f"{mode}.{reader}")
+    elif reader == "npy":
+        for number, array in enumerate([PIXELS, PIXELS.T.astype(">f8"), np.float16(1), PIXELS[0] > 9]):
+            np.save(folder / str(number), array)
+    elif reader == "csv":
+        tables = ["a,b\r\n1.5,-2e3\r\n", '"x;y";z\n1.234,5;\n', "# c\n1\tNA\n3\t4\n", "1 2\n3 inf\n"]
+        for number, table in enumerate(tables):
+            (folder / f"{number}.csv").write_text(table)
+    else:
+        for script in [*ROOT.glob("examples/**/*.q"), *ROOT.glob("tests/cases/**/*.q")]:
+            shutil.copy(script, folder)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("readers", nargs="*", default=READERS, metavar="|".join(READERS))
+    parser.add_argument("--seconds", type=int, default=600, help="for each reader")
+    args = parser.parse_args()
+    compilers = ["-DCMAKE_C_COMPILER=clang", "-DCMAKE_CXX_COMPILER=clang++"]
+    subprocess.run(
+        ["cmake", "-S", ROOT, "-B", BUILD, "-G", "Ninja", "-DQC_FUZZERS=ON", *compilers], check=True
+    )
+    for reader in args.readers:
+        subprocess.run(["cmake", "--build", BUILD, "-j2", "--target", f"fuzz_{reader}"], check=True)
+        corpus = BUILD / "corpus" / reader
+        corpus.mkdir(parents=True, exist_ok=True)
+        write_seeds(reader, corpus)
+        limits = [f"-max_total_time={args.seconds}", "-max_len=2048", "-timeout=60", "-print_final_stats=1"]
+        if subprocess.run([BUILD / f"bin/fuzz_{reader}", corpus, *limits], cwd=BUILD).returncode:
+            sys.exit(f"{reader}: the input that fails is in {BUILD}")
+
+
+if __name__ == "__main__":
+    main()

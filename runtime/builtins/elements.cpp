@@ -24,11 +24,17 @@ ArrayPtr converted(Array& array, Type type) {
     std::copy_n(array.read(), array.bytes(), result->write());
     return result;
   }
-  for (int64_t i = 0; i < array.count(); ++i) {
-    const Number item = array.get(i);
-    result->set(i, is_integer(type) ? Number::of_integer(item.integer, type)
-                                    : Number::of_complex({item.as_double(), item.imag}, type));
-  }
+  const size_t step = is_complex(type) && !is_complex(array.type()) ? 2 : 1;
+  with_sample_type(array.type(), [&]<class From>(From) {
+    with_sample_type(type, [&]<class To>(To) {
+      To* part = writable_samples<To>(*result).data();
+      for (const From value : samples<From>(array)) {
+        part[step - 1] = 0;
+        part[0] = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): int8 is a number.
+        part += step;
+      }
+    });
+  });
   return result;
 }
 
@@ -47,7 +53,7 @@ ArrayPtr duplicate(const Call& call, const ArrayPtr& array) {
 
 ArrayPtr vector_of_counts(std::span<const int64_t> counts) {
   auto vector = std::make_shared<Array>(Type::I32, Shape{std::ssize(counts)});
-  std::ranges::copy(counts, write_as<int32_t>(*vector));
+  std::ranges::copy(counts, writable_samples<int32_t>(*vector).data());
   return vector;
 }
 

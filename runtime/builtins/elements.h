@@ -4,21 +4,12 @@
 #include <optional>
 
 #include "runtime/builtins/builtin.h"
+#include "runtime/io/samples.h"
 
 namespace qc {
 
 // From this many elements on, work is worth opening the device and compiling a kernel.
 constexpr int64_t large_count = int64_t{1} << 16;
-
-template <class T>
-const T* read_as(Array& array) {
-  return reinterpret_cast<const T*>(array.read());
-}
-
-template <class T>
-T* write_as(Array& array) {
-  return reinterpret_cast<T*>(array.write());
-}
 
 std::optional<int64_t> whole_value(const Number& number);
 
@@ -31,7 +22,7 @@ Shape visible_shape(const Array& array);
 // At most one extent differs from 1.
 bool is_vector(const Shape& shape);
 
-// Always a new array. Integers convert to wider integers, and anything to float or complex types.
+// Always a new array. `type` holds all the values, but for rounding to a float.
 ArrayPtr converted(Array& array, Type type);
 
 // A copy, made where the elements are.

@@ -39,7 +39,7 @@ void transform_in_place(Array& array, const Layout& layout, int sign) {
   using MakePlan = void*(int, const fftw_iodim64*, int, const fftw_iodim64*, Real*, Real*, int, unsigned);
   using UsePlan = void(void*);
 
-  Real* const data = write_as<Real>(array);
+  Real* const data = writable_samples<Real>(array).data();
   std::unique_lock planning(planner_mutex);
   void* const plan = fftw.get<MakePlan>((prefix + "plan_guru64_dft").c_str())(
       std::ssize(layout.transformed), layout.transformed.data(), std::ssize(layout.repeated),

@@ -221,7 +221,8 @@ Results svd(const Call& call) {
   Array values(Type::F64, {std::min(a.rows(), a.columns())});
   if (values.count() > 0) {
     problem.lapack("gesdd", wants_vectors ? 'A' : 'N', a.rows(), a.columns(), a.data(), a.stride(),
-                   write_as<double>(values), u.data(), u.stride(), v_adjoint.data(), v_adjoint.stride());
+                   writable_samples<double>(values).data(), u.data(), u.stride(), v_adjoint.data(),
+                   v_adjoint.stride());
   }
   if (!wants_vectors) return {problem.real_result(values)};
   const Matrix s(Type::F64, a.rows(), a.columns());
@@ -250,7 +251,7 @@ Results symeig(const Call& call) {
   check_hermitian(problem, a);
   Array values(Type::F64, {a.rows()});
   problem.lapack(is_complex(problem.result_type()) ? "heevd" : "syevd", call.wanted > 1 ? 'V' : 'N', 'U',
-                 a.rows(), a.data(), a.stride(), write_as<double>(values));
+                 a.rows(), a.data(), a.stride(), writable_samples<double>(values).data());
   if (call.wanted < 2) return {problem.real_result(values)};
   return {problem.result(a), problem.real_result(values)};
 }

@@ -23,9 +23,9 @@ ArrayPtr filled(const Call& call, const Shape& shape, const Number& value) {
   } else if (!value.is_true()) {
     std::fill_n(array->write(), array->bytes(), std::byte{0});
   } else if (value.type == Type::F32) {
-    std::fill_n(write_as<float>(*array), array->count(), static_cast<float>(value.real));
+    std::fill_n(writable_samples<float>(*array).data(), array->count(), static_cast<float>(value.real));
   } else {
-    std::fill_n(write_as<double>(*array), array->count(), value.real);
+    std::fill_n(writable_samples<double>(*array).data(), array->count(), value.real);
   }
   return array;
 }

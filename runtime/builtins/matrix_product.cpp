@@ -23,8 +23,8 @@ struct Product {
   // Unsigned sums wrap as the language's integers do.
   template <class T, class Sum>
   void by_loops() const {
-    const T* left = read_as<T>(a);
-    const T* right = read_as<T>(b);
+    const T* left = samples<T>(a).data();
+    const T* right = samples<T>(b).data();
     std::vector<Sum> sums(columns);
     for (int64_t i = 0; i < rows; ++i) {
       poll_interrupt();
@@ -33,7 +33,8 @@ struct Product {
         const Sum factor = left[i * inner + k];
         for (int64_t j = 0; j < columns; ++j) sums[j] += factor * Sum(right[k * columns + j]);
       }
-      std::ranges::transform(sums, write_as<T>(result) + i * columns, [](Sum sum) { return T(sum); });
+      std::ranges::transform(sums, writable_samples<T>(result).data() + i * columns,
+                             [](Sum sum) { return T(sum); });
     }
   }
 
@@ -41,8 +42,9 @@ struct Product {
   void by_blas(const char* name, Factor one, Factor zero) const {
     static const SharedLibrary blas({"libopenblas.so.0"});
     if (!blas) fail("the product of large matrices needs OpenBLAS: {}", blas.why_not_open());
-    blas.get<Gemm>(name)(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, columns, inner, one, read_as<T>(a),
-                         inner, read_as<T>(b), columns, zero, write_as<T>(result), columns);
+    blas.get<Gemm>(name)(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, columns, inner, one,
+                         samples<T>(a).data(), inner, samples<T>(b).data(), columns, zero,
+                         writable_samples<T>(result).data(), columns);
   }
 
   bool is_small() const { return static_cast<double>(rows) * inner * columns < 4 * large_count; }

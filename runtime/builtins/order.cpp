@@ -77,7 +77,7 @@ Results find(const Call& call) {
     if (array->get(i).is_true()) offsets.push_back(i);
   }
   auto positions = std::make_shared<Array>(Type::I32, Shape{std::ssize(offsets), shape.rank});
-  auto* row = write_as<int32_t>(*positions);
+  auto* row = writable_samples<int32_t>(*positions).data();
   for (int64_t offset : offsets) {
     for (int d = shape.rank - 1; d >= 0; --d) {
       row[d] = static_cast<int32_t>(offset % shape[d]);

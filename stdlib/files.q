@@ -1,0 +1,57 @@
+% Files and figures
+
+%% imread(path[, type][, "pages"])
+%% imwrite(path, x[, type])
+% `imread` gives a mat for a grey file and a cube otherwise, with the file's own values as `scalar` or as the named
+% element type; with `"pages"`, a cell of all pages. `imwrite` picks PNG, JPEG, TIFF, BMP or PNM by the extension,
+% and stores 8 bits, rounded and saturated, unless the type is `"uint16"` or `"single"`.
+%
+%     > imwrite("ramp.png", [[0, 99.7, 300]])
+%     > print imread("ramp.png")
+%     [[0,100,255]]
+
+%% csvread(path[, skipped_lines[, skipped_columns]][, mark])
+%% csvwrite(path, x)
+% Reads and writes a matrix as a table. The separator and a header are recognised. Where a comma could mean either,
+% `mark` says `"decimal point"` or `"decimal comma"`.
+%
+%     > csvwrite("table.csv", [[1.5, 2], [3, 4]])
+%     > print csvread("table.csv")[0, :]
+%     [1.5,2]
+
+%% load(path[, name])
+%% save(path, x)
+% Reads and writes NumPy's `.npy` and MATLAB's `.mat`. `name` picks one variable of a `.mat` file.
+%
+%     > save("x.npy", [1.5, 2])
+%     > print load("x.npy")
+%     [1.5,2]
+
+%% imshow(x[, range])
+% Shows an image in the terminal, or without one writes `<script>-figure-<n>.png`. It never blocks. The range is
+% 0..255, or 0..1 when no value is above 1.01; `[low, high]` sets it, and `[]` takes that of the values.
+%
+%     > imshow(eye(16), [])
+
+%% plot([x, ]y[, style]...)
+%% hold(["on" or "off"])
+%% title(text)
+%% xlabel(text)
+%% ylabel(text)
+%% legend(names...)
+% Draws curves, with MATLAB's styles such as `"r--"`, and labels them. While `hold` is on, curves add to the same plot.
+%
+%     > t = linspace(0, 6)
+%     > plot(t, sin(t)); hold("on"); plot(t, cos(t), "r--")
+%     > title("Waves"); xlabel("t"); ylabel("height"); legend("sin", "cos")
+
+%% figure()
+%% savefig(path)
+% Starts a new figure, and writes the current one to a file.
+%
+%     > figure(); plot([1, 4, 9]); savefig("squares.png")
+
+%% progress(step, steps)
+% Draws a progress bar on stderr, if that is a terminal.
+%
+%     > for k = 0..9; progress(k, 10); end

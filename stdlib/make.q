@@ -54,12 +54,15 @@
 %     [[1,0],
 %      [0,1]]
 function y = eye(sizes)
-    y = numel(sizes) == 2 ? eye(sizes[0], sizes[1]) : eye(sizes, sizes)
+    if numel(sizes) < 1 || numel(sizes) > 2
+        error("`eye` takes one or two sizes, not %s", sizes)
+    end
+    y = eye(sizes[0], sizes[numel(sizes) - 1])
 end
 
-function y = eye(rows:int, columns:int)
+function y = eye(rows, columns)
     y = zeros(rows, columns)
-    for i = 0..min(rows, columns)-1
+    for i = 0..min(size(y))-1
         y[i, i] = 1
     end
 end

@@ -54,7 +54,8 @@ end
 %     > print imhist([0, 2, 2, 300])[[0, 1, 2, 255]]
 %     [1,0,2,1]
 function counts = imhist(x)
-    counts = ivec(256)
+    counts = _uninit_like(0, 256)
+    counts[:] = 0
     _parallel_pixels(`x', counts, __kernel__ (x, counts, pos:ivec3) -> counts[uint8(x[pos])] += 1)
 end
 

@@ -97,7 +97,18 @@ function y = vertcat(...parts)
 end
 
 function y = _join(parts, d)
-    [model, zero, extent] = _plan_join(parts, d)
+    model = _model_part(parts)
+    zero = _zero_of(model)
+    extent = int64(0)
+    for k = 0..numel(parts)-1
+        part = parts[k]
+        fits = all(size(part, 0..3) == size(model, 0..3) || (0..3) == d)
+        if !isempty(part) && !fits
+            error("cannot join the sizes %d and %d along dimension %d", size(model), size(part), d)
+        end
+        zero = isempty(part) ? zero : _zero_of(zero, part)
+        extent += fits && (ndims(part) > 1 || !isempty(part)) ? size(part, d) : 0
+    end
     y = _with_extent(zero, model, d, extent)
     offset = 0
     for k = 0..numel(parts)-1
@@ -108,24 +119,14 @@ function y = _join(parts, d)
     end
 end
 
-% The part of highest rank, a zero of a type that holds all parts, and their total extent along d.
-function [model, zero, extent] = _plan_join(parts, d)
+% The part that the others must fit: the first of highest rank, and not an empty one if there is a choice.
+function model = _model_part(parts)
     model = []
-    zero = 0.0
-    extent = int64(0)
     for k = 0..numel(parts)-1
         part = parts[k]
-        if isempty(part)
-            continue
-        elseif extent == 0
+        if isempty(part) == isempty(model) ? ndims(part) > ndims(model) : isempty(model)
             model = part
-            zero = _zero_of(part)
-        elseif any(size(part, 0..3) != size(model, 0..3) && (0..3) != d)
-            error("cannot join the sizes %d and %d along dimension %d", size(model), size(part), d)
         end
-        model = ndims(part) > ndims(model) ? part : model
-        zero = _zero_of(zero, part)
-        extent += size(part, d)
     end
 end
 

@@ -220,6 +220,11 @@ def test_made_arrays(qc):
     checks.equal("linspace(0, 1i)", np.linspace(0, 1j, 100))
     checks.equal("horzcat(linspace(3, 5, 0), linspace(3, 5, 1))", [5])
     checks.equal("repmat(7, [1, 2, 3])", np.full((1, 2, 3), 7))
+    checks.equal("horzcat(zeros(0, 3), [], zeros(0, 2))", np.zeros((0, 5)))
+    checks.equal("vertcat([], zeros(0, 3), [1, 2])", [1, 2])
+    for made in ["repmat(0, 1, 2)", "horzcat([1], 2)", "cumsum([1, 2])", "imhist(0)", "fliplr([1, 2])"]:
+        checks.do(f"y = {made}; y[0] = 0.5")
+        checks.equal("y[0]", 0.5)
     checks.equal("horzcat([1, 2] > 1, uint8(200), -300)", [0, 1, 200, -300])
     checks.run(qc, "cpu")
 

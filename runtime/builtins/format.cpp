@@ -136,6 +136,7 @@ class Formatter {
 
  private:
   static constexpr int64_t max_width = 9999;
+  static constexpr const char* percent_fix = "write %% for a percent sign";
 
   bool at(std::string_view letters) const {
     return !rest_.empty() && letters.find(rest_.front()) != std::string_view::npos;
@@ -150,8 +151,10 @@ class Formatter {
   bool skip(char letter) { return rest_.starts_with(letter) && take(); }
 
   const Value& next_value() {
-    if (used_ == values_.size())
-      fail("the format \"{}\" needs more values than the {} given", format_, used_);
+    if (used_ == values_.size()) {
+      throw Error({}, fmt::format("the format \"{}\" needs more values than the {} given", format_, used_),
+                  percent_fix);
+    }
     return values_[used_++];
   }
 
@@ -179,7 +182,7 @@ class Formatter {
     while (at("hlLjzt")) take();
     if (!at("diuxXocsfFeEgGaA")) {
       throw Error({}, fmt::format("the format \"{}\" has a `%` that starts no known conversion", format_),
-                  "write %% for a percent sign");
+                  percent_fix);
     }
     conversion.letter = take();
     return conversion;

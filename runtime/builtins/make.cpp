@@ -133,7 +133,10 @@ Results uninit_like(const Call& call) {
   const ArrayPtr sample = call.array(0);
   auto array =
       std::make_shared<Array>(sample->type(), call.count() > 1 ? shape_arguments(call, 1) : sample->shape());
-  array->widens = sample->widens;
+  // The user did not choose the type of a sum or of repmat(0, ...), so storing a fraction there must not
+  // round it.
+  const bool is_plain_integer = sample->type() == Type::I32 || sample->type() == Type::I64;
+  array->widens = sample->widens || (call.arguments[0].number() && is_plain_integer);
   return {array};
 }
 

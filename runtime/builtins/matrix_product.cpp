@@ -89,6 +89,7 @@ ArrayPtr matrix_product(Context& /*context*/, Array& a, Array& b) {
   const Type type = common_type(a.type(), b.type());
   const bool is_vec = a.rank() == 1 || b_is_column;
   auto result = std::make_shared<Array>(type, is_vec ? Shape{left[0] * right[1]} : Shape{left[0], right[1]});
+  result->widens = a.widens && b.widens;
   const ArrayPtr new_a = a.type() == type ? nullptr : converted(a, type);
   const ArrayPtr new_b = b.type() == type ? nullptr : converted(b, type);
   Product{new_a ? *new_a : a,        new_b ? *new_b : b,        *result,

@@ -1,0 +1,176 @@
+#include "compiler/codegen/c/expression.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "compiler/codegen/c/spelling.h"
+
+namespace qc::codegen {
+namespace {
+
+using ir::Op;
+using Rank = Expression::Rank;
+using Operands = std::span<const Expression>;
+
+Expression call(std::string_view function, Operands operands, std::string_view first = {}) {
+  std::string list(first);
+  for (const Expression& operand : operands) list += (list.empty() ? "" : ", ") + operand.text;
+  return {fmt::format("{}({})", function, list)};
+}
+
+Expression prefix(std::string_view symbol, const Expression& operand) {
+  return {fmt::format("{}{}", symbol, operand.within(Rank::Primary)), Rank::Unary};
+}
+
+Expression infix(std::string_view symbol, Operands x, Rank rank, Rank left, Rank right) {
+  return {fmt::format("{} {} {}", x[0].within(left), symbol, x[1].within(right)), rank};
+}
+Expression sum(std::string_view symbol, Operands x) {
+  return infix(symbol, x, Rank::Sum, Rank::Sum, Rank::Product);
+}
+Expression product(std::string_view symbol, Operands x) {
+  return infix(symbol, x, Rank::Product, Rank::Product, Rank::Unary);
+}
+Expression comparison(std::string_view symbol, Operands x) {
+  return infix(symbol, x, Rank::Comparison, Rank::Sum, Rank::Sum);
+}
+Expression logical(std::string_view symbol, Operands x) {
+  return infix(symbol, x, Rank::Loose, Rank::Comparison, Rank::Comparison);
+}
+Expression bitwise(std::string_view symbol, Operands x) {
+  return infix(symbol, x, Rank::Loose, Rank::Unary, Rank::Unary);
+}
+
+std::string lower_case(std::string_view name) {
+  std::string text(name);
+  text[0] = static_cast<char>(std::tolower(text[0]));
+  return text;
+}
+
+bool may_overflow(Op op, Type type, ir::Interval a, ir::Interval b) {
+  if (is_float(type) || is_unsigned(type)) return false;
+  const auto overflows =
+      op == Op::Add   ? +[](int64_t x, int64_t y, int64_t* z) { return __builtin_add_overflow(x, y, z); }
+      : op == Op::Sub ? +[](int64_t x, int64_t y, int64_t* z) { return __builtin_sub_overflow(x, y, z); }
+                      : +[](int64_t x, int64_t y, int64_t* z) { return __builtin_mul_overflow(x, y, z); };
+  for (const int64_t x : {a.low, a.high}) {
+    for (const int64_t y : {b.low, b.high}) {
+      int64_t result = 0;
+      if (overflows(x, y, &result) || !ir::Interval{result, result}.within(ir::Interval::of(type)))
+        return true;
+    }
+  }
+  return false;
+}
+
+Expression wrapping(Op op, Type type, Operands x) {
+  return call(fmt::format("wrap_{}{}", lower_case(ir::op_name(op)), type == Type::I64 ? "64" : ""), x);
+}
+
+Expression ring_operation(const ir::Kernel& kernel, const ir::Inst& inst, Operands x) {
+  const Type type = inst.result().type;
+  if (may_overflow(inst.op, type, kernel.range(inst.operands[0]), kernel.range(inst.operands[1]))) {
+    return wrapping(inst.op, type, x);
+  }
+  if (inst.op == Op::Add && inst.operands[1].is_constant() && x[1].text.starts_with('-')) {
+    return sum("-", std::array{x[0], Expression{x[1].text.substr(1), Rank::Unary}});
+  }
+  return inst.op == Op::Mul ? product("*", x) : sum(inst.op == Op::Add ? "+" : "-", x);
+}
+
+Expression negation(const ir::Kernel& kernel, ir::Value value, const Expression& x) {
+  if (!may_overflow(Op::Sub, value.type, {0, 0}, kernel.range(value))) return prefix("-", x);
+  return wrapping(Op::Sub, value.type, std::array{Expression{"0"}, x});
+}
+
+Expression division(const ir::Kernel& kernel, const ir::Inst& inst, Operands x) {
+  const Type type = inst.result().type;
+  const bool is_div = inst.op == Op::Div;
+  if (is_float(type)) return is_div ? product("/", x) : call("fmod", x);
+  if (kernel.range(inst.operands[1]).low > 0) return product(is_div ? "/" : "%", x);
+  return call(is_div ? "safe_div" : "safe_rem", x, register_name(type));
+}
+
+Expression conversion(Type from, Type to, Operands x) {
+  if (is_float(from) && is_integer(to)) return call("saturate_to", x, register_name(to));
+  return cast(register_name(to), x[0]);
+}
+
+Expression shift_left(Type type, Operands x) {
+  if (is_unsigned(type)) return bitwise("<<", x);
+  return cast(register_name(type),
+              bitwise("<<", std::array{cast(type == Type::I64 ? "ulong" : "uint", x[0]), x[1]}));
+}
+
+Expression boolean_operation(Op op, Operands x) {
+  switch (op) {
+    case Op::Not: return prefix("!", x[0]);
+    case Op::And:
+    case Op::Min: return logical("&&", x);
+    case Op::Or:
+    case Op::Max: return logical("||", x);
+    default: return comparison("!=", x);
+  }
+}
+
+Expression operation(const ir::Kernel& kernel, const ir::Inst& inst, Operands x) {
+  const Type type = inst.result().type;
+  switch (inst.op) {
+    case Op::Add:
+    case Op::Sub:
+    case Op::Mul: return ring_operation(kernel, inst, x);
+    case Op::Div:
+    case Op::Rem: return division(kernel, inst, x);
+    case Op::Neg: return negation(kernel, inst.operands[0], x[0]);
+    case Op::Abs:
+      if (is_unsigned(type)) return x[0];
+      return is_float(type) ? call("fabs", x)
+                            : call("max", std::array{x[0], negation(kernel, inst.operands[0], x[0])});
+    case Op::Min:
+    case Op::Max:
+      if (type == Type::Bool) return boolean_operation(inst.op, x);
+      return call((is_float(type) ? "f" : "") + lower_case(ir::op_name(inst.op)), x);
+    case Op::And:
+    case Op::Or:
+    case Op::Xor:
+      if (type == Type::Bool) return boolean_operation(inst.op, x);
+      return bitwise(inst.op == Op::And ? "&" : inst.op == Op::Or ? "|" : "^", x);
+    case Op::Not: return type == Type::Bool ? boolean_operation(inst.op, x) : prefix("~", x[0]);
+    case Op::Shl: return shift_left(type, x);
+    case Op::Shr: return bitwise(">>", x);
+    case Op::Eq: return comparison("==", x);
+    case Op::Ne: return comparison("!=", x);
+    case Op::Lt: return comparison("<", x);
+    case Op::Le: return comparison("<=", x);
+    case Op::Select:
+      return {fmt::format("{} ? {} : {}", x[0].within(Rank::Comparison), x[1].within(Rank::Sum),
+                          x[2].within(Rank::Sum)),
+              Rank::Loose};
+    case Op::Convert: return conversion(inst.operands[0].type, type, x);
+    case Op::Bitcast: return call(fmt::format("as_{}", register_name(type)), x);
+    case Op::AllAgree: return call("all_agree", x);
+    default: return call(lower_case(ir::op_name(inst.op)), x);
+  }
+}
+
+}  // namespace
+
+Expression cast(std::string_view type, const Expression& operand) {
+  return {fmt::format("({}){}", type, operand.within(Rank::Unary)), Rank::Unary, operand.reads_memory};
+}
+
+Expression constant_expression(ir::Value constant) {
+  std::string text = literal(constant);
+  const Rank rank = text.starts_with('-') || text.starts_with("(double)") ? Rank::Unary : Rank::Primary;
+  return {std::move(text), rank};
+}
+
+Expression arithmetic(const ir::Kernel& kernel, const ir::Inst& inst, std::span<const Expression> operands) {
+  Expression result = operation(kernel, inst, operands);
+  result.reads_memory = std::ranges::any_of(operands, &Expression::reads_memory);
+  return result;
+}
+
+}  // namespace qc::codegen

@@ -1,0 +1,4 @@
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#define all_agree(condition) (condition)

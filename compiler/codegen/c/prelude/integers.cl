@@ -1,0 +1,11 @@
+// Quasar's integers wrap, where C's may not overflow; dividing by 0 gives 0; NaN converts to 0.
+#define wrap_add(a, b) ((int)((uint)(a) + (uint)(b)))
+#define wrap_sub(a, b) ((int)((uint)(a) - (uint)(b)))
+#define wrap_mul(a, b) ((int)((uint)(a) * (uint)(b)))
+#define wrap_add64(a, b) ((long)((ulong)(a) + (ulong)(b)))
+#define wrap_sub64(a, b) ((long)((ulong)(a) - (ulong)(b)))
+#define wrap_mul64(a, b) ((long)((ulong)(a) * (ulong)(b)))
+#define divisor_traps(T, b) ((b) == 0 || ((T)-1 < 1 && (b) == (T)-1))
+#define safe_div(T, a, b) (divisor_traps(T, b) ? (T)((ulong)(a) * (ulong)(b)) : (a) / (b))
+#define safe_rem(T, a, b) (divisor_traps(T, b) ? (T)0 : (a) % (b))
+#define saturate_to(T, x) (isnan(x) ? (T)0 : convert_##T##_sat(x))

@@ -1,0 +1,36 @@
+// How types, constants, names and the user's text are written in C.
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "compiler/codegen/c/source.h"
+
+namespace qc::codegen {
+
+struct Keywords {
+  std::string_view global, shared, no_alias, barrier, group_id, group_count, local_id;
+};
+const Keywords& keywords(Dialect dialect);
+
+std::string_view register_name(Type type);
+std::string_view element_name(Type type);
+std::string literal(ir::Value constant);
+
+// Printable ASCII that cannot end a `//` comment or continue it on the next line.
+std::string comment_text(std::string_view text);
+
+// The text of a file in prelude/.
+std::string_view prelude(std::string_view file);
+
+// Hands out identifiers: the wanted name where C, C++, OpenCL and CUDA allow it, else one like it.
+class Names {
+ public:
+  std::string take(std::string_view wanted);
+
+ private:
+  std::unordered_set<std::string> taken_;
+  std::unordered_map<std::string, int> last_suffix_;
+};
+
+}  // namespace qc::codegen

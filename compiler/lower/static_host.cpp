@@ -1,0 +1,248 @@
+#include "compiler/lower/static_host.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <set>
+
+#include "compiler/lower/kernel.h"
+#include "compiler/lower/specialise.h"
+#include "compiler/lower/static_launches.h"
+#include "compiler/support/error.h"
+
+namespace qc::lower {
+namespace {
+
+using ast::ExprKind;
+using Kind = StaticValue::Kind;
+
+using Visit = std::function<void(const ast::Expr&)>;
+
+void visit_all(const ast::Expr& expr, const Visit& visit) {
+  visit(expr);
+  for (const ast::ExprPtr& operand : expr.operands) visit_all(*operand, visit);
+}
+
+void visit_all(const ast::Body& body, const Visit& visit) {
+  for (const auto& stmt : body) {
+    for (const ast::ExprPtr& target : stmt->targets) visit_all(*target, visit);
+    if (stmt->value) visit_all(*stmt->value, visit);
+    for (const ast::Body& inner : stmt->bodies) visit_all(inner, visit);
+  }
+}
+
+// The length of a vector that serves as a position, or 1.
+int position_length(const ast::Expr& index, int grid_rank) {
+  if (index.kind == ExprKind::Vector) return static_cast<int>(index.operands.size());
+  if (index.kind == ExprKind::Name && index.declared && index.declared->kind != ast::TypeSpec::Kind::Any) {
+    return std::max(index.declared->length, 1);
+  }
+  if (index.kind == ExprKind::Name) return is_launch_parameter(index.text) ? grid_rank : 1;
+  int length = 1;
+  if (index.kind != ExprKind::Binary && index.kind != ExprKind::Unary) return length;
+  for (const ast::ExprPtr& operand : index.operands)
+    length = std::max(length, position_length(*operand, grid_rank));
+  return length;
+}
+
+struct Usage {
+  Location first;
+  int rank = 0;  // By how it is indexed; 0 if it is not.
+};
+
+Usage find_usage(const ast::Function& function, int slot, int grid_rank) {
+  Usage usage;
+  const auto is_it = [&](const ast::Expr& expr) { return expr.kind == ExprKind::Name && expr.slot == slot; };
+  const Visit note = [&](const ast::Expr& expr) {
+    if (is_it(expr) && !usage.first) usage.first = expr.location;
+    if (expr.kind != ExprKind::Index || !is_it(*expr.operands[0])) return;
+    const int count = static_cast<int>(expr.operands.size()) - 1;
+    usage.rank = std::max(
+        usage.rank, std::min(max_rank, count == 1 ? position_length(*expr.operands[1], grid_rank) : count));
+  };
+  visit_all(function.body, note);
+  if (function.result) visit_all(*function.result, note);
+  return usage;
+}
+
+class StaticHost final : public Host {
+ public:
+  StaticHost(const StaticLaunch& launch, const ast::Function& kernel, const KernelRequest& request)
+      : launch_(launch), kernel_(kernel), request_(request) {}
+
+  void restart() { values_.clear(); }
+
+  Facts inspect(const Path& path) override {
+    StaticValue value = follow(path);
+    if (const auto wider = widened_.find(value.items.get()); wider != widened_.end())
+      value.type = wider->second;
+    constexpr std::array kinds{Facts::Kind::Undefined, Facts::Kind::Undefined, Facts::Kind::Number,
+                               Facts::Kind::Array,     Facts::Kind::Function,  Facts::Kind::String};
+    Facts facts{.kind = kinds[static_cast<int>(value.kind)],
+                .type = value.type,
+                .rank = value.shape.rank,
+                .number = value.number,
+                .widens = value.widens,
+                .text = value.text};
+    if (value.is(Kind::Array)) {
+      facts.shape = value.shape;
+      const auto same = std::ranges::find(values_, value.items, &StaticValue::items);
+      if (same != values_.end()) facts.same_as = static_cast<int>(same - values_.begin());
+    }
+    for (const StaticValue::Overload& overload : value.overloads)
+      facts.overloads.push_back(overload.function);
+    values_.push_back(std::move(value));
+    return facts;
+  }
+
+  void widen(int input, Type type) override { widened_[values_[input].items.get()] = type; }
+
+ private:
+  StaticValue follow(const Path& path) const {
+    if (path.kind == Path::Kind::Root) return path.index == 0 ? launch_.roots[0] : argument(path.index);
+    const ast::Function& function = *path.function;
+    if (path.kind == Path::Kind::Global) {
+      const auto globals = launch_.globals.find(function.module);
+      const int slot = std::ranges::find(function.captures, path.index, &ast::Capture::outer_slot)->slot;
+      return complete(globals == launch_.globals.end() ? StaticValue::unknown() : globals->second[path.index],
+                      function, slot);
+    }
+    const auto overload =
+        std::ranges::find(values_[path.parent].overloads, &function, &StaticValue::Overload::function);
+    return complete(overload->captures[path.index], function, function.captures[path.index].slot);
+  }
+
+  StaticValue argument(int root) const {
+    int next = 0;
+    for (const ast::Parameter& parameter : kernel_.parameters) {
+      if (is_launch_parameter(parameter.name) || ++next != root) continue;
+      return complete(as_declared(launch_.roots[root], parameter.type, request_.scalar), kernel_,
+                      parameter.slot);
+    }
+    return launch_.roots[root];
+  }
+
+  // Fills in what the host code left open from the way that `function` uses its variable.
+  StaticValue complete(StaticValue value, const ast::Function& function, int slot) const {
+    if (!value.is(Kind::Unknown) && !(value.is(Kind::Array) && value.shape.rank == 0)) return value;
+    const Usage usage = find_usage(function, slot, request_.grid.rank);
+    if (value.is(Kind::Unknown)) value = StaticValue::array(request_.scalar);
+    value.shape = unknown_shape(usage.rank);
+    if (usage.rank > 0) return value;
+    if (!usage.first) return StaticValue::some_number(request_.scalar);
+    const std::string& name = function.slot_names[slot];
+    throw Error(
+        usage.first, fmt::format("the type of `{}` cannot be inferred without running the script", name),
+        fmt::format(
+            "add a type annotation where it is assigned or declared, such as `{0} : scalar` or `{0} : mat`",
+            name));
+  }
+
+  const StaticLaunch& launch_;
+  const ast::Function& kernel_;
+  const KernelRequest& request_;
+  StaticValues values_;
+  std::map<const void*, Type> widened_;
+};
+
+const ast::Function& launched_function(const StaticLaunch& launch) {
+  const auto& overloads = launch.roots[0].overloads;
+  const auto fitting = std::ranges::find_if(overloads, [&](const StaticValue::Overload& overload) {
+    const auto is_given = [](const ast::Parameter& parameter) {
+      return !is_launch_parameter(parameter.name);
+    };
+    return std::ranges::count_if(overload.function->parameters, is_given) >= std::ssize(launch.roots) - 1;
+  });
+  return *(fitting == overloads.end() ? overloads.front() : *fitting).function;
+}
+
+int rank_of_position(const ast::Function& kernel) {
+  int rank = 0;
+  for (const ast::Parameter& parameter : kernel.parameters) {
+    if (!is_launch_parameter(parameter.name) || parameter.type.kind == ast::TypeSpec::Kind::Any) continue;
+    rank = std::max({rank, parameter.type.length, 1});
+  }
+  if (rank > 0) return std::min(rank, max_rank);
+  if (std::ranges::find(kernel.parameters, "pos", &ast::Parameter::name) == kernel.parameters.end()) return 1;
+  throw Error(kernel.location, "the rank of this kernel's grid cannot be inferred without running the script",
+              "add a type annotation to `pos`, such as `pos : ivec2`");
+}
+
+// The launch's block if it is known, else one of up to 256 positions.
+Shape block_of(const Shape& grid, const Shape& given) {
+  if (given.rank == grid.rank && std::ranges::min(given.extents) > 0) return given;
+  Shape block = grid;
+  for (int d = 0; d < grid.rank; ++d) {
+    const int64_t wanted = grid.rank == 1 ? 256 : d < 2 ? 16 : 1;
+    block.extents[d] = grid[d] > 0 ? std::gcd(grid[d], wanted) : wanted;
+  }
+  return block;
+}
+
+KernelRequest request_for(Program& program, const StaticLaunch& launch, const ast::Function& kernel,
+                          Type scalar) {
+  KernelRequest request{.argument_count = static_cast<int>(launch.roots.size()) - 1,
+                        .ordered = launch.ordered,
+                        .scalar = scalar,
+                        .location = launch.location};
+  Shape block;
+  if (launch.dims.shape.rank != 2) {
+    request.grid = shape_of_sizes({&launch.dims, 1});
+  } else if (const std::span<const StaticValue> items = *launch.dims.items; launch.dims.shape[0] == 2) {
+    request.grid = shape_of_sizes(items.first(items.size() / 2));
+    block = shape_of_sizes(items.last(items.size() / 2));
+  }
+  if (request.grid.rank == 0) request.grid = unknown_shape(rank_of_position(kernel));
+  if (uses_blocks(program, kernel)) request.block = block_of(request.grid, block);
+  if (request.block.count() > 1024)
+    fail(launch.location, "the block {} is too large: the limit is 1024 positions", request.block.text());
+  return request;
+}
+
+Lowered lower_launch(Program& program, const StaticLaunch& launch, Type scalar) {
+  const ast::Function& kernel = launched_function(launch);
+  const KernelRequest request = request_for(program, launch, kernel, scalar);
+  for (StaticHost host(launch, kernel, request);; host.restart()) {
+    try {
+      return lower_kernel(program, host, request);
+    } catch (const Widened&) {
+      continue;
+    }
+  }
+}
+
+// Returns what a caller could not tell from the kernel's parameters.
+std::vector<std::string> fold_constants(Lowered& lowered) {
+  pin_small_parameters(lowered);
+  std::vector<std::string> assumptions;
+  for (size_t i = 0; i < lowered.params.size(); ++i) {
+    ParamSource& source = lowered.params[i];
+    if (source.kind != ParamSource::Kind::Real && source.kind != ParamSource::Kind::Imag) continue;
+    if (source.value && lowered.inputs[source.input].path.kind != Path::Kind::Root)
+      source.pinned = source.value->integer;
+    if (source.pinned)
+      assumptions.push_back(fmt::format("`{}` is {}", lowered.kernel.params[i].name, source.value->text()));
+  }
+  for (size_t i = 0; i < lowered.inputs.size(); ++i) {
+    const auto& [path, facts] = lowered.inputs[i];
+    if (facts.same_as >= 0)
+      assumptions.push_back(fmt::format("`{}` is `{}`", path.name, lowered.inputs[facts.same_as].path.name));
+  }
+  return assumptions;
+}
+
+}  // namespace
+
+std::vector<StaticKernel> lower_file(Program& program, const ast::Module& module, Type scalar) {
+  std::vector<StaticKernel> kernels;
+  std::set<std::string> seen;
+  for (const StaticLaunch& launch : find_launches(program, module, scalar)) {
+    StaticKernel next{lower_launch(program, launch, scalar)};
+    next.assumptions = fold_constants(next.lowered);
+    next.kernel = specialise(next.lowered.kernel, next.lowered.params);
+    if (seen.insert(ir::print(next.kernel)).second) kernels.push_back(std::move(next));
+  }
+  return kernels;
+}
+
+}  // namespace qc::lower

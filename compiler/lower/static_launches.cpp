@@ -1,0 +1,366 @@
+#include "compiler/lower/static_launches.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "compiler/lower/arithmetic.h"
+#include "compiler/lower/kernel.h"
+#include "compiler/support/error.h"
+
+namespace qc::lower {
+namespace {
+
+using ast::ExprKind;
+using ast::StmtKind;
+using Kind = StaticValue::Kind;
+
+constexpr int64_t most_steps = 5'000'000;
+constexpr size_t deepest_calls = 32;
+constexpr int most_loop_rounds = 8;
+
+class Explorer {
+ public:
+  Explorer(Program& program, Type scalar) : program_(program), scalar_(scalar) {}
+
+  std::vector<StaticLaunch> explore(const ast::Module& module) {
+    run_module(module);
+    // `main` goes first, since it gives the other functions real arguments.
+    std::vector<const ast::Function*> functions;
+    for (const auto& stmt : module.top_level.body) {
+      if (stmt->kind == StmtKind::Define && stmt->targets.empty()) functions.push_back(stmt->function.get());
+    }
+    std::ranges::stable_partition(functions, [](const ast::Function* f) { return f->name == "main"; });
+    for (const ast::Function* function : functions) defined_.push_back(function_value(*function, {}));
+    for (size_t i = 0; i < defined_.size(); ++i) call_if_unused(StaticValue(defined_[i]));
+    for (const StaticValue& function : defined_) launch_if_unused(function);
+    return std::move(launches_);
+  }
+
+ private:
+  struct Frame {
+    const ast::Function& function;
+    StaticValues& slots;
+    StaticValues at_exits;  // Joined over each `return`, or in a loop each `break` and `continue`.
+  };
+
+  static StaticValue function_value(const ast::Function& function, StaticValues captures) {
+    return {.kind = Kind::Function, .overloads = {{&function, std::move(captures)}}, .text = function.name};
+  }
+
+  static void join_into(StaticValues& slots, const StaticValues& others) {
+    slots.resize(std::max(slots.size(), others.size()));
+    for (size_t i = 0; i < others.size(); ++i) slots[i] = join(slots[i], others[i]);
+  }
+
+  void call_if_unused(const StaticValue& value) {
+    const ast::Function& function = *value.overloads.back().function;
+    if (function.kind != ast::FunctionKind::Host || used_.contains(&function)) return;
+    call(value.overloads.back(), StaticValues(function.parameters.size(), StaticValue::unknown()));
+  }
+
+  void launch_if_unused(const StaticValue& value) {
+    const ast::Function& function = *value.overloads.back().function;
+    if (function.kind != ast::FunctionKind::Kernel || !used_.insert(&function).second) return;
+    StaticLaunch launch{
+        .roots = {value}, .dims = StaticValue::unknown(), .location = function.location, .globals = globals_};
+    for (const ast::Parameter& parameter : function.parameters) {
+      if (!is_launch_parameter(parameter.name)) launch.roots.push_back(StaticValue::unknown());
+    }
+    launches_.push_back(std::move(launch));
+  }
+
+  void run_module(const ast::Module& module) {
+    const auto [entry, is_new] = globals_.try_emplace(&module, module.top_level.slot_names.size());
+    Frame frame{module.top_level, entry->second};
+    if (is_new) run(module.top_level.body, frame);
+  }
+
+  void run(const ast::Body& body, Frame& frame) {
+    for (const auto& stmt : body) run(*stmt, frame);
+  }
+
+  void run(const ast::Stmt& stmt, Frame& frame) {
+    if (++steps_ > most_steps)
+      fail(stmt.location, "the host code is too intricate to follow without running it");
+    switch (stmt.kind) {
+      case StmtKind::Expression: evaluate(*stmt.value, frame); return;
+      case StmtKind::Assign: return assign(*stmt.targets[0], evaluate(*stmt.value, frame), frame);
+      case StmtKind::Unpack: return unpack(stmt, frame);
+      case StmtKind::Update: return update(stmt, frame);
+      case StmtKind::If:
+      case StmtKind::Match: return alternatives(stmt, frame);
+      case StmtKind::For:
+      case StmtKind::While:
+      case StmtKind::Repeat:
+      case StmtKind::Try: return any_number_of_times(stmt, frame);
+      case StmtKind::Break:
+      case StmtKind::Continue:
+      case StmtKind::Return: return join_into(frame.at_exits, frame.slots);
+      case StmtKind::Define: return define(stmt, frame);
+      case StmtKind::Import:
+        if (stmt.imported) run_module(*stmt.imported);
+        return;
+      case StmtKind::Barrier: return;
+    }
+  }
+
+  void define(const ast::Stmt& stmt, Frame& frame) {
+    if (stmt.targets.empty()) return;
+    StaticValue value = close_over(*stmt.function, frame);
+    StaticValue& slot = frame.slots[stmt.targets[0]->slot];
+    for (const StaticValue::Overload& earlier : slot.overloads) {
+      if (earlier.function != stmt.function.get() && earlier.function->name == stmt.function->name) {
+        value.overloads.insert(value.overloads.end() - 1, earlier);
+      }
+    }
+    slot = value;
+  }
+
+  StaticValue close_over(const ast::Function& function, Frame& frame) {
+    StaticValues captures;
+    for (const ast::Capture& capture : function.captures) captures.push_back(frame.slots[capture.outer_slot]);
+    StaticValue value = function_value(function, std::move(captures));
+    const auto known = std::ranges::find(defined_, &function,
+                                         [](const StaticValue& v) { return v.overloads.back().function; });
+    known == defined_.end() ? defined_.push_back(value) : void(*known = join(*known, value));
+    return value;
+  }
+
+  void forget_items(const StaticValue& array) {
+    if (array.items && !array.items->empty()) {
+      array.items->clear();
+      ++forgotten_;
+    }
+  }
+
+  void assign(const ast::Expr& target, const StaticValue& value, Frame& frame) {
+    if (target.kind == ExprKind::Index) forget_items(evaluate(*target.operands[0], frame));
+    if (target.kind != ExprKind::Name || target.slot < 0) return;
+    frame.slots[target.slot] = target.declared ? as_declared(value, *target.declared, scalar_) : value;
+  }
+
+  void update(const ast::Stmt& stmt, Frame& frame) {
+    const StaticValues operands{evaluate(*stmt.targets[0], frame), evaluate(*stmt.value, frame)};
+    forget_items(operands[0]);
+    assign(*stmt.targets[0],
+           operands[0].is(Kind::Array) ? operands[0] : static_apply(stmt.fn, operands, scalar_), frame);
+  }
+
+  void unpack(const ast::Stmt& stmt, Frame& frame) {
+    const StaticValues results = stmt.value->kind == ExprKind::Call
+                                     ? call(*stmt.value, frame)
+                                     : StaticValues{evaluate(*stmt.value, frame)};
+    for (int i = 0; i < std::ssize(stmt.targets); ++i) {
+      const StaticValue index[] = {StaticValue::of(Number::of_integer(i))};
+      const bool is_items = results.size() == 1 && stmt.targets.size() > 1;
+      assign(*stmt.targets[i],
+             is_items                  ? static_index(results[0], index)
+             : i < std::ssize(results) ? results[i]
+                                       : StaticValue::unknown(),
+             frame);
+    }
+  }
+
+  void alternatives(const ast::Stmt& stmt, Frame& frame) {
+    evaluate(*stmt.value, frame);
+    const StaticValues before = frame.slots;
+    StaticValues after = stmt.kind == StmtKind::If && stmt.bodies.size() == 2 ? StaticValues{} : before;
+    for (const ast::Body& body : stmt.bodies) {
+      frame.slots = before;
+      run(body, frame);
+      join_into(after, frame.slots);
+    }
+    frame.slots = after;
+  }
+
+  // Until nothing more changes; only the launches of that last round count.
+  void any_number_of_times(const ast::Stmt& stmt, Frame& frame) {
+    const size_t earlier_launches = launches_.size();
+    for (int round = 0; round < most_loop_rounds; ++round) {
+      launches_.resize(earlier_launches);
+      const StaticValues before = frame.slots;
+      const int64_t forgotten_before = forgotten_;
+      const StaticValue subject = stmt.value ? evaluate(*stmt.value, frame) : StaticValue::unknown();
+      const StaticValue any_index[] = {StaticValue::some_number(Type::I32)};
+      if (!stmt.targets.empty()) assign(*stmt.targets[0], static_index(subject, any_index), frame);
+      for (const ast::Body& body : stmt.bodies) {
+        for (const auto& inner : body) {
+          run(*inner, frame);
+          if (stmt.kind == StmtKind::Try) join_into(frame.at_exits, frame.slots);
+        }
+      }
+      join_into(frame.slots, before);
+      join_into(frame.slots, frame.at_exits);
+      if (frame.slots == before && (forgotten_ == forgotten_before || round > 0)) return;
+    }
+  }
+
+  StaticValue variable(const ast::Expr& name, Frame& frame) {
+    if (name.slot >= 0 && !frame.slots[name.slot].is(Kind::Undefined)) return frame.slots[name.slot];
+    StaticValue function{.kind = Kind::Function, .text = name.text};
+    for (const ast::Function* overload : program_.find_function(*frame.function.module, name.text))
+      function.overloads.push_back({overload});
+    const std::optional<Number> constant = named_constant(name.text, scalar_);
+    return constant && function.overloads.empty() ? StaticValue::of(*constant) : function;
+  }
+
+  StaticValues operands(const ast::Expr& expr, Frame& frame, size_t first = 0) {
+    StaticValues values;
+    for (size_t i = first; i < expr.operands.size(); ++i)
+      values.push_back(evaluate(*expr.operands[i], frame));
+    return values;
+  }
+
+  StaticValue operation(const ast::Expr& expr, const StaticValues& values) const {
+    const StaticValue result = static_apply(expr.fn, values, scalar_);
+    const bool may_change_shape =
+        expr.may_be_matrix_product && !values[0].is(Kind::Number) && !values[1].is(Kind::Number);
+    return may_change_shape && result.is(Kind::Array) ? StaticValue::array(result.type) : result;
+  }
+
+  StaticValue evaluate(const ast::Expr& expr, Frame& frame) {
+    const StaticValue value = evaluate_plainly(expr, frame);
+    return expr.annotation ? as_declared(value, *expr.annotation, scalar_) : value;
+  }
+
+  StaticValue evaluate_plainly(const ast::Expr& expr, Frame& frame) {
+    if (expr.kind == ExprKind::Call) {
+      const StaticValues results = call(expr, frame);
+      return results.empty() ? StaticValue::unknown() : results.front();
+    }
+    const StaticValues values = operands(expr, frame);
+    const Type literal_type = expr.number.type;
+    switch (expr.kind) {
+      case ExprKind::Number:
+        return StaticValue::of(
+            is_integer(literal_type)
+                ? expr.number
+                : convert(expr.number, is_complex(literal_type) ? complex_type(scalar_) : scalar_));
+      case ExprKind::String: return {.kind = Kind::String, .text = expr.text};
+      case ExprKind::Name: return variable(expr, frame);
+      case ExprKind::Unary:
+      case ExprKind::Binary: return operation(expr, values);
+      case ExprKind::Conditional: return join(values[1], values[2]);
+      case ExprKind::Range: return static_range(values);
+      case ExprKind::Vector:
+        return values.size() == 1 && expr.operands[0]->kind == ExprKind::Range ? values[0]
+                                                                               : static_vector(values);
+      case ExprKind::Index: return static_index(values[0], std::span(values).subspan(1));
+      case ExprKind::Lambda: return close_over(*expr.function, frame);
+      default: return StaticValue::unknown();
+    }
+  }
+
+  // `cube[uint8](h, w, 3)`
+  StaticValue typed_array(const ast::Expr& maker, const StaticValues& sizes) const {
+    StaticValue array = static_call(maker.operands[0]->text, sizes, scalar_);
+    const std::optional<Type> type = element_type_named(maker.operands.back()->text, scalar_);
+    array.type = type.value_or(scalar_);
+    return type && array.is(Kind::Array) ? array : StaticValue::unknown();
+  }
+
+  StaticValues call(const ast::Expr& expr, Frame& frame) {
+    const StaticValues arguments = operands(expr, frame, 1);
+    if (expr.operands[0]->kind == ExprKind::Index) return {typed_array(*expr.operands[0], arguments)};
+    const StaticValue callee = evaluate(*expr.operands[0], frame);
+    if (callee.overloads.empty() || callee.overloads[0].function->location.file->is_library) {
+      const bool launches = callee.text == "parallel_do" || callee.text == "serial_do";
+      if (launches && arguments.size() >= 2)
+        return launch(arguments, callee.text == "serial_do", expr.location);
+      return {static_call(callee.text, arguments, scalar_)};
+    }
+    StaticValues results;
+    for (const StaticValue::Overload& overload : callee.overloads) {
+      if (may_take(*overload.function, arguments)) join_into(results, call(overload, arguments));
+    }
+    return results;
+  }
+
+  static bool may_take(const ast::Function& function, const StaticValues& arguments) {
+    const auto& parameters = function.parameters;
+    const auto is_optional = [](const ast::Parameter& parameter) {
+      return parameter.default_value || parameter.takes_rest;
+    };
+    if (arguments.size() > parameters.size()) return !parameters.empty() && parameters.back().takes_rest;
+    return std::all_of(parameters.begin() + std::ssize(arguments), parameters.end(), is_optional);
+  }
+
+  StaticValues call(const StaticValue::Overload& overload, const StaticValues& arguments) {
+    const ast::Function& function = *overload.function;
+    if (function.kind == ast::FunctionKind::Kernel) return {};
+    // What recursion passes is covered by one call that knows nothing.
+    const auto depth = std::ranges::count(active_, &function);
+    if (depth > 1 || active_.size() == deepest_calls) return {StaticValue::unknown()};
+    used_.insert(&function);
+    StaticValues slots(function.slot_names.size());
+    Frame frame{function, slots};
+    for (size_t i = 0; i < function.captures.size(); ++i) {
+      const auto [slot, outer_slot] = function.captures[i];
+      slots[slot] = function.enclosing ? overload.captures[i] : global(*function.module, outer_slot);
+    }
+    for (size_t i = 0; i < function.parameters.size(); ++i) {
+      const ast::Parameter& parameter = function.parameters[i];
+      StaticValue value = parameter.takes_rest   ? StaticValue::unknown()
+                          : i < arguments.size() ? arguments[i]
+                                                 : evaluate(*parameter.default_value, frame);
+      if (depth > 0)
+        value = value.is(Kind::Array) ? StaticValue::array(value.type, unknown_shape(value.shape.rank))
+                                      : (value.number.reset(), value);
+      slots[parameter.slot] = as_declared(value, parameter.type, scalar_);
+    }
+    active_.push_back(&function);
+    run(function.body, frame);
+    join_into(slots, frame.at_exits);
+    StaticValues results;
+    if (function.result) results.push_back(evaluate(*function.result, frame));
+    active_.pop_back();
+    for (const ast::Parameter& output : function.outputs) {
+      results.push_back(
+          as_declared(slots[output.slot].is(Kind::Undefined) ? StaticValue::unknown() : slots[output.slot],
+                      output.type, scalar_));
+    }
+    return results;
+  }
+
+  StaticValue global(const ast::Module& module, int slot) const {
+    const auto found = globals_.find(&module);
+    return found == globals_.end() ? StaticValue::unknown() : found->second[slot];
+  }
+
+  StaticValues launch(const StaticValues& arguments, bool ordered, Location location) {
+    const StaticValue& kernel = arguments.back();
+    if (kernel.overloads.empty()) return {};
+    StaticLaunch launch{{kernel}, arguments.front(), ordered, location, globals_};
+    // A later store must not reach back into this launch's grid.
+    if (launch.dims.items) launch.dims.items = std::make_shared<StaticValues>(*launch.dims.items);
+    launch.roots.insert(launch.roots.end(), arguments.begin() + 1, arguments.end() - 1);
+    for (const StaticValue& root : launch.roots) forget_items(root);
+    launches_.push_back(std::move(launch));
+
+    StaticValues results;
+    for (const StaticValue::Overload& overload : kernel.overloads) used_.insert(overload.function);
+    for (const ast::Parameter& output : kernel.overloads[0].function->outputs) {
+      results.push_back(as_declared(StaticValue::unknown(), output.type, scalar_));
+    }
+    return results;
+  }
+
+  Program& program_;
+  Type scalar_;
+  std::map<const ast::Module*, StaticValues> globals_;
+  std::vector<const ast::Function*> active_;
+  std::set<const ast::Function*> used_;
+  StaticValues defined_;
+  std::vector<StaticLaunch> launches_;
+  int64_t steps_ = 0;
+  int64_t forgotten_ = 0;
+};
+
+}  // namespace
+
+std::vector<StaticLaunch> find_launches(Program& program, const ast::Module& module, Type scalar) {
+  return Explorer(program, scalar).explore(module);
+}
+
+}  // namespace qc::lower

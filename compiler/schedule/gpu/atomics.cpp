@@ -1,0 +1,66 @@
+#include "compiler/schedule/gpu/group.h"
+#include "compiler/schedule/gpu/steps.h"
+
+namespace qc::gpu {
+namespace {
+
+using ir::Op;
+using ir::Value;
+using ir::Values;
+
+bool has_instruction(const ir::Inst& inst, Type type, const Limits& limits) {
+  if (inst.op != Op::Update || inst.combine == Op::Mul || byte_size(type) < 4) return false;
+  return type == Type::I32 || type == Type::U32 || (inst.combine == Op::Add && limits.has_wide_atomic_add);
+}
+
+Value differ(ir::Builder& b, Value x, Value y) {
+  const Type bits = !is_float(x.type) ? x.type : x.type == Type::F32 ? Type::U32 : Type::U64;
+  return b.op(Op::Ne, b.bitcast(x, bits), b.bitcast(y, bits));
+}
+
+void swap_until_done(ir::Builder& b, int buffer, Value offset, const std::function<Value(Value)>& change) {
+  const auto compare_swap = [&](Value expected, Value desired) {
+    return b.append({.op = Op::CompareSwap,
+                     .operands = {offset, expected, desired},
+                     .index = buffer,
+                     .access = ir::Builder::flat},
+                    {expected})[0];
+  };
+  // Swapping 0 for 0 is an atomic load.
+  const Value zero = ir::zero(ir::register_type(b.kernel().buffers[buffer].type));
+  b.repeat({compare_swap(zero, zero)}, [&](const Values& carried) {
+    const Value old = b.name(carried[0], "old");
+    const Value desired = change(old);
+    const Value seen = b.branch(
+        differ(b, desired, old), [&] { return Values{compare_swap(old, desired)}; },
+        [&] { return Values{old}; })[0];
+    return Values{differ(b, b.name(seen, "seen"), old), seen};
+  });
+}
+
+}  // namespace
+
+ir::Kernel lower_atomics(const ir::Kernel& kernel, const Limits& limits, const Plan& plan) {
+  const bool is_alone = plan.threads == 1 && plan.max_groups == 1;
+  ir::Builder b(kernel);
+  rewrite_threads(b, kernel, [&](ir::Rewriter& r, const ir::Inst& inst) {
+    if ((inst.op != Op::Update && inst.op != Op::Modify) || !inst.results.empty()) return r.copy(inst);
+    const ir::Buffer& buffer = kernel.buffers[inst.index];
+    const Value offset = r[inst.operands[0]];
+    const auto change = [&](Value old) {
+      return inst.op == Op::Modify ? r.emit(inst.regions[0], {old})[0]
+                                   : b.op(inst.combine, old, r[inst.operands[1]]);
+    };
+    if (is_alone || !inst.access.atomic || buffer.space == ir::Space::Private) {
+      b.store(inst.index, {offset}, change(b.load(inst.index, {offset})));
+    } else if (has_instruction(inst, buffer.type, limits)) {
+      r.copy(inst);
+    } else {
+      swap_until_done(b, inst.index, offset, change);
+    }
+    return Values{};
+  });
+  return b.finish();
+}
+
+}  // namespace qc::gpu

@@ -1,0 +1,150 @@
+#include "compiler/schedule/gpu/choice.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "compiler/support/error.h"
+#include "compiler/transform/jam.h"
+#include "compiler/transform/unroll.h"
+
+namespace qc::gpu {
+namespace {
+
+struct Key {
+  const char* name;
+  int Choice::*member;
+  int least, greatest;
+};
+constexpr std::array<Key, 10> keys{{{"fast", &Choice::fast, 0, 1},
+                                    {"flat", &Choice::flat, 0, 1},
+                                    {"width", &Choice::width, 1, 1024},
+                                    {"height", &Choice::height, 1, 1024},
+                                    {"columns", &Choice::columns, 1, 16},
+                                    {"rows", &Choice::rows, 1, 32},
+                                    {"unroll", &Choice::unroll, 0, 100'000},
+                                    {"border", &Choice::border, 0, 1},
+                                    {"vectors", &Choice::vectors, 0, 2},
+                                    {"waves", &Choice::waves, 1, 1024}}};
+
+// Beyond this many instructions a thread's code outgrows the instruction cache.
+constexpr int64_t max_code = 6000;
+constexpr int64_t heavy_work = 250;
+constexpr double work_worth_tuning = 1 << 27;
+constexpr int threads_to_fill_a_unit = 512;
+
+struct Tile {
+  int width, height, columns, rows;
+};
+
+// Measured on an H100; docs/gpu.md gives the reasons.
+std::vector<Tile> tiles_for(const ir::Kernel& kernel, const Situation& situation) {
+  if (!transform::can_jam(kernel) || transform::is_divergent(kernel))
+    return {{32, 4, 1, 1}, {8, 16, 1, 1}, {128, 1, 1, 1}};
+  const bool is_heavy = transform::work(kernel.body) > heavy_work;
+  const bool has_vectors = situation.vectors == 2;
+  if (transform::has_row_reuse(kernel)) {
+    if (is_heavy)
+      return {{32, 4, 1, 8}, {32, 4, 1, 4}, {32, 4, 1, 2}, {32, 4, 2, 4}, {32, 4, 4, 4}, {32, 4, 1, 16}};
+    if (has_vectors) return {{32, 4, 4, 4}, {32, 4, 4, 8}, {32, 8, 4, 2}, {64, 2, 1, 8}, {32, 4, 2, 8}};
+    return {{64, 2, 1, 8}, {32, 4, 1, 16}, {32, 4, 2, 4}, {32, 4, 4, 4}};
+  }
+  if (is_heavy) return {{32, 4, 1, 2}, {32, 4, 1, 1}, {32, 4, 1, 4}, {32, 4, 4, 1}, {32, 4, 4, 4}};
+  if (has_vectors) return {{64, 4, 4, 2}, {32, 8, 4, 4}, {64, 4, 1, 4}, {32, 4, 1, 8}, {8, 32, 1, 4}};
+  return {{64, 4, 1, 4}, {64, 4, 1, 8}, {32, 4, 1, 8}, {8, 32, 1, 4}};
+}
+
+bool rounds_by_order(const ir::Kernel& kernel) {
+  const auto rounds = [](Type type, ir::Op combine) {
+    return is_float(type) && (combine == ir::Op::Add || combine == ir::Op::Mul);
+  };
+  return std::ranges::any_of(kernel.outputs,
+                             [&](const ir::Output& out) { return rounds(out.type, out.combine); });
+}
+
+// Gives a thread fewer positions until the code is small enough and there are threads for the whole device.
+void shrink(Choice& choice, const ir::Kernel& kernel, double positions, const Limits& limits) {
+  const auto most = std::min(max_code / std::max<int64_t>(1, transform::code_size(kernel.body)),
+                             static_cast<int64_t>(positions / limits.compute_units / threads_to_fill_a_unit));
+  while (choice.rows * choice.columns > std::max<int64_t>(1, most)) {
+    (choice.rows > 1 ? choice.rows : choice.columns) /= 2;
+  }
+}
+
+std::vector<Choice> fast_choices(const ir::Kernel& kernel, const Situation& situation, const Limits& limits) {
+  const double positions = std::pow(4.0, situation.size_class);
+  const int64_t work = transform::work(kernel.body);
+  std::vector<Choice> choices;
+  for (const Tile& tile : tiles_for(kernel, situation)) {
+    Choice choice{.fast = 1,
+                  .flat = situation.has_short_rows,
+                  .width = tile.width,
+                  .height = tile.height,
+                  .columns = limits.is_cpu ? 1 : tile.columns,
+                  .rows = limits.is_cpu ? std::min(tile.rows, 4) : tile.rows,
+                  .unroll = limits.is_cpu ? 0 : static_cast<int>(max_code),
+                  .border = !limits.is_cpu,
+                  .vectors = situation.vectors,
+                  .waves = limits.is_cpu       ? 512
+                           : work > heavy_work ? 32
+                                               : 8};
+    shrink(choice, kernel, positions, limits);
+    choices.push_back(choice);
+  }
+  if (limits.is_cpu || positions * static_cast<double>(work) < work_worth_tuning) choices.resize(1);
+  return choices;
+}
+
+void follow_command_line(Choice& choice, const transform::Passes& passes) {
+  for (const Key& key : keys) {
+    const int value = passes.scheduled(key.name).value_or(choice.*key.member);
+    if (value < key.least || value > key.greatest) {
+      fail("--schedule: {} must be from {} to {} on this device", key.name, key.least, key.greatest);
+    }
+    choice.*key.member = value;
+  }
+}
+
+void make_legal(Choice& choice, const ir::Kernel& kernel, const Situation& situation, const Limits& limits) {
+  choice.flat = choice.flat || kernel.grid.size() < 2;
+  while (choice.width * choice.height > limits.threads)
+    (choice.height > 1 ? choice.height : choice.width) /= 2;
+  if (choice.flat) choice.width *= std::exchange(choice.height, 1);
+  if (!transform::can_jam(kernel) || (choice.flat && kernel.grid.size() > 1))
+    choice.rows = choice.columns = 1;
+  choice.vectors = std::min(choice.vectors, situation.vectors);
+}
+
+}  // namespace
+
+std::string Choice::text() const {
+  std::string text;
+  for (const Key& key : keys)
+    text += fmt::format("{}{}={}", text.empty() ? "" : ",", key.name, this->*key.member);
+  return text;
+}
+
+bool is_scheduled_by_hand(const transform::Passes& passes) {
+  return std::ranges::any_of(keys, [&](const Key& key) { return passes.scheduled(key.name).has_value(); });
+}
+
+std::vector<Choice> choose(const ir::Kernel& kernel, const Situation& situation, const Limits& limits,
+                           const transform::Passes& passes) {
+  std::vector<Choice> wanted{{.width = limits.is_cpu ? 64 : 128, .waves = limits.is_cpu ? 512 : 16}};
+  if (situation.size_class > 0) wanted = fast_choices(kernel, situation, limits);
+  if (situation.size_class > 0 && is_scheduled_by_hand(passes)) {
+    wanted.resize(1);
+    follow_command_line(wanted.front(), passes);
+    if (passes.scheduled("tune").value_or(0)) wanted.emplace_back();
+  }
+  if (rounds_by_order(kernel)) wanted.resize(1);
+
+  std::vector<Choice> choices;
+  for (Choice& choice : wanted) {
+    make_legal(choice, kernel, situation, limits);
+    if (std::ranges::find(choices, choice) == choices.end()) choices.push_back(choice);
+  }
+  return choices;
+}
+
+}  // namespace qc::gpu

@@ -1,0 +1,48 @@
+// The schedules worth trying for a kernel on a GPU.
+#pragma once
+
+#include <compare>
+
+#include "compiler/schedule/gpu/plan.h"
+#include "compiler/transform/pipeline.h"
+
+namespace qc::gpu {
+
+// Each member is also a key of --schedule.
+struct Choice {
+  // Without it, threads simply take the positions in row-major order, and the code is the quickest to
+  // compile. With it, channels are folded, the interior is split off, and small arrays move onto the chip.
+  int fast = 0;
+  int flat = 1;     // Ignore the grid's rows, which are too short to fill a warp.
+  int width = 128;  // A group's threads along a row...
+  int height = 1;   // ...and down the rows.
+  int columns = 1;  // A thread's positions along a row...
+  int rows = 1;     // ...and down the rows.
+  int unroll = 0;   // The most instructions that a loop may unroll to.
+  int border = 0;   // At the border, too, a thread runs its positions together.
+  int vectors = 0;  // 1: arrays are aligned for vector accesses. 2: so is each of their rows.
+  int waves = 8;    // Groups for each compute unit, where a group runs many tiles.
+
+  auto operator<=>(const Choice&) const = default;
+  std::string text() const;  // As --schedule takes it.
+};
+
+// All that the choice takes from a launch. It is coarse, so that a kernel has few variants.
+struct Situation {
+  int size_class =
+      0;  // The positions number about 4 to this power; 0 where speed does not depend on the schedule.
+  bool has_short_rows = false;
+  int vectors = 0;
+
+  auto operator<=>(const Situation&) const = default;
+};
+
+// The first is the best guess. There are others only if the launch is worth the time to try them, and if no
+// result depends on the choice.
+std::vector<Choice> choose(const ir::Kernel& kernel, const Situation& situation, const Limits& limits,
+                           const transform::Passes& passes);
+
+// Whether --schedule sets any member of Choice.
+bool is_scheduled_by_hand(const transform::Passes& passes);
+
+}  // namespace qc::gpu

@@ -1,0 +1,62 @@
+// What a GPU schedule produces: the code of one thread, and how to launch it.
+#pragma once
+
+#include "compiler/ir/ir.h"
+
+namespace qc::gpu {
+
+// What a device allows. The defaults hold on any OpenCL 1.2 GPU.
+struct Limits {
+  int threads = 256;  // In one group.
+  int64_t shared_bytes = 32 << 10;
+  int64_t argument_bytes = 1024;
+  int compute_units = 32;
+  int warp = 0;  // How many threads a ShuffleDown spans; 0 where there is none.
+  bool has_double = false;
+  bool has_wide_atomic_add = false;  // On floats and 64-bit integers.
+  bool is_cpu = false;               // Compiling costs much there, and schedules gain little.
+};
+
+// The words of the Counters argument, and the layout of fault and print records: a rank, a site, its values.
+enum Counter : uint8_t { least_rank_complement, fault_count, print_count, counter_count };
+constexpr int record_header = 2;
+
+struct Argument {
+  enum class Role : uint8_t {
+    Param,
+    Array,     // One of the launch.
+    Copy,      // A small array of the launch, passed by value.
+    Partials,  // Row g has group g's share of each of `outputs`.
+    Scratch,   // Local arrays too large for the chip.
+    Counters,  // Zero at the start.
+    Faults,    // A ring of records; the one of least rank counts.
+    Prints,    // A list of records.
+  };
+  Role role = Role::Param;
+  int index = 0;  // Of the kernel's parameter or buffer.
+  std::vector<int> outputs;
+};
+
+// Launches have one dimension, because the others have low limits. The grid is cut into tiles, and a group
+// takes every groups()-th of them.
+struct Plan {
+  // The product of `extents` is cut into pieces of `tile`.
+  struct Axis {
+    std::vector<ir::Size> extents;
+    int64_t tile = 1;
+  };
+
+  ir::Kernel kernel;  // No Position, Reduce or Modify is left, and a Fault only ends the thread.
+  std::vector<Argument> arguments;
+  int threads = 1;
+  std::vector<Axis> axes;
+  std::optional<int64_t> max_groups;  // Without it, each tile has a group of its own.
+  std::vector<int> aligned_params;    // The code holds only where these are multiples of 4.
+  std::vector<std::string> notes;     // What the schedule does, for people.
+
+  int64_t groups(std::span<const Number> params) const;
+  const Argument* find(Argument::Role role) const;
+  std::string summary() const;
+};
+
+}  // namespace qc::gpu

@@ -1,0 +1,154 @@
+// Each thread combines its own contributions in registers. At its end a warp combines its threads' by
+// shuffles, where the device has them; what is left goes through shared memory to one thread, which writes
+// the group's result for the host to finish. The order is fixed, so a sum is the same from run to run.
+//
+// Float sums run in double, or with Kahan's compensation on a device without doubles.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "compiler/schedule/gpu/group.h"
+#include "compiler/schedule/gpu/steps.h"
+
+namespace qc::gpu {
+namespace {
+
+using ir::Op;
+using ir::Value;
+using ir::Values;
+
+// How a running result is kept: one value, or a sum and what rounding took from it.
+struct Accumulator {
+  Type type;
+  Op combine;
+
+  Accumulator(const ir::Output& output, const Limits& limits)
+      : type(ir::register_type(output.type)), combine(output.combine) {
+    if (is_float(type) && limits.has_double && (combine == Op::Add || combine == Op::Mul)) type = Type::F64;
+  }
+  bool operator==(const Accumulator&) const = default;
+
+  bool is_compensated() const { return type == Type::F32 && combine == Op::Add; }
+  Values start() const { return Values(is_compensated() ? 2 : 1, ir::constant(ir::identity(combine, type))); }
+  Value result(ir::Builder& b, const Values& state) const {
+    return is_compensated() ? b.add(state[0], state[1]) : state[0];
+  }
+
+  Values step(ir::Builder& b, const Values& state, Value value) const {
+    value = b.convert(value, type);
+    if (!is_compensated()) return {b.op(combine, state[0], value)};
+    const Value term = b.add(value, state[1]);
+    const Value sum = b.add(state[0], term);
+    const Value is_finite =
+        b.op(Op::Lt, b.op(Op::Abs, sum), ir::real(std::numeric_limits<double>::infinity(), type));
+    return {sum, b.select(is_finite, b.sub(term, b.sub(sum, state[0])), ir::zero(type))};
+  }
+};
+
+class Reducer {
+ public:
+  Reducer(const ir::Kernel& kernel, const Limits& limits, Plan& plan)
+      : kernel_(kernel),
+        limits_(limits),
+        plan_(plan),
+        b(kernel),
+        warp_(limits.warp > 0 && plan.threads % limits.warp == 0 ? limits.warp : 1) {}
+
+  ir::Kernel lower() {
+    for (int output = 0; output < std::ssize(kernel_.outputs); ++output) declare(output);
+    rewrite_threads(b, kernel_, [&](ir::Rewriter& r, const ir::Inst& inst) {
+      if (inst.op != Op::Reduce) return r.copy(inst);
+      store(inst.index, accumulator(inst.index).step(b, load(inst.index), r[inst.operands[0]]));
+      return Values{};
+    });
+    for (Batch& batch : batches_) publish(batch);
+    b.effect(Op::Barrier);
+    for (const Batch& batch : batches_) finish(batch);
+    plan_.notes.emplace_back(warp_ > 1 ? "outputs reduced by warp and group" : "outputs reduced by group");
+    return b.finish();
+  }
+
+ private:
+  // Outputs that are combined alike.
+  struct Batch {
+    Accumulator accumulator;
+    std::vector<int> outputs;
+    int shared = -1;
+  };
+
+  Accumulator accumulator(int output) const { return {kernel_.outputs[output], limits_}; }
+  int shares() const { return plan_.threads / warp_; }
+
+  void declare(int output) {
+    const Accumulator kept = accumulator(output);
+    std::vector<int>& state = states_.emplace_back();
+    for (const Value start : kept.start()) {
+      const std::string name = kernel_.outputs[output].name + (state.empty() ? "" : "_lost");
+      state.push_back(b.add_buffer({name, start.type, {{1}}, ir::Space::Private}));
+    }
+    store(output, kept.start());
+    auto batch = std::ranges::find(batches_, kept, &Batch::accumulator);
+    if (batch == batches_.end()) batch = batches_.insert(batch, {kept});
+    batch->outputs.push_back(output);
+  }
+
+  Values load(int output) {
+    Values state;
+    for (const int buffer : states_[output]) state.push_back(b.load(buffer, {ir::integer(0)}));
+    return state;
+  }
+
+  void store(int output, const Values& state) {
+    for (size_t i = 0; i < state.size(); ++i) b.store(states_[output][i], {ir::integer(0)}, state[i]);
+  }
+
+  const std::string& name(const Batch& batch) const { return kernel_.outputs[batch.outputs.front()].name; }
+
+  void publish(Batch& batch) {
+    const Accumulator& kept = batch.accumulator;
+    batch.shared = b.add_buffer(
+        {name(batch) + "_shares", kept.type, {{std::ssize(batch.outputs)}, {shares()}}, ir::Space::Shared});
+    const Value thread = thread_in_group(b, plan_.threads);
+    for (int i = 0; i < std::ssize(batch.outputs); ++i) {
+      Value share = kept.result(b, load(batch.outputs[i]));
+      for (int distance = warp_ / 2; distance > 0; distance /= 2) {
+        share = b.op(kept.combine, share,
+                     b.append({.op = Op::ShuffleDown, .operands = {share}, .index = distance}, {share})[0]);
+      }
+      b.when(b.op(Op::Eq, b.op(Op::Rem, thread, ir::integer(warp_)), ir::integer(0)), [&] {
+        b.store(batch.shared, {b.add(b.op(Op::Div, thread, ir::integer(warp_)), i * shares())}, share);
+      });
+    }
+  }
+
+  void finish(const Batch& batch) {
+    const Accumulator& kept = batch.accumulator;
+    const int64_t count = std::ssize(batch.outputs);
+    const int partials = b.add_buffer({name(batch) + "_partials", kept.type, {{*plan_.max_groups}, {count}}});
+    plan_.arguments.push_back({Argument::Role::Partials, partials, batch.outputs});
+    share_out(b, plan_.threads, ir::integer(count), [&](Value i) {
+      const Values total = b.loop(
+          ir::integer(0), ir::integer(shares() - 1), kept.start(), [&](Value share, const Values& state) {
+            return kept.step(b, state, b.load(batch.shared, {b.add(b.mul(i, shares()), share)}));
+          });
+      b.store(partials, {b.add(b.mul(b.leaf(Op::GroupId, 0), count), i)}, kept.result(b, total));
+    });
+  }
+
+  const ir::Kernel& kernel_;
+  const Limits& limits_;
+  Plan& plan_;
+  ir::Builder b;
+  int warp_;
+  std::vector<std::vector<int>> states_;  // For each output, the private variables that hold its state.
+  std::vector<Batch> batches_;
+};
+
+}  // namespace
+
+ir::Kernel lower_reductions(const ir::Kernel& kernel, const Limits& limits, Plan& plan) {
+  return Reducer(kernel, limits, plan).lower();
+}
+
+}  // namespace qc::gpu

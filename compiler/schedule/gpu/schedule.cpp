@@ -1,0 +1,133 @@
+#include "compiler/schedule/gpu/schedule.h"
+
+#include <algorithm>
+
+#include "compiler/schedule/gpu/steps.h"
+#include "compiler/transform/channels.h"
+#include "compiler/transform/unroll.h"
+
+namespace qc::gpu {
+namespace {
+
+using ir::Kernel;
+using ir::Op;
+
+constexpr int64_t least_positions_to_schedule = 1 << 14;
+constexpr int64_t shortest_tiled_row = 48;
+// Keeps the count of threads within 32 bits.
+constexpr int64_t most_groups = 1 << 20;
+
+// The launch's own arrays and numbers come first, as the user wrote them.
+void list_arguments(const Kernel& original, Plan& plan) {
+  const Kernel& kernel = plan.kernel;
+  std::vector<Argument> added = std::move(plan.arguments);
+  const auto is_added = [&](int buffer) {
+    return std::ranges::find(added, buffer, &Argument::index) != added.end();
+  };
+  plan.arguments = {};
+  for (int i = 0; i < std::ssize(original.buffers); ++i) {
+    const ir::Buffer& buffer = kernel.buffers[i];
+    if (buffer.space == ir::Space::Global && (buffer.read || buffer.written) && !is_added(i)) {
+      plan.arguments.push_back({Argument::Role::Array, i});
+    }
+  }
+  const auto own =
+      std::ranges::stable_partition(added, [](const Argument& a) { return a.role == Argument::Role::Copy; });
+  plan.arguments.insert(plan.arguments.end(), added.begin(), own.begin());
+
+  std::vector<bool> is_used(kernel.params.size());
+  ir::walk(kernel.body, [&](const ir::Inst& inst) {
+    if (inst.op == Op::Param) is_used[inst.index] = true;
+  });
+  for (int i = 0; i < std::ssize(kernel.params); ++i) {
+    if (is_used[i]) plan.arguments.push_back({Argument::Role::Param, i});
+  }
+  plan.arguments.insert(plan.arguments.end(), own.begin(), own.end());
+}
+
+}  // namespace
+
+Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& tuning)
+    : limits_(limits), passes_(tuning), plain_(transform::optimise(passes_, kernel)) {
+  has_choice_ = !plain_.grid.empty() && !plain_.ordered && plain_.block.empty() &&
+                !ir::contains(plain_.body, Op::Print);
+  if (!has_choice_) return;
+  if (passes_.is_enabled("fold-channels")) folded_ = transform::fold_channels(plain_);
+  is_by_hand_ = is_scheduled_by_hand(passes_);
+  work_ = transform::work(fast_kernel().body);
+  row_lengths_ = row_length_params(fast_kernel());
+}
+
+Situation Scheduler::situation(std::span<const Number> params, bool arrays_are_aligned) const {
+  if (!has_choice_) return {};
+  const std::vector<ir::Size>& grid = fast_kernel().grid;
+  int64_t positions = 1;
+  for (const ir::Size& extent : grid) positions *= extent.evaluate(params);
+  const double least_work = limits_.is_cpu ? 1 << 27 : 1 << 22;
+  const bool is_small =
+      positions < least_positions_to_schedule || static_cast<double>(positions) * work_ < least_work;
+  if (is_small && !is_by_hand_) return {};
+  const bool rows_are_aligned =
+      std::ranges::all_of(row_lengths_, [&](int param) { return params[param].integer % 4 == 0; });
+  return {.size_class = std::max(1, static_cast<int>(std::bit_width(static_cast<uint64_t>(positions))) / 2),
+          .has_short_rows = !is_by_hand_ && grid.back().evaluate(params) < shortest_tiled_row,
+          .vectors = arrays_are_aligned ? 1 + rows_are_aligned : 0};
+}
+
+Situation Scheduler::general_situation() const {
+  constexpr int million_positions = 10;
+  if (!has_choice_) return {};
+  const ir::Size& row = fast_kernel().grid.back();
+  return {.size_class = million_positions,
+          .has_short_rows = row.is_constant() && row.factor < shortest_tiled_row};
+}
+
+std::vector<Choice> Scheduler::choices(const Situation& situation) const {
+  return choose(situation.size_class > 0 ? fast_kernel() : plain_, situation, limits_, passes_);
+}
+
+Choice Scheduler::choice_for_reading() const {
+  Choice choice = choices(general_situation()).front();
+  if (!is_by_hand_) choice.unroll = choice.border = 0;
+  return choice;
+}
+
+Kernel Scheduler::lower(const Choice& choice, Plan& plan) const {
+  const Kernel& source = choice.fast || is_by_hand_ ? fast_kernel() : plain_;
+  if (&source != &plain_) plan.notes.emplace_back("channels folded into the row");
+  if (choice.fast && passes_.is_enabled("tables")) pass_tables_by_value(source, limits_, plan);
+  const std::vector<int> histograms =
+      choice.fast && passes_.is_enabled("histograms") ? find_histograms(source, limits_) : std::vector<int>{};
+  // Where a group has work to do at its end, or memory of its own, a few groups run many tiles each.
+  if (source.wide) plan.max_groups = most_groups;
+  if (!source.outputs.empty() || !histograms.empty() || has_large_locals(source, limits_)) {
+    plan.max_groups = limits_.compute_units * choice.waves;
+  }
+
+  Kernel kernel = passes_.run("threads", source,
+                              [&](const Kernel& k) { return map_to_threads(k, choice, passes_, plan); });
+  const auto step = [&](bool is_needed, std::string_view name, const transform::Passes::Pass& pass) {
+    if (is_needed) kernel = passes_.run(name, kernel, pass);
+  };
+  const auto has = [&](Op op) { return ir::contains(kernel.body, op); };
+  step(!histograms.empty(), "histograms",
+       [&](const Kernel& k) { return privatise_histograms(k, histograms, plan); });
+  step(!kernel.outputs.empty(), "reductions",
+       [&](const Kernel& k) { return lower_reductions(k, limits_, plan); });
+  step(has(Op::Fault) || has(Op::Print), "reports", [&](const Kernel& k) { return lower_reports(k, plan); });
+  step(has(Op::Update) || has(Op::Modify), "atomics",
+       [&](const Kernel& k) { return lower_atomics(k, limits_, plan); });
+  step(has_large_locals(kernel, limits_), "spill",
+       [&](const Kernel& k) { return spill_large_locals(k, limits_, plan); });
+  return kernel;
+}
+
+Plan Scheduler::plan(const Choice& choice) const {
+  Plan plan;
+  plan.kernel = lower(choice, plan);
+  list_arguments(plain_, plan);
+  if (choice.vectors > 0 && passes_.is_enabled("vectors")) join_runs(choice, plan);
+  return plan;
+}
+
+}  // namespace qc::gpu

@@ -1,0 +1,39 @@
+// Schedules a kernel for GPUs, through CUDA or OpenCL.
+#pragma once
+
+#include "compiler/schedule/gpu/choice.h"
+
+namespace qc::gpu {
+
+class Scheduler {
+ public:
+  // `tuning` must outlast the scheduler.
+  Scheduler(const ir::Kernel& kernel, const Limits& limits, const Tuning& tuning);
+
+  // Cheap enough for each launch. `arrays_are_aligned`: they all start at multiples of 16 bytes.
+  Situation situation(std::span<const Number> params, bool arrays_are_aligned) const;
+  // For code that is written without a launch in sight: large, and of any alignment.
+  Situation general_situation() const;
+
+  std::vector<Choice> choices(const Situation& situation) const;
+  // The best guess for the general situation, with its loops kept and one copy of the border's code.
+  Choice choice_for_reading() const;
+  Plan plan(const Choice& choice) const;
+
+  const ir::Kernel& kernel() const { return plain_; }
+
+ private:
+  const ir::Kernel& fast_kernel() const { return folded_ ? *folded_ : plain_; }
+  ir::Kernel lower(const Choice& choice, Plan& plan) const;
+
+  Limits limits_;
+  transform::Passes passes_;
+  ir::Kernel plain_;
+  std::optional<ir::Kernel> folded_;
+  bool has_choice_ = false;
+  bool is_by_hand_ = false;
+  int64_t work_ = 0;
+  std::vector<int> row_lengths_;
+};
+
+}  // namespace qc::gpu

@@ -1,0 +1,38 @@
+// The steps from what a position does to what a thread does, in the order that schedule.cpp takes them. Each
+// returns the next kernel, and adds to `plan` what a launch must know.
+#pragma once
+
+#include "compiler/schedule/gpu/choice.h"
+
+namespace qc::gpu {
+
+// storage.cpp: small tables that all positions read alike are passed by value, so reading them is free.
+void pass_tables_by_value(const ir::Kernel& kernel, const Limits& limits, Plan& plan);
+
+// threads.cpp: gives each thread its positions. Accesses become flat.
+ir::Kernel map_to_threads(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes,
+                          Plan& plan);
+
+// histograms.cpp: a small array that is only updated gets a copy in each group's shared memory.
+std::vector<int> find_histograms(const ir::Kernel& kernel, const Limits& limits);
+ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>& buffers, Plan& plan);
+
+// reductions.cpp: outputs are combined in each thread, then in its warp, then in its group.
+ir::Kernel lower_reductions(const ir::Kernel& kernel, const Limits& limits, Plan& plan);
+
+// reports.cpp: faults and printed lines become records in buffers.
+ir::Kernel lower_reports(const ir::Kernel& kernel, Plan& plan);
+
+// storage.cpp: local arrays that do not fit the chip move to device memory.
+bool has_large_locals(const ir::Kernel& kernel, const Limits& limits);
+ir::Kernel spill_large_locals(const ir::Kernel& kernel, const Limits& limits, Plan& plan);
+
+// atomics.cpp: an update that the device has no instruction for becomes a compare-and-swap loop.
+ir::Kernel lower_atomics(const ir::Kernel& kernel, const Limits& limits, const Plan& plan);
+
+// runs.cpp: aligned accesses of adjacent elements become one. No rewriting may follow.
+void join_runs(const Choice& choice, Plan& plan);
+// The parameters that give the length of some array's rows.
+std::vector<int> row_length_params(const ir::Kernel& kernel);
+
+}  // namespace qc::gpu

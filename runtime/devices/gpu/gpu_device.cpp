@@ -1,0 +1,127 @@
+#include "runtime/devices/gpu/gpu_device.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/schedule/gpu/schedule.h"
+#include "compiler/support/error.h"
+#include "runtime/devices/gpu/tuner.h"
+
+namespace qc::gpu {
+namespace {
+
+// A kernel, with a variant for each situation in which it has been launched.
+class GpuExecutable final : public Executable {
+ public:
+  GpuExecutable(GpuDevice& device, const ir::Kernel& kernel)
+      : device_(device), scheduler_(kernel, device.info().limits, device.tuning()) {}
+
+  void run(const LaunchArguments& arguments) override {
+    const Situation situation = scheduler_.situation(arguments.params, are_aligned(arguments.buffers));
+    Slot& slot = slots_[situation];
+    if (!slot.variant) {
+      begin(slot, situation);
+    } else if (slot.untried.size() > 1) {
+      // Only a kernel that runs a second time is likely to repay the compiler's work.
+      tune(slot, arguments);
+    }
+    latest_ = slot.variant;
+    latest_->run(arguments);
+  }
+
+  std::string summary() const override {
+    return shown_plan([](const Plan& plan) { return plan.summary(); });
+  }
+  std::string code() const override {
+    return shown_plan([&](const Plan& plan) {
+      return codegen::print_c({&plan, 1}, device_.info().dialect()).text;
+    });
+  }
+
+ private:
+  struct Slot {
+    std::shared_ptr<Variant> variant;
+    std::vector<Choice> untried;
+    std::string cache_key;
+  };
+
+  // Only memory lent by another library can be out of line.
+  static bool are_aligned(std::span<Array* const> arrays) {
+    return std::ranges::all_of(arrays, [](Array* array) {
+      const auto* block = array ? dynamic_cast<const Block*>(array->device_memory()) : nullptr;
+      return !block || !block->is_borrowed() || block->handle() % 16 == 0;
+    });
+  }
+
+  template <class Show>
+  std::string shown_plan(const Show& show) const {
+    if (latest_) return show(latest_->plan());
+    return show(scheduler_.plan(scheduler_.choices(scheduler_.general_situation()).front()));
+  }
+
+  void begin(Slot& slot, const Situation& situation) {
+    slot.untried = scheduler_.choices(situation);
+    if (slot.untried.size() > 1) {
+      slot.cache_key = fmt::format("tuning\n{}\n{}\n{}", device_.info().identity, situation.size_class,
+                                   ir::print(scheduler_.kernel()));
+      const std::optional<std::string> winner = device_.cache().find(slot.cache_key);
+      const auto known = std::ranges::find(slot.untried, winner.value_or(""), &Choice::text);
+      if (known != slot.untried.end()) slot.untried = {Choice(*known)};
+    }
+    slot.variant = variant(slot.untried.front());
+  }
+
+  std::shared_ptr<Variant> variant(const Choice& choice) {
+    std::shared_ptr<Variant>& known = variants_[choice];
+    if (!known) known = std::make_shared<Variant>(device_, scheduler_.plan(choice));
+    return known;
+  }
+
+  void tune(Slot& slot, const LaunchArguments& arguments) {
+    const std::vector<Choice> choices = std::exchange(slot.untried, {});
+    std::vector<Variant*> candidates;
+    candidates.reserve(choices.size());
+    for (const Choice& choice : choices) candidates.push_back(variant(choice).get());
+    const std::optional<size_t> winner = find_fastest(device_, candidates, arguments);
+    if (!winner) return;
+    slot.variant = variant(choices[*winner]);
+    device_.cache().put(slot.cache_key, choices[*winner].text());
+  }
+
+  GpuDevice& device_;
+  Scheduler scheduler_;
+  std::map<Situation, Slot> slots_;
+  std::map<Choice, std::shared_ptr<Variant>> variants_;
+  std::shared_ptr<Variant> latest_;
+};
+
+bool uses_doubles(const ir::Kernel& kernel) {
+  return ir::contains(kernel.body, [](const ir::Inst& inst) {
+    return std::ranges::any_of(inst.operands, [](ir::Value value) { return value.type == Type::F64; });
+  });
+}
+
+}  // namespace
+
+GpuDevice::GpuDevice(std::unique_ptr<Driver> driver, const Options& options)
+    : pool_(std::make_shared<Pool>(std::move(driver))), cache_(options.use_cache), tuning_(options.tuning) {}
+
+std::unique_ptr<Executable> GpuDevice::compile(const ir::Kernel& kernel) {
+  if (!info().limits.has_double && uses_doubles(kernel)) {
+    throw Error(kernel.location, fmt::format("this kernel needs doubles, which {} does not have", name()),
+                "use --device cpu");
+  }
+  return std::make_unique<GpuExecutable>(*this, kernel);
+}
+
+Block& GpuDevice::workspace(Argument::Role role, int number, size_t bytes) {
+  Workspace& space = workspaces_[{role, number}];
+  if (!space.block || space.bytes < bytes) {
+    space = {};
+    space = {pool_->allocate(bytes), bytes};
+    if (role == Argument::Role::Counters) space.block->upload(std::vector<std::byte>(bytes).data(), 0, bytes);
+  }
+  return *space.block;
+}
+
+}  // namespace qc::gpu

@@ -1,0 +1,101 @@
+#include "runtime/devices/gpu/variant.h"
+
+#include "runtime/devices/gpu/results.h"
+
+namespace qc::gpu {
+namespace {
+
+using Role = Argument::Role;
+
+size_t partial_bytes(const Plan& plan, const Argument& argument, int64_t groups) {
+  return groups * argument.outputs.size() * byte_size(plan.kernel.buffers[argument.index].type);
+}
+
+}  // namespace
+
+Variant::Variant(GpuDevice& device, Plan plan)
+    : device_(device), plan_(std::move(plan)), words_(plan_.arguments.size()), raw_(plan_.arguments.size()) {}
+
+void Variant::compile() {
+  if (function_) return;
+  const codegen::CSource source = codegen::print_c({&plan_, 1}, device_.info().dialect());
+  const std::string key = device_.info().identity + "\n" + source.text;
+  if (const auto binary = device_.cache().find(key))
+    function_ = device_.driver().load(*binary, source.entries[0]);
+  if (function_) return;
+  function_ = device_.driver().build(source.text, source.entries[0]);
+  if (const std::string binary = function_->binary(); !binary.empty()) device_.cache().put(key, binary);
+}
+
+void Variant::run(const LaunchArguments& arguments) {
+  compile();
+  bind(arguments);
+  launch();
+  if (plan_.find(Role::Counters)) deliver_reports(device_, plan_, arguments.params);
+  if (!arguments.outputs.empty()) fetch_outputs(arguments.outputs);
+}
+
+void Variant::bind(const LaunchArguments& arguments) {
+  groups_ = plan_.groups(arguments.params);
+  device_.pool().begin_use();
+  int scratch_count = 0;
+  for (size_t i = 0; i < raw_.size(); ++i) {
+    const Argument& argument = plan_.arguments[i];
+    raw_[i] = {&words_[i], sizeof(Handle)};
+    if (argument.role == Role::Param) {
+      Number number = arguments.params[argument.index];
+      number.type = ir::register_type(plan_.kernel.params[argument.index].type);
+      number.store(&words_[i]);
+      raw_[i].size = byte_size(number.type);
+      continue;
+    }
+    const ir::Buffer& buffer = plan_.kernel.buffers[argument.index];
+    if (argument.role == Role::Array) {
+      words_[i] = device_.pool().place(*arguments.buffers[argument.index], buffer.written).handle();
+    } else if (argument.role == Role::Copy) {
+      raw_[i] = {arguments.buffers[argument.index]->read(), arguments.buffers[argument.index]->bytes()};
+    } else if (argument.role != Role::Partials) {
+      const int number = argument.role == Role::Scratch ? scratch_count++ : 0;
+      words_[i] = device_.workspace(argument.role, number, *buffer.constant_count() * byte_size(buffer.type))
+                      .handle();
+    }
+  }
+  if (!plan_.kernel.outputs.empty()) bind_partials();
+}
+
+void Variant::bind_partials() {
+  const std::span<std::byte> mapped =
+      device_.driver().mapped_memory(groups_ * plan_.kernel.outputs.size() * sizeof(double));
+  partials_are_mapped_ = !mapped.empty();
+  size_t offset = 0;
+  int number = 0;
+  for (size_t i = 0; i < raw_.size(); ++i) {
+    const Argument& argument = plan_.arguments[i];
+    if (argument.role != Role::Partials) continue;
+    words_[i] =
+        partials_are_mapped_
+            ? reinterpret_cast<Handle>(mapped.data() + offset)
+            : device_.workspace(Role::Partials, number++, partial_bytes(plan_, argument, groups_)).handle();
+    offset += groups_ * argument.outputs.size() * sizeof(double);
+  }
+}
+
+void Variant::launch() { function_->launch(groups_, plan_.threads, raw_); }
+
+void Variant::discard_reports() {
+  if (plan_.find(Role::Counters)) take_counters(device_);
+}
+
+void Variant::fetch_outputs(std::span<Number> outputs) {
+  if (partials_are_mapped_) device_.synchronize();
+  for (size_t i = 0; i < raw_.size(); ++i) {
+    const Argument& argument = plan_.arguments[i];
+    if (argument.role != Role::Partials) continue;
+    std::vector<std::byte> copy(partials_are_mapped_ ? 0 : partial_bytes(plan_, argument, groups_));
+    if (!partials_are_mapped_) device_.driver().download(copy.data(), words_[i], 0, copy.size());
+    const auto* partials = partials_are_mapped_ ? reinterpret_cast<const std::byte*>(words_[i]) : copy.data();
+    combine_partials(plan_, argument, partials, groups_, outputs);
+  }
+}
+
+}  // namespace qc::gpu

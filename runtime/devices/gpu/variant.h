@@ -1,0 +1,40 @@
+// One schedule of a kernel, ready to launch.
+#pragma once
+
+#include "runtime/devices/gpu/gpu_device.h"
+
+namespace qc::gpu {
+
+class Variant {
+ public:
+  Variant(GpuDevice& device, Plan plan);
+
+  const Plan& plan() const { return plan_; }
+
+  // Takes the code from the disk cache or the device's compiler, once. Variants may do so at the same time.
+  void compile();
+  // Waits only if there are outputs or reports to fetch.
+  void run(const LaunchArguments& arguments);
+
+  // The steps of run(), for the tuner. Between the first two, memory() may be pointed elsewhere.
+  void bind(const LaunchArguments& arguments);
+  Handle& memory(size_t argument) { return words_[argument]; }
+  void launch();
+  void discard_reports();
+
+ private:
+  void bind_partials();
+  void fetch_outputs(std::span<Number> outputs);
+
+  GpuDevice& device_;
+  Plan plan_;
+  std::unique_ptr<Function> function_;
+
+  // Of the current launch.
+  int64_t groups_ = 0;
+  std::vector<uint64_t> words_;  // For each argument, its handle or its number.
+  std::vector<RawArgument> raw_;
+  bool partials_are_mapped_ = false;
+};
+
+}  // namespace qc::gpu

@@ -1,0 +1,256 @@
+#include "runtime/devices/opencl/opencl.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <algorithm>
+
+#include "compiler/support/error.h"
+#include "runtime/devices/gpu/gpu_device.h"
+
+namespace qc {
+namespace {
+
+using gpu::Handle;
+
+template <auto release>
+struct Releaser {
+  template <class Object>
+  void operator()(Object* object) const {
+    release(object);
+  }
+};
+template <class Pointer, auto release>
+using Owned = std::unique_ptr<std::remove_pointer_t<Pointer>, Releaser<release>>;
+using Program = Owned<cl_program, clReleaseProgram>;
+
+bool is_out_of_memory(cl_int status) {
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
+         status == CL_OUT_OF_HOST_MEMORY;
+}
+
+void check(cl_int status, std::string_view action) {
+  if (status == CL_SUCCESS) return;
+  fail("OpenCL could not {}: error {}{}", action, status,
+       is_out_of_memory(status) ? " (out of resources, or a kernel broke an 'unchecked promise)" : "");
+}
+
+// `query` has the last three parameters of OpenCL's clGet...Info functions.
+template <class Query>
+std::string text_of(const Query& query) {
+  size_t size = 0;
+  query(0, nullptr, &size);
+  std::string text(size, '\0');
+  query(size, text.data(), nullptr);
+  return text.substr(0, text.find('\0'));
+}
+
+std::string text_property(cl_device_id device, cl_device_info name) {
+  return text_of([&](auto... rest) { return clGetDeviceInfo(device, name, rest...); });
+}
+
+template <class Value>
+Value property(cl_device_id device, cl_device_info name) {
+  Value value{};
+  clGetDeviceInfo(device, name, sizeof value, &value, nullptr);
+  return value;
+}
+
+bool is_gpu(cl_device_id device) {
+  return property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU;
+}
+
+// A machine with no platform, or a platform with no device, answers with an error and a count of 0.
+std::vector<cl_device_id> find_devices() {
+  cl_uint count = 0;
+  clGetPlatformIDs(0, nullptr, &count);
+  std::vector<cl_platform_id> platforms(count);
+  if (count > 0) clGetPlatformIDs(count, platforms.data(), nullptr);
+  std::vector<cl_device_id> devices;
+  for (cl_platform_id platform : platforms) {
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
+    devices.resize(devices.size() + count);
+    clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data() + devices.size() - count, nullptr);
+  }
+  std::ranges::stable_partition(devices, is_gpu);
+  return devices;
+}
+
+gpu::Driver::Info describe(cl_device_id device, int index) {
+  std::array<size_t, 16> item_sizes{};
+  clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof item_sizes, item_sizes.data(), nullptr);
+  const size_t threads = std::min(item_sizes[0], property<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
+  // Drivers keep a few bytes of it for themselves, and PoCL puts it on a thread's stack.
+  const auto shared_bytes =
+      std::min<cl_ulong>(property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE), 256 << 10) - 64;
+  return {
+      .kind = Device::Kind::OpenCl,
+      .name = fmt::format("opencl:{}", index),
+      .identity =
+          fmt::format("{}, {}, {}", text_property(device, CL_DEVICE_NAME),
+                      text_property(device, CL_DEVICE_VERSION), text_property(device, CL_DRIVER_VERSION)),
+      .limits = {.threads = static_cast<int>(threads),
+                 .shared_bytes = static_cast<int64_t>(shared_bytes),
+                 .argument_bytes = static_cast<int64_t>(
+                     std::min<size_t>(property<size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE), 4096)),
+                 .compute_units = static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
+                 .has_double = property<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+                 .is_cpu = !is_gpu(device)},
+      .memory_bytes = property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+      .largest_allocation = property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
+}
+
+cl_mem buffer(Handle handle) { return reinterpret_cast<cl_mem>(handle); }
+
+class OpenClDriver final : public gpu::Driver {
+ public:
+  OpenClDriver(cl_device_id device, int index) : device_(device) {
+    info_ = describe(device, index);
+    cl_int status = CL_SUCCESS;
+    context_.reset(clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status));
+    check(status, "open the device");
+    queue_.reset(clCreateCommandQueue(context_.get(), device, 0, &status));
+    check(status, "make a queue");
+    if (property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
+        CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) {
+      build_options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
+    }
+  }
+  ~OpenClDriver() override { clFinish(queue_.get()); }
+
+  Handle allocate(size_t bytes) override {
+    cl_int status = CL_SUCCESS;
+    Owned<cl_mem, clReleaseMemObject> memory(
+        clCreateBuffer(context_.get(), CL_MEM_READ_WRITE, bytes, nullptr, &status));
+    // Drivers take the memory at first use; this is one that can be recovered from.
+    if (cl_mem created = memory.get(); created && !info_.limits.is_cpu) {
+      status = clEnqueueMigrateMemObjects(queue_.get(), 1, &created, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED,
+                                          0, nullptr, nullptr);
+    }
+    if (is_out_of_memory(status)) return 0;
+    check(status, "allocate memory");
+    return reinterpret_cast<Handle>(memory.release());
+  }
+  void release(Handle memory) noexcept override {
+    clFinish(queue_.get());  // Else the memory would still be taken when the pool counts it as free.
+    clReleaseMemObject(buffer(memory));
+  }
+
+  void upload(Handle to, size_t offset, const std::byte* from, size_t bytes) override {
+    check(clEnqueueWriteBuffer(queue_.get(), buffer(to), CL_TRUE, offset, bytes, from, 0, nullptr, nullptr),
+          "copy to the device");
+  }
+  void download(std::byte* to, Handle from, size_t offset, size_t bytes) override {
+    check(clEnqueueReadBuffer(queue_.get(), buffer(from), CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
+          "copy from the device");
+  }
+  void copy(Handle to, Handle from, size_t bytes) override {
+    check(clEnqueueCopyBuffer(queue_.get(), buffer(from), buffer(to), 0, 0, bytes, 0, nullptr, nullptr),
+          "copy on the device");
+  }
+  void synchronize() override {
+    waiting_launches_ = 0;
+    check(clFinish(queue_.get()), "finish its work");
+  }
+
+  std::unique_ptr<gpu::Function> build(const std::string& source, const std::string& entry) override {
+    const char* text = source.c_str();
+    cl_int status = CL_SUCCESS;
+    Program program(clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
+    check(status, "take a kernel's source");
+    if (!builds(program)) {
+      fail_to_build(entry, text_of([&](auto... rest) {
+                      return clGetProgramBuildInfo(program.get(), device_, CL_PROGRAM_BUILD_LOG, rest...);
+                    }));
+    }
+    return std::make_unique<Kernel>(*this, std::move(program), entry);
+  }
+
+  std::unique_ptr<gpu::Function> load(const std::string& binary, const std::string& entry) override {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+    const size_t size = binary.size();
+    Program program(clCreateProgramWithBinary(context_.get(), 1, &device_, &size, &bytes, nullptr, nullptr));
+    return program && builds(program) ? std::make_unique<Kernel>(*this, std::move(program), entry) : nullptr;
+  }
+
+ private:
+  class Kernel final : public gpu::Function {
+   public:
+    Kernel(OpenClDriver& driver, Program program, const std::string& entry)
+        : driver_(driver), program_(std::move(program)) {
+      cl_int status = CL_SUCCESS;
+      kernel_.reset(clCreateKernel(program_.get(), entry.c_str(), &status));
+      check(status, "load a kernel");
+    }
+
+    void launch(int64_t groups, int threads, std::span<const gpu::RawArgument> arguments) override {
+      for (cl_uint i = 0; i < arguments.size(); ++i) {
+        check(clSetKernelArg(kernel_.get(), i, arguments[i].size, arguments[i].data),
+              "pass an argument to a kernel");
+      }
+      driver_.enqueue(kernel_.get(), groups, threads);
+    }
+
+    std::string binary() const override {
+      size_t size = 0;
+      clGetProgramInfo(program_.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+      std::string binary(size, '\0');
+      char* bytes = binary.data();
+      const bool got =
+          clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr) == CL_SUCCESS;
+      return got ? binary : "";
+    }
+
+   private:
+    OpenClDriver& driver_;
+    Program program_;
+    Owned<cl_kernel, clReleaseKernel> kernel_;
+  };
+
+  bool builds(const Program& program) const {
+    return clBuildProgram(program.get(), 1, &device_, build_options_.c_str(), nullptr, nullptr) == CL_SUCCESS;
+  }
+
+  void enqueue(cl_kernel kernel, size_t groups, size_t threads) {
+    // A queue has no limit of its own, and each entry takes memory.
+    constexpr int most_waiting_launches = 4096;
+    const size_t total = groups * threads;
+    check(clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &total, &threads, 0, nullptr, nullptr),
+          "launch a kernel");
+    if (++waiting_launches_ == most_waiting_launches) synchronize();
+  }
+
+  cl_device_id device_;
+  Owned<cl_context, clReleaseContext> context_;
+  Owned<cl_command_queue, clReleaseCommandQueue> queue_;
+  std::string build_options_ = "-cl-std=CL1.2 -w";
+  int waiting_launches_ = 0;
+};
+
+}  // namespace
+
+std::vector<DeviceListing> list_opencl_devices() {
+  std::vector<DeviceListing> listings;
+  for (cl_device_id device : find_devices()) {
+    const gpu::Driver::Info info = describe(device, static_cast<int>(listings.size()));
+    listings.push_back(
+        {info.name, fmt::format("{} ({}, {} MiB)", text_property(device, CL_DEVICE_NAME),
+                                is_gpu(device) ? "GPU" : "not a GPU", info.memory_bytes >> 20)});
+  }
+  return listings;
+}
+
+bool has_opencl_gpu() { return std::ranges::any_of(find_devices(), is_gpu); }
+
+std::unique_ptr<Device> make_opencl_device(int index, const Options& options) {
+  const std::vector<cl_device_id> devices = find_devices();
+  if (devices.empty()) {
+    throw Error({}, "there is no OpenCL device",
+                "install your GPU's OpenCL driver or pocl-opencl-icd, or use --device cpu");
+  }
+  if (index >= std::ssize(devices))
+    throw Error({}, fmt::format("there is no device opencl:{}", index), "`qc devices` lists them");
+  return std::make_unique<gpu::GpuDevice>(std::make_unique<OpenClDriver>(devices[index], index), options);
+}
+
+}  // namespace qc

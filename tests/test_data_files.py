@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,6 +71,8 @@ def test_csvread(qc, text, arguments, expected):
         ("1,5;2\n2.5;3\n", '"2.5" (line 2, column 1) is not a number in a file with decimal commas'),
         ("1,2,3\n\n4,5\n", "line 3 has 2 fields, but line 1 has 3"),
         ("1,2O,3\n4,5,6\n", '"2O" (line 1, column 2) is not a number'),
+        ("1,x,\n4,5,6\n", '"x" (line 1, column 2) is not a number'),
+        ("l,2,3\n4,5,\n", '"l" (line 1, column 1) is not a number'),
         ("1,2\n#DIV/0!,4\n", '"#DIV/0!" (line 2, column 1) is not a number'),
         ("day,n\n2024-01-02,4\n", '"2024-01-02" (line 2, column 1) is not a number'),
         (b"PK\3\4", "workbook"),
@@ -131,6 +134,23 @@ def test_a_lone_or_named_variable_is_its_value(qc, version):
     run = qc("-e", 'print load("a.mat")[0, :], load("b.mat", "s")[1, :]; load("b.mat", "z")', status=1)
     assert run.stdout == "[1,2] [0,0,1]\n"
     assert "no variable z; it has n, s" in run.stderr
+
+
+def test_reads_version_7_3_as_matlab_writes_it(qc):
+    path = Path(scipy.io.__file__).parent / "matlab/tests/data/testhdf5_7.4_GLNX86.mat"
+    qc("-e", f'save("out.npy", load("{path}"))')
+    np.testing.assert_allclose(np.load(qc.folder / "out.npy"), np.arange(9) * np.pi / 4)
+
+
+def test_notices_a_flipped_bit_in_a_compressed_mat(qc):
+    path = qc.folder / "a.mat"
+    scipy.io.savemat(
+        path, {"x": np.frombuffer(np.random.default_rng(3).bytes(999), "u1")}, do_compression=True
+    )
+    data = bytearray(path.read_bytes())
+    data[-100] ^= 1
+    path.write_bytes(data)
+    assert "damaged" in qc("-e", 'load("a.mat")', status=1).stderr
 
 
 def test_an_object_with_one_field_stays_an_object(qc):

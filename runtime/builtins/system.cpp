@@ -39,6 +39,7 @@ Results toc(const Call& call) {
 Results pause(const Call& call) {
   constexpr Milliseconds between_polls{20};
   const Milliseconds wait{call.count() > 0 ? 1000 * call.real(0) : 0};
+  finish_figures(call.context);
   write_message("");  // What was printed shows during the wait.
   const Clock::time_point start = Clock::now();
   for (Milliseconds left = wait; left.count() > 0; left = wait - (Clock::now() - start)) {

@@ -1,5 +1,5 @@
 pkg_check_modules(IMAGE_CODECS REQUIRED IMPORTED_TARGET libpng zlib libjpeg libtiff-4>=4.5 libexif)
-pkg_check_modules(MATIO REQUIRED IMPORTED_TARGET matio)
+pkg_check_modules(MATIO REQUIRED IMPORTED_TARGET matio zlib)
 
 qc_layer(qc_io qc_core)
 qc_plugin(images SOURCES plugin/exif.cpp plugin/jpeg.cpp plugin/png.cpp plugin/tiff.cpp plugin/tiff_file.cpp

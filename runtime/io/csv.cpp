@@ -34,6 +34,8 @@ std::string excerpt(std::string_view field) {
 
 bool is_text(std::string_view field) { return !read_number(field, '.') && !read_number(field, ','); }
 
+bool is_number(std::string_view field) { return !field.empty() && !is_text(field); }
+
 size_t filled_width(Fields fields) {
   return fields.rend() -
          std::find_if(fields.rbegin(), fields.rend(), [](auto field) { return !field.empty(); });
@@ -83,8 +85,14 @@ class Reader {
            place(row, column));
   }
 
-  // Titles and a header precede the numbers. A line as wide as the data that mixes text and numbers may be
-  // either a header or a typing error, so it is refused.
+  void refuse_text(const Row& row) const {
+    const Fields all = fields(row);
+    if (const auto text = std::ranges::find_if(all, is_text); text != all.end())
+      refuse_field(row, text - all.begin());
+  }
+
+  // Titles and a header precede the numbers. A line that looks like the data but mixes text and numbers may
+  // be either a header or a typing error, so it is refused.
   void skip_headings() {
     const auto has_text = [&](const Row& row) { return std::ranges::any_of(fields(row), is_text); };
     const auto first = std::ranges::find_if_not(rows_, has_text);
@@ -92,14 +100,13 @@ class Reader {
     const size_t width = filled_width(fields(has_data ? *first : rows_.back()));
     for (auto row = rows_.begin(); row != first; ++row) {
       const Fields all = fields(*row);
-      const bool has_number =
-          std::ranges::any_of(all, [](auto field) { return !field.empty() && !is_text(field); });
-      if (has_number && filled_width(all) == width)
-        refuse_field(*row, std::ranges::find_if(all, is_text) - all.begin());
+      // The words of a title count as fields when spaces are the delimiter.
+      const bool like_data = delimiter_ == ' '
+                                 ? all.size() == width
+                                 : filled_width(all) >= width || (!all.empty() && is_number(all[0]));
+      if (like_data && std::ranges::any_of(all, is_number)) refuse_text(*row);
     }
-    if (!has_data)
-      refuse_field(rows_.back(),
-                   std::ranges::find_if(fields(rows_.back()), is_text) - fields(rows_.back()).begin());
+    if (!has_data) refuse_text(rows_.back());
     if (first != rows_.begin()) header_ = &first[-1];
     rows_ = rows_.subspan(first - rows_.begin());
   }
@@ -114,9 +121,7 @@ class Reader {
     for (const Row& row : rows_) {
       all_reach_names &= fields(row).size() == named;
       if (fields(row).size() >= width) continue;
-      if (const auto text = std::ranges::find_if(fields(row), is_text); text != fields(row).end()) {
-        refuse_field(row, text - fields(row).begin());
-      }
+      refuse_text(row);
       refuse(
           delimiter_ == ','
               ? R"(give each line the same fields; if the commas are decimal, use csvread(path, "decimal comma"))"

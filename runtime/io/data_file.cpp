@@ -13,7 +13,7 @@ const MatCodec& mat_codec() {
   return *plugin.get<const MatCodec>("qc_mat_codec");
 }
 
-Value decode(std::string_view file, const std::string& variable) {
+Value decode(const std::filesystem::path& path, std::string_view file, const std::string& variable) {
   if (file.starts_with(npy_signature)) {
     if (!variable.empty()) fail("a .npy file has no named variables");
     return decode_npy(file);
@@ -27,7 +27,7 @@ Value decode(std::string_view file, const std::string& variable) {
   // Version 4 has no signature, but starts with a small 32-bit number.
   if (file.starts_with("MATLAB") || file.substr(0, 128).ends_with("IM") ||
       file.substr(0, 4).find('\0') != file.npos) {
-    return mat_codec().decode(file, variable);
+    return mat_codec().decode(path, file, variable);
   }
   fail("it is not a .npy or .mat file; for text use csvread, and for images imread");
 }
@@ -42,7 +42,7 @@ std::string encode(const std::string& extension, const Value& value) {
 
 Value load_value(const std::filesystem::path& path, const std::string& variable) {
   const std::string file = read_file(path);
-  return about_file("read", path, [&] { return decode(file, variable); });
+  return about_file("read", path, [&] { return decode(path, file, variable); });
 }
 
 void save_value(const std::filesystem::path& path, const Value& value) {

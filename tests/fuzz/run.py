@@ -46,7 +46,7 @@ def main():
         corpus = BUILD / "corpus" / reader
         corpus.mkdir(parents=True, exist_ok=True)
         write_seeds(reader, corpus)
-        limits = [f"-max_total_time={args.seconds}", "-max_len=2048", "-timeout=60", "-print_final_stats=1"]
+        limits = [f"-max_total_time={args.seconds}", "-max_len=2048", "-timeout=60", "-print_funcs=0"]
         if subprocess.run([BUILD / f"bin/fuzz_{reader}", corpus, *limits], cwd=BUILD).returncode:
             sys.exit(f"{reader}: the input that fails is in {BUILD}")
 

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <cerrno>
 #include <cstring>
@@ -32,42 +33,54 @@ void check(bool succeeded) {
   fail("the .mat file is damaged or of an unsupported kind{}{}", complaint.empty() ? "" : ": ", complaint);
 }
 
-// matio takes only paths and does not check its writes, so it works on a file in memory.
-class Session {
+std::unique_lock<std::mutex> take_matio() {
+  std::unique_lock lock(matio_mutex);
+  complaint.clear();
+  Mat_LogInitFunc("qc", on_log);
+  return lock;
+}
+
+// matio takes only paths and does not check its writes, so it writes to memory.
+class MemoryFile {
  public:
-  Session() : descriptor_(memfd_create("qc.mat", MFD_CLOEXEC)) {
+  MemoryFile() : descriptor_(memfd_create("qc.mat", MFD_CLOEXEC)) {
     if (descriptor_ < 0) throw Error(std::strerror(errno));
-    complaint.clear();
-    Mat_LogInitFunc("qc", on_log);
   }
-  Session(const Session&) = delete;
-  ~Session() { close(descriptor_); }
+  MemoryFile(const MemoryFile&) = delete;
+  ~MemoryFile() { close(descriptor_); }
 
   std::string path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
 
-  void fill(std::string_view bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
-      if (count < 0) throw Error(std::strerror(errno));
-      bytes.remove_prefix(count);
-    }
-  }
-
  private:
-  std::lock_guard<std::mutex> lock_{matio_mutex};
   int descriptor_;
 };
 
 using MatFile = std::unique_ptr<mat_t, decltype(&Mat_Close)>;
 
-// matio takes a truncated file of version 5 for a shorter one.
-void check_complete(std::string_view file) {
+bool inflates(std::string_view packed) {
+  z_stream stream{};
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data()));
+  stream.avail_in = packed.size();
+  Bytef discarded[1 << 16];
+  int status = inflateInit(&stream);
+  while (status == Z_OK) {
+    stream.next_out = discarded;
+    stream.avail_out = sizeof discarded;
+    status = inflate(&stream, Z_NO_FLUSH);
+  }
+  inflateEnd(&stream);
+  return status == Z_STREAM_END;
+}
+
+// In version 5, matio takes a truncated file for a shorter one, and does not read as far as the checksums.
+void check_intact(std::string_view file) {
   const std::string_view header = ByteReader(file).take(header_size);
   ByteReader reader(file.substr(header_size),
                     header.ends_with("IM") ? std::endian::little : std::endian::big);
   while (reader.rest().find_first_not_of('\0') != file.npos) {
-    reader.take(4);
-    reader.take(reader.number(4));
+    const uint32_t kind = reader.number(4);
+    const std::string_view element = reader.take(reader.number(4));
+    check(kind != MAT_T_COMPRESSED || inflates(element));
   }
 }
 
@@ -87,12 +100,12 @@ Value read_named(mat_t* mat, const std::string& name) {
   return from_matlab(*variable);
 }
 
-Value decode(std::string_view file, const std::string& name) {
-  const Session session;
-  session.fill(file);
-  const MatFile mat(Mat_Open(session.path().c_str(), MAT_ACC_RDONLY), Mat_Close);
+Value decode(const std::filesystem::path& path, std::string_view file, const std::string& name) {
+  if (!is_regular_file(path)) fail("a .mat file cannot come from a pipe");
+  const auto lock = take_matio();
+  const MatFile mat(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   check(mat != nullptr);
-  if (Mat_GetVersion(mat.get()) == MAT_FT_MAT5) check_complete(file);
+  if (Mat_GetVersion(mat.get()) == MAT_FT_MAT5) check_intact(file);
   if (!name.empty()) return read_named(mat.get(), name);
 
   auto object = std::make_shared<Object>();
@@ -106,9 +119,10 @@ Value decode(std::string_view file, const std::string& name) {
 }
 
 std::string encode(const Value& value) {
-  const Session session;
+  const auto lock = take_matio();
+  const MemoryFile memory;
   MatFile mat(
-      Mat_CreateVer(session.path().c_str(), value.object() ? object_header : plain_header, MAT_FT_MAT5),
+      Mat_CreateVer(memory.path().c_str(), value.object() ? object_header : plain_header, MAT_FT_MAT5),
       Mat_Close);
   check(mat != nullptr);
   const Object single{{{"x", value}}};
@@ -119,7 +133,7 @@ std::string encode(const Value& value) {
     check(status == 0);
   }
   check(Mat_Close(mat.release()) == 0);
-  return read_file(session.path());
+  return read_file(memory.path());
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // MATLAB's .mat files, through matio. Errors give the cause alone.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "runtime/core/value.h"
@@ -8,7 +9,7 @@
 namespace qc {
 
 struct MatCodec {
-  Value (*decode)(std::string_view file, const std::string& variable);
+  Value (*decode)(const std::filesystem::path& path, std::string_view contents, const std::string& variable);
   std::string (*encode)(const Value& value);
 };
 

@@ -35,7 +35,8 @@ void check_depth(int depth) {
 }
 
 std::string_view name_of(const matvar_t& variable) {
-  return variable.name && *variable.name ? variable.name : "an item";
+  return variable.name && std::isalpha(static_cast<unsigned char>(*variable.name)) ? variable.name
+                                                                                   : "an item";
 }
 
 [[noreturn]] void damaged(const matvar_t& variable) { fail("the data of {} is damaged", name_of(variable)); }

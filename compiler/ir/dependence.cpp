@@ -4,11 +4,13 @@
 
 namespace qc::ir {
 
-Dependence::Dependence(const Kernel& kernel, const std::function<bool(const Inst&)>& is_seed)
+Dependence::Dependence(const Kernel& kernel, const std::function<bool(const Inst&)>& is_seed, bool in_step)
     : varies_(kernel.values.size()) {
   while (changed_) {
     changed_ = false;
-    walk(kernel.body, [&](const Inst& inst) { visit(inst, is_seed(inst)); });
+    walk(kernel.body, [&](const Inst& inst) {
+      if (!in_step || inst.op != Op::AllAgree) visit(inst, is_seed(inst));
+    });
   }
 }
 
@@ -37,17 +39,18 @@ void Dependence::mark(Value value, bool varies) {
 
 void Dependence::visit(const Inst& inst, bool is_seed) {
   const bool is_for = inst.op == Op::For;
+  const bool splits = is_seed || diverges(inst);
   if (inst.op == Op::If) {
     for (size_t i = 0; i < inst.results.size(); ++i) {
       mark(inst.results[i],
-           diverges(inst) || (*this)(inst.regions[0].yields[i]) || (*this)(inst.regions[1].yields[i]));
+           splits || (*this)(inst.regions[0].yields[i]) || (*this)(inst.regions[1].yields[i]));
     }
   } else if (is_for || inst.op == Op::While) {
     const Block& body = inst.regions[0];
-    if (is_for) mark(body.arguments[0], diverges(inst));
+    if (is_for) mark(body.arguments[0], splits);
     for (size_t i = 0; i < inst.results.size(); ++i) {
       const bool varies =
-          diverges(inst) || (*this)(inst.operands[i + (is_for ? 2 : 0)]) || (*this)(body.yields[i + !is_for]);
+          splits || (*this)(inst.operands[i + (is_for ? 2 : 0)]) || (*this)(body.yields[i + !is_for]);
       mark(body.arguments[i + is_for], varies);
       mark(inst.results[i], varies);
     }

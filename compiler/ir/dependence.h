@@ -9,8 +9,9 @@ namespace qc::ir {
 // Which values may differ between two runs of the code that differ in some seeds, through data or control.
 class Dependence {
  public:
-  // The results and region arguments of each instruction that `is_seed` are the seeds.
-  Dependence(const Kernel& kernel, const std::function<bool(const Inst&)>& is_seed);
+  // The results and region arguments of each instruction that `is_seed` are the seeds. Runs that go
+  // `in_step`, as the lanes of a vector do, get one answer from AllAgree.
+  Dependence(const Kernel& kernel, const std::function<bool(const Inst&)>& is_seed, bool in_step = false);
 
   // Seeds: every coordinate, and what is loaded from memory that the kernel writes.
   static Dependence on_position(const Kernel& kernel);

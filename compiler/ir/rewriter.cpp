@@ -63,14 +63,14 @@ void Rewriter::bind(std::span<const Value> old, std::span<const Value> replaceme
   for (size_t i = 0; i < old.size(); ++i) bind(old[i], replacements[i]);
 }
 
-Values Rewriter::copy(const Inst& inst, const Values& operands) {
+Values Rewriter::copy(const Inst& inst, const Values& operands, const Access& access) {
   const auto operand = [&](size_t i) { return i < operands.size() ? operands[i] : Value{}; };
   switch (inst.op) {
     case Op::Convert: return {b.convert(operands[0], inst.result().type)};
     case Op::Bitcast: return {b.bitcast(operands[0], inst.result().type)};
     case Op::Broadcast: return {b.broadcast(operands[0], inst.result().lanes)};
     case Op::Iota: return {b.iota(inst.result().lanes)};
-    case Op::Load: return {b.load(inst.index, operands, inst.access, inst.result().lanes)};
+    case Op::Load: return {b.load(inst.index, operands, access, inst.result().lanes)};
     case Op::If: {
       if (operands[0].is_constant() || !is_worth_flattening(source, inst)) {
         return b.branch(
@@ -97,7 +97,7 @@ Values Rewriter::copy(const Inst& inst, const Values& operands) {
     return {operands.empty() ? b.leaf(inst.op, inst.index)
                              : b.op(inst.op, operands[0], operand(1), operand(2))};
   }
-  Inst copied{inst.op, operands, {}, {}, inst.index, inst.combine, inst.access, inst.location};
+  Inst copied{inst.op, operands, {}, {}, inst.index, inst.combine, access, inst.location};
   if (inst.op == Op::Modify) {
     const Value old = inst.regions[0].arguments[0];
     b.enter(copied.regions.emplace_back(), true);
@@ -107,8 +107,8 @@ Values Rewriter::copy(const Inst& inst, const Values& operands) {
   return b.append(std::move(copied), inst.results);
 }
 
-void rewrite_into(Builder& builder, const Kernel& source, const Rule& rule) {
-  RuleRewriter(source, builder, rule).emit(source.body);
+Values rewrite_into(Builder& builder, const Kernel& source, const Rule& rule) {
+  return RuleRewriter(source, builder, rule).emit(source.body);
 }
 
 Kernel rewrite(const Kernel& source, const Rule& rule) { return rewrite(source, source, rule); }

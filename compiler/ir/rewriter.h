@@ -22,7 +22,8 @@ class Rewriter {
   void bind(std::span<const Value> old, std::span<const Value> replacements);
 
   // The instruction unchanged, over the given operands; its regions go through rewrite().
-  Values copy(const Inst& inst, const Values& operands);
+  Values copy(const Inst& inst, const Values& operands, const Access& access);
+  Values copy(const Inst& inst, const Values& operands) { return copy(inst, operands, inst.access); }
   Values copy(const Inst& inst) { return copy(inst, (*this)[inst.operands]); }
 
   const Kernel& source;
@@ -38,8 +39,8 @@ class Rewriter {
 
 using Rule = std::function<Values(Rewriter&, const Inst&)>;
 
-// Emits the body of `source` into `builder`, each instruction through `rule`.
-void rewrite_into(Builder& builder, const Kernel& source, const Rule& rule);
+// Emits the body of `source` into `builder`, each instruction through `rule`, and returns its yields.
+Values rewrite_into(Builder& builder, const Kernel& source, const Rule& rule);
 
 // A new kernel from `rule`, with the same interface or another.
 Kernel rewrite(const Kernel& source, const Rule& rule);

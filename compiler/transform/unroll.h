@@ -16,4 +16,10 @@ std::optional<int64_t> trip_count(const ir::Inst& loop);
 // `innermost_only`, a loop that holds a loop stays.
 ir::Kernel unroll_loops(const ir::Kernel& kernel, int64_t budget, bool innermost_only = false);
 
+// Unrolls what other passes need unrolled: loops over channels, and loops that index a private array.
+ir::Kernel unroll_short_loops(const ir::Kernel& kernel);
+
+// Makes a loop such as pos-2..pos+2 count from 0, so that all positions share its counter.
+ir::Kernel normalise_loops(const ir::Kernel& kernel);
+
 }  // namespace qc::transform

@@ -1,0 +1,195 @@
+#include "compiler/transform/jam.h"
+
+#include <algorithm>
+
+#include "compiler/ir/dependence.h"
+#include "compiler/transform/unroll.h"
+
+namespace qc::transform {
+namespace {
+
+using namespace ir;
+
+bool is_control(const Inst& inst) { return inst.op == Op::If || inst.op == Op::For || inst.op == Op::While; }
+
+// +1 or -1 if the loop reads at row + counter or row - counter, else 0.
+int64_t row_direction(const Kernel& kernel, const Inst& loop) {
+  int64_t direction = 0;
+  if (!trip_count(loop) || !contains(loop.regions[0], Op::Load)) return 0;
+  walk(loop.regions[0], [&](const Inst& inst) {
+    if (direction != 0 || (inst.op != Op::Add && inst.op != Op::Sub) || inst.result().type != Type::I32)
+      return;
+    const Linear sum = Linear::of(kernel, inst.result());
+    const int64_t step = sum.coefficient(loop.regions[0].arguments[0]);
+    for (const auto& [value, coefficient] : sum.terms) {
+      const Inst* position = kernel.definition(value, Op::Position);
+      if (position && position->index == std::ssize(kernel.grid) - 2 &&
+          std::abs(coefficient) == std::abs(step))
+        direction = step / coefficient;
+    }
+  });
+  return direction;
+}
+
+class Instance : public Rewriter {
+ public:
+  Instance(const Kernel& kernel, Builder& builder, const Values& position, const Rule& rule)
+      : Rewriter(kernel, builder), position(position), rule_(rule) {}
+
+  const Values& position;
+
+ private:
+  Values rewrite(const Inst& inst) override {
+    if (inst.op == Op::Position) return {position[inst.index]};
+    return rule_ && !is_control(inst) ? rule_(*this, inst) : copy(inst);
+  }
+
+  const Rule& rule_;
+};
+
+using Group = std::vector<Instance*>;
+
+class Jammer {
+ public:
+  Jammer(const Kernel& kernel, Builder& builder) : kernel_(kernel), b(builder) {}
+
+  // Straight code goes one position after another, which keeps few values alive.
+  void emit(const Block& block, const Group& group, bool may_skew) {
+    auto next = block.insts.begin();
+    while (next != block.insts.end()) {
+      const auto control =
+          std::find_if(next, block.insts.end(), [](const auto& inst) { return is_control(*inst); });
+      for (Instance* instance : group)
+        std::for_each(next, control, [&](const auto& inst) { instance->emit(*inst); });
+      if (control == block.insts.end()) return;
+      emit_control(**control, group, may_skew);
+      next = control + 1;
+    }
+  }
+
+ private:
+  static Values gather(const Group& group, std::span<const Value> values) {
+    Values all;
+    for (const Instance* instance : group) std::ranges::copy((*instance)[values], std::back_inserter(all));
+    return all;
+  }
+
+  static void scatter(const Group& group, std::span<const Value> old, std::span<const Value> all) {
+    for (size_t i = 0; i < group.size(); ++i) group[i]->bind(old, all.subspan(i * old.size(), old.size()));
+  }
+
+  void emit_control(const Inst& inst, const Group& group, bool may_skew) {
+    const auto steering = std::span(inst.operands).first(inst.op == Op::For ? 2 : inst.op == Op::If);
+    const Values first = (*group[0])[steering];
+    const bool is_shared = inst.op != Op::While && std::ranges::all_of(group, [&](Instance* other) {
+                             return (*other)[steering] == first;
+                           });
+    if (!is_shared || group.size() == 1) {
+      for (Instance* instance : group) instance->emit(inst);
+      return;
+    }
+    b.location = inst.location;
+    if (inst.op == Op::For) return emit_loop(inst, group, may_skew);
+    const auto side = [&](int which) {
+      emit(inst.regions[which], group, may_skew);
+      return gather(group, inst.regions[which].yields);
+    };
+    scatter(group, inst.results,
+            b.branch(
+                first[0], [&] { return side(0); }, [&] { return side(1); }));
+  }
+
+  int64_t rows_below_first(const Instance& instance, const Instance& first) const {
+    const size_t row = instance.position.size() - 2;
+    const Value distance = b.sub(instance.position[row], first.position[row]);
+    return distance.is_constant() ? distance.bits : 0;
+  }
+
+  void emit_loop(const Inst& loop, const Group& group, bool may_skew) {
+    const int64_t direction = may_skew ? row_direction(kernel_, loop) : 0;
+    std::vector<int64_t> delays;
+    for (Instance* instance : group) {
+      instance->bind(loop.results, (*instance)[std::span(loop.operands).subspan(2)]);
+      delays.push_back(direction == 0 ? 0 : direction * rows_below_first(*instance, *group[0]));
+    }
+    // Runs first..last of the common counter for the positions that are within their own rounds at `sample`.
+    const auto run = [&](Value first, Value last, std::optional<int64_t> sample) {
+      Group active;
+      std::vector<int64_t> active_delays;
+      for (size_t i = 0; i < group.size(); ++i) {
+        if (sample &&
+            (*sample - delays[i] < loop.operands[0].bits || *sample - delays[i] > loop.operands[1].bits))
+          continue;
+        active.push_back(group[i]);
+        active_delays.push_back(delays[i]);
+      }
+      if (!active.empty()) emit_rounds(loop, active, active_delays, first, last, may_skew && direction == 0);
+    };
+    if (direction == 0)
+      return run((*group[0])[loop.operands[0]], (*group[0])[loop.operands[1]], std::nullopt);
+
+    const auto [least, most] = std::ranges::minmax(delays);
+    const Type type = loop.operands[0].type;
+    const int64_t last_of_all = loop.operands[1].bits + least;
+    for (int64_t round = loop.operands[0].bits + least; round <= loop.operands[1].bits + most; ++round) {
+      const bool has_all = round >= loop.operands[0].bits + most && round <= last_of_all;
+      run(integer(round, type), integer(has_all ? last_of_all : round, type), round);
+      if (has_all) round = last_of_all;
+    }
+  }
+
+  // Between stretches of rounds, each position's carried values wait in the loop's results.
+  void emit_rounds(const Inst& loop, const Group& group, const std::vector<int64_t>& delays, Value first,
+                   Value last, bool may_skew) {
+    const Block& body = loop.regions[0];
+    scatter(group, loop.results,
+            b.loop(first, last, gather(group, loop.results), [&](Value counter, const Values& carried) {
+              scatter(group, std::span(body.arguments).subspan(1), carried);
+              for (size_t i = 0; i < group.size(); ++i)
+                group[i]->bind(body.arguments[0], b.add(counter, -delays[i]));
+              emit(body, group, may_skew);
+              return gather(group, body.yields);
+            }));
+  }
+
+  const Kernel& kernel_;
+  Builder& b;
+};
+
+}  // namespace
+
+void emit_positions(Builder& b, const Kernel& kernel, const std::vector<Values>& positions,
+                    const Rule& rule) {
+  std::vector<Instance> instances;
+  instances.reserve(positions.size());
+  Group group;
+  for (const Values& position : positions)
+    group.push_back(&instances.emplace_back(kernel, b, position, rule));
+  Jammer(kernel, b).emit(kernel.body, group, true);
+}
+
+bool can_jam(const Kernel& kernel) {
+  return !kernel.ordered && kernel.block.empty() &&
+         std::ranges::none_of(kernel.buffers, [](const Buffer& buffer) {
+           return buffer.space != Space::Global && (buffer.read || buffer.written);
+         });
+}
+
+bool has_row_reuse(const Kernel& kernel) {
+  if (kernel.grid.size() < 2) return false;
+  // In unrolled code, a neighbouring row shows as the row plus a constant.
+  return contains(kernel.body, [&](const Inst& inst) {
+    const Inst* position = inst.op == Op::Add && inst.operands[1].is_constant()
+                               ? kernel.definition(inst.operands[0], Op::Position)
+                               : nullptr;
+    return (position && position->index == std::ssize(kernel.grid) - 2) || row_direction(kernel, inst) != 0;
+  });
+}
+
+bool is_divergent(const Kernel& kernel) {
+  const Dependence varies = Dependence::on_position(kernel);
+  return contains(kernel.body,
+                  [&](const Inst& inst) { return inst.op == Op::While || varies.diverges(inst); });
+}
+
+}  // namespace qc::transform

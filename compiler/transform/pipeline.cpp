@@ -1,0 +1,51 @@
+#include "compiler/transform/pipeline.h"
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+
+#include "compiler/ir/rewriter.h"
+#include "compiler/support/error.h"
+#include "compiler/transform/own_elements.h"
+#include "compiler/transform/registers.h"
+#include "compiler/transform/unroll.h"
+
+namespace qc::transform {
+
+ir::Kernel Passes::run(std::string_view name, const ir::Kernel& kernel, const Pass& pass) const {
+  const auto start = std::chrono::steady_clock::now();
+  ir::Kernel result = pass(kernel);
+  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+  if (tuning.time_passes) fmt::print(stderr, "{}: {} {:.2f} ms\n", kernel.name, name, time.count());
+  if (tuning.dump_ir) fmt::print(stderr, "after {}:\n{}\n", name, ir::print(result));
+  if (tuning.verify_ir) ir::verify(result);
+  return result;
+}
+
+ir::Kernel Passes::run_optional(std::string_view name, ir::Kernel kernel, const Pass& pass) const {
+  return is_enabled(name) ? run(name, kernel, pass) : std::move(kernel);
+}
+
+bool Passes::is_enabled(std::string_view name) const {
+  return std::ranges::count(tuning.disabled_passes, name) == 0;
+}
+
+std::optional<int> Passes::scheduled(std::string_view key) const {
+  const std::string list = "," + tuning.schedule + ",";
+  const size_t at = list.find(fmt::format(",{}=", key));
+  if (at == std::string::npos) return std::nullopt;
+  int value = 0;
+  const char* end = std::from_chars(list.data() + at + key.size() + 2, list.data() + list.size(), value).ptr;
+  if (*end != ',' || value < 0) fail("in --schedule, `{}` needs a whole number", key);
+  return value;
+}
+
+ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel) {
+  ir::Kernel result = passes.run("simplify", kernel, ir::clone);
+  result = passes.run_optional("normalise-loops", std::move(result), normalise_loops);
+  result = passes.run_optional("unroll", std::move(result), unroll_short_loops);
+  result = passes.run_optional("promote", std::move(result), promote_private_arrays);
+  return passes.run_optional("own-elements", std::move(result), update_own_elements_plainly);
+}
+
+}  // namespace qc::transform

@@ -1,0 +1,28 @@
+// Keeps variables in registers: threads them through branches and loops as SSA values.
+#pragma once
+
+#include "compiler/ir/rewriter.h"
+
+namespace qc::transform {
+
+// A rewriter for passes that turn some instructions into reads and writes of `variables`.
+class RegisterRewriter : public ir::Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+  ir::Values variables;
+
+ protected:
+  // The variable that the instruction will assign, if any.
+  virtual std::optional<size_t> assigned(const ir::Inst& inst) const = 0;
+  // Rewrites an instruction that is not a branch or a loop.
+  virtual ir::Values rewrite_simple(const ir::Inst& inst) = 0;
+
+ private:
+  ir::Values rewrite(const ir::Inst& inst) final;
+};
+
+// Removes each small private array whose indices are all constant.
+ir::Kernel promote_private_arrays(const ir::Kernel& kernel);
+
+}  // namespace qc::transform

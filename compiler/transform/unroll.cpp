@@ -1,0 +1,139 @@
+#include "compiler/transform/unroll.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "compiler/ir/dependence.h"
+#include "compiler/ir/rewriter.h"
+
+namespace qc::transform {
+namespace {
+
+using namespace ir;
+
+constexpr int64_t assumed_rounds = 16;
+constexpr int64_t transcendental_cost = 16;
+constexpr int64_t most_work = int64_t{1} << 30;
+constexpr int64_t most_channels = 4;
+constexpr int64_t channel_budget = 300;
+constexpr int64_t register_budget = 4000;
+
+using Choice = std::function<bool(const Inst& loop, int64_t rounds, int64_t unrolled_size)>;
+
+// Decides from the inside out, so that a loop's size counts the inner loops that will be unrolled.
+int64_t choose(const Block& block, const Choice& wanted, std::unordered_set<const Inst*>& chosen) {
+  int64_t size = 0;
+  for (const auto& inst : block.insts) {
+    int64_t inner = 0;
+    for (const Block& region : inst->regions) inner += choose(region, wanted, chosen);
+    const int64_t rounds = trip_count(*inst).value_or(most_work);
+    const bool unrolls = rounds < most_work && wanted(*inst, rounds, rounds * std::max<int64_t>(inner, 1));
+    if (unrolls) chosen.insert(inst.get());
+    size += unrolls ? rounds * inner : inner + 1;
+  }
+  return size;
+}
+
+Kernel unroll(const Kernel& kernel, const Choice& wanted) {
+  std::unordered_set<const Inst*> chosen;
+  choose(kernel.body, wanted, chosen);
+  return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
+    if (!chosen.contains(&inst)) return r.copy(inst);
+    Values carried = r[std::span(inst.operands).subspan(2)];
+    for (int64_t round = 0; round < trip_count(inst); ++round) {
+      carried.insert(carried.begin(), integer(inst.operands[0].bits + round, inst.operands[0].type));
+      carried = r.emit(inst.regions[0], carried);
+    }
+    return carried;
+  });
+}
+
+bool uses(const Kernel& kernel, Value value, Value counter, int& budget) {
+  const Inst* inst = kernel.definition(value);
+  if (!inst || !is_pure(inst->op) || --budget < 0) return value == counter;
+  return std::ranges::any_of(inst->operands,
+                             [&](Value operand) { return uses(kernel, operand, counter, budget); });
+}
+
+// By its counter, or by an int that it carries, such as a count of the items stored so far.
+bool indexes_private_array(const Kernel& kernel, const Inst& loop) {
+  return contains(loop.regions[0], [&](const Inst& inst) {
+    if (!is_access(inst.op) || kernel.buffers[inst.index].space != Space::Private) return false;
+    return std::ranges::any_of(kernel.indices(inst), [&](Value index) {
+      const bool is_carried = index.id >= 0 && kernel.values[index.id].is_argument;
+      int budget = 32;
+      return is_carried || std::ranges::any_of(loop.regions[0].arguments,
+                                               [&](Value v) { return uses(kernel, index, v, budget); });
+    });
+  });
+}
+
+}  // namespace
+
+int64_t code_size(const Block& block) {
+  int64_t size = 0;
+  walk(block, [&](const Inst&) { ++size; });
+  return size;
+}
+
+int64_t work(const Block& block) {
+  int64_t total = 0;
+  for (const auto& inst : block.insts) {
+    int64_t inner = 0;
+    for (const Block& region : inst->regions) inner = std::max(inner, work(region));
+    const bool repeats = inst->op == Op::For || inst->op == Op::While;
+    total += inner * (repeats ? trip_count(*inst).value_or(assumed_rounds) : 1) +
+             (is_transcendental(inst->op) ? transcendental_cost : 1);
+    total = std::min(total, most_work);
+  }
+  return total;
+}
+
+std::optional<int64_t> trip_count(const Inst& loop) {
+  if (loop.op != Op::For || !loop.operands[0].is_constant() || !loop.operands[1].is_constant())
+    return std::nullopt;
+  const __int128 rounds = __int128{loop.operands[1].bits} - loop.operands[0].bits + 1;
+  return static_cast<int64_t>(std::clamp<__int128>(rounds, 0, most_work));
+}
+
+Kernel unroll_loops(const Kernel& kernel, int64_t budget, bool innermost_only) {
+  return unroll(kernel, [&](const Inst& loop, int64_t, int64_t size) {
+    return size <= budget &&
+           !(innermost_only && (contains(loop.regions[0], Op::For) || contains(loop.regions[0], Op::While)));
+  });
+}
+
+Kernel unroll_short_loops(const Kernel& kernel) {
+  const auto once = [](const Kernel& source) {
+    return unroll(source, [&](const Inst& loop, int64_t rounds, int64_t size) {
+      return (rounds <= most_channels && size <= channel_budget) ||
+             (size <= register_budget && indexes_private_array(source, loop));
+    });
+  };
+  // Unrolling an outer loop can give an inner one, as in a sort, its constant bounds.
+  Kernel result = once(kernel);
+  const bool has_private = std::ranges::any_of(
+      result.buffers, [](const Buffer& b) { return b.space == Space::Private && b.read; });
+  return has_private && code_size(result.body) <= register_budget / 4 ? once(result) : std::move(result);
+}
+
+Kernel normalise_loops(const Kernel& kernel) {
+  const Dependence varies = Dependence::on_position(kernel);
+  return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
+    if (inst.op != Op::For || inst.operands[0].is_constant()) return r.copy(inst);
+    Linear span = Linear::of(kernel, inst.operands[1]);
+    span.add(Linear::of(kernel, inst.operands[0]), -1);
+    const bool is_shared =
+        std::ranges::none_of(span.terms, [&](const Linear::Term& term) { return varies(term.value); });
+    if (!is_shared || !(span.terms.empty() || varies(inst.operands[0]))) return r.copy(inst);
+    const Value first = r[inst.operands[0]];
+    const Value last = r.b.sub(r[inst.operands[1]], first);
+    return r.b.loop(zero(first.type), last, r[std::span(inst.operands).subspan(2)],
+                    [&](Value counter, Values arguments) {
+                      arguments.insert(arguments.begin(), r.b.add(first, counter));
+                      return r.emit(inst.regions[0], arguments);
+                    });
+  });
+}
+
+}  // namespace qc::transform

@@ -67,4 +67,15 @@ struct Api {
 // Opens and starts the driver at the first call. The functions may be used if there is a device.
 const Api& api();
 
+// Makes a context current for a while. The thread may belong to a program with a context of its own.
+class Current {
+ public:
+  explicit Current(Object context) { api().cuCtxPushCurrent_v2(context); }
+  Current(const Current&) = delete;
+  ~Current() {
+    Object popped = nullptr;
+    api().cuCtxPopCurrent_v2(&popped);
+  }
+};
+
 }  // namespace qc::cuda

@@ -10,6 +10,7 @@ namespace {
 
 using cuda::api;
 using cuda::Attribute;
+using cuda::Current;
 using cuda::Object;
 using gpu::Handle;
 
@@ -36,17 +37,6 @@ struct Card {
   }
 
   int id = 0;
-};
-
-// Makes a context current for a while. The thread may belong to a program with a context of its own.
-class Current {
- public:
-  explicit Current(Object context) { api().cuCtxPushCurrent_v2(context); }
-  Current(const Current&) = delete;
-  ~Current() {
-    Object popped = nullptr;
-    api().cuCtxPopCurrent_v2(&popped);
-  }
 };
 
 class CudaFunction final : public gpu::Function {

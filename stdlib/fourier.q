@@ -8,7 +8,7 @@
 %% ifft3(x)
 % The discrete Fourier transform of any size, and its inverse, which divides by n. `fft1` runs along the first
 % dimension whose extent is not 1, `fft2` over each channel apart, and `fft3` over a cube. The result is always
-% complex. They use FFTW, which is under the GPL and is opened at first use.
+% complex. They use FFTW, which is under the GPL and is opened at first use, or cuFFT on a CUDA device.
 %
 %     > print fft1([1, 2, 3, 4]), real(ifft1(fft1([1, 2])))
 %     [10+0i,-2+2i,-2+0i,-2-2i] [1,2]
@@ -23,4 +23,8 @@
 %     [-2,-1,0,1,2]
 function y = fftshift2(x)
     y = circshift(x, shr(size(x, 0..1), 1))
+end
+
+function [] = _scale(y, factor)
+    parallel_do(_shape(y), y, factor, __kernel__ (y, factor, pos) -> y[pos] = factor * y[pos])
 end

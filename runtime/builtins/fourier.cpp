@@ -1,8 +1,9 @@
-// Fourier transforms by FFTW.
+// Fourier transforms by FFTW, or by cuFFT on a CUDA device.
 #include <fftw3.h>
 
 #include <mutex>
 
+#include "runtime/builtins/cuda_libraries.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/core/shared_library.h"
@@ -59,11 +60,18 @@ void transform_in_place(Array& array, const Layout& layout, int sign) {
 template <int dimensions, int sign>
 Results transform(const Call& call) {
   const ArrayPtr input = call.array(0);
-  const ArrayPtr result = converted(*input, complex_type(inexact_type(input->type(), call.scalar())));
-  if (result->count() == 0) return {result};
-  const Layout layout(visible_shape(*input), dimensions == 1 ? default_dimension(*input) : 0, dimensions);
-  (result->type() == Type::C32 ? transform_in_place<float> : transform_in_place<double>)(*result, layout,
-                                                                                         sign);
+  const Type type = complex_type(inexact_type(input->type(), call.scalar()));
+  if (input->count() == 0) return {converted(*input, type)};
+  const int first = dimensions == 1 ? default_dimension(*input) : 0;
+  const Layout layout(visible_shape(*input), first, dimensions);
+  if (const ArrayPtr result = transform_on_cuda(call, input, type, first, dimensions, sign)) {
+    const Value arguments[] = {result,
+                               Number::of_real(1.0 / static_cast<double>(layout.length), real_type(type))};
+    if (sign == FFTW_BACKWARD) call.context.call_library("_scale", arguments, call.location);
+    return {result};
+  }
+  const ArrayPtr result = converted(*input, type);
+  (type == Type::C32 ? transform_in_place<float> : transform_in_place<double>)(*result, layout, sign);
   return {result};
 }
 

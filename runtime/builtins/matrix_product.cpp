@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/builtins/cuda_libraries.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/core/console.h"
 #include "runtime/core/shared_library.h"
@@ -11,72 +12,72 @@
 namespace qc {
 namespace {
 
-// [rows, inner] times [inner, columns], all of one element type.
-struct Product {
-  Array& a;
-  Array& b;
-  Array& result;
-  int rows;
-  int inner;
-  int columns;
-
-  // Unsigned sums wrap as the language's integers do.
-  template <class T, class Sum>
-  void by_loops() const {
-    const T* left = samples<T>(a).data();
-    const T* right = samples<T>(b).data();
-    std::vector<Sum> sums(columns);
-    for (int64_t i = 0; i < rows; ++i) {
-      poll_interrupt();
-      std::ranges::fill(sums, Sum());
-      for (int64_t k = 0; k < inner; ++k) {
-        const Sum factor = left[i * inner + k];
-        for (int64_t j = 0; j < columns; ++j) sums[j] += factor * Sum(right[k * columns + j]);
-      }
-      std::ranges::transform(sums, writable_samples<T>(result).data() + i * columns,
-                             [](Sum sum) { return T(sum); });
+// Unsigned sums wrap as the language's integers do.
+template <class T, class Sum>
+void by_loops(const Product& product) {
+  const auto& [a, b, result, rows, inner, columns] = product;
+  const std::span left = samples<T>(a);
+  const std::span right = samples<T>(b);
+  std::vector<Sum> sums(columns);
+  for (int64_t i = 0; i < rows; ++i) {
+    poll_interrupt();
+    std::ranges::fill(sums, Sum());
+    for (int64_t k = 0; k < inner; ++k) {
+      const Sum factor = left[i * inner + k];
+      for (int64_t j = 0; j < columns; ++j) sums[j] += factor * Sum(right[k * columns + j]);
     }
+    std::ranges::transform(sums, writable_samples<T>(result).data() + i * columns,
+                           [](Sum sum) { return T(sum); });
   }
+}
 
-  template <class Gemm, class T, class Factor>
-  void by_blas(const char* name, Factor one, Factor zero) const {
-    static const SharedLibrary blas({"libopenblas.so.0"});
-    if (!blas) fail("the product of large matrices needs OpenBLAS: {}", blas.why_not_open());
-    blas.get<Gemm>(name)(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, columns, inner, one,
-                         samples<T>(a).data(), inner, samples<T>(b).data(), columns, zero,
-                         writable_samples<T>(result).data(), columns);
+void multiply_by_loops(const Product& product) {
+  switch (product.result.type()) {
+    case Type::F32: return by_loops<float, double>(product);
+    case Type::F64: return by_loops<double, double>(product);
+    case Type::C32: return by_loops<std::complex<float>, std::complex<double>>(product);
+    case Type::C64: return by_loops<std::complex<double>, std::complex<double>>(product);
+    case Type::I32:
+    case Type::U32: return by_loops<uint32_t, uint32_t>(product);
+    default: return by_loops<uint64_t, uint64_t>(product);
   }
+}
 
-  bool is_small() const { return static_cast<double>(rows) * inner * columns < 4 * large_count; }
+template <class Gemm, class T, class Factor>
+void by_blas(const Product& product, const char* name, Factor one, Factor zero) {
+  static const SharedLibrary blas({"libopenblas.so.0"});
+  if (!blas) fail("the product of large matrices needs OpenBLAS: {}", blas.why_not_open());
+  const auto& [a, b, result, rows, inner, columns] = product;
+  blas.get<Gemm>(name)(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, columns, inner, one,
+                       samples<T>(a).data(), inner, samples<T>(b).data(), columns, zero,
+                       writable_samples<T>(result).data(), columns);
+}
 
-  template <class Gemm, class T>
-  void of_reals(const char* name) const {
-    return is_small() ? by_loops<T, double>() : by_blas<Gemm, T, T>(name, 1, 0);
+template <class Gemm, class T>
+void by_complex_blas(const Product& product, const char* name) {
+  const std::complex<T> one = 1;
+  const std::complex<T> zero = 0;
+  by_blas<Gemm, T>(product, name, &one, &zero);
+}
+
+void multiply_by_blas(const Product& product) {
+  switch (product.result.type()) {
+    case Type::F32: return by_blas<decltype(cblas_sgemm), float>(product, "cblas_sgemm", 1.F, 0.F);
+    case Type::F64: return by_blas<decltype(cblas_dgemm), double>(product, "cblas_dgemm", 1., 0.);
+    case Type::C32: return by_complex_blas<decltype(cblas_cgemm), float>(product, "cblas_cgemm");
+    default: return by_complex_blas<decltype(cblas_zgemm), double>(product, "cblas_zgemm");
   }
+}
 
-  template <class Gemm, class T>
-  void of_complexes(const char* name) const {
-    const T one = 1;
-    const T zero = 0;
-    return is_small() ? by_loops<T, std::complex<double>>() : by_blas<Gemm, T>(name, &one, &zero);
-  }
-
-  void compute() const {
-    switch (result.type()) {
-      case Type::F32: return of_reals<decltype(cblas_sgemm), float>("cblas_sgemm");
-      case Type::F64: return of_reals<decltype(cblas_dgemm), double>("cblas_dgemm");
-      case Type::C32: return of_complexes<decltype(cblas_cgemm), std::complex<float>>("cblas_cgemm");
-      case Type::C64: return of_complexes<decltype(cblas_zgemm), std::complex<double>>("cblas_zgemm");
-      case Type::I32:
-      case Type::U32: return by_loops<uint32_t, uint32_t>();
-      default: return by_loops<uint64_t, uint64_t>();
-    }
-  }
-};
+void multiply(Context& context, const Product& product) {
+  const bool is_small = static_cast<double>(product.rows) * product.inner * product.columns < 4 * large_count;
+  if (is_small || is_integer(product.result.type())) return multiply_by_loops(product);
+  if (!multiply_on_cuda(context, product)) multiply_by_blas(product);
+}
 
 }  // namespace
 
-ArrayPtr matrix_product(Context& /*context*/, Array& a, Array& b) {
+ArrayPtr matrix_product(Context& context, Array& a, Array& b) {
   const Shape left = visible_shape(a);
   const bool b_is_column = b.rank() == 1 && left[1] != 1;
   const Shape right = b_is_column ? Shape{b.count(), 1} : visible_shape(b);
@@ -92,9 +93,8 @@ ArrayPtr matrix_product(Context& /*context*/, Array& a, Array& b) {
   result->widens = a.widens && b.widens;
   const ArrayPtr new_a = a.type() == type ? nullptr : converted(a, type);
   const ArrayPtr new_b = b.type() == type ? nullptr : converted(b, type);
-  Product{new_a ? *new_a : a,        new_b ? *new_b : b,        *result,
-          static_cast<int>(left[0]), static_cast<int>(left[1]), static_cast<int>(right[1])}
-      .compute();
+  multiply(context, {new_a ? *new_a : a, new_b ? *new_b : b, *result, static_cast<int>(left[0]),
+                     static_cast<int>(left[1]), static_cast<int>(right[1])});
   return result;
 }
 

@@ -63,6 +63,15 @@ void add_run_options(CLI::App& app, Invocation& invocation) {
   app.positionals_at_end();
 }
 
+void add_compile_options(CLI::App& app, Invocation& invocation) {
+  app.add_option("--target", invocation.target, "The kind of code; opencl by default")
+      ->check(CLI::IsMember(compile_targets()));
+  app.add_option("-o", invocation.output, "Where to write it, or - for stdout; by default beside the file")
+      ->type_name("PATH");
+  add_compiler_options(app, invocation.options);
+  app.add_option("file", invocation.file, "The script")->type_name("FILE.q")->required();
+}
+
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Invocation& invocation,
                       int (*command)(const Invocation&)) {
   return *app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
@@ -83,6 +92,9 @@ Invocation parse_command_line(int argc, char** argv) {
   add_run_options(app, invocation);
   add_run_options(add_command(app, "run", "Run a script; the word may be left out", invocation, run_command),
                   invocation);
+  add_compile_options(add_command(app, "compile", "Write a file's kernels as code, without running it",
+                                  invocation, compile_command),
+                      invocation);
   add_command(app, "devices", "List the devices", invocation, devices_command);
   add_command(app, "cache", "Show the cache of compiled kernels, or clear it", invocation, cache_command)
       .add_option("action", invocation.action)

@@ -18,6 +18,8 @@ struct Invocation {
   std::optional<std::string> code;     // -e
   std::string trace;                   // --trace
   std::string action;                  // Of `qc cache`.
+  std::string target = "opencl";       // Of `qc compile`.
+  std::string output;
 };
 
 constexpr int status_error = 1;
@@ -27,6 +29,8 @@ constexpr int status_interrupted = 130;
 Invocation parse_command_line(int argc, char** argv);
 
 int run_command(const Invocation& invocation);
+int compile_command(const Invocation& invocation);
+std::vector<std::string> compile_targets();
 int devices_command(const Invocation& invocation);
 int cache_command(const Invocation& invocation);
 

@@ -31,9 +31,9 @@ class Joiner {
  private:
   // Accesses of one kind, by their distance from an aligned base.
   using Neighbours = std::map<int64_t, Slot*>;
+  using ByBase = std::map<int, Neighbours>;
   struct Pending {
-    Op op = Op::Load;
-    std::map<int, Neighbours> by_base;
+    ByBase loads, stores;
   };
 
   bool is_aligned(Value value) {
@@ -103,12 +103,12 @@ class Joiner {
     has_joined_ = true;
   }
 
-  void flush(int buffer, Pending& pending) {
+  void join_all(int buffer, const ByBase& by_base) {
     const ir::Buffer& array = kernel_.buffers[buffer];
     const int length = std::min(4, 16 / byte_size(array.type));
     // Allocations are padded, so a run may include elements that nobody needs, if nobody writes them either.
     const int needed = array.written ? length : 2;
-    for (const auto& [base, neighbours] : pending.by_base) {
+    for (const auto& [base, neighbours] : by_base) {
       std::map<int64_t, std::vector<Slot*>> runs;
       for (const auto& [distance, slot] : neighbours) {
         runs.try_emplace(distance & -length, length).first->second[distance & (length - 1)] = slot;
@@ -117,19 +117,28 @@ class Joiner {
         if (length - std::ranges::count(members, nullptr) >= needed) replace(members, start);
       }
     }
-    pending.by_base.clear();
+  }
+
+  void flush(int buffer, Pending& pending) {
+    join_all(buffer, pending.loads);
+    join_all(buffer, pending.stores);
+    pending = {};
   }
 
   void add(Slot& slot, Pending& pending) {
     const Op op = slot->op;
     const auto [base, distance] = base_and_distance(slot->operands[0]);
-    const auto known = pending.by_base.find(base.id);
-    const bool is_new_base = known == pending.by_base.end();
-    const bool is_repeat = !is_new_base && known->second.contains(distance);
-    if (op != pending.op || (op == Op::Store && (is_new_base || is_repeat))) flush(slot->index, pending);
-    pending.op = op;
-    if ((op == Op::Load || op == Op::Store) && !base.is_constant() && is_aligned(base))
-      pending.by_base[base.id].emplace(distance, &slot);
+    const auto has_other_base = [id = base.id](const ByBase& by_base) {
+      return by_base.size() > by_base.count(id);
+    };
+    const bool was_stored = pending.stores.contains(base.id) && pending.stores[base.id].contains(distance);
+    const bool is_plain = op == Op::Load || op == Op::Store;
+    const bool joins = is_plain && !base.is_constant() && is_aligned(base);
+    if (!is_plain || was_stored || has_other_base(pending.stores) ||
+        (op == Op::Store && (!joins || has_other_base(pending.loads)))) {
+      flush(slot->index, pending);
+    }
+    if (joins) (op == Op::Load ? pending.loads : pending.stores)[base.id].emplace(distance, &slot);
   }
 
   void visit(ir::Block& block) {

@@ -1,0 +1,90 @@
+// `qc compile`: writes a file's kernels as text, without running the script or opening a device.
+#include <algorithm>
+
+#include "compiler/codegen/c/source.h"
+#include "compiler/lower/static_host.h"
+#include "compiler/schedule/gpu/schedule.h"
+#include "runtime/cli/commands.h"
+#include "runtime/cli/process.h"
+#include "runtime/core/console.h"
+#include "runtime/io/file.h"
+
+namespace qc::cli {
+namespace {
+
+using Kernels = std::span<const lower::StaticKernel>;
+
+template <codegen::Dialect dialect>
+std::string gpu_text(Kernels kernels, const Options& options) {
+  // What every CUDA GPU since 2016 allows.
+  constexpr gpu::Limits cuda{.threads = 1024,
+                             .shared_bytes = 48 << 10,
+                             .argument_bytes = 4096,
+                             .warp = 32,
+                             .has_double = true,
+                             .has_wide_atomic_add = true};
+  std::vector<gpu::Plan> plans;
+  for (const lower::StaticKernel& each : kernels) {
+    const gpu::Scheduler scheduler(each.kernel, dialect == codegen::Dialect::Cuda ? cuda : gpu::Limits{},
+                                   options.tuning);
+    gpu::Plan& plan = plans.emplace_back(scheduler.plan(scheduler.choice_for_reading()));
+    plan.notes.insert(plan.notes.begin(), each.assumptions.begin(), each.assumptions.end());
+  }
+  return codegen::print_c(plans, dialect).text;
+}
+
+std::string ir_text(Kernels kernels, const Options& options) {
+  std::string text;
+  for (const lower::StaticKernel& each : kernels) {
+    text += (text.empty() ? "" : "\n") +
+            ir::print(transform::optimise(transform::Passes(options.tuning), each.kernel));
+  }
+  return text;
+}
+
+struct Target {
+  std::string_view name;
+  const char* extension;
+  std::string (*text)(Kernels, const Options&);
+};
+constexpr Target targets[] = {
+    {"opencl", ".cl", gpu_text<codegen::Dialect::OpenCl>},
+    {"cuda", ".cu", gpu_text<codegen::Dialect::Cuda>},
+    {"ir", ".ir", ir_text},
+};
+
+}  // namespace
+
+std::vector<std::string> compile_targets() {
+  std::vector<std::string> names;
+  for (const Target& target : targets) names.emplace_back(target.name);
+  return names;
+}
+
+int compile_command(const Invocation& invocation) {
+  const Options& options = invocation.options;
+  const Target& target = *std::ranges::find(targets, invocation.target, &Target::name);
+  Program program(options.import_folders);
+  // Errors point into the program's files, so they are reported while it lives.
+  return status_of([&] {
+    const std::vector<lower::StaticKernel> kernels =
+        lower::lower_file(program, program.load_file(invocation.file), options.scalar);
+    if (kernels.empty()) {
+      throw Error({}, fmt::format("\"{}\" has no kernel to compile", invocation.file),
+                  "qc compile writes __kernel__ functions; loops are compiled when the script runs");
+    }
+    const std::string text = target.text(kernels, options);
+    if (invocation.output == "-") return write_output(text), 0;
+
+    std::filesystem::path path = invocation.output;
+    if (path.empty()) path = std::filesystem::path(invocation.file).replace_extension(target.extension);
+    if (std::error_code ignored; std::filesystem::equivalent(path, invocation.file, ignored)) {
+      throw Error({}, fmt::format("the output would replace the script \"{}\"", invocation.file),
+                  "name another file with -o");
+    }
+    write_file(path, text);
+    return 0;
+  });
+}
+
+}  // namespace qc::cli

@@ -31,7 +31,7 @@ class Liveness {
       if (inst.op == Op::Load || inst.op == Op::CompareSwap) is_loaded[inst.index] = true;
     });
     walk(kernel.body, [&](const Inst& inst) {
-      const bool is_unseen = inst.op == Op::Store && !is_loaded[inst.index] &&
+      const bool is_unseen = is_access(inst.op) && !is_loaded[inst.index] &&
                              kernel.buffers[inst.index].space == Space::Private &&
                              inst.access.mode != Boundary::Checked;
       if (has_effect(kernel, inst) && !is_unseen) keep(&inst);

@@ -51,7 +51,7 @@ void Memory::reset(ir::Space space) {
 
 std::byte* Memory::locate(int effect, const Register* registers) {
   const Effect& access = kernel_.effects[effect];
-  const Storage& storage = storage_[access.index];
+  Storage& storage = storage_[access.index];
   int64_t offset = 0;
   if (access.access.flat) {
     offset = registers[access.operands[0]].integer;
@@ -69,7 +69,14 @@ std::byte* Memory::locate(int effect, const Register* registers) {
     }
   }
   std::byte* element = storage.data + slot * storage.slot_bytes + offset * byte_size(storage.buffer->type);
-  if (check_) vet(effect, offset, element);
+  if (!check_) return element;
+  if (storage.history->can_race()) {
+    if (const auto earlier =
+            storage.history->add(offset, analysis::touch_of(access.op, access.access), effect, turns_))
+      throw race(access, offset, *earlier);
+  }
+  if (access.op != ir::Op::Store && is_unwritten(storage.buffer->type, element))
+    throw unwritten(access, offset);
   return element;
 }
 
@@ -95,21 +102,15 @@ std::byte* Memory::outside(const Effect& access, const Register* registers, Boun
   throw std::move(error);
 }
 
-void Memory::vet(int effect, int64_t offset, const std::byte* element) {
-  const Effect& access = kernel_.effects[effect];
-  Storage& storage = storage_[access.index];
-  if (const auto earlier =
-          storage.history->add(offset, analysis::touch_of(access.op, access.access), effect, turns_))
-    throw race(access, offset, *earlier);
-  if (access.op == ir::Op::Store || !is_unwritten(storage.buffer->type, element)) return;
-  const bool is_shared = storage.buffer->space == ir::Space::Shared;
-  throw Error(access.location,
-              fmt::format("{} {} {}, which is uninitialised: nothing has written it since `{}` made it",
-                          turns_.position_text(turns_.current), analysis::verb(access.op),
-                          analysis::element_text(kernel_, access.index, access.access, offset, params_),
-                          is_shared ? "shared" : "uninit"),
-              is_shared ? "write it before a `syncthreads`, or use `shared_zeros`"
-                        : "write it first, or use `zeros`");
+Error Memory::unwritten(const Effect& access, int64_t offset) const {
+  const bool is_shared = kernel_.buffers[access.index].space == ir::Space::Shared;
+  return Error(access.location,
+               fmt::format("{} {} {}, which is uninitialised: nothing has written it since `{}` made it",
+                           turns_.position_text(turns_.current), analysis::verb(access.op),
+                           analysis::element_text(kernel_, access.index, access.access, offset, params_),
+                           is_shared ? "shared" : "uninit"),
+               is_shared ? "write it before a `syncthreads`, or use `shared_zeros`"
+                         : "write it first, or use `zeros`");
 }
 
 Error Memory::race(const Effect& access, int64_t offset, History::Entry earlier) const {

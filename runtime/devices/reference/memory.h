@@ -35,7 +35,7 @@ class Memory {
 
   void reset(ir::Space space);
   std::byte* outside(const Effect& access, const Register* registers, Boundary mode) const;
-  void vet(int effect, int64_t offset, const std::byte* element);
+  Error unwritten(const Effect& access, int64_t offset) const;
   Error race(const Effect& access, int64_t offset, History::Entry earlier) const;
 
   const Bytecode& kernel_;

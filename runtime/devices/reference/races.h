@@ -22,6 +22,8 @@ class History {
 
   History(const Bytecode& kernel, int buffer, int64_t count);
 
+  bool can_race() const { return entries_[0] || entries_[1] || entries_[2]; }
+
   // Records a touch in the current turn, and returns an earlier one that it races with.
   std::optional<Entry> add(int64_t offset, Touch touch, int effect, const Turns& turns);
 

@@ -1,6 +1,7 @@
 #include "runtime/devices/reference/reference.h"
 
 #include "runtime/devices/reference/machine.h"
+#include "runtime/devices/reference/stages.h"
 
 namespace qc {
 namespace {
@@ -24,16 +25,21 @@ class ReferenceExecutable : public Executable {
 
 class ReferenceDevice : public Device {
  public:
-  explicit ReferenceDevice(const Options& options) : check_(options.check) {}
+  explicit ReferenceDevice(const Options& options) : check_(options.check), tuning_(options.tuning) {}
 
   Kind kind() const override { return Kind::Reference; }
   std::string name() const override { return "reference"; }
   std::unique_ptr<Executable> compile(const ir::Kernel& kernel) override {
+    const transform::Passes passes(tuning_);
+    if (const int stages = passes.scheduled("passes").value_or(0))
+      return std::make_unique<ReferenceExecutable>(reference::run_stages(passes, kernel, stages), check_);
+    if (tuning_.verify_ir) ir::verify(kernel);
     return std::make_unique<ReferenceExecutable>(kernel, check_);
   }
 
  private:
   bool check_;
+  Tuning tuning_;
 };
 
 }  // namespace

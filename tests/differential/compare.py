@@ -1,0 +1,155 @@
+"""Runs programs in several ways and finds those whose output differs from the reference device's."""
+
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .arrays import PRELUDE
+
+OPTIONAL_PASSES = (
+    "normalise-loops unroll promote own-elements fold-channels interior histograms tables".split()
+)
+STAGES = 7
+GPU_SCHEDULES = {
+    "flat": [0, 1],
+    "width": [1, 4, 8, 32],
+    "height": [1, 2, 4],
+    "columns": [1, 2, 3, 4],
+    "rows": [1, 2, 3, 4],
+    "unroll": [0, 200],
+    "border": [0, 1],
+    "waves": [1, 8],
+}
+CPU_TARGETS = {"avx512": "avx512f", "avx2": "avx2", "sse4": "sse4_2"}
+SCHEDULES = {"cpu": {}, "opencl": GPU_SCHEDULES, "cuda": GPU_SCHEDULES}
+WAYS = ["interpreter", "passes", "loops", "cpu", "opencl", "cuda"]
+
+
+@dataclass(frozen=True)
+class Way:
+    flags: tuple
+    on_host: bool = False
+
+
+def cpu_targets():
+    features = Path("/proc/cpuinfo").read_text().split()
+    return ["native"] + [target for target, feature in CPU_TARGETS.items() if feature in features]
+
+
+def choose_ways(name, random):
+    """The settings that one of WAYS stands for in a batch."""
+    if name == "interpreter":
+        return [Way(("--device", "reference"), on_host=True)]
+    disabled = [
+        word for optional in OPTIONAL_PASSES if random.random() < 0.1 for word in ("--disable-pass", optional)
+    ]
+    if name == "passes":
+        return [
+            Way(("--check", "--verify-ir", "--schedule", f"passes={n + 1}", *disabled)) for n in range(STAGES)
+        ]
+    device = "cpu" if name == "loops" else name
+    flags = ["--device", device, "--verify-ir"]
+    if device == "cpu":
+        flags += ["--cpu-target", random.choice(cpu_targets()), "--threads", random.choice("123")]
+    if random.random() < 0.6:
+        settings = [
+            f"{key}={random.choice(values)}"
+            for key, values in SCHEDULES[device].items()
+            if random.random() < 0.6
+        ]
+        flags += ["--schedule", ",".join(settings)] * bool(settings)
+    return [Way((*flags, *disabled), on_host=name == "loops")]
+
+
+def script(programs, on_host=False):
+    return PRELUDE + "".join(program.text(on_host) for program in programs)
+
+
+@dataclass(frozen=True)
+class Judge:
+    qc: str
+    flags: tuple = ()  # For every run, the reference device's too.
+
+    def outputs(self, programs, way):
+        """What each program prints, by seed."""
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "fuzz.q").write_text(script(programs, way.on_host))
+            command = [self.qc, "--no-cache", *self.flags, *way.flags, "fuzz.q"]
+            try:
+                run = subprocess.run(
+                    command, cwd=folder, capture_output=True, text=True, timeout=60 + 30 * len(programs)
+                )
+                trouble = run.returncode and f"failed with status {run.returncode}: {run.stderr[-2000:]}"
+            except subprocess.TimeoutExpired:
+                trouble = "failed to end"
+        if not trouble:
+            pieces = re.split(r"^case (\d+)\n", run.stdout, flags=re.M)
+            return {int(seed): text for seed, text in zip(pieces[1::2], pieces[2::2], strict=True)}
+        if len(programs) == 1:
+            return {programs[0].seed: trouble}
+        half = len(programs) // 2
+        return self.outputs(programs[:half], way) | self.outputs(programs[half:], way)
+
+    def expected(self, programs):
+        return self.outputs(programs, Way(("--check", "--verify-ir")))
+
+    def differences(self, programs, way, expected):
+        """How each program that goes wrong does so, by seed."""
+        programs = [program for program in programs if not (way.on_host and program.block)]
+        found = self.outputs(programs, way) if programs else {}
+        return {seed: words for seed, text in found.items() if (words := difference(expected[seed], text))}
+
+    def shrink(self, program, way, most_runs=40):
+        """A smaller program that goes wrong in the same way. With no way, the reference device rejects it."""
+
+        def faults(candidates):
+            expected = self.expected(candidates)
+            if not way:
+                return {seed: text for seed, text in expected.items() if not is_valid(text)}
+            return self.differences([c for c in candidates if is_valid(expected[c.seed])], way, expected)
+
+        symptom = lambda words: re.sub(r"[\d.,\[\]-]+|nan|inf|`.*?`", "", words)[:30]  # noqa: E731
+        original = symptom(faults([program]).get(program.seed, ""))
+        start = 0
+        for _ in range(most_runs):
+            bodies = list(program.body.simplifications())[start : start + 12]
+            if not bodies:
+                break
+            # Seeds tell the candidates apart; these all give the same data.
+            candidates = [
+                replace(program, seed=program.seed + 100 * i, body=body) for i, body in enumerate(bodies)
+            ]
+            found = faults(candidates)
+            kept = [
+                i for i, c in enumerate(candidates) if c.seed in found and symptom(found[c.seed]) == original
+            ]
+            start += kept[0] if kept else len(bodies)
+            if kept:
+                program = replace(program, body=bodies[kept[0]])
+        return program
+
+
+def is_valid(output):
+    """The only error that a generated program may have is an index outside a 'checked or empty array."""
+    return not output.startswith("failed") and not re.search("error:(?!.* is outside)|'unchecked", output)
+
+
+def difference(expected, found):
+    if expected == found:
+        return None
+    if found.startswith("failed"):
+        return found
+    # Which of two bad indices in one statement is reported first is not defined.
+    if "error:" in expected and "error:" in found and is_valid(found):
+        return None
+    if "error:" in expected + found:
+        return f"{found.splitlines()[-1][:300]} instead of {expected.splitlines()[-1][:300]}"
+    for number, lines in enumerate(zip(expected.splitlines(), found.splitlines(), strict=False), 1):
+        for item, (wanted, got) in enumerate(
+            zip(*(line.strip("[]").split(",") for line in lines), strict=False)
+        ):
+            if wanted != got:
+                return f"output line {number}, item {item} is {got} instead of {wanted}"
+    return "the output has another length"

@@ -1,0 +1,182 @@
+"""A seed gives one program: arrays, a kernel and its launches, printed as a kernel or as plain host code."""
+
+import math
+from dataclasses import dataclass
+from random import Random
+
+from .arrays import DATA, WRAPPING_MODES, Array
+from .statements import Statements
+from .tree import Node, joined, line
+
+GREATEST = {"int": "2147483647", "int64": "9223372036854775807", "uint32": "4294967295"}
+
+
+@dataclass(frozen=True)
+class Program:
+    seed: int
+    grid: list
+    block: list
+    ordered: bool
+    channels: int
+    inputs: list
+    written: list
+    outputs: list
+    launches: list  # The arguments `n` and `f` of each.
+    radius: int
+    body: Node
+
+    def text(self, on_host=False):
+        """Defines and calls a function that prints all that the launches change, or their error."""
+        arrays = self.inputs + self.written
+        lines = [f"function [] = case{self.seed}()", f"r = {self.radius}"]
+        lines += [array.creation(salt) for salt, array in enumerate(arrays, self.seed % 100)]
+        parameters = [array.parameter("safe" if on_host else "") for array in arrays] + ["n:int", "f:scalar"]
+        parameters.append("pos:" + self.position_type())
+        lines += self.function(parameters) if on_host else self.kernel(parameters)
+        for n, f in self.launches:
+            arguments = [array.name for array in arrays] + [str(n), str(f)]
+            lines += self.loops(arguments) if on_host else self.launch(arguments)
+            lines += [
+                f"print {output.name}{'[0]' * (on_host and output.type != 'vector')}"
+                for output in self.outputs
+            ]
+        lines += [f"print reshape({array.name}, numel({array.name}))" for array in self.written]
+        lines += [
+            "end",
+            f'print "case {self.seed}"',
+            f'try; case{self.seed}(); catch e; print "error:", e; end',
+        ]
+        return "\n".join(lines) + "\n"
+
+    def position_type(self):
+        return "int" if len(self.grid) == 1 else f"ivec{len(self.grid)}"
+
+    def kernel(self, parameters):
+        types = [f"vec{self.channels}" if output.type == "vector" else output.type for output in self.outputs]
+        outputs = ", ".join(f"{output.name}:{type}" for output, type in zip(self.outputs, types, strict=True))
+        start = []
+        if self.block:
+            parameters = parameters + [f"{name}:{self.position_type()}" for name in ("blkpos", "blkidx")]
+            strides = [math.prod(self.block[d + 1 :]) for d in range(len(self.block))]
+            me = " + ".join(f"{stride} * blkpos[{d}]" for d, stride in enumerate(strides))
+            size = math.prod(self.block)
+            start = [f"me = {me}", f"tile = shared({size})", f"bins = shared_zeros({size})"]
+        head = f"function [{outputs}] = __kernel__ k({', '.join(parameters)})"
+        return [head, *start, str(self.body).replace("<item>", "") + "end"]
+
+    def launch(self, arguments):
+        dims = str([self.grid, self.block] if self.block else self.grid)
+        results = f"[{', '.join(output.name for output in self.outputs)}] = " if self.outputs else ""
+        if len(self.outputs) == 1:
+            results = self.outputs[0].name + " = "
+        return [f"{results}{'serial' if self.ordered else 'parallel'}_do({dims}, {', '.join(arguments)}, k)"]
+
+    def function(self, parameters):
+        parameters = parameters + [output.name for output in self.outputs]
+        return [f"function [] = k({', '.join(parameters)})", str(self.body).replace("<item>", "[0]") + "end"]
+
+    def loops(self, arguments):
+        lines = []
+        for output in self.outputs:
+            kind, length = ("scalar", self.channels) if output.type == "vector" else (output.type, 1)
+            greatest = GREATEST.get(kind, "inf")
+            starts = {"*=": "1", "^^=": f"-{greatest} - 1", "__=": greatest, "&=": f"not({kind}(0))"}
+            lines.append(
+                f"{output.name} = vec[{kind}]({length}); {output.name}[:] = {starts.get(output.update, 0)}"
+            )
+        counters = [f"p{d}" for d in range(len(self.grid))]
+        position = counters[0] if len(counters) == 1 else f"[{','.join(counters)}]"
+        lines += [
+            f"for {counter} = 0..{extent - 1}" for counter, extent in zip(counters, self.grid, strict=True)
+        ]
+        lines.append(f"k({', '.join([*arguments, position, *(output.name for output in self.outputs)])})")
+        return lines + ["end"] * len(counters)
+
+
+def choose_grid(random, channels):
+    """Some are empty or tiny, and some are wide enough for an interior of several vectors."""
+    short = lambda: random.choices([0, 1, 2, 3, 5, 7, 9, 13], [0.3, 2, 2, 2, 3, 3, 3, 1])[0]  # noqa: E731
+    long = random.choice([short(), short(), 16, 17, 31, 40, 53, 70])
+    shapes = [[long], [long * 5 + 2], [short(), long], [long, short()], [short(), min(long, 40), channels]]
+    shapes += [[random.randint(1, 3), short(), min(long, 31)], [2, short(), 2, min(long, 17)]]
+    return random.choices(shapes, [2, 2, 10, 1, 2, 1, 0.4])[0]
+
+
+def choose_input(random, name, grid, channels, data):
+    resized = [max(extent + random.choice([-2, -1, 0, 1, 3]), 1) for extent in grid]
+    unrelated = [
+        random.choices([0, 1, 2, 3, 6, 11], [0.1, 2, 2, 3, 2, 2])[0] for _ in range(random.randint(1, 3))
+    ]
+    shape = random.choices([grid, [*grid, channels][:4], resized, unrelated], [6, 3, 2, 1.5])[0]
+    modes = ["", "", "safe", *WRAPPING_MODES, *WRAPPING_MODES, "checked"] + ["unchecked"] * all(shape)
+    return Array(name, data, shape, random.choice(modes))
+
+
+def choose_result(random, name, grid, channels):
+    data = random.choice(["wild"] * 8 + list(DATA)[1:])
+    if random.random() < 0.15:
+        return Array(name, data, [max(extent + random.randint(-2, 2), 0) for extent in grid])
+    shape = [*grid, channels] if len(grid) < 4 and random.random() < 0.35 else grid
+    mode = random.choice(["", "", "", "mirror", "circular", "checked", "unchecked"])
+    return Array(name + "flipped" * (random.random() < 0.1), data, shape, mode)
+
+
+def write_body(writer, family):
+    if family == "general":
+        parts = [writer.statements(2, 5)]
+    else:
+        parts = [writer.reduction(0)] if writer.chance(0.25) else []
+        parts.append(writer.stencil(1) if family == "filter" else writer.pixel_store(writer.results[0]))
+    # Whatever is left in variables goes into the result, so that little of the work is dead.
+    terms = [
+        name if family == "filter" else f"xor(int({name}), int(64 * {name}))" for _, name in writer.variables
+    ]
+    if terms:
+        total = joined("", " + ", [Node("int", term) for term in terms])
+        return [*parts, line("{} = {}", writer.own_element(writer.results[-1]), total)]
+    return [*parts, writer.store(0)] if family == "general" else parts
+
+
+def generate(seed):
+    random = Random(seed)
+    channels = random.choice([2, 3, 3, 3, 4])
+    family = random.choices(["general", "filter", "pixel", "block", "ordered"], [9, 4, 2, 3, 1])[0]
+    grid, block = choose_grid(random, channels), []
+    if family == "block":
+        block = random.choice([[1], [5], [8], [16], [37], [64], [2, 3], [4, 8], [3, 19], [4, 1], [2, 5, 3]])
+        grid = [extent * random.randint(1, 3) for extent in block]
+
+    writer = Statements(random, grid, channels, block, family == "ordered")
+    data = [random.choice(["small", "small", "uint8"])] + random.choices(
+        ["small", "wild", "int", *DATA], k=random.randint(0, 2)
+    )
+    writer.inputs = [choose_input(random, f"x{i}", grid, channels, sort) for i, sort in enumerate(data)]
+    writer.results = [choose_result(random, f"y{i}", grid, channels) for i in range(random.choice([1, 1, 2]))]
+    if family == "pixel" and len(grid) == 4:
+        family = "filter"
+    if family == "pixel" or (family == "filter" and len(grid) == 2 and random.random() < 0.5):
+        writer.inputs[0].data = "small" if family == "pixel" else data[0]
+        writer.inputs[0].shape = writer.results[0].shape = [*grid, channels]
+    writer.names = [("int", "n"), ("small", "f"), ("uniform", "n")]
+    writer.names += [("uniform", f"blkidx[{d}]") for d in range(len(block))] + [("int", "me")] * bool(block)
+    writer.offsets = ["n", "r"]
+
+    launches = [
+        (random.randint(0, 3), random.choice([0.5, -2.0, 3.25])) for _ in range(random.choice([1, 1, 1, 2]))
+    ]
+    inputs = [*writer.inputs, Array("w", "small", random.choice([[5, 5], [3, 3], [9, 9]]), "safe")]
+    body = joined("", "", write_body(writer, family if family in ("filter", "pixel") else "general"))
+    written = writer.results + writer.written
+    return Program(
+        seed,
+        grid,
+        block,
+        writer.ordered,
+        channels,
+        inputs,
+        written,
+        writer.outputs,
+        launches,
+        random.randint(0, 3),
+        body,
+    )

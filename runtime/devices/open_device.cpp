@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "compiler/support/error.h"
+#include "runtime/devices/cpu/cpu.h"
 #include "runtime/devices/cuda/cuda.h"
 #include "runtime/devices/opencl/opencl.h"
 #include "runtime/devices/reference/reference.h"
@@ -24,7 +25,7 @@ bool has_gpu_device_file() {
 std::unique_ptr<Device> open_best_device(const Options& options) {
   if (has_cuda()) return make_cuda_device(0, options);
   if (has_gpu_device_file() && has_opencl_gpu()) return make_opencl_device(0, options);
-  return make_reference_device(options);
+  return make_cpu_device(options);
 }
 
 // The N of "KIND:N", or 0 for "KIND".
@@ -43,7 +44,7 @@ std::unique_ptr<Device> open_device(const Options& options) {
   const std::string& name = options.device;
   if (options.check || name == "reference") return make_reference_device(options);
   if (name == "auto") return open_best_device(options);
-  if (name == "cpu") return make_reference_device(options);
+  if (name == "cpu") return make_cpu_device(options);
   if (const auto index = device_index(name, "cuda")) return make_cuda_device(*index, options);
   if (const auto index = device_index(name, "opencl")) return make_opencl_device(*index, options);
   throw Error({}, fmt::format("there is no device `{}`", name),

@@ -1,0 +1,189 @@
+// Pure operations. Where LLVM leaves a case undefined and the IR does not, the case is selected away.
+#include <cctype>
+#include <cmath>
+
+#include "compiler/codegen/llvm/writer.h"
+
+namespace qc::codegen::llvm {
+namespace {
+
+using ir::Op;
+
+class Expression {
+ public:
+  Expression(Writer& writer, const ir::Inst& inst)
+      : out(writer),
+        inst_(inst),
+        from_(inst.operands.front().type),
+        to_(inst.result().type),
+        lanes_(inst.operands.front().lanes),
+        a_(operand(inst.operands.front())),
+        b_(operand(inst.operands.back())),
+        result_(operand(inst.result()).type) {}
+
+  std::string text() {
+    if (ir::is_comparison(inst_.op)) return comparison();
+    switch (inst_.op) {
+      case Op::Select: return select(a_, operand(inst_.operands[1]), b_);
+      case Op::Convert: return conversion();
+      case Op::Bitcast: return cast("bitcast", a_, result_);
+      case Op::AllAgree: return "freeze " + a_.typed();
+      case Op::Extract: return fmt::format("extractelement {}, {}", a_.typed(), b_.typed());
+      case Op::Any: return out.call("i1", "llvm.vector.reduce.or." + suffix(), {a_});
+      case Op::Broadcast: {
+        const Operand first =
+            out.let(result_, fmt::format("insertelement {} poison, {}, i32 0", result_, a_.typed()));
+        return fmt::format("shufflevector {}, {} poison, {} zeroinitializer", first.typed(), result_,
+                           type_text(Type::I32, inst_.result().lanes));
+      }
+      default: return is_float(from_) ? float_operation() : integer_operation();
+    }
+  }
+
+ private:
+  std::string suffix() const { return type_suffix(from_, lanes_); }
+  std::string name() const {
+    std::string lower(ir::op_name(inst_.op));
+    lower[0] = static_cast<char>(std::tolower(lower[0]));
+    return lower;
+  }
+  std::string by_sign(std::string_view rest) const {
+    return fmt::format("{}{}", is_unsigned(from_) ? 'u' : 's', rest);
+  }
+  Operand same(int64_t value) const { return splat(ir::integer(value, from_), lanes_); }
+  Operand test(const std::string& how, const Operand& x, const Operand& y) {
+    return out.let(type_text(Type::Bool, lanes_), binary(how, x, y));
+  }
+
+  static std::string binary(const std::string& op, const Operand& x, const Operand& y) {
+    return fmt::format("{} {}, {}", op, x.typed(), y.name);
+  }
+  static std::string cast(const std::string& op, const Operand& x, const std::string& type) {
+    return fmt::format("{} {} to {}", op, x.typed(), type);
+  }
+  static std::string select(const Operand& condition, const Operand& x, const Operand& y) {
+    return fmt::format("select {}, {}, {}", condition.typed(), x.typed(), y.typed());
+  }
+  std::string intrinsic(const std::string& function, const std::vector<Operand>& arguments) {
+    return out.call(result_, fmt::format("llvm.{}.{}", function, suffix()), arguments);
+  }
+
+  std::string comparison() const {
+    if (is_float(from_)) return binary((inst_.op == Op::Ne ? "fcmp u" : "fcmp o") + name(), a_, b_);
+    return binary("icmp " + (inst_.op == Op::Eq || inst_.op == Op::Ne ? name() : by_sign(name())), a_, b_);
+  }
+
+  std::string float_operation() {
+    switch (inst_.op) {
+      case Op::Add:
+      case Op::Sub:
+      case Op::Mul: return binary("f" + name() + " contract", a_, b_);
+      case Op::Div:
+      case Op::Rem: return binary("f" + name(), a_, b_);
+      case Op::Neg: return "fneg " + a_.typed();
+      case Op::Abs: return intrinsic("fabs", {a_});
+      case Op::Min:
+      case Op::Max: return intrinsic(name() + "num", {a_, b_});
+      default: return ir::is_transcendental(inst_.op) ? library_call() : intrinsic(name(), {a_});
+    }
+  }
+
+  std::string library_call() {
+    const std::string element = type_text(from_);
+    Operand vector{result_, "poison"};
+    for (int lane = 0; lane < lanes_; ++lane) {
+      std::vector<Operand> arguments;
+      for (const ir::Value& value : inst_.operands) {
+        const Operand whole = operand(value);
+        arguments.push_back(
+            lanes_ == 1 ? whole
+                        : out.let(element, fmt::format("extractelement {}, i32 {}", whole.typed(), lane)));
+      }
+      std::string called = out.call(element, name() + (from_ == Type::F32 ? "f" : ""), arguments);
+      if (lanes_ == 1) return called;
+      vector = out.let(result_, fmt::format("insertelement {}, {}, i32 {}", vector.typed(),
+                                            out.let(element, called).typed(), lane));
+    }
+    return "freeze " + vector.typed();
+  }
+
+  std::string integer_operation() {
+    switch (inst_.op) {
+      case Op::Neg: return binary("sub", same(0), a_);
+      case Op::Not: return binary("xor", a_, same(-1));
+      case Op::Abs: return intrinsic("abs", {a_, {"i1", "false"}});
+      case Op::Min:
+      case Op::Max: return intrinsic(by_sign(name()), {a_, b_});
+      case Op::Shr: return binary(is_unsigned(from_) ? "lshr" : "ashr", a_, b_);
+      case Op::Div:
+      case Op::Rem: return division();
+      default: return binary(name(), a_, b_);
+    }
+  }
+
+  std::string division() {
+    const ir::Interval divisors = out.kernel.range(inst_.operands[1]);
+    const bool is_natural =
+        is_unsigned(from_) || (divisors.low > 0 && out.kernel.range(inst_.operands[0]).low >= 0);
+    if (divisors.low > 0 || divisors.high < -1) return divide(b_, is_natural);
+    const Operand is_zero = test("icmp eq", b_, same(0));
+    const Operand traps = is_unsigned(from_) ? is_zero : test("or", is_zero, test("icmp eq", b_, same(-1)));
+    const Operand result = out.let(result_, divide(out.let(result_, select(traps, same(1), b_)), is_natural));
+    if (inst_.op == Op::Rem) return "freeze " + result.typed();
+    return select(traps, out.let(result_, binary("mul", a_, b_)), result);
+  }
+
+  // Processors have no vector integer division, but a double holds the quotient of two ints exactly.
+  std::string divide(const Operand& divisor, bool is_natural) {
+    const std::string sign = is_natural ? "u" : "s";
+    if (lanes_ == 1 || byte_size(from_) == 8 || inst_.operands[1].is_constant())
+      return binary(sign + name(), a_, divisor);
+    const std::string doubles = type_text(Type::F64, lanes_);
+    const Operand x = out.let(doubles, cast(by_sign("itofp"), a_, doubles));
+    const Operand y = out.let(doubles, cast(by_sign("itofp"), divisor, doubles));
+    std::string quotient = cast("fpto" + by_sign("i"), out.let(doubles, binary("fdiv", x, y)), result_);
+    if (inst_.op == Op::Div) return quotient;
+    return binary("sub", a_, out.let(result_, binary("mul", out.let(result_, quotient), divisor)));
+  }
+
+  std::string conversion() {
+    const int growth = byte_size(to_) - byte_size(from_);
+    if (is_float(from_))
+      return is_float(to_) ? cast(growth > 0 ? "fpext" : "fptrunc", a_, result_) : saturating_conversion();
+    if (is_float(to_)) return cast(by_sign("itofp"), a_, result_);
+    return cast(growth == 0          ? "bitcast"
+                : growth < 0         ? "trunc"
+                : is_unsigned(from_) ? "zext"
+                                     : "sext",
+                a_, result_);
+  }
+
+  // LLVM's own saturating conversion goes lane by lane.
+  std::string saturating_conversion() {
+    const auto limit = [&](Op extreme) { return splat(ir::constant(ir::identity(extreme, to_)), lanes_); };
+    const auto bound = [&](double value) { return splat(ir::real(value, from_), lanes_); };
+    const double top = std::ldexp(1, 8 * byte_size(to_) - !is_unsigned(to_));
+    Operand result = out.let(result_, cast(is_unsigned(to_) ? "fptoui" : "fptosi", a_, result_));
+    result = out.let(result_, select(test("fcmp oge", a_, bound(top)), limit(Op::Min), result));
+    result = out.let(
+        result_, select(test("fcmp ole", a_, bound(is_unsigned(to_) ? 0 : -top)), limit(Op::Max), result));
+    return select(test("fcmp uno", a_, a_), splat(ir::zero(to_), lanes_), result);
+  }
+
+  Writer& out;
+  const ir::Inst& inst_;
+  Type from_, to_;
+  int lanes_;
+  Operand a_, b_;
+  std::string result_;
+};
+
+}  // namespace
+
+std::string pure_expression(Writer& out, const ir::Inst& inst) {
+  if (inst.op != Op::Iota) return Expression(out, inst).text();
+  const Operand lanes = ramp(inst.result().lanes);
+  return fmt::format("bitcast {} to {}", lanes.typed(), lanes.type);
+}
+
+}  // namespace qc::codegen::llvm

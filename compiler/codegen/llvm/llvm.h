@@ -1,0 +1,27 @@
+// Prints a scheduled kernel as LLVM IR text. The module defines
+//
+//   void kernel(const int64_t* params, void* const* buffers, Hooks* hooks)
+//
+// where each parameter is as Number::integer holds it.
+#pragma once
+
+#include <atomic>
+
+#include "compiler/ir/ir.h"
+
+namespace qc::codegen::llvm {
+
+constexpr const char* entry_name = "kernel";
+
+struct Hooks {
+  // A Fault or a Print, with its operands as the parameters are.
+  void (*report)(Hooks* hooks, int site, bool is_fault, const int64_t* values, int count);
+  // Long loops return when this is set.
+  const std::atomic<bool>* stop;
+};
+
+using Entry = void(const int64_t* params, void* const* buffers, Hooks* hooks);
+
+std::string print(const ir::Kernel& kernel);
+
+}  // namespace qc::codegen::llvm

@@ -1,0 +1,106 @@
+#include "compiler/schedule/cpu/effects.h"
+
+#include <algorithm>
+
+#include "compiler/transform/registers.h"
+
+namespace qc::schedule::cpu {
+namespace {
+
+using namespace ir;
+
+class Accumulator : public transform::RegisterRewriter {
+ public:
+  Accumulator(const Kernel& kernel, Builder& builder, int lanes)
+      : RegisterRewriter(kernel, builder), lanes_(lanes) {
+    for (const Output& output : kernel.outputs) {
+      variables.push_back(b.broadcast(constant(identity(output.combine, accumulator_type(output))), lanes));
+    }
+  }
+
+ private:
+  std::optional<size_t> assigned(const Inst& inst) const override {
+    return inst.op == Op::Reduce ? std::optional<size_t>(inst.index) : std::nullopt;
+  }
+
+  Values rewrite_simple(const Inst& inst) override {
+    if (inst.op != Op::Reduce) return copy(inst);
+    const Op combine = source.outputs[inst.index].combine;
+    Value& total = variables[inst.index];
+    Value value = b.convert((*this)[inst.operands[0]], total.type);
+    if (value.lanes != lanes_)
+      value =
+          b.select(b.op(Op::Eq, b.iota(lanes_), integer(0)), value, constant(identity(combine, total.type)));
+    total = b.op(combine, total, value);
+    return {};
+  }
+
+  int lanes_;
+};
+
+void swap_until_it_holds(Builder& b, int buffer, Value offset, const std::function<Value(Value)>& updated) {
+  const auto differ = [&](Value x, Value y) {
+    const Type bits = !is_float(x.type) ? x.type : x.type == Type::F32 ? Type::I32 : Type::I64;
+    return b.op(Op::Ne, b.bitcast(x, bits), b.bitcast(y, bits));
+  };
+  // The first guess is 0, since a plain load would race with other threads.
+  b.repeat({zero(register_type(b.kernel().buffers[buffer].type))}, [&](const Values& expected) {
+    const Value found = b.append({.op = Op::CompareSwap,
+                                  .operands = {offset, expected[0], updated(expected[0])},
+                                  .index = buffer,
+                                  .access = Builder::flat},
+                                 expected)[0];
+    return Values{differ(found, expected[0]), found};
+  });
+}
+
+}  // namespace
+
+std::vector<Plan::Histogram> find_histograms(const Kernel& kernel) {
+  std::vector<Plan::Histogram> histograms;
+  for (int buffer = 0; buffer < std::ssize(kernel.buffers); ++buffer) {
+    if (kernel.buffers[buffer].space != Space::Global || !kernel.buffers[buffer].constant_count()) continue;
+    std::optional<Op> combine;
+    const bool has_other_use = contains(kernel.body, [&](const Inst& inst) {
+      if (!is_access(inst.op) || inst.index != buffer) return false;
+      combine = combine.value_or(inst.combine);
+      return inst.op != Op::Update || inst.combine != combine;
+    });
+    if (combine && !has_other_use) histograms.push_back({buffer, *combine});
+  }
+  return histograms;
+}
+
+Kernel lower_updates(const Kernel& kernel, std::span<const Plan::Histogram> histograms) {
+  return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
+    if (inst.op != Op::Update && inst.op != Op::Modify) return r.copy(inst);
+    const Value offset = r[inst.operands[0]];
+    const auto updated = [&](Value old) {
+      return inst.op == Op::Update ? r.b.op(inst.combine, old, r[inst.operands[1]])
+                                   : r.emit(inst.regions[0], {old})[0];
+    };
+    const Buffer& buffer = kernel.buffers[inst.index];
+    if (kernel.ordered || buffer.space != Space::Global ||
+        std::ranges::count(histograms, inst.index, &Plan::Histogram::buffer) > 0) {
+      r.b.store(inst.index, {offset}, updated(r.b.load(inst.index, {offset})));
+    } else if (inst.op == Op::Update && inst.combine == Op::Add) {
+      r.copy(inst);
+    } else {
+      swap_until_it_holds(r.b, inst.index, offset, updated);
+    }
+    return Values{};
+  });
+}
+
+Kernel accumulate_outputs(const Kernel& kernel, int lanes) {
+  Builder b(kernel);
+  Accumulator accumulator(kernel, b, lanes);
+  accumulator.emit(kernel.body);
+  for (size_t i = 0; i < kernel.outputs.size(); ++i) {
+    const Value total = accumulator.variables[i];
+    b.store(b.add_buffer({kernel.outputs[i].name, total.type, {{lanes}}}), {integer(0)}, total);
+  }
+  return b.finish();
+}
+
+}  // namespace qc::schedule::cpu

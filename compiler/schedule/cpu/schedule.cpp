@@ -1,0 +1,80 @@
+#include "compiler/schedule/cpu/schedule.h"
+
+#include <fmt/core.h>
+
+#include "compiler/ir/rewriter.h"
+#include "compiler/schedule/cpu/effects.h"
+#include "compiler/schedule/cpu/math.h"
+#include "compiler/schedule/cpu/tile.h"
+#include "compiler/schedule/cpu/vectorise.h"
+#include "compiler/transform/barriers.h"
+#include "compiler/transform/boundaries.h"
+#include "compiler/transform/channels.h"
+#include "compiler/transform/interior.h"
+#include "compiler/transform/unroll.h"
+
+namespace qc::schedule::cpu {
+namespace {
+
+using ir::Kernel;
+
+std::string describe(const Plan& plan, bool is_folded, bool is_split) {
+  if (plan.kernel.ordered || plan.kernel.grid.empty()) return "native code, in order";
+  std::string text = plan.tile.lanes > 1 ? fmt::format("threads, vectors of {}", plan.tile.lanes) : "threads";
+  if (!plan.block.empty()) text += ", loops between barriers";
+  if (is_folded) text += ", channels folded into the row";
+  if (plan.tile.rows * plan.tile.columns > 1)
+    text += fmt::format(", {}x{} vectors in registers", plan.tile.rows, plan.tile.columns);
+  if (is_split) text += ", interior without boundary code";
+  if (!plan.histograms.empty()) text += ", a histogram for each thread";
+  return text;
+}
+
+}  // namespace
+
+Plan schedule(const transform::Passes& passes, const Kernel& source, const Target& target) {
+  Plan plan{.block = source.block};
+  Kernel kernel = transform::optimise(passes, source);
+  bool is_folded = false;
+  kernel = passes.run_optional("fold-channels", std::move(kernel), [&](const Kernel& k) {
+    std::optional<Kernel> folded = transform::fold_channels(k);
+    is_folded = folded.has_value();
+    return folded ? std::move(*folded) : ir::clone(k);
+  });
+  if (passes.is_enabled("privatise") && !kernel.ordered) plan.histograms = find_histograms(kernel);
+
+  const auto flatten = [&](const Kernel& k) { return transform::lower_boundaries(k, plan.tile.lanes > 1); };
+  const bool has_interior = passes.is_enabled("interior") && !kernel.grid.empty() && kernel.block.empty();
+  const Kernel interior = passes.run(
+      "boundaries",
+      has_interior ? passes.run("interior", kernel, transform::assume_interior) : ir::clone(kernel), flatten);
+  plan.tile = choose_tile(passes, interior, target);
+  const Kernel general = passes.run("boundaries", kernel, flatten);
+  const bool is_split =
+      has_interior && transform::code_size(interior.body) < transform::code_size(general.body);
+
+  if (!kernel.block.empty()) {
+    kernel = passes.run("barriers", general,
+                        [&](const Kernel& k) { return transform::split_at_barriers(k, plan.tile.lanes); });
+    plan.work = transform::work(kernel.body);
+    kernel = passes.run("loops", kernel, emit_plain_loops);
+  } else if (kernel.grid.empty()) {
+    kernel = ir::clone(general);
+  } else {
+    plan.work = transform::work(interior.body);
+    kernel = passes.run("tile", kernel, [&](const Kernel& k) {
+      return emit_tiles(has_interior ? k : general, interior, general, plan.tile);
+    });
+  }
+  if (plan.tile.lanes > 1) {
+    kernel = passes.run_optional("expand-math", std::move(kernel), expand_math);
+    kernel = passes.run("vectorise", kernel, vectorise);
+  }
+  kernel = passes.run("updates", kernel, [&](const Kernel& k) { return lower_updates(k, plan.histograms); });
+  plan.kernel = passes.run("accumulate", kernel,
+                           [&](const Kernel& k) { return accumulate_outputs(k, plan.tile.lanes); });
+  plan.summary = describe(plan, is_folded, is_split);
+  return plan;
+}
+
+}  // namespace qc::schedule::cpu

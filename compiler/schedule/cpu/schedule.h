@@ -1,0 +1,45 @@
+// Turns what one position does into what one CPU thread does for a box of the grid.
+#pragma once
+
+#include "compiler/transform/pipeline.h"
+
+namespace qc::schedule::cpu {
+
+struct Target {
+  int vector_bytes = 16;
+  int registers = 16;
+};
+
+// The positions that one pass of the inner loop covers: `rows` by `columns` vectors of `lanes`.
+struct Tile {
+  int lanes = 1;
+  int rows = 1;
+  int columns = 1;
+};
+
+struct Plan {
+  // After the source's parameters come the first and the last coordinate of the box, for each dimension of
+  // this kernel's grid. Its last buffers, one for each output, get `tile.lanes` partial results of
+  // accumulator_type().
+  ir::Kernel kernel;
+  std::vector<int64_t> block;  // If there is one, the box counts blocks.
+  Tile tile;
+  int64_t work = 0;  // Roughly, the instructions for `tile.lanes` positions or one block.
+
+  // The kernel updates these without atomics, so each thread needs its own copy.
+  struct Histogram {
+    int buffer;
+    ir::Op combine;
+  };
+  std::vector<Histogram> histograms;
+
+  std::string summary;
+};
+
+inline Type accumulator_type(const ir::Output& output) {
+  return is_float(output.type) && output.combine == ir::Op::Add ? Type::F64 : output.type;
+}
+
+Plan schedule(const transform::Passes& passes, const ir::Kernel& kernel, const Target& target);
+
+}  // namespace qc::schedule::cpu

@@ -1,0 +1,219 @@
+#include "compiler/schedule/cpu/tile.h"
+
+#include <algorithm>
+
+#include "compiler/ir/dependence.h"
+#include "compiler/support/error.h"
+#include "compiler/transform/interior.h"
+#include "compiler/transform/jam.h"
+#include "compiler/transform/unroll.h"
+
+namespace qc::schedule::cpu {
+namespace {
+
+using namespace ir;
+
+constexpr int spare_registers = 4;
+// Instructions in a tile; the time to compile grows with them.
+constexpr int64_t code_budget = 3000;
+constexpr int64_t most_private_bytes = int64_t{16} << 10;
+constexpr int most_scheduled = 64;
+
+bool is_used_private(const Buffer& buffer) {
+  return buffer.space == Space::Private && (buffer.read || buffer.written);
+}
+
+int choose_lanes(const Kernel& kernel, const Target& target) {
+  int64_t private_bytes = 0;
+  int element_bytes = 4;
+  for (const Buffer& buffer : kernel.buffers) {
+    if (is_used_private(buffer))
+      private_bytes += buffer.constant_count().value_or(0) * byte_size(buffer.type);
+    if (buffer.type == Type::F64) element_bytes = 8;
+  }
+  int64_t updates = 0;
+  walk(kernel.body, [&](const Inst& inst) { updates += inst.op == Op::Update || inst.op == Op::Modify; });
+  // Updates go lane by lane, so vectors help only if there is much else to do.
+  if (private_bytes > most_private_bytes || transform::code_size(kernel.body) < 12 * updates) return 1;
+  // Loops that end apart cannot be jammed; longer vectors hide their latency instead.
+  const bool waits = contains(kernel.body, Op::While) && transform::code_size(kernel.body) < 100;
+  return target.vector_bytes / element_bytes * (waits ? 2 : 1);
+}
+
+// The most values that a loop carries for each position.
+int carried_values(const Kernel& kernel) {
+  const Dependence varies = Dependence::on_position(kernel);
+  int64_t most = 0;
+  walk(kernel.body, [&](const Inst& inst) {
+    if (inst.op == Op::For) most = std::max(most, std::ranges::count_if(inst.results, std::cref(varies)));
+  });
+  return static_cast<int>(most);
+}
+
+// The box's corners, as new parameters.
+struct Box {
+  explicit Box(Builder& b) {
+    for (size_t d = 0; d < b.kernel().grid.size(); ++d) {
+      const Interval range = b.kernel().range(b.leaf(Op::Position, static_cast<int>(d)));
+      first.push_back(b.leaf(Op::Param, b.add_param({fmt::format("first{}", d), Type::I32, range})));
+      last.push_back(b.leaf(Op::Param, b.add_param({fmt::format("last{}", d), Type::I32, range})));
+    }
+  }
+
+  // Loops over the first `count` dimensions.
+  void each(Builder& b, size_t count, const std::function<void(const Values&)>& visit,
+            const Values& outer = {}) const {
+    if (outer.size() == count) return visit(outer);
+    b.loop(first[outer.size()], last[outer.size()], [&](Value coordinate) {
+      Values position = outer;
+      position.push_back(coordinate);
+      each(b, count, visit, position);
+    });
+  }
+
+  Values first, last;
+};
+
+class Tiler {
+ public:
+  Tiler(const Kernel& bounded, const Kernel& interior, const Kernel& general, const Tile& tile)
+      : bounded_(bounded),
+        interior_(interior),
+        general_(general),
+        tile_(tile),
+        b(joint_interface()),
+        box_(b) {}
+
+  Kernel emit() {
+    const size_t rank = bounded_.grid.size();
+    box_.each(b, rank - std::min<size_t>(rank, 2), [&](const Values& outer) {
+      if (rank == 1) return row_of_tiles(outer, {}, {});
+      const Value last_row = box_.last[rank - 2];
+      b.loop(integer(0), b.op(Op::Div, b.sub(last_row, box_.first[rank - 2]), integer(tile_.rows)),
+             [&](Value band) {
+               const Value top = b.add(box_.first[rank - 2], b.mul(band, tile_.rows));
+               row_of_tiles(outer, top,
+                            b.add(top, b.op(Op::Min, b.sub(last_row, top), integer(tile_.rows - 1))));
+             });
+    });
+    return b.finish();
+  }
+
+ private:
+  // Each lane gets its own private arrays, interleaved so that equal indices are consecutive.
+  Interface joint_interface() const {
+    Interface interface = general_;
+    for (size_t i = 0; i < interface.buffers.size(); ++i) {
+      Buffer& buffer = interface.buffers[i];
+      buffer.written = buffer.written || (i < interior_.buffers.size() && interior_.buffers[i].written);
+      if (buffer.space == Space::Private)
+        buffer.extents = {{buffer.constant_count().value_or(0) * tile_.lanes}};
+    }
+    return interface;
+  }
+
+  static Values at(Values outer, Value row, Value column) {
+    if (row) outer.push_back(row);
+    outer.push_back(column);
+    return outer;
+  }
+
+  void run(const Kernel& body, const std::vector<Values>& positions, Value lane) {
+    transform::emit_positions(b, body, positions, [&](Rewriter& r, const Inst& inst) {
+      if (!is_access(inst.op) || body.buffers[inst.index].space != Space::Private) return r.copy(inst);
+      Values operands = r[inst.operands];
+      operands[0] = b.add(b.mul(operands[0], tile_.lanes), lane);
+      return r.copy(inst, operands);
+    });
+  }
+
+  void whole_tile(const Values& outer, Value top, Value left) {
+    b.lanes(tile_.lanes, integer(tile_.lanes), [&](Value lane) {
+      std::vector<Values> positions;
+      for (int column = 0; column < tile_.columns; ++column) {
+        for (int row = 0; row < tile_.rows; ++row) {
+          positions.push_back(
+              at(outer, top ? b.add(top, row) : top, b.add(b.add(left, lane), column * tile_.lanes)));
+        }
+      }
+      run(interior_, positions, lane);
+    });
+  }
+
+  void one_vector(const Values& outer, Value row, Value left, Value count) {
+    b.lanes(tile_.lanes, count,
+            [&](Value lane) { run(general_, {at(outer, row, b.add(left, lane))}, lane); });
+  }
+
+  void row_of_tiles(const Values& outer, Value top, Value bottom) {
+    const int width = tile_.lanes * tile_.columns;
+    const Value has_all_rows =
+        top ? b.op(Op::Eq, b.sub(bottom, top), integer(tile_.rows - 1)) : boolean(true);
+    const Value last = box_.last.back();
+    b.repeat({box_.first.back()}, [&](const Values& carried) {
+      const Value left = carried[0];
+      const Value after = b.sub(last, left);
+      const Value is_interior = transform::emit_is_interior(b, bounded_, at(outer, top, left),
+                                                            at(outer, bottom, b.add(left, width - 1)));
+      const Value is_whole =
+          b.both(has_all_rows, width == 1 ? boolean(true) : b.op(Op::Le, integer(width - 1), after));
+      const auto fast = [&] { return whole_tile(outer, top, left), Values{integer(width)}; };
+      const auto careful = [&] {
+        const Value count = tile_.lanes == 1 ? integer(1) : b.add(after, 1);
+        if (top) {
+          b.loop(top, bottom, [&](Value row) { one_vector(outer, row, left, count); });
+        } else {
+          one_vector(outer, top, left, count);
+        }
+        return Values{integer(tile_.lanes)};
+      };
+      const Value step = b.branch(b.both(is_whole, is_interior), fast, careful)[0];
+      return Values{b.op(Op::Le, step, after), b.add(left, step)};
+    });
+  }
+
+  const Kernel& bounded_;
+  const Kernel& interior_;
+  const Kernel& general_;
+  Tile tile_;
+  Builder b;
+  Box box_;
+};
+
+}  // namespace
+
+Tile choose_tile(const transform::Passes& passes, const Kernel& interior, const Target& target) {
+  if (interior.ordered || interior.grid.empty()) return {};
+  const auto chosen = [&](std::string_view key, int64_t otherwise) {
+    return std::clamp(passes.scheduled(key).value_or(static_cast<int>(otherwise)), 1, most_scheduled);
+  };
+  Tile tile{passes.is_enabled("vectorise") ? chosen("lanes", choose_lanes(interior, target)) : 1};
+  if (!transform::can_jam(interior) || !passes.is_enabled("jam")) return tile;
+
+  const int carried = carried_values(interior);
+  const bool is_heavy = contains(
+      interior.body, [](const Inst& inst) { return is_transcendental(inst.op) || inst.op == Op::Sqrt; });
+  const bool shares_rows = transform::has_row_reuse(interior);
+  const int rows = shares_rows && !is_heavy ? target.registers / 8 : 1;
+  int64_t count =
+      carried == 0 || is_heavy ? 2 * rows : std::max((target.registers - spare_registers) / carried, 1);
+  count = std::min(
+      count, code_budget / (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
+  if (transform::is_divergent(interior) || tile.lanes == 1) count = 1;
+  tile.rows = interior.grid.size() > 1 ? chosen("rows", std::min<int64_t>(rows, count)) : 1;
+  tile.columns = chosen("columns", std::min<int64_t>(count / tile.rows, 8));
+  return tile;
+}
+
+Kernel emit_tiles(const Kernel& bounded, const Kernel& interior, const Kernel& general, const Tile& tile) {
+  return Tiler(bounded, interior, general, tile).emit();
+}
+
+Kernel emit_plain_loops(const Kernel& body) {
+  Builder b(body);
+  Box(b).each(b, body.grid.size(),
+              [&](const Values& position) { transform::emit_positions(b, body, {position}); });
+  return b.finish();
+}
+
+}  // namespace qc::schedule::cpu

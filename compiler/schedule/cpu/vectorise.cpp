@@ -1,0 +1,254 @@
+#include "compiler/schedule/cpu/vectorise.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/ir/dependence.h"
+#include "compiler/ir/rewriter.h"
+
+namespace qc::schedule::cpu {
+namespace {
+
+using namespace ir;
+
+// Up to this stride, loading everything and dropping the rest beats a gather.
+constexpr int64_t longest_stride = 4;
+
+struct Affine {
+  Value first;
+  int64_t stride = 0;
+};
+
+class Vectoriser : public Rewriter {
+ public:
+  Vectoriser(const Kernel& kernel, Builder& builder)
+      : Rewriter(kernel, builder),
+        varies_(
+            kernel, [](const Inst& inst) { return inst.op == Op::Lanes; }, true) {}
+
+ private:
+  Values rewrite(const Inst& inst) override {
+    if (inst.op == Op::Lanes) return lanes(inst);
+    if (width_ == 1) return copy(inst);
+    switch (inst.op) {
+      case Op::AllAgree: return {all_active((*this)[inst.operands[0]])};
+      case Op::If: return varies_.diverges(inst) ? divergent_branch(inst) : uniform_branch(inst);
+      case Op::For:
+      case Op::While: return varies_.diverges(inst) ? divergent_loop(inst) : uniform_loop(inst);
+      case Op::Load: return varies_(inst.operands[0]) ? Values{load(inst)} : copy(inst);
+      case Op::Store: return varies_.any(inst.operands) ? store(inst) : copy(inst);
+      case Op::Reduce: {
+        const Output& output = source.outputs[inst.index];
+        return copy(inst, {wide(b.select(mask_, (*this)[inst.operands[0]],
+                                         constant(identity(output.combine, output.type))))});
+      }
+      default: break;
+    }
+    if (!is_pure(inst.op)) return lane_by_lane(inst);
+    if (const std::optional<Affine> result = affine_result(inst)) affine_[inst.result().id] = *result;
+    return copy(inst);
+  }
+
+  Value wide(Value value) { return b.broadcast(value, width_); }
+  Value any(Value condition) { return b.op(Op::Any, condition); }
+  Value all_active(Value condition) {
+    return condition.lanes == 1 ? condition : b.op(Op::Not, any(b.both(mask_, b.op(Op::Not, condition))));
+  }
+
+  // The values that stand for `old` as vectors where those vary.
+  Values shaped(Values values, std::span<const Value> old) {
+    for (size_t i = 0; i < old.size(); ++i) {
+      if (varies_(old[i]))
+        values[values.size() - old.size() + i] = wide(values[values.size() - old.size() + i]);
+    }
+    return values;
+  }
+
+  Values under(Value mask, const Block& block, const Values& arguments = {}) {
+    const Value outer = std::exchange(mask_, mask);
+    Values yields = emit(block, arguments);
+    mask_ = outer;
+    return yields;
+  }
+
+  Values lanes(const Inst& inst) {
+    const Value active = (*this)[inst.operands[0]];
+    width_ = inst.index;
+    affine_[inst.regions[0].arguments[0].id] = {integer(0), 1};
+    b.when(b.op(Op::Lt, integer(0), active),
+           [&] { under(b.op(Op::Lt, b.iota(width_), active), inst.regions[0], {b.iota(width_)}); });
+    width_ = 1;
+    return {};
+  }
+
+  std::optional<Affine> affine(Value value) const {
+    if (!varies_(value)) return Affine{(*this)[value]};
+    const auto found = affine_.find(value.id);
+    return found == affine_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  std::optional<Affine> affine_result(const Inst& inst) {
+    const Type type = inst.result().type;
+    if (!varies_(inst.result()) || (type != Type::I32 && type != Type::I64)) return std::nullopt;
+    const std::optional<Affine> x = affine(inst.operands.front());
+    const std::optional<Affine> y = affine(inst.operands.back());
+    if (!x || !y || std::abs(x->stride) > (1 << 20) || std::abs(y->stride) > (1 << 20)) return std::nullopt;
+    switch (inst.op) {
+      case Op::Add: return Affine{b.add(x->first, y->first), x->stride + y->stride};
+      case Op::Sub: return Affine{b.sub(x->first, y->first), x->stride - y->stride};
+      case Op::Neg: return Affine{b.op(Op::Neg, x->first), -x->stride};
+      case Op::Convert:
+        return x->first.type == Type::I32 ? std::optional(Affine{b.convert(x->first, type), x->stride})
+                                          : std::nullopt;
+      case Op::Mul:
+        if (!inst.operands[1].is_constant() || !source.range(inst.operands[1]).within(-(1 << 20), 1 << 20))
+          return std::nullopt;
+        return Affine{b.mul(x->first, y->first), x->stride * y->first.bits};
+      default: return std::nullopt;
+    }
+  }
+
+  Values uniform_branch(const Inst& inst) {
+    const auto side = [&](int which) { return shaped(emit(inst.regions[which]), inst.results); };
+    return b.branch((*this)[inst.operands[0]], [&] { return side(0); }, [&] { return side(1); });
+  }
+
+  // Runs `work` unless no lane is in the mask; uniform code in it may rely on that.
+  Values unless_idle(Value mask, const Values& idle, const Builder::Region& work) {
+    return b.branch(
+        any(mask), [&] { return widened(work()); }, [&] { return widened(idle); });
+  }
+
+  Values widened(Values values) {
+    for (Value& value : values) value = wide(value);
+    return values;
+  }
+
+  Values divergent_branch(const Inst& inst) {
+    const Value condition = wide((*this)[inst.operands[0]]);
+    Values zeros;
+    for (const Value& result : inst.results) zeros.push_back(zero(result.type));
+    const auto side = [&](int which, Value taken) {
+      const Block& region = inst.regions[which];
+      const Value mask = b.both(mask_, taken);
+      const bool is_trivial = region.insts.size() <= 16 && !contains(region, [](const Inst& i) {
+                                return !is_pure(i.op) || is_transcendental(i.op);
+                              });
+      return is_trivial ? under(mask, region) : unless_idle(mask, zeros, [&] { return under(mask, region); });
+    };
+    const Values then = side(0, condition);
+    return blend(condition, then, side(1, b.op(Op::Not, condition)));
+  }
+
+  Values blend(Value condition, const Values& then, const Values& otherwise) {
+    Values values;
+    for (size_t i = 0; i < then.size(); ++i)
+      values.push_back(wide(b.select(condition, then[i], otherwise[i])));
+    return values;
+  }
+
+  Values uniform_loop(const Inst& inst) {
+    const Values operands = shaped((*this)[inst.operands], inst.results);
+    const auto round = [&](const Values& arguments) {
+      return shaped(emit(inst.regions[0], arguments), inst.results);
+    };
+    if (inst.op == Op::While) return b.repeat(operands, round);
+    return b.loop(operands[0], operands[1], {operands.begin() + 2, operands.end()},
+                  [&](Value counter, Values carried) {
+                    carried.insert(carried.begin(), counter);
+                    return round(carried);
+                  });
+  }
+
+  // Goes on while any lane does; a lane that has left keeps its values. A For carries its counter first.
+  Values divergent_loop(const Inst& inst) {
+    const bool is_for = inst.op == Op::For;
+    Values start = widened((*this)[inst.operands]);
+    const Value last = is_for ? start[1] : Value{};
+    const Value enters = wide(is_for ? b.both(mask_, b.op(Op::Le, start[0], last)) : mask_);
+    if (is_for) start.erase(start.begin() + 1);
+    start.push_back(enters);
+    const auto rounds = [&] {
+      return b.repeat(start, [&](Values carried) {
+        const Value active = carried.back();
+        carried.pop_back();
+        Values next = under(active, inst.regions[0], carried);
+        const Value again = wide(b.both(active, is_for ? b.op(Op::Ne, carried[0], last) : next[0]));
+        if (is_for) next.insert(next.begin(), b.add(carried[0], 1));
+        if (!is_for) next.erase(next.begin());
+        next = blend(active, next, carried);
+        next.insert(next.begin(), any(again));
+        next.push_back(again);
+        return next;
+      });
+    };
+    const Values results = is_for ? unless_idle(enters, start, rounds) : rounds();
+    return {results.begin() + is_for, results.end() - 1};
+  }
+
+  Value load(const Inst& inst) {
+    const std::optional<Affine> at = affine(inst.operands[0]);
+    const bool is_masked = !mask_.is(1);
+    if (at && at->stride >= 1 && at->stride <= (is_masked ? 1 : longest_stride)) {
+      const Access access{.flat = true, .stride = static_cast<int>(at->stride), .masked = is_masked};
+      return b.load(inst.index, is_masked ? Values{at->first, wide(mask_)} : Values{at->first}, access,
+                    width_);
+    }
+    // Idle lanes read element 0, which is cheaper than skipping them.
+    const Value offsets = (*this)[inst.operands[0]];
+    return b.load(inst.index, {wide(b.select(mask_, offsets, zero(offsets.type)))}, Builder::flat, width_);
+  }
+
+  Values store(const Inst& inst) {
+    const std::optional<Affine> at = affine(inst.operands[0]);
+    const Value offset = at && at->stride == 1 ? at->first : wide((*this)[inst.operands[0]]);
+    const Value value = wide((*this)[inst.operands[1]]);
+    // Masked stores are slow on some processors, and most masks are full.
+    return b.branch(
+        any(b.op(Op::Not, mask_)),
+        [&] {
+          return copy(inst, {offset, value, wide(mask_)}, {.flat = true, .masked = true});
+        },
+        [&] {
+          return copy(inst, {offset, value}, Builder::flat);
+        });
+  }
+
+  Values lane_by_lane(const Inst& inst) {
+    b.loop(integer(0), integer(width_ - 1), [&](Value lane) {
+      b.when(b.op(Op::Extract, mask_, lane), [&] {
+        Rewriter scalar(source, b);
+        const auto import = [&](std::span<const Value> values) {
+          for (const Value& value : values) {
+            if (value.id >= 0 && (*this)[value]) scalar.bind(value, b.op(Op::Extract, (*this)[value], lane));
+          }
+        };
+        import(inst.operands);
+        for (const Block& region : inst.regions) {
+          import(region.yields);
+          walk(region, [&](const Inst& inner) {
+            import(inner.operands);
+            for (const Block& side : inner.regions) import(side.yields);
+          });
+        }
+        scalar.emit(inst);
+      });
+    });
+    return {};
+  }
+
+  Dependence varies_;
+  std::unordered_map<int, Affine> affine_;
+  int width_ = 1;
+  Value mask_ = boolean(true);
+};
+
+}  // namespace
+
+Kernel vectorise(const Kernel& kernel) {
+  Builder builder(kernel);
+  Vectoriser(kernel, builder).emit(kernel.body);
+  return builder.finish();
+}
+
+}  // namespace qc::schedule::cpu

@@ -1,0 +1,169 @@
+#include "runtime/devices/cpu/executable.h"
+
+#include <mutex>
+
+#include "compiler/codegen/llvm/llvm.h"
+#include "runtime/core/console.h"
+#include "runtime/devices/cpu/chunks.h"
+#include "runtime/devices/sites.h"
+
+namespace qc::cpu {
+namespace {
+
+using schedule::cpu::Plan;
+
+// Receives what the threads of one launch report. Nothing may be thrown through the kernel's code.
+class Reports : public codegen::llvm::Hooks {
+ public:
+  Reports(const ir::Kernel& kernel, std::span<const Number> params)
+      : Hooks{receive, &interrupt_requested}, kernel_(kernel), params_(params) {}
+
+  void rethrow() const {
+    if (error_) throw Error(*error_);
+  }
+
+ private:
+  static void receive(Hooks* hooks, int site, bool is_fault, const int64_t* values, int count) {
+    static_cast<Reports*>(hooks)->record(site, is_fault, {values, static_cast<size_t>(count)});
+  }
+
+  void record(int site, bool is_fault, std::span<const int64_t> values) {
+    if (is_fault && values[0] >= least_rank_.load(std::memory_order_relaxed)) return;
+    const std::lock_guard lock(mutex_);
+    if (is_fault && values[0] < least_rank_) {
+      least_rank_ = values[0];
+      error_ = fault_error(kernel_.sites[site], values.subspan(1), params_);
+    }
+    try {
+      if (!is_fault && !error_) write_output(site_text(kernel_.sites[site], values, params_) + "\n");
+    } catch (const Error& error) {
+      error_ = error;
+    }
+  }
+
+  const ir::Kernel& kernel_;
+  std::span<const Number> params_;
+  std::mutex mutex_;
+  std::atomic<int64_t> least_rank_ = std::numeric_limits<int64_t>::max();
+  std::optional<Error> error_;
+};
+
+Number combine(ir::Op op, const Number& a, const Number& b) {
+  return ir::evaluate(op, a.type, std::array{a, b});
+}
+
+class CpuExecutable : public Executable {
+ public:
+  CpuExecutable(Plan plan, std::string text, std::shared_ptr<void> entry, Workers& workers)
+      : plan_(std::move(plan)),
+        text_(std::move(text)),
+        entry_(std::move(entry)),
+        workers_(workers),
+        tables_(workers.count()) {}
+
+  std::string summary() const override { return plan_.summary; }
+  std::string code() const override { return text_; }
+
+  void run(const LaunchArguments& arguments) override {
+    const ir::Kernel& kernel = plan_.kernel;
+    const Chunks chunks(plan_, arguments.params);
+    const size_t outputs = kernel.outputs.size();
+    partials_.resize(chunks.count() * outputs * plan_.tile.lanes);
+    const int workers = static_cast<int>(std::min<int64_t>(chunks.count(), std::ssize(tables_)));
+    for (int worker = 0; worker < workers; ++worker) prepare(tables_[worker], arguments, worker > 0);
+
+    Reports reports(kernel, arguments.params);
+    const auto run_chunk = [&](int64_t chunk, int worker) {
+      Tables& own = tables_[worker];
+      chunks.box(chunk, own.params.data() + arguments.params.size());
+      for (size_t i = 0; i < outputs; ++i) own.buffers[own.buffers.size() - outputs + i] = partial(chunk, i);
+      reinterpret_cast<codegen::llvm::Entry*>(entry_.get())(own.params.data(), own.buffers.data(), &reports);
+    };
+    if (chunks.count() == 1) {
+      run_chunk(0, 0);
+    } else {
+      workers_.run(chunks.count(), std::cref(run_chunk));
+    }
+    poll_interrupt();
+    reports.rethrow();
+    for (int worker = 1; worker < workers; ++worker) merge_histograms(tables_[worker], arguments);
+    for (size_t i = 0; i < outputs; ++i) arguments.outputs[i] = total(i, chunks.count());
+  }
+
+ private:
+  // What one worker passes to the kernel.
+  struct Tables {
+    std::vector<int64_t> params;
+    std::vector<void*> buffers;
+    std::vector<std::unique_ptr<Array>> histograms;
+  };
+
+  void prepare(Tables& tables, const LaunchArguments& arguments, bool has_own_histograms) const {
+    const ir::Kernel& kernel = plan_.kernel;
+    tables.params.resize(kernel.params.size());
+    tables.buffers.resize(kernel.buffers.size());
+    for (size_t i = 0; i < arguments.params.size(); ++i) tables.params[i] = arguments.params[i].integer;
+    for (size_t i = 0; i < arguments.buffers.size(); ++i) {
+      Array* array = arguments.buffers[i];
+      if (!array || !(kernel.buffers[i].read || kernel.buffers[i].written)) continue;
+      tables.buffers[i] = kernel.buffers[i].written ? array->write() : const_cast<std::byte*>(array->read());
+    }
+    tables.histograms.clear();
+    for (size_t i = 0; has_own_histograms && i < plan_.histograms.size(); ++i) {
+      const auto [buffer, op] = plan_.histograms[i];
+      const Type type = kernel.buffers[buffer].type;
+      Array& copy = *tables.histograms.emplace_back(
+          std::make_unique<Array>(type, Shape{kernel.buffers[buffer].constant_count().value_or(0)}));
+      const Number neutral = ir::identity(op, type);
+      std::byte* bytes = copy.write();
+      for (size_t at = 0; at < copy.bytes(); at += byte_size(type)) neutral.store(bytes + at);
+      tables.buffers[buffer] = bytes;
+    }
+  }
+
+  void merge_histograms(const Tables& tables, const LaunchArguments& arguments) const {
+    for (size_t i = 0; i < plan_.histograms.size(); ++i) {
+      Array& copy = *tables.histograms[i];
+      std::byte* bytes = arguments.buffers[plan_.histograms[i].buffer]->write();
+      for (size_t at = 0; at < copy.bytes(); at += byte_size(copy.type())) {
+        combine(plan_.histograms[i].combine, Number::load(copy.type(), bytes + at),
+                Number::load(copy.type(), copy.read() + at))
+            .store(bytes + at);
+      }
+    }
+  }
+
+  std::byte* partial(int64_t chunk, size_t output) {
+    return reinterpret_cast<std::byte*>(
+        &partials_[(chunk * plan_.kernel.outputs.size() + output) * plan_.tile.lanes]);
+  }
+
+  Number total(size_t index, int64_t chunks) {
+    const ir::Output& output = plan_.kernel.outputs[index];
+    const Type type = schedule::cpu::accumulator_type(output);
+    Number sum = ir::identity(output.combine, type);
+    for (int64_t chunk = 0; chunk < chunks; ++chunk) {
+      for (int lane = 0; lane < plan_.tile.lanes; ++lane) {
+        sum =
+            combine(output.combine, sum, Number::load(type, partial(chunk, index) + lane * byte_size(type)));
+      }
+    }
+    return ir::evaluate(ir::Op::Convert, output.type, std::array{sum});
+  }
+
+  Plan plan_;
+  std::string text_;
+  std::shared_ptr<void> entry_;
+  Workers& workers_;
+  std::vector<Tables> tables_;
+  std::vector<int64_t> partials_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executable> make_executable(Plan plan, std::string text, std::shared_ptr<void> entry,
+                                            Workers& workers) {
+  return std::make_unique<CpuExecutable>(std::move(plan), std::move(text), std::move(entry), workers);
+}
+
+}  // namespace qc::cpu

@@ -1,0 +1,48 @@
+#include "runtime/devices/cpu/workers.h"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
+
+#include <atomic>
+#include <vector>
+
+namespace qc::cpu {
+
+struct Workers::Arena {
+  explicit Arena(int count) : arena(count > 0 ? count : tbb::task_arena::automatic) {}
+
+  // Kernels keep their local arrays on the stack.
+  tbb::global_control stack{tbb::global_control::thread_stack_size, size_t{64} << 20};
+  tbb::task_arena arena;
+};
+
+Workers::Workers(int count) : arena_(std::make_unique<Arena>(count)) {}
+Workers::~Workers() = default;
+
+int Workers::count() const { return arena_->arena.max_concurrency(); }
+
+void Workers::run(int64_t chunks, const std::function<void(int64_t, int)>& task) {
+  const int workers = static_cast<int>(std::min<int64_t>(count(), chunks));
+  // Each worker starts on its own share, which its cache may still hold, and then helps the others.
+  struct alignas(64) Share {
+    std::atomic<int64_t> next;
+  };
+  std::vector<Share> shares(workers);
+  const auto start_of = [&](int share) { return chunks * share / workers; };
+  for (int share = 0; share < workers; ++share) shares[share].next = start_of(share);
+  const auto work = [&](int worker) {
+    for (int turn = 0; turn < workers; ++turn) {
+      const int share = (worker + turn) % workers;
+      for (int64_t chunk = 0; (chunk = shares[share].next++) < start_of(share + 1);) task(chunk, worker);
+    }
+  };
+  if (workers == 1) return work(0);
+  arena_->arena.execute([&] {
+    tbb::task_group group;
+    for (int worker = 1; worker < workers; ++worker) group.run([&work, worker] { work(worker); });
+    group.run_and_wait([&] { work(0); });
+  });
+}
+
+}  // namespace qc::cpu

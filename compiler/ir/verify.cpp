@@ -148,7 +148,9 @@ class Verifier {
     require(has(kernel_.buffers, inst.index), "no such buffer");
     const Buffer& buffer = kernel_.buffers[inst.index];
     const Access& how = inst.access;
-    const bool gives = inst.op == Op::Load || inst.op == Op::CompareSwap;
+    // On a GPU an Update may give the old element.
+    const bool gives =
+        inst.op == Op::Load || inst.op == Op::CompareSwap || (inst.op == Op::Update && !inst.results.empty());
     const size_t rank = how.flat ? 1 : buffer.extents.size();
     const size_t takes = inst.op == Op::CompareSwap                      ? 2
                          : inst.op == Op::Store || inst.op == Op::Update ? 1

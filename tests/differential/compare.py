@@ -8,10 +8,10 @@ from pathlib import Path
 
 from .arrays import PRELUDE
 
-OPTIONAL_PASSES = (
-    "normalise-loops unroll promote own-elements fold-channels interior histograms tables".split()
-)
+OPTIONAL_PASSES = """normalise-loops unroll promote own-elements fold-channels interior histograms tables
+    privatise jam vectorise expand-math""".split()
 STAGES = 7
+CPU_SCHEDULES = {"lanes": [1, 2, 4, 8, 16], "rows": [1, 2, 3, 4], "columns": [1, 2, 3, 4]}
 GPU_SCHEDULES = {
     "flat": [0, 1],
     "width": [1, 4, 8, 32],
@@ -23,7 +23,7 @@ GPU_SCHEDULES = {
     "waves": [1, 8],
 }
 CPU_TARGETS = {"avx512": "avx512f", "avx2": "avx2", "sse4": "sse4_2"}
-SCHEDULES = {"cpu": {}, "opencl": GPU_SCHEDULES, "cuda": GPU_SCHEDULES}
+SCHEDULES = {"cpu": CPU_SCHEDULES, "opencl": GPU_SCHEDULES, "cuda": GPU_SCHEDULES}
 WAYS = ["interpreter", "passes", "loops", "cpu", "opencl", "cuda"]
 
 
@@ -43,7 +43,10 @@ def choose_ways(name, random):
     if name == "interpreter":
         return [Way(("--device", "reference"), on_host=True)]
     disabled = [
-        word for optional in OPTIONAL_PASSES if random.random() < 0.1 for word in ("--disable-pass", optional)
+        word
+        for optional in OPTIONAL_PASSES
+        if random.random() < 0.07
+        for word in ("--disable-pass", optional)
     ]
     if name == "passes":
         return [
@@ -81,7 +84,7 @@ class Judge:
                 run = subprocess.run(
                     command, cwd=folder, capture_output=True, text=True, timeout=60 + 30 * len(programs)
                 )
-                trouble = run.returncode and f"failed with status {run.returncode}: {run.stderr[-2000:]}"
+                trouble = run.returncode and f"failed with status {run.returncode}: {first_error(run.stderr)}"
             except subprocess.TimeoutExpired:
                 trouble = "failed to end"
         if not trouble:
@@ -129,6 +132,10 @@ class Judge:
             if kept:
                 program = replace(program, body=bodies[kept[0]])
         return program
+
+
+def first_error(messages):
+    return next((line for line in messages.splitlines() if "error" in line), messages[-200:])
 
 
 def is_valid(output):

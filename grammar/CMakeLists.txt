@@ -13,8 +13,13 @@ add_custom_command(
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   VERBATIM)
 
+# Clang 14, and so clang-tidy, rejects one header of ANTLR 4.9 that we do not use. This copy leaves it out.
+file(READ ${ANTLR4_INCLUDE}/antlr4-runtime.h umbrella)
+string(REPLACE "#include \"misc/InterpreterDataReader.h\"" "" umbrella "${umbrella}")
+file(CONFIGURE OUTPUT antlr4-runtime.h CONTENT "${umbrella}" @ONLY)
+
 add_library(qc_grammar STATIC ${generated}/QLexer.cpp ${generated}/QParser.cpp)
-target_include_directories(qc_grammar SYSTEM PUBLIC ${ANTLR4_INCLUDE} ${generated})
+target_include_directories(qc_grammar SYSTEM PUBLIC ${generated} ${ANTLR4_INCLUDE})
 target_link_libraries(qc_grammar PUBLIC ${ANTLR4_RUNTIME})
 # ANTLR 4.7 writes u8"" literals into std::string.
 target_compile_options(qc_grammar PRIVATE -O1 -w -fno-char8_t)

@@ -30,7 +30,8 @@ class Explorer {
     for (const auto& stmt : module.top_level.body) {
       if (stmt->kind == StmtKind::Define && stmt->targets.empty()) functions.push_back(stmt->function.get());
     }
-    std::ranges::stable_partition(functions, [](const ast::Function* f) { return f->name == "main"; });
+    std::stable_partition(functions.begin(), functions.end(),
+                          [](const ast::Function* f) { return f->name == "main"; });
     for (const ast::Function* function : functions) defined_.push_back(function_value(*function, {}));
     for (size_t i = 0; i < defined_.size(); ++i) call_if_unused(StaticValue(defined_[i]));
     for (const StaticValue& function : defined_) launch_if_unused(function);

@@ -6,7 +6,7 @@
     %flags --check   options for qc
     %args a b        arguments for main
     %devices cpu     only these devices, or with !cpu all others
-    %tolerance 1e-4  for numbers with a point or an exponent, relative to max(1, |expected|); 1e-5 if not given
+    %tolerance 1e-4  for numbers with a point or an exponent, relative to max(1, |expected|); 1e-5 by default
 
 A file whose name starts with _ is only imported.
 """

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compiler/lower/lowering.h"
+#include "compiler/sema/overloads.h"
 
 namespace qc::lower {
 namespace {
@@ -12,21 +13,13 @@ using Spec = ast::TypeSpec::Kind;
 
 constexpr size_t max_call_depth = 64;
 
-// 0 if the argument does not suit the parameter; higher is closer.
-int fit(const Symbol& argument, const ast::TypeSpec& type, Type scalar) {
-  const int same_element = argument.type == type.element_for(scalar);
-  switch (type.kind) {
-    case Spec::Any: return 3;
-    case Spec::Number: return argument.is(Kind::Number) ? 4 + same_element : 0;
-    case Spec::Array:
-      return !argument.has_elements()       ? 0
-             : argument.rank() == type.rank ? 4 + same_element
-             : argument.rank() > 0          ? 2
-                                            : 1;
-    case Spec::String: return argument.is(Kind::String) ? 5 : 0;
-    case Spec::Function: return argument.is(Kind::Function) ? 5 : 0;
-    default: return argument.is(Kind::Record) ? 5 : 0;
-  }
+ArgumentType type_of(const Symbol& argument, const ast::TypeSpec& wanted) {
+  if (argument.has_elements())
+    return {argument.is(Kind::Number) ? Spec::Number : Spec::Array, argument.type, argument.rank()};
+  if (argument.is(Kind::Record)) return {wanted.kind == Spec::Cell ? Spec::Cell : Spec::Object};
+  return {argument.is(Kind::String)     ? Spec::String
+          : argument.is(Kind::Function) ? Spec::Function
+                                        : Spec::Any};
 }
 
 bool takes(const ast::Function& function, size_t count) {
@@ -53,7 +46,7 @@ Symbol Lowering::coerce(Symbol value, const ast::TypeSpec& type, const std::stri
     }
     return Symbol::of(convert(b, given, element));
   }
-  if (fit(value, type, scalar_) == 0) throw mismatch();
+  if (!conversion_cost(type_of(value, type), type, scalar_)) throw mismatch();
   if (type.kind != Spec::Array) return value;
 
   const bool is_repeated = type.length > 0 && value.is(Kind::Number);
@@ -103,17 +96,17 @@ std::vector<Symbol> Lowering::call(const ast::Expr& expr, int wanted) {
 
 const Callable::Overload& Lowering::choose(const Callable& callable, const std::vector<Symbol>& arguments) {
   const Callable::Overload* best = nullptr;
-  int best_score = -1;
+  constexpr int unsuitable = std::numeric_limits<int>::max();  // Chosen last, for coerce() to say why.
+  int least_cost = unsuitable;
   for (const Callable::Overload& overload : callable.overloads) {
     if (!takes(*overload.function, arguments.size())) continue;
-    int score = 1 + (overload.function->parameters.size() == arguments.size());
-    for (size_t i = 0; i < arguments.size() && score > 0; ++i) {
-      const int closeness = fit(arguments[i], overload.function->parameters[i].type, scalar_);
-      score = closeness > 0 ? score + 2 * closeness : 0;
-    }
-    if (score > best_score) {
+    std::vector<ArgumentType> types(arguments.size());
+    for (size_t i = 0; i < types.size(); ++i)
+      types[i] = type_of(arguments[i], overload.function->parameters[i].type);
+    const int cost = call_cost(*overload.function, types, scalar_).value_or(unsuitable);
+    if (!best || cost < least_cost) {
       best = &overload;
-      best_score = score;
+      least_cost = cost;
     }
   }
   if (!best) fail("`{}` does not take {} argument(s)", callable.name, arguments.size());

@@ -1,9 +1,11 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 qc_layer(qc_cli qc_interp Threads::Threads)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS
                                                         QC_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(profile_report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(qc main.cpp)
 target_link_libraries(qc PRIVATE qc_cli)

@@ -2,7 +2,6 @@
 #include <CLI/CLI.hpp>
 
 #include "runtime/cli/commands.h"
-#include "runtime/core/environment.h"
 
 namespace qc::cli {
 namespace {
@@ -27,7 +26,7 @@ CLI::Option* add_list(CLI::App& app, const std::string& name, List& list, const 
 void add_compiler_options(CLI::App& app, Options& options) {
   app.add_flag_callback(
       "--double", [&options] { options.scalar = Type::F64; }, "Make scalar a float64");
-  add_list(app, "-I", options.import_folders, "Look for imports in this folder too, before those of QC_PATH")
+  add_list(app, "-I", options.import_folders, "Look for imports in this folder too, as in those of QC_PATH")
       ->type_name("FOLDER");
 
   const std::string group = "For work on the compiler";
@@ -59,7 +58,7 @@ void add_run_options(CLI::App& app, Invocation& invocation) {
       "--no-cache", [&options] { options.use_cache = false; }, "Leave the cache of compiled kernels alone");
   add_compiler_options(app, options);
   app.add_option("file", invocation.file, "The script")->type_name("FILE.q");
-  app.add_option("arguments", invocation.arguments, "For its main function");
+  app.add_option("arguments", "For its main function")->expected(0, -1)->allow_extra_args();
   app.positionals_at_end();
 }
 
@@ -72,6 +71,13 @@ void add_compile_options(CLI::App& app, Invocation& invocation) {
   app.add_option("file", invocation.file, "The script")->type_name("FILE.q")->required();
 }
 
+// They end the command line, and are taken from there because CLI11 would split a word such as "[1,2]".
+std::vector<std::string> script_arguments(const CLI::App& app, char** end) {
+  const CLI::App& used = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
+  const std::vector<CLI::Option*>& order = used.parse_order();
+  return {end - std::count(order.begin(), order.end(), used.get_option_no_throw("arguments")), end};
+}
+
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Invocation& invocation,
                       int (*command)(const Invocation&)) {
   return *app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
@@ -80,8 +86,8 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
 }  // namespace
 
 Invocation parse_command_line(int argc, char** argv) {
-  Invocation invocation{.command = run_command, .options = options_from_environment()};
-  const std::vector<std::filesystem::path> path = std::exchange(invocation.options.import_folders, {});
+  Invocation invocation{.command = run_command};
+  if (const char* device = std::getenv("QC_DEVICE"); device && *device) invocation.options.device = device;
 
   CLI::App app("Runs and compiles programs in the Quasar kernel language.", "qc");
   app.set_version_flag("--version", "qc " QC_VERSION);
@@ -102,6 +108,7 @@ Invocation parse_command_line(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
+    invocation.arguments = script_arguments(app, argv + argc);
     const std::string complaint = check_device(invocation.options.device);
     if (!complaint.empty()) throw CLI::ValidationError("the device " + complaint);
     if (invocation.code && !invocation.file.empty())
@@ -109,7 +116,6 @@ Invocation parse_command_line(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return {.status = app.exit(error) == 0 ? 0 : status_usage};
   }
-  invocation.options.import_folders.insert(invocation.options.import_folders.end(), path.begin(), path.end());
   return invocation;
 }
 

@@ -1,7 +1,9 @@
 #include "runtime/cli/commands.h"
 #include "runtime/cli/process.h"
+#include "runtime/cli/profile_report.h"
 #include "runtime/core/console.h"
 #include "runtime/interp/session.h"
+#include "runtime/io/file.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc::cli {
@@ -12,9 +14,11 @@ int run_command(const Invocation& invocation) {
     return status_usage;
   }
   exit_on_interrupt(true);
+  std::optional<Profile> profile;
+  if (invocation.options.profile || !invocation.trace.empty()) profile.emplace();
   Session session(invocation.options);
   // Errors point into the session's files, so they are reported while it lives.
-  return status_of([&] {
+  const int status = status_of([&] {
     if (invocation.options.device != "auto") session.launcher().device();
     if (invocation.code) {
       session.run_text("<command line>", *invocation.code);
@@ -23,6 +27,9 @@ int run_command(const Invocation& invocation) {
     }
     return 0;
   });
+  if (invocation.options.profile) write_message(profile_tables(*profile));
+  if (!invocation.trace.empty()) write_file(invocation.trace, chrome_trace(*profile));
+  return status;
 }
 
 }  // namespace qc::cli

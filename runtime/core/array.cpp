@@ -2,6 +2,7 @@
 
 #include "compiler/support/error.h"
 #include "runtime/core/host_memory.h"
+#include "runtime/core/profile.h"
 #include "runtime/core/unwritten.h"
 
 namespace qc {
@@ -22,6 +23,16 @@ void check_size(Type type, const Shape& shape) {
   }
   if (bytes > max_bytes)
     fail("an array of size {} is too large: the limit is {} TiB", shape.text(), max_bytes >> 40);
+}
+
+void upload(DeviceMemory& memory, const std::byte* host, size_t offset, size_t bytes) {
+  const Profile::Span span(Profile::Activity::Upload, {}, {}, bytes);
+  memory.upload(host + offset, offset, bytes);
+}
+
+void download(DeviceMemory& memory, std::byte* host, size_t offset, size_t bytes) {
+  const Profile::Span span(Profile::Activity::Download, {}, {}, bytes);
+  memory.download(host + offset, offset, bytes);
 }
 
 }  // namespace
@@ -47,7 +58,7 @@ Array& Array::operator=(Array&& other) noexcept {
 
 const std::byte* Array::fetch() {
   if (!host_) host_ = allocate_host(bytes());
-  if (!host_is_current_) device_->download(host_.get(), 0, bytes());
+  if (!host_is_current_) download(*device_, host_.get(), 0, bytes());
   host_is_current_ = true;
   return host_.get();
 }
@@ -62,7 +73,7 @@ const std::byte* Array::read(int64_t first, int64_t count) {
   const size_t size = byte_size(type_);
   if (host_is_current_ || !part_is_cheaper(count * size)) return read();
   if (!host_) host_ = allocate_host(bytes());
-  if (count > 0) device_->download(host_.get() + first * size, first * size, count * size);
+  if (count > 0) download(*device_, host_.get(), first * size, count * size);
   return host_.get();
 }
 
@@ -77,9 +88,8 @@ void Array::set(int64_t offset, const Number& number) {
   const size_t size = byte_size(type_);
   if (!device_is_current_ || !part_is_cheaper(size)) return number.store(write() + offset * size);
   if (!host_) host_ = allocate_host(bytes());
-  std::byte* element = host_.get() + offset * size;
-  number.store(element);
-  device_->upload(element, offset * size, size);
+  number.store(host_.get() + offset * size);
+  upload(*device_, host_.get(), offset * size, size);
 }
 
 void Array::attach(std::unique_ptr<DeviceMemory> memory) {
@@ -89,7 +99,7 @@ void Array::attach(std::unique_ptr<DeviceMemory> memory) {
 }
 
 DeviceMemory& Array::on_device(bool will_write) {
-  if (!device_is_current_ && host_) device_->upload(host_.get(), 0, bytes());
+  if (!device_is_current_ && host_) upload(*device_, host_.get(), 0, bytes());
   device_is_current_ = true;
   spent_on_parts_ = 0;
   if (will_write) host_is_current_ = false;

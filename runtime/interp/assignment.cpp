@@ -1,7 +1,7 @@
 // Assignments and updates of variables, elements, slices and fields.
 #include "runtime/builtins/matrix_product.h"
 #include "runtime/interp/interpreter.h"
-#include "runtime/interp/signature.h"
+#include "runtime/interp/types.h"
 
 namespace qc::interp {
 namespace {
@@ -242,13 +242,19 @@ void Interpreter::check_writable(const Expr& name) const {
 
 void Interpreter::conform(Value& value, const ast::TypeSpec& type, std::string_view name) {
   const Type element = type.element_for(scalar_);
-  if (type.kind == Kind::Number && value.array() && value.array()->count() == 1)
-    value = value.array()->get(0);
-  if (!conversion_cost(value, type, scalar_)) {
+  if (type.kind == Kind::Number && value.number() && value.number()->type == element) return;
+  if (!suits(value, type, scalar_)) {
     fail("{} is declared as {}, but gets {}", name.empty() ? "the value" : fmt::format("`{}`", name),
          type.text, describe(value, scalar_));
   }
-  if (value.number()) value = convert(*value.number(), element);
+  if (type.kind == Kind::Number)
+    value = convert(value.array() ? value.array()->get(0) : *value.number(), element);
+  if (type.kind == Kind::Array && value.number()) {
+    Term repeated = Term::of(convert(*value.number(), element));
+    repeated.layout.shape = {std::max(type.length, 1)};
+    repeated.widens = false;
+    value = arrays_.materialize(repeated, here());
+  }
   // An array that others hold stays shared; term_of() converts it as it is read.
   if (type.kind != Kind::Array || std::get<ArrayPtr>(value).use_count() > 1) return;
   const bool stays_mask = value.array()->type() == Type::Bool && type.follows_scalar;

@@ -1,20 +1,17 @@
 // Calls of the user's functions and of the library's.
 #include <algorithm>
 
+#include "compiler/sema/arity.h"
 #include "runtime/core/console.h"
 #include "runtime/interp/interpreter.h"
 #include "runtime/interp/launch_functions.h"
-#include "runtime/interp/signature.h"
+#include "runtime/interp/types.h"
 
 namespace qc::interp {
 namespace {
 
 using ast::ExprKind;
 using Kind = ast::TypeSpec::Kind;
-
-const ast::Parameter& parameter_for(const ast::Function& function, size_t argument) {
-  return function.parameters[std::min(argument, function.parameters.size() - 1)];
-}
 
 // Of one function of the user's, with an argument for each parameter.
 bool is_plain_call(const Value& function, std::span<const ast::ExprPtr> arguments) {
@@ -27,14 +24,14 @@ bool is_plain_call(const Value& function, std::span<const ast::ExprPtr> argument
                               [](const ast::ExprPtr& argument) { return argument->annotation.has_value(); });
 }
 
-// An array of one element serves as a number.
-std::optional<int> argument_cost(const Value& value, const ast::Parameter& parameter, Type scalar) {
-  constexpr int last_resort = 100;
-  if (parameter.takes_rest) return last_resort;
-  const bool unwraps = parameter.type.kind == Kind::Number && value.array() && value.array()->count() == 1;
-  if (!unwraps) return conversion_cost(value, parameter.type, scalar);
-  return conversion_cost(value.array()->get(0), parameter.type, scalar) ? std::optional(last_resort)
-                                                                        : std::nullopt;
+// The first argument whose value its parameter cannot take.
+std::optional<size_t> first_unsuitable(const ast::Function& function, std::span<const Operand> arguments,
+                                       Type scalar) {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const ast::Parameter& parameter = parameter_for(function, i);
+    if (!parameter.takes_rest && !suits(arguments[i].value, parameter.type, scalar)) return i;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -217,7 +214,7 @@ bool Interpreter::reduce_top(Reduction reduction, Location location) {
 void Interpreter::call_builtin(const Builtin& builtin, size_t first, int wanted, Location location) {
   const int count = static_cast<int>(stack_.size() - first);
   if (count < builtin.min_arguments || count > builtin.max_arguments) {
-    fail("`{}` takes {}, not {}", builtin.name, argument_count(builtin.min_arguments, builtin.max_arguments),
+    fail("`{}` takes {}, not {}", builtin.name, Arity{builtin.min_arguments, builtin.max_arguments}.text(),
          count);
   }
   if (launches_kernel(builtin) && !(location && location.file->is_library)) settle();
@@ -230,20 +227,15 @@ void Interpreter::call_builtin(const Builtin& builtin, size_t first, int wanted,
 }
 
 const Closure::Overload* Interpreter::choose(const Closure& closure, size_t first) {
-  const size_t count = stack_.size() - first;
+  if (closure.overloads.empty()) return nullptr;
+  const std::span arguments = std::span(stack_).subspan(first);
+  argument_types_.clear();
+  for (const Operand& argument : arguments) argument_types_.push_back(type_of(argument.value));
   const Closure::Overload* best = nullptr;
   int least_cost = 0;
   for (const Closure::Overload& overload : closure.overloads) {
-    const ast::Function& function = *overload.function;
-    if (!takes(function, count)) continue;
-    // Of two that suit equally, the one that needs no default wins.
-    std::optional<int> cost = count == function.parameters.size() ? 0 : 1;
-    for (size_t i = 0; cost && i < count; ++i) {
-      const std::optional<int> one =
-          argument_cost(stack_[first + i].value, parameter_for(function, i), scalar_);
-      cost = one ? std::optional(*cost + 2 * *one) : std::nullopt;
-    }
-    if (cost && (!best || *cost < least_cost)) {
+    const std::optional<int> cost = call_cost(*overload.function, argument_types_, scalar_);
+    if (cost && (!best || *cost < least_cost) && !first_unsuitable(*overload.function, arguments, scalar_)) {
       best = &overload;
       least_cost = *cost;
     }
@@ -324,19 +316,17 @@ void Interpreter::fail_no_overload(const Closure& closure, size_t first) {
   if (closure.overloads.empty()) {
     const auto named = std::ranges::find(elementwise_functions(), closure.name, &NamedFn::name);
     if (named == elementwise_functions().end()) fail("`{}` is not defined", closure.name);
-    fail("`{}` takes {}, not {}", closure.name, argument_count(named->min_arguments, named->max_arguments),
+    fail("`{}` takes {}, not {}", closure.name, Arity{named->min_arguments, named->max_arguments}.text(),
          count);
   }
   if (closure.overloads.size() == 1) {
     const ast::Function& function = *closure.overloads[0].function;
-    if (!takes(function, count))
-      fail("`{}` takes {}, not {}", signature(function), argument_count(function), count);
-    for (size_t i = 0; i < count; ++i) {
-      const ast::Parameter& parameter = parameter_for(function, i);
-      const Value& value = stack_[first + i].value;
-      if (argument_cost(value, parameter, scalar_)) continue;
-      fail("the argument `{}` of `{}` is {}, not {}", parameter.name, signature(function),
-           describe(value, scalar_), parameter.type.text);
+    const Arity arity = Arity::of(function);
+    if (!arity.allows(count)) fail("`{}` takes {}, not {}", signature(function), arity.text(), count);
+    if (const auto i = first_unsuitable(function, std::span(stack_).subspan(first), scalar_)) {
+      const ast::Parameter& parameter = function.parameters[*i];
+      fail("`{}` is declared as {} in `{}`, but gets {}", parameter.name, parameter.type.text,
+           signature(function), describe(stack_[first + *i].value, scalar_));
     }
   }
   std::string given;

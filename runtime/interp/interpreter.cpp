@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "runtime/core/profile.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc::interp {
@@ -30,7 +31,11 @@ bool is_users(Location location) { return location && !location.file->is_library
 }  // namespace
 
 Interpreter::Interpreter(Context& context, Program& program)
-    : context_(context), program_(program), scalar_(context.options().scalar), arrays_(context) {}
+    : context_(context),
+      program_(program),
+      scalar_(context.options().scalar),
+      is_profiled_(Profile::current()),
+      arrays_(context) {}
 
 void Interpreter::guarded(const std::function<void()>& action) {
   stack_floor_ = stack_floor();

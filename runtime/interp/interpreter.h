@@ -13,6 +13,7 @@
 #include "runtime/interp/locals.h"
 #include "runtime/interp/numbers.h"
 #include "runtime/interp/session.h"
+#include "runtime/interp/types.h"
 
 namespace qc::interp {
 
@@ -187,6 +188,8 @@ class Interpreter {
   // statements.cpp
   Flow run(const ast::Body& body);
   Flow run(const Stmt& statement);
+  [[gnu::always_inline]] inline Flow dispatch(const Stmt& statement);
+  Flow run_profiled(const Stmt& statement);
   Flow run_other(const Stmt& statement);
   void run_import(const Stmt& statement);
   Flow run_loop(const Stmt& loop);
@@ -224,12 +227,14 @@ class Interpreter {
   Context& context_;
   Program& program_;
   const Type scalar_;
+  const bool is_profiled_;
   ArrayEvaluator arrays_;
 
   Frame frame_;
   const Location* here_ = nullptr;
   std::vector<Operand> stack_;
   std::vector<ActiveCall> calls_;
+  std::vector<ArgumentType> argument_types_;  // Kept so that choose() allocates nothing.
   const char* stack_floor_ = nullptr;
 
   struct ModuleState {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "runtime/interp/numbers.h"
-#include "runtime/interp/signature.h"
+#include "runtime/interp/types.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc::interp {

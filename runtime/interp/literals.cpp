@@ -3,7 +3,7 @@
 
 #include "compiler/lower/arithmetic.h"
 #include "runtime/interp/interpreter.h"
-#include "runtime/interp/signature.h"
+#include "runtime/interp/types.h"
 
 namespace qc::interp {
 namespace {

@@ -2,9 +2,10 @@
 
 #include <charconv>
 
+#include "compiler/sema/arity.h"
+#include "compiler/sema/overloads.h"
 #include "compiler/support/error.h"
 #include "runtime/interp/numbers.h"
-#include "runtime/interp/signature.h"
 
 namespace qc::interp {
 namespace {
@@ -36,20 +37,20 @@ const ast::Function* find_main(const ast::Module& module, size_t count) {
   const ast::Function* main = nullptr;
   for (const auto& statement : module.top_level.body) {
     if (statement->kind != ast::StmtKind::Define || statement->function->name != "main") continue;
-    if (!main || takes(*statement->function, count)) main = statement->function.get();
+    if (!main || Arity::of(*statement->function).allows(count)) main = statement->function.get();
   }
   return main;
 }
 
 std::vector<Value> main_arguments(const ast::Function& main, std::span<const std::string> words,
                                   Type scalar) {
-  if (!takes(main, words.size())) {
-    fail(main.location, "`{}` takes {}, but the command line gives {}", signature(main), argument_count(main),
-         words.size());
+  if (!Arity::of(main).allows(words.size())) {
+    fail(main.location, "`{}` takes {}, but the command line gives {}", signature(main),
+         Arity::of(main).text(), words.size());
   }
   std::vector<Value> values;
   for (size_t i = 0; i < words.size(); ++i) {
-    const ast::Parameter& parameter = main.parameters[std::min(i, main.parameters.size() - 1)];
+    const ast::Parameter& parameter = parameter_for(main, i);
     const bool is_number = parameter.type.kind == ast::TypeSpec::Kind::Number;
     values.push_back(is_number ? Value(number_for(parameter, words[i], scalar)) : Value::of_string(words[i]));
   }

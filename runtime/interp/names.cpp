@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "compiler/lower/arithmetic.h"
-#include "compiler/support/spelling.h"
+#include "compiler/sema/foreign_names.h"
 #include "runtime/interp/interpreter.h"
 #include "runtime/interp/launch_functions.h"
 
@@ -113,7 +113,7 @@ void Interpreter::fail_unknown(const Expr& name) {
   for (const Builtin& builtin : launch_functions()) known.emplace_back(builtin.name);
   known.insert(known.end(), {"pi", "true", "false", "inf", "nan"});
   std::erase_if(known, [](std::string_view candidate) { return candidate.starts_with('_'); });
-  throw Error(name.location, fmt::format("`{}` is not defined", name.text), did_you_mean(name.text, known));
+  throw Error({explain_unknown_name(name.location, name.text, known)});
 }
 
 }  // namespace qc::interp

@@ -41,29 +41,35 @@ Session::Session(Options options)
 
 Session::~Session() = default;
 
-void Session::load_file(const std::filesystem::path& path) {
+void Session::load_file(const std::filesystem::path& path) { run_top_level(program_.load_file(path), path); }
+
+void Session::run_top_level(const ast::Module& file, const std::filesystem::path& path) {
   script_ = path;
-  current_ = &program_.load_file(path);
+  current_ = &file;
   interpreter_->guarded([&] { interpreter_->run_module(*current_); });
 }
 
 void Session::run_file(const std::filesystem::path& path, std::span<const std::string> arguments) {
-  load_file(path);
-  const ast::Function* main = interp::find_main(*current_, arguments.size());
-  if (main) {
-    const Value function = std::make_shared<const Closure>(Closure{"main", {{main}}});
-    call(function, interp::main_arguments(*main, arguments, options_.scalar), 0);
-  } else if (!arguments.empty()) {
+  const ast::Module& file = program_.load_file(path);
+  const ast::Function* main = interp::find_main(file, arguments.size());
+  if (!main && !arguments.empty()) {
     throw Error({}, fmt::format("{} has no `main` to take the argument \"{}\"", path.string(), arguments[0]),
                 "options for qc stand before the file");
   }
-  launcher_->synchronize();
+  const std::vector<Value> values =
+      main ? interp::main_arguments(*main, arguments, options_.scalar) : std::vector<Value>();
+  run_top_level(file, path);
+  if (main) call(std::make_shared<const Closure>(Closure{"main", {{main}}}), values, 0);
   finish_figures(*this);
 }
 
 const ast::Module& Session::continue_with(std::string name, std::string text) {
   const ast::Module& next = program_.load_text(std::move(name), std::move(text), current_);
   interpreter_->share_variables(next, current_);
+  if (std::ranges::any_of(next.top_level.body,
+                          [](const auto& stmt) { return stmt->function || stmt->imported; })) {
+    launcher_->forget_kernels();
+  }
   current_ = &next;
   return next;
 }

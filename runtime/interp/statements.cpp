@@ -1,7 +1,8 @@
 #include "runtime/core/console.h"
+#include "runtime/core/profile.h"
 #include "runtime/interp/arrays/eager.h"
 #include "runtime/interp/interpreter.h"
-#include "runtime/interp/signature.h"
+#include "runtime/interp/types.h"
 
 namespace qc::interp {
 
@@ -16,6 +17,17 @@ Interpreter::Flow Interpreter::run(const ast::Body& body) {
 }
 
 Interpreter::Flow Interpreter::run(const Stmt& statement) {
+  return is_profiled_ ? run_profiled(statement) : dispatch(statement);
+}
+
+// The library's time goes to the line that called it.
+Interpreter::Flow Interpreter::run_profiled(const Stmt& statement) {
+  if (statement.location.file->is_library || statement.kind == StmtKind::Define) return dispatch(statement);
+  const Profile::Span span(Profile::Activity::Statement, statement.location);
+  return dispatch(statement);
+}
+
+Interpreter::Flow Interpreter::dispatch(const Stmt& statement) {
   here_ = &statement.location;
   switch (statement.kind) {
     case StmtKind::Assign: assign(statement); return Flow::Next;

@@ -12,6 +12,7 @@
 #include "compiler/lower/specialise.h"
 #include "runtime/core/console.h"
 #include "runtime/devices/reference/reference.h"
+#include "runtime/launch/timing.h"
 #include "runtime/launch/variant.h"
 
 namespace qc {
@@ -168,7 +169,7 @@ struct Launcher::State {
       throw std::logic_error("a kernel does not fit the values that it was lowered for");
     }
     const ir::Kernel kernel = lower::specialise(lowered.kernel, lowered.params);
-    std::unique_ptr<Executable> executable = target.compile(kernel);
+    std::unique_ptr<Executable> executable = compile_timed(target, kernel);
     if (variants.size() == max_variants) {
       variants.back().device->synchronize();
       variants.pop_back();
@@ -200,6 +201,11 @@ Device& Launcher::host_device() {
 
 void Launcher::synchronize() {
   if (state_->device) state_->device->synchronize();
+}
+
+void Launcher::forget_kernels() {
+  synchronize();
+  state_->kernels.clear();
 }
 
 std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value> values, Location location) {

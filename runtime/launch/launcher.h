@@ -27,6 +27,8 @@ class Launcher {
   Device& host_device();
   // Waits for the device, if one is open.
   void synchronize();
+  // After a function is redefined, since any kernel may have inlined it.
+  void forget_kernels();
 
   // `values` are the kernel and then its arguments. Returns its outputs.
   std::vector<Value> launch(const Grid& grid, std::span<const Value> values, Location location);

@@ -5,6 +5,7 @@
 #include "runtime/interp/fusion/plan.h"
 #include "runtime/interp/numbers.h"
 #include "runtime/launch/launcher.h"
+#include "runtime/launch/timing.h"
 
 namespace qc::interp {
 namespace {
@@ -68,7 +69,7 @@ struct Fuser::State {
       entry.eager_cost += survey.eager_cost;
       if (entry.eager_cost < compile_cost) return false;
       entry.executable =
-          launcher.device().compile(build_kernel(plan.recipe, context.options().scalar, location));
+          compile_timed(launcher.device(), build_kernel(plan.recipe, context.options().scalar, location));
     }
     if (context.options().explain) {
       launcher.explain(location, "fused",

@@ -1,0 +1,54 @@
+#include "compiler/sema/overloads.h"
+
+#include "compiler/sema/arity.h"
+
+namespace qc {
+namespace {
+
+using Kind = ast::TypeSpec::Kind;
+
+constexpr int needs_default = 1;
+constexpr int widening = 2;
+constexpr int untyped = 4;
+constexpr int narrowing = 6;
+constexpr int added_dimension = 8;
+constexpr int dropped_dimension = 32;
+constexpr int last_resort = 128;
+
+std::optional<int> element_cost(Type from, Type to) {
+  if (from == to || (from == Type::Bool && to == Type::I32)) return 0;
+  if (is_complex(from) && !is_complex(to)) return std::nullopt;
+  return from < to && is_complex(from) == is_complex(to) ? widening : narrowing;
+}
+
+bool is_numeric(Kind kind) { return kind == Kind::Number || kind == Kind::Array; }
+
+}  // namespace
+
+std::optional<int> conversion_cost(const ArgumentType& argument, const ast::TypeSpec& type, Type scalar) {
+  if (type.kind == Kind::Any) return untyped;
+  if (!is_numeric(type.kind) || !is_numeric(argument.kind)) {
+    return argument.kind == type.kind ? std::optional(0) : std::nullopt;
+  }
+  const std::optional<int> cost = element_cost(argument.element, type.element_for(scalar));
+  if (!cost) return std::nullopt;
+  const int added = type.rank - argument.rank;
+  return *cost + (added >= 0 ? added * added_dimension : -added * dropped_dimension) +
+         (argument.kind == type.kind ? 0 : last_resort);
+}
+
+std::optional<int> call_cost(const ast::Function& function, std::span<const ArgumentType> arguments,
+                             Type scalar) {
+  if (!Arity::of(function).allows(arguments.size())) return std::nullopt;
+  int total = arguments.size() == function.parameters.size() ? 0 : needs_default;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const ast::Parameter& parameter = parameter_for(function, i);
+    const std::optional<int> cost =
+        parameter.takes_rest ? narrowing : conversion_cost(arguments[i], parameter.type, scalar);
+    if (!cost) return std::nullopt;
+    total += *cost;
+  }
+  return total;
+}
+
+}  // namespace qc

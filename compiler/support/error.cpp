@@ -35,7 +35,7 @@ std::vector<std::string_view> characters(std::string_view text) {
 // What moves the cursor as far as `character` does.
 std::string_view blank_under(std::string_view character) {
   if (character == "\t") return character;
-  bool is_wide = fmt::formatted_size("{:2}", character) == character.size();
+  bool is_wide = fmt::format("{:2}", character).size() == character.size();
   return is_wide ? "  " : " ";
 }
 

@@ -1,10 +1,9 @@
 // Images, tables and arrays in files.
 #include "runtime/builtins/files.h"
 
-#include <cstdlib>
-
 #include "runtime/builtins/tables.h"
 #include "runtime/core/console.h"
+#include "runtime/core/environment.h"
 #include "runtime/io/csv.h"
 #include "runtime/io/data_file.h"
 #include "runtime/io/file.h"
@@ -119,8 +118,8 @@ Results save(const Call& call) {
 std::filesystem::path path_argument(const Call& call, int i) {
   const std::string& text = call.string(i);
   if (text.empty() || text.find('\0') != text.npos) call.reject(i, "the name of a file");
-  const char* home = std::getenv("HOME");
-  return home && text.starts_with("~/") ? home + text.substr(1) : text;
+  const std::string home(environment("HOME"));
+  return !home.empty() && text.starts_with("~/") ? home + text.substr(1) : text;
 }
 
 Builtins file_builtins() {

@@ -4,10 +4,10 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <vector>
 
 #include "compiler/support/error.h"
+#include "runtime/core/environment.h"
 #include "runtime/io/file.h"
 
 namespace qc {
@@ -26,16 +26,11 @@ std::string digest(std::string_view context, std::string_view text) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-fs::path from_environment(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value ? value : "";
-}
-
 // Empty when the user has no home.
 fs::path cache_folder() {
-  if (fs::path chosen = from_environment("QC_CACHE_DIR"); !chosen.empty()) return chosen;
-  if (const fs::path caches = from_environment("XDG_CACHE_HOME"); caches.is_absolute()) return caches / "qc";
-  const fs::path home = from_environment("HOME");
+  if (fs::path chosen = environment("QC_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (const fs::path caches = environment("XDG_CACHE_HOME"); caches.is_absolute()) return caches / "qc";
+  const fs::path home = environment("HOME");
   return home.empty() ? home : home / ".cache/qc";
 }
 

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "compiler/support/error.h"
+#include "runtime/core/environment.h"
 #include "runtime/core/shared_library.h"
 #include "runtime/graphics/axis.h"
 #include "runtime/graphics/picture.h"
@@ -20,11 +20,6 @@ namespace {
 using Protocol = Terminal::Protocol;
 
 constexpr std::string_view reset_colours = "\x1b[0m";
-
-std::string_view environment(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value ? value : "";
-}
 
 std::optional<Protocol> choose_protocol() {
   const std::string_view chosen = environment("QC_GRAPHICS");

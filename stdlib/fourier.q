@@ -25,6 +25,6 @@ function y = fftshift2(x)
     y = circshift(x, shr(size(x, 0..1), 1))
 end
 
-function [] = _scale(y, factor)
-    parallel_do(_shape(y), y, factor, __kernel__ (y, factor, pos) -> y[pos] = factor * y[pos])
+function [] = _scale_into(x, factor, y)
+    parallel_do(_shape(y), x, factor, y, __kernel__ (x, factor, y, pos) -> y[pos] = factor * x[pos])
 end

@@ -11,8 +11,11 @@ function y = immedfilt(x, radius:int = 1)
         error("the radius of `immedfilt` must be from 0 to 20000, not %d", radius)
     end
     y = _uninit_like(x)
+    fits_scalar = type(_zero_of(x), "scalar") || _limit_of(x, 1) <= 65535
     if radius == 1
         _parallel_pixels(`y, x', _median_by_network)
+    elseif radius <= 5 && fits_scalar
+        _parallel_pixels(`y, x', radius, _median_by_forgetting)
     else
         _parallel_pixels(`y, x', radius, _median_by_bisection)
     end
@@ -44,6 +47,34 @@ function [] = __kernel__ _median_by_network(y, x, pos:ivec3)
     b = _sorted_row(x, pos[0], pos[1], pos[2])
     c = _sorted_row(x, pos[0] + 1, pos[1], pos[2])
     y[pos] = _middle(_greater(_greater(a[0], b[0]), c[0]), _middle(a[1], b[1], c[1]), _lesser(_lesser(a[2], b[2]), c[2]))
+end
+
+% The least and greatest of a little over half the values cannot be the median. Each round forgets those two and
+% takes in one more value, until one is left. That needs no branch, but n^2/8 steps for n values.
+function [] = __kernel__ _median_by_forgetting(y, x:'mirror, radius:int, pos:ivec3)
+    half = 2 * radius * (radius + 1)
+    kept = uninit(half + 1)
+    for k = 0..half
+        kept[k] = _of_square(x, pos, radius, k)
+    end
+    for first = 0..half-1
+        taken = _of_square(x, pos, radius, half + 1 + first)
+        low = _lesser(kept[first], taken)
+        high = _greater(kept[first], taken)
+        for k = first+1..half
+            value = _greater(low, kept[k])
+            low = _lesser(low, kept[k])
+            kept[k] = _lesser(high, value)
+            high = _greater(high, value)
+        end
+    end
+    y[pos] = kept[half]
+end
+
+% Value k, in row-major order, of the square around `pos`.
+function y = __device__ _of_square(x:'mirror, pos, radius, k)
+    side = 2 * radius + 1
+    y = x[pos[0] - radius + int(k / side), pos[1] - radius + mod(k, side), pos[2]]
 end
 
 % `low` and `high` are values of the square that enclose its median. Each round counts the values in the lower

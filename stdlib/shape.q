@@ -62,9 +62,19 @@ function y = transpose(x)
         y = x
     elseif min(extents[0], extents[1]) == 1
         y = reshape(x, extents)
+    elseif ndims(x) == 4
+        y = shuffledims(x, [1, 0, 2, 3])
     else
         y = _uninit_like(x, extents)
-        _parallel_pixels(`y, x', __kernel__ (y, x, pos:ivec3) -> y[pos] = x[pos[1], pos[0], pos[2]])
+        extents[0] = shr(extents[0] - 1, 3) + 1
+        parallel_do(extents, y, x, _transpose_eight)
+    end
+end
+
+% Each position moves eight neighbours, so that a fetched cache line is used before it is evicted.
+function [] = __kernel__ _transpose_eight(y, x, pos:ivec3)
+    for k = 0..7
+        y[8 * pos[0] + k, pos[1], pos[2]] = x[pos[1], 8 * pos[0] + k, pos[2]]
     end
 end
 

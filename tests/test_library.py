@@ -129,7 +129,7 @@ def ranking(checks, x):
         squares = np.lib.stride_tricks.sliding_window_view(np.pad(p, r, "reflect"), (2 * r + 1,) * 2)
         return np.median(squares, (2, 3))
 
-    for radius in [0, 1, 3]:
+    for radius in [0, 1, 2, 6]:
         checks.equal(f"immedfilt(x, {radius})", each_channel(lambda p, r=radius: median(p, r), x))
     checks.equal("imhist(x)", np.bincount(np.floor(x.ravel() + 0.5).clip(0, 255).astype(int), minlength=256))
     checks.equal("imerode(x, k)", each_channel(erode, x))
@@ -205,8 +205,15 @@ def test_nan_and_extreme_values(qc):
     checks.equal("sort(x, 1)", [[-np.inf, 2, np.nan], [1, np.nan, np.nan]])
     checks.equal("[median(x), mean([]), var([]), prod([]), norm([])]", [np.nan, np.nan, np.nan, 1, 0])
     checks.equal("[norm([3e30, 4e30]) / 1e30, norm([3e-30, 4e-30]) * 1e30]", [5, 5])
-    checks.equal("immedfilt([inf, -inf, inf, 1, 2, inf, inf], 2)", [np.inf, 1, 2, 2, np.inf, np.inf, np.inf])
-    checks.equal("immedfilt(2000000000 + [3, 0, 2, 1, 4], 2) - 2000000000", [2, 1, 2, 1, 2])
+    for values in [[np.inf, -np.inf, np.inf, 1, 2, -np.inf, np.inf], [2**31 - k for k in [4, 1, 3, 2, 5]]]:
+        for radius in [2, 6]:
+            windows = np.lib.stride_tricks.sliding_window_view(
+                np.pad(values, radius, "reflect"), 2 * radius + 1
+            )
+            checks.equal(
+                f"all(immedfilt({values}, {radius}) == {np.median(windows, 1).astype(type(values[0])).tolist()})",
+                1,
+            )
     checks.run(qc, "cpu")
 
 

@@ -119,11 +119,13 @@ ArrayPtr transform_on_cuda(const Call& call, const ArrayPtr& input, Type type, i
   if (!handles || !cufft()) return nullptr;
 
   auto result = std::make_shared<Array>(type, input->shape());
-  const Value arguments[] = {input, result};
-  call.context.call_library("_copy_into", arguments, call.location);
+  const int64_t channels = shape_around(*input, first + count - 1)[2];
+  const double scale = sign < 0 ? 1 : static_cast<double>(channels) / static_cast<double>(input->count());
+  const Value arguments[] = {input, Number::of_real(scale, real_type(type)), result};
+  call.context.call_library("_scale_into", arguments, call.location);
   void* const data = cuda_address(call.context.launcher().device(), *result, true);
   const cuda::Current current(handles->context());
-  const int plan = handles->plan(extents, shape_around(*input, first + count - 1)[2], type);
+  const int plan = handles->plan(extents, channels, type);
   require(cufft(), type == Type::C32 ? "cufftExecC2C" : "cufftExecZ2Z", plan, data, data, sign);
   return result;
 }

@@ -6,8 +6,8 @@
 
 namespace qc {
 
-// The transform of `count` dimensions from `first` on, as an array of `type`, not divided by its length; or
-// null. The extents before `first` are 1.
+// The transform of `count` dimensions from `first` on, as an array of `type`, or null. The extents before
+// `first` are 1, and `sign` is that of the exponent: 1 for the inverse.
 ArrayPtr transform_on_cuda(const Call& call, const ArrayPtr& input, Type type, int first, int count,
                            int sign);
 

@@ -6,55 +6,83 @@
 #include "runtime/builtins/cuda_libraries.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/tables.h"
+#include "runtime/core/console.h"
 #include "runtime/core/shared_library.h"
 
 namespace qc {
 namespace {
 
-// The dimensions that are transformed, and those that only repeat the transform.
-struct Layout {
-  std::vector<fftw_iodim64> transformed;
-  std::vector<fftw_iodim64> repeated;
-  int64_t length = 1;
-
-  Layout(const Shape& shape, int first, int count) {
-    int64_t stride = shape.count();
-    for (int d = 0; d < max_rank; ++d) {
-      stride /= shape[d];
-      const bool is_transformed = d >= first && d < first + count;
-      (is_transformed ? transformed : repeated).push_back({shape[d], stride, stride});
-      if (is_transformed) length *= shape[d];
-    }
-  }
-};
-
 std::mutex planner_mutex;  // FFTW may execute plans in several threads, but not make or destroy them.
 
-// The two precisions of FFTW differ in their prefix and in the types that their pointers name.
+// Some lines of one length, side by side in memory, with FFTW's plan for transforming them. The two
+// precisions of FFTW differ only in their prefix and in the types that their pointers name.
 template <class Real>
-void transform_in_place(Array& array, const Layout& layout, int sign) {
-  constexpr bool is_single = std::is_same_v<Real, float>;
-  static const SharedLibrary fftw({is_single ? "libfftw3f.so.3" : "libfftw3.so.3"});
-  if (!fftw) fail("Fourier transforms need FFTW: {}", fftw.why_not_open());
-  const std::string prefix = is_single ? "fftwf_" : "fftw_";
-  using MakePlan = void*(int, const fftw_iodim64*, int, const fftw_iodim64*, Real*, Real*, int, unsigned);
-  using UsePlan = void(void*);
+class Strip {
+ public:
+  using Complex = std::complex<Real>;
 
-  Real* const data = writable_samples<Real>(array).data();
-  std::unique_lock planning(planner_mutex);
-  void* const plan = fftw.get<MakePlan>((prefix + "plan_guru64_dft").c_str())(
-      std::ssize(layout.transformed), layout.transformed.data(), std::ssize(layout.repeated),
-      layout.repeated.data(), data, data, sign, FFTW_ESTIMATE);
-  if (!plan) fail("FFTW cannot transform an array of size {}", array.shape().text());
-  planning.unlock();
-  fftw.get<UsePlan>((prefix + "execute").c_str())(plan);
-  planning.lock();
-  fftw.get<UsePlan>((prefix + "destroy_plan").c_str())(plan);
-  planning.unlock();
+  Strip(int lines, int length, int sign) : length_(length), items_(static_cast<size_t>(lines) * length) {
+    using MakePlan = void*(int, const int*, int, Complex*, const int*, int, int, Complex*, const int*, int,
+                           int, int, unsigned);
+    const std::lock_guard lock(planner_mutex);
+    plan_ = fftw<MakePlan>("plan_many_dft")(1, &length, lines, items_.data(), nullptr, 1, length,
+                                            items_.data(), nullptr, 1, length, sign, FFTW_ESTIMATE);
+    if (!plan_) fail("FFTW cannot transform a length of {}", length);
+  }
+  Strip(const Strip&) = delete;
+  Strip& operator=(const Strip&) = delete;
+  ~Strip() {
+    const std::lock_guard lock(planner_mutex);
+    destroy_(plan_);
+  }
 
-  if (sign == FFTW_FORWARD) return;
-  const auto scale = static_cast<Real>(1.0 / static_cast<double>(layout.length));
-  for (Real& part : std::span(data, 2 * array.count())) part *= scale;
+  Complex& at(size_t line, int64_t k) { return items_[line * length_ + k]; }
+  void transform() { execute_(plan_); }
+
+ private:
+  template <class Function>
+  static Function* fftw(const std::string& name) {
+    constexpr bool is_single = std::is_same_v<Real, float>;
+    static const SharedLibrary library({is_single ? "libfftw3f.so.3" : "libfftw3.so.3"});
+    if (!library) fail("Fourier transforms need FFTW: {}", library.why_not_open());
+    return library.get<Function>(((is_single ? "fftwf_" : "fftw_") + name).c_str());
+  }
+
+  void (*execute_)(void*) = fftw<void(void*)>("execute");
+  void (*destroy_)(void*) = fftw<void(void*)>("destroy_plan");
+  int64_t length_;
+  std::vector<Complex> items_;
+  void* plan_ = nullptr;
+};
+
+// Lines are copied to a strip and back. FFTW finds that trick for columns only when it may spend seconds on
+// measuring, and without it takes several times as long.
+template <class Real>
+void transform_along(Array& array, int dimension, int sign) {
+  const Shape view = shape_around(array, dimension);
+  const int64_t length = view[1];
+  const int64_t stride = view[2];
+  if (length == 1) return;
+  const int64_t lines = view[0] * stride;
+  const int64_t width = std::min<int64_t>(lines, stride == 1 ? 1 : 8);
+  const auto scale = static_cast<Real>(sign == FFTW_FORWARD ? 1 : 1.0 / static_cast<double>(length));
+  Strip<Real> strip(static_cast<int>(width), static_cast<int>(length), sign);
+  std::complex<Real>* const data = writable_samples<std::complex<Real>>(array).data();
+  std::vector<std::complex<Real>*> starts;
+  for (int64_t first = 0; first < lines; first += width) {
+    poll_interrupt();
+    starts.clear();
+    for (int64_t line = first; line < std::min(first + width, lines); ++line) {
+      starts.push_back(data + line / stride * length * stride + line % stride);
+    }
+    for (int64_t k = 0; k < length; ++k) {
+      for (size_t i = 0; i < starts.size(); ++i) strip.at(i, k) = starts[i][k * stride];
+    }
+    strip.transform();
+    for (int64_t k = 0; k < length; ++k) {
+      for (size_t i = 0; i < starts.size(); ++i) starts[i][k * stride] = scale * strip.at(i, k);
+    }
+  }
 }
 
 template <int dimensions, int sign>
@@ -63,15 +91,11 @@ Results transform(const Call& call) {
   const Type type = complex_type(inexact_type(input->type(), call.scalar()));
   if (input->count() == 0) return {converted(*input, type)};
   const int first = dimensions == 1 ? default_dimension(*input) : 0;
-  const Layout layout(visible_shape(*input), first, dimensions);
-  if (const ArrayPtr result = transform_on_cuda(call, input, type, first, dimensions, sign)) {
-    const Value arguments[] = {result,
-                               Number::of_real(1.0 / static_cast<double>(layout.length), real_type(type))};
-    if (sign == FFTW_BACKWARD) call.context.call_library("_scale", arguments, call.location);
-    return {result};
-  }
+  if (const ArrayPtr result = transform_on_cuda(call, input, type, first, dimensions, sign)) return {result};
   const ArrayPtr result = converted(*input, type);
-  (type == Type::C32 ? transform_in_place<float> : transform_in_place<double>)(*result, layout, sign);
+  for (int d = first; d < first + dimensions; ++d) {
+    (type == Type::C32 ? transform_along<float> : transform_along<double>)(*result, d, sign);
+  }
   return {result};
 }
 

@@ -111,6 +111,8 @@ Results parallel_along(const Call& call) {
   values.insert(values.end(), others.begin(), others.end() - 1);
   Shape grid = values[1].array()->shape();
   grid.extents[1] = call.integer(1);
+  // Devices spread the last dimension of a grid over their lanes.
+  while (grid.rank > 1 && grid[grid.rank - 1] == 1) --grid.rank;
   return call.context.launcher().launch({grid}, values, call.location);
 }
 

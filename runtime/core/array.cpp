@@ -56,6 +56,12 @@ Array& Array::operator=(Array&& other) noexcept {
   return *this;
 }
 
+void Array::refuse_write() const {
+  throw Error({},
+              fmt::format("this writes to the caller's array of size {}, which is read-only", shape_.text()),
+              "pass a copy");
+}
+
 const std::byte* Array::fetch() {
   if (!host_) host_ = allocate_host(bytes());
   if (!host_is_current_) download(*device_, host_.get(), 0, bytes());
@@ -85,6 +91,7 @@ Number Array::get(int64_t offset) {
 }
 
 void Array::set(int64_t offset, const Number& number) {
+  note_write();
   const size_t size = byte_size(type_);
   if (!device_is_current_ || !part_is_cheaper(size)) return number.store(write() + offset * size);
   if (!host_) host_ = allocate_host(bytes());
@@ -99,6 +106,7 @@ void Array::attach(std::unique_ptr<DeviceMemory> memory) {
 }
 
 DeviceMemory& Array::on_device(bool will_write) {
+  if (will_write) note_write();
   if (!device_is_current_ && host_) upload(*device_, host_.get(), 0, bytes());
   device_is_current_ = true;
   spent_on_parts_ = 0;
@@ -113,6 +121,7 @@ void Array::evict() {
 }
 
 void Array::become(Array&& other) {
+  note_write();
   other.widens = widens;
   *this = std::move(other);
 }

@@ -38,6 +38,7 @@ class Array {
   // The elements on the host, brought up to date. write() makes the device's copy stale.
   const std::byte* read() { return host_is_current_ && host_ ? host_.get() : fetch(); }
   std::byte* write() {
+    note_write();
     read();
     device_is_current_ = false;
     return host_.get();
@@ -65,7 +66,16 @@ class Array {
   // Made by a literal or a comparison: storing a value that does not fit changes the element type.
   bool widens = false;
 
+  // For the memory that an embedding program lends.
+  bool is_read_only = false;
+  bool was_written = false;
+
  private:
+  void note_write() {
+    if (is_read_only) refuse_write();
+    was_written = true;
+  }
+  [[noreturn]] void refuse_write() const;
   const std::byte* fetch();
   bool part_is_cheaper(size_t part_bytes);
 

@@ -3,11 +3,18 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <vector>
 
 namespace qc::cpu {
+namespace {
+
+// TBB's threads do not follow a fork, and may have held its locks.
+bool has_lost_threads = false;
+
+}  // namespace
 
 struct Workers::Arena {
   explicit Arena(int count) : arena(count > 0 ? count : tbb::task_arena::automatic) {}
@@ -17,10 +24,15 @@ struct Workers::Arena {
   tbb::task_arena arena;
 };
 
-Workers::Workers(int count) : arena_(std::make_unique<Arena>(count)) {}
-Workers::~Workers() = default;
+Workers::Workers(int count) : arena_(has_lost_threads ? nullptr : std::make_unique<Arena>(count)) {
+  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { has_lost_threads = true; });
+}
 
-int Workers::count() const { return arena_->arena.max_concurrency(); }
+Workers::~Workers() {
+  if (has_lost_threads) std::ignore = arena_.release();
+}
+
+int Workers::count() const { return has_lost_threads ? 1 : arena_->arena.max_concurrency(); }
 
 void Workers::run(int64_t chunks, const std::function<void(int64_t, int)>& task) {
   const int workers = static_cast<int>(std::min<int64_t>(count(), chunks));

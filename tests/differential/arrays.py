@@ -27,6 +27,7 @@ class Array:
     data: str
     shape: list
     mode: str = ""
+    same_as: str = ""  # Another array's name, if this is a second name for it.
 
     @property
     def element_type(self):
@@ -46,6 +47,8 @@ class Array:
         return f"{self.name}:{self.type}" + (f"'{mode}" if mode else "")
 
     def creation(self, salt):
+        if self.same_as:
+            return f"{self.name} = {self.same_as}"
         sizes = ",".join(map(str, self.shape))
         values = DATA[self.data][2]
         count = math.prod(self.shape)

@@ -102,7 +102,9 @@ class Judge:
         """How each program that goes wrong does so, by seed."""
         programs = [program for program in programs if not (way.on_host and program.block)]
         found = self.outputs(programs, way) if programs else {}
-        return {seed: words for seed, text in found.items() if (words := difference(expected[seed], text))}
+        return {
+            seed: words for seed, text in found.items() if (words := difference(expected[seed], text, way))
+        }
 
     def shrink(self, program, way, most_runs=40):
         """A smaller program that goes wrong in the same way. With no way, the reference device rejects it."""
@@ -139,17 +141,17 @@ def first_error(messages):
 
 
 def is_valid(output):
-    """The only error that a generated program may have is an index outside a 'checked or empty array."""
+    """The only error that a generated program may have is a failed assert, or an index outside its array."""
     return not output.startswith("failed") and not re.search("error:(?!.* is outside)|'unchecked", output)
 
 
-def difference(expected, found):
+def difference(expected, found, way):
     if expected == found:
         return None
     if found.startswith("failed"):
         return found
-    # Which of two bad indices in one statement is reported first is not defined.
-    if "error:" in expected and "error:" in found and is_valid(found):
+    # Host code may evaluate the two sides of a statement in another order.
+    if way.on_host and "error:" in expected and "error:" in found and is_valid(found):
         return None
     if "error:" in expected + found:
         return f"{found.splitlines()[-1][:300]} instead of {expected.splitlines()[-1][:300]}"

@@ -134,10 +134,20 @@ class Expressions:
     def expression(self, kind, depth=2):
         if kind != "condition" and (depth <= 0 or self.chance(0.25)):
             return self.leaf(kind, depth)
+        if kind == "condition" and self.chance(0.2):
+            return self.edge_guard()
         forms = FORMS[kind] if depth > 0 else [form for form in FORMS[kind] if "=" not in form[1]]
         template, operands = self.random.choice(forms)
         kinds = [{"=": kind, "#": self.number_kind()}.get(operand, operand) for operand in operands.split()]
         return node(kind, template, *[self.expression(operand, depth - 1) for operand in kinds])
+
+    def edge_guard(self):
+        d = self.random.randrange(len(self.grid))
+        edge = self.random.choice(
+            ["0", "2", f"size(y0, {d + (len(self.grid) == 1)}) - 1", f"{self.grid[d] - 2}"]
+        )
+        sign = self.random.choice(["<", "<=", ">", ">=", "==", "!="])
+        return node("condition", f"({self.position[d]} + {self.offset()} {sign} {edge})")
 
     def leaf(self, kind, depth):
         if kind in ("vector", "colour"):
@@ -158,6 +168,9 @@ class Expressions:
         return node(kind, kind + "({})", self.leaf("scalar" if kind == "double" else "int", depth))
 
     def vector(self, depth):
+        names = [text for kind, text in self.names if kind == "vector"]
+        if names and self.chance(0.3):
+            return node("vector", "(1 * {})", self.random.choice(names))
         images = [array for array in self.inputs if array.data == "small" and self.is_image(array)]
         if images and depth > -2 and self.chance(0.8):
             image = self.random.choice(images)

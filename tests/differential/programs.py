@@ -1,7 +1,7 @@
 """A seed gives one program: arrays, a kernel and its launches, printed as a kernel or as plain host code."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from .arrays import DATA, WRAPPING_MODES, Array
@@ -29,7 +29,10 @@ class Program:
         """Defines and calls a function that prints all that the launches change, or their error."""
         arrays = self.inputs + self.written
         lines = [f"function [] = case{self.seed}()", f"r = {self.radius}"]
-        lines += [array.creation(salt) for salt, array in enumerate(arrays, self.seed % 100)]
+        lines += [
+            array.creation(salt)
+            for salt, array in enumerate(sorted(arrays, key=lambda array: array.same_as), self.seed % 100)
+        ]
         parameters = [array.parameter("safe" if on_host else "") for array in arrays] + ["n:int", "f:scalar"]
         parameters.append("pos:" + self.position_type())
         lines += self.function(parameters) if on_host else self.kernel(parameters)
@@ -99,7 +102,8 @@ def choose_grid(random, channels):
     long = random.choice([short(), short(), 16, 17, 31, 40, 53, 70])
     shapes = [[long], [long * 5 + 2], [short(), long], [long, short()], [short(), min(long, 40), channels]]
     shapes += [[random.randint(1, 3), short(), min(long, 31)], [2, short(), 2, min(long, 17)]]
-    return random.choices(shapes, [2, 2, 10, 1, 2, 1, 0.4])[0]
+    shapes.append([random.randint(40, 90), random.randint(100, 160)])  # Enough to share among threads.
+    return random.choices(shapes, [2, 2, 10, 1, 2, 1, 0.4, 0.25])[0]
 
 
 def choose_input(random, name, grid, channels, data):
@@ -118,7 +122,7 @@ def choose_result(random, name, grid, channels):
         return Array(name, data, [max(extent + random.randint(-2, 2), 0) for extent in grid])
     shape = [*grid, channels] if len(grid) < 4 and random.random() < 0.35 else grid
     mode = random.choice(["", "", "", "mirror", "circular", "checked", "unchecked"])
-    return Array(name + "flipped" * (random.random() < 0.1), data, shape, mode)
+    return Array(name + "flipped" * (name != "y0" and random.random() < 0.4), data, shape, mode)
 
 
 def write_body(writer, family):
@@ -157,6 +161,11 @@ def generate(seed):
     if family == "pixel" or (family == "filter" and len(grid) == 2 and random.random() < 0.5):
         writer.inputs[0].data = "small" if family == "pixel" else data[0]
         writer.inputs[0].shape = writer.results[0].shape = [*grid, channels]
+    if random.random() < 0.1:
+        twin = writer.results[0] if writer.ordered else writer.inputs[0]
+        writer.inputs.append(
+            replace(twin, name="twin", mode=random.choice(WRAPPING_MODES), same_as=twin.name)
+        )
     writer.names = [("int", "n"), ("small", "f"), ("uniform", "n")]
     writer.names += [("uniform", f"blkidx[{d}]") for d in range(len(block))] + [("int", "me")] * bool(block)
     writer.offsets = ["n", "r"]

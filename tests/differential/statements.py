@@ -63,7 +63,7 @@ class Statements(Expressions):
             self.tally: 1.2,
             self.reduction: 1.2,
         }
-        choices |= {self.local_array: 0.5, self.leave: 0.8}
+        choices |= {self.local_array: 0.5, self.leave: 0.8, self.short_vector: 0.7, self.assertion: 0.05}
         if depth > 0:
             choices |= {self.branch: 3, self.counted_loop: 2.5, self.open_loop: 1.2, self.stencil: depth}
         if self.in_step:
@@ -83,11 +83,23 @@ class Statements(Expressions):
         updates = INTEGER_UPDATES if kind in INTEGERS else ["^^="] if kind == "small" else REAL_UPDATES
         return line("{} {} {}", name, self.random.choice(["=", "=", *updates]), self.expression(kind))
 
+    def short_vector(self, _):
+        name, channel = self.fresh("c"), self.random.randrange(self.channels)
+        slot = node("", "periodize({}, {})", self.expression("int", 1), self.channels)
+        steps = [line("{} = 1 * {}", name, self.expression("vector"))]
+        steps.append(line("{}[{}] = {}", name, self.random.choice([slot, channel]), self.expression("small")))
+        self.names += [("vector", name), ("small", f"{name}[{channel}]")]
+        return joined("statement", "", steps)
+
     def local_array(self, _):
         name, size = self.fresh("t"), self.random.choice([2, 5, 20])
         slot = lambda: node("", "{}[periodize({}, {})]", name, self.expression("int", 1), size)  # noqa: E731
         steps = [line("{} = {}({})", name, self.random.choice(["zeros", "ones"]), size)]
         steps += [line("{} {} {}", slot(), update, self.expression("scalar", 1)) for update in ("=", "+=")]
+        if self.chance(0.4):  # Constant indices once the loop is unrolled.
+            step = "for {0}i = 1..{1}; {0}[{0}i] = max({0}[{0}i - 1], {2} + {0}i); end"
+            steps[1:] = [line(step, name, size - 1, self.expression("scalar", 1))]
+            return joined("statement", "", [*steps, self.define("scalar", f"{name}[{size // 2}]")])
         return joined("statement", "", [*steps, self.define("scalar", slot())])
 
     # ---- Effects.
@@ -117,6 +129,12 @@ class Statements(Expressions):
         if array.kind in INTEGERS and self.chance(0.7):
             return line("{} {} {}", target, self.random.choice(INTEGER_UPDATES), self.expression(array.kind))
         return line("{} {} {}", target, self.random.choice(REAL_UPDATES), self.expression("scalar"))
+
+    def assertion(self, _):
+        return line(
+            'assert({} || {}, "a value is outside its range")',
+            *[self.expression("condition") for _ in range(2)],
+        )
 
     def term(self, kind, update):
         """An operand on which `update` gives the same in any order."""
@@ -181,6 +199,9 @@ class Statements(Expressions):
         span = self.random.choice(
             ["-1..1", "0..2", "-n..n", "0..n", "2..-1..0", "-3..2..3", "1..0", None, None]
         )
+        own = self.random.choice(self.position)
+        if not span and self.chance(0.5):
+            span = self.random.choice([f"{own} - 1..{own} + 1", f"max({own} - r, 0)..min({own} + r, 30)"])
         span = span or node(
             "", "mod({}, 2)..mod({}, 4)", self.expression("int", 1), self.expression("int", 1)
         )
@@ -211,7 +232,9 @@ class Statements(Expressions):
         counters = {d: self.fresh("d") for d in axes}
         index = [f"{p} + {counters[d]}" if d in counters else p for d, p in enumerate(self.position)]
         is_pixel = self.is_image(source)
-        index += [f"0..{self.channels - 1}"] * is_pixel
+        by_channel = is_pixel and self.is_image(self.results[0]) and self.chance(0.3)
+        is_pixel = is_pixel and not by_channel
+        index += [f"0..{self.channels - 1}"] * is_pixel + [f"{total}c"] * by_channel
         tap = f"{source.name}[{','.join(index)}]"
         first, last = counters[axes[0]], counters[axes[-1]]
         weight = self.random.choice(
@@ -231,6 +254,10 @@ class Statements(Expressions):
             "{} = {}", total, f"zeros({self.channels})" if is_pixel else self.random.choice(["0", "0.0"])
         )
         result = self.results[0]
+        if by_channel:
+            channels = f"0..size({source.name}, 2) - 1" if len(self.grid) == 2 else f"0..{self.channels - 1}"
+            target = self.own_element(result, f"{total}c")
+            return line("for {0}c = {1}\n{2}{3}{4} = {0}\nend", total, channels, start, nest, target)
         if is_pixel and self.is_image(result):
             use = line("{} = {}", self.own_element(result, f"0..{self.channels - 1}"), total)
         else:

@@ -69,6 +69,24 @@ def test_stores_read_the_right_side_first(qc, device, inputs):
     })  # fmt: skip
 
 
+def test_masks_and_lookups(qc, device, inputs):
+    a, b, u, _, v = inputs.values()
+    check(qc, device, inputs, {
+        "y = copy(a); y[a < 0] = 2 * y[a < 0] + b[a < 0]": np.where(a < 0, 2 * a + b, a),
+        "y = a[a < 0] * b[a < 0] + 1": (a * b + 1)[a < 0],
+        "y = copy(a); y[b > 4] = sort(a[b > 4]) + 1": stored(a, b > 4, np.sort(a[b > 4]) + 1),
+        "y = [sum(a[b > 6]), mean(a[u]), min(abs(a[a != 0])), numel(a[a > 50])]":
+            [a[b > 6].sum(), a[u != 0].mean(dtype=float), 1, 0],
+        "y = v[u] + v[a + 50.5]": v[u] + v[(a + 50).astype(int)],
+        "w : 'clamped = v; y = w[a] + 1": v[np.maximum(a, 0).astype(int)] + 1,
+    })  # fmt: skip
+
+
+def test_a_lookup_outside_is_an_error(qc):
+    run = qc.script("table = ones(9); at = zeros(900, 900); at[70, 5] = 9\nprint sum(table[at])", status=1)
+    assert "index [9] is outside `table`" in run.stderr
+
+
 def test_closing_reductions(qc, device, inputs):
     a, b, u, c, _ = (x.astype(float) for x in inputs.values())
     check(qc, device, inputs, {

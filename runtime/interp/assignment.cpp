@@ -141,8 +141,7 @@ void Interpreter::store_in(Value& place, const Expr& target, const Stmt* update)
 void Interpreter::store_by_stack(const Expr& target, const Value& base, const Stmt* update) {
   at(target);
   const Expr& name = *target.operands[0];
-  if (base.array() && target.operands.size() == 2 && store_masked(name, std::get<ArrayPtr>(base), update))
-    return;
+  if (base.array() && store_masked(target, std::get<ArrayPtr>(base), update)) return;
   const std::vector<Subscript> indices = pop_indices(target);
   if (const Array* array = base.array()) {
     const Layout layout = select(subject(name, array->shape()), indices);
@@ -157,27 +156,6 @@ void Interpreter::store_by_stack(const Expr& target, const Value& base, const St
   if (!base.number()) fail("{} has no elements to assign to", describe(base, scalar_));
   if (select(subject(name, {1}), indices).base < 0) return stack_.pop_back();
   store(name, update);
-}
-
-// A number under a mask needs no list of positions: every element is written, most with their old value.
-bool Interpreter::store_masked(const Expr& name, const ArrayPtr& array, const Stmt* update) {
-  const Operand& index = stack_.back();
-  const Number* number = stack_[stack_.size() - 2].value.number();
-  if (!number || !(index.term || index.value.array())) return false;
-  Term mask = index.term ? *index.term : term_of(index.value);
-  if (!is_mask(subject(name, array->shape()), mask)) return false;
-  Term value = Term::of(*number);
-  stack_.resize(stack_.size() - 2);
-
-  mask.reshape(array->shape());
-  if (update) value = apply(update->fn, scalar_, Term::of(array), std::move(value));
-  const Type type = type_to_hold(*array, value);
-  Term old = Term::of(array);
-  value.convert(type);
-  old.convert(type);
-  arrays_.store(array, Layout::dense(array->shape()),
-                apply(Fn::Select, scalar_, std::move(mask), std::move(value), std::move(old)), here());
-  return true;
 }
 
 void Interpreter::store_slice(const ArrayPtr& array, Layout layout, Term value, const Stmt* update) {

@@ -205,8 +205,9 @@ void Interpreter::call_named(const Meaning& meaning, const Value& function, size
 bool Interpreter::reduce_top(Reduction reduction, Location location) {
   Operand& top = stack_.back();
   if (!top.term && !top.value.array()) return false;
-  const std::optional<Number> result = top.term ? arrays_.reduce(reduction, *top.term, location)
-                                                : arrays_.reduce(reduction, term_of(top.value), location);
+  const std::optional<Number> result = top.term
+                                           ? arrays_.reduce(reduction, *top.term, top.mask.get(), location)
+                                           : arrays_.reduce(reduction, term_of(top.value), nullptr, location);
   if (result) top = Value(*result);
   return result.has_value();
 }

@@ -148,6 +148,7 @@ bool Interpreter::apply_to_stack(Fn fn, size_t count, Exprs sources, bool may_be
       return give(std::move(result), out);
     }
   }
+  std::unique_ptr<Term> mask = take_common_mask(operands);
   std::vector<Term> terms;
   terms.reserve(count);
   for (size_t i = 0; i < count; ++i) {
@@ -155,15 +156,17 @@ bool Interpreter::apply_to_stack(Fn fn, size_t count, Exprs sources, bool may_be
   }
   stack_.resize(first);
 
-  if (may_be_matrix_product && is_matrix_product(terms[0], terms[1])) {
+  if (may_be_matrix_product && !mask && is_matrix_product(terms[0], terms[1])) {
     const ArrayPtr left = array_of(terms[0]);
     const ArrayPtr right = array_of(terms[1]);
     return give(Value(matrix_product(context_, *left, *right)), out);
   }
   Term result = Term::apply(fn, std::move(terms), scalar_);
   if (result.shape().rank == 0) return set_number(out, element_at(result, {}, scalar_));
-  if (result.node_count() > max_term_nodes) return give(Value(array_of(result)), out);
-  return give(std::move(result), out);
+  const bool is_long = result.node_count() > max_term_nodes;
+  stack_.emplace_back(std::move(result)).mask = std::move(mask);
+  if (is_long) force(stack_.back());
+  return false;
 }
 
 bool Interpreter::is_true(const Expr& condition) {
@@ -209,6 +212,7 @@ Value Interpreter::value_of(const Expr& expr) {
 
 Value& Interpreter::force(Operand& operand) {
   if (operand.term) {
+    if (operand.mask) gather_masked(operand);
     operand.value = arrays_.materialize(*operand.term, here());
     operand.term.reset();
   }
@@ -221,6 +225,7 @@ ArrayPtr Interpreter::array_of(const Term& term) {
 
 // A variable shares an array of another type than it declares, and converts what it reads.
 Term Interpreter::term_of(Operand operand, const ast::TypeSpec* declared) {
+  if (operand.mask) gather_masked(operand);
   if (operand.term) return std::move(*operand.term);
   if (operand.value.number()) return Term::of(*operand.value.number());
   if (!operand.value.array()) {

@@ -121,32 +121,66 @@ bool Interpreter::index_by_stack(const Expr& expr, const Value& base, Number& ou
                 "a call takes round brackets");
   }
   if (base.object()) throw Error({}, "an object cannot be indexed", "its fields are read as `o.name`");
-  std::vector<Subscript> indices = pop_indices(expr);
-  if (base.string()) {
-    const Layout layout = select(subject(name, flat_shape(*base.string())), indices);
-    return give(Value::of_string(pick(*base.string(), layout)), out);
+  if (base.array()) return give(index_array(expr, std::get<ArrayPtr>(base)), out);
+  if (base.number()) {
+    const auto single = std::make_shared<Array>(base.number()->type, Shape{1});
+    single->set(0, *base.number());
+    return give(index_array(expr, single), out);
   }
-  if (base.cell()) {
-    const Layout layout = select(subject(name, flat_shape(base.cell()->items)), indices);
-    std::vector<Value> items = pick(base.cell()->items, layout);
-    if (layout.shape.rank == 0) return give_copy(item(*base.cell(), layout.base), out);
-    return give(Value(std::make_shared<Cell>(Cell{std::move(items)})), out);
-  }
-  if (base.array()) return give(index_array(expr, std::get<ArrayPtr>(base), std::move(indices)), out);
-  const auto single = std::make_shared<Array>(base.number()->type, Shape{1});
-  single->set(0, *base.number());
-  return give(index_array(expr, single, std::move(indices)), out);
+  const Shape shape = base.string() ? flat_shape(*base.string()) : flat_shape(base.cell()->items);
+  const Layout layout = select(subject(name, shape), pop_indices(expr));
+  if (base.string()) return give(Value::of_string(pick(*base.string(), layout)), out);
+  std::vector<Value> items = pick(base.cell()->items, layout);
+  if (layout.shape.rank == 0) return give_copy(item(*base.cell(), layout.base), out);
+  return give(Value(std::make_shared<Cell>(Cell{std::move(items)})), out);
 }
 
-Operand Interpreter::index_array(const Expr& expr, const ArrayPtr& array, std::vector<Subscript> indices) {
+Operand Interpreter::index_array(const Expr& expr, const ArrayPtr& array) {
+  const auto as_declared = [&](Term term) {
+    if (const auto type = declared_element(*expr.operands[0], scalar_)) term.convert(*type);
+    return term;
+  };
+  if (std::optional<Term> mask = lazy_mask(expr, *array)) {
+    stack_.pop_back();
+    Operand masked = as_declared(Term::of(array));
+    masked.mask = std::make_unique<Term>(std::move(*mask));
+    return masked;
+  }
+  if (std::optional<Term> lookup = lazy_lookup(expr, array)) {
+    stack_.pop_back();
+    return as_declared(std::move(*lookup));
+  }
+  const std::vector<Subscript> indices = pop_indices(expr);
   const Subject indexed = subject(*expr.operands[0], array->shape());
-  Term slice = Term::of(array, select(indexed, indices));
-  if (const auto type = declared_element(*expr.operands[0], scalar_)) slice.convert(*type);
+  Term slice = as_declared(Term::of(array, select(indexed, indices)));
   if (slice.shape().rank == 0) return Value(element_at(slice, {}, scalar_));
   if (indices.size() > 1 || !indices[0] || !is_table_lookup(indexed, *indices[0])) return slice;
   const ArrayPtr result = arrays_.materialize(slice, here());
   result->reshape(indices[0]->shape());
   return Value(result);
+}
+
+// `table[image]`, where the top operand is large and all inside the table.
+std::optional<Term> Interpreter::lazy_lookup(const Expr& expr, const ArrayPtr& array) {
+  const Operand& top = stack_.back();
+  if (expr.operands.size() != 2 || array->rank() != 1 || top.mask || !(top.term || top.value.array()))
+    return std::nullopt;
+  if (top.term && top.term->kind == Term::Kind::Range) return std::nullopt;
+  if (!arrays_.may_fuse(top.term ? top.term->shape().count() : top.value.array()->count()))
+    return std::nullopt;
+  Term index = top.term ? *top.term : term_of(top.value);
+  if (index.type == Type::Bool || is_complex(index.type)) return std::nullopt;
+  if (is_vector(index.shape())) index.reshape({index.shape().count()});
+  const bool always_fits = index.type == Type::U8 && array->count() > std::numeric_limits<uint8_t>::max();
+  index.convert(Type::I32);
+  if (!always_fits) {
+    const Term extent = Term::of(Number::of_count(array->count()));
+    const Term inside = apply(Fn::And, scalar_, apply(Fn::Ge, scalar_, index, Term::of(Number{})),
+                              apply(Fn::Lt, scalar_, index, extent));
+    const std::optional<Number> all = arrays_.reduce(Reduction::All, inside, nullptr, {});
+    if (!all || !all->is_true()) return std::nullopt;
+  }
+  return Term::lookup(array, std::move(index));
 }
 
 Value& Interpreter::field(const Expr& expr, const Value& base, bool creates) {

@@ -20,6 +20,7 @@ namespace qc::interp {
 struct Operand {
   Value value;
   std::unique_ptr<Term> term;  // In place of the value.
+  std::unique_ptr<Term> mask;  // Only these elements of the term count; see masks.cpp.
 
   Operand(Value value = {}) : value(std::move(value)) {}
   Operand(Term term) : term(std::make_unique<Term>(std::move(term))) {}
@@ -161,7 +162,8 @@ class Interpreter {
   bool index_by_stack(const Expr& expr, const Value& base, Number& out);
   void push_indices(Exprs indices);
   std::vector<Subscript> pop_indices(const Expr& expr);
-  Operand index_array(const Expr& expr, const ArrayPtr& array, std::vector<Subscript> indices);
+  Operand index_array(const Expr& expr, const ArrayPtr& array);
+  std::optional<Term> lazy_lookup(const Expr& expr, const ArrayPtr& array);
   Subject subject(const Expr& base, const Shape& shape) const;
   Value& field(const Expr& expr, const Value& base, bool creates);
 
@@ -180,10 +182,16 @@ class Interpreter {
   void store_number(const Expr& target, const Number& number, const Stmt* update);
   void store_number_in(Value& place, const Expr& target, const Number& number, const Stmt* update);
   void store_element(const Expr& target, const Value& base, const Number& number, const Stmt* update);
-  bool store_masked(const Expr& name, const ArrayPtr& array, const Stmt* update);
+
   void store_slice(const ArrayPtr& array, Layout layout, Term value, const Stmt* update);
   void check_writable(const Expr& name) const;
   void conform(Value& value, const ast::TypeSpec& type, std::string_view name);
+
+  // masks.cpp
+  std::optional<Term> lazy_mask(const Expr& indexed, const Array& array);
+  void gather_masked(Operand& operand);
+  static std::unique_ptr<Term> take_common_mask(std::span<Operand> operands);
+  bool store_masked(const Expr& target, const ArrayPtr& array, const Stmt* update);
 
   // statements.cpp
   Flow run(const ast::Body& body);

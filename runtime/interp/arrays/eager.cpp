@@ -59,6 +59,7 @@ Number element_at(const Term& term, const Position& position, Type scalar) {
       const int64_t offset = term.layout.offset(position);
       return offset < 0 ? Number::of_integer(0, term.type) : term.array->get(offset);
     }
+    case Term::Kind::Lookup: return term.array->get(element_at(term.operands[0], position, scalar).integer);
     case Term::Kind::Range: return range_item(term.number, term.step, term.layout.offset(position));
     case Term::Kind::Convert: return convert(element_at(term.operands[0], position, scalar), term.type);
     case Term::Kind::Apply: break;

@@ -9,7 +9,8 @@ namespace {
 bool overlaps(const Term& term, const ArrayPtr& target, const Layout& layout) {
   bool found = false;
   term.walk([&](const Term& part) {
-    found = found || (part.array == target && !(part.layout == layout && layout.is_regular()));
+    found = found || (part.array == target &&
+                      !(part.kind == Term::Kind::Elements && part.layout == layout && layout.is_regular()));
   });
   return found;
 }

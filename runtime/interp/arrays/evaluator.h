@@ -19,10 +19,12 @@ class ArrayEvaluator {
   // As if `term` were computed in full first. It broadcasts to the layout's shape.
   void store(const ArrayPtr& target, const Layout& layout, Term term, Location location);
 
-  // Empty if the term is better materialized and given to the library's function.
-  std::optional<Number> reduce(Reduction reduction, const Term& term, Location location) {
-    return fuser_.reduce(reduction, term, location);
+  // Of the elements under `mask`, if that is given. Empty if the term is better materialized and given to the
+  // library's function.
+  std::optional<Number> reduce(Reduction reduction, const Term& term, const Term* mask, Location location) {
+    return fuser_.reduce(reduction, term, mask, location);
   }
+  bool may_fuse(int64_t count) const { return fuser_.may_fuse(count); }
 
   void forget_kernels() { fuser_.forget_kernels(); }
 

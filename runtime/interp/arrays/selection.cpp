@@ -15,10 +15,12 @@ struct Run {
   int64_t first = 0;
   int64_t step = 1;
   int64_t count = 1;
-  std::vector<int64_t> list;
+  ArrayPtr list;  // Of int64.
   bool is_dropped = false;
 
-  int64_t operator[](int64_t i) const { return list.empty() ? first + i * step : list[i]; }
+  int64_t operator[](int64_t i) const {
+    return list ? reinterpret_cast<const int64_t*>(list->read())[i] : first + i * step;
+  }
 };
 
 std::string quoted_name(const Subject& subject) {
@@ -27,15 +29,20 @@ std::string quoted_name(const Subject& subject) {
 
 Run single(const Number& index) { return {.first = to_index(index), .is_dropped = true}; }
 
-Run listed(std::vector<int64_t> list) {
-  Run run{.count = std::ssize(list)};
-  if (list.empty()) return run;
+ArrayPtr new_list(int64_t count) { return std::make_shared<Array>(Type::I64, Shape{count}); }
+int64_t* entries(Array& list) { return reinterpret_cast<int64_t*>(list.write()); }
+
+Run listed(ArrayPtr array) {
+  const int64_t count = array->count();
+  Run run{.count = count};
+  if (count == 0) return run;
+  const int64_t* list = entries(*array);
   run.first = list[0];
   const auto is_modest = [](int64_t i) { return i == static_cast<int32_t>(i); };
-  if (list.size() > 1 && is_modest(list[0]) && is_modest(list[1])) run.step = list[1] - list[0];
-  for (int64_t i = 1; i < run.count; ++i) {
+  if (count > 1 && is_modest(list[0]) && is_modest(list[1])) run.step = list[1] - list[0];
+  for (int64_t i = 1; i < count; ++i) {
     if (run.step == 0 || list[i] != run[i]) {
-      run.list = std::move(list);
+      run.list = std::move(array);
       break;
     }
   }
@@ -47,13 +54,20 @@ Number item(const Term& index, int64_t i) {
 }
 
 Run where_true(const Term& mask) {
-  std::vector<int64_t> list;
   const int64_t count = mask.shape().count();
-  const std::byte* flags = mask.type == Type::Bool ? mask.array->read() : nullptr;
+  const auto* flags =
+      mask.type == Type::Bool ? reinterpret_cast<const uint8_t*>(mask.array->read()) : nullptr;
+  const int64_t most = flags ? count - std::count(flags, flags + count, 0) : count;
+  const ArrayPtr array = new_list(most + 1);
+  int64_t* list = entries(*array);
+  int64_t found = 0;
+  // Without a branch, which a noisy mask would defeat.
   for (int64_t i = 0; i < count; ++i) {
-    if (flags ? flags[i] != std::byte{0} : item(mask, i).is_true()) list.push_back(i);
+    list[found] = i;
+    found += flags ? flags[i] != 0 : item(mask, i).is_true();
   }
-  return listed(std::move(list));
+  return listed(
+      std::make_shared<Array>(Type::I64, Shape{found}, std::shared_ptr<std::byte>(array, array->write())));
 }
 
 Run run_of(const Subscript& index, int64_t extent) {
@@ -67,14 +81,15 @@ Run run_of(const Subscript& index, int64_t extent) {
   if (index->kind == Term::Kind::Range && index->type == Type::I32) {
     return {index->number.integer, index->step.integer, count};
   }
-  std::vector<int64_t> list(count);
+  ArrayPtr array = new_list(count);
+  int64_t* list = entries(*array);
   for (int64_t i = 0; i < count; ++i) list[i] = to_index(item(*index, i));
-  return listed(std::move(list));
+  return listed(std::move(array));
 }
 
 std::optional<int64_t> first_outside(const Run& run, int64_t extent) {
   const auto is_inside = [&](int64_t i) { return run[i] >= 0 && run[i] < extent; };
-  if (run.list.empty() && is_inside(0) && is_inside(run.count - 1)) return std::nullopt;
+  if (!run.list && is_inside(0) && is_inside(run.count - 1)) return std::nullopt;
   for (int64_t i = 0; i < run.count; ++i) {
     if (!is_inside(i)) return run[i];
   }
@@ -103,7 +118,7 @@ class Selector {
       if (!runs_[d].is_dropped) --kept;
       if (runs_[d].count == 1) {
         layout.base += step_to(d, runs_[d][0], stride);
-      } else if (runs_[d].list.empty() && !first_outside(runs_[d], shape_[d])) {
+      } else if (!runs_[d].list && !first_outside(runs_[d], shape_[d])) {
         layout.base += runs_[d].first * stride;
         layout.axes[kept].stride = runs_[d].step * stride;
       } else {
@@ -122,8 +137,9 @@ class Selector {
   }
 
   ArrayPtr table(int d, int64_t stride) const {
-    auto steps = std::make_shared<Array>(Type::I64, Shape{runs_[d].count});
-    auto* data = reinterpret_cast<int64_t*>(steps->write());
+    if (runs_[d].list && stride == 1 && !first_outside(runs_[d], shape_[d])) return runs_[d].list;
+    ArrayPtr steps = new_list(runs_[d].count);
+    int64_t* data = entries(*steps);
     for (int64_t i = 0; i < runs_[d].count; ++i) data[i] = step_to(d, runs_[d][i], stride);
     return steps;
   }
@@ -183,10 +199,7 @@ Layout select_each(const Subject& subject, std::span<const Subscript> indices) {
 
 Layout select_by_one(const Subject& subject, const Subscript& index) {
   Selector flat(subject, {subject.shape.count()});
-  if (index && is_mask(subject, *index)) {
-    flat.add(where_true(*index));
-    return flat.finish();
-  }
+  if (index && is_mask(subject, *index)) return select_where(index->array);
   if (index && is_position(subject, *index)) {
     std::vector<Subscript> coordinates;
     for (int64_t d = 0; d < index->shape().count(); ++d) coordinates.emplace_back(Term::of(item(*index, d)));
@@ -205,6 +218,13 @@ Layout select_by_one(const Subject& subject, const Subscript& index) {
 }
 
 }  // namespace
+
+Layout select_where(const ArrayPtr& mask) {
+  const Subject subject;
+  Selector flat(subject, {mask->count()});
+  flat.add(where_true(Term::of(mask)));
+  return flat.finish();
+}
 
 bool is_mask(const Subject& subject, const Term& index) {
   if (index.shape().rank == 0) return false;

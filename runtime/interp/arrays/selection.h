@@ -22,6 +22,9 @@ using Subscript = std::optional<Term>;
 // The result has rank 0 where the indices name one element. Throws if the mode forbids an index.
 Layout select(const Subject& subject, std::span<const Subscript> indices);
 
+// The positions where `mask` is not 0, in an array of its size.
+Layout select_where(const ArrayPtr& mask);
+
 // Whether `index`, as the only one, picks the elements where it is not 0. Throws if its size is wrong.
 bool is_mask(const Subject& subject, const Term& index);
 

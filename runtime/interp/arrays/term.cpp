@@ -65,6 +65,13 @@ Term Term::of(ArrayPtr array, Layout layout) {
           .array = std::move(array)};
 }
 
+Term Term::lookup(ArrayPtr array, Term index) {
+  Term term = of(std::move(array), {index.shape()});
+  term.kind = Kind::Lookup;
+  term.operands.push_back(std::move(index));
+  return term;
+}
+
 Term Term::range(const Number& first, const Number& step, int64_t count) {
   const Array checks_the_size(first.type, {count});
   return {.kind = Kind::Range,
@@ -93,6 +100,14 @@ int Term::node_count() const {
   int count = 0;
   walk([&](const Term&) { ++count; });
   return count;
+}
+
+bool Term::operator==(const Term& other) const {
+  const auto key = [](const Term& t) {
+    return std::tie(t.kind, t.type, t.fn, t.layout, t.number.integer, t.number.imag, t.step.integer, t.array,
+                    t.operands);
+  };
+  return key(*this) == key(other);
 }
 
 void Term::convert(Type to) {

@@ -14,6 +14,7 @@ struct Term {
   enum class Kind : uint8_t {
     Constant,  // `number`, everywhere
     Elements,  // of `array`
+    Lookup,    // element operands[0] of `array`, known to be inside
     Range,     // `number` + offset * `step`
     Apply,     // `fn` of `operands`
     Convert,   // operands[0], as if stored in an element of `type`
@@ -32,13 +33,15 @@ struct Term {
   static Term of(const Number& number);
   static Term of(ArrayPtr array);
   static Term of(ArrayPtr array, Layout layout);
+  static Term lookup(ArrayPtr array, Term index);
   static Term range(const Number& first, const Number& step, int64_t count);
   // Broadcasts the operands, or throws an Error that gives their sizes.
   static Term apply(Fn fn, std::vector<Term> operands, Type scalar);
 
   const Shape& shape() const { return layout.shape; }
-  bool is_whole_array() const { return array && layout == Layout::dense(array->shape()); }
+  bool is_whole_array() const { return kind == Kind::Elements && layout == Layout::dense(array->shape()); }
   int node_count() const;
+  bool operator==(const Term& other) const;
 
   void convert(Type to);
   // `to` is the same as the shape but for extents of 1.

@@ -41,8 +41,10 @@ struct Survey {
   }
 };
 
-std::string count_text(int count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+std::string work_text(int operations, bool reduces) {
+  if (operations == 0) return reduces ? "a reduction" : "a copy";
+  return fmt::format("{} operation{}{}", operations, operations == 1 ? "" : "s",
+                     reduces ? " and a reduction" : "");
 }
 
 }  // namespace
@@ -56,10 +58,9 @@ struct Fuser::State {
   Context& context;
   std::map<Recipe, Entry> kernels;
 
+  bool is_allowed() const { return !context.options().check && context.options().device != "reference"; }
   bool may_pay(const Survey& survey) const {
-    const Options& options = context.options();
-    return survey.eager_cost > launch_cost && !survey.reads_empty_array && !options.check &&
-           options.device != "reference";
+    return survey.eager_cost > launch_cost && !survey.reads_empty_array && is_allowed();
   }
 
   bool run(const Plan& plan, const Survey& survey, std::span<Number> outputs, Location location) {
@@ -73,14 +74,18 @@ struct Fuser::State {
     }
     if (context.options().explain) {
       launcher.explain(location, "fused",
-                       fmt::format("{}{} in one kernel; {}", count_text(survey.operations, "operation"),
-                                   outputs.empty() ? "" : " and a reduction", entry.executable->summary()));
+                       fmt::format("{} in one kernel; {}", work_text(survey.operations, !outputs.empty()),
+                                   entry.executable->summary()));
     }
     entry.executable->run({plan.params, plan.buffers, outputs});
     return true;
   }
 
-  std::optional<Number> reduce(ir::Op combine, const Term& term, Location location) {
+  std::optional<Number> reduce(ir::Op combine, Term term, const Term* mask, Location location) {
+    if (mask) {
+      Term identity = Term::of(convert(ir::identity(combine, real_type(term.type)), term.type));
+      term = apply(Fn::Select, context.options().scalar, *mask, std::move(term), std::move(identity));
+    }
     const Survey survey(term, term.shape().count(), nullptr);
     std::array<Number, 2> parts;
     const std::span outputs = std::span(parts).first(is_complex(term.type) ? 2 : 1);
@@ -100,6 +105,8 @@ Fuser::~Fuser() = default;
 
 void Fuser::forget_kernels() { state_->kernels.clear(); }
 
+bool Fuser::may_fuse(int64_t count) const { return count * node_cost > launch_cost && state_->is_allowed(); }
+
 bool Fuser::store(Array& target, const Layout& layout, const Term& term, Location location) {
   const Survey survey(term, layout.shape.count(), &target);
   // Where indices repeat, the last must win.
@@ -107,7 +114,8 @@ bool Fuser::store(Array& target, const Layout& layout, const Term& term, Locatio
          state_->run(plan_store(target, layout, term), survey, {}, location);
 }
 
-std::optional<Number> Fuser::reduce(Reduction reduction, const Term& term, Location location) {
+std::optional<Number> Fuser::reduce(Reduction reduction, const Term& term, const Term* mask,
+                                    Location location) {
   const int64_t count = term.shape().count();
   if (count < 2 || !state_->may_pay(Survey(term, count, nullptr))) return std::nullopt;
   const Type scalar = state_->context.options().scalar;
@@ -116,9 +124,9 @@ std::optional<Number> Fuser::reduce(Reduction reduction, const Term& term, Locat
   if (reduction == Reduction::Any || reduction == Reduction::All) {
     items = apply(Fn::Ne, scalar, std::move(items), Term::of(Number{}));
     items.convert(Type::I32);
-    const auto found =
-        state_->reduce(reduction == Reduction::Any ? ir::Op::Max : ir::Op::Min, items, location);
-    return found ? std::optional(Number::of_integer(found->integer, Type::Bool)) : std::nullopt;
+    const auto found = state_->reduce(reduction == Reduction::Any ? ir::Op::Max : ir::Op::Min,
+                                      std::move(items), mask, location);
+    return found ? std::optional(Number::of_integer(found->integer > 0, Type::Bool)) : std::nullopt;
   }
   if (is_complex(term.type) && reduction != Reduction::Sum && reduction != Reduction::Mean)
     return std::nullopt;
@@ -126,18 +134,22 @@ std::optional<Number> Fuser::reduce(Reduction reduction, const Term& term, Locat
   if (reduction == Reduction::Min || reduction == Reduction::Max) {
     const ir::Op combine = reduction == Reduction::Min ? ir::Op::Min : ir::Op::Max;
     items.convert(ir::register_type(term.type));
-    const auto extreme = state_->reduce(combine, items, location);
-    // Infinity is also what NaNs alone leave, and then the answer is NaN.
-    const bool is_doubtful =
-        extreme && is_float(term.type) && extreme->real == ir::identity(combine, term.type).real;
+    const auto extreme = state_->reduce(combine, std::move(items), mask, location);
+    // The identity is also what NaNs alone leave, or an empty selection.
+    const bool is_doubtful = extreme && (mask || is_float(term.type)) &&
+                             extreme->integer == ir::identity(combine, extreme->type).integer;
     return is_doubtful ? std::nullopt : extreme;
   }
 
   if (term.type < Type::I64) items.convert(Type::I64);
-  const auto total =
-      state_->reduce(reduction == Reduction::Prod ? ir::Op::Mul : ir::Op::Add, items, location);
+  const auto total = state_->reduce(reduction == Reduction::Prod ? ir::Op::Mul : ir::Op::Add,
+                                    std::move(items), mask, location);
   if (!total || reduction != Reduction::Mean) return total;
-  const std::complex mean = std::complex(total->as_double(), total->imag) / static_cast<double>(count);
+  std::optional<Number> divisor = Number::of_count(count);
+  if (mask)
+    divisor = reduce(Reduction::Sum, apply(Fn::Ne, scalar, *mask, Term::of(Number{})), nullptr, location);
+  if (!divisor) return std::nullopt;
+  const std::complex mean = std::complex(total->as_double(), total->imag) / divisor->as_double();
   return Number::of_complex(mean, is_integer(term.type) ? scalar : term.type);
 }
 

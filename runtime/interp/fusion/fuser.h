@@ -20,7 +20,10 @@ class Fuser {
 
   // `term` has the target's type, and reads the target only where it writes.
   bool store(Array& target, const Layout& layout, const Term& term, Location location);
-  std::optional<Number> reduce(Reduction reduction, const Term& term, Location location);
+  std::optional<Number> reduce(Reduction reduction, const Term& term, const Term* mask, Location location);
+
+  // False where terms of `count` elements are sure to be computed eagerly.
+  bool may_fuse(int64_t count) const;
 
   // Before the device is closed.
   void forget_kernels();

@@ -87,6 +87,8 @@ class KernelBuilder {
         return lower::load_element(b_, step.address.buffer, step.type, {offset(step.address)},
                                    {.mode = mode});
       }
+      case Term::Kind::Lookup:
+        return lower::load_element(b_, step.address.buffer, step.type, {operands[0].real}, {});
       case Term::Kind::Range: {
         const ir::Value k = b_.convert(offset(step.address), step.type);
         return Element::of(b_.add(value(step.first, step.type), b_.mul(k, value(step.second, step.type))));

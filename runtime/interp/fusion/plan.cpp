@@ -33,7 +33,7 @@ class Planner {
     };
     if (target) note(target, *layout);
     term.walk([&](const Term& part) {
-      if (has_layout(part)) note(part.array.get(), part.layout);
+      if (part.array || has_layout(part)) note(part.array.get(), part.layout);
     });
     plan.recipe.wide = largest >= wide_count;
     choose_grid(shape, layouts);
@@ -105,9 +105,9 @@ class Planner {
   }
 
   int add_step(const Term& term, bool is_exponent) {
-    if (term.array) {
+    if (term.kind == Term::Kind::Elements) {
       for (const auto& [seen, step] : loads_) {
-        if (seen->array == term.array && seen->layout == term.layout) return step;
+        if (*seen == term) return step;
       }
     }
     Step step{term.kind, term.type, term.fn};
@@ -123,10 +123,11 @@ class Planner {
       step.first = param(term.number);
       step.second = param(term.step);
     }
+    if (term.kind == Term::Kind::Lookup) step.address.buffer = buffer(term.array.get());
     if (has_layout(term)) step.address = address(term.array.get(), term.layout);
     plan.recipe.steps.push_back(std::move(step));
     const int number = static_cast<int>(plan.recipe.steps.size()) - 1;
-    if (term.array) loads_.emplace_back(&term, number);
+    if (term.kind == Term::Kind::Elements) loads_.emplace_back(&term, number);
     return number;
   }
 

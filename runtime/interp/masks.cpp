@@ -1,0 +1,72 @@
+// Masks on large arrays. `x[mask]` stays a term over all of `x`, with the mask beside it, through elementwise
+// operations with numbers and with other selections by the same mask. A reduction, or an assignment under
+// that mask, then needs no list of positions. Anything else gathers the selected elements first.
+#include <algorithm>
+
+#include "runtime/interp/interpreter.h"
+
+namespace qc::interp {
+namespace {
+
+void select_leaves(Term& term, const Layout& positions) {
+  if (term.kind == Term::Kind::Constant) return;
+  term.layout = term.array ? positions : Layout{positions.shape};
+  for (Term& operand : term.operands) select_leaves(operand, positions);
+}
+
+bool is_under(const Operand& operand, const Term& mask) {
+  return operand.value.number() || (operand.mask && *operand.mask == mask);
+}
+
+}  // namespace
+
+// The top operand, if it is a mask that should stay a term.
+std::optional<Term> Interpreter::lazy_mask(const Expr& indexed, const Array& array) {
+  const Operand& index = stack_.back();
+  if (indexed.operands.size() != 2 || !arrays_.may_fuse(array.count()) || index.mask ||
+      !(index.term || index.value.array())) {
+    return std::nullopt;
+  }
+  Term mask = index.term ? *index.term : term_of(index.value);
+  if (!is_mask(subject(*indexed.operands[0], array.shape()), mask)) return std::nullopt;
+  mask.reshape(array.shape());
+  return mask;
+}
+
+void Interpreter::gather_masked(Operand& operand) {
+  const Term mask = std::move(*operand.mask);
+  operand.mask.reset();
+  select_leaves(*operand.term, select_where(array_of(mask)));
+}
+
+std::unique_ptr<Term> Interpreter::take_common_mask(std::span<Operand> operands) {
+  const auto masked =
+      std::ranges::find_if(operands, [](const Operand& operand) { return operand.mask != nullptr; });
+  if (masked == operands.end() || !std::ranges::all_of(operands, [&](const Operand& operand) {
+        return is_under(operand, *masked->mask);
+      })) {
+    return nullptr;
+  }
+  std::unique_ptr<Term> mask = std::move(masked->mask);
+  for (Operand& operand : operands) operand.mask.reset();
+  return mask;
+}
+
+// Every element is written, those outside the mask with their old value.
+bool Interpreter::store_masked(const Expr& target, const ArrayPtr& array, const Stmt* update) {
+  std::optional<Term> mask = lazy_mask(target, *array);
+  if (!mask || !is_under(stack_[stack_.size() - 2], *mask)) return false;
+  stack_.pop_back();
+  stack_.back().mask.reset();
+  Term value = term_of(pop());
+  if (update) value = apply(update->fn, scalar_, Term::of(array), std::move(value));
+  const Type type = type_to_hold(*array, value);
+  Term old = Term::of(array);
+  value.convert(type);
+  old.convert(type);
+  arrays_.store(array, Layout::dense(array->shape()),
+                apply(Fn::Select, scalar_, std::move(*mask), std::move(value), std::move(old)), here());
+  return true;
+}
+
+}  // namespace qc::interp

@@ -11,6 +11,7 @@ using ir::Op;
 using ir::Value;
 using Kind = Symbol::Kind;
 
+constexpr int64_t most_in_host_loop = 1024;
 constexpr int64_t max_local_bytes = int64_t{256} << 10;
 
 // A vec lies along the rows, unless it stands beside a column of its own length.
@@ -117,7 +118,7 @@ void Arrays::each(int64_t count, const std::function<void(Value)>& visit) {
     return;
   }
   // The interpreter runs such operations as kernels of their own.
-  if (is_host_) fail("it works on {} elements at once", count);
+  if (is_host_ && count > most_in_host_loop) fail("it works on {} elements at once", count);
   if (count > ir::Interval::of(Type::I32).high) fail("{} elements are too many for one position", count);
   b.loop(ir::integer(0), ir::integer(count - 1), visit);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "compiler/lower/inputs.h"
 
 namespace qc::lower {
@@ -46,6 +48,12 @@ class Arrays {
   void write(Symbol& symbol, const ir::Values& indices, const Naming& naming, std::optional<Fn> update,
              Element value);
 
+  // The host shares an array that registers now hold a copy of, so it must not change.
+  void note_copy(int buffer) {
+    if (is_host_) copied_.insert(buffer);
+  }
+  const std::set<int>& copied() const { return copied_; }
+
   void fault(std::vector<std::string> pieces, const std::vector<Element>& values = {});
   // Adds a Message site, and gives the values to pass for it.
   int message_site(std::vector<std::string> pieces, const std::vector<Element>& values, ir::Values& operands);
@@ -63,6 +71,7 @@ class Arrays {
   Inputs& inputs_;
   Type scalar_;
   bool is_host_;
+  std::set<int> copied_;
 };
 
 // The operation by which `fn` may update an element or an output in any order; Sub adds the negative.

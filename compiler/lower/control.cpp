@@ -160,7 +160,10 @@ void Lowering::for_loop(const ast::Stmt& stmt) {
     bounds = {ir::integer(0), ir::integer(shape.count() - 1)};
     item_at = [this, list](Value counter) { return arrays.item(list, counter); };
   }
+  counted_loop(stmt, bounds, item_at);
+}
 
+void Lowering::counted_loop(const ast::Stmt& stmt, const Values& bounds, const Arrays::Maker& item_at) {
   const auto round = [&](Value counter) {
     frame().flag(Frame::Returning) = Symbol::of(ir::boolean(false));
     assign(*stmt.targets[0], std::nullopt, Symbol::of(item_at(counter)));

@@ -127,6 +127,8 @@ void Arrays::write(Symbol& symbol, const Values& indices, const Naming& naming, 
                    Element value) {
   const Type type = update ? result_type(*update, std::array{symbol.type, value.type}, scalar_) : value.type;
   if (symbol.is(Kind::Array)) {
+    if (copied_.contains(symbol.buffer))
+      fail("it writes to `{}`, a short vector that has a second name", naming.name);
     prepare_to_store(symbol, type, naming);
     touch(symbol, indices, naming, {}, [&](const Values& at, const ir::Access& access) {
       if (update) {

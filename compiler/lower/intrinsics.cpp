@@ -111,7 +111,8 @@ std::optional<Symbol> Lowering::make_array(const std::string& name, const std::v
   Symbol array = arrays.allocate(is_shared ? "tile" : "local", scalar_, shape,
                                  is_shared ? ir::Space::Shared : ir::Space::Private);
   b.kernel().buffers[array.buffer].starts_zeroed = name == "shared_zeros";
-  if (is_zeros || name == "ones") {
+  // In a host loop, these stores show which iterations share the array.
+  if (is_zeros || name == "ones" || is_host_) {
     arrays.each(shape.count(), [&](Value offset) {
       arrays.write(array, arrays.coordinates(shape, offset), {}, std::nullopt, integer(name == "ones"));
     });

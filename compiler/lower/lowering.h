@@ -77,11 +77,15 @@ class Lowering {
   Frame& frame() { return *frames_.back(); }
   virtual Symbol variable(const ast::Expr& name);
   void assign(const ast::Expr& target, std::optional<Fn> update, const Symbol& value);
+  virtual void assign_variable(const ast::Expr& target, Symbol value);
   // Writes `value` to the part of `whole` that `target`, an Index, selects.
   void write_selection(Symbol& whole, const ast::Expr& target, std::optional<Fn> update, const Symbol& value);
   Element number(const Symbol& symbol, std::string_view role);
   // Evaluates an expression whose value, if it has one, is not wanted.
   void run_result(const ast::Expr& expr);
+  Element item(const Progression& range, ir::Value offset);
+  // Runs a `for` with its counter at item_at(k) for each k within `bounds`.
+  void counted_loop(const ast::Stmt& stmt, const ir::Values& bounds, const Arrays::Maker& item_at);
 
   const Type scalar_;
   const bool is_host_;
@@ -96,7 +100,6 @@ class Lowering {
   Symbol member(const Symbol& record, Path path);
   Progression progression(const ast::Expr& range);
   int64_t fixed_length(const Progression& range);
-  Element item(const Progression& range, ir::Value offset);
   ir::Value condition(const ast::Expr& expr);
 
   Naming naming(const ast::Expr& array) const;
@@ -116,7 +119,6 @@ class Lowering {
   void report(ir::Op op, const std::vector<Symbol>& arguments);
 
   void execute(const ast::Stmt& stmt);
-  void assign_variable(const ast::Expr& target, Symbol value);
   void update_variable(const ast::Stmt& stmt);
   void unpack(const ast::Stmt& stmt);
   void match(const ast::Stmt& stmt, const Symbol& subject, size_t arm);

@@ -52,6 +52,7 @@ Symbol Merger::form(const Symbol& first, const Symbol& second) {
 void Merger::flatten(const Symbol& symbol, const Symbol& form, ir::Values& values) {
   if (!is_carried(form)) return;
   const Symbol& source = symbol.is(Kind::Undefined) ? form : symbol;
+  if (source.is(Kind::Array)) arrays_.note_copy(source.buffer);
   if (!form.defined.is(1)) values.push_back(source.defined);
   for (int64_t i = 0; i < form.shape.count(); ++i) {
     const Element item = convert(b, arrays_.item(source, ir::integer(i)), form.type);

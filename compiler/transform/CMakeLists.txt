@@ -1,1 +1,1 @@
-qc_layer(qc_transform qc_ir)
+qc_layer(qc_transform qc_analysis)

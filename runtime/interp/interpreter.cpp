@@ -30,12 +30,13 @@ bool is_users(Location location) { return location && !location.file->is_library
 
 }  // namespace
 
-Interpreter::Interpreter(Context& context, Program& program)
+Interpreter::Interpreter(Context& context, Program& program, Globals& globals)
     : context_(context),
       program_(program),
       scalar_(context.options().scalar),
       is_profiled_(Profile::current()),
-      arrays_(context) {}
+      arrays_(context),
+      loops_(context.options(), program, globals) {}
 
 void Interpreter::guarded(const std::function<void()>& action) {
   stack_floor_ = stack_floor();
@@ -70,6 +71,7 @@ void Interpreter::unwind_to(const Mark& mark) {
   calls_.resize(mark.depth);
   stack_.resize(mark.stack_size);
   frame_ = mark.frame;
+  try_depth_ = mark.try_depth;
   here_ = nullptr;
 }
 
@@ -121,7 +123,10 @@ void Interpreter::for_each_module(const std::function<void(std::span<const Value
   }
 }
 
-void Interpreter::forget_kernels() { arrays_.forget_kernels(); }
+void Interpreter::forget_kernels() {
+  arrays_.forget_kernels();
+  loops_.forget_kernels();
+}
 
 void Interpreter::run_module(const ast::Module& module, const Session::Echo& echo) {
   modules_[&module].has_run = true;

@@ -14,6 +14,7 @@
 #include "runtime/interp/numbers.h"
 #include "runtime/interp/session.h"
 #include "runtime/interp/types.h"
+#include "runtime/launch/loops.h"
 
 namespace qc::interp {
 
@@ -47,7 +48,7 @@ class Interpreter {
  public:
   static constexpr int max_call_depth = 20'000;
 
-  Interpreter(Context& context, Program& program);
+  Interpreter(Context& context, Program& program, Globals& globals);
 
   // Runs `action` on behalf of someone outside, who gets errors complete with place and call stack.
   void guarded(const std::function<void()>& action);
@@ -63,6 +64,7 @@ class Interpreter {
   void for_each_module(const std::function<void(std::span<const Value>)>& visit);
   const Meaning& meaning(const ast::Module& module, const std::string& name);
   void forget_kernels();
+  Loops& loops() { return loops_; }
 
  private:
   using Expr = ast::Expr;
@@ -85,10 +87,11 @@ class Interpreter {
     Frame frame;
     size_t stack_size;
     size_t depth;
+    int try_depth;
   };
 
   // interpreter.cpp
-  Mark mark() const { return {frame_, stack_.size(), calls_.size()}; }
+  Mark mark() const { return {frame_, stack_.size(), calls_.size(), try_depth_}; }
   void unwind_to(const Mark& mark);
   // Runs `action`. If that fails, returns the completed error with the state put back.
   std::optional<Error> attempt(const std::function<void()>& action);
@@ -203,8 +206,9 @@ class Interpreter {
   Flow run_loop(const Stmt& loop);
   Flow run_for(const Stmt& loop);
   template <class Start>
-  Flow iterate(const Stmt& loop, const Start& start);
-  std::vector<Value> loop_items(const Expr& source);
+  Flow iterate(const Stmt& loop, LoopRun::Items items, const Start& start);
+  std::optional<Flow> offer(LoopRun& loop);
+  Value loop_items(const Expr& source);
   Flow run_match(const Stmt& statement);
   Flow run_try(const Stmt& statement);
 
@@ -237,6 +241,8 @@ class Interpreter {
   const Type scalar_;
   const bool is_profiled_;
   ArrayEvaluator arrays_;
+  Loops loops_;
+  int try_depth_ = 0;
 
   Frame frame_;
   const Location* here_ = nullptr;

@@ -37,7 +37,7 @@ Session::Session(Options options)
     : options_(std::move(options)),
       program_(options_.import_folders),
       launcher_(std::make_unique<Launcher>(options_, program_, *this)),
-      interpreter_(std::make_unique<interp::Interpreter>(*this, program_)) {}
+      interpreter_(std::make_unique<interp::Interpreter>(*this, program_, *this)) {}
 
 Session::~Session() = default;
 
@@ -51,6 +51,7 @@ void Session::run_top_level(const ast::Module& file, const std::filesystem::path
 
 void Session::run_file(const std::filesystem::path& path, std::span<const std::string> arguments) {
   const ast::Module& file = program_.load_file(path);
+  interpreter_->loops().set_script(file);
   const ast::Function* main = interp::find_main(file, arguments.size());
   if (!main && !arguments.empty()) {
     throw Error({}, fmt::format("{} has no `main` to take the argument \"{}\"", path.string(), arguments[0]),

@@ -78,55 +78,70 @@ void Interpreter::run_import(const Stmt& statement) {
   }
 }
 
-// Every host loop starts here. Its variables are frame_.slots, as many as frame_.function->slot_names.
 Interpreter::Flow Interpreter::run_loop(const Stmt& loop) {
   if (loop.kind == StmtKind::For) return run_for(loop);
-  return iterate(loop, [&](int64_t k) {
+  return iterate(loop, {}, [&](int64_t k) {
     return loop.kind == StmtKind::While ? is_true(*loop.value) : k == 0 || !is_true(*loop.value);
   });
 }
 
 // `start(k)` prepares iteration k, or returns false.
 template <class Start>
-Interpreter::Flow Interpreter::iterate(const Stmt& loop, const Start& start) {
-  for (int64_t k = 0; start(k); ++k) {
+Interpreter::Flow Interpreter::iterate(const Stmt& loop, LoopRun::Items items, const Start& start) {
+  LoopRun compiled(loops_, context_.launcher(), *frame_.function, loop, std::move(items));
+  // Compiled code begins where the loop does: at the test of a `while`, and after that of a `repeat`.
+  const bool tests_last = loop.kind == StmtKind::Repeat;
+  Flow flow = Flow::Next;
+  for (int64_t k = 0; flow != Flow::Break && flow != Flow::Return && (!tests_last || start(k)); ++k) {
+    if (compiled.is_due()) {
+      if (const std::optional<Flow> rest = offer(compiled)) return *rest;
+    }
+    if (!tests_last && !start(k)) break;
     poll_interrupt();
-    const Flow flow = run(loop.bodies[0]);
-    if (flow == Flow::Break) break;
-    if (flow == Flow::Return) return flow;
+    flow = run(loop.bodies[0]);
   }
-  return Flow::Next;
+  compiled.explain_interpreted();
+  return flow == Flow::Return ? flow : Flow::Next;
+}
+
+std::optional<Interpreter::Flow> Interpreter::offer(LoopRun& loop) {
+  settle();
+  const LoopRun::Outcome outcome =
+      loop.offer({frame_.slots, frame_.function->slot_names.size()}, try_depth_ > 0);
+  if (outcome == LoopRun::Outcome::Declined) return std::nullopt;
+  return outcome == LoopRun::Outcome::Returned ? Flow::Return : Flow::Next;
 }
 
 Interpreter::Flow Interpreter::run_for(const Stmt& loop) {
   const Expr& counter = *loop.targets[0];
   if (loop.value->kind == ast::ExprKind::Range) {
     const Range items = range(*loop.value);
-    return iterate(loop, [&](int64_t k) {
+    return iterate(loop, {items.first, items.step, items.count}, [&](int64_t k) {
       if (k >= items.count) return false;
       assign_number(counter, range_item(items.first, items.step, k));
       return true;
     });
   }
-  const std::vector<Value> items = loop_items(*loop.value);
-  return iterate(loop, [&](int64_t k) {
-    if (k >= std::ssize(items)) return false;
-    stack_.emplace_back(items[k]);
+  const Value items = loop_items(*loop.value);
+  const int64_t count = items.array() ? items.array()->count() : std::ssize(items.cell()->items);
+  return iterate(loop, {items.array() ? items : Value(), {}, count}, [&](int64_t k) {
+    if (k >= count) return false;
+    stack_.emplace_back(items.array() ? items.array()->get(k) : items.cell()->items[k]);
     store(counter, nullptr);
     return true;
   });
 }
 
-// A copy, because the loop may write to what it runs over.
-std::vector<Value> Interpreter::loop_items(const Expr& source) {
+// A vec or a cell. It is a copy, because the loop may write to what it runs over.
+Value Interpreter::loop_items(const Expr& source) {
   const Value value = value_of(source);
-  if (value.number()) return {value};
-  if (value.cell()) return value.cell()->items;
+  if (value.number()) return std::make_shared<Cell>(Cell{{value}});
+  if (value.cell()) return std::make_shared<Cell>(*value.cell());
   if (!value.array() || (!is_vector(value.array()->shape()) && value.array()->count() > 0)) {
     fail(source.location, "a loop runs over a range, a vector or a cell, not {}", describe(value, scalar_));
   }
-  std::vector<Value> items(value.array()->count());
-  for (int64_t i = 0; i < std::ssize(items); ++i) items[i] = value.array()->get(i);
+  auto items = std::make_shared<Array>(value.array()->type(), Shape{value.array()->count()});
+  std::copy_n(value.array()->read(), items->bytes(), items->write());
   return items;
 }
 
@@ -148,7 +163,11 @@ Interpreter::Flow Interpreter::run_match(const Stmt& statement) {
 
 Interpreter::Flow Interpreter::run_try(const Stmt& statement) {
   Flow flow = Flow::Next;
-  const std::optional<Error> error = attempt([&] { flow = run(statement.bodies[0]); });
+  const std::optional<Error> error = attempt([&] {
+    ++try_depth_;
+    flow = run(statement.bodies[0]);
+    --try_depth_;
+  });
   if (!error) return flow;
   if (!statement.targets.empty()) {
     stack_.emplace_back(Value::of_string(error->what()));

@@ -1,0 +1,231 @@
+#include "compiler/analysis/conflicts.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace qc::analysis {
+namespace {
+
+using ir::Inst;
+using ir::Interval;
+using ir::Op;
+
+constexpr int64_t largest_scratch = 1024;
+constexpr int most_scratch_steps = 20'000;
+constexpr size_t most_pairs = 20'000;
+
+// Two runs of a nest, side by side. The second has its own copy of each unknown that may differ.
+class TwoRuns {
+ public:
+  TwoRuns(Ranges& ranges, const Inst& nest, const Inst& loop, std::span<const Inst* const> alike)
+      : ranges_(ranges), loop_(loop), alike_(alike), differing_(&loop) {
+    for (const Inst* outer = &loop; outer != &nest;) {
+      outer = ranges.outline.place(*outer).owner;
+      if (std::ranges::count(alike, outer) == 0) differing_ = outer;
+    }
+  }
+
+  // Whether `earlier` and, in a later iteration, `later` may touch one element.
+  bool may_meet(const Inst& earlier, const Inst& later) {
+    System system = situation(earlier);
+    for (const Affine& form : situation(later).forms) system.forms.push_back(second(form));
+    const Affine counter = ranges_.form(loop_.regions[0].arguments[0]);
+    system.require(counter, second(counter), 1);
+    for (size_t d = 0; d < ranges_.kernel.indices(earlier).size(); ++d) {
+      if (may_wrap(earlier, d) || may_wrap(later, d)) continue;
+      const Affine one = ranges_.form(earlier.operands[d]);
+      const Affine two = second(ranges_.form(later.operands[d]));
+      system.require(one, two);
+      system.require(two, one);
+    }
+    return system.may_hold();
+  }
+
+ private:
+  static bool may_wrap(const Inst& access, size_t d) {
+    return wraps(access.access.mode) && !(access.access.inside >> d & 1);
+  }
+
+  // Under 'checked and 'safe, an index that is outside touches nothing.
+  const System& situation(const Inst& access) {
+    const auto [entry, is_new] = situations_.try_emplace(&access);
+    System& system = entry->second;
+    if (!is_new) return system;
+    system = ranges_.conditions(access);
+    for (size_t d = 0; d < ranges_.kernel.indices(access).size(); ++d) {
+      if (!may_wrap(access, d)) system.require({}, ranges_.form(access.operands[d]));
+    }
+    ranges_.complete(system);
+    return system;
+  }
+
+  Affine second(Affine form) const {
+    for (Affine::Term& term : form.terms) {
+      const auto counts = [&](const Inst* loop) { return loop->regions[0].arguments[0].id == term.unknown; };
+      if (ranges_.outline.is_within(term.unknown, *differing_) && std::ranges::none_of(alike_, counts))
+        term.unknown += static_cast<int>(ranges_.kernel.values.size());
+    }
+    std::ranges::sort(form.terms);
+    return form;
+  }
+
+  Ranges& ranges_;
+  const Inst& loop_;
+  std::span<const Inst* const> alike_;
+  const Inst* differing_;  // The outermost loop whose iterations may differ.
+  std::map<const Inst*, System> situations_;
+};
+
+// Steps through one iteration, unrolling inner loops, to see which elements of a buffer it has written.
+class ScratchSearch {
+ public:
+  ScratchSearch(Ranges& ranges, int buffer) : ranges_(ranges), scratch_{buffer} {}
+
+  std::optional<Scratch> run(const Inst& loop) {
+    int64_t count = 1;
+    for (const ir::Size& extent : ranges_.kernel.buffers[scratch_.buffer].extents) {
+      scratch_.extents.push_back(ranges_.known.size(extent));
+      count = std::min(count * scratch_.extents.back(), largest_scratch + 1);
+    }
+    if (count > largest_scratch || !visit(loop.regions[0]) || scratch_.written != maybe_written_)
+      return std::nullopt;
+    return scratch_;
+  }
+
+ private:
+  bool touches(const Inst& inst) const { return ir::is_access(inst.op) && inst.index == scratch_.buffer; }
+
+  Interval interval(ir::Value value) {
+    Affine form = ranges_.form(value);
+    std::erase_if(form.terms, [&](const Affine::Term& term) {
+      const auto counter = counters_.find(term.unknown);
+      if (counter != counters_.end()) form.constant += term.coefficient * counter->second;
+      return counter != counters_.end();
+    });
+    return ranges_.interval(form);
+  }
+
+  bool visit(const ir::Block& block) {
+    return std::ranges::all_of(block.insts, [&](const auto& inst) { return --steps_ > 0 && visit(*inst); });
+  }
+
+  bool visit(const Inst& inst) {
+    if (touches(inst)) return touch(inst);
+    const auto holds_access = [&](const ir::Block& region) {
+      return ir::contains(region, [&](const Inst& inner) { return touches(inner); });
+    };
+    if (std::ranges::none_of(inst.regions, holds_access)) return true;
+    const std::set<int64_t> before = scratch_.written;
+    if (inst.op == Op::If) {
+      if (!visit(inst.regions[0])) return false;
+      const std::set<int64_t> then = std::exchange(scratch_.written, before);
+      if (!visit(inst.regions[1])) return false;
+      std::erase_if(scratch_.written, [&](int64_t offset) { return !then.contains(offset); });
+      return true;
+    }
+    if (inst.op == Op::For && can_unroll(inst)) return unroll(inst);
+    if (!visit(inst.regions[0])) return false;
+    if (inst.op == Op::For && ranges_.trips(inst).low < 1) scratch_.written = before;
+    return true;
+  }
+
+  bool can_unroll(const Inst& loop) {
+    const Interval first = interval(loop.operands[0]);
+    const Interval last = interval(loop.operands[1]);
+    const int counter = loop.regions[0].arguments[0].id;
+    return first.low == first.high && last.low == last.high && ranges_.trips(loop).high <= largest_scratch &&
+           ir::contains(loop.regions[0], [&](const Inst& inst) {
+             return touches(inst) && std::ranges::any_of(ranges_.kernel.indices(inst), [&](ir::Value index) {
+                      return ranges_.form(index).coefficient(counter) != 0;
+                    });
+           });
+  }
+
+  bool unroll(const Inst& loop) {
+    const int counter = loop.regions[0].arguments[0].id;
+    for (int64_t k = interval(loop.operands[0]).low; k <= interval(loop.operands[1]).low; ++k) {
+      counters_[counter] = k;
+      if (!visit(loop.regions[0])) return false;
+    }
+    counters_.erase(counter);
+    return true;
+  }
+
+  bool touch(const Inst& access) {
+    std::vector<int64_t> offsets{0};
+    bool is_certain = true;
+    for (size_t d = 0; d < scratch_.extents.size(); ++d) {
+      const int64_t extent = scratch_.extents[d];
+      Interval range = interval(access.operands[d]);
+      const bool is_inside = range.within(0, extent - 1);
+      is_certain = is_certain && is_inside && range.low == range.high;
+      if (!is_inside) range = {0, extent - 1};
+      for (const int64_t outer : std::exchange(offsets, {})) {
+        for (int64_t index = range.low; index <= range.high; ++index)
+          offsets.push_back(outer * extent + index);
+      }
+    }
+    steps_ -= static_cast<int>(offsets.size() / 16);
+    if (access.op != Op::Load) maybe_written_.insert(offsets.begin(), offsets.end());
+    if (access.op != Op::Store)
+      return std::ranges::all_of(offsets, [&](int64_t offset) { return scratch_.written.contains(offset); });
+    if (is_certain) scratch_.written.insert(offsets[0]);
+    return true;
+  }
+
+  Ranges& ranges_;
+  Scratch scratch_;
+  std::set<int64_t> maybe_written_;
+  std::map<int, int64_t> counters_;
+  int steps_ = most_scratch_steps;
+};
+
+// Among the accesses to one buffer.
+Conflicts compare(TwoRuns& runs, const std::vector<const Inst*>& accesses) {
+  Conflicts found;
+  size_t pairs = 0;
+  for (size_t i = 0; i < accesses.size(); ++i) {
+    const Inst& writer = *accesses[i];
+    for (size_t j = 0; j < accesses.size() && writer.op != Op::Load; ++j) {
+      const Inst& other = *accesses[j];
+      const bool commute =
+          writer.op == Op::Update && other.op == Op::Update && writer.combine == other.combine;
+      if ((j < i && other.op != Op::Load) || (commute && !found.contended.empty())) continue;
+      if (++pairs < most_pairs && !runs.may_meet(writer, other) && (i == j || !runs.may_meet(other, writer)))
+        continue;
+      if (!commute) return {&writer, &other};
+      found.contended.insert(writer.index);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+Conflicts find_conflicts(Ranges& ranges, const Inst& nest, const Inst& loop,
+                         std::span<const Inst* const> alike) {
+  std::map<int, std::vector<const Inst*>> by_buffer;
+  ir::walk(nest.regions[0], [&](const Inst& inst) {
+    if (ir::is_access(inst.op)) by_buffer[inst.index].push_back(&inst);
+  });
+  TwoRuns runs(ranges, nest, loop, alike);
+  Conflicts all;
+  for (const auto& [buffer, accesses] : by_buffer) {
+    const bool is_confined = std::ranges::all_of(
+        accesses, [&](const Inst* access) { return ranges.outline.is_within(*access, loop); });
+    if (is_confined && ranges.kernel.buffers[buffer].space == ir::Space::Private) continue;
+    Conflicts found = compare(runs, accesses);
+    all.contended.merge(found.contended);
+    if (!found.writer) continue;
+    if (auto scratch = is_confined ? ScratchSearch(ranges, buffer).run(loop) : std::nullopt) {
+      all.scratch.push_back(std::move(*scratch));
+    } else if (!all.writer) {
+      all.writer = found.writer;
+      all.other = found.other;
+    }
+  }
+  return all;
+}
+
+}  // namespace qc::analysis

@@ -1,0 +1,31 @@
+// Whether two iterations of a loop can touch one element of an array.
+#pragma once
+
+#include <set>
+
+#include "compiler/analysis/ranges.h"
+
+namespace qc::analysis {
+
+// A small array whose elements each iteration writes before it reads them, so each can have its own.
+struct Scratch {
+  int buffer;
+  std::vector<int64_t> extents;
+  std::set<int64_t> written;  // The offsets that every iteration writes; none writes another.
+  bool operator==(const Scratch&) const = default;
+};
+
+struct Conflicts {
+  // Two accesses whose order matters, if there are any. The first writes.
+  const ir::Inst* writer = nullptr;
+  const ir::Inst* other = nullptr;
+  std::set<int> contended;  // Buffers in which updates by one operator may meet.
+  std::vector<Scratch> scratch;
+};
+
+// Compares the accesses in `nest` between runs that are in different iterations of `loop` and in the same
+// iteration of each loop in `alike`. All these are For loops, and `nest` is or holds the others.
+Conflicts find_conflicts(Ranges& ranges, const ir::Inst& nest, const ir::Inst& loop,
+                         std::span<const ir::Inst* const> alike);
+
+}  // namespace qc::analysis

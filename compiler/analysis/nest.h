@@ -1,0 +1,55 @@
+// Decides which loops of a lowered host loop become the grid of a parallel kernel.
+#pragma once
+
+#include "compiler/analysis/carried.h"
+#include "compiler/analysis/conflicts.h"
+#include "compiler/syntax/ast.h"
+
+namespace qc::analysis {
+
+// All that the parallel code depends on. Without axes, the loop runs in order.
+struct Plan {
+  struct Axis {
+    const ir::Inst* loop;
+    int dimension = 0;       // Of the grid.
+    bool is_ragged = false;  // Its length varies, and the grid has the greatest.
+    bool operator==(const Axis&) const = default;
+  };
+  const ir::Inst* nest = nullptr;  // The outermost For.
+  std::vector<Axis> axes;          // From the outside in.
+  std::vector<Carried> carried;    // By the outermost For.
+  std::set<int> contended;
+  std::vector<Scratch> scratch;
+
+  bool operator==(const Plan&) const = default;
+};
+
+// Why the iterations of the outermost loop must keep their order.
+struct Obstacle {
+  enum class Kind : uint8_t { None, Attribute, Unknown, NoEffect, TooLong, Recurrence, Conflict };
+  Kind kind = Kind::None;  // Unknown is a number of iterations that only running the loop reveals.
+  std::string variable;    // Of a Recurrence, which `other` reads.
+  const ir::Inst* writer = nullptr;
+  const ir::Inst* other = nullptr;
+};
+
+struct Verdict {
+  Plan plan;
+  Shape grid;
+  Obstacle obstacle;
+  double work = 0;
+  double work_per_iteration = 0;
+  bool may_fault = false;
+  // If not empty, it is better to interpret the loop and launch these inner ones.
+  std::vector<Location> inner_loops;
+};
+
+struct NestOptions {
+  std::span<const std::pair<Location, ast::LoopOrder>> orders;
+  double launch_work = 0;  // The least work that repays a launch of its own.
+  bool only_asserted = false;
+};
+
+Verdict judge_nest(Ranges& ranges, const NestOptions& options);
+
+}  // namespace qc::analysis

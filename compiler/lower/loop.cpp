@@ -1,0 +1,139 @@
+#include "compiler/lower/loop.h"
+
+#include <set>
+
+#include "compiler/lower/lowering.h"
+
+namespace qc::lower {
+namespace {
+
+using ast::ExprKind;
+using ast::StmtKind;
+using ir::Op;
+using ir::Value;
+using Kind = Symbol::Kind;
+
+class LoopLowering : public Lowering {
+ public:
+  LoopLowering(Program& program, Host& host, const LoopRequest& request)
+      : Lowering(program, host,
+                 {.name = fmt::format("loop{}", request.loop.location.line),
+                  .location = request.loop.location,
+                  .wide = request.wide},
+                 request.scalar, true),
+        request_(request),
+        variables_(request.variables),
+        names_(request.function.slot_names),
+        frame_(request.function) {}
+
+  LoweredLoop lower() {
+    for (int slot = 0; slot < std::ssize(names_); ++slot) {
+      if (!variables_.assigned[slot] || variables_.read_first[slot])
+        frame_.slots[slot] = Symbol::pending({.index = slot, .name = names_[slot]});
+      if (!variables_.assigned[slot] || !variables_.read_later[slot]) continue;
+      marks_[slot] = frame_.slots.size();
+      frame_.slots.push_back(Symbol::of(ir::boolean(false)));
+    }
+    within(frame_, [&] {
+      run(request_.loop);
+      for (const auto& [slot, mark] : marks_) hand_on(slot, frame_.slots[mark].items[0].real);
+      const Value returned = frame_.flag(Frame::Returning).items[0].real;
+      if (!returned.is(0)) result_.returned = output("returned", returned);
+    });
+    static_cast<Lowered&>(result_) = inputs.finish();
+    for (const int buffer : arrays.copied()) {
+      const ir::Buffer& array = result_.kernel.buffers[buffer];
+      if (array.space == ir::Space::Global && array.written)
+        fail("it writes to `{}`, which a variable names only some of the time", array.name);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void run(const ast::Stmt& stmt) override {
+    if (stmt.order != ast::LoopOrder::Inferred) result_.orders.emplace_back(stmt.location, stmt.order);
+    if (&stmt == &request_.loop && stmt.kind == StmtKind::For) return at(stmt.location, [&] { run_items(); });
+    Lowering::run(stmt);
+    if (frames_.size() > 1 || stmt.kind != StmtKind::Assign || stmt.value->kind != ExprKind::Name) return;
+    const int source = stmt.value->slot;
+    if (source >= 0 && (!variables_.assigned[source] || variables_.read_later[source]))
+      second_names_.insert(stmt.targets[0]->slot);
+  }
+
+  void assign_variable(const ast::Expr& target, Symbol value) override {
+    Lowering::assign_variable(target, std::move(value));
+    if (frames_.size() == 1 && marks_.contains(target.slot))
+      frame_.slots[marks_[target.slot]] = Symbol::of(ir::boolean(true));
+  }
+
+  Symbol root(LoopRoot which, const char* name) {
+    return inputs.resolve({.index = static_cast<int>(names_.size()) + which, .name = name});
+  }
+
+  Element fixed(Element element) { return Element::of(inputs.require(element.real, "a range")); }
+
+  static bool is_literal(const ast::Expr& expr) {
+    return expr.kind == ExprKind::Number || (expr.kind == ExprKind::Unary && is_literal(*expr.operands[0]));
+  }
+
+  // The interpreter has evaluated the range, and may have done its first items.
+  void run_items() {
+    const ast::Stmt& loop = request_.loop;
+    const Element last = root(ToItem, "last_item").items[0];
+    const Symbol from = root(FromItem, "first_item");
+    const ir::Values bounds{
+        from.is(Kind::Undefined) ? ir::zero(last.type) : b.convert(from.items[0].real, last.type), last.real};
+    const Symbol first = root(First, "first");
+    if (first.is(Kind::Array))
+      return counted_loop(loop, bounds, [&](Value item) { return arrays.read(first, {item}, {}); });
+
+    const std::vector<ast::ExprPtr>& parts = loop.value->operands;
+    Progression range{first.items[0], root(Step, "step").items[0], {}};
+    if (is_literal(*parts[0])) range.first = fixed(range.first);
+    if (parts.size() < 3 || is_literal(*parts[2])) range.step = fixed(range.step);
+    counted_loop(loop, bounds, [&](Value offset) { return item(range, offset); });
+  }
+
+  int output(const std::string& name, Value value) {
+    const Type type = value.type == Type::Bool  ? Type::I32
+                      : is_integer(value.type)  ? value.type
+                      : value.type == Type::F32 ? Type::U32
+                                                : Type::U64;
+    const int index = static_cast<int>(b.kernel().outputs.size());
+    b.kernel().outputs.push_back({name, type, Op::Or});
+    b.effect(Op::Reduce, index, {is_float(value.type) ? b.bitcast(value, type) : b.convert(value, type)});
+    return index;
+  }
+
+  void hand_on(int slot, Value mark) {
+    if (mark.is(0)) return;
+    const std::string& name = names_[slot];
+    const Symbol value = resolve(frame_.slots[slot]);
+    if (value.is(Kind::Conflict)) fail("it leaves `{}` as {}", name, value.text);
+    if (value.is(Kind::Vector) && second_names_.contains(slot))
+      fail("it makes `{}` a second name of a short vector", name);
+    if (value.input < 0 && value.items.empty() && !value.is(Kind::String))
+      fail("it makes {} for later code, `{}`", value.description(), name);
+    result_.exports.push_back({slot, value, output(name + "_assigned", mark)});
+    for (const Element& item : value.items) {
+      output(name, item.real);
+      if (item.imag) output(name, item.imag);
+    }
+  }
+
+  const LoopRequest& request_;
+  const LoopVariables& variables_;
+  const std::vector<std::string>& names_;
+  Frame frame_;
+  std::map<int, size_t> marks_;  // For each variable that is handed on, the slot that says it was assigned.
+  std::set<int> second_names_;   // Assigned from a variable that later code can also see.
+  LoweredLoop result_;
+};
+
+}  // namespace
+
+LoweredLoop lower_loop(Program& program, Host& host, const LoopRequest& request) {
+  return LoopLowering(program, host, request).lower();
+}
+
+}  // namespace qc::lower

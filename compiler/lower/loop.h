@@ -1,0 +1,44 @@
+// Turns a host loop into a kernel that runs once and does the loop's remaining iterations in order.
+#pragma once
+
+#include "compiler/lower/loop_variables.h"
+#include "compiler/lower/symbol.h"
+#include "compiler/sema/program.h"
+
+namespace qc::lower {
+
+// The roots are the function's slots. For a `for` loop these follow, and there is at least one item to do.
+enum LoopRoot : uint8_t {
+  First,  // The first item of a range, or a vector of all the items.
+  Step,
+  FromItem,  // Nothing, unless the interpreter has done some items.
+  ToItem,
+};
+
+struct LoopRequest {
+  const ast::Function& function;
+  const ast::Stmt& loop;
+  const LoopVariables& variables;
+  Type scalar = Type::F32;
+  bool wide = false;
+};
+
+struct LoweredLoop : Lowered {
+  // A variable that later code reads. Output `mark` says whether the loop assigned it; the numbers of a
+  // Number or Vector follow. Each output is the Or of one value's bits.
+  struct Export {
+    int slot;
+    Symbol value;
+    int mark;
+  };
+  std::vector<Export> exports;
+  int returned = -1;  // The output that says whether a `return` ended the loop.
+
+  // The loops that have {!parallel for} or {!serial for}.
+  std::vector<std::pair<Location, ast::LoopOrder>> orders;
+};
+
+// Throws an Error that says why, if no kernel could hold the loop.
+LoweredLoop lower_loop(Program& program, Host& host, const LoopRequest& request);
+
+}  // namespace qc::lower

@@ -1,0 +1,181 @@
+#include "compiler/lower/loop_variables.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace qc::lower {
+namespace {
+
+using ast::ExprKind;
+using ast::StmtKind;
+using Slots = std::vector<bool>;
+
+bool is_loop(const ast::Stmt& stmt) {
+  return stmt.kind == StmtKind::For || stmt.kind == StmtKind::While || stmt.kind == StmtKind::Repeat;
+}
+
+template <class Predicate>
+bool holds(const ast::Stmt& stmt, const Predicate& predicate) {
+  return predicate(stmt) || std::ranges::any_of(stmt.bodies, [&](const ast::Body& body) {
+           return std::ranges::any_of(body, [&](const auto& inner) { return holds(*inner, predicate); });
+         });
+}
+
+void add(Slots& slots, const Slots& more) {
+  for (size_t i = 0; i < slots.size(); ++i) slots[i] = slots[i] || more[i];
+}
+
+// Follows values forwards from one point of a function, and notes which are read before they are replaced.
+class Follower {
+ public:
+  Follower(const ast::Function& function, const ast::Stmt& loop)
+      : function_(function),
+        loop_(loop),
+        none_(function.slot_names.size()),
+        all_(none_.size(), true),
+        shared_(none_) {
+    read = assigned = held_ = jumped_ = returned_ = none_;
+    if (&function != &function.module->top_level) return;
+    for (const auto& stmt : function.body) {
+      if (stmt->kind != StmtKind::Define) continue;
+      for (const ast::Capture& capture : stmt->function->captures) shared_[capture.outer_slot] = true;
+    }
+  }
+
+  void from_start_of_iteration() {
+    held_ = all_;
+    iteration(loop_);
+  }
+
+  void from_end_of_loop(bool outlive) {
+    visit(function_.body);
+    if (function_.result) visit(*function_.result);
+    add(held_, returned_);
+    for (const ast::Parameter& output : function_.outputs) use(output.slot);
+    if (&function_ == &function_.module->top_level) use(outlive ? all_ : shared_);
+  }
+
+  Slots read, assigned;
+  bool is_outermost = true;
+
+ private:
+  bool holds_loop(const ast::Stmt& stmt) const {
+    return holds(stmt, [&](const ast::Stmt& inner) { return &inner == &loop_; });
+  }
+
+  void use(int slot) {
+    if (slot >= 0 && held_[slot]) read[slot] = true;
+  }
+
+  void use(const Slots& slots) {
+    for (int slot = 0; slot < std::ssize(slots); ++slot) use(slots[slot] ? slot : -1);
+  }
+
+  void capture(const ast::Function& inner) {
+    for (const ast::Capture& capture : inner.captures) use(capture.outer_slot);
+  }
+
+  void visit(const ast::Expr& expr) {
+    if (expr.kind == ExprKind::Name) use(expr.slot);
+    if (expr.kind == ExprKind::Call) use(shared_);
+    if (expr.function) capture(*expr.function);
+    for (const ast::ExprPtr& operand : expr.operands) visit(*operand);
+  }
+
+  void assign(const ast::Expr& target) {
+    if (target.kind != ExprKind::Name) return visit(target);
+    held_[target.slot] = false;
+    assigned[target.slot] = true;
+  }
+
+  void visit(const ast::Body& body) {
+    for (const auto& stmt : body) visit(*stmt);
+  }
+
+  void iteration(const ast::Stmt& loop) {
+    const Slots outer = std::exchange(jumped_, none_);
+    if (loop.kind == StmtKind::For) assign(*loop.targets[0]);
+    if (loop.kind == StmtKind::While) visit(*loop.value);
+    visit(loop.bodies[0]);
+    add(held_, std::exchange(jumped_, outer));
+    if (loop.kind == StmtKind::Repeat) visit(*loop.value);
+  }
+
+  void visit_loop(const ast::Stmt& stmt) {
+    if (stmt.kind == StmtKind::For) visit(*stmt.value);
+    const Slots skipped = stmt.kind == StmtKind::Repeat ? none_ : held_;
+    iteration(stmt);
+    if (&stmt == &loop_) {
+      held_ = all_;
+      if (holds(stmt, [](const ast::Stmt& inner) { return inner.kind == StmtKind::Return; }))
+        returned_ = all_;
+    } else if (holds_loop(stmt) && repeated_.insert(&stmt).second) {
+      // What the loop left comes round again.
+      is_outermost = false;
+      const Slots once = held_;
+      iteration(stmt);
+      add(held_, once);
+    }
+    add(held_, skipped);
+  }
+
+  void visit_branches(const ast::Stmt& stmt) {
+    const Slots before = held_;
+    const bool one_is_taken = stmt.kind == StmtKind::If ||
+                              (!stmt.targets.empty() && stmt.targets.back()->kind == ExprKind::Discard);
+    Slots after = one_is_taken ? none_ : before;
+    for (const ast::Body& body : stmt.bodies) {
+      held_ = before;
+      visit(body);
+      add(after, held_);
+    }
+    held_ = after;
+  }
+
+  void visit_try(const ast::Stmt& stmt) {
+    const Slots at_any_error = holds_loop(stmt) ? all_ : held_;
+    visit(stmt.bodies[0]);
+    const Slots succeeded = std::exchange(held_, at_any_error);
+    visit(stmt.bodies[1]);
+    add(held_, succeeded);
+  }
+
+  void visit(const ast::Stmt& stmt) {
+    if (is_loop(stmt)) return visit_loop(stmt);
+    if (stmt.value) visit(*stmt.value);
+    if (stmt.kind == StmtKind::Update || stmt.kind == StmtKind::Match) {
+      for (const ast::ExprPtr& target : stmt.targets) visit(*target);
+    }
+    if (stmt.function && !stmt.targets.empty()) capture(*stmt.function);
+    switch (stmt.kind) {
+      case StmtKind::If:
+      case StmtKind::Match: return visit_branches(stmt);
+      case StmtKind::Try: return visit_try(stmt);
+      case StmtKind::Break:
+      case StmtKind::Continue: return add(jumped_, std::exchange(held_, none_));
+      case StmtKind::Return: return add(returned_, std::exchange(held_, none_));
+      default:
+        for (const ast::ExprPtr& target : stmt.targets) assign(*target);
+    }
+  }
+
+  const ast::Function& function_;
+  const ast::Stmt& loop_;
+  const Slots none_, all_;
+  Slots shared_;  // Top-level variables that the file's functions read.
+  Slots held_, jumped_, returned_;
+  std::set<const ast::Stmt*> repeated_;
+};
+
+}  // namespace
+
+LoopVariables loop_variables(const ast::Function& function, const ast::Stmt& loop, bool outlive) {
+  Follower inside(function, loop);
+  inside.from_start_of_iteration();
+  Follower after(function, loop);
+  after.from_end_of_loop(outlive);
+  return {inside.assigned, inside.read, after.read, after.is_outermost};
+}
+
+}  // namespace qc::lower

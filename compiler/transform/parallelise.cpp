@@ -1,0 +1,229 @@
+#include "compiler/transform/parallelise.h"
+
+#include <algorithm>
+#include <map>
+
+#include "compiler/ir/rewriter.h"
+
+namespace qc::transform {
+namespace {
+
+using namespace ir;
+using analysis::Carried;
+using analysis::Plan;
+using Kind = Carried::Kind;
+
+// Nearly every extent is below this, and knowing so proves that index arithmetic is exact.
+constexpr int64_t usual_extent = int64_t{1} << 22;
+
+bool is_ranked(const Carried& carried) { return carried.kind == Kind::Last || carried.kind == Kind::Winner; }
+
+class Paralleliser : public Rewriter {
+ public:
+  Paralleliser(const Kernel& kernel, Builder& builder, const Plan& plan)
+      : Rewriter(kernel, builder), plan_(plan) {
+    for (const Carried& carried : plan.carried) {
+      if (is_ranked(carried)) watched_.insert(carried.chain.begin(), carried.chain.end());
+    }
+    for (const analysis::Scratch& scratch : plan.scratch) {
+      Buffer own{
+          source.buffers[scratch.buffer].name, source.buffers[scratch.buffer].type, {}, Space::Private};
+      for (const int64_t extent : scratch.extents) own.extents.push_back({extent});
+      own_buffers_[scratch.buffer] = b.add_buffer(std::move(own));
+    }
+  }
+
+ private:
+  Values rewrite(const Inst& inst) override {
+    if (is_access(inst.op)) return access(inst);
+    if (plan_.axes.empty()) return copy(inst);
+    if (inst.op == Op::Reduce) return {};
+    if (&inst == plan_.nest) return nest();
+    if (inst.op == Op::For || inst.op == Op::While) {
+      const std::span start = std::span(inst.operands).subspan(inst.op == Op::For ? 2 : 0);
+      return take_flags(inst.results, inst.results, loop(inst, with_flags(start, inst.results)));
+    }
+    if (std::ranges::none_of(inst.results, [&](Value result) { return watched_.contains(result.id); }))
+      return copy(inst);
+    const Value condition = (*this)[inst.operands[0]];
+    if (inst.op == Op::Select) {
+      flags_[inst.result().id] = b.select(condition, flag(inst.operands[1]), flag(inst.operands[2]));
+      return copy(inst);
+    }
+    const auto side = [&](int which) {
+      emit(inst.regions[which]);
+      return with_flags(inst.regions[which].yields, inst.results);
+    };
+    return take_flags(inst.results, inst.results,
+                      b.branch(
+                          condition, [&] { return side(0); }, [&] { return side(1); }));
+  }
+
+  // An update needs to be atomic only where positions may meet.
+  Values access(const Inst& inst) {
+    Values operands = (*this)[inst.operands];
+    const int buffer = own_buffers_.contains(inst.index) ? own_buffers_[inst.index] : inst.index;
+    Access how = inst.access;
+    if (!analysis::may_fault(source, inst)) how.site = -1;
+    if (inst.op == Op::Load) return {b.load(buffer, operands, how)};
+    if (inst.op == Op::Update && plan_.contended.contains(buffer)) return copy(inst, operands, how);
+    Value value = operands.back();
+    operands.pop_back();
+    if (inst.op == Op::Update) value = b.op(inst.combine, b.load(buffer, operands, how), value);
+    b.store(buffer, operands, value, how);
+    return {};
+  }
+
+  // Beside each watched value goes a flag that says whether this position has assigned it.
+  Value flag(Value old) { return watched_.contains(old.id) ? flags_.at(old.id) : boolean(true); }
+
+  // The new values, and then a flag for each that becomes a watched one of `results`.
+  Values with_flags(std::span<const Value> old, const Values& results) {
+    Values values = (*this)[old];
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (watched_.contains(results[i].id)) values.push_back(flag(old[i]));
+    }
+    return values;
+  }
+
+  // The reverse: notes the flags as those of `old`, and returns the values.
+  Values take_flags(std::span<const Value> old, const Values& results, Values values) {
+    size_t next = results.size();
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (watched_.contains(results[i].id)) flags_[old[i].id] = values[next++];
+    }
+    values.resize(results.size());
+    return values;
+  }
+
+  Values iteration(const Inst& loop, Value counter, const Values& carried) {
+    const Block& body = loop.regions[0];
+    Values arguments =
+        take_flags(std::span(body.arguments).subspan(loop.op == Op::For), loop.results, carried);
+    if (counter) arguments.insert(arguments.begin(), counter);
+    const Values yields = emit(body, arguments);
+    Values next = with_flags(std::span(body.yields).subspan(loop.op == Op::While), loop.results);
+    if (loop.op == Op::While) next.insert(next.begin(), yields[0]);
+    return next;
+  }
+
+  Values loop(const Inst& inst, const Values& start) {
+    if (inst.op == Op::While)
+      return b.repeat(start, [&](const Values& carried) { return iteration(inst, {}, carried); });
+    const Value first = (*this)[inst.operands[0]];
+    const Value last = (*this)[inst.operands[1]];
+    const auto axis = std::ranges::find(plan_.axes, &inst, &Plan::Axis::loop);
+    if (axis == plan_.axes.end()) {
+      return b.loop(first, last, start,
+                    [&](Value counter, const Values& carried) { return iteration(inst, counter, carried); });
+    }
+    const Value position = b.convert(b.leaf(Op::Position, axis->dimension), first.type);
+    return b.branch(
+        axis->is_ragged ? b.op(Op::Le, position, b.sub(last, first)) : boolean(true),
+        [&] { return iteration(inst, b.add(first, position), start); }, [&] { return start; });
+  }
+
+  Value start_value(const Carried& carried, Type type) {
+    if (carried.kind == Kind::Best) return b.leaf(Op::Param, b.add_param({"to_beat", type}));
+    if (is_ranked(carried) || type == Type::Bool) return zero(type);
+    // Adding to -0 changes no float, so that addition can be dropped.
+    return is_float(type) && carried.combine == Op::Add ? real(-0.0, type)
+                                                        : constant(identity(carried.combine, type));
+  }
+
+  Values nest() {
+    const Inst& inst = *plan_.nest;
+    Values start;
+    for (size_t i = 0; i < plan_.carried.size(); ++i)
+      start.push_back(start_value(plan_.carried[i], inst.results[i].type));
+    for (size_t i = 0; i < plan_.carried.size(); ++i) {
+      if (!is_ranked(plan_.carried[i])) continue;
+      watched_.insert(inst.results[i].id);
+      start.push_back(boolean(false));
+    }
+    if (std::ranges::count(plan_.carried, Kind::Best, &Carried::kind) > 0)
+      reports_winners_ = b.op(Op::Ne, b.leaf(Op::Param, b.add_param({"reports_winners"})), integer(0));
+    Values results = take_flags(inst.results, inst.results, loop(inst, start));
+    b.location = inst.location;
+    for (size_t i = 0; i < results.size(); ++i) report(plan_.carried[i], inst.results[i], results[i]);
+    for (const analysis::Scratch& scratch : plan_.scratch)
+      b.when(is_last_position(), [&] { copy_out(scratch); });
+    return results;
+  }
+
+  Value is_last_position() {
+    Value is_last = boolean(true);
+    for (int d = 0; d < std::ssize(plan_.axes); ++d)
+      is_last = b.both(is_last, b.op(Op::Eq, b.add(b.leaf(Op::Position, d), 1), b.size(b.kernel().grid[d])));
+    return is_last;
+  }
+
+  // The number of this position's iteration, in the order of the loops.
+  Value rank() {
+    Value number = integer(0);
+    for (const Plan::Axis& axis : plan_.axes)
+      number =
+          b.add(b.mul(number, b.size(b.kernel().grid[axis.dimension])), b.leaf(Op::Position, axis.dimension));
+    return number;
+  }
+
+  void reduce(const std::string& name, Op combine, Value value) {
+    b.kernel().outputs.push_back({name.empty() ? "carried" : name, value.type, combine});
+    b.effect(Op::Reduce, static_cast<int>(b.kernel().outputs.size()) - 1, {value});
+  }
+
+  void report(const Carried& carried, Value old, Value value) {
+    const std::string& name = source.values[old.id].name;
+    if (value.type == Type::Bool) value = b.convert(value, Type::I32);
+    if (!is_ranked(carried)) return reduce(name, carried.combine, value);
+    const Value assigned = carried.kind == Kind::Winner ? b.both(reports_winners_, flag(old)) : flag(old);
+    const Value priority = carried.first_wins ? b.op(Op::Neg, rank()) : rank();
+    const Value bits = b.bitcast(value, byte_size(value.type) == 4 ? Type::U32 : Type::U64);
+    const auto emit_words = [&] {
+      for (int half = 0; half < byte_size(value.type) / 4; ++half) {
+        const Value word = b.convert(b.op(Op::Shr, bits, integer(32L * half, bits.type)), Type::U32);
+        reduce(name, Op::Max,
+               b.add(b.mul(b.convert(priority, Type::I64), int64_t{1} << 32), b.convert(word, Type::I64)));
+      }
+    };
+    b.when(assigned.is(1) ? is_last_position() : assigned, emit_words);
+  }
+
+  void copy_out(const analysis::Scratch& scratch) {
+    const Access inside{.inside = analysis::every_dimension(source.buffers[scratch.buffer])};
+    for (int64_t offset : scratch.written) {
+      Values indices(scratch.extents.size());
+      for (size_t d = indices.size(); d-- > 0; offset /= scratch.extents[d])
+        indices[d] = integer(offset % scratch.extents[d]);
+      b.store(scratch.buffer, indices, b.load(own_buffers_[scratch.buffer], indices, inside), inside);
+    }
+  }
+
+  const Plan& plan_;
+  std::set<int> watched_;
+  std::unordered_map<int, Value> flags_;
+  std::map<int, int> own_buffers_;
+  Value reports_winners_;
+};
+
+}  // namespace
+
+Kernel parallelise(const Kernel& kernel, const Plan& plan, const Shape& grid) {
+  Builder builder(kernel);
+  builder.hoists_loads = false;
+  Interface& interface = builder.kernel();
+  interface.ordered = plan.axes.empty();
+  interface.wide = interface.wide || grid.count() >= int64_t{1} << 30;
+  if (!interface.ordered) interface.outputs.clear();
+  // A launch with nothing to report need not be waited for.
+  if (!contains(kernel.body, [&](const Inst& inst) { return analysis::may_fault(kernel, inst); }))
+    interface.sites.clear();
+  for (int d = 0; d < grid.rank; ++d) {
+    const Interval range{1, grid[d] <= usual_extent ? usual_extent : Interval::of(Type::I32).high};
+    interface.grid.push_back({1, builder.add_param({"grid" + std::to_string(d), Type::I32, range})});
+  }
+  Paralleliser(kernel, builder, plan).emit(kernel.body);
+  return builder.finish();
+}
+
+}  // namespace qc::transform

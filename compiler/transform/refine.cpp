@@ -1,0 +1,229 @@
+#include "compiler/transform/refine.h"
+
+#include <algorithm>
+
+#include "compiler/analysis/carried.h"
+#include "compiler/ir/dead_code.h"
+#include "compiler/ir/dependence.h"
+#include "compiler/ir/rewriter.h"
+
+namespace qc::transform {
+namespace {
+
+using namespace ir;
+using analysis::Outline;
+using analysis::Ranges;
+
+uint8_t dimensions_inside(Ranges& ranges, const Inst& access) {
+  const Buffer& buffer = ranges.kernel.buffers[access.index];
+  uint8_t inside = access.access.inside;
+  for (size_t d = 0; d < buffer.extents.size(); ++d) {
+    if (inside >> d & 1) continue;
+    const int64_t last = ranges.known.size(buffer.extents[d]) - 1;
+    inside |= ranges.proves_within(access, ranges.form(access.operands[d]), 0, last) << d;
+  }
+  return inside;
+}
+
+uint8_t proof(Ranges& ranges, const Inst& inst) {
+  if (is_access(inst.op)) return dimensions_inside(ranges, inst);
+  if (inst.op == Op::For) return !inst.results.empty() && ranges.trips(inst).low > 0;
+  if (inst.op == Op::Convert && is_float(inst.operands[0].type) && inst.result().type == Type::I32) {
+    const std::optional<analysis::Affine> form = ranges.affine(inst.operands[0]);
+    return form && !ranges.known(inst.result()) && ranges.interval(*form).within(Interval::of(Type::I32));
+  }
+  for (int side = 0; inst.op == Op::If && side < 2; ++side) {
+    if (contains(inst.regions[side], Op::Fault) && ranges.interval(inst.operands[0]).within(side, side))
+      return side + 1;
+  }
+  return 0;
+}
+
+class Refiner : public Rewriter {
+ public:
+  Refiner(const Outline& outline, Builder& builder, const Proofs& proofs)
+      : Rewriter(outline.kernel, builder), outline_(outline) {
+    auto next = proofs.begin();
+    walk(source.body, [&](const Inst& inst) {
+      proofs_[&inst] = *next++;
+      if (const Inst* load = inst.op == Op::Store ? updated_load(inst) : nullptr)
+        partners_.insert({{load, &inst}, {&inst, load}});
+    });
+  }
+
+ private:
+  Values rewrite(const Inst& inst) override {
+    const uint8_t proved = proofs_[&inst];
+    if (inst.op == Op::For) return close_forms(inst, proved);
+    if (inst.op == Op::If && proved) return emit(inst.regions[2 - proved]);
+    if (inst.op == Op::Convert && proved) return {as_int(inst.operands[0])};
+    if (!is_access(inst.op)) return copy(inst);
+    if (!partners_.contains(&inst)) return copy(inst, (*this)[inst.operands], access(inst));
+    if (inst.op == Op::Load) return {zero(inst.result().type)};
+    emit_update(inst, *partners_[&inst]);
+    return {};
+  }
+
+  Access access(const Inst& inst) {
+    Access refined = inst.access;
+    refined.inside = proofs_[&inst];
+    // Without their sites, loads of one element become one load.
+    return refined.inside == analysis::every_dimension(source.buffers[inst.index])
+               ? Access{.inside = refined.inside}
+               : refined;
+  }
+
+  Value as_int(Value whole) {
+    const Inst* inst = is_float(whole.type) ? source.definition(whole) : nullptr;
+    if (!inst || !is_exact(whole))
+      return b.convert(b.convert((*this)[whole], whole.type == Type::F64 ? Type::I64 : Type::I32), Type::I32);
+    if (inst->op == Op::Convert) return as_int(inst->operands[0]);
+    return b.op(inst->op, as_int(inst->operands[0]),
+                inst->op == Op::Neg ? Value{} : as_int(inst->operands[1]));
+  }
+
+  // A whole float that depends on a counter has whole operands; one that does not, such as n*0.5, may not.
+  bool is_exact(Value whole) const {
+    const Inst& inst = *source.definition(whole);
+    const bool is_linear =
+        inst.op == Op::Add || inst.op == Op::Sub || inst.op == Op::Mul || inst.op == Op::Neg;
+    return (is_linear || inst.op == Op::Convert) && varies_(whole);
+  }
+
+  // Whether nothing between the two instructions of one block writes or faults.
+  bool is_quiet_between(const Inst& first, const Inst& last) const {
+    const auto [owner, region] = outline_.place(last);
+    if (!owner || outline_.place(first) != outline_.place(last)) return false;
+    const auto acts = [&](const Inst& inst) { return has_effect(source, inst); };
+    bool is_between = false;
+    for (const auto& inst : owner->regions[region].insts) {
+      if (inst.get() == &last) break;
+      const auto holds_effect = [&](const Block& inner) { return contains(inner, acts); };
+      if (is_between && (acts(*inst) || std::ranges::any_of(inst->regions, holds_effect))) return false;
+      is_between = is_between || inst.get() == &first;
+    }
+    return true;
+  }
+
+  // The load whose element a store combines with another value and writes back, if nothing else uses it.
+  const Inst* updated_load(const Inst& store) const {
+    const Buffer& buffer = source.buffers[store.index];
+    const Inst* change = source.definition(store.operands.back());
+    if (!change || !analysis::is_update(change->op) || outline_.uses(change->result()).size() > 1 ||
+        buffer.space != Space::Global || byte_size(buffer.type) < 4) {
+      return nullptr;
+    }
+    for (int side = 0; side < (change->op == Op::Sub ? 1 : 2); ++side) {
+      const Inst* load = source.definition(change->operands[side], Op::Load);
+      if (load && load->index == store.index && load->access.mode == store.access.mode &&
+          std::ranges::equal(load->operands, source.indices(store)) &&
+          outline_.uses(load->result()).size() == 1 && is_quiet_between(*load, store)) {
+        return load;
+      }
+    }
+    return nullptr;
+  }
+
+  void emit_update(const Inst& store, const Inst& load) {
+    const Inst& change = *source.definition(store.operands.back());
+    const Value operand = (*this)[change.operands[change.operands[0] == load.result() ? 1 : 0]];
+    const bool subtracts = change.op == Op::Sub;
+    b.location = load.location;
+    b.update(store.index, (*this)[load.operands], subtracts ? Op::Add : change.op,
+             subtracts ? b.op(Op::Neg, operand) : operand, access(load));
+  }
+
+  // `value` less its multiple of `variable`, if that is the same in every iteration.
+  std::optional<Linear> invariant_part(const Inst& loop, Value value, Value variable) const {
+    if (value.type != Type::I32 && value.type != Type::I64) return std::nullopt;
+    Linear rest = Linear::of(source, value);
+    rest.add(variable, -rest.coefficient(variable));
+    const auto varies = [&](const Linear::Term& term) { return outline_.is_within(term.value.id, loop); };
+    return std::ranges::any_of(rest.terms, varies) ? std::nullopt : std::optional(rest);
+  }
+
+  // base + factor * times
+  Value line(const Linear& base, Value factor, Value times) {
+    Linear mapped{base.type, base.constant};
+    for (const auto& [value, coefficient] : base.terms)
+      mapped.add(Linear::of(b.kernel(), (*this)[value]), coefficient);
+    return b.add(b.sum(mapped), b.mul(factor, b.convert(times, base.type)));
+  }
+
+  // What each iteration adds to a carried integer that is also read, if that is always the same.
+  Value increment(const Inst& loop, size_t i, const analysis::Carried& carried) {
+    const Value before = loop.regions[0].arguments[i + 1];
+    const Value after = loop.regions[0].yields[i];
+    const std::optional<Linear> step = invariant_part(loop, after, before);
+    if (carried.kind != analysis::Carried::Kind::Recurrence || !step ||
+        Linear::of(source, after).coefficient(before) != 1)
+      return {};
+    return line(*step, zero(after.type), integer(0));
+  }
+
+  // What the last iteration leaves, if that follows from its counter alone.
+  Value final_value(const Inst& loop, Value yield) {
+    if (!outline_.is_within(yield.id, loop)) return (*this)[yield];
+    const Value counter = loop.regions[0].arguments[0];
+    const std::optional<Linear> base = invariant_part(loop, yield, counter);
+    if (!base) return {};
+    return line(*base, integer(Linear::of(source, yield).coefficient(counter), yield.type),
+                (*this)[loop.operands[1]]);
+  }
+
+  // Replaces carried values by formulas; those that nothing needs any more are then dead code.
+  Values close_forms(const Inst& loop, bool always_runs) {
+    const Block& body = loop.regions[0];
+    const Value first = (*this)[loop.operands[0]];
+    const Value last = (*this)[loop.operands[1]];
+    Values start = (*this)[std::span(loop.operands).subspan(2)];
+    const std::vector<analysis::Carried> carried = analysis::classify_carried(outline_, loop);
+    Values steps;
+    for (size_t i = 0; i < start.size(); ++i) {
+      steps.push_back(increment(loop, i, carried[i]));
+      if (always_runs && outline_.uses(body.arguments[i + 1]).empty()) start[i] = zero(start[i].type);
+    }
+    const auto after = [&](size_t i, Value counter) {
+      const Type type = start[i].type;
+      return b.add(start[i], b.mul(steps[i], b.sub(b.convert(counter, type), b.convert(first, type))));
+    };
+    b.location = loop.location;
+    Values results = b.loop(first, last, start, [&](Value counter, Values arguments) {
+      for (size_t i = 0; i < start.size(); ++i) arguments[i] = steps[i] ? after(i, counter) : arguments[i];
+      arguments.insert(arguments.begin(), counter);
+      return emit(body, arguments);
+    });
+    for (size_t i = 0; i < start.size(); ++i) {
+      const Value runs = always_runs ? boolean(true) : b.op(Op::Le, first, last);
+      const Value closed = steps[i]      ? b.add(after(i, last), steps[i])
+                           : always_runs ? final_value(loop, body.yields[i])
+                                         : Value{};
+      if (closed) results[i] = b.select(runs, closed, start[i]);
+    }
+    return results;
+  }
+
+  const Outline& outline_;
+  const Dependence varies_{source, [](const Inst& inst) {
+                             return inst.op == Op::For || inst.op == Op::While || inst.op == Op::Load;
+                           }};
+  std::unordered_map<const Inst*, uint8_t> proofs_;
+  std::unordered_map<const Inst*, const Inst*> partners_;  // The load and the store of an update, both ways.
+};
+
+}  // namespace
+
+Proofs prove(Ranges& ranges) {
+  Proofs proofs;
+  walk(ranges.kernel.body, [&](const Inst& inst) { proofs.push_back(proof(ranges, inst)); });
+  return proofs;
+}
+
+Kernel refine(const Outline& outline, const Proofs& proofs) {
+  Builder builder(outline.kernel);
+  builder.hoists_loads = false;
+  Refiner(outline, builder, proofs).emit(outline.kernel.body);
+  return builder.finish();
+}
+
+}  // namespace qc::transform

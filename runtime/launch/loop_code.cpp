@@ -1,0 +1,218 @@
+#include "runtime/launch/loop_code.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/ir/rewriter.h"
+#include "compiler/lower/specialise.h"
+#include "compiler/transform/parallelise.h"
+#include "runtime/launch/timing.h"
+
+namespace qc {
+namespace {
+
+using analysis::Carried;
+using ir::Op;
+using Kind = Carried::Kind;
+
+// Each round of refining resolves one level of a nest.
+constexpr int most_refinements = 8;
+// After this many kernels for one plan, the next is general.
+constexpr int most_specialised = 4;
+
+Number from_bits(uint64_t bits, Type type) {
+  if (type == Type::Bool) return Number::of_integer(bits != 0, type);
+  return ir::evaluate(Op::Bitcast, type,
+                      std::array{Number::of_integer(
+                          static_cast<int64_t>(byte_size(type) == 4 ? static_cast<uint32_t>(bits) : bits),
+                          byte_size(type) == 4 ? Type::U32 : Type::U64)});
+}
+
+// The value that `best`, and nothing short of it, beats.
+Number just_short_of(Number best, const Carried& search) {
+  const int direction = search.combine == Op::Max ? -1 : 1;
+  if (!search.first_wins) return best;
+  if (is_integer(best.type))
+    return ir::evaluate(direction < 0 ? Op::Sub : Op::Add, best.type,
+                        std::array{best, Number::of_integer(1, best.type)});
+  best.real = best.type == Type::F32
+                  ? std::nextafter(static_cast<float>(best.real), static_cast<float>(direction) * HUGE_VALF)
+                  : std::nextafter(best.real, direction * HUGE_VAL);
+  return best;
+}
+
+// Takes a carried value's outputs from the front of `outputs`, and gives what the loop leaves in it.
+Number final_value(const Carried& carried, const Number& start, std::span<const Number>& outputs) {
+  const bool is_ranked = carried.kind == Kind::Last || carried.kind == Kind::Winner;
+  const std::span<const Number> own = outputs.first(is_ranked && byte_size(start.type) == 8 ? 2 : 1);
+  outputs = outputs.subspan(own.size());
+  if (own[0].integer == ir::identity(is_ranked ? Op::Max : carried.combine, own[0].type).integer)
+    return start;
+  if (is_ranked) {
+    const auto word = [](const Number& output) -> uint64_t { return static_cast<uint32_t>(output.integer); };
+    return from_bits(word(own.front()) | (own.size() > 1 ? word(own.back()) << 32 : 0), start.type);
+  }
+  return ir::evaluate(carried.combine, start.type,
+                      std::array{start, Number::of_integer(own[0].integer, start.type)});
+}
+
+}  // namespace
+
+LoopCode::LoopCode(lower::LoweredLoop lowered)
+    : lowered_(std::move(lowered)),
+      first_stage_(
+          ir::rewrite_as_written(lowered_.kernel, lowered_.kernel,
+                                 [](ir::Rewriter& r, const ir::Inst& inst) { return r.copy(inst); })) {}
+
+bool LoopCode::bind(std::span<const Value> roots, Globals& globals) {
+  return binding_.bind(lowered_, roots, globals, {}) == Binding::Fit::Exact;
+}
+
+bool LoopCode::has_verdict() const {
+  return judged_ && std::ranges::all_of(premises_, [&](const auto& premise) {
+           return binding_.params[premise.first].integer == premise.second;
+         });
+}
+
+LoopCode::Stage* LoopCode::refined(Stage& stage, const transform::Proofs& proofs) {
+  const auto [entry, is_new] = stage.next.try_emplace(proofs);
+  if (is_new) {
+    ir::Kernel kernel = transform::refine(stage.outline, proofs);
+    if (ir::print(kernel) != ir::print(stage.kernel))
+      entry->second = std::make_unique<Stage>(std::move(kernel));
+  }
+  return entry->second.get();
+}
+
+const analysis::Verdict& LoopCode::judge(analysis::NestOptions options) {
+  if (has_verdict()) return verdict_;
+  options.orders = lowered_.orders;
+  premises_.clear();
+  Stage* next = &first_stage_;
+  for (int round = 0; next; ++round) {
+    judged_ = next;
+    analysis::Ranges ranges(judged_->outline, binding_.params);
+    next = round < most_refinements ? refined(*judged_, transform::prove(ranges)) : nullptr;
+    if (!next) verdict_ = analysis::judge_nest(ranges, options);
+    for (size_t i = 0; i < binding_.params.size(); ++i) {
+      if (ranges.known.consulted[i]) premises_.emplace_back(i, binding_.params[i].integer);
+    }
+  }
+  return verdict_;
+}
+
+bool LoopCode::fits(const Compiled& compiled) const {
+  for (size_t i = 0; i < params_.size(); ++i) {
+    const int64_t bits = params_[i].integer;
+    if (compiled.sources[i].pinned.value_or(bits) != bits ||
+        !ir::Interval{bits, bits}.within(compiled.interface.params[i].range))
+      return false;
+  }
+  return compiled.interface.wide || !is_wide(verdict_.grid.count());
+}
+
+LoopCode::Compiled LoopCode::compile(Device& device, bool pins) {
+  lower::Lowered lowered{.kernel = transform::parallelise(judged_->kernel, verdict_.plan, verdict_.grid),
+                         .params = lowered_.params};
+  lowered.params.resize(lowered.kernel.params.size());
+  for (size_t i = 0; i < params_.size(); ++i) lowered.params[i].value = params_[i];
+  if (pins) lower::pin_small_parameters(lowered);
+  std::unique_ptr<Executable> executable =
+      compile_timed(device, lower::specialise(lowered.kernel, lowered.params));
+  return {verdict_.plan, &device, lowered.kernel, std::move(lowered.params), std::move(executable)};
+}
+
+const Executable* LoopCode::prepare(Device& device, bool may_compile) {
+  params_ = binding_.params;
+  for (int d = 0; d < verdict_.grid.rank; ++d) params_.push_back(Number::of_integer(verdict_.grid[d]));
+  int alike = 0;
+  for (const Compiled& compiled : judged_->compiled) {
+    if (compiled.device != &device || compiled.plan != verdict_.plan) continue;
+    ++alike;
+    prepared_ = &compiled;
+    if (fits(compiled)) return compiled.executable.get();
+  }
+  if (!may_compile) return nullptr;
+  prepared_ = &judged_->compiled.emplace_front(compile(device, alike < most_specialised));
+  return prepared_->executable.get();
+}
+
+std::vector<Number> LoopCode::launch() {
+  std::vector<Number> outputs;
+  for (const ir::Output& output : prepared_->interface.outputs)
+    outputs.push_back(ir::identity(output.combine, output.type));
+  binding_.buffers.resize(prepared_->interface.buffers.size());
+  prepared_->executable->run({params_, binding_.buffers, outputs});
+  return outputs;
+}
+
+// The kernel does the nest alone. The code before and after it only converts numbers, and is evaluated here.
+std::vector<Number> LoopCode::run_in_parallel() {
+  const ir::Inst& nest = *verdict_.plan.nest;
+  const std::vector<Carried>& carried = verdict_.plan.carried;
+  analysis::KnownValues known(kernel(), binding_.params, [&](int buffer, std::span<const Number> indices) {
+    Array& array = *binding_.buffers[buffer];
+    int64_t offset = 0;
+    for (int d = 0; d < array.rank(); ++d) offset = offset * array.shape()[d] + indices[d].integer;
+    const Number item = array.get(offset);
+    const bool is_imaginary = std::ssize(indices) > array.rank() && indices.back().integer == 1;
+    const Type type = ir::register_type(item.type);
+    return is_imaginary ? Number::of_real(item.imag, type) : Number::of_integer(item.integer, type);
+  });
+  const auto results = [&] {
+    const std::vector<Number> outputs = launch();
+    std::span<const Number> rest = outputs;
+    std::vector<Number> values;
+    for (size_t i = 0; i < carried.size(); ++i)
+      values.push_back(final_value(carried[i], known(nest.operands[i + 2]).value(), rest));
+    return values;
+  };
+
+  const size_t best = std::ranges::find(carried, Kind::Best, &Carried::kind) - carried.begin();
+  if (best < carried.size())
+    params_.insert(params_.end(), {known(nest.operands[best + 2]).value(), Number::of_integer(0)});
+  std::vector<Number> values = results();
+  if (std::ranges::count(carried, Kind::Winner, &Carried::kind) > 0) {
+    const Number start = known(nest.operands[best + 2]).value();
+    const bool has_improved = ir::evaluate(Op::Ne, Type::Bool, std::array{values[best], start}).is_true() &&
+                              !std::isnan(start.as_double());
+    params_.end()[-2] = has_improved ? just_short_of(values[best], carried[best]) : start;
+    params_.back().integer = 1;
+    values = results();
+  }
+  for (size_t i = 0; i < values.size(); ++i) known.set(nest.results[i], values[i]);
+
+  std::vector<Number> outputs(kernel().outputs.size());
+  for (const auto& inst : kernel().body.insts) {
+    if (inst->op == Op::Reduce) outputs[inst->index] = known(inst->operands[0]).value();
+  }
+  return outputs;
+}
+
+Value LoopCode::exported(const lower::LoweredLoop::Export& variable, std::span<const Number> outputs) const {
+  const lower::Symbol& form = variable.value;
+  if (form.is(lower::Symbol::Kind::String)) return Value::of_string(form.text);
+  if (form.items.empty()) return *binding_.inputs[form.input];
+  size_t next = variable.mark + 1;
+  const auto item = [&] {
+    if (is_integer(form.type)) return Number::of_integer(outputs[next++].integer, form.type);
+    const auto part = [&] { return from_bits(outputs[next++].integer, real_type(form.type)); };
+    const Number real = part();
+    return is_complex(form.type) ? Number::of_complex({real.real, part().real}, form.type) : real;
+  };
+  if (form.is(lower::Symbol::Kind::Number)) return item();
+  auto vector = std::make_shared<Array>(form.type, form.shape);
+  for (int64_t i = 0; i < vector->count(); ++i) vector->set(i, item());
+  vector->widens = form.type == Type::I32 || form.type == Type::Bool;
+  return vector;
+}
+
+bool LoopCode::run(std::span<Value> slots) {
+  const std::vector<Number> outputs = verdict_.plan.axes.empty() ? launch() : run_in_parallel();
+  for (const lower::LoweredLoop::Export& variable : lowered_.exports) {
+    if (outputs[variable.mark].is_true()) slots[variable.slot] = exported(variable, outputs);
+  }
+  return lowered_.returned >= 0 && outputs[lowered_.returned].is_true();
+}
+
+}  // namespace qc

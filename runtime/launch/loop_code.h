@@ -1,0 +1,70 @@
+// One lowering of a host loop, and the kernels made from it.
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "compiler/analysis/nest.h"
+#include "compiler/lower/loop.h"
+#include "compiler/transform/refine.h"
+#include "runtime/devices/device.h"
+#include "runtime/launch/variant.h"
+
+namespace qc {
+
+// Each run is bind(), judge(), prepare() and then run().
+class LoopCode {
+ public:
+  explicit LoopCode(lower::LoweredLoop lowered);
+
+  // Whether the code fits these values, which must stay in place until the run ends.
+  bool bind(std::span<const Value> roots, Globals& globals);
+  const Binding& binding() const { return binding_; }
+
+  // Whether the numbers that the last verdict rests on are unchanged.
+  bool has_verdict() const;
+  const analysis::Verdict& judge(analysis::NestOptions options);
+  const ir::Kernel& kernel() const { return judged_->kernel; }
+
+  // Finds the kernel for the verdict. Returns null if there is none yet and `may_compile` is false.
+  const Executable* prepare(Device& device, bool may_compile);
+  // Assigns the variables that later code reads. Returns whether a `return` ended the loop.
+  bool run(std::span<Value> slots);
+
+ private:
+  struct Compiled {
+    analysis::Plan plan;
+    Device* device;
+    ir::Interface interface;
+    std::vector<lower::ParamSource> sources;
+    std::unique_ptr<Executable> executable;
+  };
+  // The kernel after some rounds of proving and refining.
+  struct Stage {
+    explicit Stage(ir::Kernel refined) : kernel(std::move(refined)), outline(kernel) {}
+    ir::Kernel kernel;
+    analysis::Outline outline;
+    std::map<transform::Proofs, std::unique_ptr<Stage>> next;  // Null where refining changes nothing.
+    std::list<Compiled> compiled;
+  };
+
+  static Stage* refined(Stage& stage, const transform::Proofs& proofs);
+  bool fits(const Compiled& compiled) const;
+  Compiled compile(Device& device, bool pins);
+  std::vector<Number> launch();
+  std::vector<Number> run_in_parallel();
+  Value exported(const lower::LoweredLoop::Export& variable, std::span<const Number> outputs) const;
+
+  lower::LoweredLoop lowered_;
+  Stage first_stage_;
+  Binding binding_;
+
+  Stage* judged_ = nullptr;
+  analysis::Verdict verdict_;
+  std::vector<std::pair<size_t, int64_t>> premises_;  // Parameters, and their bits.
+
+  const Compiled* prepared_ = nullptr;
+  std::vector<Number> params_;
+};
+
+}  // namespace qc

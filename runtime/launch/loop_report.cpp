@@ -1,0 +1,115 @@
+#include "runtime/launch/loop_report.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/analysis/race.h"
+
+namespace qc {
+namespace {
+
+using analysis::Carried;
+using analysis::Obstacle;
+
+std::string listed(const std::vector<std::string>& items) {
+  std::string text;
+  for (size_t i = 0; i < items.size(); ++i)
+    text += (i == 0 ? "" : i + 1 < items.size() ? ", " : " and ") + items[i];
+  return text;
+}
+
+// The access as it is written, such as `x[i-1]`, or else the array's name.
+std::string access_text(const ir::Kernel& kernel, const ir::Inst& access, Location from) {
+  const Location at = access.location;
+  const std::string_view rest = at.file->line(at.line).substr(at.column - 1);
+  std::string_view written = kernel.buffers[access.index].name;
+  int depth = 0;
+  for (size_t i = 0; i < rest.size() && (depth > 0 || rest.find_first_of(" (=;,", i) != i); ++i) {
+    depth += (rest[i] == '[') - (rest[i] == ']');
+    if (rest[i] != ']' || depth > 0) continue;
+    written = rest.substr(0, i + 1);
+    break;
+  }
+  return fmt::format("`{}` ({})", written, line_text(at, from));
+}
+
+std::string conflict_text(const ir::Kernel& kernel, const ir::Inst& writer, const ir::Inst& other,
+                          Location from) {
+  const std::string_view assertion = "if they never meet, put {!parallel for} before the loop";
+  return fmt::format(
+      "one iteration {} {} and another {} {}, which may be the same element; {}{}", analysis::verb(writer.op),
+      access_text(kernel, writer, from), analysis::verb(other.op), access_text(kernel, other, from),
+      other.op == ir::Op::Load ? "if the old values are meant, read from a copy, or " : "", assertion);
+}
+
+void describe(std::vector<std::string>& parts, std::string_view before, std::vector<std::string> names) {
+  std::erase(names, "");
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  for (std::string& name : names) name = fmt::format("`{}`", name);
+  if (!names.empty()) parts.push_back(fmt::format("{} {}", before, listed(names)));
+}
+
+}  // namespace
+
+std::string line_text(Location location, Location from) {
+  return location.file == from.file ? fmt::format("line {}", location.line) : location.file_and_line();
+}
+
+std::string loops_text(std::span<const Location> loops, Location from) {
+  std::vector<std::string> lines;
+  for (const Location& loop : loops) {
+    if (std::ranges::count(lines, line_text(loop, from)) == 0) lines.push_back(line_text(loop, from));
+  }
+  return fmt::format("the loop{} on {}", loops.size() > 1 ? "s" : "", listed(lines));
+}
+
+std::string obstacle_text(const ir::Kernel& kernel, const Obstacle& obstacle, Location from) {
+  switch (obstacle.kind) {
+    case Obstacle::Kind::None: return "it has few iterations";
+    case Obstacle::Kind::Attribute: return "it is marked {!serial for}";
+    case Obstacle::Kind::Unknown: return "each iteration decides whether there is a next";
+    case Obstacle::Kind::NoEffect: return "nothing that later code reads needs its iterations";
+    case Obstacle::Kind::TooLong: return "it has 2^31 iterations or more; split it into two nested loops";
+    case Obstacle::Kind::Conflict: return conflict_text(kernel, *obstacle.writer, *obstacle.other, from);
+    case Obstacle::Kind::Recurrence: break;
+  }
+  return fmt::format(
+      "{} reads the {} that an earlier iteration left{}; assign it before reading it, or only update it, "
+      "with one of += *= ^^= __= |= &= ~=",
+      line_text(obstacle.other->location, from),
+      obstacle.variable.empty() ? "value" : fmt::format("`{}`", obstacle.variable),
+      obstacle.writer ? " on " + line_text(obstacle.writer->location, from) : "");
+}
+
+std::string plan_text(const ir::Kernel& kernel, const analysis::Verdict& verdict, Location from) {
+  const analysis::Plan& plan = verdict.plan;
+  std::vector<Location> loops;
+  for (const analysis::Plan::Axis& axis : plan.axes) loops.push_back(axis.loop->location);
+  std::vector<std::string> parts{
+      fmt::format("{} as a grid of {}", loops_text(loops, from), verdict.grid.text())};
+
+  const auto carried = [&](Carried::Kind kind) {
+    std::vector<std::string> names;
+    for (size_t i = 0; i < plan.carried.size(); ++i) {
+      const ir::Value result = plan.nest->results[i];
+      if (plan.carried[i].kind == kind && result.type != Type::Bool)
+        names.push_back(analysis::carried_name(kernel, plan.carried[i]));
+    }
+    return names;
+  };
+  describe(parts, "reduces", carried(Carried::Kind::Reduction));
+  describe(parts, "searches for", carried(Carried::Kind::Best));
+  std::vector<std::string> names;
+  for (const int buffer : plan.contended) names.push_back(kernel.buffers[buffer].name);
+  describe(parts, "atomic updates of", std::exchange(names, {}));
+  for (const analysis::Scratch& scratch : plan.scratch) names.push_back(kernel.buffers[scratch.buffer].name);
+  describe(parts, "each position has its own", names);
+  if (verdict.may_fault) parts.emplace_back("some checks remain");
+
+  std::string text;
+  for (const std::string& part : parts) text += (text.empty() ? "" : "; ") + part;
+  return text;
+}
+
+}  // namespace qc

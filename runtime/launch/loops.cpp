@@ -1,0 +1,321 @@
+#include "runtime/launch/loops.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "compiler/support/error.h"
+#include "runtime/launch/loop_code.h"
+#include "runtime/launch/loop_report.h"
+
+namespace qc {
+namespace {
+
+// Costs, in IR instructions that the interpreter would get through in the same time. They are counted rather
+// than timed, so that a program takes the same path, and rounds its sums alike, each time it runs.
+constexpr double compile_cost = 400'000;
+constexpr double analysis_cost = 8'000;
+constexpr double call_cost = 300;
+constexpr double copy_cost_per_byte = 0.02;
+// Native code gets through this much in the time that it takes to start threads or a GPU kernel.
+constexpr double launch_work = 100'000;
+// A GPU is no faster than one core on so few positions.
+constexpr int64_t few_positions = 32;
+
+constexpr size_t most_lowerings = 16;
+constexpr int64_t longest_patience = 1 << 16;
+
+// The first iterations may store the wider values themselves, and an array must not widen unless they do.
+class CautiousHost : public LiveHost {
+ public:
+  using LiveHost::LiveHost;
+  void widen(int input, Type type) override {
+    if (!may_widen) fail("it changes the element type of an array");
+    LiveHost::widen(input, type);
+  }
+  bool may_widen = false;
+};
+
+// The arrays that a loop writes, as they were before it.
+class Snapshot {
+ public:
+  explicit Snapshot(std::span<Array* const> arrays) {
+    for (Array* array : arrays)
+      copies_.emplace_back(array, std::vector(array->read(), array->read() + array->bytes()));
+  }
+  void restore() const {
+    for (const auto& [array, bytes] : copies_) std::ranges::copy(bytes, array->write());
+  }
+
+ private:
+  std::vector<std::pair<Array*, std::vector<std::byte>>> copies_;
+};
+
+std::vector<Array*> written_arrays(const LoopCode& code) {
+  std::vector<Array*> arrays;
+  for (size_t i = 0; i < code.kernel().buffers.size(); ++i) {
+    if (code.kernel().buffers[i].written && code.binding().buffers[i])
+      arrays.push_back(code.binding().buffers[i]);
+  }
+  return arrays;
+}
+
+bool is_disabled(const Options& options, std::string_view pass) {
+  return std::ranges::count(options.tuning.disabled_passes, pass) > 0;
+}
+
+}  // namespace
+
+struct Loops::Record {
+  lower::LoopVariables variables;
+  std::list<LoopCode> lowerings;  // The latest used comes first.
+  bool ignores_costs = false;
+
+  double work_per_iteration = -1;  // At the last offer; negative until then.
+  bool may_stop = false;
+  bool has_compiled = false;
+  double entry_cost = call_cost;
+  double interpreted_work = 0;  // Since the last compilation.
+
+  // What lowering refuses, it may accept with the types or sizes that come later. It is tried less and less.
+  std::string refusal;
+  int64_t patience = 0;
+  int64_t iterations_to_wait = 0;
+
+  bool is_explained = false;
+};
+
+Loops::Loops(const Options& options, Program& program, Globals& globals)
+    : options_(options), program_(program), globals_(globals) {}
+
+Loops::~Loops() = default;
+
+void Loops::forget_kernels() {
+  for (const auto& entry : records_) entry.second->lowerings.clear();
+}
+
+LoopRun::LoopRun(Loops& loops, Launcher& launcher, const ast::Function& function, const ast::Stmt& loop,
+                 Items items)
+    : loops_(loops),
+      launcher_(launcher),
+      function_(function),
+      loop_(loop),
+      items_(std::move(items)),
+      outer_(std::exchange(loops.innermost_, this)) {
+  std::unique_ptr<Loops::Record>& record = loops.records_[&loop];
+  if (!record) {
+    record = std::make_unique<Loops::Record>(
+        lower::loop_variables(function, loop, function.module != loops.script_));
+    record->ignores_costs = is_checking() || is_disabled(loops.options_, "loop-costs");
+  }
+  record_ = record.get();
+  if (!is_checking() && (loops.options_.check || loops.options_.device == "reference")) {
+    record_->refusal = "the reference device runs everything as written";
+  } else if (items_.count >= 0 && !items_.first.is_defined()) {
+    record_->refusal = "it does not run over a range or a vector";
+  } else if (!record_->refusal.empty()) {
+    next_offer_ =
+        record_->iterations_to_wait <= items_.count ? 0 : std::max<int64_t>(record_->iterations_to_wait, 0);
+  } else {
+    wait_for(record_->work_per_iteration < 0 ? 0 : record_->entry_cost);
+  }
+}
+
+LoopRun::~LoopRun() {
+  loops_.innermost_ = outer_;
+  count_interpreted();
+}
+
+void LoopRun::count_interpreted() {
+  const int64_t interpreted = std::max<int64_t>(iteration_, 0) - counted_;
+  counted_ += interpreted;
+  record_->interpreted_work += static_cast<double>(interpreted) * std::max(record_->work_per_iteration, 0.0);
+  record_->iterations_to_wait -= interpreted;
+}
+
+bool LoopRun::is_checking() const { return loops_.options_.check && loop_.order == ast::LoopOrder::Parallel; }
+
+// The work that is sure to come, or for a loop that may stop at any time, as much as it has done.
+double LoopRun::work_in_sight() const {
+  const int64_t done = std::max<int64_t>(iteration_, 0);
+  return static_cast<double>(record_->may_stop ? done : items_.count - done) * record_->work_per_iteration;
+}
+
+// Asks for the next offer when that much work is in sight.
+void LoopRun::wait_for(double work) {
+  const double iterations = std::ceil(work / record_->work_per_iteration);
+  next_offer_ = work <= 0 || record_->ignores_costs || work_in_sight() >= work ? iteration_ + 1
+                : record_->may_stop ? std::max(iteration_ + 1, static_cast<int64_t>(iterations))
+                                    : never;
+}
+
+std::vector<Value> LoopRun::roots(std::span<const Value> slots) const {
+  std::vector<Value> values(slots.begin(), slots.end());
+  if (loop_.kind != ast::StmtKind::For) return values;
+  values.insert(values.end(),
+                {items_.first, items_.step, iteration_ > 0 ? Number::of_count(iteration_) : Value{},
+                 Number::of_count(items_.count - 1)});
+  return values;
+}
+
+LoopCode& LoopRun::lower(std::span<const Value> roots) {
+  lower::LoopRequest request{function_, loop_, record_->variables, loops_.options_.scalar};
+  for (;;) {
+    CautiousHost host(roots, loops_.globals_);
+    host.may_widen = record_->patience > 1 || is_checking();
+    try {
+      lower::LoweredLoop lowered = lower::lower_loop(loops_.program_, host, request);
+      if (!request.wide && host.has_wide_array()) {
+        request.wide = true;
+        continue;
+      }
+      if (record_->lowerings.size() == most_lowerings) {
+        launcher_.synchronize();
+        record_->lowerings.pop_back();
+      }
+      return record_->lowerings.emplace_front(std::move(lowered));
+    } catch (const lower::Widened&) {
+      continue;
+    }
+  }
+}
+
+LoopCode* LoopRun::find_code(std::span<const Value> roots) {
+  std::list<LoopCode>& known = record_->lowerings;
+  for (auto code = known.begin(); code != known.end(); ++code) {
+    if (!code->bind(roots, loops_.globals_)) continue;
+    known.splice(known.begin(), known, code);
+    return &known.front();
+  }
+  try {
+    LoopCode& code = lower(roots);
+    if (!code.bind(roots, loops_.globals_))
+      throw std::logic_error("a loop does not fit the values that it was lowered for");
+    return &code;
+  } catch (Error& error) {
+    const Location at = error.first().location;
+    record_->refusal =
+        error.first().message +
+        (at && at.line != loop_.location.line ? " (" + line_text(at, loop_.location) + ")" : "");
+    return nullptr;
+  }
+}
+
+LoopRun::Outcome LoopRun::offer(std::span<Value> slots, bool is_guarded) {
+  count_interpreted();
+  next_offer_ = never;
+  if (iteration_ == items_.count) return Outcome::Declined;
+  if (!parallel_inside_.empty()) explain_interpreted();
+  const std::vector<Value> values = roots(slots);
+  LoopCode* code = find_code(values);
+  // At a prompt, a function from an earlier line reads the frame itself, which the kernel does not keep
+  // current.
+  for (size_t slot = 0; code && slot < slots.size(); ++slot) {
+    if (!record_->variables.assigned[slot] || std::ranges::count(code->binding().inputs, &slots[slot]) == 0)
+      continue;
+    record_->refusal = fmt::format("it assigns `{}`, which a function reads", function_.slot_names[slot]);
+    code = nullptr;
+  }
+  if (code) {
+    record_->refusal.clear();
+    return consider(*code, slots, is_guarded || !loops_.script_);
+  }
+  record_->patience = std::clamp<int64_t>(record_->patience * 16, 1, longest_patience);
+  record_->iterations_to_wait = record_->patience;
+  next_offer_ = iteration_ + record_->patience;
+  return Outcome::Declined;
+}
+
+LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool is_guarded) {
+  Loops::Record& record = *record_;
+  record.entry_cost = code.has_verdict() || record.work_per_iteration < 0 ? call_cost : analysis_cost;
+  const analysis::Verdict& verdict =
+      code.judge({.launch_work = record.ignores_costs ? 0 : launch_work, .only_asserted = is_checking()});
+  record.work_per_iteration = verdict.work_per_iteration;
+  record.may_stop = items_.count < 0 || verdict.obstacle.kind == analysis::Obstacle::Kind::Unknown;
+  const auto obstacle = [&] { return obstacle_text(code.kernel(), verdict.obstacle, loop_.location); };
+  if (is_checking() && verdict.plan.axes.empty() &&
+      verdict.obstacle.kind != analysis::Obstacle::Kind::NoEffect)
+    fail(loop_.location, "this loop is marked {{!parallel for}}, but {}", obstacle());
+  if (!verdict.inner_loops.empty()) {
+    if (wants_explanation())
+      explain("serial", fmt::format("runs {} in parallel; it is itself in order, as {}",
+                                    loops_text(verdict.inner_loops, loop_.location), obstacle()));
+    return Outcome::Declined;
+  }
+
+  const bool keeps_state = is_guarded && verdict.may_fault && !is_checking();
+  double cost = record.entry_cost;
+  for (const Array* array : keeps_state ? written_arrays(code) : std::vector<Array*>{})
+    cost += static_cast<double>(array->bytes()) * copy_cost_per_byte;
+  const double to_repay =
+      std::max(cost, compile_cost - record.interpreted_work + (record.may_stop ? work_in_sight() : 0));
+  const bool may_compile = record.ignores_costs || work_in_sight() >= to_repay;
+  const bool is_parallel = !verdict.plan.axes.empty();
+  const Executable* executable = nullptr;
+  if (may_compile || (record.has_compiled && work_in_sight() >= cost)) {
+    Device& device = is_parallel && (verdict.grid.count() >= few_positions || record.ignores_costs)
+                         ? launcher_.device()
+                         : launcher_.host_device();
+    executable = code.prepare(device, may_compile);
+  }
+  if (!executable) {
+    wait_for(record.has_compiled && work_in_sight() < cost ? cost : to_repay);
+    return Outcome::Declined;
+  }
+  record.has_compiled = true;
+  if (may_compile) record.interpreted_work = 0;
+  if (loops_.options_.explain) report(code, verdict, *executable);
+  return run(code, slots, keeps_state);
+}
+
+// Where an error would be survived, the loop is undone and interpreted, which stops it in the right state.
+LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool keeps_state) {
+  const Snapshot snapshot(keeps_state ? written_arrays(code) : std::vector<Array*>{});
+  try {
+    return code.run(slots) ? Outcome::Returned : Outcome::Finished;
+  } catch (Error& error) {
+    if (is_checking())
+      error.first().notes.push_back(
+          {loop_.location, "the positions are the iterations of this {!parallel for}"});
+    if (!keeps_state) throw;
+    snapshot.restore();
+    return Outcome::Declined;
+  }
+}
+
+bool LoopRun::wants_explanation() const {
+  return loops_.options_.explain && record_->variables.is_outermost && !record_->is_explained;
+}
+
+void LoopRun::explain(std::string_view verdict, std::string_view detail) {
+  record_->is_explained = true;
+  launcher_.explain(loop_.location, verdict, detail);
+}
+
+void LoopRun::report(const LoopCode& code, const analysis::Verdict& verdict, const Executable& executable) {
+  const Location here = loop_.location;
+  for (LoopRun* outer = outer_; outer && !verdict.plan.axes.empty() && !here.file->is_library;
+       outer = outer->outer_) {
+    if (std::ranges::count(outer->parallel_inside_, here) == 0) outer->parallel_inside_.push_back(here);
+  }
+  if (!wants_explanation()) return;
+  const std::string obstacle = obstacle_text(code.kernel(), verdict.obstacle, here);
+  if (verdict.plan.axes.empty()) return explain("serial", "native code in order, as " + obstacle);
+  const std::string grid =
+      fmt::format("{}; {}", plan_text(code.kernel(), verdict, here), executable.summary());
+  if (verdict.obstacle.kind == analysis::Obstacle::Kind::None) return explain("parallel", grid);
+  explain("serial", fmt::format("runs in parallel {}; it is itself in order within each position, as {}",
+                                grid, obstacle));
+}
+
+void LoopRun::explain_interpreted() {
+  if (!wants_explanation()) return;
+  const std::string why =
+      record_->refusal.empty() ? "there is too little work to repay compiling" : record_->refusal;
+  if (parallel_inside_.empty()) return explain("interpreted", why);
+  explain("serial", fmt::format("runs {} in parallel; it is itself interpreted, as {}",
+                                loops_text(parallel_inside_, loop_.location), why));
+}
+
+}  // namespace qc

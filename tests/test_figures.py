@@ -69,6 +69,12 @@ def test_figures_are_numbered_files_without_a_terminal(qc):
     assert shapes == [(2, 3, 3), (500, 800, 3), (4, 4)]
 
 
+@pytest.mark.parametrize(("ending", "status"), [("exit(3)", 3), ('error("late")', 1)])
+def test_a_plot_survives_an_early_end(qc, ending, status):
+    qc("-e", f"plot([1, 2]); {ending}", status=status)
+    assert pixels(qc.folder / "qc-figure-1.png").shape == (500, 800, 3)
+
+
 def test_series_lie_where_their_numbers_say(qc):
     qc("-e", 'plot([0, 10], [0, 10], "r"); hold("on"); plot([5, 10], [2.5, 2.5], "b")')
     image = pixels(qc.folder / "qc-figure-1.png")

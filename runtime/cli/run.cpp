@@ -1,3 +1,4 @@
+#include "runtime/builtins/figures.h"
 #include "runtime/cli/commands.h"
 #include "runtime/cli/process.h"
 #include "runtime/cli/profile_report.h"
@@ -27,6 +28,7 @@ int run_command(const Invocation& invocation) {
     }
     return 0;
   });
+  if (status == status_error) finish_figures(session);  // A plot made before the error may explain it.
   if (invocation.options.profile) write_message(profile_tables(*profile));
   if (!invocation.trace.empty()) write_file(invocation.trace, chrome_trace(*profile));
   return status;

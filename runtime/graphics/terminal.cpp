@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/support/error.h"
 #include "runtime/core/environment.h"
@@ -102,8 +103,8 @@ ArrayPtr fitted(Array& picture, int max_rows, int max_columns) {
   const auto columns = static_cast<double>(picture.shape()[1]);
   const double room = std::min(max_rows / rows, max_columns / columns);
   const double scale = room < 1 ? room : std::max(1, static_cast<int>(room / 2));
-  return resample_to_rgb(picture, std::max<int64_t>(1, rows * scale + 0.5),
-                         std::max<int64_t>(1, columns * scale + 0.5));
+  return resample_to_rgb(picture, std::max(1L, std::lround(rows * scale)),
+                         std::max(1L, std::lround(columns * scale)));
 }
 
 int64_t cell_of(const Axis& axis, double value, int cells) {

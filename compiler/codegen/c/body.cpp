@@ -63,7 +63,8 @@ class BodyPrinter {
         !(expression.reads_memory && uses_.is_used_conditionally(value))) {
       values_[value.id] = std::move(expression);
     } else {
-      line("const {} {} = {};", register_name(value.type), name(value), expression.text);
+      // Not const: Clang tries to fold a const variable at each use, in time exponential in a chain of them.
+      line("{} {} = {};", register_name(value.type), name(value), expression.text);
     }
   }
 

@@ -23,7 +23,7 @@ function [] = __kernel__ draw_picture(image:cube, pos:ivec2)
     disc = sum((pos - [130, 150]) .^ 2)
     rings = sum((pos - [150, 360]) .^ 2)
     if disc < 80^2
-        colour = [235.0, 70.0, 50.0]
+        colour = [150.0, 15.0, 25.0]
     elseif rings < 100^2
         colour = [1.0, 1.0, 0.6] * (128 + 120 * cos(rings / 300))
     elseif pos[0] >= 288 && and(shr(pos[0], 5) + shr(pos[1], 5), 1) == 0

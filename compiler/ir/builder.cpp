@@ -58,6 +58,9 @@ Value Builder::intern(Key key, bool may_hoist) {
   const int top = static_cast<int>(scopes_.size()) - 1;
   int deepest = 0;
   for (const Value& operand : key.operands) deepest = std::max(deepest, depth(operand));
+  // Of two equal loads the first would fail first, so the second needs no site of its own.
+  const Access access = key.access;
+  key.access.site = -1;
   for (int level = deepest; level <= top; ++level) {
     if (auto found = scopes_[level].known.find(key); found != scopes_[level].known.end())
       return found->second;
@@ -70,7 +73,7 @@ Value Builder::intern(Key key, bool may_hoist) {
   const Interval range = key.op == Op::Load ? Interval::of(kernel_.buffers[key.index].type)
                                             : result_range(key.op, key.type, ranges);
   auto inst =
-      std::make_unique<Inst>(Inst{key.op, key.operands, {}, {}, key.index, Op::Add, key.access, location});
+      std::make_unique<Inst>(Inst{key.op, key.operands, {}, {}, key.index, Op::Add, access, location});
   const Value result = new_value(key.type, key.lanes, target, {inst.get(), false, range});
   inst->results = {result};
   scopes_[target].block->insts.push_back(std::move(inst));

@@ -35,6 +35,8 @@ namespace qc::ir {
   X(GroupId, 0) X(GroupCount, 0) X(LocalId, 0)                                                                  \
   /* Vectors: a scalar in every lane; 0, 1, 2, ...; (vector, lane); whether any lane is true. */                \
   X(Broadcast, 1) X(Iota, 0) X(Extract, 2) X(Any, 1)                                                            \
+  /* The least lane of an I32 vector; (vector, a lane number for each lane). */                                 \
+  X(Least, 1) X(Permute, 2)                                                            \
   /* The rest are not pure; ir.h gives their operands. */                                                       \
   X(Load, -1) X(Store, -1) X(Update, -1) X(Modify, -1) X(CompareSwap, -1) X(Reduce, -1)                         \
   X(If, -1) X(For, -1) X(While, -1) X(Lanes, -1) X(Barrier, -1) X(Fault, -1) X(Print, -1)                         \

@@ -91,7 +91,8 @@ Value Builder::sum(const Linear& linear) {
 }
 
 Value Builder::op(Op op, Value a, Value b, Value c) {
-  if (op == Op::Any || op == Op::Extract) {
+  if (op == Op::Permute) return pure(op, a.type, a.lanes, {a, b});
+  if (op == Op::Any || op == Op::Extract || op == Op::Least) {
     if (const Inst* spread = kernel_.definition(a, Op::Broadcast)) return spread->operands[0];
     if (a.is_constant()) return constant(a.number());
     return a.lanes == 1 ? a : pure(op, a.type, 1, b ? Values{a, b} : Values{a});

@@ -117,6 +117,10 @@ class Verifier {
       case Op::Extract:
         return require(result.lanes == 1 && first.type == result.type && inst.operands[1].lanes == 1,
                        "it gives one lane of its operand");
+      case Op::Permute:
+        return require(same_type(first, result) && inst.operands[1].lanes == result.lanes,
+                       "it keeps the type and lanes");
+      case Op::Least: return require(first.type == Type::I32 && result.lanes == 1, "it gives one i32");
       case Op::Any:
         return require(first.type == Type::Bool && is_condition(result), "it takes and gives bool");
       default: return require(is_index(result.type), "the result is not an index");

@@ -73,7 +73,7 @@ class BoundaryLowering : public Rewriter {
     });
   }
 
-  Values flat(const Inst& inst, const Values& indices) {
+  Values flat(const Inst& inst, const Values& indices, bool nearby = false) {
     const Type type = source.buffers[inst.index].space == Space::Global ? source.offset_type() : Type::I32;
     Value offset = zero(type);
     for (size_t d = 0; d < indices.size(); ++d) {
@@ -86,7 +86,8 @@ class BoundaryLowering : public Rewriter {
     }
     Values operands = (*this)[std::span(inst.operands).subspan(indices.size())];
     operands.insert(operands.begin(), offset);
-    return copy(inst, operands, {.flat = true, .site = inst.access.site, .atomic = inst.access.atomic});
+    return copy(inst, operands,
+                {.flat = true, .site = inst.access.site, .atomic = inst.access.atomic, .nearby = nearby});
   }
 
   Values wrapped(const Inst& inst, Values indices) {
@@ -106,7 +107,7 @@ class BoundaryLowering : public Rewriter {
         [&] {
           Value& index = indices[*stepping];
           index = wrap(b, inst.access.mode, index, extent(inst, *stepping, index.type));
-          return flat(inst, indices);
+          return flat(inst, indices, inst.access.mode != Boundary::Circular);
         });
   }
 

@@ -1,6 +1,7 @@
 // Pure operations. Where LLVM leaves a case undefined and the IR does not, the case is selected away.
 #include <cctype>
 #include <cmath>
+#include <functional>
 
 #include "compiler/codegen/llvm/writer.h"
 
@@ -30,6 +31,8 @@ class Expression {
       case Op::AllAgree: return "freeze " + a_.typed();
       case Op::Extract: return fmt::format("extractelement {}, {}", a_.typed(), b_.typed());
       case Op::Any: return out.call("i1", "llvm.vector.reduce.or." + suffix(), {a_});
+      case Op::Least: return out.call(result_, "llvm.vector.reduce.smin." + suffix(), {a_});
+      case Op::Permute: return permutation();
       case Op::Broadcast: {
         const Operand first =
             out.let(result_, fmt::format("insertelement {} poison, {}, i32 0", result_, a_.typed()));
@@ -88,23 +91,37 @@ class Expression {
     }
   }
 
+  Operand lane_of(ir::Value vector, const Operand& lane) {
+    return out.let(type_text(vector.type),
+                   fmt::format("extractelement {}, {}", operand(vector).typed(), lane.typed()));
+  }
+
+  std::string from_lanes(const std::function<Operand(const Operand& lane)>& make) {
+    Operand vector{result_, "poison"};
+    for (int number = 0; number < lanes_; ++number) {
+      const Operand lane = operand(ir::integer(number));
+      vector = out.let(
+          result_, fmt::format("insertelement {}, {}, {}", vector.typed(), make(lane).typed(), lane.typed()));
+    }
+    return cast("bitcast", vector, result_);
+  }
+
+  // LLVM has no shuffle by a variable, but recognises this form of one.
+  std::string permutation() {
+    return from_lanes(
+        [&](const Operand& lane) { return lane_of(inst_.operands[0], lane_of(inst_.operands[1], lane)); });
+  }
+
   std::string library_call() {
     const std::string element = type_text(from_);
-    Operand vector{result_, "poison"};
-    for (int lane = 0; lane < lanes_; ++lane) {
+    const auto call = [&](const Operand& lane) {
       std::vector<Operand> arguments;
-      for (const ir::Value& value : inst_.operands) {
-        const Operand whole = operand(value);
-        arguments.push_back(
-            lanes_ == 1 ? whole
-                        : out.let(element, fmt::format("extractelement {}, i32 {}", whole.typed(), lane)));
-      }
-      std::string called = out.call(element, name() + (from_ == Type::F32 ? "f" : ""), arguments);
-      if (lanes_ == 1) return called;
-      vector = out.let(result_, fmt::format("insertelement {}, {}, i32 {}", vector.typed(),
-                                            out.let(element, called).typed(), lane));
-    }
-    return "freeze " + vector.typed();
+      for (const ir::Value& value : inst_.operands)
+        arguments.push_back(lanes_ == 1 ? operand(value) : lane_of(value, lane));
+      return out.call(element, name() + (from_ == Type::F32 ? "f" : ""), arguments);
+    };
+    return lanes_ == 1 ? call({})
+                       : from_lanes([&](const Operand& lane) { return out.let(element, call(lane)); });
   }
 
   std::string integer_operation() {

@@ -9,7 +9,7 @@ namespace {
 using ir::Inst;
 using ir::Op;
 
-// A loop that surely does less than this need not look for Ctrl-C.
+// A loop with fewer rounds need not look for Ctrl-C; one that holds other loops, with far fewer.
 constexpr int64_t longest_unwatched = 1 << 12;
 
 class Printer {
@@ -21,6 +21,8 @@ class Printer {
     block(out.kernel.body);
     out.line("br label %exit");
     out.place("exit");
+    if (ir::contains(out.kernel.body, [](const Inst& inst) { return inst.access.streams; }))
+      out.line("fence seq_cst");
     out.line("ret void");
     std::string text = fmt::format(
         "define void @{}(ptr %params, ptr %buffers, ptr %hooks) nounwind \"min-legal-vector-width\"=\"512\" "
@@ -138,7 +140,9 @@ class Printer {
     for (size_t i = 0; i < start.size(); ++i)
       phi(body.arguments[i + is_for], start[i], before, next[i], latch);
     block(body);
-    if (transform::trip_count(inst).value_or(longest_unwatched) * transform::work(body) >= longest_unwatched)
+    const bool is_innermost = !ir::contains(body, Op::For);
+    if (transform::trip_count(inst).value_or(longest_unwatched) >=
+        longest_unwatched / (is_innermost ? 1 : 64))
       leave_if_stopped(latch);
     else
       fall_into(latch);

@@ -28,6 +28,10 @@ class MemoryAccess {
       return fmt::format("atomicrmw {} {}, {} monotonic", is_float(element_) ? "fadd" : "add",
                          address.typed(), value.typed());
     }
+    if (inst_.access.streams) {
+      return fmt::format("store {}, {}, align {}, !nontemporal !{{i32 1}}", value.typed(), address.typed(),
+                         std::min(lanes_ * byte_size(element_), 64));
+    }
     if (!is_scattered_ && !inst_.access.masked)
       return fmt::format("store {}, {}, align {}", value.typed(), address.typed(), byte_size(element_));
     return out.call("void", masked(is_scattered_ ? "scatter" : "store"),

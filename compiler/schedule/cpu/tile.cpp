@@ -145,19 +145,41 @@ class Tiler {
             [&](Value lane) { run(general_, {at(outer, row, b.add(left, lane))}, lane); });
   }
 
-  void row_of_tiles(const Values& outer, Value top, Value bottom) {
+  // How many whole tiles from `left` on lie in the interior. The last few of a row seldom do, so it backs
+  // off.
+  Value interior_tiles(const Values& outer, Value top, Value bottom, Value left) {
     const int width = tile_.lanes * tile_.columns;
+    const auto are_interior = [&](Value tiles) {
+      return transform::emit_is_interior(b, bounded_, at(outer, top, left),
+                                         at(outer, bottom, b.add(b.add(left, b.mul(tiles, width)), -1)));
+    };
+    const Value whole = b.op(Op::Div, b.add(b.sub(box_.last.back(), left), 1), integer(width));
     const Value has_all_rows =
         top ? b.op(Op::Eq, b.sub(bottom, top), integer(tile_.rows - 1)) : boolean(true);
-    const Value last = box_.last.back();
+    const auto search = [&] {
+      return Values{b.repeat({whole, integer(1)}, [&](const Values& carried) {
+        const Value fails = b.op(Op::Not, are_interior(carried[0]));
+        const Value fewer = b.op(Op::Max, b.sub(carried[0], carried[1]), integer(1));
+        return Values{fails, b.select(fails, fewer, carried[0]),
+                      b.mul(b.op(Op::Min, carried[1], integer(1 << 24)), 2)};
+      })[0]};
+    };
+    const Value has_one =
+        b.both(b.both(has_all_rows, b.op(Op::Lt, integer(0), whole)), are_interior(integer(1)));
+    return b.branch(has_one, search, [] { return Values{integer(0)}; })[0];
+  }
+
+  void row_of_tiles(const Values& outer, Value top, Value bottom) {
+    const int width = tile_.lanes * tile_.columns;
     b.repeat({box_.first.back()}, [&](const Values& carried) {
       const Value left = carried[0];
-      const Value after = b.sub(last, left);
-      const Value is_interior = transform::emit_is_interior(b, bounded_, at(outer, top, left),
-                                                            at(outer, bottom, b.add(left, width - 1)));
-      const Value is_whole =
-          b.both(has_all_rows, width == 1 ? boolean(true) : b.op(Op::Le, integer(width - 1), after));
-      const auto fast = [&] { return whole_tile(outer, top, left), Values{integer(width)}; };
+      const Value after = b.sub(box_.last.back(), left);
+      const Value tiles = interior_tiles(outer, top, bottom, left);
+      const auto fast = [&] {
+        b.loop(integer(0), b.add(tiles, -1),
+               [&](Value tile) { whole_tile(outer, top, b.add(left, b.mul(tile, width))); });
+        return Values{b.mul(tiles, width)};
+      };
       const auto careful = [&] {
         const Value count = tile_.lanes == 1 ? integer(1) : b.add(after, 1);
         if (top) {
@@ -167,7 +189,7 @@ class Tiler {
         }
         return Values{integer(tile_.lanes)};
       };
-      const Value step = b.branch(b.both(is_whole, is_interior), fast, careful)[0];
+      const Value step = b.branch(b.op(Op::Lt, integer(0), tiles), fast, careful)[0];
       return Values{b.op(Op::Le, step, after), b.add(left, step)};
     });
   }
@@ -187,16 +209,19 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, const 
   const auto chosen = [&](std::string_view key, int64_t otherwise) {
     return std::clamp(passes.scheduled(key).value_or(static_cast<int>(otherwise)), 1, most_scheduled);
   };
-  Tile tile{passes.is_enabled("vectorise") ? chosen("lanes", choose_lanes(interior, target)) : 1};
+  Tile tile;
+  if (passes.is_enabled("vectorise"))
+    tile.lanes = static_cast<int>(std::bit_floor<unsigned>(chosen("lanes", choose_lanes(interior, target))));
   if (!transform::can_jam(interior) || !passes.is_enabled("jam")) return tile;
 
   const int carried = carried_values(interior);
   const bool is_heavy = contains(
       interior.body, [](const Inst& inst) { return is_transcendental(inst.op) || inst.op == Op::Sqrt; });
   const bool shares_rows = transform::has_row_reuse(interior);
-  const int rows = shares_rows && !is_heavy ? target.registers / 8 : 1;
+  // Without loops a kernel is bound by memory, and more than two rows only crowd the cache's sets.
+  const int rows = !shares_rows || is_heavy ? 1 : carried == 0 ? 2 : target.registers / 8;
   int64_t count =
-      carried == 0 || is_heavy ? 2 * rows : std::max((target.registers - spare_registers) / carried, 1);
+      carried == 0 || is_heavy ? 2 : std::clamp((target.registers - spare_registers) / carried, 1, 16);
   count = std::min(
       count, code_budget / (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
   if (transform::is_divergent(interior) || tile.lanes == 1) count = 1;

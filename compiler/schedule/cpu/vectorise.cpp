@@ -194,9 +194,34 @@ class Vectoriser : public Rewriter {
       return b.load(inst.index, is_masked ? Values{at->first, wide(mask_)} : Values{at->first}, access,
                     width_);
     }
+    const Value offsets = wide((*this)[inst.operands[0]]);
     // Idle lanes read element 0, which is cheaper than skipping them.
-    const Value offsets = (*this)[inst.operands[0]];
-    return b.load(inst.index, {wide(b.select(mask_, offsets, zero(offsets.type)))}, Builder::flat, width_);
+    const auto gather = [&] {
+      return Values{
+          b.load(inst.index, {b.select(mask_, offsets, zero(offsets.type))}, Builder::flat, width_)};
+    };
+    const bool permutes = inst.access.nearby && !source.wide && !source.buffers[inst.index].written &&
+                          byte_size(inst.result().type) == 4;
+    return permutes ? load_from_window(inst.index, offsets, gather) : gather()[0];
+  }
+
+  // A mirrored row folds back on itself, so two vectors hold all that the lanes want.
+  Value load_from_window(int buffer, Value offsets, const Builder::Region& gather) {
+    Value last_start = integer(1);
+    for (const Size& extent : source.buffers[buffer].extents) last_start = b.mul(last_start, b.size(extent));
+    last_start = b.add(last_start, -2L * width_);
+    const Value start = b.op(Op::Min, b.op(Op::Least, offsets), last_start);
+    const Value within = b.sub(offsets, start);
+    const auto permute = [&] {
+      const auto half = [&](int offset) {
+        return b.op(Op::Permute, b.load(buffer, {b.add(start, offset)}, Builder::flat, width_),
+                    b.op(Op::And, within, integer(width_ - 1)));
+      };
+      const Value first = half(0);
+      return Values{b.select(b.op(Op::Lt, within, integer(width_)), first, half(width_))};
+    };
+    const Value fits = b.op(Op::Not, any(b.op(Op::Le, integer(2L * width_), within)));
+    return b.branch(b.both(b.op(Op::Le, integer(0), start), fits), permute, gather)[0];
   }
 
   Values store(const Inst& inst) {

@@ -88,7 +88,12 @@ void Lowering::loop(const ast::Stmt& stmt, const Values& bounds, const std::func
     for (const Value& value : start) carried.push_back(b.argument(value.type));
     std::span<const Value> rest = carried;
     frame().slots = entry;
-    for (const auto& [slot, form] : forms) frame().slots[slot] = Merger::unflatten(form, rest);
+    for (const auto& [slot, form] : forms) {
+      frame().slots[slot] = Merger::unflatten(form, rest);
+      if (slot >= std::ssize(frame().function.slot_names)) continue;
+      for (const Element& item : frame().slots[slot].items)
+        b.name(item.real, frame().function.slot_names[slot]);
+    }
     const std::vector<Symbol> seen = frame().slots;
 
     const Value again = round(counter);

@@ -70,6 +70,7 @@ const ast::Module& Session::continue_with(std::string name, std::string text) {
   if (std::ranges::any_of(next.top_level.body,
                           [](const auto& stmt) { return stmt->function || stmt->imported; })) {
     launcher_->forget_kernels();
+    interpreter_->loops().forget_kernels();
   }
   current_ = &next;
   return next;

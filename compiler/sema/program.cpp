@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "compiler/sema/imports.h"
@@ -66,6 +67,7 @@ struct Program::State {
   std::unordered_map<const ast::Module*, std::shared_ptr<FunctionTable>> tables;
   std::deque<Overloads> redefined;  // Kept, because callers hold spans of them.
   std::map<fs::path, const ast::Module*> files;
+  std::vector<std::pair<const ast::Module*, fs::file_time_type>> read_files;  // Each after its imports.
   std::unordered_map<const EmbeddedFile*, const ast::Module*> library_files;
   std::vector<std::pair<fs::path, std::string>> loading;  // The chain of imports: each file and its name.
 
@@ -109,6 +111,7 @@ struct Program::State {
     if (no_such_file) identity = path;
     if (auto loaded = files.find(identity); loaded != files.end()) return *loaded->second;
     refuse_cycle(identity, named_at);
+    fs::file_time_type saved_at = fs::last_write_time(path, no_such_file);
     std::string text = sema::read_source(path, named_at);
     loading.emplace_back(identity, path.filename().string());
     try {
@@ -118,7 +121,20 @@ struct Program::State {
       throw;
     }
     loading.pop_back();
-    return *files[identity];
+    return *read_files.emplace_back(files[identity], saved_at).first;
+  }
+
+  // So that a prompt can import a file again after it, or one that it imports, has been edited.
+  void forget_edited_files() {
+    std::set<const ast::Module*> edited;
+    for (const auto& [module, saved_at] : read_files) {
+      std::error_code gone;
+      auto imports_edited = [&](const auto& stmt) { return edited.contains(stmt->imported); };
+      if (fs::last_write_time(module->file->path, gone) != saved_at ||
+          std::ranges::any_of(module->top_level.body, imports_edited))
+        edited.insert(module);
+    }
+    std::erase_if(files, [&](const auto& file) { return edited.contains(file.second); });
   }
 
   void refuse_cycle(const fs::path& identity, Location named_at) const {
@@ -149,6 +165,7 @@ Program::~Program() = default;
 const ast::Module& Program::load_file(const fs::path& path) { return state_->load_file(path, {}); }
 
 const ast::Module& Program::load_text(std::string name, std::string text, const ast::Module* previous) {
+  state_->forget_edited_files();
   return state_->load({std::move(name), std::move(text)}, previous);
 }
 
@@ -169,10 +186,15 @@ std::span<const ast::Function* const> Program::find_library_function(const std::
   return state_->find(*module, name);
 }
 
-std::vector<std::string> Program::function_names(const ast::Module& module) const {
+std::vector<std::string> Program::own_function_names(const ast::Module& module) const {
   std::vector<std::string> names;
   for (const auto& [name, overloads] : *state_->tables.at(&module)) names.push_back(name);
   std::ranges::sort(names);
+  return names;
+}
+
+std::vector<std::string> Program::function_names(const ast::Module& module) const {
+  std::vector<std::string> names = own_function_names(module);
   std::ranges::move(library_function_names(), std::back_inserter(names));
   return names;
 }

@@ -30,7 +30,8 @@ class Program {
   // As the standard library sees it, private `_names` included.
   std::span<const ast::Function* const> find_library_function(const std::string& name);
 
-  // The functions that `module` can call: its own, imported ones and the library's public ones.
+  // The functions that `module` defines or imports, and those with the library's public ones.
+  std::vector<std::string> own_function_names(const ast::Module& module) const;
   std::vector<std::string> function_names(const ast::Module& module) const;
 
  private:

@@ -277,7 +277,7 @@ class Resolver {
     for (size_t from = 0; from < scope.flow.variables.size(); ++from) {
       if (!scope.flow.variables[from].may_be_set || functions.contains(scope.names[from])) continue;
       int slot = add_slot(scope.names[from]);
-      if (flow_[slot].may_be_set) continue;
+      if (flow_[slot].is_set) continue;
       stmt.imported_variables.push_back({slot, static_cast<int>(from)});
       set(slot, {.may_be_set = true, .declared_at = stmt.location});
     }

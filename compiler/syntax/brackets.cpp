@@ -49,7 +49,8 @@ void pair_brackets(Tokens& tokens, ErrorList& errors) {
     if (open.size() > max_nesting)
       fail(token.location, "brackets are nested too deeply: the limit is {} levels", max_nesting);
   }
-  errors.ended_early |= !open.empty();
+  // After another error, such as half a string, the closing bracket has probably been typed.
+  errors.ended_early |= !open.empty() && errors.empty();
   for (; !open.empty(); open.pop_back()) reject_unclosed(*open.back(), errors);
 }
 

@@ -93,6 +93,7 @@ class Scanner {
   // After a foreign comment sign or half a string, the rest of the line is not code either.
   void reject(Token& token, Diagnostic why) {
     errors_.add(std::move(why));
+    errors_.ended_early |= token.text == "{!";
     if (token.text == "#" || token.text == "//")
       input_.seek(std::min(file_.text.find('\n', input_.index()), file_.text.size()));
     token.type = INVALID;

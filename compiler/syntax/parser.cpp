@@ -113,14 +113,19 @@ void prepare_text(SourceFile& file) {
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
 }
 
-Tokens lay_out(const SourceFile& file, ErrorList& errors) {
-  Tokens tokens = scan(file, errors);
+Tokens lay_out(Tokens tokens, ErrorList& errors) {
   pair_brackets(tokens, errors);
   demote_keywords(tokens, errors);
   mark_lambdas_and_prints(tokens, errors);
   tokens = separate_statements(tokens, errors);
   limit_expression_depth(tokens);
   return balance_blocks(tokens, errors);
+}
+
+bool in_block_comment(std::string_view text) {
+  size_t start = text.rfind("%{");
+  if (start == std::string_view::npos || text.find("%}", start) != std::string_view::npos) return false;
+  return text.find_first_not_of(" \t\r", start + 2) == text.find('\n', start);
 }
 
 // The parser needs only the types; the tree builder finds the rest by each token's index.
@@ -137,7 +142,7 @@ antlr4::ListTokenSource to_antlr(const Tokens& tokens) {
 
 void parse(ast::Module& module, ErrorList& errors) {
   prepare_text(*module.file);
-  Tokens tokens = lay_out(*module.file, errors);
+  Tokens tokens = lay_out(scan(*module.file, errors), errors);
   antlr4::ListTokenSource source = to_antlr(tokens);
   antlr4::CommonTokenStream stream(&source);
   Parser parser(&stream);
@@ -153,10 +158,11 @@ bool needs_more_lines(std::string_view text) {
   SourceFile file{"", std::string(text)};
   ErrorList errors;
   try {
-    Tokens tokens = lay_out(file, errors);
-    // A trailing `_` swallows the line break.
-    return errors.ended_early ||
-           (text.ends_with('\n') && tokens.size() > 1 && scan(file, errors).end()[-2].type != NEWLINE);
+    Tokens tokens = scan(file, errors);
+    // A final `_` swallows the line break.
+    bool is_continued = text.ends_with('\n') && (tokens.size() == 1 || !tokens.end()[-2].is(NEWLINE));
+    lay_out(std::move(tokens), errors);
+    return errors.ended_early || is_continued || in_block_comment(text);
   } catch (const Error&) {
     return false;
   }

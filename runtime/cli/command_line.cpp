@@ -23,11 +23,15 @@ CLI::Option* add_list(CLI::App& app, const std::string& name, List& list, const 
   return app.add_option(name, list, help)->allow_extra_args(false);
 }
 
+void add_import_option(CLI::App& app, Options& options) {
+  add_list(app, "-I", options.import_folders, "Look for imports in this folder too, as in those of QC_PATH")
+      ->type_name("FOLDER");
+}
+
 void add_compiler_options(CLI::App& app, Options& options) {
   app.add_flag_callback(
       "--double", [&options] { options.scalar = Type::F64; }, "Make scalar a float64");
-  add_list(app, "-I", options.import_folders, "Look for imports in this folder too, as in those of QC_PATH")
-      ->type_name("FOLDER");
+  add_import_option(app, options);
 
   const std::string group = "For work on the compiler";
   Tuning& tuning = options.tuning;
@@ -44,6 +48,7 @@ void add_compiler_options(CLI::App& app, Options& options) {
 void add_run_options(CLI::App& app, Invocation& invocation) {
   Options& options = invocation.options;
   app.add_option("-e", invocation.code, "Run this code instead of a file")->type_name("CODE");
+  app.add_flag("-i", invocation.stays, "Open the prompt afterwards; so does qc with no file");
   app.add_option("--device", options.device,
                  "auto, cpu, opencl[:N], cuda[:N] or reference (or set QC_DEVICE)")
       ->type_name("NAME");
@@ -78,6 +83,11 @@ std::vector<std::string> script_arguments(const CLI::App& app, char** end) {
   return {end - std::count(order.begin(), order.end(), used.get_option_no_throw("arguments")), end};
 }
 
+void add_check_options(CLI::App& app, Invocation& invocation) {
+  add_import_option(app, invocation.options);
+  app.add_option("files", invocation.files, "The scripts")->type_name("FILE.q")->required();
+}
+
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Invocation& invocation,
                       int (*command)(const Invocation&)) {
   return *app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
@@ -101,6 +111,9 @@ Invocation parse_command_line(int argc, char** argv) {
   add_compile_options(add_command(app, "compile", "Write a file's kernels as code, without running it",
                                   invocation, compile_command),
                       invocation);
+  add_check_options(
+      add_command(app, "check", "Find a script's mistakes without running it", invocation, check_command),
+      invocation);
   add_command(app, "devices", "List the devices", invocation, devices_command);
   add_command(app, "cache", "Show the cache of compiled kernels, or clear it", invocation, cache_command)
       .add_option("action", invocation.action)

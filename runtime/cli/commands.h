@@ -16,7 +16,9 @@ struct Invocation {
   std::string file;
   std::vector<std::string> arguments;  // For the script's `main`.
   std::optional<std::string> code;     // -e
+  bool stays = false;                  // -i
   std::string trace;                   // --trace
+  std::vector<std::string> files;      // Of `qc check`.
   std::string action;                  // Of `qc cache`.
   std::string target = "opencl";       // Of `qc compile`.
   std::string output;
@@ -31,6 +33,8 @@ Invocation parse_command_line(int argc, char** argv);
 int run_command(const Invocation& invocation);
 int compile_command(const Invocation& invocation);
 std::vector<std::string> compile_targets();
+int repl_command(const Invocation& invocation);
+int check_command(const Invocation& invocation);
 int devices_command(const Invocation& invocation);
 int cache_command(const Invocation& invocation);
 

@@ -1,4 +1,6 @@
 // `qc compile`: writes a file's kernels as text, without running the script or opening a device.
+#include "runtime/cli/compile.h"
+
 #include <algorithm>
 
 #include "compiler/codegen/c/source.h"
@@ -59,6 +61,10 @@ std::vector<std::string> compile_targets() {
   std::vector<std::string> names;
   for (const Target& target : targets) names.emplace_back(target.name);
   return names;
+}
+
+std::string compiled_text(std::string_view target, Kernels kernels, const Options& options) {
+  return std::ranges::find(targets, target, &Target::name)->text(kernels, options);
 }
 
 int compile_command(const Invocation& invocation) {

@@ -1,19 +1,46 @@
+#include <algorithm>
+
 #include "runtime/builtins/figures.h"
 #include "runtime/cli/commands.h"
 #include "runtime/cli/process.h"
 #include "runtime/cli/profile_report.h"
 #include "runtime/core/console.h"
+#include "runtime/interp/known_names.h"
 #include "runtime/interp/session.h"
 #include "runtime/io/file.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc::cli {
+namespace {
+
+// If a run stops at a fault that can be seen without running, the others that can are reported with it.
+void add_other_faults(Error& error, Program& program, const ast::Module& module) {
+  const Location at = error.first().location;
+  std::vector<Diagnostic> found = sema::check(program, module, interp::builtin_arities());
+  std::erase_if(found, [](const Diagnostic& diagnostic) { return diagnostic.is_warning; });
+  const auto is_the_error = [&](const Diagnostic& other) {
+    return other.location.file == at.file && other.location.line == at.line;
+  };
+  if (std::erase_if(found, is_the_error) > 0) std::ranges::move(found, std::back_inserter(error.diagnostics));
+}
+
+void run(Session& session, const Invocation& invocation) {
+  try {
+    if (invocation.code) {
+      session.run_text("<command line>", *invocation.code);
+    } else {
+      session.run_file(invocation.file, invocation.arguments);
+    }
+  } catch (Error& error) {
+    if (session.current_module()) add_other_faults(error, session.program(), *session.current_module());
+    throw;
+  }
+}
+
+}  // namespace
 
 int run_command(const Invocation& invocation) {
-  if (!invocation.code && invocation.file.empty()) {
-    write_message("qc: error: give a file to run, or -e CODE\n");
-    return status_usage;
-  }
+  if (invocation.stays || (!invocation.code && invocation.file.empty())) return repl_command(invocation);
   exit_on_interrupt(true);
   std::optional<Profile> profile;
   if (invocation.options.profile || !invocation.trace.empty()) profile.emplace();
@@ -21,11 +48,7 @@ int run_command(const Invocation& invocation) {
   // Errors point into the session's files, so they are reported while it lives.
   const int status = status_of([&] {
     if (invocation.options.device != "auto") session.launcher().device();
-    if (invocation.code) {
-      session.run_text("<command line>", *invocation.code);
-    } else {
-      session.run_file(invocation.file, invocation.arguments);
-    }
+    run(session, invocation);
     return 0;
   });
   if (status == status_error) finish_figures(session);  // A plot made before the error may explain it.

@@ -4,6 +4,7 @@
 #include "compiler/lower/arithmetic.h"
 #include "compiler/sema/foreign_names.h"
 #include "runtime/interp/interpreter.h"
+#include "runtime/interp/known_names.h"
 #include "runtime/interp/launch_functions.h"
 
 namespace qc::interp {
@@ -108,11 +109,7 @@ void Interpreter::fail_unknown(const Expr& name) {
   }
   const std::vector<std::string> functions = program_.function_names(module);
   known.insert(known.end(), functions.begin(), functions.end());
-  for (std::string_view builtin : builtin_names()) known.emplace_back(builtin);
-  for (const NamedFn& entry : elementwise_functions()) known.emplace_back(entry.name);
-  for (const Builtin& builtin : launch_functions()) known.emplace_back(builtin.name);
-  known.insert(known.end(), {"pi", "true", "false", "inf", "nan"});
-  std::erase_if(known, [](std::string_view candidate) { return candidate.starts_with('_'); });
+  for (const auto& [builtin, arity] : builtin_arities()) known.push_back(builtin);
   throw Error({explain_unknown_name(name.location, name.text, known)});
 }
 

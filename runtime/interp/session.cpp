@@ -72,6 +72,12 @@ const ast::Module& Session::continue_with(std::string name, std::string text) {
     launcher_->forget_kernels();
     interpreter_->loops().forget_kernels();
   }
+  // A variable from earlier text would hide a function that is defined now.
+  for (const auto& stmt : next.top_level.body) {
+    const std::vector<std::string>& names = next.top_level.slot_names;
+    const auto hiding = stmt->function ? std::ranges::find(names, stmt->function->name) : names.end();
+    if (hiding != names.end()) interpreter_->variables(next)[hiding - names.begin()] = {};
+  }
   current_ = &next;
   return next;
 }

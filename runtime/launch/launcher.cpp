@@ -263,6 +263,14 @@ Shape Launcher::max_block_size(const Shape& grid) {
   return largest_block(grid, grid.rank - 1, device().max_block_positions());
 }
 
+std::optional<Launcher::Compiled> Launcher::last_compiled(const ast::Function& kernel) const {
+  const auto found = state_->kernels.find(&kernel);
+  if (found == state_->kernels.end() || found->second.variants.empty()) return std::nullopt;
+  const Variant& variant = found->second.variants.front();
+  return Compiled{lower::specialise(variant.lowered.kernel, variant.lowered.params),
+                  variant.executable->code()};
+}
+
 void Launcher::seed(int64_t seed) {
   state_->seed = static_cast<uint64_t>(seed) << 32 ^ static_cast<uint64_t>(seed) >> 32;
 }

@@ -34,6 +34,13 @@ class Launcher {
   std::vector<Value> launch(const Grid& grid, std::span<const Value> values, Location location);
   Shape max_block_size(const Shape& grid);
 
+  // What the last launch of a kernel ran, if that is still held: before the device's passes, and after.
+  struct Compiled {
+    ir::Kernel kernel;
+    std::string code;
+  };
+  std::optional<Compiled> last_compiled(const ast::Function& kernel) const;
+
   void seed(int64_t seed);
   // The seed for one launch or host draw that uses random numbers.
   int64_t next_seed();

@@ -1,0 +1,31 @@
+#include "compiler/sema/check.h"
+
+#include <algorithm>
+
+#include "runtime/cli/commands.h"
+#include "runtime/cli/process.h"
+#include "runtime/core/console.h"
+#include "runtime/interp/known_names.h"
+
+namespace qc::cli {
+namespace {
+
+int check_file(const std::string& file, const Options& options) {
+  Program program(options.import_folders);
+  return status_of([&] {
+    std::vector<Diagnostic> found = sema::check(program, program.load_file(file), interp::builtin_arities());
+    for (const Diagnostic& diagnostic : found) report(diagnostic);
+    return std::ranges::all_of(found, &Diagnostic::is_warning) ? 0 : status_error;
+  });
+}
+
+}  // namespace
+
+int check_command(const Invocation& invocation) {
+  int status = 0;
+  for (const std::string& file : invocation.files)
+    status = std::max(status, check_file(file, invocation.options));
+  return status;
+}
+
+}  // namespace qc::cli

@@ -1,0 +1,94 @@
+#include "runtime/cli/repl/completion.h"
+
+#include <algorithm>
+
+#include "runtime/interp/known_names.h"
+
+namespace qc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Words = std::vector<std::string>;
+
+Completions starting_with(std::string_view typed, Words words) {
+  std::erase_if(words, [&](const std::string& word) { return !word.starts_with(typed); });
+  std::ranges::sort(words);
+  words.erase(std::unique(words.begin(), words.end()), words.end());
+  return {typed.size(), std::move(words)};
+}
+
+Completions paths(std::string_view typed) {
+  std::string_view folder = typed.substr(0, typed.rfind('/') + 1), stem = typed.substr(folder.size());
+  Words words;
+  std::error_code unreadable;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, unreadable), end; entry != end;
+       entry.increment(unreadable)) {
+    std::string name = entry->path().filename().string();
+    if (!name.starts_with('.') || !stem.empty())
+      words.push_back(entry->is_directory(unreadable) ? name + "/" : name);
+  }
+  return starting_with(stem, std::move(words));
+}
+
+// Where the text of a string that `line` leaves open starts, or npos.
+size_t open_string(std::string_view line) {
+  size_t start = std::string_view::npos;
+  for (size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '\\')
+      ++i;
+    else if (line[i] == '"')
+      start = start == std::string_view::npos ? i + 1 : std::string_view::npos;
+  }
+  return start;
+}
+
+std::string_view last_name(std::string_view text) {
+  size_t start = text.size();
+  while (start > 0 && (std::isalnum(static_cast<unsigned char>(text[start - 1])) || text[start - 1] == '_'))
+    --start;
+  return text.substr(start);
+}
+
+Words fields(Session& session, std::string_view variable) {
+  Words words;
+  for (const auto& [name, value] : session.variables())
+    if (name == variable && value.object())
+      for (const auto& field : value.object()->fields) words.push_back(field.first);
+  return words;
+}
+
+Words modifiers() {
+  Words words{"const"};
+  for (auto mode = static_cast<int>(Boundary::Safe); mode <= static_cast<int>(Boundary::Unchecked); ++mode)
+    words.emplace_back(boundary_name(static_cast<Boundary>(mode)));
+  return words;
+}
+
+Words names(Session& session) {
+  Words words = session.program().function_names(*session.current_module());
+  for (const auto& [name, value] : session.variables()) words.push_back(name);
+  for (const auto& [name, arity] : interp::builtin_arities()) words.push_back(name);
+  words.insert(words.end(),
+               {"__device__", "__kernel__", "break", "continue", "else", "elseif", "end", "for", "function",
+                "import", "match", "repeat", "return", "syncthreads", "until", "while"});
+  return words;
+}
+
+}  // namespace
+
+Completions complete(Session& session, std::span<const std::string> commands,
+                     std::string_view before_cursor) {
+  std::string_view line = before_cursor.substr(before_cursor.rfind('\n') + 1);
+  if (size_t start = open_string(line); start != std::string_view::npos) return paths(line.substr(start));
+  if (line.starts_with(":load ")) return paths(line.substr(line.find(' ') + 1));
+  std::string_view word = last_name(line), before = line.substr(0, line.size() - word.size());
+  if (before == ":") return starting_with(line, {commands.begin(), commands.end()});
+  if (before == ":device ") return starting_with(word, {"auto", "cpu", "cuda", "opencl", "reference"});
+  if (before.ends_with('\'')) return starting_with(word, modifiers());
+  if (before.ends_with('.') && !before.ends_with(".."))
+    return starting_with(word, fields(session, last_name(before.substr(0, before.size() - 1))));
+  return word.empty() ? Completions() : starting_with(word, names(session));
+}
+
+}  // namespace qc::cli

@@ -1,0 +1,6 @@
+x = 1 + ...
+    2
+%| script.q:1:9: error: `...` does not continue a line
+%|   x = 1 + ...
+%|           ^
+%|   fix: end the line with `_`, or break it after an operator or a comma

@@ -23,7 +23,7 @@ bool precedes_statement(const Token* token) {
 
 Token* find_with(Token* match) {
   Token* token = match + 1;
-  for (; !token->is(SEMICOLON, END_OF_FILE, MATCH) && !token->closes(); token = skip(token)) {
+  for (; !token->is(SEMICOLON, END_OF_FILE, ARROW, ELSE) && !token->closes(); token = skip(token)) {
     if (token->is(WITH) && token[-1].ends_value()) return token;
     if (token->is(NEWLINE) && !token[-1].is_binary_operator()) break;
   }
@@ -34,13 +34,13 @@ Token* find_with(Token* match) {
 bool is_used_as_name(Token& word, const Token* previous) {
   if (!word.is(MATCH, REPEAT, UNTIL, TRY, CATCH, IMPORT)) return false;
   const Token& next = (&word)[1];
-  if (word.is(MATCH) && !next.is(NAME, STRING, INTEGER) && !find_with(&word)) return true;
   if (next.is(ASSIGN, UPDATE, COLON, DOT)) return true;
   if (word.is(UNTIL, CATCH) && previous && previous->ends_value()) return false;
   if (word.is(REPEAT, TRY, IMPORT) && next.is(OPEN_PAREN, OPEN_BRACKET) && word.touches(next)) return true;
   bool may_start_lambda_block =
       previous && previous->is(OPEN_PAREN) && (next.is_atom() || next.is(SEMICOLON, NEWLINE));
-  return !precedes_statement(previous) && !may_start_lambda_block;
+  if (!precedes_statement(previous) && !may_start_lambda_block) return true;
+  return word.is(MATCH) && !next.is(NAME, STRING, INTEGER) && !find_with(&word);
 }
 
 // `-> (...)` holds statements rather than one expression.

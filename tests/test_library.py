@@ -210,10 +210,8 @@ def test_nan_and_extreme_values(qc):
             windows = np.lib.stride_tricks.sliding_window_view(
                 np.pad(values, radius, "reflect"), 2 * radius + 1
             )
-            checks.equal(
-                f"all(immedfilt({values}, {radius}) == {np.median(windows, 1).astype(type(values[0])).tolist()})",
-                1,
-            )
+            middles = np.sort(windows)[:, radius].tolist()
+            checks.equal(f"all(immedfilt({values}, {radius}) == {middles})", 1)
     checks.run(qc, "cpu")
 
 

@@ -19,9 +19,7 @@ bool is_plain_call(const Value& function, std::span<const ast::ExprPtr> argument
   const ast::Function& callee = *function.closure()->overloads[0].function;
   return callee.kind != ast::FunctionKind::Kernel && !callee.location.file->is_library &&
          callee.parameters.size() == arguments.size() &&
-         (arguments.empty() || !callee.parameters.back().takes_rest) &&
-         std::ranges::none_of(arguments,
-                              [](const ast::ExprPtr& argument) { return argument->annotation.has_value(); });
+         (arguments.empty() || !callee.parameters.back().takes_rest);
 }
 
 // The first argument whose value its parameter cannot take.
@@ -44,6 +42,7 @@ bool Interpreter::call(const Expr& expr, Number& out) {
     const Meaning& named = meaning(callee);
     if (const NamedFn* entry = named.elementwise_for(arguments.size()))
       return elementwise(expr, entry->fn, arguments, out);
+    if (named.is_only_builtin) return call_builtin_directly(expr, *named.builtin, out);
     function = &named.value;
   }
   if (function && is_plain_call(*function, arguments)) return call_directly(expr, *function, out);
@@ -91,6 +90,27 @@ void Interpreter::run_function(const Value& self, const Closure::Overload& overl
   calls_.pop_back();
 }
 
+void Interpreter::compute_into(Value& slot, const Expr& argument) {
+  Number room;
+  if (const Value* held = variable(argument); held && !held->number()) {
+    slot = *held;
+  } else if (const Number* number = find_number(argument, room)) {
+    set_value(slot, *number);
+  } else {
+    slot = std::move(force(stack_.back()));
+    stack_.pop_back();
+  }
+  if (argument.annotation) conform(slot, *argument.annotation, argument.text);
+}
+
+bool Interpreter::call_builtin_directly(const Expr& expr, const Builtin& builtin, Number& out) {
+  Locals arguments(expr.operands.size() - 1);
+  for (size_t i = 1; i < expr.operands.size(); ++i) compute_into(arguments[i - 1], *expr.operands[i]);
+  at(expr);
+  const std::vector<Value> results = run_builtin(builtin, arguments.all(), 1, expr.location);
+  return results.empty() ? first_result(expr, stack_.size(), out) : give_copy(results.front(), out);
+}
+
 // The commonest call, with the arguments put straight in their slots.
 bool Interpreter::call_directly(const Expr& expr, const Value& function, Number& out) {
   const Closure::Overload& overload = function.closure()->overloads[0];
@@ -99,12 +119,7 @@ bool Interpreter::call_directly(const Expr& expr, const Value& function, Number&
   for (size_t i = 0; i < callee.parameters.size(); ++i) {
     const ast::Parameter& parameter = callee.parameters[i];
     Value& slot = locals[parameter.slot];
-    if (compute(*expr.operands[i + 1], out)) {
-      set_value(slot, out);
-    } else {
-      slot = std::move(force(stack_.back()));
-      stack_.pop_back();
-    }
+    compute_into(slot, *expr.operands[i + 1]);
     at(expr);
     if (parameter.type.kind != Kind::Any) conform(slot, parameter.type, parameter.name);
   }
@@ -213,18 +228,20 @@ bool Interpreter::reduce_top(Reduction reduction, Location location) {
 }
 
 void Interpreter::call_builtin(const Builtin& builtin, size_t first, int wanted, Location location) {
-  const int count = static_cast<int>(stack_.size() - first);
-  if (count < builtin.min_arguments || count > builtin.max_arguments) {
-    fail("`{}` takes {}, not {}", builtin.name, Arity{builtin.min_arguments, builtin.max_arguments}.text(),
-         count);
-  }
-  if (launches_kernel(builtin) && !(location && location.file->is_library)) settle();
-  Locals arguments(count);
-  for (int i = 0; i < count; ++i) arguments[i] = std::move(force(stack_[first + i]));
+  Locals arguments(stack_.size() - first);
+  for (size_t i = first; i < stack_.size(); ++i) arguments[i - first] = std::move(force(stack_[i]));
   stack_.resize(first);
-  for (Value& result : builtin.run({context_, builtin.name, arguments.all(), wanted, location})) {
+  for (Value& result : run_builtin(builtin, arguments.all(), wanted, location))
     stack_.emplace_back(std::move(result));
-  }
+}
+
+std::vector<Value> Interpreter::run_builtin(const Builtin& builtin, std::span<const Value> arguments,
+                                            int wanted, Location location) {
+  const Arity arity{builtin.min_arguments, builtin.max_arguments};
+  if (!arity.allows(arguments.size()))
+    fail("`{}` takes {}, not {}", builtin.name, arity.text(), arguments.size());
+  if (launches_kernel(builtin) && !(location && location.file->is_library)) settle();
+  return builtin.run({context_, builtin.name, arguments, wanted, location});
 }
 
 const Closure::Overload* Interpreter::choose(const Closure& closure, size_t first) {

@@ -64,43 +64,47 @@ bool Interpreter::compute_other(const Expr& expr, Number& out) {
   }
 }
 
-bool Interpreter::binary(const Expr& expr, Number& out) {
-  if (expr.fn == Fn::And || expr.fn == Fn::Or) return logical(expr, out);
-  if (expr.operands[1]->kind == ExprKind::String && compare_strings(expr, out)) return true;
-  Number left;
-  Number right;
-  if (!compute(*expr.operands[0], left)) {
-    push(*expr.operands[1]);
-  } else if (!compute(*expr.operands[1], right)) {
-    insert_below_top(std::span(&left, 1));
-  } else {
-    if (try_operator(expr.fn, left, right, out)) return true;
-    at(expr);
-    return set_number(out, evaluate(expr.fn, left, right, scalar_));
+template <Fn fn>
+bool Interpreter::binary(Interpreter& self, const Expr& expr, Number& out) {
+  if constexpr (fn == Fn::And || fn == Fn::Or) return self.logical(expr, out);
+  if constexpr (fn == Fn::Eq || fn == Fn::Ne) {
+    if (expr.operands[1]->kind == ExprKind::String && self.compare_strings(expr, out)) return true;
   }
+  Number room;
+  const Number* left = self.find_number(*expr.operands[0], out);
+  const Number* right = self.find_number(*expr.operands[1], room);
+  return (left && right && try_operator(fn, *left, *right, out)) ||
+         self.finish_binary(expr, left, right, out);
+}
+
+const decltype(Interpreter::binary_operators_) Interpreter::binary_operators_ =
+    []<size_t... fn>(std::index_sequence<fn...>) {
+  return std::array{&binary<static_cast<Fn>(fn)>...};
+}
+(std::make_index_sequence<static_cast<size_t>(Fn::Or) + 1>());
+
+// An operand that is null is on the stack.
+bool Interpreter::finish_binary(const Expr& expr, const Number* left, const Number* right, Number& out) {
   at(expr);
+  if (left && right) return set_number(out, evaluate(expr.fn, *left, *right, scalar_));
+  if (left) insert_below_top({left, 1});
+  if (right) stack_.emplace_back(*right);
   return apply_to_stack(expr.fn, 2, expr.operands, expr.may_be_matrix_product, out);
 }
 
 bool Interpreter::compare_strings(const Expr& expr, Number& out) {
   const Value* left = variable(*expr.operands[0]);
-  if (!left || !left->string() || (expr.fn != Fn::Eq && expr.fn != Fn::Ne)) return false;
+  if (!left || !left->string()) return false;
   return set_integer(out, (*left->string() == expr.operands[1]->text) == (expr.fn == Fn::Eq), Type::Bool);
 }
 
 bool Interpreter::logical(const Expr& expr, Number& out) {
-  Number left;
-  if (!compute(*expr.operands[0], left)) {
-    push(*expr.operands[1]);
-  } else if (left.is_true() == (expr.fn == Fn::Or)) {
-    return set_integer(out, left.is_true(), Type::Bool);
-  } else if (compute(*expr.operands[1], out)) {
-    return set_integer(out, out.is_true(), Type::Bool);
-  } else {
-    insert_below_top(std::span(&left, 1));
-  }
-  at(expr);
-  return apply_to_stack(expr.fn, 2, expr.operands, false, out);
+  Number room;
+  const Number* left = find_number(*expr.operands[0], out);
+  if (left && left->is_true() == (expr.fn == Fn::Or)) return set_integer(out, left->is_true(), Type::Bool);
+  const Number* right = find_number(*expr.operands[1], room);
+  return left && right ? set_integer(out, right->is_true(), Type::Bool)
+                       : finish_binary(expr, left, right, out);
 }
 
 bool Interpreter::conditional(const Expr& expr, Number& out) {
@@ -115,6 +119,8 @@ bool Interpreter::elementwise(const Expr& expr, Fn fn, Exprs arguments, Number& 
   std::array<Number, 3> numbers;
   const bool are_numbers = compute_all(arguments, numbers.data());
   at(expr);
+  if (are_numbers && arguments.size() == 2)
+    return set_number(out, evaluate(fn, numbers[0], numbers[1], scalar_));
   if (are_numbers) return set_number(out, evaluate(fn, std::span(numbers).first(arguments.size()), scalar_));
   return apply_to_stack(fn, arguments.size(), arguments, false, out);
 }

@@ -35,6 +35,7 @@ struct Meaning {
   std::array<const NamedFn*, 4> elementwise{};  // By the number of arguments.
   std::optional<Reduction> reduction;
   const Builtin* builtin = nullptr;
+  bool is_only_builtin = false;
 
   const NamedFn* elementwise_for(size_t count) const {
     return count < elementwise.size() ? elementwise[count] : nullptr;
@@ -118,9 +119,14 @@ class Interpreter {
 
   // expressions.cpp. Functions that take `out` return true if they set it; else they push an operand.
   [[gnu::always_inline]] inline bool compute(const Expr& expr, Number& out);
+  // As compute(), without copying a number that is already somewhere. Null if an operand was pushed.
+  [[gnu::always_inline]] inline const Number* find_number(const Expr& expr, Number& room);
   bool compute_compound(const Expr& expr, Number& out);
   bool compute_other(const Expr& expr, Number& out);
-  bool binary(const Expr& expr, Number& out);
+
+  template <Fn fn>
+  static bool binary(Interpreter& self, const Expr& expr, Number& out);
+  bool finish_binary(const Expr& expr, const Number* left, const Number* right, Number& out);
   bool compare_strings(const Expr& expr, Number& out);
   bool logical(const Expr& expr, Number& out);
   bool conditional(const Expr& expr, Number& out);
@@ -230,11 +236,19 @@ class Interpreter {
   void run_function(const Value& self, const Closure::Overload& overload, Locals& locals, Location location,
                     const Finish& finish);
   void bind_arguments(const ast::Function& function, size_t first);
+  void compute_into(Value& slot, const Expr& argument);
+  bool call_builtin_directly(const Expr& expr, const Builtin& builtin, Number& out);
+  std::vector<Value> run_builtin(const Builtin& builtin, std::span<const Value> arguments, int wanted,
+                                 Location location);
   bool first_result(const Expr& call, size_t first, Number& out);
   void push_outputs(const ast::Function& function, int wanted);
   [[noreturn]] void fail_too_deep() const;
   [[noreturn]] void fail_no_overload(const Closure& closure, size_t first);
   [[noreturn]] void fail_not_callable(const Expr& callee, const Value& value) const;
+
+  // By Fn, up to Fn::Or. An instance for each operator spares the commonest nodes a second dispatch.
+  using BinaryOperator = bool (*)(Interpreter&, const Expr&, Number&);
+  static const std::array<BinaryOperator, static_cast<size_t>(Fn::Or) + 1> binary_operators_;
 
   Context& context_;
   Program& program_;
@@ -262,15 +276,20 @@ class Interpreter {
   std::array<std::pair<const Expr*, const Meaning*>, 509> recent_{};
 };
 
-inline bool Interpreter::compute(const Expr& expr, Number& out) {
+inline const Number* Interpreter::find_number(const Expr& expr, Number& room) {
   if (expr.kind == ast::ExprKind::Name && expr.slot >= 0) {
-    if (const Number* number = frame_.slots[expr.slot].number()) return set_number(out, *number);
+    if (const Number* number = frame_.slots[expr.slot].number()) return number;
   } else if (expr.kind == ast::ExprKind::Number && is_integer(expr.number.type)) {
-    return set_number(out, expr.number);
+    return &expr.number;
   } else if (expr.kind == ast::ExprKind::Binary) {
-    return binary(expr, out);
+    return binary_operators_[static_cast<int>(expr.fn)](*this, expr, room) ? &room : nullptr;
   }
-  return compute_compound(expr, out);
+  return compute_compound(expr, room) ? &room : nullptr;
+}
+
+inline bool Interpreter::compute(const Expr& expr, Number& out) {
+  const Number* number = find_number(expr, out);
+  return number == &out || (number && set_number(out, *number));
 }
 
 }  // namespace qc::interp

@@ -81,7 +81,7 @@ bool try_int_function(Fn fn, int64_t a, int64_t b, Type scalar, Number& out) {
 }
 
 bool try_binary(Fn fn, const Number& a, const Number& b, Type scalar, Number& out) {
-  if (try_operator(fn, a, b, out)) return true;
+  if (fn < Fn::Not && try_operator(fn, a, b, out)) return true;
   if (fn == Fn::And) return set_integer(out, a.is_true() && b.is_true(), Type::Bool);
   if (fn == Fn::Or) return set_integer(out, a.is_true() || b.is_true(), Type::Bool);
   if (a.type == Type::I32 && b.type == Type::I32) {

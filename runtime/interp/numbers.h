@@ -79,6 +79,7 @@ template <class Real>
 
 // The operators on ints and floats. False for anything else. `out` may be an operand.
 [[gnu::always_inline]] inline bool try_operator(Fn fn, const Number& a, const Number& b, Number& out) {
+  if (a.type == Type::I32 && b.type == Type::I32) return try_ints(fn, a.integer, b.integer, out);
   const Type wider = std::max(a.type, b.type);
   if (wider <= Type::I32) return try_ints(fn, a.integer, b.integer, out);
   if (a.type == Type::U64 || b.type == Type::U64) return false;

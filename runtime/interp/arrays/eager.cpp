@@ -71,9 +71,11 @@ Number element_at(const Term& term, const Position& position, Type scalar) {
 }
 
 void store_eagerly(Array& target, const Layout& layout, const Term& term, Type scalar) {
-  if (term.kind == Term::Kind::Elements)
+  const bool is_on_device = target.device_memory() || (term.array && term.array->device_memory());
+  const bool moves_bytes = !is_on_device || layout.shape.count() > few_elements;
+  if (moves_bytes && term.kind == Term::Kind::Elements)
     return copy_elements(target, layout, term.array->read(), term.layout);
-  if (term.kind == Term::Kind::Constant) {
+  if (moves_bytes && term.kind == Term::Kind::Constant) {
     std::array<std::byte, byte_size(Type::C64)> bytes{};
     term.number.store(bytes.data());
     return copy_elements(target, layout, bytes.data(), term.layout);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/interp/arrays/eager.h"
 #include "runtime/interp/fusion/plan.h"
 #include "runtime/interp/numbers.h"
 #include "runtime/launch/launcher.h"
@@ -37,7 +38,7 @@ struct Survey {
     });
     const bool only_copies = target && nodes == 1 && term.kind != Term::Kind::Range;
     eager_cost = count * (only_copies ? copy_cost : nodes * node_cost);
-    if (resident > 0) eager_cost += transfer_cost + resident * node_cost;
+    if (resident > 0 && count > few_elements) eager_cost += transfer_cost + resident * node_cost;
   }
 };
 

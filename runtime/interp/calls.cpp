@@ -34,17 +34,28 @@ std::optional<size_t> first_unsuitable(const ast::Function& function, std::span<
 
 }  // namespace
 
+Interpreter::CallSite Interpreter::resolve(const Expr& call) {
+  using Route = CallSite::Route;
+  const Expr& callee = *call.operands[0];
+  if (callee.kind != ExprKind::Name || callee.slot >= 0) return {&call};
+  const Meaning& named = meaning(*frame_.function->module, callee.text);
+  if (!named.value.closure()) return {&call};
+  const Exprs arguments = Exprs(call.operands).subspan(1);
+  if (const NamedFn* entry = named.elementwise_for(arguments.size()))
+    return {&call, &named, Route::Elementwise, entry->fn};
+  if (named.builtin && !named.reduction && named.value.closure()->overloads.empty())
+    return {&call, &named, Route::Builtin};
+  return {&call, &named, is_plain_call(named.value, arguments) ? Route::Plain : Route::General};
+}
+
 bool Interpreter::call(const Expr& expr, Number& out) {
-  const Expr& callee = *expr.operands[0];
+  using Route = CallSite::Route;
   const Exprs arguments = Exprs(expr.operands).subspan(1);
-  const Value* function = variable(callee);
-  if (!function && callee.kind == ExprKind::Name && callee.slot < 0) {
-    const Meaning& named = meaning(callee);
-    if (const NamedFn* entry = named.elementwise_for(arguments.size()))
-      return elementwise(expr, entry->fn, arguments, out);
-    if (named.is_only_builtin) return call_builtin_directly(expr, *named.builtin, out);
-    function = &named.value;
-  }
+  const CallSite& known = site(expr);
+  if (known.route == Route::Elementwise) return elementwise(expr, known.fn, arguments, out);
+  if (known.route == Route::Plain) return call_directly(expr, known.meaning->value, out);
+  if (known.route == Route::Builtin) return call_builtin_directly(expr, *known.meaning->builtin, out);
+  const Value* function = variable(*expr.operands[0]);
   if (function && is_plain_call(*function, arguments)) return call_directly(expr, *function, out);
   const size_t first = stack_.size();
   push_call(expr, 1);
@@ -65,7 +76,7 @@ bool Interpreter::first_result(const Expr& call, size_t first, Number& out) {
 // `finish` runs in the function's frame once its captures are there.
 template <class Finish>
 void Interpreter::run_function(const Value& self, const Closure::Overload& overload, Locals& locals,
-                               Location location, const Finish& finish) {
+                               const Location& location, const Finish& finish) {
   const ast::Function& function = *overload.function;
   if (calls_.size() >= max_call_depth || static_cast<const char*>(__builtin_frame_address(0)) < stack_floor_)
     fail_too_deep();
@@ -79,8 +90,8 @@ void Interpreter::run_function(const Value& self, const Closure::Overload& overl
 
   // The library's functions leave the caller's arrays as they are.
   const bool is_library = function.location.file->is_library;
-  if (!is_library) settle();
-  calls_.push_back({&function, &locals[0], location});
+  if (frame_.settled < stack_.size() && !is_library) settle();
+  calls_.emplace_back() = {&function, &locals[0], location};
   const Location* call_place = here_;
   const Frame caller =
       std::exchange(frame_, {&function, &locals[0], is_library ? frame_.settled : stack_.size()});
@@ -151,8 +162,7 @@ void Interpreter::push_call(const Expr& expr, int wanted) {
   const Expr& callee = *expr.operands[0];
   const size_t first = stack_.size();
   if (callee.kind == ExprKind::Index && push_typed_zeros(expr)) return;
-  const Meaning* named = callee.kind == ExprKind::Name && callee.slot < 0 ? &meaning(callee) : nullptr;
-  if (named && named->value.closure()) {
+  if (const Meaning* named = site(expr).meaning) {
     push_arguments(Exprs(expr.operands).subspan(1));
     at(expr);
     return call_named(*named, named->value, first, wanted, expr.location);

@@ -34,8 +34,6 @@ bool Interpreter::compute_compound(const Expr& expr, Number& out) {
       if (expr.number.type != Type::F64) return compute_other(expr, out);
       return scalar_ == Type::F32 ? set_real(out, static_cast<float>(expr.number.real))
                                   : set_number(out, expr.number);
-    case ExprKind::Index: return index(expr, out);
-    case ExprKind::Call: return call(expr, out);
     case ExprKind::Unary: return elementwise(expr, expr.fn, expr.operands, out);
     case ExprKind::Conditional: return conditional(expr, out);
     default: return compute_other(expr, out);
@@ -74,7 +72,7 @@ bool Interpreter::binary(Interpreter& self, const Expr& expr, Number& out) {
   const Number* left = self.find_number(*expr.operands[0], out);
   const Number* right = self.find_number(*expr.operands[1], room);
   return (left && right && try_operator(fn, *left, *right, out)) ||
-         self.finish_binary(expr, left, right, out);
+         self.finish_binary(expr, fn, left, right, out);
 }
 
 const decltype(Interpreter::binary_operators_) Interpreter::binary_operators_ =
@@ -84,12 +82,13 @@ const decltype(Interpreter::binary_operators_) Interpreter::binary_operators_ =
 (std::make_index_sequence<static_cast<size_t>(Fn::Or) + 1>());
 
 // An operand that is null is on the stack.
-bool Interpreter::finish_binary(const Expr& expr, const Number* left, const Number* right, Number& out) {
+bool Interpreter::finish_binary(const Expr& expr, Fn fn, const Number* left, const Number* right,
+                                Number& out) {
   at(expr);
-  if (left && right) return set_number(out, evaluate(expr.fn, *left, *right, scalar_));
+  if (left && right) return set_number(out, evaluate(fn, *left, *right, scalar_));
   if (left) insert_below_top({left, 1});
   if (right) stack_.emplace_back(*right);
-  return apply_to_stack(expr.fn, 2, expr.operands, expr.may_be_matrix_product, out);
+  return apply_to_stack(fn, 2, Exprs(expr.operands).last(2), expr.may_be_matrix_product, out);
 }
 
 bool Interpreter::compare_strings(const Expr& expr, Number& out) {
@@ -104,7 +103,7 @@ bool Interpreter::logical(const Expr& expr, Number& out) {
   if (left && left->is_true() == (expr.fn == Fn::Or)) return set_integer(out, left->is_true(), Type::Bool);
   const Number* right = find_number(*expr.operands[1], room);
   return left && right ? set_integer(out, right->is_true(), Type::Bool)
-                       : finish_binary(expr, left, right, out);
+                       : finish_binary(expr, expr.fn, left, right, out);
 }
 
 bool Interpreter::conditional(const Expr& expr, Number& out) {
@@ -116,11 +115,14 @@ bool Interpreter::conditional(const Expr& expr, Number& out) {
 }
 
 bool Interpreter::elementwise(const Expr& expr, Fn fn, Exprs arguments, Number& out) {
+  if (arguments.size() == 2) {
+    Number room;
+    const Number* left = find_number(*arguments[0], out);
+    return finish_binary(expr, fn, left, find_number(*arguments[1], room), out);
+  }
   std::array<Number, 3> numbers;
   const bool are_numbers = compute_all(arguments, numbers.data());
   at(expr);
-  if (are_numbers && arguments.size() == 2)
-    return set_number(out, evaluate(fn, numbers[0], numbers[1], scalar_));
   if (are_numbers) return set_number(out, evaluate(fn, std::span(numbers).first(arguments.size()), scalar_));
   return apply_to_stack(fn, arguments.size(), arguments, false, out);
 }
@@ -173,11 +175,6 @@ bool Interpreter::apply_to_stack(Fn fn, size_t count, Exprs sources, bool may_be
   stack_.emplace_back(std::move(result)).mask = std::move(mask);
   if (is_long) force(stack_.back());
   return false;
-}
-
-bool Interpreter::is_true(const Expr& condition) {
-  Number number;
-  return compute(condition, number) ? number.is_true() : pop_truth(condition);
 }
 
 // As in MATLAB, an array holds when it is not empty and has no 0.

@@ -117,8 +117,7 @@ bool Interpreter::index_by_stack(const Expr& expr, const Value& base, Number& ou
   at(expr);
   const Expr& name = *expr.operands[0];
   if (base.closure()) {
-    throw Error({}, fmt::format("`{}` is a function, and cannot be indexed", base.closure()->name),
-                "a call takes round brackets");
+    throw Error({}, "a function cannot be indexed", "a call takes round brackets");
   }
   if (base.object()) throw Error({}, "an object cannot be indexed", "its fields are read as `o.name`");
   if (base.array()) return give(index_array(expr, std::get<ArrayPtr>(base)), out);

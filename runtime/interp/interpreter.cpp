@@ -113,7 +113,7 @@ void Interpreter::share_variables(const ast::Module& module, const ast::Module* 
   variables(*previous).resize(module.top_level.slot_names.size());
   modules_[&module].variables = modules_[previous].variables;
   // The new text may redefine any function.
-  recent_ = {};
+  sites_ = {};
   for (auto& entry : modules_) entry.second.meanings.clear();
 }
 

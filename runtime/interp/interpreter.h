@@ -35,7 +35,6 @@ struct Meaning {
   std::array<const NamedFn*, 4> elementwise{};  // By the number of arguments.
   std::optional<Reduction> reduction;
   const Builtin* builtin = nullptr;
-  bool is_only_builtin = false;
 
   const NamedFn* elementwise_for(size_t count) const {
     return count < elementwise.size() ? elementwise[count] : nullptr;
@@ -83,6 +82,14 @@ class Interpreter {
     const Value* slots;
     Location location;
   };
+  // How a call goes, as far as its text settles that.
+  struct CallSite {
+    enum class Route : uint8_t { Computed, Elementwise, Builtin, Plain, General };
+    const Expr* call = nullptr;
+    const Meaning* meaning = nullptr;  // Null where the callee is computed.
+    Route route = Route::Computed;
+    Fn fn = Fn::Add;
+  };
   // All that an error leaves to be put back.
   struct Mark {
     Frame frame;
@@ -106,12 +113,6 @@ class Interpreter {
                ? &frame_.slots[name.slot]
                : nullptr;
   }
-  const Meaning& meaning(const Expr& name) {
-    auto& [known_name, known] = recent_[reinterpret_cast<uintptr_t>(&name) % recent_.size()];
-    if (known_name != &name) known = &meaning(*frame_.function->module, name.text);
-    known_name = &name;
-    return *known;
-  }
   const Meaning& builtin_meaning(const std::string& name);
   Value lookup(const Expr& name);
   Value function_defined_below(const Expr& name);
@@ -126,7 +127,7 @@ class Interpreter {
 
   template <Fn fn>
   static bool binary(Interpreter& self, const Expr& expr, Number& out);
-  bool finish_binary(const Expr& expr, const Number* left, const Number* right, Number& out);
+  bool finish_binary(const Expr& expr, Fn fn, const Number* left, const Number* right, Number& out);
   bool compare_strings(const Expr& expr, Number& out);
   bool logical(const Expr& expr, Number& out);
   bool conditional(const Expr& expr, Number& out);
@@ -136,7 +137,11 @@ class Interpreter {
   // Applies `fn` to the top `count` operands. `sources`, if given, are their expressions.
   bool apply_to_stack(Fn fn, size_t count, Exprs sources, bool may_be_matrix_product, Number& out);
   void insert_below_top(std::span<const Number> numbers);
-  bool is_true(const Expr& condition);
+  bool is_true(const Expr& condition) {
+    Number room;
+    const Number* number = find_number(condition, room);
+    return number ? number->is_true() : pop_truth(condition);
+  }
   bool pop_truth(const Expr& condition);
   bool give(Operand operand, Number& out);
   bool give_copy(const Value& value, Number& out) {
@@ -206,7 +211,7 @@ class Interpreter {
   Flow run(const ast::Body& body);
   Flow run(const Stmt& statement);
   [[gnu::always_inline]] inline Flow dispatch(const Stmt& statement);
-  Flow run_profiled(const Stmt& statement);
+
   Flow run_other(const Stmt& statement);
   void run_import(const Stmt& statement);
   Flow run_loop(const Stmt& loop);
@@ -220,6 +225,11 @@ class Interpreter {
 
   // calls.cpp. Those that take `wanted` replace the arguments on the stack by the results.
   bool call(const Expr& expr, Number& out);
+  const CallSite& site(const Expr& call) {
+    CallSite& known = sites_[(reinterpret_cast<uintptr_t>(&call) >> 4) % sites_.size()];
+    return known.call == &call ? known : known = resolve(call);
+  }
+  CallSite resolve(const Expr& call);
   void push_results(const Expr& expr, int wanted);
   void push_call(const Expr& expr, int wanted);
   void push_arguments(Exprs arguments);
@@ -233,8 +243,8 @@ class Interpreter {
               Location location);
   bool call_directly(const Expr& expr, const Value& function, Number& out);
   template <class Finish>
-  void run_function(const Value& self, const Closure::Overload& overload, Locals& locals, Location location,
-                    const Finish& finish);
+  void run_function(const Value& self, const Closure::Overload& overload, Locals& locals,
+                    const Location& location, const Finish& finish);
   void bind_arguments(const ast::Function& function, size_t first);
   void compute_into(Value& slot, const Expr& argument);
   bool call_builtin_directly(const Expr& expr, const Builtin& builtin, Number& out);
@@ -272,8 +282,7 @@ class Interpreter {
   };
   std::unordered_map<const ast::Module*, ModuleState> modules_;
   std::unordered_map<std::string, Meaning> builtin_meanings_;
-  // The meanings of the names met lately, by the address of the name.
-  std::array<std::pair<const Expr*, const Meaning*>, 509> recent_{};
+  std::array<CallSite, 1024> sites_{};  // The calls met lately, by a hash of their address.
 };
 
 inline const Number* Interpreter::find_number(const Expr& expr, Number& room) {
@@ -283,6 +292,10 @@ inline const Number* Interpreter::find_number(const Expr& expr, Number& room) {
     return &expr.number;
   } else if (expr.kind == ast::ExprKind::Binary) {
     return binary_operators_[static_cast<int>(expr.fn)](*this, expr, room) ? &room : nullptr;
+  } else if (expr.kind == ast::ExprKind::Call) {
+    return call(expr, room) ? &room : nullptr;
+  } else if (expr.kind == ast::ExprKind::Index) {
+    return index(expr, room) ? &room : nullptr;
   }
   return compute_compound(expr, room) ? &room : nullptr;
 }

@@ -46,7 +46,6 @@ const Meaning& Interpreter::meaning(const ast::Module& module, const std::string
   }
   if (!is_users) add_builtin_meanings(result, name);
   const bool is_elementwise = std::ranges::any_of(result.elementwise, [](const NamedFn* fn) { return fn; });
-  result.is_only_builtin = result.builtin && !result.reduction && closure.overloads.empty();
   if (!closure.overloads.empty() || result.builtin || is_elementwise) {
     result.value = std::make_shared<const Closure>(std::move(closure));
   } else if (const std::optional<Number> constant = lower::named_constant(name, scalar_)) {
@@ -66,7 +65,7 @@ Value Interpreter::lookup(const Expr& name) {
   if (name.slot >= 0) {
     if (Value function = function_defined_below(name); function.is_defined()) return function;
   }
-  const Value& value = meaning(name).value;
+  const Value& value = meaning(*frame_.function->module, name.text).value;
   if (!value.is_defined()) fail_unknown(name);
   return value;
 }

@@ -10,19 +10,16 @@ using ast::StmtKind;
 
 Interpreter::Flow Interpreter::run(const ast::Body& body) {
   for (const auto& statement : body) {
-    const Flow flow = run(*statement);
+    const Flow flow = is_profiled_ ? run(*statement) : dispatch(*statement);
     if (flow != Flow::Next) return flow;
   }
   return Flow::Next;
 }
 
-Interpreter::Flow Interpreter::run(const Stmt& statement) {
-  return is_profiled_ ? run_profiled(statement) : dispatch(statement);
-}
-
 // The library's time goes to the line that called it.
-Interpreter::Flow Interpreter::run_profiled(const Stmt& statement) {
-  if (statement.location.file->is_library || statement.kind == StmtKind::Define) return dispatch(statement);
+Interpreter::Flow Interpreter::run(const Stmt& statement) {
+  if (!is_profiled_ || statement.location.file->is_library || statement.kind == StmtKind::Define)
+    return dispatch(statement);
   const Profile::Span span(Profile::Activity::Statement, statement.location);
   return dispatch(statement);
 }

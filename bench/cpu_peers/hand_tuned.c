@@ -21,7 +21,8 @@ static void pad_row(const float* row, int width, float* padded) {
 }
 
 // Each load feeds the sums of all the rows that want it.
-static void filter_tile(const float* padded, int padded_stride, const float* mask, float* out, int out_stride) {
+static void filter_tile(const float* padded, int padded_stride, const float* mask, float* out,
+                        int out_stride) {
   Vector sums[ROWS][COLUMNS] = {};
 #pragma GCC unroll 14
   for (int i = 0; i < ROWS + 2 * RADIUS; i++)
@@ -51,11 +52,13 @@ void filter11(const float* image, const float* mask, float* out, int height, int
     for (int top = 0; top < height; top += STRIP) {
       for (int i = 0; i < STRIP + 2 * RADIUS; i++) {
         const int y = abs(top + i - RADIUS);
-        pad_row(image + (long)(y < height ? y : 2 * height - 2 - y) * stride, width, padded + i * padded_stride);
+        pad_row(image + (long)(y < height ? y : 2 * height - 2 - y) * stride, width,
+                padded + i * padded_stride);
       }
       for (int y = 0; y < STRIP; y += ROWS)
         for (int x = 0; x < stride; x += LANES * COLUMNS)
-          filter_tile(padded + y * padded_stride + x, padded_stride, mask, out + (long)(top + y) * stride + x, stride);
+          filter_tile(padded + y * padded_stride + x, padded_stride, mask, out + (long)(top + y) * stride + x,
+                      stride);
     }
     free(padded);
   }

@@ -28,6 +28,7 @@ class MemoryAccess {
       return fmt::format("atomicrmw {} {}, {} monotonic", is_float(element_) ? "fadd" : "add",
                          address.typed(), value.typed());
     }
+    if (inst_.access.stride > 1) return store_lanes(address, value);
     if (inst_.access.streams) {
       return fmt::format("store {}, {}, align {}, !nontemporal !{{i32 1}}", value.typed(), address.typed(),
                          std::min(lanes_ * byte_size(element_), 64));
@@ -91,6 +92,18 @@ class MemoryAccess {
                                             type_text(Type::I32, lanes_), picks));
     }
     return fmt::format("bitcast {} to {}", picked.typed(), stored_);
+  }
+
+  std::string store_lanes(const Operand& address, const Operand& vector) {
+    std::string store;
+    for (int lane = 0; lane < lanes_; ++lane) {
+      if (lane > 0) out.line("{}", store);
+      const Operand element =
+          out.let(type_text(element_), fmt::format("extractelement {}, i32 {}", vector.typed(), lane));
+      store = fmt::format("store {}, {}", element.typed(),
+                          step(address, ir::integer(lane * inst_.access.stride)).typed());
+    }
+    return store;
   }
 
   std::string compare_swap(const Operand& address, const Operand& expected, const Operand& desired) {

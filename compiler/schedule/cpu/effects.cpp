@@ -96,7 +96,8 @@ Kernel stream_stores(const Kernel& kernel) {
   Builder b(kernel);
   const Value is_wanted = b.op(Op::Ne, b.leaf(Op::Param, b.add_param({"streams"})), integer(0));
   rewrite_into(b, kernel, [&](Rewriter& r, const Inst& inst) {
-    if (inst.op != Op::Store || inst.access.masked || inst.operands[0].lanes > 1) return r.copy(inst);
+    if (inst.op != Op::Store || inst.access.masked || inst.access.stride > 1 || inst.operands[0].lanes > 1)
+      return r.copy(inst);
     const Buffer& buffer = kernel.buffers[inst.index];
     const unsigned lanes = inst.operands[1].lanes;
     if (buffer.read || buffer.space != Space::Global || lanes * byte_size(buffer.type) < 16)

@@ -4,6 +4,7 @@
 
 #include "compiler/ir/rewriter.h"
 #include "compiler/schedule/cpu/effects.h"
+#include "compiler/schedule/cpu/interleave.h"
 #include "compiler/schedule/cpu/math.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
@@ -69,6 +70,7 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
   if (plan.tile.lanes > 1) {
     kernel = passes.run_optional("expand-math", std::move(kernel), expand_math);
     kernel = passes.run("vectorise", kernel, vectorise);
+    kernel = passes.run_optional("interleave", std::move(kernel), interleave_stores);
   }
   kernel = passes.run("updates", kernel, [&](const Kernel& k) { return lower_updates(k, plan.histograms); });
   plan.may_stream = plan.tile.lanes > 1 && passes.is_enabled("stream");

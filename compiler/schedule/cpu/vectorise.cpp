@@ -1,6 +1,7 @@
 #include "compiler/schedule/cpu/vectorise.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "compiler/ir/dependence.h"
@@ -46,6 +47,7 @@ class Vectoriser : public Rewriter {
     }
     if (!is_pure(inst.op)) return lane_by_lane(inst);
     if (const std::optional<Affine> result = affine_result(inst)) affine_[inst.result().id] = *result;
+    spreads_[inst.result().id] = spread_of(inst);
     return copy(inst);
   }
 
@@ -106,6 +108,28 @@ class Vectoriser : public Rewriter {
         return Affine{b.mul(x->first, y->first), x->stride * y->first.bits};
       default: return std::nullopt;
     }
+  }
+
+  // Roughly how far apart the lanes of an integer lie.
+  double spread(Value value) const {
+    if (const std::optional<Affine> line = affine(value))
+      return std::abs(static_cast<double>(line->stride)) * (width_ - 1);
+    return spreads_.contains(value.id) ? spreads_.at(value.id) : HUGE_VAL;
+  }
+
+  double spread_of(const Inst& inst) const {
+    if (inst.operands.size() != 2 || !is_integer(inst.operands[0].type)) return HUGE_VAL;
+    const double first = spread(inst.operands[0]);
+    if (inst.op == Op::Add || inst.op == Op::Sub) return first + spread(inst.operands[1]);
+    if (inst.op == Op::Min || inst.op == Op::Max) return std::max(first, spread(inst.operands[1]));
+    const double factor =
+        inst.operands[1].is_constant() ? std::abs(inst.operands[1].number().as_double()) : 0;
+    if (factor == 0) return HUGE_VAL;
+    return inst.op == Op::Mul   ? first * factor
+           : inst.op == Op::Div ? first / factor
+           : inst.op == Op::Shr ? first / std::exp2(factor)
+           : inst.op == Op::Rem ? factor
+                                : HUGE_VAL;
   }
 
   Values uniform_branch(const Inst& inst) {
@@ -200,12 +224,13 @@ class Vectoriser : public Rewriter {
       return Values{
           b.load(inst.index, {b.select(mask_, offsets, zero(offsets.type))}, Builder::flat, width_)};
     };
-    const bool permutes = inst.access.nearby && !source.wide && !source.buffers[inst.index].written &&
+    const bool is_nearby = inst.access.nearby || spread(inst.operands[0]) < 2 * width_;
+    const bool permutes = is_nearby && !source.wide && !source.buffers[inst.index].written &&
                           byte_size(inst.result().type) == 4;
     return permutes ? load_from_window(inst.index, offsets, gather) : gather()[0];
   }
 
-  // A mirrored row folds back on itself, so two vectors hold all that the lanes want.
+  // Where a row is mirrored, flipped or stretched, two vectors hold all that the lanes want.
   Value load_from_window(int buffer, Value offsets, const Builder::Region& gather) {
     Value last_start = integer(1);
     for (const Size& extent : source.buffers[buffer].extents) last_start = b.mul(last_start, b.size(extent));
@@ -226,16 +251,19 @@ class Vectoriser : public Rewriter {
 
   Values store(const Inst& inst) {
     const std::optional<Affine> at = affine(inst.operands[0]);
-    const Value offset = at && at->stride == 1 ? at->first : wide((*this)[inst.operands[0]]);
+    const Value offsets = wide((*this)[inst.operands[0]]);
+    const bool is_regular = at && at->stride >= 1 && at->stride <= longest_stride;
+    const Access whole{.flat = true, .stride = is_regular ? static_cast<int>(at->stride) : 1};
     const Value value = wide((*this)[inst.operands[1]]);
     // Masked stores are slow on some processors, and most masks are full.
     return b.branch(
         any(b.op(Op::Not, mask_)),
         [&] {
-          return copy(inst, {offset, value, wide(mask_)}, {.flat = true, .masked = true});
+          return copy(inst, {is_regular && at->stride == 1 ? at->first : offsets, value, wide(mask_)},
+                      {.flat = true, .masked = true});
         },
         [&] {
-          return copy(inst, {offset, value}, Builder::flat);
+          return copy(inst, {is_regular ? at->first : offsets, value}, whole);
         });
   }
 
@@ -264,6 +292,7 @@ class Vectoriser : public Rewriter {
 
   Dependence varies_;
   std::unordered_map<int, Affine> affine_;
+  std::unordered_map<int, double> spreads_;
   int width_ = 1;
   Value mask_ = boolean(true);
 };

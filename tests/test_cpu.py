@@ -1,0 +1,140 @@
+"""The cpu device: right under every schedule and target, with the structure that makes it fast."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+SCIPY_MODES = {
+    "safe": "constant",
+    "mirror": "mirror",
+    "symmetric": "reflect",
+    "circular": "wrap",
+    "clamped": "nearest",
+}
+
+FILTER = """
+function [s:scalar] = __kernel__ blur(x:cube'{mode}, w:mat, y:cube, r:int, pos:ivec2)
+    s += x[pos[0], pos[1], 1]
+    total = [0.0, 0.0, 0.0]
+    for {outer} = -r..r
+        for {inner} = -r..r
+            total += w[k+r, l+r] * x[pos[0]{sign}k, pos[1]{sign}l, 0..2]
+        end
+    end
+    y[pos[0], pos[1], :] = total
+end
+x = load("x.npy")
+w = load("w.npy")
+y = uninit(size(x))
+s = parallel_do(size(x, 0..1), x, w, y, int((size(w, 0) - 1) / 2), blur)
+save("y.npy", y)
+printf("%.9g\\n", s)
+"""
+
+
+def run_filter(qc, *flags, mode="mirror", radius=3, shape=(37, 131, 3), order="kl", sign="+"):
+    random = np.random.default_rng(radius)
+    x = random.random(shape, dtype=np.float32)
+    w = random.random((2 * radius + 1,) * 2, dtype=np.float32)
+    np.save(qc.folder / "x.npy", x)
+    np.save(qc.folder / "w.npy", w)
+    run = qc.script(
+        FILTER.format(mode=mode, outer=order[0], inner=order[1], sign=sign), "--verify-ir", *flags
+    )
+    mask = (w if sign == "+" else w[::-1, ::-1])[:, :, None]
+    expected = ndimage.correlate(x.astype(float), mask.astype(float), mode=SCIPY_MODES[mode])
+    np.testing.assert_allclose(np.load(qc.folder / "y.npy"), expected, rtol=1e-5)
+    assert float(run.stdout) == pytest.approx(x[:, :, 1].sum(dtype=float), rel=1e-6)
+    return run
+
+
+@pytest.mark.parametrize("mode", SCIPY_MODES)
+@pytest.mark.parametrize(("radius", "order", "sign"), [(1, "kl", "+"), (3, "lk", "+"), (8, "kl", "-")])
+def test_filter_is_folded_blocked_and_split(qc, mode, radius, order, sign):
+    said = run_filter(qc, "--explain", mode=mode, radius=radius, order=order, sign=sign).stderr
+    for step in ("vectors of", "channels folded", "in registers", "interior without boundary code"):
+        assert step in said
+
+
+@pytest.mark.parametrize(
+    ("target", "flag", "lanes"), [("sse4", "sse4_2", 4), ("avx2", "avx2", 8), ("avx512", "avx512vl", 16)]
+)
+def test_each_target(qc, target, flag, lanes):
+    if flag not in Path("/proc/cpuinfo").read_text().split():
+        pytest.skip(f"this processor has no {target}")
+    assert f"vectors of {lanes}," in run_filter(qc, "--explain", "--cpu-target", target).stderr
+
+
+@pytest.mark.parametrize(
+    "schedule", ["rows=1,columns=1", "rows=3,columns=2", "lanes=1,rows=9", "lanes=32,rows=2"]
+)
+def test_each_schedule(qc, schedule):
+    run_filter(qc, "--schedule", schedule)
+
+
+def test_interior_has_no_boundary_arithmetic(qc):
+    dump = run_filter(qc, "--dump-ir").stderr
+    interior, general = re.findall(r"after boundaries:\n(.*?)(?=\nafter )", dump, re.S)
+    assert re.search(r"\b(if|min|select)\b", general, re.I)
+    assert not re.search(r"\b(if|min|allagree)\b", interior, re.I)
+
+
+def test_rows_share_their_loads(qc):
+    dump = run_filter(qc, "--dump-ir", "--schedule", "rows=2,columns=1").stderr
+    tile = re.search(r"after tile:\n(.*?)\nafter ", dump, re.S)[1]
+    general = re.findall(r"after boundaries:\n(.*?)(?=\nafter )", dump, re.S)[1]
+    loads = [len(re.findall(r"(?i)load\b.*\bx\b", text)) for text in (tile, general)]
+    # One for the first round, one for the shared rounds, one for the last, and one a row for the sum.
+    assert loads[0] - loads[1] == 5
+
+
+def test_a_sum_is_the_same_on_any_number_of_threads(qc):
+    sums = {run_filter(qc, "--threads", threads, shape=(300, 401, 3)).stdout for threads in "125"}
+    assert len(sums) == 1
+
+
+def test_a_large_result_is_streamed_whole(qc):
+    run = qc.script("""
+        y = uninit(2051, 4096)
+        parallel_do(size(y), y, __kernel__ (y:mat, pos:ivec2) -> y[pos] = mod(pos[0] + 3*pos[1], 7))
+        save("y.npy", y)
+    """)
+    rows, columns = np.indices((2051, 4096), sparse=True)
+    assert run.stdout == ""
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), (rows + 3 * columns) % 7)
+
+
+@pytest.mark.parametrize(
+    ("formula", "exact", "low", "high"),
+    [
+        ("exp(v)", np.exp, -110, 95),
+        ("exp2(v)", np.exp2, -155, 135),
+        ("log(v)", np.log, 0.2, 3),
+        ("log2(v)", np.log2, 0.2, 3),
+        ("sin(v)", np.sin, -2e5, 2e5),
+        ("cos(v)", np.cos, -7, 7),
+        ("v ^ 2.5", lambda v: v**2.5, -1, 1e4),
+        ("0.5 ^ v", lambda v: 0.5**v, -140, 160),
+    ],
+)
+def test_vector_math_is_within_two_units_in_the_last_place(qc, formula, exact, low, high):
+    random = np.random.default_rng(0)
+    any_bits = random.integers(0, 2**32, 50_000, dtype=np.uint32).view(np.float32)
+    special = [0, -0.0, 1, 2, 1024, 1e-42, np.inf, -np.inf, np.nan]
+    x = np.concatenate([random.uniform(low, high, 100_000).astype(np.float32), any_bits, np.float32(special)])
+    np.save(qc.folder / "x.npy", x)
+    qc.script(f"""
+        x = load("x.npy")
+        f = __device__ (v) -> {formula}
+        parallel_do(numel(x), x, __kernel__ (x:vec, pos:int) -> x[pos] = f(x[pos]))
+        save("y.npy", x)
+    """)
+    with np.errstate(all="ignore"):
+        expected, got = exact(x.astype(float)), np.load(qc.folder / "y.npy").ravel()
+        finite = np.isfinite(expected.astype(np.float32))
+        np.testing.assert_array_equal(got[~finite], expected.astype(np.float32)[~finite])
+        units = abs(got - expected)[finite] / np.spacing(abs(expected[finite]).astype(np.float32))
+    assert units.max() <= 2

@@ -96,15 +96,27 @@ def test_a_sum_is_the_same_on_any_number_of_threads(qc):
     assert len(sums) == 1
 
 
-def test_a_large_result_is_streamed_whole(qc):
-    run = qc.script("""
-        y = uninit(2051, 4096)
-        parallel_do(size(y), y, __kernel__ (y:mat, pos:ivec2) -> y[pos] = mod(pos[0] + 3*pos[1], 7))
+@pytest.mark.parametrize("channels", [2, 3, 4])
+def test_strided_flipped_and_stretched_accesses(qc, channels):
+    x = np.random.default_rng(0).random((5, 203, channels), dtype=np.float32)
+    np.save(qc.folder / "x.npy", x)
+    qc.script("""
+        x = load("x.npy")
+        last = size(x, 2) - 1
+        function [] = __kernel__ shuffle(x:cube, y:cube, z:cube, pos:ivec2)
+            y[pos[0], pos[1], :] = x[pos[0], pos[1], last..-1..0] * x[pos[0], pos[1], 0]
+            z[pos[0], pos[1], 1] = x[pos[0], 202 - pos[1], 0] + x[pos[0], shr(pos[1], 1), 1]
+        end
+        y = uninit(size(x))
+        z = zeros(size(x))
+        parallel_do([5, 203], x, y, z, shuffle)
         save("y.npy", y)
+        save("z.npy", z)
     """)
-    rows, columns = np.indices((2051, 4096), sparse=True)
-    assert run.stdout == ""
-    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), (rows + 3 * columns) % 7)
+    z = np.zeros_like(x)
+    z[:, :, 1] = x[:, ::-1, 0] + x[:, np.arange(203) // 2, 1]
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), x[:, :, ::-1] * x[:, :, :1])
+    np.testing.assert_array_equal(np.load(qc.folder / "z.npy"), z)
 
 
 @pytest.mark.parametrize(

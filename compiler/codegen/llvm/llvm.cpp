@@ -21,8 +21,6 @@ class Printer {
     block(out.kernel.body);
     out.line("br label %exit");
     out.place("exit");
-    if (ir::contains(out.kernel.body, [](const Inst& inst) { return inst.access.streams; }))
-      out.line("fence seq_cst");
     out.line("ret void");
     std::string text = fmt::format(
         "define void @{}(ptr %params, ptr %buffers, ptr %hooks) nounwind \"min-legal-vector-width\"=\"512\" "

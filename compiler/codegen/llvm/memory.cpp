@@ -29,10 +29,6 @@ class MemoryAccess {
                          address.typed(), value.typed());
     }
     if (inst_.access.stride > 1) return store_lanes(address, value);
-    if (inst_.access.streams) {
-      return fmt::format("store {}, {}, align {}, !nontemporal !{{i32 1}}", value.typed(), address.typed(),
-                         std::min(lanes_ * byte_size(element_), 64));
-    }
     if (!is_scattered_ && !inst_.access.masked)
       return fmt::format("store {}, {}, align {}", value.typed(), address.typed(), byte_size(element_));
     return out.call("void", masked(is_scattered_ ? "scatter" : "store"),

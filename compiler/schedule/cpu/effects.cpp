@@ -92,27 +92,6 @@ Kernel lower_updates(const Kernel& kernel, std::span<const Plan::Histogram> hist
   });
 }
 
-Kernel stream_stores(const Kernel& kernel) {
-  Builder b(kernel);
-  const Value is_wanted = b.op(Op::Ne, b.leaf(Op::Param, b.add_param({"streams"})), integer(0));
-  rewrite_into(b, kernel, [&](Rewriter& r, const Inst& inst) {
-    if (inst.op != Op::Store || inst.access.masked || inst.access.stride > 1 || inst.operands[0].lanes > 1)
-      return r.copy(inst);
-    const Buffer& buffer = kernel.buffers[inst.index];
-    const unsigned lanes = inst.operands[1].lanes;
-    if (buffer.read || buffer.space != Space::Global || lanes * byte_size(buffer.type) < 16)
-      return r.copy(inst);
-    const Value offset = r[inst.operands[0]];
-    const Value is_aligned =
-        b.op(Op::Eq, b.op(Op::And, offset, integer(lanes - 1, offset.type)), zero(offset.type));
-    return b.branch(
-        b.both(is_wanted, is_aligned),
-        [&] { return r.copy(inst, r[inst.operands], {.flat = true, .streams = true}); },
-        [&] { return r.copy(inst); });
-  });
-  return b.finish();
-}
-
 Kernel accumulate_outputs(const Kernel& kernel, int lanes) {
   Builder b(kernel);
   Accumulator accumulator(kernel, b, lanes);

@@ -12,10 +12,6 @@ std::vector<Plan::Histogram> find_histograms(const ir::Kernel& kernel);
 // no atomics.
 ir::Kernel lower_updates(const ir::Kernel& kernel, std::span<const Plan::Histogram> histograms);
 
-// Where a new parameter is not 0, aligned vector stores to arrays that the kernel does not read pass the
-// cache by, which saves fetching what they overwrite.
-ir::Kernel stream_stores(const ir::Kernel& kernel);
-
 // Gives each output an accumulator of `lanes`, stored at the end in a new buffer for the output.
 ir::Kernel accumulate_outputs(const ir::Kernel& kernel, int lanes);
 

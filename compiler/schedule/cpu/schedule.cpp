@@ -73,8 +73,6 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
     kernel = passes.run_optional("interleave", std::move(kernel), interleave_stores);
   }
   kernel = passes.run("updates", kernel, [&](const Kernel& k) { return lower_updates(k, plan.histograms); });
-  plan.may_stream = plan.tile.lanes > 1 && passes.is_enabled("stream");
-  if (plan.may_stream) kernel = passes.run("stream", kernel, stream_stores);
   plan.kernel = passes.run("accumulate", kernel,
                            [&](const Kernel& k) { return accumulate_outputs(k, plan.tile.lanes); });
   plan.summary = describe(plan, is_folded, is_split);

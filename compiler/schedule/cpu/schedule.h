@@ -23,7 +23,6 @@ struct Plan {
   // accumulator_type().
   ir::Kernel kernel;
   std::vector<int64_t> block;  // If there is one, the box counts blocks.
-  bool may_stream = false;     // A last parameter then says whether to; see stream_stores().
   Tile tile;
   int64_t work = 0;  // Roughly, the instructions for `tile.lanes` positions or one block.
 

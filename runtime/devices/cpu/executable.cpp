@@ -12,10 +12,6 @@ namespace {
 
 using schedule::cpu::Plan;
 
-constexpr size_t cache_line = 64;
-// A result this large would not stay in the cache anyway.
-constexpr size_t least_streamed = size_t{24} << 20;
-
 // Receives what the threads of one launch report. Nothing may be thrown through the kernel's code.
 class Reports : public codegen::llvm::Hooks {
  public:
@@ -112,7 +108,6 @@ class CpuExecutable : public Executable {
       if (!array || !(kernel.buffers[i].read || kernel.buffers[i].written)) continue;
       tables.buffers[i] = kernel.buffers[i].written ? array->write() : const_cast<std::byte*>(array->read());
     }
-    if (plan_.may_stream) tables.params.back() = should_stream(tables, arguments);
     tables.histograms.clear();
     for (size_t i = 0; has_own_histograms && i < plan_.histograms.size(); ++i) {
       const auto [buffer, op] = plan_.histograms[i];
@@ -124,16 +119,6 @@ class CpuExecutable : public Executable {
       for (size_t at = 0; at < copy.bytes(); at += byte_size(type)) neutral.store(bytes + at);
       tables.buffers[buffer] = bytes;
     }
-  }
-
-  bool should_stream(const Tables& tables, const LaunchArguments& arguments) const {
-    size_t bytes = 0;
-    for (size_t i = 0; i < arguments.buffers.size(); ++i) {
-      if (!arguments.buffers[i] || !plan_.kernel.buffers[i].written) continue;
-      if (reinterpret_cast<uintptr_t>(tables.buffers[i]) % cache_line != 0) return false;
-      bytes += arguments.buffers[i]->bytes();
-    }
-    return bytes >= least_streamed;
   }
 
   void merge_histograms(const Tables& tables, const LaunchArguments& arguments) const {

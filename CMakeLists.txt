@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(qc VERSION 0.1.0 DESCRIPTION "Compiler and runtime for the Quasar kernel language" LANGUAGES C CXX)
 
 option(QC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(QC_PYTHON "Build the Python package, in python/qc of the build folder; needs nanobind" OFF)
 option(QC_FUZZERS "Build the libFuzzer programs of tests/fuzz, with clang" OFF)
 
 include(cmake/toolchain.cmake)
@@ -16,11 +17,16 @@ foreach(
   compiler/support grammar compiler/syntax stdlib compiler/sema compiler/ir compiler/lower compiler/analysis
   compiler/transform compiler/schedule compiler/codegen
   runtime/core runtime/io runtime/graphics runtime/devices runtime/launch runtime/builtins runtime/interp
-  runtime/api runtime/cli)
+  runtime/embed runtime/api runtime/cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+if(QC_PYTHON)
+  add_subdirectory(python)
+endif()
+include(cmake/install/install.cmake)
 
 if(QC_TESTS)
   enable_testing()

@@ -1,0 +1,150 @@
+#include "runtime/embed/guest.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <shared_mutex>
+
+#include "runtime/builtins/figures.h"
+#include "runtime/core/console.h"
+#include "runtime/core/environment.h"
+
+namespace qc::embed {
+namespace {
+
+// Held by each call and taken by fork, so that the child gets no lock of the runtime or of LLVM half-way.
+std::shared_mutex* gate = new std::shared_mutex;
+std::atomic<bool> has_opened_gpu;
+bool has_lost_gpu = false;
+
+std::shared_lock<std::shared_mutex> pass_gate() {
+  const auto in_child = [] {
+    gate = new std::shared_mutex;
+    has_lost_gpu = has_opened_gpu;
+  };
+  [[maybe_unused]] static const int once =
+      pthread_atfork([] { gate->lock(); }, [] { gate->unlock(); }, in_child);
+  return std::shared_lock(*gate);
+}
+
+void require_gpu() {
+  if (!has_lost_gpu) return;
+  throw Error({}, "OpenCL and CUDA do not work in a process that was forked after they were opened",
+              "start the process anew (multiprocessing's \"spawn\"), or load the program for the cpu device");
+}
+
+Failure failure_of(const Error& error) {
+  Failure failure;
+  for (const Diagnostic& diagnostic : error.diagnostics) failure.text += render(diagnostic);
+  while (failure.text.ends_with('\n')) failure.text.pop_back();
+  if (const Location& at = error.diagnostics.front().location) {
+    failure.file = at.file->path;
+    failure.line = at.line;
+  }
+  return failure;
+}
+
+int declared_results(const Closure& closure) {
+  const auto count = [](const Closure::Overload& overload) {
+    return overload.function->result ? 1 : static_cast<int>(overload.function->outputs.size());
+  };
+  return closure.overloads.empty() ? 1 : count(std::ranges::min(closure.overloads, {}, count));
+}
+
+}  // namespace
+
+Failure current_failure() {
+  try {
+    throw;
+  } catch (const Failure& failure) {
+    return failure;
+  } catch (const Error& error) {
+    return failure_of(error);
+  } catch (const Exit& exit) {
+    return failure_of(Error(fmt::format("the program called exit({})", exit.status)));
+  } catch (const Interrupted&) {
+    return {.text = "interrupted", .was_interrupted = true};
+  } catch (const std::bad_alloc&) {
+    return failure_of(Error("out of memory"));
+  } catch (const std::exception& error) {
+    return failure_of(Error(fmt::format("a fault in qc itself: {}", error.what())));
+  }
+}
+
+Options default_options() {
+  Options options;
+  if (const std::string_view device = environment("QC_DEVICE"); !device.empty()) options.device = device;
+  return options;
+}
+
+Guest::Guest(Options options) try {
+  const auto passed = pass_gate();
+  if (has_lost_gpu && options.device == "auto") options.device = "cpu";
+  if (options.device.starts_with("cuda") || options.device.starts_with("opencl")) require_gpu();
+  session_ = std::make_unique<Session>(std::move(options));
+  const Device::Kind kind = session_->launcher().device().kind();
+  is_on_gpu_ = kind == Device::Kind::Cuda || kind == Device::Kind::OpenCl;
+  if (is_on_gpu_) has_opened_gpu = true;
+} catch (...) {
+  throw current_failure();
+}
+
+Guest::~Guest() {
+  const auto passed = pass_gate();
+  if (is_on_gpu_ && has_lost_gpu) std::ignore = session_.release();
+  session_.reset();
+}
+
+void Guest::run(Loans& loans, const std::function<void(Session&)>& action) {
+  const auto passed = pass_gate();
+  const std::lock_guard turn(mutex_);
+  std::optional<Failure> failure;
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (...) {
+      if (!failure) failure = current_failure();
+    }
+  };
+  attempt([&] {
+    if (is_on_gpu_) require_gpu();
+    loans.begin(session_->launcher().device());
+    attempt([&] { action(*session_); });
+    loans.end(session_->launcher().device());
+    finish_figures(*session_);
+  });
+  std::fflush(stdout);
+  if (failure) throw Failure(*failure);
+}
+
+void Guest::run(const std::function<void(Session&)>& action) {
+  Loans none;
+  run(none, action);
+}
+
+Value lookup(Session& session, const std::string& name) {
+  Value value = session.lookup(name);
+  if (!value.is_defined()) fail("the program has no function or variable `{}`", name);
+  return value;
+}
+
+std::vector<Value> call(Session& session, const Value& function, std::span<const Value> arguments) {
+  return session.call(function, arguments, function.closure() ? declared_results(*function.closure()) : 0);
+}
+
+std::vector<Value> launch(Session& session, const Grid& grid, std::span<const Value> values) {
+  const Closure* kernel = values.front().closure();
+  const Location location =
+      kernel && !kernel->overloads.empty() ? kernel->overloads[0].function->location : Location{};
+  try {
+    std::vector<Value> outputs = session.launcher().launch(grid, values, location);
+    session.launcher().synchronize();
+    return outputs;
+  } catch (Error& error) {
+    if (!error.first().location) error.first().location = location;
+    throw;
+  }
+}
+
+}  // namespace qc::embed

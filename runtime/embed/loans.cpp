@@ -1,0 +1,150 @@
+#include "runtime/embed/loans.h"
+
+#include <algorithm>
+#include <cstring>
+#include <exception>
+
+#include "compiler/support/error.h"
+#include "runtime/devices/cuda/cuda.h"
+
+namespace qc::embed {
+namespace {
+
+constexpr int max_nesting = 200;
+
+View view_of(Array& array, const std::byte* data) {
+  return View::dense(array.type(), array.shape(), const_cast<std::byte*>(data));
+}
+
+Array copy_of(Array& array) {
+  Array copy(array.type(), array.shape());
+  if (array.bytes() > 0) std::memcpy(copy.write(), array.read(), array.bytes());
+  return copy;
+}
+
+// Runs `action` on a view whose elements the host can reach.
+template <class Action>
+void on_host(Device& device, const View& view, bool writes, const Action& action) {
+  if (view.cuda_device == View::on_host) return action(view);
+  const std::span<std::byte> span = view.span();
+  const ArrayPtr start = wrap_cuda_memory(device, Type::U8, {1}, span.data(), nullptr);
+  std::vector<std::byte> bytes(span.size());
+  start->device_memory()->download(bytes.data(), 0, bytes.size());
+  action(View{view.type, view.shape, view.strides, bytes.data() + (view.data - span.data())});
+  if (writes) start->device_memory()->upload(bytes.data(), 0, bytes.size());
+}
+
+void require_device(const Device& device, const View& view) {
+  if (view.cuda_device == View::on_host) return;
+  const std::string name = fmt::format("cuda:{}", view.cuda_device);
+  if (device.name() == name) return;
+  throw Error({}, fmt::format("an array is on {}, but the program runs on {}", name, device.name()),
+              "choose that device when you load the program, or move the array");
+}
+
+Array in_place(Device& device, const View& view) {
+  if (view.cuda_device == View::on_host) return {view.type, view.shape, {std::shared_ptr<void>(), view.data}};
+  return std::move(*wrap_cuda_memory(device, view.type, view.shape, view.data, nullptr));
+}
+
+Array gathered(Device& device, const View& view) {
+  Array array(view.type, view.shape);
+  if (array.count() > 0) {
+    on_host(device, view, false,
+            [&](const View& from) { copy_elements(from, view_of(array, array.write())); });
+  }
+  return array;
+}
+
+Value detach(Value value, int depth) {
+  if (depth > max_nesting) fail("the result holds itself, or is nested more than {} deep", max_nesting);
+  if (value.array() && std::get<ArrayPtr>(value).use_count() > 1) {
+    return std::make_shared<Array>(copy_of(*value.array()));
+  }
+  if (value.cell()) {
+    if (std::get<CellPtr>(value).use_count() > 1) value = std::make_shared<Cell>(*value.cell());
+    for (Value& item : value.cell()->items) item = detach(std::move(item), depth + 1);
+  } else if (value.object()) {
+    if (std::get<ObjectPtr>(value).use_count() > 1) value = std::make_shared<Object>(*value.object());
+    for (auto& field : value.object()->fields) field.second = detach(std::move(field.second), depth + 1);
+  }
+  return value;
+}
+
+}  // namespace
+
+ArrayPtr Loans::add(const View& view) {
+  for (Loan& loan : loans_) {
+    if (!loan.view.has_same_elements(view)) continue;
+    loan.view.is_read_only = loan.view.is_read_only && view.is_read_only;
+    return loan.array;
+  }
+  return loans_.emplace_back(Loan{view, std::make_shared<Array>(view.type, view.shape)}).array;
+}
+
+int Loans::find(const Value& value) const {
+  const auto found =
+      std::ranges::find(loans_, value.array(), [](const Loan& loan) { return loan.array.get(); });
+  return found == loans_.end() ? -1 : static_cast<int>(found - loans_.begin());
+}
+
+void Loans::begin(Device& device) {
+  for (Loan& loan : loans_) {
+    const View& view = loan.view;
+    require_device(device, view);
+    const auto is_near = [&](const Loan& other) { return &other != &loan && may_overlap(view, other.view); };
+    loan.is_in_place = view.shape.count() > 0 && view.is_dense() && std::ranges::none_of(loans_, is_near);
+    *loan.array = loan.is_in_place ? in_place(device, view) : gathered(device, view);
+    loan.array->is_read_only = view.is_read_only;
+  }
+}
+
+void Loans::end(Device& device) {
+  std::exception_ptr failure;
+  for (const Loan& loan : loans_) {
+    Array& array = *loan.array;
+    try {
+      if (array.was_written) give_back(device, loan);
+    } catch (const Error&) {
+      if (!failure) failure = std::current_exception();
+    }
+    array.is_read_only = false;
+    if (loan.is_in_place && loan.array.use_count() > 1) array = copy_of(array);
+  }
+  loans_.clear();
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Loans::give_back(Device& device, const Loan& loan) const {
+  const View& view = loan.view;
+  Array& array = *loan.array;
+  if (array.shape() != view.shape || array.type() != view.type) {
+    throw Error(
+        {}, fmt::format("the caller's array of size {} cannot change its size or type", view.shape.text()),
+        "return a new array");
+  }
+  if (loan.is_in_place) {
+    // Asking brings the latest elements there. The address differs once the array has become another.
+    const bool is_on_host = view.cuda_device == View::on_host;
+    if ((is_on_host ? array.read() : cuda_address(device, array, false)) == view.data) return;
+  }
+  if (array.count() == 0) return;
+  refuse_overlap(loan);
+  on_host(device, view, true, [&](const View& to) { copy_elements(view_of(array, array.read()), to); });
+}
+
+void Loans::refuse_overlap(const Loan& loan) const {
+  const auto shares = [&](const Loan& other) {
+    return &other == &loan ? overlaps_itself(loan.view) : overlap(loan.view, other.view);
+  };
+  const auto other = std::ranges::find_if(loans_, shares);
+  if (other == loans_.end()) return;
+  throw Error({},
+              fmt::format("the call writes to an array of size {} that overlaps {}; it is left unchanged",
+                          loan.view.shape.text(), &*other == &loan ? "itself" : "another argument"),
+              "pass the very same view twice, or a copy");
+}
+
+Value detach(Value value) { return detach(std::move(value), 0); }
+
+}  // namespace qc::embed

@@ -7,11 +7,11 @@
 #include <unordered_map>
 
 #include "compiler/analysis/warnings.h"
-#include "compiler/lower/arithmetic.h"
 #include "compiler/lower/kernel.h"
 #include "compiler/lower/specialise.h"
 #include "runtime/core/console.h"
 #include "runtime/devices/reference/reference.h"
+#include "runtime/launch/prepare.h"
 #include "runtime/launch/timing.h"
 #include "runtime/launch/variant.h"
 
@@ -37,40 +37,6 @@ struct KernelVariants {
   bool uses_blocks = false;
   std::list<Variant> variants;  // The latest used comes first.
 };
-
-void check_grid(const Grid& grid) {
-  const Shape& extents = grid.extents;
-  double count = 1;
-  for (int d = 0; d < extents.rank; ++d) {
-    if (extents[d] < 0 || extents[d] > ir::Interval::of(Type::I32).high) {
-      fail("the grid {} needs extents from 0 to {}", extents.text(), ir::Interval::of(Type::I32).high);
-    }
-    count *= static_cast<double>(extents[d]);
-    if (grid.block && ((*grid.block)[d] < 1 || extents[d] % (*grid.block)[d] != 0)) {
-      throw Error({},
-                  fmt::format("the block {} does not divide the grid {}", grid.block->text(), extents.text()),
-                  "max_block_size(dims) gives a block that does");
-    }
-  }
-  if (count > 0x1p62) fail("the grid {} is too large: the limit is 2^62 positions", extents.text());
-}
-
-// Gives numbers their declared types here, so that the kernel gets an int for an int.
-void convert_numbers(const ast::Function& kernel, Type scalar, std::span<Value> arguments) {
-  auto argument = arguments.begin();
-  for (const ast::Parameter& parameter : kernel.parameters) {
-    if (argument == arguments.end() || lower::is_launch_parameter(parameter.name)) continue;
-    Value& value = *argument++;
-    if (parameter.type.kind != ast::TypeSpec::Kind::Number || !value.number()) continue;
-    const Number number = *value.number();
-    const Type type = parameter.type.element_for(scalar);
-    if (type == Type::I32 && number.type != type &&
-        lower::convert(number, type).as_double() != number.as_double()) {
-      fail("`{}` is declared as int, but it gets {}", parameter.name, number.text());
-    }
-    value = lower::convert(number, type);
-  }
-}
 
 // Takes as much of `room` as it can along the last dimensions, where neighbours share cache lines.
 Shape largest_block(const Shape& grid, int dimension, int64_t room) {
@@ -111,26 +77,6 @@ struct Launcher::State {
            });
   }
 
-  lower::Lowered lower(const Grid& grid, Location location) {
-    lower::KernelRequest request{static_cast<int>(roots.size()) - 1,
-                                 grid.extents,
-                                 grid.block.value_or(Shape{}),
-                                 grid.ordered,
-                                 is_wide(grid.extents.count()),
-                                 options.scalar,
-                                 location};
-    for (;;) {
-      try {
-        LiveHost host(roots, globals);
-        lower::Lowered lowered = lower::lower_kernel(program, host, request);
-        if (request.wide || !host.has_wide_array()) return lowered;
-        request.wide = true;
-      } catch (const lower::Widened&) {
-        continue;
-      }
-    }
-  }
-
   // Under --check a race is an error, which the run itself reports.
   void warn(Variant& variant) {
     const ir::Kernel& kernel = variant.lowered.kernel;
@@ -163,7 +109,7 @@ struct Launcher::State {
       return variants.front();
     }
 
-    lower::Lowered lowered = lower(grid, location);
+    lower::Lowered lowered = lower_launch(program, globals, grid, roots, options.scalar, location);
     if (with_same_types < max_specialised_variants) lower::pin_small_parameters(lowered);
     if (binding.bind(lowered, roots, globals, grid.extents) != Binding::Fit::Exact) {
       throw std::logic_error("a kernel does not fit the values that it was lowered for");
@@ -213,27 +159,16 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
   const Closure* closure = values.front().closure();
   if (!closure || closure->overloads.empty()) fail("the last argument of a launch must be a kernel");
   const ast::Function& function = *closure->overloads.front().function;
-  check_grid(requested);
   const auto [entry, is_new] = s.kernels.try_emplace(&function);
   if (is_new) entry->second.uses_blocks = lower::uses_blocks(s.program, function);
-
-  Grid grid = requested;
-  if (!entry->second.uses_blocks) {
-    grid.block.reset();
-  } else if (!grid.block) {
-    grid.block = max_block_size(grid.extents);
-  } else if (grid.block->count() > device().max_block_positions()) {
-    fail("the block {} is too large: the limit on {} is {} positions", grid.block->text(), device().name(),
-         device().max_block_positions());
-  }
+  const Grid grid = complete_grid(requested, entry->second.uses_blocks, *this);
 
   struct Release {
     std::vector<Value>& roots;
     ~Release() { roots.clear(); }
   } release{s.roots};
   s.roots.assign(values.begin(), values.end());
-  if (closure->overloads.size() == 1)
-    convert_numbers(function, s.options.scalar, std::span(s.roots).subspan(1));
+  convert_numbers(s.roots, s.options.scalar);
   const bool is_tiny = s.is_tiny(function, grid);
   if (is_tiny && !s.reference) s.reference = make_reference_device(s.options);
   Variant& variant =

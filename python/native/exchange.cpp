@@ -1,0 +1,278 @@
+#include "python/native/exchange.h"
+
+#include <algorithm>
+
+#include "compiler/lower/arithmetic.h"
+#include "runtime/devices/cuda/cuda.h"
+
+namespace qc::python {
+namespace {
+
+using Code = nb::dlpack::dtype_code;
+using embed::View;
+
+constexpr int max_nesting = 200;
+
+nb::dlpack::dtype dtype_of(Type type) {
+  const Code code = type == Type::Bool  ? Code::Bool
+                    : is_unsigned(type) ? Code::UInt
+                    : is_integer(type)  ? Code::Int
+                    : is_float(type)    ? Code::Float
+                                        : Code::Complex;
+  return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * byte_size(type)), 1};
+}
+
+std::optional<Type> type_of(nb::dlpack::dtype dtype) {
+  for (int type = 0; type <= static_cast<int>(Type::C64); ++type) {
+    if (dtype_of(static_cast<Type>(type)) == dtype) return static_cast<Type>(type);
+  }
+  return std::nullopt;
+}
+
+[[noreturn]] void refuse(nb::handle object) {
+  const nb::object dtype = nb::getattr(object, "dtype", nb::none());
+  const nb::str what = dtype.is_none() ? nb::str("a value of type {}").format(nb::inst_name(object))
+                                       : nb::str("elements of type {}").format(dtype);
+  throw nb::type_error(nb::str("qc cannot take {}").format(what).c_str());
+}
+
+bool is_cuda(int device_type) {
+  return device_type == nb::device::cuda::value || device_type == nb::device::cuda_managed::value;
+}
+
+const nb::module_& numpy() {
+  static const auto* const module = new nb::module_(nb::module_::import_("numpy"));
+  return *module;
+}
+
+bool is_plain_numpy(nb::handle object) {
+  static const nb::handle ndarray = numpy().attr("ndarray");
+  return object.type().is(ndarray);
+}
+
+// Also true of a subclass. A library that nobody has imported has no objects.
+bool is_from(nb::handle object, const char* library, const char* type) {
+  const nb::object module = nb::steal(PyImport_GetModule(nb::str(library).ptr()));
+  return module && nb::isinstance(object, module.attr(type));
+}
+
+Number integer_of(nb::handle object) {
+  int64_t value = 0;
+  if (nb::try_cast(object, value)) return Number::of_count(value);
+  const uint64_t large = PyLong_AsUnsignedLongLong(object.ptr());
+  if (PyErr_Occurred()) throw nb::python_error();
+  return Number::of_integer(static_cast<int64_t>(large), Type::U64);
+}
+
+nb::object export_number(const Number& number) {
+  if (number.type == Type::U64) return nb::int_(static_cast<uint64_t>(number.integer));
+  if (is_integer(number.type)) return nb::int_(number.integer);
+  if (is_float(number.type)) return nb::float_(number.real);
+  return nb::steal(PyComplex_FromDoubles(number.real, number.imag));
+}
+
+// The array that a literal with these items would make: numbers, or such arrays of one shape.
+ArrayPtr stack(std::span<const Value> items) {
+  const auto shape_of = [](const Value& item) { return item.array() ? item.array()->shape() : Shape{}; };
+  const Shape inner = items.empty() ? Shape{} : shape_of(items[0]);
+  Type type = Type::I32;
+  for (const Value& item : items) {
+    const bool is_literal = item.number() || (item.array() && item.array()->widens);
+    if (!is_literal || shape_of(item) != inner || inner.rank == max_rank) return nullptr;
+    type = common_type(type, item.number() ? item.number()->type : item.array()->type());
+  }
+  Shape shape{std::ssize(items)};
+  std::copy_n(inner.extents.begin(), inner.rank, &shape.extents[1]);
+  shape.rank += inner.rank;
+  auto array = std::make_shared<Array>(type, shape);
+  array->widens = true;
+  for (int64_t i = 0; i < array->count(); ++i) {
+    const Value& item = items[i / inner.count()];
+    array->set(i,
+               lower::convert(item.number() ? *item.number() : item.array()->get(i % inner.count()), type));
+  }
+  return array;
+}
+
+template <class Framework>
+nb::object make_array(const ArrayPtr& array, void* data, int cuda_device) {
+  const nb::capsule owner(new ArrayPtr(array),
+                          [](void* held) noexcept { delete static_cast<ArrayPtr*>(held); });
+  std::array<size_t, max_rank> shape{};
+  std::ranges::copy(array->shape().extents, shape.begin());
+  const bool is_on_host = cuda_device == View::on_host;
+  return nb::ndarray<Framework>(data, array->rank(), shape.data(), owner, nullptr, dtype_of(array->type()),
+                                is_on_host ? nb::device::cpu::value : nb::device::cuda::value,
+                                is_on_host ? 0 : cuda_device)
+      .cast();
+}
+
+}  // namespace
+
+// A program's strings may hold any bytes, which surrogates carry through Python.
+nb::str to_text(const std::string& bytes) {
+  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "surrogateescape"));
+}
+
+std::string to_bytes(nb::handle text) {
+  const auto bytes = nb::steal<nb::bytes>(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape"));
+  if (!bytes.is_valid()) throw nb::python_error();
+  return {bytes.c_str(), bytes.size()};
+}
+
+std::vector<Value> Exchange::import_all(nb::handle objects) {
+  std::vector<Value> values;
+  for (const nb::handle object : objects) values.push_back(import(object));
+  return values;
+}
+
+Value Exchange::import(nb::handle object, int depth) {
+  PyObject* const raw = object.ptr();
+  const Type scalar = module_.options.scalar;
+  if (depth > max_nesting) throw nb::value_error("an argument holds itself, or is nested too deeply");
+  if (is_plain_numpy(object)) return import_array(object);
+  if (PyLong_Check(raw)) return integer_of(object);
+  if (PyFloat_Check(raw)) return Number::of_real(PyFloat_AsDouble(raw), scalar);
+  if (PyComplex_Check(raw)) {
+    return Number::of_complex({PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw)},
+                              complex_type(scalar));
+  }
+  if (PyUnicode_Check(raw)) return Value::of_string(to_bytes(object));
+  if (PyList_Check(raw) || PyTuple_Check(raw)) return import_sequence(object, depth);
+  if (PyDict_Check(raw)) {
+    auto fields = std::make_shared<Object>();
+    for (const auto [key, item] : nb::borrow<nb::dict>(object)) {
+      if (!PyUnicode_Check(key.ptr())) throw nb::type_error("the keys of a dict for qc are strings");
+      fields->fields[to_bytes(key)] = import(item, depth + 1);
+    }
+    return fields;
+  }
+  if (nb::isinstance<Function>(object)) {
+    const Function& function = nb::cast<const Function&>(object);
+    if (!function.module.is(handle_)) throw nb::value_error("a function cannot pass to another qc module");
+    return function.closure;
+  }
+  if (nb::hasattr(object, "__fspath__")) return import(nb::module_::import_("os").attr("fsdecode")(object));
+  if (is_from(object, "numpy.ma", "MaskedArray")) {
+    throw nb::type_error("qc would ignore the mask of a masked array: pass its .filled() or its .data");
+  }
+  return nb::hasattr(object, "__dlpack__") ? import_array(object) : import_converted(object);
+}
+
+Value Exchange::import_sequence(nb::handle sequence, int depth) {
+  auto cell = std::make_shared<Cell>();
+  for (const nb::handle item : sequence) cell->items.push_back(import(item, depth + 1));
+  if (ArrayPtr array = stack(cell->items)) return array;
+  return cell;
+}
+
+Value Exchange::import_array(nb::handle object) {
+  const bool is_numpy = is_plain_numpy(object);
+  const bool is_on_cuda =
+      !is_numpy && is_cuda(nb::cast<int>(nb::int_(object.attr("__dlpack_device__")()[0])));
+  // Stream 1 is CUDA's default, which the owner then makes wait for its own.
+  const nb::object source =
+      is_on_cuda ? object.attr("__dlpack__")(nb::arg("stream") = 1) : nb::borrow(object);
+  if (!is_numpy && (is_on_cuda ? cuda_device_ == View::on_host : lent_.empty())) {
+    library_ = is_from(object, "torch", "Tensor") ? Library::PyTorch
+               : is_on_cuda                       ? Library::CuPy
+                                                  : Library::NumPy;
+  }
+  if (nb::ndarray<> tensor; nb::try_cast(source, tensor, false))
+    return lend(object, nb::ndarray<nb::ro>(tensor), false);
+  if (nb::ndarray<nb::ro> tensor; nb::try_cast(source, tensor, false)) return lend(object, tensor, true);
+  return import_converted(object);
+}
+
+// For what DLPack cannot describe, such as the other byte order, and for what only has __array__.
+Value Exchange::import_converted(nb::handle object) {
+  nb::object array = numpy().attr("asarray")(object);
+  const nb::object dtype = array.attr("dtype").attr("newbyteorder")("=");
+  array = array.attr("astype")(dtype, nb::arg("order") = "C");
+  nb::ndarray<nb::ro> tensor;
+  if (!nb::try_cast(array, tensor, false)) refuse(object);
+  return lend(array, tensor, true);
+}
+
+Value Exchange::lend(nb::handle object, const nb::ndarray<nb::ro>& tensor, bool is_read_only) {
+  const std::optional<Type> type = type_of(tensor.dtype());
+  if (!type) refuse(object);
+  const bool is_on_cuda = is_cuda(tensor.device_type());
+  if (!is_on_cuda && tensor.device_type() != nb::device::cpu::value &&
+      tensor.device_type() != nb::device::cuda_host::value) {
+    throw nb::type_error("qc takes arrays on the host and on CUDA devices");
+  }
+  if (tensor.ndim() == 0)
+    return is_on_cuda ? import(object.attr("item")()) : Number::load(*type, tensor.data());
+  if (tensor.ndim() > max_rank) {
+    throw nb::value_error(
+        fmt::format("an array has up to {} dimensions, not {}", max_rank, tensor.ndim()).c_str());
+  }
+  View view{*type, Shape({tensor.shape_ptr(), tensor.ndim()})};
+  for (int d = 0; d < view.shape.rank; ++d) view.strides[d] = tensor.stride(d) * byte_size(*type);
+  view.data = static_cast<std::byte*>(const_cast<void*>(tensor.data()));
+  view.is_read_only = is_read_only;
+  if (is_on_cuda) cuda_device_ = view.cuda_device = tensor.device_id();
+  const Value array = loans_.add(view);
+  if (loans_.find(array) == std::ssize(lent_)) lent_.push_back({nb::borrow(object), tensor});
+  return array;
+}
+
+nb::object Exchange::run(std::vector<Value> arguments, const Action& action) {
+  std::vector<Value> results;
+  std::vector<int> loan_of;
+  module_.run(loans_, [&](Session& session) {
+    results = action(session, std::move(arguments));
+    for (Value& result : results) {
+      const bool is_lent = loan_of.emplace_back(loans_.find(result)) >= 0;
+      result = is_lent ? Value() : embed::detach(std::move(result));
+      place(result, session.launcher().device());
+    }
+  });
+  const auto result = [&](size_t i) {
+    return loan_of[i] < 0 ? export_value(results[i]) : lent_[loan_of[i]].object;
+  };
+  if (results.size() <= 1) return results.empty() ? nb::none() : result(0);
+  nb::list all;
+  for (size_t i = 0; i < results.size(); ++i) all.append(result(i));
+  return nb::tuple(all);
+}
+
+// Moves the arrays of a result to where Python wants them, while the GIL is still released.
+void Exchange::place(const Value& value, Device& device) {
+  if (Array* array = value.array()) {
+    if (cuda_device_ == View::on_host) array->evict();
+    addresses_[array] = cuda_device_ == View::on_host ? array->write() : cuda_address(device, *array, true);
+  } else if (value.cell()) {
+    for (const Value& item : value.cell()->items) place(item, device);
+  } else if (value.object()) {
+    for (const auto& field : value.object()->fields) place(field.second, device);
+  }
+}
+
+nb::object Exchange::export_value(const Value& value) {
+  if (value.number()) return export_number(*value.number());
+  if (value.array()) return export_array(std::get<ArrayPtr>(value));
+  if (value.string()) return to_text(*value.string());
+  if (value.closure()) return nb::cast(Function{nb::borrow(handle_), value});
+  if (value.cell()) {
+    nb::list items;
+    for (const Value& item : value.cell()->items) items.append(export_value(item));
+    return items;
+  }
+  if (!value.object()) return nb::none();
+  nb::dict fields;
+  for (const auto& [name, item] : value.object()->fields) fields[to_text(name)] = export_value(item);
+  return fields;
+}
+
+nb::object Exchange::export_array(const ArrayPtr& array) {
+  void* const data = addresses_.at(array.get());
+  switch (library_) {
+    case Library::PyTorch: return make_array<nb::pytorch>(array, data, cuda_device_);
+    case Library::CuPy: return make_array<nb::cupy>(array, data, cuda_device_);
+    default: return make_array<nb::numpy>(array, data, cuda_device_);
+  }
+}
+
+}  // namespace qc::python

@@ -1,0 +1,141 @@
+"""Runs programs in the Quasar kernel language on NumPy, PyTorch and CuPy arrays."""
+
+import copyreg
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from qc._error import Error
+from qc.lib import _native
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    class Function:
+        name: str
+        module: "Module"
+
+        def __call__(self, *arguments: Any) -> Any: ...
+        def _is(self, other: "Function") -> bool: ...
+
+else:
+    Function = _native.Function
+
+__all__ = ["Error", "Function", "Module", "devices", "load", "loads", "parallel_do", "serial_do"]
+__version__: str = _native.version
+
+_Path = str | os.PathLike[str]
+_Dims = int | Sequence[int] | Sequence[Sequence[int]]
+
+
+class _Options(TypedDict, total=False):
+    device: str | None
+    double: bool
+    check: bool
+    explain: bool
+    threads: int
+    cache: bool
+    import_folders: Iterable[_Path]
+
+
+class Module(_native.Module):
+    """A loaded program. Its attributes are its functions, kernels and top-level variables."""
+
+    def __init__(
+        self,
+        source: bytes,
+        name: str,
+        *,
+        device: str | None = None,
+        double: bool = False,
+        check: bool = False,
+        explain: bool = False,
+        threads: int = 0,
+        cache: bool = True,
+        import_folders: Iterable[_Path] = (),
+    ) -> None:
+        if isinstance(import_folders, str | os.PathLike):
+            import_folders = [import_folders]
+        options = dict(
+            device=device, double=double, check=check, explain=explain, threads=threads, cache=cache
+        )
+        folders = [os.path.abspath(folder) for folder in import_folders]
+        super().__init__(**options, import_folders=folders)
+        self.__dict__.update(_source=source, _name=name, _options=options | {"import_folders": folders})
+        self.__dict__.update(_assigned_functions=set())
+        self._load(name, source)
+
+    def __getattr__(self, name: str) -> Any:
+        value = self._get(name)
+        if value is None:
+            raise AttributeError(f"{self._name} has no function or variable `{name}`", name=name, obj=self)
+        return value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._set(name, value)
+        (self._assigned_functions.add if _holds_function(value) else self._assigned_functions.discard)(name)
+
+    def __dir__(self) -> list[str]:
+        return self._names(True)
+
+    def __repr__(self) -> str:
+        return f"<qc.Module {self._name} on {self._device()}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        variables = {name: self._get(name) for name in self._names(False)}
+        if self._assigned_functions:
+            raise TypeError(f"cannot pickle {self._name}: Python has assigned it a function")
+        # The top-level statements make the functions again.
+        data = {name: value for name, value in variables.items() if not _holds_function(value)}
+        return _restore, (self._source, self._name, self._options, data)
+
+
+def _holds_function(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        return any(map(_holds_function, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Function)
+
+
+def _restore(source: bytes, name: str, options: _Options, variables: dict[str, Any]) -> Module:
+    module = Module(source, name, **options)
+    for variable, value in variables.items():
+        setattr(module, variable, value)
+    return module
+
+
+def _reduce_function(function: Function) -> tuple[Any, ...]:
+    module = function.module
+    for name in [function.name, *module._names(False)]:
+        named = module._get(name)
+        if isinstance(named, Function) and named._is(function):
+            return getattr, (module, name)
+    raise TypeError(f"cannot pickle {function.name or 'a lambda'}: it has no name at its file's top level")
+
+
+copyreg.pickle(Function, _reduce_function)
+
+
+def load(path: _Path, **options: "Unpack[_Options]") -> Module:
+    """Loads a .q file and runs its top-level statements, but not its `main`."""
+    return Module(Path(path).read_bytes(), os.path.abspath(path), **options)
+
+
+def loads(text: str, name: str = "<string>", **options: "Unpack[_Options]") -> Module:
+    """As load, for the text of a program. Errors call it `name`."""
+    return Module(text.encode(errors="surrogateescape"), name, **options)
+
+
+def parallel_do(dims: _Dims, *arguments_and_kernel: Any) -> Any:
+    """Runs a kernel, the last argument, once for each position of `dims`, and returns its outputs."""
+    return _native.launch(dims, arguments_and_kernel, False)
+
+
+def serial_do(dims: _Dims, *arguments_and_kernel: Any) -> Any:
+    """As parallel_do, in row-major order."""
+    return _native.launch(dims, arguments_and_kernel, True)
+
+
+def devices() -> dict[str, str]:
+    """The name and description of each device."""
+    return _native.devices()

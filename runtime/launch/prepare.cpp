@@ -1,0 +1,82 @@
+#include "runtime/launch/prepare.h"
+
+#include "compiler/lower/arithmetic.h"
+#include "compiler/lower/kernel.h"
+#include "compiler/support/error.h"
+#include "runtime/launch/variant.h"
+
+namespace qc {
+namespace {
+
+void check_grid(const Grid& grid) {
+  const Shape& extents = grid.extents;
+  double count = 1;
+  for (int d = 0; d < extents.rank; ++d) {
+    if (extents[d] < 0 || extents[d] > ir::Interval::of(Type::I32).high) {
+      fail("the grid {} needs extents from 0 to {}", extents.text(), ir::Interval::of(Type::I32).high);
+    }
+    count *= static_cast<double>(extents[d]);
+    if (grid.block && ((*grid.block)[d] < 1 || extents[d] % (*grid.block)[d] != 0)) {
+      throw Error({},
+                  fmt::format("the block {} does not divide the grid {}", grid.block->text(), extents.text()),
+                  "max_block_size(dims) gives a block that does");
+    }
+  }
+  if (count > 0x1p62) fail("the grid {} is too large: the limit is 2^62 positions", extents.text());
+}
+
+}  // namespace
+
+Grid complete_grid(Grid grid, bool uses_blocks, Launcher& launcher) {
+  check_grid(grid);
+  if (!uses_blocks) {
+    grid.block.reset();
+  } else if (!grid.block) {
+    grid.block = launcher.max_block_size(grid.extents);
+  } else if (const Device& device = launcher.device(); grid.block->count() > device.max_block_positions()) {
+    fail("the block {} is too large: the limit on {} is {} positions", grid.block->text(), device.name(),
+         device.max_block_positions());
+  }
+  return grid;
+}
+
+void convert_numbers(std::span<Value> values, Type scalar) {
+  const auto& overloads = values.front().closure()->overloads;
+  if (overloads.size() != 1) return;
+  auto argument = values.begin() + 1;
+  for (const ast::Parameter& parameter : overloads.front().function->parameters) {
+    if (argument == values.end() || lower::is_launch_parameter(parameter.name)) continue;
+    Value& value = *argument++;
+    if (parameter.type.kind != ast::TypeSpec::Kind::Number || !value.number()) continue;
+    const Number number = *value.number();
+    const Type type = parameter.type.element_for(scalar);
+    if (type == Type::I32 && number.type != type &&
+        lower::convert(number, type).as_double() != number.as_double()) {
+      fail("`{}` is declared as int, but it gets {}", parameter.name, number.text());
+    }
+    value = lower::convert(number, type);
+  }
+}
+
+lower::Lowered lower_launch(Program& program, Globals& globals, const Grid& grid,
+                            std::span<const Value> values, Type scalar, Location location) {
+  lower::KernelRequest request{static_cast<int>(values.size()) - 1,
+                               grid.extents,
+                               grid.block.value_or(Shape{}),
+                               grid.ordered,
+                               is_wide(grid.extents.count()),
+                               scalar,
+                               location};
+  for (;;) {
+    try {
+      LiveHost host(values, globals);
+      lower::Lowered lowered = lower::lower_kernel(program, host, request);
+      if (request.wide || !host.has_wide_array()) return lowered;
+      request.wide = true;
+    } catch (const lower::Widened&) {
+      continue;
+    }
+  }
+}
+
+}  // namespace qc

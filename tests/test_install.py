@@ -53,7 +53,7 @@ def test_the_man_page_has_an_entry_for_each_option(prefix):
         ("--expl", ["--explain"]),
         ("--device c", ["cpu", "cuda"]),
         ("compile --target op", ["opencl"]),
-        ("c", ["compile", "cache", "c at.q"]),
+        ("com", ["compile"]),
         ("run c", ["c at.q"]),
         ("a.q cat", ["cat.png"]),
     ],

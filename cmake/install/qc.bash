@@ -2,7 +2,8 @@
 _qc() {
   local qc=${COMP_WORDS[0]} word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
   local command= help words kind=-f others='!*.q'
-  case ${COMP_WORDS[1]} in run | compile | devices | cache) ((COMP_CWORD > 1)) && command=${COMP_WORDS[1]} ;; esac
+  local commands=$("$qc" --help 2>/dev/null | awk 'listed && /^  [a-z]/ { print $1 } /^Subcommands/ { listed = 1 }')
+  ((COMP_CWORD > 1)) && grep -qxFe "${COMP_WORDS[1]}" <<<"$commands" && command=${COMP_WORDS[1]}
   help=$("$qc" $command --help 2>/dev/null)
   words=$(awk -v option="$previous" '$1 == option && split($2, part, /[{}]/) > 1 { print part[2] }' <<<"$help" |
     tr , ' ')
@@ -15,7 +16,7 @@ _qc() {
   elif [[ -n $words ]]; then
     kind=
   elif ((COMP_CWORD == 1)); then
-    words='run compile devices cache'
+    words=$commands
   elif [[ $previous == -o || $previous == --trace || "${COMP_WORDS[*]:0:COMP_CWORD} " == *'.q '* ]]; then
     others=
   fi

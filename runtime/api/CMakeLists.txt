@@ -8,4 +8,4 @@ target_link_options(libqc PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE
                     # Its threads and fork handlers outlive a dlclose, such as Octave's `clear`.
                     LINKER:-z,nodelete)
 set_target_properties(libqc PROPERTIES OUTPUT_NAME qc EXPORT_NAME qc VERSION ${PROJECT_VERSION} SOVERSION 0
-                                       PUBLIC_HEADER qc.h)
+                                       PUBLIC_HEADER ${CMAKE_CURRENT_SOURCE_DIR}/qc.h)

@@ -167,26 +167,24 @@ class Paralleliser : public Rewriter {
     return number;
   }
 
-  void reduce(const std::string& name, Op combine, Value value) {
+  void reduce(const Carried& carried, Op combine, Value value, Value condition) {
+    const std::string name = analysis::carried_name(source, carried);
+    const int output = static_cast<int>(b.kernel().outputs.size());
     b.kernel().outputs.push_back({name.empty() ? "carried" : name, value.type, combine});
-    b.effect(Op::Reduce, static_cast<int>(b.kernel().outputs.size()) - 1, {value});
+    b.when(condition, [&] { b.effect(Op::Reduce, output, {value}); });
   }
 
   void report(const Carried& carried, Value old, Value value) {
-    const std::string& name = source.values[old.id].name;
     if (value.type == Type::Bool) value = b.convert(value, Type::I32);
-    if (!is_ranked(carried)) return reduce(name, carried.combine, value);
+    if (!is_ranked(carried)) return reduce(carried, carried.combine, value, boolean(true));
     const Value assigned = carried.kind == Kind::Winner ? b.both(reports_winners_, flag(old)) : flag(old);
-    const Value priority = carried.first_wins ? b.op(Op::Neg, rank()) : rank();
+    const Value priority = b.convert(carried.first_wins ? b.op(Op::Neg, rank()) : rank(), Type::I64);
     const Value bits = b.bitcast(value, byte_size(value.type) == 4 ? Type::U32 : Type::U64);
-    const auto emit_words = [&] {
-      for (int half = 0; half < byte_size(value.type) / 4; ++half) {
-        const Value word = b.convert(b.op(Op::Shr, bits, integer(32L * half, bits.type)), Type::U32);
-        reduce(name, Op::Max,
-               b.add(b.mul(b.convert(priority, Type::I64), int64_t{1} << 32), b.convert(word, Type::I64)));
-      }
-    };
-    b.when(assigned.is(1) ? is_last_position() : assigned, emit_words);
+    for (int half = 0; half < byte_size(value.type) / 4; ++half) {
+      const Value word = b.convert(b.op(Op::Shr, bits, integer(32L * half, bits.type)), Type::U32);
+      reduce(carried, Op::Max, b.add(b.mul(priority, int64_t{1} << 32), b.convert(word, Type::I64)),
+             assigned.is(1) ? is_last_position() : assigned);
+    }
   }
 
   void copy_out(const analysis::Scratch& scratch) {

@@ -6,6 +6,7 @@
 
 #include "compiler/ir/rewriter.h"
 #include "compiler/support/error.h"
+#include "compiler/transform/carry.h"
 #include "compiler/transform/own_elements.h"
 #include "compiler/transform/registers.h"
 #include "compiler/transform/unroll.h"
@@ -45,6 +46,7 @@ ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel) {
   result = passes.run_optional("normalise-loops", std::move(result), normalise_loops);
   result = passes.run_optional("unroll", std::move(result), unroll_short_loops);
   result = passes.run_optional("promote", std::move(result), promote_private_arrays);
+  result = passes.run_optional("carry-elements", std::move(result), carry_elements);
   return passes.run_optional("own-elements", std::move(result), update_own_elements_plainly);
 }
 

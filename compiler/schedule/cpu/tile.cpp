@@ -18,9 +18,36 @@ constexpr int spare_registers = 4;
 constexpr int64_t code_budget = 3000;
 constexpr int64_t most_private_bytes = int64_t{16} << 10;
 constexpr int most_scheduled = 64;
+// In elements.
+constexpr int64_t near = 4;
+constexpr int64_t long_row = 64;
 
 bool is_used_private(const Buffer& buffer) {
   return buffer.space == Space::Private && (buffer.read || buffer.written);
+}
+
+// Whether each position runs along a row of its own, and does little else. Lanes would gather from as many
+// rows, which is slower than taking a few rows at a time in scalar registers.
+bool runs_along_rows(const Kernel& kernel) {
+  const Dependence moves(kernel, [&](const Inst& inst) {
+    return inst.op == Op::Position && inst.index == std::ssize(kernel.grid) - 1;
+  });
+  const auto is_gathered = [&](const Inst& inst, Value counter) {
+    if (!is_access(inst.op) || kernel.buffers[inst.index].space != Space::Global) return false;
+    const Linear offset = Linear::of(kernel, inst.operands[0]);
+    return offset.coefficient(counter) != 0 && std::abs(offset.coefficient(counter)) <= near &&
+           std::ranges::any_of(offset.terms, [&](const Linear::Term& term) {
+             return term.value != counter && moves(term.value) &&
+                    (std::abs(term.coefficient) >= long_row || kernel.definition(term.value, Op::Mul));
+           });
+  };
+  return contains(kernel.body, [&](const Inst& loop) {
+    if (loop.op != Op::For || transform::trip_count(loop).value_or(long_row) < long_row) return false;
+    int64_t gathers = 0;
+    walk(loop.regions[0],
+         [&](const Inst& inst) { gathers += is_gathered(inst, loop.regions[0].arguments[0]); });
+    return transform::work(loop.regions[0]) < 12 * gathers;
+  });
 }
 
 int choose_lanes(const Kernel& kernel, const Target& target) {
@@ -210,8 +237,10 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, const 
     return std::clamp(passes.scheduled(key).value_or(static_cast<int>(otherwise)), 1, most_scheduled);
   };
   Tile tile;
+  const bool takes_rows = interior.block.empty() && runs_along_rows(interior);
   if (passes.is_enabled("vectorise"))
-    tile.lanes = static_cast<int>(std::bit_floor<unsigned>(chosen("lanes", choose_lanes(interior, target))));
+    tile.lanes = static_cast<int>(
+        std::bit_floor<unsigned>(chosen("lanes", takes_rows ? 1 : choose_lanes(interior, target))));
   if (!transform::can_jam(interior) || !passes.is_enabled("jam")) return tile;
 
   const int carried = carried_values(interior);
@@ -224,7 +253,8 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, const 
       carried == 0 || is_heavy ? 2 : std::clamp((target.registers - spare_registers) / carried, 1, 16);
   count = std::min(
       count, code_budget / (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
-  if (transform::is_divergent(interior) || tile.lanes == 1) count = 1;
+  if (tile.lanes == 1) count = takes_rows ? std::min<int64_t>(count, 4) : 1;
+  if (transform::is_divergent(interior)) count = 1;
   tile.rows = interior.grid.size() > 1 ? chosen("rows", std::min<int64_t>(rows, count)) : 1;
   tile.columns = chosen("columns", std::min<int64_t>(count / tile.rows, 8));
   return tile;

@@ -19,6 +19,8 @@ namespace {
 
 using ir::Kernel;
 
+constexpr int64_t long_loop_factor = 32;
+
 std::string describe(const Plan& plan, bool is_folded, bool is_split) {
   if (plan.kernel.ordered || plan.kernel.grid.empty()) return "native code, in order";
   std::string text = plan.tile.lanes > 1 ? fmt::format("threads, vectors of {}", plan.tile.lanes) : "threads";
@@ -62,7 +64,11 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
   } else if (kernel.grid.empty()) {
     kernel = ir::clone(general);
   } else {
-    plan.work = transform::work(interior.body);
+    // The bounds of short loops are constants by now, so any other For is probably long.
+    const bool has_long_loop = ir::contains(interior.body, [](const ir::Inst& inst) {
+      return inst.op == ir::Op::For && !transform::trip_count(inst);
+    });
+    plan.work = transform::work(interior.body) * (has_long_loop ? long_loop_factor : 1);
     kernel = passes.run("tile", kernel, [&](const Kernel& k) {
       return emit_tiles(has_interior ? k : general, interior, general, plan.tile);
     });

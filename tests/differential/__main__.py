@@ -21,7 +21,9 @@ def parse_arguments():
     parser.add_argument("--count", type=int, default=2000, help="how many programs")
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS[:5], help="what to compare")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--out", type=Path, default=Path("build/fuzz"), help="where failing programs go")
+    parser.add_argument(
+        "--out", type=Path, default=Path("build/differential"), help="where failing programs go"
+    )
     parser.add_argument("--shrink", type=int, default=3, metavar="N", help="shrink the first N failures")
     return parser.parse_args()
 

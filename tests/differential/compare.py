@@ -54,6 +54,7 @@ def choose_ways(name, random):
         ]
     device = "cpu" if name == "loops" else name
     flags = ["--device", device, "--verify-ir"]
+    flags += ["--disable-pass", "loop-costs"] * (name == "loops")
     if device == "cpu":
         flags += ["--cpu-target", random.choice(cpu_targets()), "--threads", random.choice("123")]
     if random.random() < 0.6:

@@ -126,19 +126,15 @@ def choose_result(random, name, grid, channels):
 
 
 def write_body(writer, family):
-    if family == "general":
-        parts = [writer.statements(2, 5)]
-    else:
+    if family in ("filter", "pixel"):
         parts = [writer.reduction(0)] if writer.chance(0.25) else []
         parts.append(writer.stencil(1) if family == "filter" else writer.pixel_store(writer.results[0]))
-    # Whatever is left in variables goes into the result, so that little of the work is dead.
-    terms = [
-        name if family == "filter" else f"xor(int({name}), int(64 * {name}))" for _, name in writer.variables
-    ]
-    if terms:
-        total = joined("", " + ", [Node("int", term) for term in terms])
-        return [*parts, line("{} = {}", writer.own_element(writer.results[-1]), total)]
-    return [*parts, writer.store(0)] if family == "general" else parts
+        return parts + [
+            line("{} = {}", writer.own_element(writer.results[0]), name) for _, name in writer.variables
+        ]
+    parts = [writer.statements(2, 5), writer.trace(writer.variables)]
+    writer.written.append(Array("paths", "int", writer.grid))
+    return [*parts, writer.store(0), line("paths[pos] = path")]
 
 
 def generate(seed):
@@ -146,6 +142,8 @@ def generate(seed):
     channels = random.choice([2, 3, 3, 3, 4])
     family = random.choices(["general", "filter", "pixel", "block", "ordered"], [9, 4, 2, 3, 1])[0]
     grid, block = choose_grid(random, channels), []
+    if family == "filter" and random.random() < 0.5:  # Room for whole tiles of the interior.
+        grid = [random.randint(10, 18), random.randint(40, 100)]
     if family == "block":
         block = random.choice([[1], [5], [8], [16], [37], [64], [2, 3], [4, 8], [3, 19], [4, 1], [2, 5, 3]])
         grid = [extent * random.randint(1, 3) for extent in block]
@@ -161,6 +159,8 @@ def generate(seed):
     if family == "pixel" or (family == "filter" and len(grid) == 2 and random.random() < 0.5):
         writer.inputs[0].data = "small" if family == "pixel" else data[0]
         writer.inputs[0].shape = writer.results[0].shape = [*grid, channels]
+    elif family == "filter" and random.random() < 0.7:
+        writer.inputs[0].shape = grid
     if random.random() < 0.1:
         twin = writer.results[0] if writer.ordered else writer.inputs[0]
         writer.inputs.append(
@@ -174,7 +174,7 @@ def generate(seed):
         (random.randint(0, 3), random.choice([0.5, -2.0, 3.25])) for _ in range(random.choice([1, 1, 1, 2]))
     ]
     inputs = [*writer.inputs, Array("w", "small", random.choice([[5, 5], [3, 3], [9, 9]]), "safe")]
-    body = joined("", "", write_body(writer, family if family in ("filter", "pixel") else "general"))
+    body = joined("", "", ["path = 0\n", *write_body(writer, family)])
     written = writer.results + writer.written
     return Program(
         seed,

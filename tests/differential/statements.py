@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .arrays import WRAPPING_MODES, Array
 from .expressions import INTEGERS, Expressions
-from .tree import joined, line, node
+from .tree import Node, joined, line, node
 
 INTEGER_UPDATES = ["+=", "-=", "*=", "^^=", "__=", "|=", "&=", "~="]
 REAL_UPDATES = ["+=", "+=", "-=", "^^=", "__="]
@@ -179,7 +179,14 @@ class Statements(Expressions):
 
     def body(self, depth, **flags):
         with self.scope(**{"in_step": False} | flags):
-            return self.statements(depth - 1)
+            outer = len(self.variables)
+            statements = self.statements(depth - 1)
+            return node("statement", "{}{}", statements, self.trace(self.variables[outer:]))
+
+    def trace(self, variables):
+        """Mixes the path taken, and variables that are about to die, into one that reaches the result."""
+        terms = [Node("int", f"xor(int({name}), int(64 * {name}))") for _, name in variables]
+        return line("path = {}", joined("", " + ", ["3 * path + 1", *terms]))
 
     def branch(self, depth):
         condition = self.expression("condition")

@@ -119,7 +119,8 @@ class Splitter : public Rewriter {
       });
     // Lanes go along the last dimension that fills a few of them, not along an image's channels.
     std::iota(order_.begin(), order_.end(), 0);
-    if (lanes_ > 1) std::ranges::stable_partition(order_, [&](int d) { return kernel.block[d] < 4; });
+    if (lanes_ > 1)
+      std::stable_partition(order_.begin(), order_.end(), [&](int d) { return kernel.block[d] < 4; });
   }
 
   void split() {

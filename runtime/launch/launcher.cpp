@@ -6,7 +6,6 @@
 #include <set>
 #include <unordered_map>
 
-#include "compiler/analysis/warnings.h"
 #include "compiler/lower/kernel.h"
 #include "compiler/lower/specialise.h"
 #include "runtime/core/console.h"
@@ -14,6 +13,7 @@
 #include "runtime/launch/prepare.h"
 #include "runtime/launch/timing.h"
 #include "runtime/launch/variant.h"
+#include "runtime/launch/warner.h"
 
 namespace qc {
 namespace {
@@ -63,7 +63,7 @@ struct Launcher::State {
   std::unique_ptr<Device> reference;
   std::unordered_map<const ast::Function*, KernelVariants> kernels;
   std::set<std::tuple<const SourceFile*, int, int>> explained;
-  std::set<std::tuple<const SourceFile*, int, int>> warned;
+  Warner warner;
   uint64_t seed = 0;
 
   std::vector<Value> roots;
@@ -75,22 +75,6 @@ struct Launcher::State {
            grid.extents.count() <= tiny_count && std::ranges::all_of(roots, [](const Value& value) {
              return !value.array() || value.array()->count() <= tiny_count;
            });
-  }
-
-  // Under --check a race is an error, which the run itself reports.
-  void warn(Variant& variant) {
-    const ir::Kernel& kernel = variant.lowered.kernel;
-    if (!variant.warnings) variant.warnings.emplace(kernel, !options.check);
-    const auto element = [&](int buffer, int64_t offset) {
-      const Type type = kernel.buffers[buffer].type;
-      Array& array = *binding.buffers[buffer];
-      return Number::load(
-          type, array.read(offset / (is_complex(array.type()) ? 2 : 1), 1) + offset * byte_size(type));
-    };
-    for (const Diagnostic& warning : variant.warnings->examine({binding.params, element})) {
-      const Location& at = warning.location;
-      if (warned.emplace(at.file, at.line, at.column).second) report(warning);
-    }
   }
 
   // Leaves `binding` filled for the variant.
@@ -183,7 +167,9 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
   for (const ir::Output& output : variant.lowered.kernel.outputs)
     s.outputs.push_back(ir::identity(output.combine, output.type));
   if (grid.extents.count() > 0) {
-    s.warn(variant);
+    // Under --check a race is an error, which the run itself reports.
+    if (!variant.warnings) variant.warnings.emplace(variant.lowered.kernel, !s.options.check);
+    s.warner.examine(*variant.warnings, s.binding.params, s.binding.buffers);
     variant.executable->run({s.binding.params, s.binding.buffers, s.outputs});
   }
 

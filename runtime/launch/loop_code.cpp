@@ -87,6 +87,7 @@ LoopCode::Stage* LoopCode::refined(Stage& stage, const transform::Proofs& proofs
 const analysis::Verdict& LoopCode::judge(analysis::NestOptions options) {
   if (has_verdict()) return verdict_;
   options.orders = lowered_.orders;
+  warns_of_races_ = !options.orders.empty() && !options.only_asserted;
   premises_.clear();
   Stage* next = &first_stage_;
   for (int round = 0; next; ++round) {
@@ -105,10 +106,10 @@ bool LoopCode::fits(const Compiled& compiled) const {
   for (size_t i = 0; i < params_.size(); ++i) {
     const int64_t bits = params_[i].integer;
     if (compiled.sources[i].pinned.value_or(bits) != bits ||
-        !ir::Interval{bits, bits}.within(compiled.interface.params[i].range))
+        !ir::Interval{bits, bits}.within(compiled.kernel.params[i].range))
       return false;
   }
-  return compiled.interface.wide || !is_wide(verdict_.grid.count());
+  return compiled.kernel.wide || !is_wide(verdict_.grid.count());
 }
 
 LoopCode::Compiled LoopCode::compile(Device& device, bool pins) {
@@ -119,14 +120,15 @@ LoopCode::Compiled LoopCode::compile(Device& device, bool pins) {
   if (pins) lower::pin_small_parameters(lowered);
   std::unique_ptr<Executable> executable =
       compile_timed(device, lower::specialise(lowered.kernel, lowered.params));
-  return {verdict_.plan, &device, lowered.kernel, std::move(lowered.params), std::move(executable)};
+  return {verdict_.plan, &device, std::move(lowered.kernel), std::move(lowered.params),
+          std::move(executable)};
 }
 
 const Executable* LoopCode::prepare(Device& device, bool may_compile) {
   params_ = binding_.params;
   for (int d = 0; d < verdict_.grid.rank; ++d) params_.push_back(Number::of_integer(verdict_.grid[d]));
   int alike = 0;
-  for (const Compiled& compiled : judged_->compiled) {
+  for (Compiled& compiled : judged_->compiled) {
     if (compiled.device != &device || compiled.plan != verdict_.plan) continue;
     ++alike;
     prepared_ = &compiled;
@@ -139,9 +141,13 @@ const Executable* LoopCode::prepare(Device& device, bool may_compile) {
 
 std::vector<Number> LoopCode::launch() {
   std::vector<Number> outputs;
-  for (const ir::Output& output : prepared_->interface.outputs)
+  for (const ir::Output& output : prepared_->kernel.outputs)
     outputs.push_back(ir::identity(output.combine, output.type));
-  binding_.buffers.resize(prepared_->interface.buffers.size());
+  binding_.buffers.resize(prepared_->kernel.buffers.size());
+  if (warns_of_races_ && !verdict_.plan.axes.empty()) {
+    if (!prepared_->warnings) prepared_->warnings.emplace(prepared_->kernel, true);
+    warner_.examine(*prepared_->warnings, params_, binding_.buffers);
+  }
   prepared_->executable->run({params_, binding_.buffers, outputs});
   return outputs;
 }

@@ -9,6 +9,7 @@
 #include "compiler/transform/refine.h"
 #include "runtime/devices/device.h"
 #include "runtime/launch/variant.h"
+#include "runtime/launch/warner.h"
 
 namespace qc {
 
@@ -35,9 +36,10 @@ class LoopCode {
   struct Compiled {
     analysis::Plan plan;
     Device* device;
-    ir::Interface interface;
+    ir::Kernel kernel;
     std::vector<lower::ParamSource> sources;
     std::unique_ptr<Executable> executable;
+    std::optional<analysis::Warnings> warnings;
   };
   // The kernel after some rounds of proving and refining.
   struct Stage {
@@ -63,7 +65,10 @@ class LoopCode {
   analysis::Verdict verdict_;
   std::vector<std::pair<size_t, int64_t>> premises_;  // Parameters, and their bits.
 
-  const Compiled* prepared_ = nullptr;
+  bool warns_of_races_ = false;  // Which only a false {!parallel for} can cause.
+  Warner warner_;
+
+  Compiled* prepared_ = nullptr;
   std::vector<Number> params_;
 };
 

@@ -1,0 +1,25 @@
+#include "runtime/launch/warner.h"
+
+#include <algorithm>
+
+#include "runtime/core/console.h"
+
+namespace qc {
+
+void Warner::examine(analysis::Warnings& warnings, std::span<const Number> params,
+                     std::span<Array* const> buffers) {
+  // A kernel sees a complex element as two.
+  const auto element = [&](int buffer, int64_t offset) {
+    Array& array = *buffers[buffer];
+    const Type part = real_type(array.type());
+    return Number::load(
+        part, array.read(offset / (is_complex(array.type()) ? 2 : 1), 1) + offset * byte_size(part));
+  };
+  for (const Diagnostic& warning : warnings.examine({params, element})) {
+    if (std::ranges::count(warned_, warning.location) > 0) continue;
+    warned_.push_back(warning.location);
+    report(warning);
+  }
+}
+
+}  // namespace qc

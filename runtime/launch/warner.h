@@ -1,0 +1,17 @@
+#pragma once
+
+#include "compiler/analysis/warnings.h"
+#include "runtime/core/array.h"
+
+namespace qc {
+
+// Writes the warnings that launches draw, once for each place.
+class Warner {
+ public:
+  void examine(analysis::Warnings& warnings, std::span<const Number> params, std::span<Array* const> buffers);
+
+ private:
+  std::vector<Location> warned_;
+};
+
+}  // namespace qc

@@ -39,7 +39,9 @@ def scopes(line):
     grammar = json.loads((ROOT / "editors/quasar.tmLanguage.json").read_text())
     rules = [rule for rule in grammar["patterns"] if "match" in rule]
     pattern = re.compile("|".join(f"(?P<r{i}>{rule['match']})" for i, rule in enumerate(rules)))
-    return [(match[0], rules[int(match.lastgroup[1:])]["name"].split(".")[0]) for match in pattern.finditer(line)]
+    return [
+        (match[0], rules[int(match.lastgroup[1:])]["name"].split(".")[0]) for match in pattern.finditer(line)
+    ]
 
 
 def test_highlighting_splits_words_as_the_lexer_does():

@@ -53,7 +53,8 @@ def test_every_syntax_error_is_reported_and_nothing_runs(qc):
 def test_no_message_is_antlrs_whichever_word_is_missing(qc):
     words = (
         "function [ a , b : int ] = f ( x : vec [ int ] 'mirror , n = 1 ) ; "
-        "for i = 0 .. n ; if x [ i , : ] > 1 ? 2 : 3 ; a += ` 1 ' ; else ; print a , b ; end ; end ; "
+        "[ a , b ] = x ; for i = 0 .. n ; if x [ i , : ] > 1 ? 2 : 3 ; "
+        "a += ` 1 ' ; else ; print a , b ; end ; end ; "
         "match a with | 1 -> g = __device__ ( y ) -> ( y ; - y ^ 2 ) | _ -> a . p = 1 ; end ; "
         "repeat ; try ; b = 1 ; catch e ; end ; until b ; end"
     ).split()
@@ -61,7 +62,11 @@ def test_no_message_is_antlrs_whichever_word_is_missing(qc):
     names = [write(qc, " ".join(words[:i] + words[i + 1 :]), f"{i}.q") for i in range(len(words))]
     messages = re.findall(r"error: (.*)", qc("check", *names, status=1).stderr)
     assert len(messages) > len(words) / 2
-    assert not [text for text in messages if re.search(r"mismatch|viable|extraneous|EOF|[A-Z_]{5}|``|itself", text)]
+    assert not [
+        text
+        for text in messages
+        if re.search(r"mismatch|viable|extraneous|EOF|[A-Z_]{5}|[^`]``$|itself", text)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -160,7 +165,10 @@ def test_check_finds_each_fault_without_running(qc):
 
 def test_check_only_warns_of_what_a_try_catches(qc):
     run = qc("check", write(qc, "try\n    print missing\ncatch\nend\nfunction y = f(); end"))
-    assert re.findall(r"warning: (.*)", run.stderr) == ["`missing` is not defined", "`f` never assigns its result `y`"]
+    assert re.findall(r"warning: (.*)", run.stderr) == [
+        "`missing` is not defined",
+        "`f` never assigns its result `y`",
+    ]
 
 
 def test_check_accepts_the_projects_programs(qc):

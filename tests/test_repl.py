@@ -126,6 +126,12 @@ def test_a_paste_is_one_entry(start):
     assert t.enter() == ["3"]
 
 
+def test_tabs_in_an_unmarked_paste_are_spaces(start):
+    t = start()
+    t.child.send("na = 4;\rif na\t> 3\t% large\r\tprint na\t\t+ 1\rend\r")
+    t.wait(lambda: t.lines[-2:] == ["5", "qc>"])
+
+
 def test_errors_and_ctrl_c_lose_nothing(start):
     t = start()
     assert t.enter("kept = 5; kept + mising")[0] == "<input 1>:1:18: error: `mising` is not defined"
@@ -134,6 +140,10 @@ def test_errors_and_ctrl_c_lose_nothing(start):
     t.enter("kept = 0", key=CTRL_C)
     t.child.send('n = 1; print "started"; while true; n = 2; end\r')
     t.wait(lambda: "started" in t.lines)
+    assert t.enter(key=CTRL_C)[-1] == "interrupted"
+    t.enter("y = zeros(64); spin = __kernel__ (y : vec, pos : int) -> (while true; y[pos] += 1; end);")
+    t.child.send('print "launched"; parallel_do(64, y, spin)\r')
+    t.wait(lambda: "launched" in t.lines)
     assert t.enter(key=CTRL_C)[-1] == "interrupted"
     assert "no closing quote" in t.enter('print("half)')[0]
     assert t.enter("kept + (n > 0)") == ["6"]
@@ -165,7 +175,9 @@ def test_edited_files_are_loaded_again(start, tmp_path):
 
 
 def test_pipe_has_no_prompts_and_goes_on_after_errors(qc):
-    run = qc(stdin="x = 6\r\nx * 7\nprint mising\n%{\n1\n%}\nfor i = 0..1\n print i + _\n x\nend\nif x", status=1)
+    run = qc(
+        stdin="x = 6\r\nx * 7\nprint mising\n%{\n1\n%}\nfor i = 0..1\n print i + _\n x\nend\nif x", status=1
+    )
     assert run.stdout == "42\n6\n7\n"
     assert re.findall("error: (.*)", run.stderr) == ["`mising` is not defined", "this `if` has no `end`"]
     assert qc(stdin="").stdout == ""
@@ -182,8 +194,15 @@ def test_redefinition_leaves_no_stale_code(qc, device):
     assert qc("--device", device, stdin=text).stdout.split() == expected
 
 
+def test_a_misspelt_name_in_a_function_gets_a_suggestion(qc):
+    assert "did you mean `numel`" in qc(stdin="function y = f(x); y = numle(x); end\nf(1)\n", status=1).stderr
+
+
 def test_help(qc):
-    assert all(name in qc(stdin="help\n").stdout for name in [":vars", ":load", ":device", ":time", ":code", ":reset"])
+    assert all(
+        name in qc(stdin="help\n").stdout
+        for name in [":vars", ":load", ":device", ":time", ":code", ":reset"]
+    )
     assert "imfilter(" in qc(stdin="help imfilter\n").stdout
     text = "% Doubles x.\nfunction y = twice(x : vec); y = 2 * x; end\nhelp twice\nhelp = 3\nhelp\n"
     assert qc(stdin=text).stdout == "twice(x : vec), defined at <input 1>:2\n Doubles x.\n3\n"
@@ -203,15 +222,25 @@ def test_vars_and_reset(qc):
 
 
 def test_device_time_and_explain(qc):
-    text = "shape = i -> i\ny = zeros(3)\n" + KERNEL + ":device reference\n:explain\nparallel_do(3, y, fill)\n"
+    text = (
+        "shape = i -> i\ny = zeros(3)\n" + KERNEL + ":device reference\n:explain\nparallel_do(3, y, fill)\n"
+    )
     run = qc(stdin=text + ":device nowhere\n:device\n:explain off\n:time sum(y)\n", status=1)
     *lines, elapsed = run.stdout.splitlines()
-    assert lines == ["the device is reference", "explain is on", "the device is reference", "explain is off", "3"]
+    assert lines == [
+        "the device is reference",
+        "explain is on",
+        "the device is reference",
+        "explain is off",
+        "3",
+    ]
     assert re.fullmatch(r"\d+\.\d+ ms", elapsed)
     assert ": kernel: " in run.stderr and "nowhere" in run.stderr
 
 
-@pytest.mark.parametrize(("target", "mark"), [("", "define "), ("opencl", "kernel void"), ("cuda", "__global__")])
+@pytest.mark.parametrize(
+    ("target", "mark"), [("", "define "), ("opencl", "kernel void"), ("cuda", "__global__")]
+)
 @pytest.mark.parametrize("launch", ["", "parallel_do(3, zeros(3), fill)\n"])
 def test_code(qc, launch, target, mark):
     text = "function r = shape(i); r = i; end\n" + KERNEL + launch + f":code fill {target}\n"

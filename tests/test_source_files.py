@@ -33,7 +33,9 @@ SAVINGS = {
     "tabs": lambda text: text.replace("    ", "\t").encode(),
     "trailing spaces": lambda text: text.replace("\n", " \t\n").encode(),
     "no final newline": lambda text: text.rstrip().encode(),
-    "latin-1 comments": lambda text: text.encode().replace("Größe in µ".encode(), "Größe in µ".encode("latin-1")),
+    "latin-1 comments": lambda text: text.encode().replace(
+        "Größe in µ".encode(), "Größe in µ".encode("latin-1")
+    ),
 }
 
 
@@ -73,7 +75,9 @@ def test_utf16_is_named(qc):
     assert "UTF-16" in qc("a.q", status=1).stderr
 
 
-@pytest.mark.parametrize(("path", "cause"), [("absent.q", "No such file"), (".", "directory"), ("/dev/zero", "4 MiB")])
+@pytest.mark.parametrize(
+    ("path", "cause"), [("absent.q", "No such file"), (".", "directory"), ("/dev/zero", "4 MiB")]
+)
 def test_unreadable_script(qc, path, cause):
     assert cause in qc(path, status=1).stderr
 
@@ -94,7 +98,8 @@ def test_import_runs_once_by_any_path_and_keeps_its_own_names(qc):
             "lib/base.q": 'print "base"\ngain = 3\nn = 1\nfunction y = f(); y = 10 * n; end\n'
             'function y = g(); y = f(); end\nfunction [] = main(); print "wrong"; end',
             "lib/mid.q": 'import "base.q"',
-            "main.q": 'n = 2\nimport "lib/mid.q"\nimport "link.q"\nfunction y = f(); y = 7; end\nprint gain, n, f(), g()',
+            "main.q": 'n = 2\nimport "lib/mid.q"\nimport "link.q"\nfunction y = f(); y = 7; end\n'
+            "print gain, n, f(), g()",
         },
     )
     os.symlink("lib/base.q", qc.folder / "link.q")

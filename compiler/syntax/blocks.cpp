@@ -77,7 +77,7 @@ class Balancer {
         continue;
       }
       if (token->is(END_OF_FILE)) errors_.ended_early |= !blocks_.empty(), close_down_to(0);
-      out_.push_back(*token);
+      if (!token->is(SEPARATOR) || out_.empty() || !out_.back().is(SEPARATOR)) out_.push_back(*token);
     }
     return std::move(out_);
   }

@@ -59,6 +59,7 @@ class Scanner {
   void classify(Token& token) {
     switch (token.type) {
       case ATTRIBUTE: token.type = attribute_type(token.text); break;
+      case NAME: split_minimum_update(token); break;
       case CELL_OPEN: ++open_cells_; break;
       case QUOTE: classify_quote(token); break;
       case OPEN_STRING:
@@ -67,10 +68,20 @@ class Scanner {
     }
   }
 
+  // `least__=x` updates `least`, although a name may end in underscores.
+  void split_minimum_update(Token& name) {
+    if (name.text.size() <= 2 || !name.text.ends_with("__") || input_.LA(1) != '=' || input_.LA(2) == '=')
+      return;
+    name.text.remove_suffix(2);
+    input_.seek(input_.index() - 2);
+    lexer_.setCharPositionInLine(lexer_.getCharPositionInLine() - 2);
+  }
+
   // A quote closes a cell, starts a modifier, or is a mistake.
   void classify_quote(Token& token) {
     bool starts_line = tokens_.empty() || tokens_.back().is(NEWLINE);
-    if (open_cells_ > 0 && (previous_.ends_value() || previous_.is(CELL_OPEN))) {
+    bool before_word = input_.LA(1) < 0x80 && std::isalpha(static_cast<int>(input_.LA(1)));
+    if (open_cells_ > 0 && !before_word && (previous_.ends_value() || previous_.is(CELL_OPEN))) {
       --open_cells_;
       token.type = CELL_CLOSE;
     } else if (starts_line || previous_.text == "print" ||

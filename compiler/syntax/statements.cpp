@@ -31,7 +31,6 @@ class Separator {
   bool line_break_ends_statement(const Token& next) {
     if (out_.empty() || !holds_statements()) return false;
     const Token& last = out_.back();
-    if (last.is(PARALLEL_FOR, SERIAL_FOR)) return false;
     if (is_increment()) return true;
     if (last.is_binary_operator() || last.is(COMMA)) return next.is_keyword() || next.is(BAR);
     return open_.empty() || !(next.is_binary_operator() || next.is(COMMA));
@@ -60,6 +59,7 @@ class Separator {
 
   void end_statement(Token separator) {
     if (out_.empty() || out_.back().is(SEPARATOR)) return;
+    if (out_.back().is(PARALLEL_FOR, SERIAL_FOR) && !separator.is(SEPARATOR)) return;
     if (is_increment())
       errors_.add(out_.end()[-2].location, fmt::format("there is no `{0}{0}` operator", out_.back().text),
                   fmt::format("write `{}= 1`", out_.back().text));

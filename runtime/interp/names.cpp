@@ -101,7 +101,6 @@ Value close_over(const ast::Function& function, const Value* slots, const Value&
 }
 
 void Interpreter::fail_unknown(const Expr& name) {
-  if (name.slot >= 0) fail(name.location, "`{}` has no value yet", name.text);
   const ast::Module& module = *frame_.function->module;
   std::vector<std::string> known(module.top_level.slot_names.begin(), module.top_level.slot_names.end());
   for (const ast::Function* function = frame_.function; function; function = function->enclosing) {
@@ -110,7 +109,10 @@ void Interpreter::fail_unknown(const Expr& name) {
   const std::vector<std::string> functions = program_.function_names(module);
   known.insert(known.end(), functions.begin(), functions.end());
   for (const auto& [builtin, arity] : builtin_arities()) known.push_back(builtin);
-  throw Error({explain_unknown_name(name.location, name.text, known)});
+  Diagnostic error = explain_unknown_name(name.location, name.text, known);
+  // At a prompt, every name in a function is a variable that a later entry may set.
+  if (name.slot >= 0) error.message = fmt::format("`{}` has no value yet", name.text);
+  throw Error({std::move(error)});
 }
 
 }  // namespace qc::interp

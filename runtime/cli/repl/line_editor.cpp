@@ -123,10 +123,12 @@ struct LineEditor::State {
     const LineInfo* line = api.line(editor.get());
     std::string_view before(line->buffer, line->cursor);
     if (before.find_first_not_of(" \t") == std::string_view::npos) return insert("    ");
-    // In a paste that the terminal did not mark, a tab before a comment or an `=` is only space.
+    // In a paste that the terminal did not mark, a tab before a comment or an operator is only space.
     if (wchar_t next = 0; key_is_waiting() && api.read_key(editor.get(), &next) == 1) {
       api.unread(editor.get(), std::wstring(1, next).c_str());
-      if (next == L'%' || next == L'=' || (next == L'\t' && key_is_waiting())) return insert(" ");
+      if (std::wstring_view(L"%=<>+-*?:&|").find(next) != std::wstring_view::npos ||
+          (next == L'\t' && key_is_waiting()))
+        return insert(" ");
     }
     Completions found = completer(before);
     if (found.words.empty()) return insert(found.typed == 0 ? " " : "");

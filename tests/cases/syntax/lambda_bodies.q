@@ -23,3 +23,6 @@ print sign_of(-3)
 apply = (f, x) -> f(x)
 apply(x -> print(x), 6)
 %> 6
+readers = `(x : vec'circular) -> x[-1]'
+print readers[0](v)
+%> 5

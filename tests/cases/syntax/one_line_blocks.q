@@ -7,3 +7,6 @@ match n with | 4 -> y = 1 | 5 -> y = 2; y *= 10 | _ -> y = 3 endmatch
 try error("bad") catch text; z = text end
 print n, x, y, z
 %> 5 1 20 bad
+{!serial for}; for i=1..3;n__=10-3*i;end
+print n
+%> 1

@@ -7,6 +7,8 @@
 %
 %     > y = zeros(3); parallel_do(3, y, __kernel__ (y : vec, pos : int) -> y[pos] = pos^2); print y
 %     [0,1,4]
+%     > serial_do(2, __kernel__ (pos : int) -> y[pos + 1] += y[pos]); print y
+%     [0,1,5]
 
 %% max_block_size([kernel,] dims)
 % The largest block that the device takes and that divides `dims`.
@@ -18,6 +20,11 @@
 %% shared_zeros(sizes)
 % In a kernel, an array that the positions of a block have in common. `syncthreads` waits until all have written to it.
 %
-%     > flip = __kernel__ (y : vec, pos : int) -> (s = shared(3); s[pos] = pos; syncthreads; y[pos] = s[2 - pos])
+%     > function [] = __kernel__ flip(y : vec, pos : int)
+%     >     s = shared(3); none = shared_zeros(3)
+%     >     s[pos] = pos
+%     >     syncthreads
+%     >     y[pos] = s[2 - pos] + none[pos]
+%     > end
 %     > y = zeros(3); parallel_do(3, y, flip); print y
 %     [2,1,0]

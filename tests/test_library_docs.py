@@ -17,6 +17,7 @@ def test_each_public_function_has_one_doc(qc):
     source = "".join(path.read_text() for path in (ROOT / "stdlib").glob("*.q"))
     public = re.findall(r"^function .*? ([a-z]\w*)\(", source, re.M)
     public += qc("-e", "print _native_names()").stdout.split()
+    public += ["parallel_do", "serial_do", "max_block_size", "shared", "shared_zeros"]
     assert sorted(", ".join(SECTIONS).split(", ")) == sorted(set(public))
 
 

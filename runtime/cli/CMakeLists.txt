@@ -5,8 +5,9 @@ find_package(Threads REQUIRED)
 qc_layer(qc_cli qc_interp Threads::Threads)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS
                                                         QC_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(profile_report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(repl/repl.cpp PROPERTIES COMPILE_DEFINITIONS QC_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(manifest.cpp profile_report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+qc_embed(qc_cli header_support ${CMAKE_CURRENT_SOURCE_DIR}/header_support.h.in)
 
 add_executable(qc main.cpp)
 target_link_libraries(qc PRIVATE qc_cli)

@@ -72,6 +72,8 @@ void add_compile_options(CLI::App& app, Invocation& invocation) {
       ->check(CLI::IsMember(compile_targets()));
   app.add_option("-o", invocation.output, "Where to write it, or - for stdout; by default beside the file")
       ->type_name("PATH");
+  app.add_flag("--manifest", invocation.manifest,
+               "Also describe the arguments and the launch, in a .json file");
   add_compiler_options(app, invocation.options);
   app.add_option("file", invocation.file, "The script")->type_name("FILE.q")->required();
 }

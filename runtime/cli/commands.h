@@ -22,6 +22,7 @@ struct Invocation {
   std::string action;                  // Of `qc cache`.
   std::string target = "opencl";       // Of `qc compile`.
   std::string output;
+  bool manifest = false;
 };
 
 constexpr int status_error = 1;

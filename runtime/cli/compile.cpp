@@ -7,6 +7,7 @@
 #include "compiler/lower/static_host.h"
 #include "compiler/schedule/gpu/schedule.h"
 #include "runtime/cli/commands.h"
+#include "runtime/cli/export.h"
 #include "runtime/cli/process.h"
 #include "runtime/core/console.h"
 #include "runtime/io/file.h"
@@ -14,10 +15,7 @@
 namespace qc::cli {
 namespace {
 
-using Kernels = std::span<const lower::StaticKernel>;
-
-template <codegen::Dialect dialect>
-std::string gpu_text(Kernels kernels, const Options& options) {
+std::vector<gpu::Plan> gpu_plans(Kernels kernels, const Options& options, codegen::Dialect dialect) {
   // What every CUDA GPU since 2016 allows.
   constexpr gpu::Limits cuda{.threads = 1024,
                              .shared_bytes = 48 << 10,
@@ -32,7 +30,17 @@ std::string gpu_text(Kernels kernels, const Options& options) {
     gpu::Plan& plan = plans.emplace_back(scheduler.plan(scheduler.choice_for_reading()));
     plan.notes.insert(plan.notes.begin(), each.assumptions.begin(), each.assumptions.end());
   }
-  return codegen::print_c(plans, dialect).text;
+  return plans;
+}
+
+template <codegen::Dialect dialect>
+std::string gpu_text(Kernels kernels, const Options& options) {
+  return codegen::print_c(gpu_plans(kernels, options, dialect), dialect).text;
+}
+
+template <codegen::Dialect dialect>
+std::string gpu_manifest(Kernels kernels, const Options& options, const std::string&) {
+  return manifest_text(kernels, gpu_plans(kernels, options, dialect), dialect);
 }
 
 std::string ir_text(Kernels kernels, const Options& options) {
@@ -48,12 +56,30 @@ struct Target {
   std::string_view name;
   const char* extension;
   std::string (*text)(Kernels, const Options&);
+  // A second file says how to call the kernels: a manifest on request, a header always.
+  std::string_view guide_extension;
+  std::string (*guide)(Kernels, const Options&, const std::string& stem) = nullptr;
 };
 constexpr Target targets[] = {
-    {"opencl", ".cl", gpu_text<codegen::Dialect::OpenCl>},
-    {"cuda", ".cu", gpu_text<codegen::Dialect::Cuda>},
+    {"opencl", ".cl", gpu_text<codegen::Dialect::OpenCl>, ".json", gpu_manifest<codegen::Dialect::OpenCl>},
+    {"cuda", ".cu", gpu_text<codegen::Dialect::Cuda>, ".json", gpu_manifest<codegen::Dialect::Cuda>},
+    {"llvm", ".ll", llvm_text},
     {"ir", ".ir", ir_text},
+    {"object", ".o", object_file, ".h", header_text},
 };
+
+int refuse_usage(std::string_view why) {
+  write_message(fmt::format("qc: error: {}\n", why));
+  return status_usage;
+}
+
+void write_beside(const std::string& script, const std::filesystem::path& path, const std::string& text) {
+  if (std::error_code ignored; std::filesystem::equivalent(path, script, ignored)) {
+    throw Error({}, fmt::format("the output would replace the script \"{}\"", script),
+                "name another file with -o");
+  }
+  write_file(path, text);
+}
 
 }  // namespace
 
@@ -70,6 +96,15 @@ std::string compiled_text(std::string_view target, Kernels kernels, const Option
 int compile_command(const Invocation& invocation) {
   const Options& options = invocation.options;
   const Target& target = *std::ranges::find(targets, invocation.target, &Target::name);
+  std::filesystem::path path = invocation.output;
+  if (path.empty()) path = std::filesystem::path(invocation.file).replace_extension(target.extension);
+  const bool has_guide = invocation.manifest || target.guide_extension == ".h";
+  if (invocation.manifest && target.guide_extension != ".json")
+    return refuse_usage("--manifest is for the targets opencl and cuda");
+  if (has_guide && (path == "-" || path.extension() == target.guide_extension)) {
+    return refuse_usage(fmt::format("-o needs the name of a {} file, beside which the {} file goes",
+                                    target.extension, target.guide_extension));
+  }
   Program program(options.import_folders);
   // Errors point into the program's files, so they are reported while it lives.
   return status_of([&] {
@@ -81,14 +116,10 @@ int compile_command(const Invocation& invocation) {
     }
     const std::string text = target.text(kernels, options);
     if (invocation.output == "-") return write_output(text), 0;
-
-    std::filesystem::path path = invocation.output;
-    if (path.empty()) path = std::filesystem::path(invocation.file).replace_extension(target.extension);
-    if (std::error_code ignored; std::filesystem::equivalent(path, invocation.file, ignored)) {
-      throw Error({}, fmt::format("the output would replace the script \"{}\"", invocation.file),
-                  "name another file with -o");
-    }
-    write_file(path, text);
+    write_beside(invocation.file, path, text);
+    if (!has_guide) return 0;
+    path.replace_extension(target.guide_extension);
+    write_beside(invocation.file, path, target.guide(kernels, options, path.stem()));
     return 0;
   });
 }

@@ -3,6 +3,7 @@ project(qc VERSION 0.1.0 DESCRIPTION "Compiler and runtime for the Quasar kernel
 
 option(QC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(QC_PYTHON "Build the Python package, in python/qc of the build folder; needs nanobind" OFF)
+set(QC_SANITIZE "" CACHE STRING "Build with a sanitizer: address (with undefined behaviour) or thread")
 option(QC_FUZZERS "Build the libFuzzer programs of tests/fuzz, with clang" OFF)
 
 include(cmake/toolchain.cmake)

@@ -58,6 +58,7 @@ REAL_FORMS = [
 FORMS = {
     "int": [
         *INTEGER_FORMS,
+        *[("{}", "bounded")] * 4,
         ("int({})", "#"),
         ("int({} / 2)", "="),
         ("int(floor({} / 3))", "="),
@@ -68,6 +69,15 @@ FORMS = {
         ("periodize({}, 6)", "="),
         ("mirror_ext({}, 4)", "="),
         ("halve_until({}, {})", "= ="),
+    ],
+    # An int whose few values the compiler can work out, so that it simplifies at the edges of their range.
+    "bounded": [
+        *ARITHMETIC,
+        *[("mod({}, {})", "= =")] * 3,
+        ("({} * {})", "= ="),
+        ("or({}, {})", "= ="),
+        ("shr({}, 1)", "="),
+        ("int({} / 2)", "="),
     ],
     "small": [
         ("(0.25 * mod({}, 64))", "int"),
@@ -94,6 +104,7 @@ FORMS = {
     "condition": [
         *[(f"({{}} {sign} {{}})", kinds) for sign in "< <= == != >".split() for kinds in ("int int", "# #")],
         ("({} < {})", "small small"),
+        *[(f"({{}} {sign} {{}})", "bounded bounded") for sign in "< <= ==".split()],
         ("(mod({}, 3) == 0)", "int"),
         ("({} && {})", "= ="),
         ("({} || {})", "= ="),
@@ -152,6 +163,9 @@ class Expressions:
     def leaf(self, kind, depth):
         if kind in ("vector", "colour"):
             return self.vector(depth)
+        if kind == "bounded":
+            form = self.random.choice(["and({}, 3)", "mod({}, 3)", "clamp({}, -1, 2)", "1", "2", "3", "(-2)"])
+            return node(kind, form, *[self.leaf("int", depth - 1)] * ("{}" in form))
         usable = ["small", kind] if kind == "scalar" else [kind]
         arrays = [array for array in self.inputs if array.kind in usable]
         names = [text for name_kind, text in self.names if name_kind in usable]

@@ -7,6 +7,7 @@ SIMPLEST = {
     "statement": "",
     "condition": "true",
     "int": "1",
+    "bounded": "1",
     "uniform": "1",
     "int64": "int64(1)",
     "uint32": "uint32(1)",

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <thread>
 #include <vector>
 
 namespace qc::cpu {
@@ -50,11 +51,17 @@ void Workers::run(int64_t chunks, const std::function<void(int64_t, int)>& task)
     }
   };
   if (workers == 1) return work(0);
+#ifdef __SANITIZE_THREAD__
+  // The sanitizer cannot see how TBB's library orders its threads.
+  std::vector<std::jthread> threads;
+  for (int worker = 0; worker < workers; ++worker) threads.emplace_back(work, worker);
+#else
   arena_->arena.execute([&] {
     tbb::task_group group;
     for (int worker = 1; worker < workers; ++worker) group.run([&work, worker] { work(worker); });
     group.run_and_wait([&] { work(0); });
   });
+#endif
 }
 
 }  // namespace qc::cpu

@@ -21,11 +21,14 @@ const Value& item(const Cell& cell, int64_t offset) {
 template <class Sequence>
 Sequence pick(const Sequence& all, const Layout& layout) {
   Sequence picked;
-  for (int64_t i = 0; i < layout.shape.count(); ++i) {
-    const int64_t offset = layout.offset(layout.shape[0] == 1 ? Position{0, i} : Position{i});
-    if (offset < 0) fail("an index is outside a string or a cell");
-    picked.push_back(all[offset]);
-  }
+  const int last = std::max(layout.shape.rank - 1, 0);
+  for_each_row(layout.shape, [&](Position position) {
+    for (; position[last] < layout.shape[last]; ++position[last]) {
+      const int64_t offset = layout.offset(position);
+      if (offset < 0) fail("an index is outside a string or a cell");
+      picked.push_back(all[offset]);
+    }
+  });
   return picked;
 }
 

@@ -57,7 +57,7 @@ template <class Visit>
 void for_each_row(const Shape& shape, const Visit& visit) {
   if (shape.count() == 0) return;
   Position rows = shape.extents;
-  rows[shape.rank - 1] = 1;
+  if (shape.rank > 0) rows[shape.rank - 1] = 1;
   Position p{};
   for (p[0] = 0; p[0] < rows[0]; ++p[0]) {
     for (p[1] = 0; p[1] < rows[1]; ++p[1]) {

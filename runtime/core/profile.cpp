@@ -19,8 +19,14 @@ Profile* Profile::current() { return active; }
 Profile::Span::Span(Activity activity, Location location, std::string_view name, size_t bytes)
     : bytes_(bytes) {
   if (!active) return;
-  entry_ = &*active->totals_.try_emplace({activity, location.file, location.line, std::string(name)}).first;
   outer_ = std::exchange(active->innermost_, this);
+  Subject subject{activity, location.file, location.line, std::string(name)};
+  // A device that compiles or tunes during a launch does so for that kernel.
+  if (activity == Activity::Compile && outer_ && outer_->entry_->first.activity == Activity::Kernel) {
+    subject = outer_->entry_->first;
+    subject.activity = activity;
+  }
+  entry_ = &*active->totals_.try_emplace(std::move(subject)).first;
   start_ = active->elapsed();
 }
 

@@ -248,8 +248,11 @@ void Interpreter::call_builtin(const Builtin& builtin, size_t first, int wanted,
 std::vector<Value> Interpreter::run_builtin(const Builtin& builtin, std::span<const Value> arguments,
                                             int wanted, Location location) {
   const Arity arity{builtin.min_arguments, builtin.max_arguments};
-  if (!arity.allows(arguments.size()))
-    fail("`{}` takes {}, not {}", builtin.name, arity.text(), arguments.size());
+  if (!arity.allows(arguments.size())) {
+    const NamedFn* other_form = find_elementwise(builtin.name, arity.most + 1);
+    const Arity all{arity.least, other_form ? other_form->max_arguments : arity.most};
+    fail("`{}` takes {}, not {}", builtin.name, all.text(), arguments.size());
+  }
   if (launches_kernel(builtin) && !(location && location.file->is_library)) settle();
   return builtin.run({context_, builtin.name, arguments, wanted, location});
 }

@@ -5,6 +5,7 @@
 
 #include "compiler/schedule/gpu/schedule.h"
 #include "compiler/support/error.h"
+#include "runtime/core/profile.h"
 #include "runtime/devices/gpu/tuner.h"
 
 namespace qc::gpu {
@@ -20,9 +21,12 @@ class GpuExecutable final : public Executable {
     const Situation situation = scheduler_.situation(arguments.params, are_aligned(arguments.buffers));
     Slot& slot = slots_[situation];
     if (!slot.variant) {
+      const Profile::Span span(Profile::Activity::Compile, {});
       begin(slot, situation);
+      slot.variant->compile();
     } else if (slot.untried.size() > 1) {
       // Only a kernel that runs a second time is likely to repay the compiler's work.
+      const Profile::Span span(Profile::Activity::Compile, {});
       tune(slot, arguments);
     }
     latest_ = slot.variant;

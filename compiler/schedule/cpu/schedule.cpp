@@ -28,6 +28,7 @@ std::string describe(const Plan& plan, bool is_folded, bool is_split) {
   if (is_folded) text += ", channels folded into the row";
   if (plan.tile.rows * plan.tile.columns > 1)
     text += fmt::format(", {}x{} vectors in registers", plan.tile.rows, plan.tile.columns);
+  if (plan.tile.patch > 0) text += ", in square patches";
   if (is_split) text += ", interior without boundary code";
   if (!plan.histograms.empty()) text += ", a histogram for each thread";
   return text;
@@ -52,6 +53,7 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
       "boundaries",
       has_interior ? passes.run("interior", kernel, transform::assume_interior) : ir::clone(kernel), flatten);
   plan.tile = choose_tile(passes, interior, target);
+  plan.tile.patch = choose_patch(passes, kernel);
   const Kernel general = passes.run("boundaries", kernel, flatten);
   const bool is_split =
       has_interior && transform::code_size(interior.body) < transform::code_size(general.body);

@@ -15,6 +15,7 @@ struct Tile {
   int lanes = 1;
   int rows = 1;
   int columns = 1;
+  int patch = 0;  // If not 0, the grid is walked in squares of this side rather than in whole rows.
 };
 
 struct Plan {

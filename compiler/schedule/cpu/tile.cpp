@@ -17,6 +17,7 @@ constexpr int spare_registers = 4;
 // Instructions in a tile; the time to compile grows with them.
 constexpr int64_t code_budget = 3000;
 constexpr int64_t most_private_bytes = int64_t{16} << 10;
+constexpr int patch_side = 128;
 constexpr int most_scheduled = 64;
 // In elements.
 constexpr int64_t near = 4;
@@ -114,19 +115,33 @@ class Tiler {
   Kernel emit() {
     const size_t rank = bounded_.grid.size();
     box_.each(b, rank - std::min<size_t>(rank, 2), [&](const Values& outer) {
-      if (rank == 1) return row_of_tiles(outer, {}, {});
-      const Value last_row = box_.last[rank - 2];
-      b.loop(integer(0), b.op(Op::Div, b.sub(last_row, box_.first[rank - 2]), integer(tile_.rows)),
-             [&](Value band) {
-               const Value top = b.add(box_.first[rank - 2], b.mul(band, tile_.rows));
-               row_of_tiles(outer, top,
-                            b.add(top, b.op(Op::Min, b.sub(last_row, top), integer(tile_.rows - 1))));
-             });
+      if (rank == 1) return row_of_tiles(outer, {}, whole(0));
+      each_part(whole(rank - 2), tile_.patch, [&](Range rows) {
+        each_part(whole(rank - 1), tile_.patch, [&](Range columns) {
+          each_part(rows, tile_.rows, [&](Range band) { row_of_tiles(outer, band, columns); });
+        });
+      });
     });
     return b.finish();
   }
 
  private:
+  struct Range {
+    Value first, last;
+  };
+
+  Range whole(size_t dimension) const { return {box_.first[dimension], box_.last[dimension]}; }
+
+  void each_part(Range range, int length, const std::function<void(Range)>& visit) {
+    if (length == 0) return visit(range);
+    b.loop(integer(0), b.op(Op::Div, b.sub(range.last, range.first), integer(length)), [&](Value part) {
+      const Value first = b.add(range.first, b.mul(part, length));
+      visit({first, length == 1
+                        ? first
+                        : b.add(first, b.op(Op::Min, b.sub(range.last, first), integer(length - 1)))});
+    });
+  }
+
   // Each lane gets its own private arrays, interleaved so that equal indices are consecutive.
   Interface joint_interface() const {
     Interface interface = general_;
@@ -174,17 +189,17 @@ class Tiler {
 
   // How many whole tiles from `left` on lie in the interior. The last few of a row seldom do, so it backs
   // off.
-  Value interior_tiles(const Values& outer, Value top, Value bottom, Value left) {
+  Value interior_tiles(const Values& outer, Value top, Value bottom, Value left, Value right) {
     const int width = tile_.lanes * tile_.columns;
     const auto are_interior = [&](Value tiles) {
       return transform::emit_is_interior(b, bounded_, at(outer, top, left),
                                          at(outer, bottom, b.add(b.add(left, b.mul(tiles, width)), -1)));
     };
-    const Value whole = b.op(Op::Div, b.add(b.sub(box_.last.back(), left), 1), integer(width));
+    const Value most = b.op(Op::Div, b.add(b.sub(right, left), 1), integer(width));
     const Value has_all_rows =
         top ? b.op(Op::Eq, b.sub(bottom, top), integer(tile_.rows - 1)) : boolean(true);
     const auto search = [&] {
-      return Values{b.repeat({whole, integer(1)}, [&](const Values& carried) {
+      return Values{b.repeat({most, integer(1)}, [&](const Values& carried) {
         const Value fails = b.op(Op::Not, are_interior(carried[0]));
         const Value fewer = b.op(Op::Max, b.sub(carried[0], carried[1]), integer(1));
         return Values{fails, b.select(fails, fewer, carried[0]),
@@ -192,16 +207,18 @@ class Tiler {
       })[0]};
     };
     const Value has_one =
-        b.both(b.both(has_all_rows, b.op(Op::Lt, integer(0), whole)), are_interior(integer(1)));
+        b.both(b.both(has_all_rows, b.op(Op::Lt, integer(0), most)), are_interior(integer(1)));
     return b.branch(has_one, search, [] { return Values{integer(0)}; })[0];
   }
 
-  void row_of_tiles(const Values& outer, Value top, Value bottom) {
+  void row_of_tiles(const Values& outer, Range rows, Range columns) {
+    const Value top = rows.first;
+    const Value bottom = rows.last;
     const int width = tile_.lanes * tile_.columns;
-    b.repeat({box_.first.back()}, [&](const Values& carried) {
+    b.repeat({columns.first}, [&](const Values& carried) {
       const Value left = carried[0];
-      const Value after = b.sub(box_.last.back(), left);
-      const Value tiles = interior_tiles(outer, top, bottom, left);
+      const Value after = b.sub(columns.last, left);
+      const Value tiles = interior_tiles(outer, top, bottom, left, columns.last);
       const auto fast = [&] {
         b.loop(integer(0), b.add(tiles, -1),
                [&](Value tile) { whole_tile(outer, top, b.add(left, b.mul(tile, width))); });
@@ -249,8 +266,9 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, const 
   const bool shares_rows = transform::has_row_reuse(interior);
   // Without loops a kernel is bound by memory, and more than two rows only crowd the cache's sets.
   const int rows = !shares_rows || is_heavy ? 1 : carried == 0 ? 2 : target.registers / 8;
-  int64_t count =
-      carried == 0 || is_heavy ? 2 : std::clamp((target.registers - spare_registers) / carried, 1, 16);
+  int64_t count = is_heavy       ? 2
+                  : carried == 0 ? rows
+                                 : std::clamp((target.registers - spare_registers) / carried, 1, 16);
   count = std::min(
       count, code_budget / (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
   if (tile.lanes == 1) count = takes_rows ? std::min<int64_t>(count, 4) : 1;
@@ -258,6 +276,19 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, const 
   tile.rows = interior.grid.size() > 1 ? chosen("rows", std::min<int64_t>(rows, count)) : 1;
   tile.columns = chosen("columns", std::min<int64_t>(count / tile.rows, 8));
   return tile;
+}
+
+int choose_patch(const transform::Passes& passes, const Kernel& kernel) {
+  if (kernel.ordered || kernel.grid.size() < 2) return 0;
+  const Dependence moves(kernel, [&](const Inst& inst) {
+    return inst.op == Op::Position && inst.index == std::ssize(kernel.grid) - 1;
+  });
+  const bool crosses_rows = contains(kernel.body, [&](const Inst& inst) {
+    if (!is_access(inst.op)) return false;
+    const Buffer& buffer = kernel.buffers[inst.index];
+    return buffer.extents.size() > 1 && !buffer.extents[1].is_constant() && moves(inst.operands[0]);
+  });
+  return passes.scheduled("patch").value_or(crosses_rows ? patch_side : 0);
 }
 
 Kernel emit_tiles(const Kernel& bounded, const Kernel& interior, const Kernel& general, const Tile& tile) {

@@ -27,7 +27,7 @@ Chunks::Chunks(const schedule::cpu::Plan& plan, std::span<const Number> params)
   for (int d = 0; d < rank_; ++d) {
     const int64_t granule = !plan.block.empty() ? 1
                             : d == rank_ - 1    ? plan.tile.lanes * plan.tile.columns
-                            : d == rank_ - 2    ? plan.tile.rows
+                            : d == rank_ - 2    ? std::max(plan.tile.rows, plan.tile.patch)
                                                 : 1;
     steps_[d] = granule * divide_up(extents_[d], wanted * granule);
     const int64_t parts = divide_up(extents_[d], steps_[d]);

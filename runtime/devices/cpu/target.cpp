@@ -10,11 +10,15 @@ struct Family {
   std::string_view feature;
   std::string_view baseline;  // LLVM's name for the plainest processor of the family.
   schedule::cpu::Target vectors;
+  std::string_view tuning;
 };
 
+// Separate loads overlap their cache misses, which a gather instruction does not on many processors.
+constexpr std::string_view no_gathers = "+prefer-no-gather,+prefer-no-scatter";
+
 constexpr Family families[] = {
-    {"avx512", "avx512vl", "x86-64-v4", {64, 32}},
-    {"avx2", "avx2", "x86-64-v3", {32, 16}},
+    {"avx512", "avx512vl", "x86-64-v4", {64, 32}, no_gathers},
+    {"avx2", "avx2", "x86-64-v3", {32, 16}, no_gathers},
     {"sse4", "sse4.2", "x86-64-v2", {16, 16}},
     {"neon", "neon", "generic", {16, 32}},
 };
@@ -26,8 +30,10 @@ Target find_target(const std::string& name) {
   for (const Family& family : families) {
     const bool is_present =
         (host.features + ",").find(fmt::format("+{},", family.feature)) != std::string::npos;
-    if (name == family.name) return {{std::string(family.baseline), ""}, family.vectors, is_present};
-    if (name == "native" && is_present) return {host, family.vectors};
+    if (name == family.name)
+      return {{std::string(family.baseline), std::string(family.tuning)}, family.vectors, is_present};
+    if (name == "native" && is_present)
+      return {{host.name, fmt::format("{},{}", host.features, family.tuning)}, family.vectors};
   }
   if (name != "native") fail("unknown CPU target `{}`: choose native, avx512, avx2 or sse4", name);
   return {host, {}};

@@ -66,6 +66,7 @@ std::vector<Symbol> Lowering::call(const ast::Expr& expr, int wanted) {
   std::vector<Symbol> arguments;
   for (size_t i = 1; i < expr.operands.size(); ++i) arguments.push_back(evaluate(*expr.operands[i]));
 
+  if (const std::optional<Symbol> made = typed_zeros(target, arguments)) return {*made};
   const bool is_variable = target.kind != ExprKind::Name ||
                            (target.slot >= 0 && !resolve(frame().slots[target.slot]).is(Kind::Undefined));
   const bool is_unknown =

@@ -96,7 +96,9 @@ void Lowering::loop(const ast::Stmt& stmt, const Values& bounds, const std::func
     }
     const std::vector<Symbol> seen = frame().slots;
 
+    ++frame().open_loops;
     const Value again = round(counter);
+    --frame().open_loops;
     const Value goes_on = b.both(again, b.op(Op::Not, frame().flag(Frame::Breaking).items[0].real));
     frame().flag(Frame::Skipping) = frame().flag(Frame::Breaking) = Symbol::of(ir::boolean(false));
     bool is_stable = true;

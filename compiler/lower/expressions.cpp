@@ -96,6 +96,9 @@ Symbol Lowering::variable(const ast::Expr& name) {
   const bool is_elementwise =
       find_elementwise(name.text, 1) || find_elementwise(name.text, 2) || find_elementwise(name.text, 3);
   if (callable.overloads.empty() && !is_elementwise) {
+    // An earlier round may have assigned it, which the loop's next lowering will know.
+    if (!is_host_ && name.slot >= 0 && frame().open_loops > 0 && frame().slots[name.slot].is(Kind::Undefined))
+      return Symbol::of(ir::integer(0));
     throw Error(name.slot < 0 ? "unknown name `" + name.text + "`" : "`" + name.text + "` has no value yet");
   }
   return {.kind = Kind::Function, .callable = std::make_shared<Callable>(std::move(callable))};
@@ -109,7 +112,10 @@ Element Lowering::number(const Symbol& symbol, std::string_view role) {
 }
 
 Value Lowering::condition(const ast::Expr& expr) {
-  return at(expr.location, [&] { return truth(b, number(evaluate(expr), "a condition")); });
+  return at(expr.location, [&] {
+    const Symbol test = evaluate(expr);
+    return arrays.fixed_shape(test).count() == 0 ? ir::boolean(false) : reduce("all", {test})->items[0].real;
+  });
 }
 
 Symbol Lowering::binary(Fn fn, bool may_be_matrix_product, const Symbol& left, const Symbol& right) {

@@ -13,7 +13,6 @@ using Kind = Symbol::Kind;
 struct Subscript {
   std::optional<int64_t> length;  // A number has none, and drops its dimension.
   std::function<Element(Value)> item;
-  bool is_mask = false;
 };
 
 std::vector<int64_t> without_ones(const Shape& shape) {
@@ -21,6 +20,12 @@ std::vector<int64_t> without_ones(const Shape& shape) {
   std::copy_if(shape.extents.begin(), shape.extents.end(), std::back_inserter(extents),
                [](int64_t n) { return n != 1; });
   return extents;
+}
+
+[[noreturn]] void refuse_mask() {
+  throw Error(
+      {}, "a kernel can only assign one number through a mask, as the length would not be known at launch",
+      "use `mask ? a : b`");
 }
 
 std::vector<Subscript> as_position(const Subscript& vector) {
@@ -73,16 +78,16 @@ Lowering::Selection Lowering::select(Symbol& array, const ast::Expr& index) {
     } else {
       const Symbol list = evaluate(expr);
       const Shape shape = arrays.fixed_shape(list);
+      if (count == 1 && shape.rank > 0 && list.type == Type::Bool) {
+        if (shape != arrays.fixed_shape(array))
+          fail("a mask of size {} does not fit `{}`", shape.text(), name);
+        return {shape, [this, shape](Value offset) { return arrays.coordinates(shape, offset); }, list};
+      }
       if (without_ones(shape).size() > 1)
         fail("in a kernel an index is a number or a vector, not {}", list.description());
       subscripts.push_back({shape.rank == 0 ? std::nullopt : std::optional(shape.count()),
-                            [this, list](Value at) { return arrays.item(list, at); },
-                            shape.rank > 0 && list.type == Type::Bool});
+                            [this, list](Value at) { return arrays.item(list, at); }});
     }
-  }
-  if (count == 1 && subscripts[0].is_mask) {
-    throw Error({}, "a kernel cannot index with a mask, as the length would not be known at launch",
-                "use `mask ? a : b`");
   }
   const bool is_position = count == 1 && array.rank() > 1 && subscripts[0].length == array.rank() &&
                            index.operands[1]->kind != ExprKind::Colon;
@@ -121,6 +126,7 @@ Symbol Lowering::read_selection(const ast::Expr& index) {
     return member(array, {.kind = Path::Kind::Item, .index = item, .name = fmt::format("item{}", item)});
   }
   const Selection selection = select(array, index);
+  if (selection.mask.has_elements()) refuse_mask();
   const Naming how = naming(*index.operands[0]);
   return arrays.build(selection.shape,
                       [&](Value offset) { return arrays.read(array, selection.indices(offset), how); });
@@ -131,6 +137,7 @@ void Lowering::write_selection(Symbol& whole, const ast::Expr& target, std::opti
   Symbol view = whole;
   const Selection selection = select(view, target);
   const Shape shape = arrays.fixed_shape(value);
+  if (shape.count() != 1 && selection.mask.has_elements()) refuse_mask();
   if (shape.count() != 1 && without_ones(shape) != without_ones(selection.shape)) {
     fail("cannot assign {} to a selection of size {}", value.description(),
          selection.shape.rank ? selection.shape.text() : "[1]");
@@ -145,7 +152,16 @@ void Lowering::write_selection(Symbol& whole, const ast::Expr& target, std::opti
   const bool needs_loop = !view.is(Kind::Array) && selection.shape.count() > Arrays::most_in_registers;
   if (needs_loop) view = arrays.in_memory(view);
   arrays.each(selection.shape.count(), [&](Value offset) {
-    arrays.write(view, selection.indices(offset), how, update, arrays.item(source, offset));
+    const Values indices = selection.indices(offset);
+    const Element item = arrays.item(source, offset);
+    if (!selection.mask.has_elements()) return arrays.write(view, indices, how, update, item);
+    const Element is_chosen = arrays.item(selection.mask, offset);
+    if (view.is(Kind::Array))
+      return b.when(is_chosen.real, [&] { arrays.write(view, indices, how, update, item); });
+    const Element old = arrays.read(view, indices, how);
+    const Element changed = update ? apply(b, *update, std::array{old, item}, scalar_) : item;
+    arrays.write(view, indices, how, std::nullopt,
+                 apply(b, Fn::Select, std::array{is_chosen, changed, old}, scalar_));
   });
   if (whole.is(Kind::Array)) return;
   whole.items = arrays.in_registers(view).items;

@@ -3,6 +3,7 @@
 
 #include "compiler/ir/position.h"
 #include "compiler/lower/lowering.h"
+#include "compiler/lower/static_value.h"
 
 namespace qc::lower {
 namespace {
@@ -103,21 +104,58 @@ std::optional<Symbol> Lowering::make_array(const std::string& name, const std::v
     if (is_host_) fail("it draws random numbers, whose order matters");
     return arrays.build(shape_argument(arguments), [&](Value) { return random_number(name == "randn"); });
   }
-  const bool is_shared = (name == "shared" || name == "shared_zeros") && !is_host_;
-  const bool is_zeros = name == "zeros" || name == "vec" || name == "mat" || name == "cube";
-  if (arguments.empty() || !(is_shared || is_zeros || name == "ones" || name == "uninit"))
-    return std::nullopt;
-  const Shape shape = shape_argument(arguments);
-  Symbol array = arrays.allocate(is_shared ? "tile" : "local", scalar_, shape,
-                                 is_shared ? ir::Space::Shared : ir::Space::Private);
-  b.kernel().buffers[array.buffer].starts_zeroed = name == "shared_zeros";
-  // In a host loop, these stores show which iterations share the array.
-  if (is_zeros || name == "ones" || is_host_) {
-    arrays.each(shape.count(), [&](Value offset) {
-      arrays.write(array, arrays.coordinates(shape, offset), {}, std::nullopt, integer(name == "ones"));
-    });
-  }
+  if (arguments.empty()) return std::nullopt;
+  if (name == "zeros" || name == "vec" || name == "mat" || name == "cube")
+    return filled(scalar_, arguments, 0);
+  if (name == "cvec" || name == "cmat" || name == "ccube") return filled(complex_type(scalar_), arguments, 0);
+  if (name == "ivec") return filled(Type::I32, arguments, 0);
+  if (name == "ones") return filled(scalar_, arguments, 1);
+  if (name == "uninit") return filled(scalar_, arguments, std::nullopt);
+  if (is_host_ || (name != "shared" && name != "shared_zeros")) return std::nullopt;
+  if (b.kernel().block.empty()) fail("`{}` needs a kernel that is launched in blocks", name);
+  Symbol tile = filled(scalar_, arguments, std::nullopt, ir::Space::Shared);
+  b.kernel().buffers[tile.buffer].starts_zeroed = name == "shared_zeros";
+  return tile;
+}
+
+Symbol Lowering::filled(Type type, std::span<const Symbol> sizes, std::optional<int> value, ir::Space space) {
+  const Shape shape = shape_argument(sizes);
+  Symbol array = arrays.allocate("local", type, shape, space);
+  arrays.each(value ? shape.count() : 0, [&](Value offset) {
+    arrays.write(array, arrays.coordinates(shape, offset), {}, std::nullopt, integer(*value));
+  });
   return array;
+}
+
+// vec[int](n) and its kin.
+std::optional<Symbol> Lowering::typed_zeros(const ast::Expr& maker, const std::vector<Symbol>& sizes) {
+  if (maker.kind != ast::ExprKind::Index || maker.operands.size() != 2 || maker.operands[0]->slot >= 0 ||
+      sizes.empty())
+    return std::nullopt;
+  const std::string& kind = maker.operands[0]->text;
+  const std::optional<Type> type = element_type_named(maker.operands[1]->text, scalar_);
+  return type && (kind == "vec" || kind == "mat" || kind == "cube") ? std::optional(filled(*type, sizes, 0))
+                                                                    : std::nullopt;
+}
+
+// An insertion network, which has no branches. NaN goes last.
+Symbol Lowering::sorted(const Symbol& vector) {
+  if (arrays.fixed_shape(vector).count() > Arrays::most_in_registers)
+    fail("a kernel sorts at most {} numbers at once", Arrays::most_in_registers);
+  const auto compute = [&](Fn fn, auto... operands) {
+    return apply(b, fn, std::array{operands...}, scalar_);
+  };
+  Symbol result = arrays.in_registers(vector);
+  for (size_t next = 1; next < result.items.size(); ++next) {
+    for (size_t i = next; i > 0; --i) {
+      const Element left = result.items[i - 1];
+      const Element right = result.items[i];
+      const Element swaps = compute(Fn::Or, compute(Fn::Lt, right, left), compute(Fn::IsNan, left));
+      result.items[i - 1] = compute(Fn::Select, swaps, right, left);
+      result.items[i] = compute(Fn::Select, swaps, left, right);
+    }
+  }
+  return result;
 }
 
 Element Lowering::random_number(bool is_normal) {
@@ -163,7 +201,16 @@ std::optional<Symbol> Lowering::reduce(const std::string& name, const std::vecto
     if (arrays.fixed_shape(x).count() == 0) fail("`{}` of an empty array has no value", name);
     return Symbol::of(fold(name == "min" ? Fn::Min : Fn::Max, arrays.item(x, ir::integer(0)), x));
   }
-  if (name != "norm") return std::nullopt;
+  if (name == "sort" && x.rank() == 1) return sorted(x);
+  if (name == "median" && arrays.fixed_shape(x).count() > 0) {
+    const std::vector<Element> items = sorted(x).items;
+    const Element low = compute(Fn::ToScalar, items[(items.size() - 1) / 2]);
+    const Element middle = items.size() % 2
+                               ? items[items.size() / 2]
+                               : compute(Fn::Div, compute(Fn::Add, low, items[items.size() / 2]), integer(2));
+    return Symbol::of(compute(Fn::Select, compute(Fn::IsNan, items.back()), items.back(), middle));
+  }
+  if (name != "norm" || !arrays.with_rank(x, 1)) return std::nullopt;
   const Symbol lengths = arrays.map(Fn::Abs, {is_integer(x.type) ? arrays.map(Fn::ToScalar, {x}) : x});
   return Symbol::of(compute(Fn::Sqrt, total(arrays.map(Fn::Mul, {lengths, lengths}))));
 }

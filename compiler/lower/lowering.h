@@ -20,6 +20,7 @@ struct Frame {
 
   const ast::Function& function;
   std::vector<Symbol> slots;
+  int open_loops = 0;
   // What each loop carried when it was last lowered; starting from that keeps a nest from taking exponential
   // time.
   std::map<const ast::Stmt*, std::map<int, Symbol>> loop_forms;
@@ -54,6 +55,7 @@ class Lowering {
   struct Selection {
     Shape shape;
     std::function<ir::Values(ir::Value offset)> indices;
+    Symbol mask = {};  // If defined, only the elements where it is true are selected.
   };
 
   // Runs `work` for the code at `location`, where its Errors and instructions are placed. The library's code
@@ -112,6 +114,10 @@ class Lowering {
   std::vector<Symbol> inline_call(const Symbol& callee, std::vector<Symbol> arguments, int wanted);
   std::optional<Symbol> intrinsic(const std::string& name, const std::vector<Symbol>& arguments, int wanted);
   std::optional<Symbol> make_array(const std::string& name, const std::vector<Symbol>& arguments);
+  Symbol filled(Type type, std::span<const Symbol> sizes, std::optional<int> value,
+                ir::Space space = ir::Space::Private);
+  std::optional<Symbol> typed_zeros(const ast::Expr& maker, const std::vector<Symbol>& sizes);
+  Symbol sorted(const Symbol& vector);
   std::optional<Symbol> reduce(const std::string& name, const std::vector<Symbol>& arguments);
   Symbol size_of(const std::vector<Symbol>& arguments, int wanted);
   Shape shape_argument(std::span<const Symbol> sizes);

@@ -181,6 +181,7 @@ def test_pipe_has_no_prompts_and_goes_on_after_errors(qc):
     assert run.stdout == "42\n6\n7\n"
     assert re.findall("error: (.*)", run.stderr) == ["`mising` is not defined", "this `if` has no `end`"]
     assert qc(stdin="").stdout == ""
+    assert "give a file" in qc("run", status=2).stderr
 
 
 def test_redefinition_leaves_no_stale_code(qc, device):

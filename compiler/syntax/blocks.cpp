@@ -64,7 +64,10 @@ class Balancer {
   Tokens run(const Tokens& tokens) {
     out_.reserve(tokens.size());
     for (const Token* token = tokens.data(); token != tokens.data() + tokens.size(); ++token) {
-      if (token->location.line != line_) line_ = token->location.line, indent_ = token->location.column;
+      if (token->location.line != line_) {
+        line_ = token->location.line;
+        indent_ = token->location.column;
+      }
       if (at_statement_start() && (token = skip_foreign_block(token))->opens_block()) open(*token);
       if (token->ends_block() && at_statement_start()) {
         if (!continue_block(*token)) token = skip_line(token);
@@ -76,7 +79,10 @@ class Balancer {
                     fmt::format("`{}` must stand directly before a `for` loop", token->text));
         continue;
       }
-      if (token->is(END_OF_FILE)) errors_.ended_early |= !blocks_.empty(), close_down_to(0);
+      if (token->is(END_OF_FILE)) {
+        errors_.ended_in_block = !blocks_.empty();
+        close_down_to(0);
+      }
       if (!token->is(SEPARATOR) || out_.empty() || !out_.back().is(SEPARATOR)) out_.push_back(*token);
     }
     return std::move(out_);

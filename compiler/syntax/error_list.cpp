@@ -11,7 +11,11 @@ void ErrorList::add(Diagnostic diagnostic) {
   auto on_this_line = [&](const Diagnostic& other) {
     return other.location.file == at.file && other.location.line == at.line;
   };
-  if (std::ranges::any_of(all_, on_this_line)) return;
+  if (std::ranges::any_of(all_, on_this_line)) {
+    // A file that is no program at all can have a million in one line.
+    if (++dropped_ > max_errors * max_errors) throw_if_any();
+    return;
+  }
   // In order of line within each file.
   auto later = std::ranges::find_if(all_, [&](const Diagnostic& other) {
     return other.location.file == at.file && other.location.line > at.line;

@@ -19,10 +19,12 @@ class ErrorList {
   bool empty() const { return all_.empty(); }
   void throw_if_any();
 
-  bool ended_early = false;  // The text stops inside a block, a bracket or a continued line.
+  bool ended_in_block = false;
+  bool ended_early = false;  // Inside a bracket, an attribute or a continued line.
 
  private:
   std::vector<Diagnostic> all_;
+  size_t dropped_ = 0;
 };
 
 }  // namespace qc::syntax

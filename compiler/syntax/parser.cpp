@@ -154,7 +154,7 @@ void parse(ast::Module& module, ErrorList& errors) {
   module.top_level.body = TreeBuilder(tokens, errors).file(parser.file());
 }
 
-bool needs_more_lines(std::string_view text) {
+Unfinished unfinished(std::string_view text) {
   SourceFile file{"", std::string(text)};
   ErrorList errors;
   try {
@@ -162,9 +162,11 @@ bool needs_more_lines(std::string_view text) {
     // A final `_` swallows the line break.
     bool is_continued = text.ends_with('\n') && (tokens.size() == 1 || !tokens.end()[-2].is(NEWLINE));
     lay_out(std::move(tokens), errors);
-    return errors.ended_early || is_continued || in_block_comment(text);
+    if (errors.ended_in_block) return Unfinished::Block;
+    return errors.ended_early || is_continued || in_block_comment(text) ? Unfinished::Statement
+                                                                        : Unfinished::Nothing;
   } catch (const Error&) {
-    return false;
+    return Unfinished::Nothing;
   }
 }
 

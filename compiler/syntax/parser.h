@@ -12,7 +12,8 @@ namespace qc::syntax {
 // `errors`, and then the tree lacks the statements that held them. Text beyond a limit throws.
 void parse(ast::Module& module, ErrorList& errors);
 
-// Whether further lines could complete `text`, because it stops inside a block, a bracket or an expression.
-bool needs_more_lines(std::string_view text);
+// What `text` stops in the middle of, so that further lines could complete it.
+enum class Unfinished : uint8_t { Nothing, Statement, Block };
+Unfinished unfinished(std::string_view text);
 
 }  // namespace qc::syntax

@@ -23,10 +23,11 @@ bool precedes_statement(const Token* token) {
 
 Token* find_with(Token* match) {
   Token* token = match + 1;
-  for (; !token->is(SEMICOLON, END_OF_FILE, ARROW, ELSE) && !token->closes(); token = skip(token)) {
+  for (; !token->is(SEMICOLON, END_OF_FILE) && !token->closes(); token = skip(token)) {
     if (token->is(WITH) && token != match + 1 && !token[-1].is_binary_operator() && !token[-1].is(DOT))
       return token;
     if (token->is(NEWLINE) && !token[-1].is_binary_operator()) break;
+    if (token->is(MATCH) && precedes_statement(token - 1)) break;
   }
   return nullptr;
 }

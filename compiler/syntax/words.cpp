@@ -181,6 +181,7 @@ void apply_modifier(ast::TypeSpec& type, const Token& modifier, ErrorList& error
 std::string comment_above(const Token& token) {
   const std::string& text = token.location.file->text;
   std::string_view above(text.data(), token.text.data() - (token.location.column - 1));
+  if (text.find_first_not_of(" \t", above.size()) != above.size() + token.location.column - 1) return {};
   std::string comment;
   while (!above.empty()) {
     above.remove_suffix(1);

@@ -126,6 +126,8 @@ Invocation parse_command_line(int argc, char** argv) {
     invocation.arguments = script_arguments(app, argv + argc);
     const std::string complaint = check_device(invocation.options.device);
     if (!complaint.empty()) throw CLI::ValidationError("the device " + complaint);
+    if (app.got_subcommand("run") && !invocation.code && invocation.file.empty())
+      throw CLI::ValidationError("give a file to run, or -e CODE");
     if (invocation.code && !invocation.file.empty())
       throw CLI::ValidationError("give -e or a file, not both");
   } catch (const CLI::ParseError& error) {

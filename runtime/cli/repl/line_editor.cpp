@@ -101,6 +101,8 @@ struct LineEditor::State {
   std::string prompt;
   bool was_cancelled = false;
 
+  explicit State(Completer completer) : completer(std::move(completer)) {}
+
   HistoryPtr load_history() const {
     HistoryPtr loaded(api.new_history(), api.free_history);
     HistEvent event;

@@ -58,17 +58,27 @@ Input Repl::read_line(bool continues) {
 }
 
 std::optional<std::string> Repl::read_entry() {
+  using syntax::Unfinished;
   std::string entry;
+  Unfinished rest = Unfinished::Nothing;
   for (;;) {
     Input input = read_line(!entry.empty());
+    // What is unfinished at the end is run, to say what it lacks.
+    if (input.kind == Input::Kind::End) return entry.empty() ? std::nullopt : std::optional(entry);
     if (input.kind == Input::Kind::Cancelled) {
       entry.clear();
-    } else if (input.kind == Input::Kind::End) {
-      // What is unfinished is run, to say what it lacks.
-      return entry.empty() ? std::nullopt : std::optional(entry);
-    } else if (entry += input.text; as_command(entry) || !syntax::needs_more_lines(entry)) {
-      return entry;
+      rest = Unfinished::Nothing;
+      continue;
     }
+    entry += input.text;
+    if (entry.size() > syntax::max_source_bytes) return entry;  // To be refused.
+    // Reading a long block again at each of its lines would take quadratic time.
+    bool may_close =
+        input.text.find("end") != std::string::npos || input.text.find("until") != std::string::npos;
+    if (rest == Unfinished::Block && !may_close) continue;
+    if (as_command(entry)) return entry;
+    rest = syntax::unfinished(entry);
+    if (rest == Unfinished::Nothing) return entry;
   }
 }
 

@@ -194,6 +194,8 @@ LineEditor::Input LineEditor::read(std::string prompt) {
   const char* terminal = std::getenv("TERM");
   bool marks_pastes = terminal && std::string_view(terminal) != "dumb";
   s.api.resize(s.editor.get());
+  // Before the prompt shows, or the terminal itself would echo the first keys.
+  s.api.set(s.editor.get(), EL_PREP_TERM, 1);
   if (marks_pastes) show(mark_pastes);
   int count = 0;
   const char* line = s.api.read_line(s.editor.get(), &count);

@@ -185,6 +185,8 @@ class Expressions:
         names = [text for kind, text in self.names if kind == "vector"]
         if names and self.chance(0.3):
             return node("vector", "(1 * {})", self.random.choice(names))
+        if self.chance(0.3):
+            return node("vector", "[" + ", ".join(self.random.sample(LITERALS["small"], self.channels)) + "]")
         images = [array for array in self.inputs if array.data == "small" and self.is_image(array)]
         if images and depth > -2 and self.chance(0.8):
             image = self.random.choice(images)

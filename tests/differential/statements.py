@@ -115,6 +115,8 @@ class Statements(Expressions):
 
     def pixel_store(self, array):
         pixel = self.own_element(array, f"0..{self.channels - 1}")
+        if self.chance(0.1):
+            return line("{} = {}", pixel, self.own_element(array, f"{self.channels - 1}..-1..0"))
         return line("{} {} {}", pixel, self.random.choice(["=", "=", "=", "+="]), self.expression("colour"))
 
     def store(self, _):

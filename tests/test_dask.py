@@ -60,7 +60,9 @@ def one_thread():
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
-    options = dict(threads_per_worker=1, memory_limit="256MiB", host="127.0.0.1", dashboard_address=None)
+    options = dict(
+        threads_per_worker=1, memory_limit="256MiB", host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    )
     with (
         dask.config.set({"temporary-directory": str(tmp_path_factory.mktemp("dask"))}),
         LocalCluster(n_workers=2, **options) as cluster,
@@ -85,6 +87,19 @@ def test_each_mode_applies_at_the_true_edges_on_a_cluster(m, client, mode):
     assert s == image().sum()
 
 
+def test_a_chunk_needs_only_its_neighbours(m):
+    seen = set()
+
+    def note(chunk, block_id):
+        seen.add(block_id)
+        return chunk
+
+    x = da.ones((50, 50), dtype=np.float32, chunks=10).map_blocks(note, meta=image((0, 0)))
+    y, _ = map_kernel(x.shape, x, WEIGHTS, da.empty_like(x), m.circular)
+    assert_array_equal(y.blocks[0, 2], WEIGHTS.sum())
+    assert seen == {(row, column) for row in (4, 0, 1) for column in (1, 2, 3)}
+
+
 def test_a_halo_larger_than_the_array(device):
     m = qc.loads(PROGRAM, device=device)
     x = chunked(image((2, 9)), (1, 2))
@@ -100,9 +115,11 @@ def test_a_halo_larger_than_the_array(device):
         "y[pos] = x[pos + [-2, 2]] + plain(x, pos + [-3, 3])",
         "y[pos] = x[pos[0] + int(clamp(x[pos] - 25, -2, 3)), int(floor(pos[1] * 0.7))]",
         "d = [-2, 0, 3]; for k = 0..2; y[pos] += x[pos[0] + d[k], pos[1]]; end",
+        "d = x[pos] - 25; if d > 3; d = 3; elseif d < -2; d = -2; end; y[pos] = x[pos[0] + d, pos[1]]",
         "k = -2; while k < 2; y[pos] += x[pos + k]; k += 1; end",
         "y[2 * pos[1] + 1, pos[0] - 1] = x[pos]",
-        "y[pos] = rand()",
+        "y[pos] = x[pos[0] + int(4 * rand()), pos[1]] + rand()",
+        "y[pos] = x[mirror_ext(pos[0] - 4, size(x, 0)), periodize(pos[1] - 2, size(x, 1))]",
     ],
 )
 def test_results_equal_those_of_one_launch(body):
@@ -152,15 +169,15 @@ def test_what_cannot_be_cut_is_refused_by_name(m):
 
 def test_an_array_of_four_times_the_memory_goes_through_although_a_worker_dies(m, client):
     side = 23200
-    x = da.ones((side, side), np.float32, chunks=(1450, 1450))
+    x = da.ones((side, side), dtype=np.float32, chunks=(1450, 1450))
     assert x.nbytes >= 4 * sum(each["memory_limit"] for each in client.scheduler_info()["workers"].values())
     y, s = map_kernel(x.shape, x, np.ones((7, 1), np.float32), da.empty_like(x), m.safe)
     pids = client.run(os.getpid)
     futures = client.compute([y.sum(dtype=np.float64), s])
-    while sum(map(len, client.has_what().values())) < 20:
+    while sum(map(len, client.has_what().values())) < 20 and not futures[0].done():
         time.sleep(0.05)
     assert not futures[0].done()
     os.kill(next(iter(pids.values())), signal.SIGKILL)
-    total, s = client.gather(futures)
+    total, s = (future.result(timeout=600) for future in futures)
     assert total == (7 * side - 2 * (1 + 2 + 3)) * (side - 1)
     assert_allclose(s, side**2, 1e-7)

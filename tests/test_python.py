@@ -1,6 +1,7 @@
 import gc
 import multiprocessing
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import threading
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from numpy.testing import assert_allclose, assert_array_equal
 from python_package import qc
 from scipy import ndimage
@@ -256,3 +258,10 @@ def test_a_forked_child_is_refused_opencl():
             m.same(1)
 
     assert in_forked_child(work) == 0
+
+
+@pytest.mark.parametrize("page", ["python.md", "dask.md"])
+def test_the_example_of_the_manual(page):
+    names = {}
+    exec(re.search("```python(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1], names)
+    assert_allclose(names["total"], names["y"].sum(dtype=np.float64), 1e-3)

@@ -51,6 +51,9 @@ bool fits(const Bounds& bounds, Type type) {
 
 Bounds in_type(const Bounds& exact, Type type) {
   if (is_float(type)) return type == Type::F32 ? rounded<float>(exact) : rounded<double>(exact);
+  constexpr Real wrap = 0x1p32;
+  if (type == Type::U32 && exact.low >= -wrap && exact.high <= -1)
+    return in_type(Bounds::between(exact.low + wrap, exact.high + wrap), type);
   return fits(exact, type) ? Bounds::between(std::trunc(exact.low), std::trunc(exact.high))
                            : Bounds::of(type);
 }
@@ -80,6 +83,15 @@ Bounds of_other(Op op, Type result, Type operand, std::span<const Bounds> operan
     }
   }
   if (numbers.size() == operands.size()) return Bounds::of(ir::evaluate(op, result, numbers));
+  if (const Bounds& a = operands.front(), &b = operands.back();
+      is_integer(operand) && a.low >= 0 && b.is(b.low)) {
+    const Real divisor = op == Op::Shr ? std::exp2(b.low) : b.low;
+    const Real first = std::floor(a.low / divisor);
+    const Real last = std::floor(a.high / divisor);
+    if (op == Op::Shr) return Bounds::between(first, last);
+    if (op == Op::Rem && divisor > 0 && first == last)
+      return Bounds::between(a.low - first * divisor, a.high - first * divisor);
+  }
   const bool keeps_small = op == Op::Rem || op == Op::And;
   if (is_float(operand) || is_float(result) ||
       (!keeps_small && !std::ranges::all_of(operands, &Bounds::is_finite)))
@@ -99,6 +111,7 @@ Bounds Bounds::of(const Number& number) {
 }
 
 Bounds Bounds::of(Type type) {
+  if (type == Type::U32 || type == Type::U64) return between(0, std::ldexp(Real{1}, 8 * byte_size(type)) - 1);
   if (type >= Type::I32) return {.may_be_nan = !is_integer(type)};
   return between(ir::Interval::of(type).low, ir::Interval::of(type).high);
 }
@@ -111,12 +124,14 @@ Bounds bounds_of(Op op, Type result, Type operand, std::span<const Bounds> opera
   const Bounds& a = operands.front();
   const Bounds& b = operands.back();
   if (ir::is_comparison(op)) return compared(op, a, b);
+  if (op == Op::Not && !is_unsigned(result)) return Bounds::between(-1 - a.high, -1 - a.low);
   switch (op) {
     case Op::Add: return in_type(at_corners(a, b, std::plus()), result);
     case Op::Sub: return in_type(at_corners(a, b, std::minus()), result);
     case Op::Mul: return in_type(at_corners(a, b, std::multiplies()), result);
     case Op::Div:
       return b.low > 0 || b.high < 0 ? in_type(at_corners(a, b, std::divides()), result) : Bounds::of(result);
+    case Op::AllAgree: return a;  // Either way the result is the same.
     case Op::Neg: return in_type(negated(a), result);
     case Op::Abs:
       return in_type({std::max({a.low, -a.high, Real{0}}), std::max(-a.low, a.high), a.may_be_nan}, result);
@@ -132,6 +147,8 @@ Bounds bounds_of(Op op, Type result, Type operand, std::span<const Bounds> opera
     case Op::Erf: return {-1.001, 1.001, a.may_be_nan || !a.is_finite()};
     case Op::Select: return a.is(1) ? operands[1] : a.is(0) ? b : hull(operands[1], b);
     case Op::Convert:
+      if (is_float(operand) && is_unsigned(result) && a.low < 0)
+        return Bounds::of(result);  // It does not wrap.
       return in_type(a.may_be_nan && is_integer(result) ? hull(a, Bounds::between(0, 0)) : a, result);
     default: return of_other(op, result, operand, operands);
   }

@@ -18,10 +18,11 @@ struct Bounds {
 
   static Bounds between(Real low, Real high) { return {low, high, false}; }
   static Bounds of(const Number& number);
-  // Of an unknown value. Only the narrow integers count as bounded by their type.
+  // Of an unknown value. The limits of int and int64 do not count as bounds.
   static Bounds of(Type type);
 
   bool is_finite() const { return low > -infinity && high < infinity; }
+  bool is_within(Real limit) const { return low > -limit && high < limit; }
   bool is(Real value) const { return low == value && high == value && !may_be_nan; }
 };
 

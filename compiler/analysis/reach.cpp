@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "compiler/ir/linear.h"
+
 namespace qc::analysis {
 namespace {
 
@@ -60,6 +62,10 @@ class Runner {
 
   List run(const Inst& inst, const List& operands) {
     if (ir::is_access(inst.op)) return access(inst, operands);
+    if (inst.op == Op::Select && operands[0].low != operands[0].high) {
+      return {hull(given(inst.operands[0], true, inst.operands[1]),
+                   given(inst.operands[0], false, inst.operands[2]))};
+    }
     if (ir::is_arithmetic(inst.op))
       return {bounds_of(inst.op, inst.result().type, inst.operands.back().type, operands)};
     switch (inst.op) {
@@ -89,9 +95,55 @@ class Runner {
   }
 
   List branch(const Inst& inst, const Bounds& condition) {
-    List results = run(inst.regions[condition.is(0)], {});
-    if (!condition.is(0) && !condition.is(1)) widen(results, run(inst.regions[1], {}));
-    return results;
+    if (condition.low == condition.high) return run(inst.regions[condition.is(0)], {});
+    std::array<List, 2> sides;
+    for (int side = 0; side < 2; ++side) {
+      run(inst.regions[side], {});
+      for (const ir::Value value : inst.regions[side].yields)
+        sides[side].push_back(given(inst.operands[0], side == 0, value));
+    }
+    widen(sides[0], sides[1]);
+    return sides[0];
+  }
+
+  // The bounds of `value` where a comparison holds, or fails, as in `if d > 3; d = 3; end`.
+  Bounds given(ir::Value condition, bool holds, ir::Value value, int depth = 2) const {
+    const Bounds known = of({&value, 1}).front();
+    const Inst* test = kernel_.definition(condition);
+    if (!test || (test->op != Op::Lt && test->op != Op::Le)) return known;
+    const List sides = of(test->operands);
+    const Bounds::Real gap = is_integer(value.type) && holds == (test->op == Op::Lt) ? 1 : 0;
+    const Inst* definition = kernel_.definition(value);
+    Bounds other;
+    if (value == test->operands[!holds]) {
+      if (holds || !sides[holds].may_be_nan) other.high = sides[holds].high - gap;
+    } else if (value == test->operands[holds]) {
+      if (holds || !sides[!holds].may_be_nan) other.low = sides[!holds].low + gap;
+    } else if (const std::optional<Bounds> mirrored = as_difference(value, *test, holds, condition)) {
+      other = *mirrored;
+    } else if (depth > 0 && definition && ir::is_arithmetic(definition->op)) {
+      List operands;
+      for (const ir::Value operand : definition->operands)
+        operands.push_back(given(condition, holds, operand, depth - 1));
+      other = bounds_of(definition->op, value.type, definition->operands.back().type, operands);
+    }
+    const Bounds both{std::max(known.low, other.low), std::min(known.high, other.high), known.may_be_nan};
+    return both.low <= both.high ? both : known;
+  }
+
+  // The builder writes -(pos - 4) as 4 - pos, so a value may be a constant less a side of the test without
+  // naming that side.
+  std::optional<Bounds> as_difference(ir::Value value, const Inst& test, bool holds,
+                                      ir::Value condition) const {
+    for (const ir::Value side : test.operands) {
+      if (side.is_constant() || side.type != value.type || !is_integer(side.type)) continue;
+      ir::Linear sum = ir::Linear::of(kernel_, value);
+      sum.add(ir::Linear::of(kernel_, side));
+      if (!sum.terms.empty()) continue;
+      const std::array operands{Bounds::between(sum.constant, sum.constant), given(condition, holds, side)};
+      return bounds_of(Op::Sub, value.type, value.type, operands);
+    }
+    return std::nullopt;
   }
 
   List counted_loop(const Inst& inst, const List& operands) {

@@ -191,7 +191,8 @@ class _Launch:
             name = f"output{i}-{self.name}"
             self.graph[(name,) + (0,) * start.ndim] = operator.itemgetter(i), outputs
             made.append((name, start.shape, start))
-        graph = HighLevelGraph.from_collections(self.name, self.graph, [each.array for each in self.large])
+        sources: list[Any] = [each.array for each in self.large]
+        graph = HighLevelGraph.from_collections(self.name, self.graph, sources)
         return [_array(graph, self.name, *each) for each in made]
 
 
@@ -199,7 +200,7 @@ def _array(graph: HighLevelGraph, layer: str, name: str, chunks: Any, like: Any)
     """Dask wants an array's chunks in a layer of its name."""
     chunks = da.core.normalize_chunks(chunks, like.shape)
     indices = product(*(range(len(each)) for each in chunks))
-    aliases = {(f"qc-{name}", *index): (name, *index) for index in indices}
+    aliases: Graph = {(f"qc-{name}", *index): (name, *index) for index in indices}
     graph = HighLevelGraph(
         {**graph.layers, f"qc-{name}": aliases}, {**graph.dependencies, f"qc-{name}": {layer}}
     )

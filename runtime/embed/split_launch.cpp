@@ -125,7 +125,7 @@ SplitLaunch::Need SplitLaunch::need(const Large& large, std::vector<Reach> reach
   for (int d = 0; d < shape.rank; ++d) need.windows.push_back({{{0, shape[d] - 1}}});
   for (const int d : large.cut_dimensions) {
     for (const Reach& reach : reaches) {
-      if (reach.indices[d].is_finite()) continue;
+      if (reach.indices[d].is_within(0x1p31)) continue;
       throw Error(reach.access->location,
                   fmt::format("the reach of this access to `{}` cannot be bounded in dimension {}",
                               lowered_.kernel.buffers[buffer].name, d),

@@ -23,10 +23,13 @@ std::vector<gpu::Plan> gpu_plans(Kernels kernels, const Options& options, codege
                              .warp = 32,
                              .has_double = true,
                              .has_wide_atomic_add = true};
+  // People read this, so it keeps their loops, unless they ask for a schedule.
+  Tuning tuning = options.tuning;
+  if (tuning.schedule.empty()) tuning.disabled_passes.emplace_back("unroll");
   std::vector<gpu::Plan> plans;
   for (const lower::StaticKernel& each : kernels) {
     const gpu::Scheduler scheduler(each.kernel, dialect == codegen::Dialect::Cuda ? cuda : gpu::Limits{},
-                                   options.tuning);
+                                   tuning);
     gpu::Plan& plan = plans.emplace_back(scheduler.plan(scheduler.choice_for_reading()));
     plan.notes.insert(plan.notes.begin(), each.assumptions.begin(), each.assumptions.end());
   }

@@ -150,7 +150,6 @@ Expression operation(const ir::Kernel& kernel, const ir::Inst& inst, Operands x)
               Rank::Loose};
     case Op::Convert: return conversion(inst.operands[0].type, type, x);
     case Op::Bitcast: return call(fmt::format("as_{}", register_name(type)), x);
-    case Op::AllAgree: return call("all_agree", x);
     default: return call(lower_case(ir::op_name(inst.op)), x);
   }
 }

@@ -40,7 +40,7 @@ struct Tile {
 // Measured on an H100; docs/gpu.md gives the reasons.
 std::vector<Tile> tiles_for(const ir::Kernel& kernel, const Situation& situation) {
   if (!transform::can_jam(kernel) || transform::is_divergent(kernel))
-    return {{32, 4, 1, 1}, {8, 16, 1, 1}, {128, 1, 1, 1}};
+    return {{32, 4, 1, 1}, {8, 16, 1, 1}, {128, 1, 1, 1}, {64, 4, 1, 4}};
   const bool is_heavy = transform::work(kernel.body) > heavy_work;
   const bool has_vectors = situation.vectors == 2;
   if (transform::has_row_reuse(kernel)) {

@@ -88,7 +88,9 @@ std::vector<Choice> Scheduler::choices(const Situation& situation) const {
 
 Choice Scheduler::choice_for_reading() const {
   Choice choice = choices(general_situation()).front();
-  if (!is_by_hand_) choice.unroll = choice.border = 0;
+  if (is_by_hand_) return choice;
+  choice.rows = choice.columns = 1;
+  choice.unroll = 0;
   return choice;
 }
 

@@ -16,7 +16,7 @@ class Scheduler {
   Situation general_situation() const;
 
   std::vector<Choice> choices(const Situation& situation) const;
-  // The best guess for the general situation, with its loops kept and one copy of the border's code.
+  // The best guess for the general situation, but with one position a thread, unless --schedule says more.
   Choice choice_for_reading() const;
   Plan plan(const Choice& choice) const;
 

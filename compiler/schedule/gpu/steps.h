@@ -9,6 +9,11 @@ namespace qc::gpu {
 // storage.cpp: small tables that all positions read alike are passed by value, so reading them is free.
 void pass_tables_by_value(const ir::Kernel& kernel, const Limits& limits, Plan& plan);
 
+// borders.cpp: transform::lower_boundaries with every index wrapped by plain arithmetic; and, for such a
+// kernel, each guarded load as one that reads element 0 instead.
+ir::Kernel lower_borders(const ir::Kernel& kernel);
+ir::Kernel speculate_loads(const ir::Kernel& kernel);
+
 // threads.cpp: gives each thread its positions. Accesses become flat.
 ir::Kernel map_to_threads(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes,
                           Plan& plan);

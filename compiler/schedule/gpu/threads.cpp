@@ -10,7 +10,6 @@
 
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
-#include "compiler/transform/boundaries.h"
 #include "compiler/transform/interior.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/unroll.h"
@@ -44,7 +43,7 @@ class Mapper {
  public:
   Mapper(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes, Plan& plan)
       : kernel_(kernel),
-        general_(transform::lower_boundaries(kernel)),
+        general_(lower_borders(kernel)),
         choice_(choice),
         passes_(passes),
         plan_(plan),
@@ -302,11 +301,11 @@ class Mapper {
     const auto whole_or_not = [&] {
       if (!is_several) return one_by_one(share);
       either(
-          share.is_whole, [&] { together(general_, share); }, [&] { one_by_one(share); });
+          share.is_whole, [&] { together(speculate_loads(general_), share); }, [&] { one_by_one(share); });
     };
     if (!choice_.fast || share.warp_first.empty() || !passes_.is_enabled("interior")) return whole_or_not();
 
-    const ir::Kernel interior = transform::lower_boundaries(transform::assume_interior(kernel_));
+    const ir::Kernel interior = lower_borders(transform::assume_interior(kernel_));
     const Value is_interior = transform::emit_is_interior(b, kernel_, share.warp_first, share.warp_last);
     if (!is_interior.is_constant()) plan_.notes.emplace_back("interior split from border");
     const bool jams_border = choice_.border && !is_interior.is(1) && !ir::contains(general_.body, Op::Fault);

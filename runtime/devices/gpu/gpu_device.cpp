@@ -5,6 +5,7 @@
 
 #include "compiler/schedule/gpu/schedule.h"
 #include "compiler/support/error.h"
+#include "runtime/core/console.h"
 #include "runtime/core/profile.h"
 #include "runtime/devices/gpu/tuner.h"
 
@@ -86,10 +87,15 @@ class GpuExecutable final : public Executable {
     std::vector<Variant*> candidates;
     candidates.reserve(choices.size());
     for (const Choice& choice : choices) candidates.push_back(variant(choice).get());
-    const std::optional<size_t> winner = find_fastest(device_, candidates, arguments);
-    if (!winner) return;
-    slot.variant = variant(choices[*winner]);
-    device_.cache().put(slot.cache_key, choices[*winner].text());
+    const std::vector<double> seconds = time_variants(device_, candidates, arguments);
+    if (seconds.empty()) return;
+    for (size_t i = 0; device_.tuning().time_passes && i < choices.size(); ++i) {
+      write_message(fmt::format("{}: --schedule {} {:.4f} ms\n", scheduler_.kernel().name, choices[i].text(),
+                                1000 * seconds[i]));
+    }
+    const Choice& winner = choices[std::ranges::min_element(seconds) - seconds.begin()];
+    slot.variant = variant(winner);
+    device_.cache().put(slot.cache_key, winner.text());
   }
 
   GpuDevice& device_;

@@ -14,8 +14,6 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int most_rounds = 7;
 constexpr auto time_budget = std::chrono::milliseconds(200);
-// A later candidate must beat the best guess by more than the noise.
-constexpr double least_gain = 1.02;
 
 void compile_all(std::span<Variant* const> variants) {
   std::vector<std::future<void>> jobs;
@@ -65,8 +63,8 @@ class Trial {
 
 }  // namespace
 
-std::optional<size_t> find_fastest(GpuDevice& device, std::span<Variant* const> variants,
-                                   const LaunchArguments& arguments) {
+std::vector<double> time_variants(GpuDevice& device, std::span<Variant* const> variants,
+                                  const LaunchArguments& arguments) {
   compile_all(variants);
   Trial trial(device, arguments);
   std::vector<double> best(variants.size(), std::numeric_limits<double>::infinity());
@@ -76,11 +74,11 @@ std::optional<size_t> find_fastest(GpuDevice& device, std::span<Variant* const> 
     for (size_t i = 0; i < variants.size(); ++i) {
       poll_interrupt();
       const std::optional<double> seconds = trial.time(*variants[i]);
-      if (!seconds) return std::nullopt;
-      best[i] = std::min(best[i], *seconds * (i == 0 ? 1 : least_gain));
+      if (!seconds) return {};
+      best[i] = std::min(best[i], *seconds);
     }
   }
-  return std::ranges::min_element(best) - best.begin();
+  return best;
 }
 
 }  // namespace qc::gpu

@@ -1,4 +1,3 @@
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
-#define all_agree(condition) (condition)

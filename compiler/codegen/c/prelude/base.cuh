@@ -28,5 +28,4 @@ HELPER To with_bits_of(From from) {
 #define convert_long_sat(x) (long)(sizeof(x) == 4 ? __float2ll_rz(x) : __double2ll_rz(x))
 #define convert_ulong_sat(x) (ulong)(sizeof(x) == 4 ? __float2ull_rz(x) : __double2ull_rz(x))
 
-#define all_agree(condition) __all_sync(__activemask(), condition)
 #define shuffle_down(value, distance) __shfl_down_sync(0xffffffff, value, distance)

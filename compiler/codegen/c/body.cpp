@@ -58,8 +58,8 @@ class BodyPrinter {
 
   void define(ir::Value value, Expression expression) {
     constexpr size_t longest_inline = 56;
-    if (uses_.can_move_to_use(value) && kernel_.values[value.id].name.empty() &&
-        expression.text.size() <= longest_inline &&
+    const bool is_plain = kernel_.values[value.id].name.empty() && expression.text.size() <= longest_inline;
+    if (uses_.can_move_to_use(value) && (is_plain || uses_.is_yielded(value)) &&
         !(expression.reads_memory && uses_.is_used_conditionally(value))) {
       values_[value.id] = std::move(expression);
     } else {
@@ -193,7 +193,7 @@ class BodyPrinter {
   void region(const ir::Block& block, const Variables& variables) {
     ++depth_;
     statements(block);
-    next_source_ = {};
+    if (block.yields.empty()) next_source_ = {};
     assign(variables, block.yields);
     --depth_;
   }
@@ -201,7 +201,7 @@ class BodyPrinter {
   void branch(const ir::Inst& inst) {
     Variables results;
     for (const ir::Value result : inst.results) {
-      results.push_back(name(result));
+      results.push_back(name(result, carried_name(inst, results.size())));
       line("{} {};", register_name(result.type), results.back());
     }
     line("if ({}) {{", text(inst.operands[0]));
@@ -213,6 +213,21 @@ class BodyPrinter {
     line("}}");
   }
 
+  bool is_counter(ir::Value argument) const {
+    const ir::Inst& owner = *kernel_.values[argument.id].definition;
+    return owner.op == Op::For && owner.regions[0].arguments[0] == argument;
+  }
+
+  // The user's name for result `i` of a loop or branch is on the value that it yields.
+  std::string carried_name(const ir::Inst& owner, size_t i) const {
+    const ir::Value yielded = std::span(owner.regions[0].yields).last(owner.results.size())[i];
+    if (yielded.is_constant()) return "";
+    const ir::Inst* inner = kernel_.definition(yielded);
+    if (!kernel_.values[yielded.id].name.empty() || !inner || inner->regions.empty())
+      return kernel_.values[yielded.id].name;
+    return carried_name(*inner, std::ranges::find(inner->results, yielded) - inner->results.begin());
+  }
+
   // A loop's carried values and its results are the same variables.
   Variables declare_carried(const ir::Inst& loop) {
     const size_t count = loop.results.size();
@@ -220,9 +235,11 @@ class BodyPrinter {
     const auto carried = std::span(loop.regions[0].arguments).last(count);
     Variables variables;
     for (size_t i = 0; i < count; ++i) {
-      variables.push_back(name(carried[i], kernel_.values[loop.results[i].id].name));
-      values_[loop.results[i].id] = {variables.back()};
-      line("{} {} = {};", register_name(carried[i].type), variables.back(), text(starts[i]));
+      // An inner loop carries on in the variable of the outer one, though never in its counter.
+      const bool carries_on = uses_.ends_at_use(starts[i]) && !is_counter(starts[i]);
+      variables.push_back(carries_on ? text(starts[i]) : name(carried[i], carried_name(loop, i)));
+      values_[carried[i].id] = values_[loop.results[i].id] = {variables.back()};
+      if (!carries_on) line("{} {} = {};", register_name(carried[i].type), variables.back(), text(starts[i]));
     }
     return variables;
   }

@@ -1,5 +1,7 @@
 #include "compiler/codegen/c/uses.h"
 
+#include <utility>
+
 namespace qc::codegen {
 
 using ir::Op;
@@ -20,7 +22,11 @@ Uses::Uses(const ir::Kernel& kernel) : kernel_(kernel), uses_(kernel.values.size
 // Backwards, so that all uses of a value are known when its definition is reached.
 void Uses::visit(const ir::Block& block) {
   int stretch = ++stretches_;
-  for (const ir::Value value : block.yields) note(value, stretch);
+  const ir::Block* outer = std::exchange(block_, &block);
+  for (const ir::Value value : block.yields) {
+    note(value, stretch);
+    if (value.id >= 0) uses_[value.id].is_yielded = true;
+  }
   for (size_t i = block.insts.size(); i-- > 0;) {
     const ir::Inst& inst = *block.insts[i];
     if (ir::is_pure(inst.op) || inst.op == Op::Load) {
@@ -33,6 +39,11 @@ void Uses::visit(const ir::Block& block) {
     }
     note_operands(inst, stretch);
   }
+  for (const ir::Value argument : block.arguments) {
+    Use& use = uses_[argument.id];
+    use.ends_at_use = use.count == 1 && use.block == &block;
+  }
+  block_ = outer;
 }
 
 void Uses::note(ir::Value value, int stretch, bool is_conditional) {
@@ -40,6 +51,7 @@ void Uses::note(ir::Value value, int stretch, bool is_conditional) {
   Use& use = uses_[value.id];
   ++use.count;
   use.stretch = stretch;
+  use.block = block_;
   use.is_conditional = is_conditional;
 }
 

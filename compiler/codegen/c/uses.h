@@ -19,6 +19,9 @@ class Uses {
   bool is_used(ir::Value value) const { return uses_[value.id].count > 0; }
   // Used once, in its own block, with no effect in between.
   bool can_move_to_use(ir::Value value) const { return uses_[value.id].can_move; }
+  // An argument whose only use runs once for each run of its block.
+  bool ends_at_use(ir::Value value) const { return value.id >= 0 && uses_[value.id].ends_at_use; }
+  bool is_yielded(ir::Value value) const { return uses_[value.id].is_yielded; }
   // C may skip the operand that uses it, which would turn a load into a branch.
   bool is_used_conditionally(ir::Value value) const { return uses_[value.id].is_conditional; }
 
@@ -26,8 +29,11 @@ class Uses {
   struct Use {
     int count = 0;
     int stretch = 0;
+    const ir::Block* block = nullptr;
     bool is_conditional = false;
     bool can_move = false;
+    bool ends_at_use = false;
+    bool is_yielded = false;
   };
 
   void visit(const ir::Block& block);
@@ -36,6 +42,7 @@ class Uses {
 
   const ir::Kernel& kernel_;
   std::vector<Use> uses_;
+  const ir::Block* block_ = nullptr;
   int stretches_ = 0;  // A stretch is a row of instructions in one block, up to and with the next effect.
 };
 

@@ -102,20 +102,23 @@ class Mapper {
       const Value extent = product(axis.extents, type);
       const Value last = b.op(Op::Div, b.add(extent, -1), ir::integer(axis.tile, type));
       counts.push_back(axis.tile == 1 ? extent : b.add(bounded(b, last, most_positions / axis.tile), 1));
-      total = b.mul(total, counts.back());
+      total = b.mul(total, b.name(counts.back(), "tiles"));
     }
+    b.name(total, "all_tiles");
     const auto visit = [&](Value tile) {
+      b.name(tile, "tile");
       Values coordinates = counts.size() == 1 ? Values{tile} : unflatten(b, tile, counts);
       for (size_t d = 0; d < counts.size(); ++d) {
-        b.name(bounded(b, coordinates[d], most_positions / plan_.axes[d].tile), "tile");
+        b.name(bounded(b, coordinates[d], most_positions / plan_.axes[d].tile), fmt::format("tile{}", d));
       }
       body(coordinates);
       b.location = {};
     };
-    const Value group = b.convert(b.leaf(Op::GroupId, 0), type);
+    const Value group = b.name(b.convert(b.leaf(Op::GroupId, 0), type), "group");
     if (!plan_.max_groups) return visit(group);
     const Value groups = b.op(Op::Max, b.convert(b.leaf(Op::GroupCount, 0), type), ir::integer(1, type));
-    const Value last_turn = b.op(Op::Div, b.sub(b.add(total, -1), group), groups);
+    const Value last_turn =
+        b.name(b.op(Op::Div, b.sub(b.add(total, -1), group), b.name(groups, "groups")), "last_turn");
     // The Min changes nothing, but it makes the sum one value whose bounds can be stated.
     b.loop(ir::zero(type), last_turn, [&](Value turn) {
       visit(bounded(b, b.op(Op::Min, b.add(b.mul(b.name(turn, "turn"), groups), group), total),
@@ -190,18 +193,18 @@ class Mapper {
       const Value length = b.convert(minimum(b, left, size), Type::I32);
       const Value start = b.mul(thread_in_group(b, plan_.threads), choice_.columns);
       const auto offset = [&](Value row) { return b.add(start, b.mul(row, row_step_)); };
-      const Value is_whole = b.op(Op::Le, ir::integer(size), length);
+      const Value end = b.add(offset(ir::integer(choice_.rows - 1)), choice_.columns);
       Share share{
           .position =
               [&](Value row, Value column) {
                 const Value index = b.add(origin, b.convert(b.add(offset(row), column), origin.type));
                 return unflatten(b, index, grid_extents());
               },
-          .is_whole = is_whole,
+          .is_whole = b.op(Op::Le, end, length),
           .last_row = b.op(Op::Div, b.add(length, -1), ir::integer(row_step_)),
           .last_column =
               [&](Value row) { return b.add(minimum(b, b.sub(length, offset(row)), choice_.columns), -1); },
-          .warp_is_whole = is_whole};
+          .warp_is_whole = b.op(Op::Le, ir::integer(size), length)};
       if (kernel_.grid.size() == 1) {
         share.warp_first = {b.convert(origin, Type::I32)};
         share.warp_last = {b.add(share.warp_first[0], size - 1)};
@@ -215,7 +218,7 @@ class Mapper {
     Value first, room, warp_first, warp_last, warp_fits;
   };
   Stretch stretch(size_t dimension, Value tile, Value thread, int warp_span, int each) {
-    const Value origin = b.mul(tile, plan_.axes[dimension].tile);
+    const Value origin = b.name(b.mul(tile, plan_.axes[dimension].tile), fmt::format("origin{}", dimension));
     // Compared within the tile, since a position past the grid's end may not fit an int.
     const Value left = b.sub(b.size(kernel_.grid[dimension]), origin);
     const Value leader = b.mul(b.op(Op::Div, thread, ir::integer(warp_span)), warp_span * each);
@@ -264,7 +267,10 @@ class Mapper {
   }
 
   void one_by_one(const Share& share) {
-    up_to(choice_.flat && choice_.rows == 1 ? ir::integer(0) : share.last_row, choice_.rows, [&](Value row) {
+    if (choice_.rows * choice_.columns == 1) {
+      return b.when(share.is_whole, [&] { run_position(share.position(ir::integer(0), ir::integer(0))); });
+    }
+    up_to(share.last_row, choice_.rows, [&](Value row) {
       up_to(share.last_column(row), choice_.columns,
             [&](Value column) { run_position(share.position(row, column)); });
     });

@@ -115,6 +115,8 @@ class OpenClDriver final : public gpu::Driver {
         CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) {
       build_options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
+    // Oclgrind cannot track unwritten values through what its own optimiser emits.
+    if (info_.identity.starts_with("Oclgrind")) build_options_ += " -cl-opt-disable";
   }
   ~OpenClDriver() override { clFinish(queue_.get()); }
 

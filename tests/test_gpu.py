@@ -187,11 +187,11 @@ def test_local_arrays_larger_than_the_chip_move_to_device_memory(run):
     done, after = run(
         """function [] = __kernel__ spill(pos:int, blkpos:int)
             mine = uninit(3000)
-            ours = shared(4, 50000)
+            ours = shared(4, 15000)
             for i = 0..pos; mine[2999 - i] = i; end
-            ours[blkpos, 49999] = mine[2999 - pos]
+            ours[blkpos, 14999] = mine[2999 - pos]
             syncthreads
-            y[pos] = ours[3 - blkpos, 49999]
+            y[pos] = ours[3 - blkpos, 14999]
         end
         parallel_do([[8], [4]], spill)""",
         "--explain",

@@ -10,6 +10,7 @@
 #include "runtime/cli/export.h"
 #include "runtime/cli/process.h"
 #include "runtime/core/console.h"
+#include "runtime/devices/cpu/cpu.h"
 #include "runtime/io/file.h"
 
 namespace qc::cli {
@@ -52,6 +53,13 @@ std::string ir_text(Kernels kernels, const Options& options) {
     text += (text.empty() ? "" : "\n") +
             ir::print(transform::optimise(transform::Passes(options.tuning), each.kernel));
   }
+  return text;
+}
+
+std::string llvm_text(Kernels kernels, const Options& options) {
+  std::string text;
+  for (const lower::StaticKernel& each : kernels)
+    text += (text.empty() ? "" : "\n") + cpu_code(each.kernel, options);
   return text;
 }
 

@@ -157,7 +157,6 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
   if (is_tiny && !s.reference) s.reference = make_reference_device(s.options);
   Variant& variant =
       s.find_variant(entry->second.variants, grid, is_tiny ? *s.reference : device(), location);
-  if (s.options.explain) explain(variant.lowered.kernel.location, "kernel", variant.executable->summary());
 
   for (size_t i = 0; i < variant.lowered.params.size(); ++i) {
     if (variant.lowered.params[i].kind == lower::ParamSource::Kind::Seed)
@@ -172,6 +171,8 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
     s.warner.examine(*variant.warnings, s.binding.params, s.binding.buffers);
     variant.executable->run({s.binding.params, s.binding.buffers, s.outputs});
   }
+  // After the run, since a GPU picks its schedule by the launch.
+  if (s.options.explain) explain(variant.lowered.kernel.location, "kernel", variant.executable->summary());
 
   std::vector<Value> results;
   results.reserve(variant.lowered.results.size());

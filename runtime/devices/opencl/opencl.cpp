@@ -82,7 +82,7 @@ gpu::Driver::Info describe(cl_device_id device, int index) {
   const size_t threads = std::min(item_sizes[0], property<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
   // Drivers keep a few bytes of it for themselves, and PoCL puts it on a thread's stack.
   const auto shared_bytes =
-      std::min<cl_ulong>(property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE), 256 << 10) - 64;
+      std::min<cl_ulong>(property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE), 64 << 10) - 64;
   return {
       .kind = Device::Kind::OpenCl,
       .name = fmt::format("opencl:{}", index),

@@ -93,11 +93,11 @@ def test_the_file_is_written_beside_the_script_with_no_image_or_device(qc):
 
 
 def test_every_helper_is_valid_opencl(qc):
-    assert_valid_opencl(compiled(qc, EVERYTHING, "--schedule", "columns=4").stdout)
+    assert_valid_opencl(compiled(qc, EVERYTHING, "--schedule", "columns=4,vectors=2").stdout)
 
 
 def test_every_helper_is_valid_cuda(qc, assert_valid_cuda):
-    assert_valid_cuda(compiled(qc, EVERYTHING + FILTER, "--target", "cuda", "--schedule", "columns=4").stdout)
+    assert_valid_cuda(compiled(qc, EVERYTHING + FILTER, "--target", "cuda", "--schedule", "columns=4,vectors=2").stdout)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from conftest import DEVICES, QC
 
 GPUS = [device for device in DEVICES if device.startswith(("opencl", "cuda"))]
 VECTORS = "width=8,height=2,rows=2,columns=4,unroll=2000,border=1,waves=1"
-ROWS = "width=16,height=4,rows=4,columns=1,unroll=0,border=0"
+ROWS = "width=16,height=4,rows=4,columns=1,unroll=0,border=0,waves=0"
 RANDOM = np.random.default_rng(7)
 
 

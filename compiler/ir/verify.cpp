@@ -180,6 +180,8 @@ class Verifier {
   }
 
   void effect(const Inst& inst) const {
+    if (inst.op == Op::ShuffleDown)
+      return require(same_types(inst.operands, inst.results), "it gives what it takes");
     require(inst.results.empty(), "it has results");
     if (inst.op == Op::Reduce) {
       require(has(kernel_.outputs, inst.index) && !inst.operands.empty(), "no such output, or no value");

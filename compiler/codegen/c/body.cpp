@@ -249,7 +249,8 @@ class BodyPrinter {
     const ir::Value counter = inst.regions[0].arguments[0];
     const std::string i = name(counter, "i");
     const std::string last = (*this)[inst.operands[1]].within(Rank::Sum);
-    line("for ({0} {1} = {2}; {1} <= {3}; ++{1}) {{", register_name(counter.type), i, text(inst.operands[0]),
+    if (plan_.rolled_loops.contains(&inst)) line("#pragma unroll 1");
+ line("for ({0} {1} = {2}; {1} <= {3}; ++{1}) {{", register_name(counter.type), i, text(inst.operands[0]),
          last);
     region(inst.regions[0], carried);
     const bool may_overflow = kernel_.range(inst.operands[1]).high >= ir::Interval::of(counter.type).high;

@@ -89,7 +89,16 @@ Expression division(const ir::Kernel& kernel, const ir::Inst& inst, Operands x) 
   const Type type = inst.result().type;
   const bool is_div = inst.op == Op::Div;
   if (is_float(type)) return is_div ? product("/", x) : call("fmod", x);
-  if (kernel.range(inst.operands[1]).low > 0) return product(is_div ? "/" : "%", x);
+  const ir::Value divisor = inst.operands[1];
+  // Signed division takes several more instructions, to round negative numbers.
+  if (type == Type::I32 && kernel.range(inst.operands[0]).low >= 0 && kernel.range(divisor).low > 0) {
+    if (!divisor.is_constant() || !std::has_single_bit<uint64_t>(divisor.bits)) {
+      return cast("int", product(is_div ? "/" : "%", std::array{cast("uint", x[0]), x[1]}));
+    }
+    const int64_t operand = is_div ? std::countr_zero<uint64_t>(divisor.bits) : divisor.bits - 1;
+    return bitwise(is_div ? ">>" : "&", std::array{x[0], Expression{std::to_string(operand)}});
+  }
+  if (kernel.range(divisor).low > 0) return product(is_div ? "/" : "%", x);
   return call(is_div ? "safe_div" : "safe_rem", x, register_name(type));
 }
 

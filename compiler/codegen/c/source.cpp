@@ -15,15 +15,13 @@ class FilePrinter {
 
   // Returns the name of the kernel function.
   std::string add(const gpu::Plan& plan) {
-    // The suffix keeps it apart from the many built-in functions.
-    const std::string& wanted = plan.kernel.name;
-    std::string entry = names_.take(wanted.ends_with("_kernel") ? wanted : wanted + "_kernel");
+    std::string entry = names_.take_for_kernel(plan.kernel.name);
     Symbols symbols(plan, names_);
     std::string parameters;
     for (const gpu::Argument& argument : plan.arguments) {
       parameters += (parameters.empty() ? "\n    " : ",\n    ") + declaration(plan, argument, symbols, entry);
     }
-    text_ += "\n" + print_recipe(plan, symbols, dialect_) + heading(plan.threads);
+    text_ += "\n" + print_recipe(plan, symbols, dialect_) + heading(plan);
     text_ +=
         fmt::format("{}({}) {{\n{}}}\n", entry, parameters, print_body(plan, std::move(symbols), dialect_));
     has_atomics_ = has_atomics_ || ir::contains(plan.kernel.body, ir::Op::CompareSwap) ||
@@ -41,8 +39,12 @@ class FilePrinter {
   }
 
  private:
-  std::string heading(int threads) const {
-    return is_cuda_ ? fmt::format("extern \"C\" __global__ void __launch_bounds__({})\n", threads)
+  std::string heading(const gpu::Plan& plan) const {
+    constexpr int registers_of_unit = 65536;
+    const int threads = plan.threads;
+    const int resident_groups = plan.max_registers > 0 ? registers_of_unit / plan.max_registers / threads : 0;
+    return is_cuda_ ? fmt::format("extern \"C\" __global__ void __launch_bounds__({}{})\n", threads,
+                                  resident_groups > 0 ? fmt::format(", {}", resident_groups) : "")
                     : fmt::format("__attribute__((reqd_work_group_size({}, 1, 1)))\n__kernel void ", threads);
   }
 

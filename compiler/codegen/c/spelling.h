@@ -27,6 +27,10 @@ std::string_view prelude(std::string_view file);
 class Names {
  public:
   std::string take(std::string_view wanted);
+  // A suffix keeps a function's name apart from the many built-in ones.
+  std::string take_for_kernel(const std::string& wanted) {
+    return take(wanted.ends_with("_kernel") ? wanted : wanted + "_kernel");
+  }
 
  private:
   std::unordered_set<std::string> taken_;

@@ -16,7 +16,7 @@ struct Key {
   int Choice::*member;
   int least, greatest;
 };
-constexpr std::array<Key, 10> keys{{{"fast", &Choice::fast, 0, 1},
+constexpr std::array<Key, 11> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"flat", &Choice::flat, 0, 1},
                                     {"width", &Choice::width, 1, 1024},
                                     {"height", &Choice::height, 1, 1024},
@@ -25,7 +25,8 @@ constexpr std::array<Key, 10> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"unroll", &Choice::unroll, 0, 100'000},
                                     {"border", &Choice::border, 0, 1},
                                     {"vectors", &Choice::vectors, 0, 2},
-                                    {"waves", &Choice::waves, 1, 1024}}};
+                                    {"waves", &Choice::waves, 0, 1024},
+                                    {"registers", &Choice::registers, 0, 255}}};
 
 // Beyond this many instructions a thread's code outgrows the instruction cache.
 constexpr int64_t max_code = 6000;
@@ -37,21 +38,21 @@ struct Tile {
   int width, height, columns, rows;
 };
 
-// Measured on an H100; docs/gpu.md gives the reasons.
+// From sweeps on an H200; docs/gpu.md gives the reasons.
 std::vector<Tile> tiles_for(const ir::Kernel& kernel, const Situation& situation) {
-  if (!transform::can_jam(kernel) || transform::is_divergent(kernel))
-    return {{32, 4, 1, 1}, {8, 16, 1, 1}, {128, 1, 1, 1}, {64, 4, 1, 4}};
+  if (!transform::can_jam(kernel) || transform::is_divergent(kernel)) {
+    return {{16, 8, 1, 1}, {32, 8, 1, 1}, {16, 8, 1, 2}, {64, 4, 1, 4}};
+  }
   const bool is_heavy = transform::work(kernel.body) > heavy_work;
   const bool has_vectors = situation.vectors == 2;
   if (transform::has_row_reuse(kernel)) {
-    if (is_heavy)
-      return {{32, 4, 1, 8}, {32, 4, 1, 4}, {32, 4, 1, 2}, {32, 4, 2, 4}, {32, 4, 4, 4}, {32, 4, 1, 16}};
-    if (has_vectors) return {{32, 4, 4, 4}, {32, 4, 4, 8}, {32, 8, 4, 2}, {64, 2, 1, 8}, {32, 4, 2, 8}};
-    return {{64, 2, 1, 8}, {32, 4, 1, 16}, {32, 4, 2, 4}, {32, 4, 4, 4}};
+    if (is_heavy) return {{32, 4, 1, 8}, {32, 4, 1, 16}, {32, 4, 1, 4}, {32, 4, 1, 2}, {32, 4, 4, 4}};
+    if (has_vectors) return {{64, 4, 4, 4}, {32, 4, 4, 8}, {128, 1, 4, 8}, {32, 4, 1, 16}, {64, 4, 1, 8}};
+    return {{64, 4, 1, 8}, {32, 4, 1, 16}, {32, 4, 2, 8}, {32, 4, 4, 4}};
   }
   if (is_heavy) return {{32, 4, 1, 2}, {32, 4, 1, 1}, {32, 4, 1, 4}, {32, 4, 4, 1}, {32, 4, 4, 4}};
-  if (has_vectors) return {{64, 4, 4, 2}, {32, 8, 4, 4}, {64, 4, 1, 4}, {32, 4, 1, 8}, {8, 32, 1, 4}};
-  return {{64, 4, 1, 4}, {64, 4, 1, 8}, {32, 4, 1, 8}, {8, 32, 1, 4}};
+  if (has_vectors) return {{64, 4, 4, 4}, {128, 1, 4, 4}, {64, 4, 1, 8}, {16, 16, 1, 4}};
+  return {{64, 4, 1, 8}, {32, 4, 2, 4}, {32, 4, 4, 2}, {16, 16, 1, 4}};
 }
 
 bool rounds_by_order(const ir::Kernel& kernel) {
@@ -83,10 +84,10 @@ std::vector<Choice> fast_choices(const ir::Kernel& kernel, const Situation& situ
                   .columns = limits.is_cpu ? 1 : tile.columns,
                   .rows = limits.is_cpu ? std::min(tile.rows, 4) : tile.rows,
                   .unroll = limits.is_cpu ? 0 : static_cast<int>(max_code),
-                  .border = !limits.is_cpu,
+                  .border = !limits.is_cpu && work <= heavy_work,
                   .vectors = situation.vectors,
                   .waves = limits.is_cpu       ? 512
-                           : work > heavy_work ? 32
+                           : work > heavy_work ? 0
                                                : 8};
     shrink(choice, kernel, positions, limits);
     choices.push_back(choice);

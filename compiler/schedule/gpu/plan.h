@@ -1,6 +1,8 @@
 // What a GPU schedule produces: the code of one thread, and how to launch it.
 #pragma once
 
+#include <set>
+
 #include "compiler/ir/ir.h"
 
 namespace qc::gpu {
@@ -47,8 +49,10 @@ struct Plan {
   };
 
   ir::Kernel kernel;  // No Position, Reduce or Modify is left, and a Fault only ends the thread.
-  std::vector<Argument> arguments;
+  std::set<const ir::Inst*> rolled_loops;  // The device's compiler is not to unroll these.
+ std::vector<Argument> arguments;
   int threads = 1;
+  int max_registers = 0;  // Of a thread; 0 is no limit.
   std::vector<Axis> axes;
   std::optional<int64_t> max_groups;  // Without it, each tile has a group of its own.
   std::vector<int> aligned_params;    // The code holds only where these are multiples of 4.

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "compiler/schedule/gpu/group.h"
+#include "compiler/schedule/gpu/schedule.h"
 #include "compiler/schedule/gpu/steps.h"
 
 namespace qc::gpu {
@@ -17,6 +18,8 @@ namespace {
 using ir::Op;
 using ir::Value;
 using ir::Values;
+
+constexpr int few_shares = 16;
 
 // How a running result is kept: one value, or a sum and what rounding took from it.
 struct Accumulator {
@@ -64,7 +67,12 @@ class Reducer {
     });
     for (Batch& batch : batches_) publish(batch);
     b.effect(Op::Barrier);
-    for (const Batch& batch : batches_) finish(batch);
+    const bool has_two_rounds = !limits_.is_cpu && shares() > 2 * few_shares && shares() % few_shares == 0;
+    if (has_two_rounds) {
+      for (const Batch& batch : batches_) condense(batch);
+      b.effect(Op::Barrier);
+    }
+    for (const Batch& batch : batches_) finish(batch, has_two_rounds ? few_shares : shares());
     plan_.notes.emplace_back(warp_ > 1 ? "outputs reduced by warp and group" : "outputs reduced by group");
     return b.finish();
   }
@@ -122,17 +130,32 @@ class Reducer {
     }
   }
 
-  void finish(const Batch& batch) {
+  // Combines `count` shares that lie `step` apart.
+  Value gather(const Batch& batch, Value first, int count, int step) {
     const Accumulator& kept = batch.accumulator;
+    return kept.result(
+        b, b.loop(ir::integer(0), ir::integer(count - 1), kept.start(), [&](Value i, const Values& state) {
+          return kept.step(b, state, b.load(batch.shared, {b.add(first, b.mul(i, step))}));
+        }));
+  }
+
+  // Leaves the first `few_shares` of each output standing for all.
+  void condense(const Batch& batch) {
+    share_out(b, plan_.threads, ir::integer(std::ssize(batch.outputs) * few_shares), [&](Value i) {
+      const Value output = b.op(Op::Div, i, ir::integer(few_shares));
+      const Value first = b.add(b.mul(output, shares()), b.op(Op::Rem, i, ir::integer(few_shares)));
+      b.store(batch.shared, {first}, gather(batch, first, shares() / few_shares, few_shares));
+    });
+  }
+
+  void finish(const Batch& batch, int shares_left) {
     const int64_t count = std::ssize(batch.outputs);
-    const int partials = b.add_buffer({name(batch) + "_partials", kept.type, {{*plan_.max_groups}, {count}}});
+    const int partials = b.add_buffer(
+        {name(batch) + "_partials", batch.accumulator.type, {{plan_.max_groups.value_or(1)}, {count}}});
     plan_.arguments.push_back({Argument::Role::Partials, partials, batch.outputs});
     share_out(b, plan_.threads, ir::integer(count), [&](Value i) {
-      const Values total = b.loop(
-          ir::integer(0), ir::integer(shares() - 1), kept.start(), [&](Value share, const Values& state) {
-            return kept.step(b, state, b.load(batch.shared, {b.add(b.mul(i, shares()), share)}));
-          });
-      b.store(partials, {b.add(b.mul(b.leaf(Op::GroupId, 0), count), i)}, kept.result(b, total));
+      b.store(partials, {b.add(b.mul(b.leaf(Op::GroupId, 0), count), i)},
+              gather(batch, b.mul(i, shares()), shares_left, 1));
     });
   }
 
@@ -149,6 +172,20 @@ class Reducer {
 
 ir::Kernel lower_reductions(const ir::Kernel& kernel, const Limits& limits, Plan& plan) {
   return Reducer(kernel, limits, plan).lower();
+}
+
+ir::Kernel finishing_kernel(const Plan& plan, const Argument& partials) {
+  const Type type = plan.kernel.buffers[partials.index].type;
+  const ir::Size groups{1, 0};
+  ir::Builder b({.name = "finish",
+                 .params = {{"groups", Type::I32, {1, 1 << 30}}},
+                 .buffers = {{"partials", type, {groups, {std::ssize(partials.outputs)}}}},
+                 .grid = {groups}});
+  for (int i = 0; i < std::ssize(partials.outputs); ++i) {
+    b.kernel().outputs.push_back({"total", type, plan.kernel.outputs[partials.outputs[i]].combine});
+    b.effect(Op::Reduce, i, {b.load(0, {b.leaf(Op::Position, 0), ir::integer(i)}, {})});
+  }
+  return b.finish();
 }
 
 }  // namespace qc::gpu

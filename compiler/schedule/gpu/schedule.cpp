@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/rewriter.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/transform/channels.h"
 #include "compiler/transform/unroll.h"
@@ -16,6 +17,23 @@ constexpr int64_t least_positions_to_schedule = 1 << 14;
 constexpr int64_t shortest_tiled_row = 48;
 // Keeps the count of threads within 32 bits.
 constexpr int64_t most_groups = 1 << 20;
+
+// With a prime number of groups, no group keeps getting the slow tiles of one border.
+int64_t prime_up_to(int64_t limit) {
+  for (int64_t divisor = 2; divisor * divisor <= limit; ++divisor) {
+    if (limit % divisor == 0) return prime_up_to(limit - 1);
+  }
+  return limit;
+}
+
+// A GPU's own log10 of a power of ten is not always whole, which floor(log10(x)) would show.
+Kernel widen_log10(const Kernel& kernel) {
+  return ir::rewrite(kernel, [](ir::Rewriter& r, const ir::Inst& inst) {
+    if (inst.op != Op::Log10) return r.copy(inst);
+    return ir::Values{
+        r.b.convert(r.b.op(Op::Log10, r.b.convert(r[inst.operands[0]], Type::F64)), inst.result().type)};
+  });
+}
 
 // The launch's own arrays and numbers come first, as the user wrote them.
 void list_arguments(const Kernel& original, Plan& plan) {
@@ -49,7 +67,9 @@ void list_arguments(const Kernel& original, Plan& plan) {
 
 Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& tuning)
     : limits_(limits), passes_(tuning), plain_(transform::optimise(passes_, kernel)) {
-  has_choice_ = !plain_.grid.empty() && !plain_.ordered && plain_.block.empty() &&
+  if (limits.has_double && ir::contains(plain_.body, Op::Log10)) plain_ = widen_log10(plain_);
+  if (ir::contains(plain_.body, Op::While)) plain_ = passes_.run_optional("rotate-loops", std::move(plain_), rotate_loops);
+ has_choice_ = !plain_.grid.empty() && !plain_.ordered && plain_.block.empty() &&
                 !ir::contains(plain_.body, Op::Print);
   if (!has_choice_) return;
   if (passes_.is_enabled("fold-channels")) folded_ = transform::fold_channels(plain_);
@@ -79,7 +99,8 @@ Situation Scheduler::general_situation() const {
   if (!has_choice_) return {};
   const ir::Size& row = fast_kernel().grid.back();
   return {.size_class = million_positions,
-          .has_short_rows = row.is_constant() && row.factor < shortest_tiled_row};
+          .has_short_rows = row.is_constant() && row.factor < shortest_tiled_row,
+          .vectors = passes_.scheduled("vectors").value_or(0)};
 }
 
 std::vector<Choice> Scheduler::choices(const Situation& situation) const {
@@ -90,7 +111,7 @@ Choice Scheduler::choice_for_reading() const {
   Choice choice = choices(general_situation()).front();
   if (is_by_hand_) return choice;
   choice.rows = choice.columns = 1;
-  choice.unroll = 0;
+  choice.unroll = choice.waves = 0;
   return choice;
 }
 
@@ -102,9 +123,11 @@ Kernel Scheduler::lower(const Choice& choice, Plan& plan) const {
       choice.fast && passes_.is_enabled("histograms") ? find_histograms(source, limits_) : std::vector<int>{};
   // Where a group has work to do at its end, or memory of its own, a few groups run many tiles each.
   if (source.wide) plan.max_groups = most_groups;
-  if (!source.outputs.empty() || !histograms.empty() || has_large_locals(source, limits_)) {
-    plan.max_groups = limits_.compute_units * choice.waves;
+  if ((!source.outputs.empty() && choice.waves > 0) || !histograms.empty() ||
+      has_large_locals(source, limits_)) {
+    plan.max_groups = prime_up_to(limits_.compute_units * (choice.waves > 0 ? choice.waves : Choice().waves));
   }
+  plan.max_registers = choice.registers;
 
   Kernel kernel = passes_.run("threads", source,
                               [&](const Kernel& k) { return map_to_threads(k, choice, passes_, plan); });
@@ -129,6 +152,7 @@ Plan Scheduler::plan(const Choice& choice) const {
   plan.kernel = lower(choice, plan);
   list_arguments(plain_, plan);
   if (choice.vectors > 0 && passes_.is_enabled("vectors")) join_runs(choice, plan);
+ if (choice.unroll > 0) keep_loops_rolled(plan);
   return plan;
 }
 

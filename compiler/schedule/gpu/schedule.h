@@ -36,4 +36,8 @@ class Scheduler {
   std::vector<int> row_lengths_;
 };
 
+// For a plan with a group for each tile, which leaves too many partial results for the host: the kernel that
+// reduces them. Its one parameter is the number of groups, and its one buffer is `partials`.
+ir::Kernel finishing_kernel(const Plan& plan, const Argument& partials);
+
 }  // namespace qc::gpu

@@ -9,6 +9,9 @@ namespace qc::gpu {
 // storage.cpp: small tables that all positions read alike are passed by value, so reading them is free.
 void pass_tables_by_value(const ir::Kernel& kernel, const Limits& limits, Plan& plan);
 
+// loops.cpp: a short `while` tests at its end, which spares it a Select for each variable.
+ir::Kernel rotate_loops(const ir::Kernel& kernel);
+
 // borders.cpp: transform::lower_boundaries with every index wrapped by plain arithmetic; and, for such a
 // kernel, each guarded load as one that reads element 0 instead.
 ir::Kernel lower_borders(const ir::Kernel& kernel);
@@ -34,6 +37,10 @@ ir::Kernel spill_large_locals(const ir::Kernel& kernel, const Limits& limits, Pl
 
 // atomics.cpp: an update that the device has no instruction for becomes a compare-and-swap loop.
 ir::Kernel lower_atomics(const ir::Kernel& kernel, const Limits& limits, const Plan& plan);
+
+// loops.cpp: the schedule has unrolled what its budget allows. If the device's compiler unrolled the border too,
+// the interior would pay with registers. No rewriting may follow.
+void keep_loops_rolled(Plan& plan);
 
 // runs.cpp: aligned accesses of adjacent elements become one. No rewriting may follow.
 void join_runs(const Choice& choice, Plan& plan);

@@ -15,8 +15,8 @@ namespace {
 // A kernel, with a variant for each situation in which it has been launched.
 class GpuExecutable final : public Executable {
  public:
-  GpuExecutable(GpuDevice& device, const ir::Kernel& kernel)
-      : device_(device), scheduler_(kernel, device.info().limits, device.tuning()) {}
+  GpuExecutable(GpuDevice& device, const ir::Kernel& kernel, const Tuning& tuning)
+      : device_(device), scheduler_(kernel, device.info().limits, tuning) {}
 
   void run(const LaunchArguments& arguments) override {
     const Situation situation = scheduler_.situation(arguments.params, are_aligned(arguments.buffers));
@@ -121,7 +121,12 @@ std::unique_ptr<Executable> GpuDevice::compile(const ir::Kernel& kernel) {
     throw Error(kernel.location, fmt::format("this kernel needs doubles, which {} does not have", name()),
                 "use --device cpu");
   }
-  return std::make_unique<GpuExecutable>(*this, kernel);
+  return std::make_unique<GpuExecutable>(*this, kernel, tuning_);
+}
+
+std::unique_ptr<Executable> GpuDevice::compile_helper(const ir::Kernel& kernel) {
+  static const Tuning defaults;
+  return std::make_unique<GpuExecutable>(*this, kernel, defaults);
 }
 
 Block& GpuDevice::workspace(Argument::Role role, int number, size_t bytes) {

@@ -15,6 +15,8 @@ class GpuDevice final : public Device {
   Kind kind() const override { return info().kind; }
   std::string name() const override { return info().name; }
   std::unique_ptr<Executable> compile(const ir::Kernel& kernel) override;
+  // For the runtime's own kernels, to which --schedule does not apply.
+  std::unique_ptr<Executable> compile_helper(const ir::Kernel& kernel);
   void synchronize() override { driver().synchronize(); }
   int64_t max_block_positions() const override { return std::min(info().limits.threads, 1024); }
 

@@ -1,5 +1,8 @@
 #include "runtime/devices/gpu/variant.h"
 
+#include <fmt/core.h>
+
+#include "compiler/schedule/gpu/schedule.h"
 #include "runtime/devices/gpu/results.h"
 
 namespace qc::gpu {
@@ -19,11 +22,12 @@ Variant::Variant(GpuDevice& device, Plan plan)
 void Variant::compile() {
   if (function_) return;
   const codegen::CSource source = codegen::print_c({&plan_, 1}, device_.info().dialect());
-  const std::string key = device_.info().identity + "\n" + source.text;
+  const std::string key =
+      fmt::format("{}\n{}\n{}", device_.info().identity, plan_.max_registers, source.text);
   if (const auto binary = device_.cache().find(key))
     function_ = device_.driver().load(*binary, source.entries[0]);
   if (function_) return;
-  function_ = device_.driver().build(source.text, source.entries[0]);
+  function_ = device_.driver().build(source.text, source.entries[0], plan_.max_registers);
   if (const std::string binary = function_->binary(); !binary.empty()) device_.cache().put(key, binary);
 }
 
@@ -32,7 +36,8 @@ void Variant::run(const LaunchArguments& arguments) {
   bind(arguments);
   launch();
   if (plan_.find(Role::Counters)) deliver_reports(device_, plan_, arguments.params);
-  if (!arguments.outputs.empty()) fetch_outputs(arguments.outputs);
+  if (!arguments.outputs.empty())
+    plan_.max_groups ? fetch_outputs(arguments.outputs) : run_finishers(arguments.outputs);
 }
 
 void Variant::bind(const LaunchArguments& arguments) {
@@ -60,7 +65,7 @@ void Variant::bind(const LaunchArguments& arguments) {
                       .handle();
     }
   }
-  if (!plan_.kernel.outputs.empty()) bind_partials();
+  if (!plan_.kernel.outputs.empty()) plan_.max_groups ? bind_partials() : bind_finishers();
 }
 
 void Variant::bind_partials() {
@@ -77,6 +82,32 @@ void Variant::bind_partials() {
             ? reinterpret_cast<Handle>(mapped.data() + offset)
             : device_.workspace(Role::Partials, number++, partial_bytes(plan_, argument, groups_)).handle();
     offset += groups_ * argument.outputs.size() * sizeof(double);
+  }
+}
+
+void Variant::bind_finishers() {
+  for (size_t i = 0; i < raw_.size(); ++i) {
+    const Argument& argument = plan_.arguments[i];
+    if (argument.role != Role::Partials) continue;
+    Finisher& finisher = finishers_[i];
+    if (!finisher.executable) finisher.executable = device_.compile_helper(finishing_kernel(plan_, argument));
+    finisher.partials.emplace(plan_.kernel.buffers[argument.index].type,
+                              Shape{groups_, std::ssize(argument.outputs)});
+    words_[i] = device_.pool().place(*finisher.partials, true).handle();
+  }
+}
+
+void Variant::run_finishers(std::span<Number> outputs) {
+  for (auto& [argument, finisher] : finishers_) {
+    const std::vector<int>& carried = plan_.arguments[argument].outputs;
+    std::vector<Number> totals(carried.size());
+    finisher.executable->run(
+        {std::array{Number::of_integer(groups_)}, std::array{&*finisher.partials}, totals});
+    finisher.partials.reset();
+    for (size_t i = 0; i < carried.size(); ++i) {
+      outputs[carried[i]] =
+          ir::evaluate(ir::Op::Convert, plan_.kernel.outputs[carried[i]].type, {&totals[i], 1});
+    }
   }
 }
 

@@ -23,12 +23,21 @@ class Variant {
   void discard_reports();
 
  private:
+  struct Finisher {
+    std::unique_ptr<Executable> executable;
+    std::optional<Array> partials;
+  };
+
+  // The host combines the partial outputs of a few groups, and a second kernel those of many.
+  void bind_finishers();
+  void run_finishers(std::span<Number> outputs);
   void bind_partials();
   void fetch_outputs(std::span<Number> outputs);
 
   GpuDevice& device_;
   Plan plan_;
   std::unique_ptr<Function> function_;
+  std::map<size_t, Finisher> finishers_;  // By argument.
 
   // Of the current launch.
   int64_t groups_ = 0;

@@ -4,7 +4,7 @@ They run on the opencl and cuda devices among QC_TEST_DEVICES, and under Oclgrin
 overruns that a CPU hides.
 """
 
-import os
+import re
 import shutil
 import subprocess
 
@@ -14,7 +14,7 @@ from conftest import DEVICES, QC
 
 GPUS = [device for device in DEVICES if device.startswith(("opencl", "cuda"))]
 VECTORS = "width=8,height=2,rows=2,columns=4,unroll=2000,border=1,waves=1"
-ROWS = "width=16,height=4,rows=4,columns=1,unroll=0,border=0,waves=0"
+ROWS = "width=16,height=2,rows=3,columns=1,unroll=1,border=0,waves=0"
 RANDOM = np.random.default_rng(7)
 
 
@@ -213,8 +213,13 @@ def test_tuning_leaves_the_data_alone_and_is_remembered(qc, device):
     assert "--schedule" not in second.stderr
 
 
-@pytest.mark.skipif(not os.path.exists("/etc/OpenCL/vendors/pocl.icd"), reason="PoCL is not installed")
-def test_groups_fit_a_device_with_low_limits(qc):
+@pytest.fixture
+def pocl(qc):
+    if not re.search(r"^opencl:0 .*not a GPU", qc("devices").stdout, re.M):
+        pytest.skip("the first OpenCL device is not PoCL")
+
+
+def test_groups_fit_a_device_with_low_limits(qc, pocl):
     script = """function [s:int] = __kernel__ count(pos:ivec2); s += pos[1]; end
         print parallel_do([70, 100], count), prod(max_block_size([64, 64]))"""
     done = qc.script(
@@ -229,3 +234,27 @@ def test_an_absent_device_gives_one_message(qc):
         assert qc.script(script, device=device, status=1).stderr.count("error: there is no") == 1
     done = qc.script(script, device="opencl", status=1, env={"OCL_ICD_VENDORS": str(qc.folder)})
     assert "there is no OpenCL device" in done.stderr
+
+
+def test_a_full_device_evicts_arrays_and_then_says_what_does_not_fit(qc, pocl):
+    # PoCL then has 1024 MiB, and each array takes 229.
+    script = """function [] = __kernel__ mark(x, value, pos:int); x[pos] = value; end
+        arrays = cell(5)
+        for i = 0..4; arrays[i] = uninit(60000000); parallel_do(9, arrays[i], i + 1, mark); end
+        for i = 0..4; print arrays[i][8]; end
+        parallel_do(9, __kernel__ (pos:int) -> arrays[0][pos] = arrays[1][pos] + arrays[2][0] + arrays[3][0] + arrays[4][0])"""
+    done = qc.script(script, device="opencl", status=1, env={"POCL_MEMORY_LIMIT": "1"})
+    assert done.stdout.split() == ["1", "2", "3", "4", "5"]
+    assert re.search(r"out of memory on opencl:0: an array needs 228.9 MiB .* 1024.0 MiB", done.stderr)
+
+
+@pytest.mark.parametrize("device", GPUS)
+def test_the_host_reads_and_writes_parts_of_an_array_on_the_device(qc, device):
+    script = """x = uninit(1000, 1000)
+        function [s:scalar] = __kernel__ row(pos:int); s += x[5, pos]; end
+        parallel_do(size(x), __kernel__ (pos:ivec2) -> x[pos] = pos[1])
+        x[5, 3] = -1000
+        print x[999, 998], x[5, 2..4], parallel_do(1000, row)
+        for i = 0..999; x[5, i] = 2; tic(); end
+        print parallel_do(1000, row), x[6, 6]"""
+    assert qc.script(script, device=device).stdout == f"998 [2,-1000,4] {sum(range(1000)) - 1003}\n2000 6\n"

@@ -129,6 +129,7 @@ class Description {
       return entry;
     }
     for (const ir::Size& extent : buffer.extents) entry["shape"].push_back(product({&extent, 1}));
+    if (argument.role == Role::Copy) entry["bytes"] = gpu::copy_bytes(buffer);
     entry["read"] = buffer.read;
     entry["written"] = buffer.written;
     return entry;

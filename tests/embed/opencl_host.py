@@ -62,7 +62,8 @@ def launch(source, kernel, grid, **inputs):
         role, name, dtype = argument["role"], argument["name"], argument["type"]
         if role in ("parameter", "array_by_value"):
             value = np.array(values[name] if role == "parameter" else inputs[name], dtype)
-            call("clSetKernelArg", entry, place, *memory_of(value))
+            padded = np.resize(value.ravel().view(np.uint8), argument.get("bytes", value.nbytes))
+            call("clSetKernelArg", entry, place, *memory_of(padded))
             continue
         shape = (groups, len(argument["columns"])) if role == "partials" else [*map(size, argument["shape"])]
         array = inputs[name] if role == "array" else np.zeros(shape, dtype)

@@ -67,7 +67,7 @@ std::string argument_text(const gpu::Plan& plan, const gpu::Argument& argument, 
   const std::string type = array_type(buffer, symbols);
   switch (argument.role) {
     case Role::Partials: return partials_text(plan, argument);
-    case Role::Copy: return type + ", passed by value";
+    case Role::Copy: return fmt::format("{}, passed by value in {} bytes", type, gpu::copy_bytes(buffer));
     case Role::Scratch: return type + ", working space";
     case Role::Counters: return type + ", zeros; afterwards word 1 counts errors and word 2 printed lines";
     case Role::Faults: return type + ", a row for each error: rank, site, values; the least rank counts";

@@ -21,7 +21,7 @@ class FilePrinter {
     for (const gpu::Argument& argument : plan.arguments) {
       parameters += (parameters.empty() ? "\n    " : ",\n    ") + declaration(plan, argument, symbols, entry);
     }
-    text_ += "\n" + print_recipe(plan, symbols, dialect_) + heading(plan);
+    text_ += "\n" + print_recipe(plan, symbols, dialect_) + heading(plan.threads);
     text_ +=
         fmt::format("{}({}) {{\n{}}}\n", entry, parameters, print_body(plan, std::move(symbols), dialect_));
     has_atomics_ = has_atomics_ || ir::contains(plan.kernel.body, ir::Op::CompareSwap) ||
@@ -39,12 +39,8 @@ class FilePrinter {
   }
 
  private:
-  std::string heading(const gpu::Plan& plan) const {
-    constexpr int registers_of_unit = 65536;
-    const int threads = plan.threads;
-    const int resident_groups = plan.max_registers > 0 ? registers_of_unit / plan.max_registers / threads : 0;
-    return is_cuda_ ? fmt::format("extern \"C\" __global__ void __launch_bounds__({}{})\n", threads,
-                                  resident_groups > 0 ? fmt::format(", {}", resident_groups) : "")
+  std::string heading(int threads) const {
+    return is_cuda_ ? fmt::format("extern \"C\" __global__ void __launch_bounds__({})\n", threads)
                     : fmt::format("__attribute__((reqd_work_group_size({}, 1, 1)))\n__kernel void ", threads);
   }
 
@@ -60,7 +56,7 @@ class FilePrinter {
       const std::string type = symbols.names.take(entry + "_" + name);
       names_.take(type);
       text_ += fmt::format("\ntypedef struct {{ {} at[{}]; }} {};\n", element_name(buffer.type),
-                           *buffer.constant_count(), type);
+                           gpu::copy_bytes(buffer) / byte_size(buffer.type), type);
       return fmt::format("const {} {}", type, name);
     }
     // Across a barrier other threads write the array, which a promise of no aliases would deny.

@@ -16,7 +16,7 @@ struct Key {
   int Choice::*member;
   int least, greatest;
 };
-constexpr std::array<Key, 11> keys{{{"fast", &Choice::fast, 0, 1},
+constexpr std::array<Key, 10> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"flat", &Choice::flat, 0, 1},
                                     {"width", &Choice::width, 1, 1024},
                                     {"height", &Choice::height, 1, 1024},
@@ -25,10 +25,8 @@ constexpr std::array<Key, 11> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"unroll", &Choice::unroll, 0, 100'000},
                                     {"border", &Choice::border, 0, 1},
                                     {"vectors", &Choice::vectors, 0, 2},
-                                    {"waves", &Choice::waves, 0, 1024},
-                                    {"registers", &Choice::registers, 0, 255}}};
+                                    {"waves", &Choice::waves, 0, 1024}}};
 
-// Beyond this many instructions a thread's code outgrows the instruction cache.
 constexpr int64_t max_code = 6000;
 constexpr int64_t heavy_work = 250;
 constexpr double work_worth_tuning = 1 << 27;
@@ -46,11 +44,11 @@ std::vector<Tile> tiles_for(const ir::Kernel& kernel, const Situation& situation
   const bool is_heavy = transform::work(kernel.body) > heavy_work;
   const bool has_vectors = situation.vectors == 2;
   if (transform::has_row_reuse(kernel)) {
-    if (is_heavy) return {{32, 4, 1, 8}, {32, 4, 1, 16}, {32, 4, 1, 4}, {32, 4, 1, 2}, {32, 4, 4, 4}};
-    if (has_vectors) return {{64, 4, 4, 4}, {32, 4, 4, 8}, {128, 1, 4, 8}, {32, 4, 1, 16}, {64, 4, 1, 8}};
-    return {{64, 4, 1, 8}, {32, 4, 1, 16}, {32, 4, 2, 8}, {32, 4, 4, 4}};
+    if (is_heavy) return {{32, 4, 1, 8}, {32, 4, 1, 4}, {32, 4, 2, 8}, {32, 4, 4, 4}};
+    if (has_vectors) return {{32, 4, 4, 8}, {64, 4, 4, 4}, {128, 1, 4, 8}, {32, 4, 1, 16}};
+    return {{64, 4, 1, 8}, {32, 4, 1, 16}, {64, 4, 2, 8}, {32, 4, 4, 4}};
   }
-  if (is_heavy) return {{32, 4, 1, 2}, {32, 4, 1, 1}, {32, 4, 1, 4}, {32, 4, 4, 1}, {32, 4, 4, 4}};
+  if (is_heavy) return {{32, 4, 1, 2}, {32, 4, 1, 1}, {32, 4, 1, 4}, {32, 4, 4, 2}};
   if (has_vectors) return {{64, 4, 4, 4}, {128, 1, 4, 4}, {64, 4, 1, 8}, {16, 16, 1, 4}};
   return {{64, 4, 1, 8}, {32, 4, 2, 4}, {32, 4, 4, 2}, {16, 16, 1, 4}};
 }
@@ -64,12 +62,10 @@ bool rounds_by_order(const ir::Kernel& kernel) {
 }
 
 // Gives a thread fewer positions until the code is small enough and there are threads for the whole device.
-void shrink(Choice& choice, const ir::Kernel& kernel, double positions, const Limits& limits) {
+void fit(Choice& choice, const ir::Kernel& kernel, double positions, const Limits& limits) {
   const auto most = std::min(max_code / std::max<int64_t>(1, transform::code_size(kernel.body)),
                              static_cast<int64_t>(positions / limits.compute_units / threads_to_fill_a_unit));
-  while (choice.rows * choice.columns > std::max<int64_t>(1, most)) {
-    (choice.rows > 1 ? choice.rows : choice.columns) /= 2;
-  }
+  while (choice.rows * choice.columns > std::max<int64_t>(1, most)) choice.shrink();
 }
 
 std::vector<Choice> fast_choices(const ir::Kernel& kernel, const Situation& situation, const Limits& limits) {
@@ -89,7 +85,7 @@ std::vector<Choice> fast_choices(const ir::Kernel& kernel, const Situation& situ
                   .waves = limits.is_cpu       ? 512
                            : work > heavy_work ? 0
                                                : 8};
-    shrink(choice, kernel, positions, limits);
+    fit(choice, kernel, positions, limits);
     choices.push_back(choice);
   }
   if (limits.is_cpu || positions * static_cast<double>(work) < work_worth_tuning) choices.resize(1);
@@ -117,6 +113,13 @@ void make_legal(Choice& choice, const ir::Kernel& kernel, const Situation& situa
 }
 
 }  // namespace
+
+bool Choice::shrink() {
+  int& larger = rows > columns ? rows : columns;
+  if (larger == 1) return std::exchange(unroll, std::min(unroll, 1)) > 1;
+  larger /= 2;
+  return true;
+}
 
 std::string Choice::text() const {
   std::string text;

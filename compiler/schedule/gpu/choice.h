@@ -13,18 +13,19 @@ struct Choice {
   // Without it, threads simply take the positions in row-major order, and the code is the quickest to
   // compile. With it, channels are folded, the interior is split off, and small arrays move onto the chip.
   int fast = 0;
-  int flat = 1;       // Ignore the grid's rows, which are too short to fill a warp.
-  int width = 128;    // A group's threads along a row...
-  int height = 1;     // ...and down the rows.
-  int columns = 1;    // A thread's positions along a row...
-  int rows = 1;       // ...and down the rows.
-  int unroll = 0;     // The most instructions that a loop may unroll to.
-  int border = 0;     // At the border, too, a thread runs its positions together.
-  int vectors = 0;    // 1: arrays are aligned for vector accesses. 2: so is each of their rows.
-  int waves = 8;      // Groups for each compute unit if there are outputs; 0 is a group for each tile.
-  int registers = 0;  // The most that a thread may have, on NVIDIA's GPUs; 0 leaves it to their compiler.
+  int flat = 1;     // Ignore the grid's rows, which are too short to fill a warp.
+  int width = 128;  // A group's threads along a row...
+  int height = 1;   // ...and down the rows.
+  int columns = 1;  // A thread's positions along a row...
+  int rows = 1;     // ...and down the rows.
+  int unroll = 0;   // The most instructions that a loop may unroll to.
+  int border = 0;   // At the border, too, a thread runs its positions together.
+  int vectors = 0;  // 1: arrays are aligned for vector accesses. 2: so is each of their rows.
+  int waves = 8;    // Groups for each compute unit if there are outputs; 0 is a group for each tile.
 
   auto operator<=>(const Choice&) const = default;
+  // Asks for less code, if there is less to ask for.
+  bool shrink();
   std::string text() const;  // As --schedule takes it.
 };
 

@@ -39,6 +39,12 @@ struct Argument {
   std::vector<int> outputs;
 };
 
+// The size of a Copy. It is padded, since NVIDIA's compilers move a smaller struct to slow memory to index
+// it.
+inline int64_t copy_bytes(const ir::Buffer& buffer) {
+  return std::max<int64_t>(*buffer.constant_count() * byte_size(buffer.type), 144);
+}
+
 // Launches have one dimension, because the others have low limits. The grid is cut into tiles, and a group
 // takes every groups()-th of them.
 struct Plan {
@@ -50,9 +56,9 @@ struct Plan {
 
   ir::Kernel kernel;  // No Position, Reduce or Modify is left, and a Fault only ends the thread.
   std::set<const ir::Inst*> rolled_loops;  // The device's compiler is not to unroll these.
- std::vector<Argument> arguments;
+  std::vector<Argument> arguments;
   int threads = 1;
-  int max_registers = 0;  // Of a thread; 0 is no limit.
+
   std::vector<Axis> axes;
   std::optional<int64_t> max_groups;  // Without it, each tile has a group of its own.
   std::vector<int> aligned_params;    // The code holds only where these are multiples of 4.

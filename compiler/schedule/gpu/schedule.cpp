@@ -15,6 +15,8 @@ using ir::Op;
 
 constexpr int64_t least_positions_to_schedule = 1 << 14;
 constexpr int64_t shortest_tiled_row = 48;
+// Longer code outgrows the instruction cache, and takes the device's compiler many seconds.
+constexpr int64_t largest_code = 8000;
 // Keeps the count of threads within 32 bits.
 constexpr int64_t most_groups = 1 << 20;
 
@@ -26,13 +28,32 @@ int64_t prime_up_to(int64_t limit) {
   return limit;
 }
 
-// A GPU's own log10 of a power of ten is not always whole, which floor(log10(x)) would show.
-Kernel widen_log10(const Kernel& kernel) {
+// A GPU's own pow and log10 can miss a whole result, such as that of 10^3, which floor() would show.
+Kernel keep_whole_results(const Kernel& kernel) {
   return ir::rewrite(kernel, [](ir::Rewriter& r, const ir::Inst& inst) {
-    if (inst.op != Op::Log10) return r.copy(inst);
-    return ir::Values{
-        r.b.convert(r.b.op(Op::Log10, r.b.convert(r[inst.operands[0]], Type::F64)), inst.result().type)};
+    if ((inst.op != Op::Log10 && inst.op != Op::Pow) || inst.result().type != Type::F32) return r.copy(inst);
+    ir::Builder& b = r.b;
+    const auto in_double = [&] {
+      ir::Values operands = r[inst.operands];
+      for (ir::Value& operand : operands) operand = b.convert(operand, Type::F64);
+      return ir::Values{b.convert(r.copy(inst, operands)[0], Type::F32)};
+    };
+    if (inst.op == Op::Log10) return in_double();
+    const ir::Value halves = b.add(r[inst.operands[1]], r[inst.operands[1]]);
+    return b.branch(b.op(Op::Eq, b.op(Op::Floor, halves), halves), in_double, [&] { return r.copy(inst); });
   });
+}
+
+// About how many instructions the device's compiler makes of it.
+int64_t machine_size(const Kernel& kernel) {
+  constexpr int64_t inlined_function = 30;
+  int64_t size = 0;
+  ir::walk(kernel.body, [&](const ir::Inst& inst) {
+    const bool is_function = ir::is_transcendental(inst.op) || inst.op == Op::Sqrt ||
+                             (inst.op == Op::Div && is_float(inst.result().type));
+    size += is_function ? inlined_function : 1;
+  });
+  return size;
 }
 
 // The launch's own arrays and numbers come first, as the user wrote them.
@@ -67,9 +88,11 @@ void list_arguments(const Kernel& original, Plan& plan) {
 
 Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& tuning)
     : limits_(limits), passes_(tuning), plain_(transform::optimise(passes_, kernel)) {
-  if (limits.has_double && ir::contains(plain_.body, Op::Log10)) plain_ = widen_log10(plain_);
-  if (ir::contains(plain_.body, Op::While)) plain_ = passes_.run_optional("rotate-loops", std::move(plain_), rotate_loops);
- has_choice_ = !plain_.grid.empty() && !plain_.ordered && plain_.block.empty() &&
+  if (limits.has_double && !limits.is_cpu)
+    plain_ = passes_.run_optional("whole-results", std::move(plain_), keep_whole_results);
+  if (ir::contains(plain_.body, Op::While))
+    plain_ = passes_.run_optional("rotate-loops", std::move(plain_), rotate_loops);
+  has_choice_ = !plain_.grid.empty() && !plain_.ordered && plain_.block.empty() &&
                 !ir::contains(plain_.body, Op::Print);
   if (!has_choice_) return;
   if (passes_.is_enabled("fold-channels")) folded_ = transform::fold_channels(plain_);
@@ -127,7 +150,6 @@ Kernel Scheduler::lower(const Choice& choice, Plan& plan) const {
       has_large_locals(source, limits_)) {
     plan.max_groups = prime_up_to(limits_.compute_units * (choice.waves > 0 ? choice.waves : Choice().waves));
   }
-  plan.max_registers = choice.registers;
 
   Kernel kernel = passes_.run("threads", source,
                               [&](const Kernel& k) { return map_to_threads(k, choice, passes_, plan); });
@@ -147,12 +169,14 @@ Kernel Scheduler::lower(const Choice& choice, Plan& plan) const {
   return kernel;
 }
 
-Plan Scheduler::plan(const Choice& choice) const {
+Plan Scheduler::plan(Choice choice) const {
   Plan plan;
   plan.kernel = lower(choice, plan);
+  // Only now is it known how much the positions share.
+  if (machine_size(plan.kernel) > largest_code && !is_by_hand_ && choice.shrink()) return this->plan(choice);
   list_arguments(plain_, plan);
   if (choice.vectors > 0 && passes_.is_enabled("vectors")) join_runs(choice, plan);
- if (choice.unroll > 0) keep_loops_rolled(plan);
+  if (choice.unroll > 0) keep_loops_rolled(plan);
   return plan;
 }
 

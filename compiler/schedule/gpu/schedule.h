@@ -18,7 +18,7 @@ class Scheduler {
   std::vector<Choice> choices(const Situation& situation) const;
   // The best guess for the general situation, but with one position a thread, unless --schedule says more.
   Choice choice_for_reading() const;
-  Plan plan(const Choice& choice) const;
+  Plan plan(Choice choice) const;
 
   const ir::Kernel& kernel() const { return plain_; }
 

@@ -65,8 +65,8 @@ void pass_tables_by_value(const ir::Kernel& kernel, const Limits& limits, Plan& 
     const ir::Buffer& buffer = kernel.buffers[i];
     if (buffer.space != ir::Space::Global || buffer.written || !buffer.read || is_scattered[i]) continue;
     // A single number is often the result of the launch before, which the host would have to wait for.
-    if (buffer.constant_count().value_or(0) < 2 || byte_count(buffer) > room) continue;
-    room -= byte_count(buffer);
+    if (buffer.constant_count().value_or(0) < 2 || copy_bytes(buffer) > room) continue;
+    room -= copy_bytes(buffer);
     plan.arguments.push_back({Argument::Role::Copy, i});
     plan.notes.push_back(fmt::format("`{}` passed in parameters", buffer.name));
   }

@@ -92,6 +92,32 @@ class Mapper {
     return total;
   }
 
+  bool has_slow_border() const {
+    return choice_.fast && !choice_.border && choice_.unroll > 0 && choice_.rows > 1 && !kernel_.wide;
+  }
+
+  // Another order of the tiles: the outer columns before the others, and the last row before the first. Else
+  // a launch would end with the whole device waiting for a few slow tiles.
+  Values border_first(Value tile, Values counts) {
+    const Value columns = counts.back();
+    const Value outer_columns = minimum(b, columns, 2);
+    counts.pop_back();
+    Value outer_tiles = outer_columns;
+    for (const Value count : counts) outer_tiles = b.mul(outer_tiles, count);
+    const Value is_outer = b.op(Op::Lt, tile, outer_tiles);
+    const Value index = bounded(b, b.select(is_outer, tile, b.sub(tile, outer_tiles)), int64_t{1} << 30);
+    const Value span =
+        b.op(Op::Max, b.select(is_outer, outer_columns, b.sub(columns, outer_columns)), ir::integer(1));
+    const auto before = [&](Value i, Value count) {
+      return b.select(b.op(Op::Eq, i, ir::integer(0)), b.add(count, -1), b.add(i, -1));
+    };
+    Values coordinates = unflatten(b, b.op(Op::Div, index, span), counts);
+    coordinates.back() = before(coordinates.back(), counts.back());
+    coordinates.push_back(before(
+        b.add(b.op(Op::Rem, index, span), b.select(is_outer, ir::integer(0), outer_columns)), columns));
+    return coordinates;
+  }
+
   // Calls `body` with the coordinates of each of this group's tiles.
   void for_each_tile(const std::function<void(const Values&)>& body) {
     const Type type = kernel_.offset_type();
@@ -107,7 +133,9 @@ class Mapper {
     b.name(total, "all_tiles");
     const auto visit = [&](Value tile) {
       b.name(tile, "tile");
-      Values coordinates = counts.size() == 1 ? Values{tile} : unflatten(b, tile, counts);
+      Values coordinates = counts.size() == 1  ? Values{tile}
+                           : has_slow_border() ? border_first(tile, counts)
+                                               : unflatten(b, tile, counts);
       for (size_t d = 0; d < counts.size(); ++d) {
         b.name(bounded(b, coordinates[d], most_positions / plan_.axes[d].tile), fmt::format("tile{}", d));
       }

@@ -131,9 +131,7 @@ class CudaDriver final : public gpu::Driver {
     return mapped_;
   }
 
-  // The source itself limits the registers.
-  std::unique_ptr<gpu::Function> build(const std::string& source, const std::string& entry,
-                                       int /*max_registers*/) override {
+  std::unique_ptr<gpu::Function> build(const std::string& source, const std::string& entry) override {
     cuda::Compilation compiled = cuda::compile(source, card_.architecture());
     if (compiled.cubin.empty()) fail_to_build(entry, compiled.log);
     auto function = std::make_unique<CudaFunction>(context_, std::move(compiled.cubin));

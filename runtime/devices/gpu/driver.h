@@ -55,8 +55,7 @@ class Driver {
   virtual std::span<std::byte> mapped_memory(size_t /*bytes*/) { return {}; }
 
   // May run on several threads at once. Throws an Error with the compiler's log.
-  virtual std::unique_ptr<Function> build(const std::string& source, const std::string& entry,
-                                          int max_registers) = 0;
+  virtual std::unique_ptr<Function> build(const std::string& source, const std::string& entry) = 0;
   // Gives null if the device refuses the binary.
   virtual std::unique_ptr<Function> load(const std::string& binary, const std::string& entry) = 0;
 

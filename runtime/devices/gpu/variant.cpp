@@ -1,6 +1,6 @@
 #include "runtime/devices/gpu/variant.h"
 
-#include <fmt/core.h>
+#include <algorithm>
 
 #include "compiler/schedule/gpu/schedule.h"
 #include "runtime/devices/gpu/results.h"
@@ -22,12 +22,11 @@ Variant::Variant(GpuDevice& device, Plan plan)
 void Variant::compile() {
   if (function_) return;
   const codegen::CSource source = codegen::print_c({&plan_, 1}, device_.info().dialect());
-  const std::string key =
-      fmt::format("{}\n{}\n{}", device_.info().identity, plan_.max_registers, source.text);
+  const std::string key = device_.info().identity + "\n" + source.text;
   if (const auto binary = device_.cache().find(key))
     function_ = device_.driver().load(*binary, source.entries[0]);
   if (function_) return;
-  function_ = device_.driver().build(source.text, source.entries[0], plan_.max_registers);
+  function_ = device_.driver().build(source.text, source.entries[0]);
   if (const std::string binary = function_->binary(); !binary.empty()) device_.cache().put(key, binary);
 }
 
@@ -58,7 +57,11 @@ void Variant::bind(const LaunchArguments& arguments) {
     if (argument.role == Role::Array) {
       words_[i] = device_.pool().place(*arguments.buffers[argument.index], buffer.written).handle();
     } else if (argument.role == Role::Copy) {
-      raw_[i] = {arguments.buffers[argument.index]->read(), arguments.buffers[argument.index]->bytes()};
+      Array& table = *arguments.buffers[argument.index];
+      std::vector<std::byte>& copy = copies_[i];
+      copy.resize(copy_bytes(buffer));
+      std::copy_n(table.read(), table.bytes(), copy.data());
+      raw_[i] = {copy.data(), copy.size()};
     } else if (argument.role != Role::Partials) {
       const int number = argument.role == Role::Scratch ? scratch_count++ : 0;
       words_[i] = device_.workspace(argument.role, number, *buffer.constant_count() * byte_size(buffer.type))

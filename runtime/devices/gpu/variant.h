@@ -42,6 +42,7 @@ class Variant {
   // Of the current launch.
   int64_t groups_ = 0;
   std::vector<uint64_t> words_;  // For each argument, its handle or its number.
+  std::map<size_t, std::vector<std::byte>> copies_;
   std::vector<RawArgument> raw_;
   bool partials_are_mapped_ = false;
 };

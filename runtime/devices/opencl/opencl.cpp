@@ -155,16 +155,12 @@ class OpenClDriver final : public gpu::Driver {
     check(clFinish(queue_.get()), "finish its work");
   }
 
-  std::unique_ptr<gpu::Function> build(const std::string& source, const std::string& entry,
-                                       int max_registers) override {
+  std::unique_ptr<gpu::Function> build(const std::string& source, const std::string& entry) override {
     const char* text = source.c_str();
     cl_int status = CL_SUCCESS;
     Program program(clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
     check(status, "take a kernel's source");
-    const bool limits_registers =
-        max_registers > 0 &&
-        text_property(device_, CL_DEVICE_EXTENSIONS).find("cl_nv_compiler_options") != std::string::npos;
-    if (!builds(program, limits_registers ? fmt::format(" -cl-nv-maxrregcount={}", max_registers) : "")) {
+    if (!builds(program)) {
       fail_to_build(entry, text_of([&](auto... rest) {
                       return clGetProgramBuildInfo(program.get(), device_, CL_PROGRAM_BUILD_LOG, rest...);
                     }));
@@ -213,9 +209,8 @@ class OpenClDriver final : public gpu::Driver {
     Owned<cl_kernel, clReleaseKernel> kernel_;
   };
 
-  bool builds(const Program& program, const std::string& more_options = {}) const {
-    return clBuildProgram(program.get(), 1, &device_, (build_options_ + more_options).c_str(), nullptr,
-                          nullptr) == CL_SUCCESS;
+  bool builds(const Program& program) const {
+    return clBuildProgram(program.get(), 1, &device_, build_options_.c_str(), nullptr, nullptr) == CL_SUCCESS;
   }
 
   void enqueue(cl_kernel kernel, size_t groups, size_t threads) {

@@ -258,3 +258,27 @@ def test_the_host_reads_and_writes_parts_of_an_array_on_the_device(qc, device):
         for i = 0..999; x[5, i] = 2; tic(); end
         print parallel_do(1000, row), x[6, 6]"""
     assert qc.script(script, device=device).stdout == f"998 [2,-1000,4] {sum(range(1000)) - 1003}\n2000 6\n"
+
+
+def test_division_by_a_constant_is_correctly_rounded(run):
+    x = RANDOM.integers(0, 2**32, 400, np.uint32).view(np.float32)
+    x[:6] = [0.0, -0.0, np.inf, 1e-45, 3e38, -1e-38]
+    _, after = run(
+        "parallel_do(400, __kernel__ (pos:int) -> (y[0, pos] = x[pos] / 0.02; y[1, pos] = x[pos] / -255))",
+        *("--schedule", ROWS),
+        x=x,
+        y=np.zeros((2, 400), np.float32),
+    )
+    with np.errstate(all="ignore"):
+        expected = np.array([x / np.float32(0.02), x / np.float32(-255)])
+    np.testing.assert_array_equal(after["y"], expected)
+    np.testing.assert_array_equal(np.signbit(after["y"][:, :6]), np.signbit(expected[:, :6]))
+
+
+@pytest.mark.parametrize("device", GPUS)
+def test_whole_powers_and_logarithms_are_exact(qc, device):
+    script = """y = zeros(3, 10)
+        parallel_do(10, __kernel__ (pos:int) -> y[0..2, pos] = [2^pos, 3^pos, log10(10^pos)])
+        print y"""
+    printed = [float(word) for word in re.findall(r"[\d.]+", qc.script(script, device=device).stdout)]
+    assert printed == [2**k for k in range(10)] + [3**k for k in range(10)] + list(range(10))

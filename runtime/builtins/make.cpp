@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/lower/arithmetic.h"
+#include "compiler/lower/static_value.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/format.h"
 #include "runtime/builtins/tables.h"
@@ -72,23 +73,15 @@ Results complex_zeros(const Call& call) {
   return typed_zeros(call, rank, complex_type(call.scalar()));
 }
 
-Type element_type_named(const std::string& name, Type scalar) {
-  if (name == "int32") return Type::I32;
-  if (name == "single") return Type::F32;
-  if (name == "double") return Type::F64;
-  for (auto i = static_cast<int>(Type::I8); i <= static_cast<int>(Type::C64); ++i) {
-    if (type_name(static_cast<Type>(i), scalar) == name) return static_cast<Type>(i);
-  }
-  fail("`{}` is not a type of number, so an array cannot hold it", name);
-}
-
 // `cube[uint8](h, w, 3)` is _typed_zeros("cube", "uint8", h, w, 3).
 Results bracketed_zeros(const Call& call) {
   const std::string& kind = call.string(0);
   int rank = 1;
   while (rank < max_rank && array_kind(rank) != kind) ++rank;
   const Call sizes{call.context, kind, call.arguments.subspan(2), call.wanted, call.location};
-  return typed_zeros(sizes, rank, element_type_named(call.string(1), call.scalar()));
+  const std::optional<Type> type = lower::element_type_named(call.string(1), call.scalar());
+  if (!type) fail("`{}` is not a type of number, so an array cannot hold it", call.string(1));
+  return typed_zeros(sizes, rank, *type);
 }
 
 // What the kernel's call of rand() numbered `draw` gives on a grid of this shape.

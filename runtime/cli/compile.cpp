@@ -2,18 +2,14 @@
 #include "runtime/cli/compile.h"
 
 #include <algorithm>
-#include <set>
-#include <sstream>
 
-#include "compiler/codegen/c/spelling.h"
-#include "compiler/codegen/llvm/llvm.h"
+#include "compiler/codegen/c/source.h"
 #include "compiler/lower/static_host.h"
 #include "compiler/schedule/gpu/schedule.h"
 #include "runtime/cli/commands.h"
 #include "runtime/cli/export.h"
 #include "runtime/cli/process.h"
 #include "runtime/core/console.h"
-#include "runtime/devices/cpu/cpu.h"
 #include "runtime/io/file.h"
 
 namespace qc::cli {
@@ -55,23 +51,6 @@ std::string ir_text(Kernels kernels, const Options& options) {
   for (const lower::StaticKernel& each : kernels) {
     text += (text.empty() ? "" : "\n") +
             ir::print(transform::optimise(transform::Passes(options.tuning), each.kernel));
-  }
-  return text;
-}
-
-// The cpu device makes a module of each kernel. In one file they need names, and each declaration once.
-std::string llvm_text(Kernels kernels, const Options& options) {
-  const std::string entry = fmt::format("define void @{}", codegen::llvm::entry_name);
-  codegen::Names names;
-  std::set<std::string> declarations;
-  std::string text;
-  for (const lower::StaticKernel& each : kernels) {
-    std::istringstream module(cpu_code(each.kernel, options));
-    for (std::string line; std::getline(module, line);) {
-      if (line.starts_with(entry))
-        line.replace(0, entry.size(), "define void @" + names.take_for_kernel(each.kernel.name));
-      if (!line.starts_with("declare") || declarations.insert(line).second) text += line + "\n";
-    }
   }
   return text;
 }

@@ -47,7 +47,7 @@ std::vector<NativeKernel> native_kernels(Kernels kernels, const Options& options
 std::string llvm_text(Kernels kernels, const Options& options) {
   std::vector<NativeKernel> natives = native_kernels(kernels, options);
   codegen::Names names;
-  for (NativeKernel& native : natives) native.symbol = names.take(native.plan.kernel.name);
+  for (NativeKernel& native : natives) native.symbol = names.take_for_kernel(native.plan.kernel.name);
   return joined(natives, "");
 }
 

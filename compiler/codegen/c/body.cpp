@@ -250,7 +250,7 @@ class BodyPrinter {
     const std::string i = name(counter, "i");
     const std::string last = (*this)[inst.operands[1]].within(Rank::Sum);
     if (plan_.rolled_loops.contains(&inst)) line("#pragma unroll 1");
- line("for ({0} {1} = {2}; {1} <= {3}; ++{1}) {{", register_name(counter.type), i, text(inst.operands[0]),
+    line("for ({0} {1} = {2}; {1} <= {3}; ++{1}) {{", register_name(counter.type), i, text(inst.operands[0]),
          last);
     region(inst.regions[0], carried);
     const bool may_overflow = kernel_.range(inst.operands[1]).high >= ir::Interval::of(counter.type).high;
@@ -281,7 +281,8 @@ class BodyPrinter {
     if (!ir::is_arithmetic(inst.op)) unscheduled(inst);
     std::vector<Expression> operands;
     for (const ir::Value operand : inst.operands) operands.push_back((*this)[operand]);
-    define(result, arithmetic(kernel_, inst, operands));
+    define(result, plan_.constant_divisions.contains(&inst) ? constant_division(operands[0], inst.operands[1])
+                                                            : arithmetic(kernel_, inst, operands));
   }
 
   void effect(const ir::Inst& inst) {

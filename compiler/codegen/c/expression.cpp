@@ -175,6 +175,13 @@ Expression constant_expression(ir::Value constant) {
   return {std::move(text), rank};
 }
 
+Expression constant_division(const Expression& dividend, ir::Value divisor) {
+  const float reciprocal = 1 / static_cast<float>(divisor.number().real);
+  return {fmt::format("divide_by({}, {}, {})", dividend.text, literal(divisor),
+                      literal(ir::real(reciprocal, Type::F32))),
+          Rank::Primary, dividend.reads_memory};
+}
+
 Expression arithmetic(const ir::Kernel& kernel, const ir::Inst& inst, std::span<const Expression> operands) {
   Expression result = operation(kernel, inst, operands);
   result.reads_memory = std::ranges::any_of(operands, &Expression::reads_memory);

@@ -20,6 +20,8 @@ struct Expression {
 Expression cast(std::string_view type, const Expression& operand);
 Expression constant_expression(ir::Value constant);
 
+Expression constant_division(const Expression& dividend, ir::Value divisor);
+
 // `inst` is arithmetic, and `operands` stand for its operands.
 Expression arithmetic(const ir::Kernel& kernel, const ir::Inst& inst, std::span<const Expression> operands);
 

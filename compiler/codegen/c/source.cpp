@@ -24,18 +24,22 @@ class FilePrinter {
     text_ += "\n" + print_recipe(plan, symbols, dialect_) + heading(plan.threads);
     text_ +=
         fmt::format("{}({}) {{\n{}}}\n", entry, parameters, print_body(plan, std::move(symbols), dialect_));
-    has_atomics_ = has_atomics_ || ir::contains(plan.kernel.body, ir::Op::CompareSwap) ||
-                   (is_cuda_ && ir::contains(plan.kernel.body, ir::Op::Update));
+    if (ir::contains(plan.kernel.body, ir::Op::CompareSwap) ||
+        (is_cuda_ && ir::contains(plan.kernel.body, ir::Op::Update))) {
+      helpers_.insert(is_cuda_ ? "atomics.cuh" : "atomics.cl");
+    }
+    if (!plan.constant_divisions.empty()) helpers_.insert("division.cl");
     return entry;
   }
 
   std::string finish() const {
-    const std::string_view title =
-        is_cuda_ ? "// CUDA C, written by qc.\n"
-                 : "// OpenCL C 1.2, written by qc. Build it with -cl-fp32-correctly-rounded-divide-sqrt.\n";
-    return fmt::format("{}\n{}\n{}{}{}{}", title, prelude(is_cuda_ ? "base.cuh" : "base.cl"),
-                       prelude("integers.cl"), has_atomics_ ? "\n" : "",
-                       has_atomics_ ? prelude(is_cuda_ ? "atomics.cuh" : "atomics.cl") : "", text_);
+    std::string head =
+        is_cuda_
+            ? "// CUDA C, written by qc.\n\n"
+            : "// OpenCL C 1.2, written by qc. Build it with -cl-fp32-correctly-rounded-divide-sqrt.\n\n";
+    head += prelude(is_cuda_ ? "base.cuh" : "base.cl");
+    for (const std::string_view file : helpers_) head += fmt::format("\n{}", prelude(file));
+    return head + text_;
   }
 
  private:
@@ -70,7 +74,7 @@ class FilePrinter {
 
   Dialect dialect_;
   bool is_cuda_;
-  bool has_atomics_ = false;
+  std::set<std::string_view> helpers_{"integers.cl"};
   Names names_;
   std::string text_;
 };

@@ -55,7 +55,8 @@ struct Plan {
   };
 
   ir::Kernel kernel;  // No Position, Reduce or Modify is left, and a Fault only ends the thread.
-  std::set<const ir::Inst*> rolled_loops;  // The device's compiler is not to unroll these.
+  std::set<const ir::Inst*> rolled_loops;        // The device's compiler is not to unroll these.
+  std::set<const ir::Inst*> constant_divisions;  // These go by the reciprocal and a correction.
   std::vector<Argument> arguments;
   int threads = 1;
 

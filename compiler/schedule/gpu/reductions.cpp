@@ -2,11 +2,14 @@
 // shuffles, where the device has them; what is left goes through shared memory to one thread, which writes
 // the group's result for the host to finish. The order is fixed, so a sum is the same from run to run.
 //
-// Float sums run in double, or with Kahan's compensation on a device without doubles.
+// Float sums run in double, or with Kahan's compensation on a device without doubles. Most GPUs are
+// slow at either, so a thread with several positions first adds up to 8 terms pairwise, which rounds 3 times.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
+#include <map>
+#include <utility>
 
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/schedule.h"
@@ -20,6 +23,7 @@ using ir::Value;
 using ir::Values;
 
 constexpr int few_shares = 16;
+constexpr size_t largest_bundle = 8;
 
 // How a running result is kept: one value, or a sum and what rounding took from it.
 struct Accumulator {
@@ -51,18 +55,20 @@ struct Accumulator {
 
 class Reducer {
  public:
-  Reducer(const ir::Kernel& kernel, const Limits& limits, Plan& plan)
+  Reducer(const ir::Kernel& kernel, const Choice& choice, const Limits& limits, Plan& plan)
       : kernel_(kernel),
         limits_(limits),
         plan_(plan),
         b(kernel),
-        warp_(limits.warp > 0 && plan.threads % limits.warp == 0 ? limits.warp : 1) {}
+        warp_(limits.warp > 0 && plan.threads % limits.warp == 0 ? limits.warp : 1),
+        bundles_terms_(choice.rows * choice.columns > 1) {}
 
   ir::Kernel lower() {
     for (int output = 0; output < std::ssize(kernel_.outputs); ++output) declare(output);
+    find_bundles(kernel_.body);
     rewrite_threads(b, kernel_, [&](ir::Rewriter& r, const ir::Inst& inst) {
       if (inst.op != Op::Reduce) return r.copy(inst);
-      store(inst.index, accumulator(inst.index).step(b, load(inst.index), r[inst.operands[0]]));
+      contribute(inst, r[inst.operands[0]]);
       return Values{};
     });
     for (Batch& batch : batches_) publish(batch);
@@ -109,6 +115,30 @@ class Reducer {
 
   void store(int output, const Values& state) {
     for (size_t i = 0; i < state.size(); ++i) b.store(states_[output][i], {ir::integer(0)}, state[i]);
+  }
+
+  // A bundle is float terms of one sum that follow each other in a block.
+  void find_bundles(const ir::Block& block) {
+    std::map<int, const ir::Inst*> previous;
+    for (const auto& inst : block.insts) {
+      for (const ir::Block& region : inst->regions) find_bundles(region);
+      if (inst->op != Op::Reduce || !bundles_terms_ || inst->operands[0].type != Type::F32 ||
+          kernel_.outputs[inst->index].combine != Op::Add)
+        continue;
+      if (const ir::Inst* earlier = std::exchange(previous[inst->index], inst.get()))
+        next_in_bundle_[earlier] = inst.get();
+    }
+  }
+
+  void contribute(const ir::Inst& reduce, Value value) {
+    Values terms = std::move(waiting_[&reduce]);
+    terms.push_back(value);
+    if (next_in_bundle_.contains(&reduce) && terms.size() < largest_bundle) {
+      waiting_[next_in_bundle_[&reduce]] = std::move(terms);
+      return;
+    }
+    for (size_t i = 0; i + 1 < terms.size(); i += 2) terms.push_back(b.add(terms[i], terms[i + 1]));
+    store(reduce.index, accumulator(reduce.index).step(b, load(reduce.index), terms.back()));
   }
 
   const std::string& name(const Batch& batch) const { return kernel_.outputs[batch.outputs.front()].name; }
@@ -166,12 +196,16 @@ class Reducer {
   int warp_;
   std::vector<std::vector<int>> states_;  // For each output, the private variables that hold its state.
   std::vector<Batch> batches_;
+  bool bundles_terms_;
+  std::map<const ir::Inst*, const ir::Inst*> next_in_bundle_;
+  std::map<const ir::Inst*, Values> waiting_;
 };
 
 }  // namespace
 
-ir::Kernel lower_reductions(const ir::Kernel& kernel, const Limits& limits, Plan& plan) {
-  return Reducer(kernel, limits, plan).lower();
+ir::Kernel lower_reductions(const ir::Kernel& kernel, const Choice& choice, const Limits& limits,
+                            Plan& plan) {
+  return Reducer(kernel, choice, limits, plan).lower();
 }
 
 ir::Kernel finishing_kernel(const Plan& plan, const Argument& partials) {

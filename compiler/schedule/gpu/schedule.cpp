@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/ir/rewriter.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/transform/channels.h"
 #include "compiler/transform/unroll.h"
@@ -26,22 +25,6 @@ int64_t prime_up_to(int64_t limit) {
     if (limit % divisor == 0) return prime_up_to(limit - 1);
   }
   return limit;
-}
-
-// A GPU's own pow and log10 can miss a whole result, such as that of 10^3, which floor() would show.
-Kernel keep_whole_results(const Kernel& kernel) {
-  return ir::rewrite(kernel, [](ir::Rewriter& r, const ir::Inst& inst) {
-    if ((inst.op != Op::Log10 && inst.op != Op::Pow) || inst.result().type != Type::F32) return r.copy(inst);
-    ir::Builder& b = r.b;
-    const auto in_double = [&] {
-      ir::Values operands = r[inst.operands];
-      for (ir::Value& operand : operands) operand = b.convert(operand, Type::F64);
-      return ir::Values{b.convert(r.copy(inst, operands)[0], Type::F32)};
-    };
-    if (inst.op == Op::Log10) return in_double();
-    const ir::Value halves = b.add(r[inst.operands[1]], r[inst.operands[1]]);
-    return b.branch(b.op(Op::Eq, b.op(Op::Floor, halves), halves), in_double, [&] { return r.copy(inst); });
-  });
 }
 
 // About how many instructions the device's compiler makes of it.
@@ -160,7 +143,7 @@ Kernel Scheduler::lower(const Choice& choice, Plan& plan) const {
   step(!histograms.empty(), "histograms",
        [&](const Kernel& k) { return privatise_histograms(k, histograms, plan); });
   step(!kernel.outputs.empty(), "reductions",
-       [&](const Kernel& k) { return lower_reductions(k, limits_, plan); });
+       [&](const Kernel& k) { return lower_reductions(k, choice, limits_, plan); });
   step(has(Op::Fault) || has(Op::Print), "reports", [&](const Kernel& k) { return lower_reports(k, plan); });
   step(has(Op::Update) || has(Op::Modify), "atomics",
        [&](const Kernel& k) { return lower_atomics(k, limits_, plan); });
@@ -176,7 +159,10 @@ Plan Scheduler::plan(Choice choice) const {
   if (machine_size(plan.kernel) > largest_code && !is_by_hand_ && choice.shrink()) return this->plan(choice);
   list_arguments(plain_, plan);
   if (choice.vectors > 0 && passes_.is_enabled("vectors")) join_runs(choice, plan);
-  if (choice.unroll > 0) keep_loops_rolled(plan);
+  if (choice.unroll > 0) {
+    keep_loops_rolled(plan);
+    mark_constant_divisions(plan);
+  }
   return plan;
 }
 

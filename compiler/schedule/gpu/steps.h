@@ -26,7 +26,7 @@ std::vector<int> find_histograms(const ir::Kernel& kernel, const Limits& limits)
 ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>& buffers, Plan& plan);
 
 // reductions.cpp: outputs are combined in each thread, then in its warp, then in its group.
-ir::Kernel lower_reductions(const ir::Kernel& kernel, const Limits& limits, Plan& plan);
+ir::Kernel lower_reductions(const ir::Kernel& kernel, const Choice& choice, const Limits& limits, Plan& plan);
 
 // reports.cpp: faults and printed lines become records in buffers.
 ir::Kernel lower_reports(const ir::Kernel& kernel, Plan& plan);
@@ -38,9 +38,14 @@ ir::Kernel spill_large_locals(const ir::Kernel& kernel, const Limits& limits, Pl
 // atomics.cpp: an update that the device has no instruction for becomes a compare-and-swap loop.
 ir::Kernel lower_atomics(const ir::Kernel& kernel, const Limits& limits, const Plan& plan);
 
-// loops.cpp: the schedule has unrolled what its budget allows. If the device's compiler unrolled the border too,
-// the interior would pay with registers. No rewriting may follow.
+// loops.cpp: the schedule has unrolled what its budget allows. If the device's compiler unrolled the border
+// too, the interior would pay with registers. No rewriting may follow.
 void keep_loops_rolled(Plan& plan);
+
+// arithmetic.cpp: pow and log10 run in double where a whole result is at stake; and a division by a constant
+// takes three multiplications, after which no rewriting may follow.
+ir::Kernel keep_whole_results(const ir::Kernel& kernel);
+void mark_constant_divisions(Plan& plan);
 
 // runs.cpp: aligned accesses of adjacent elements become one. No rewriting may follow.
 void join_runs(const Choice& choice, Plan& plan);

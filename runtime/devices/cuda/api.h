@@ -35,8 +35,8 @@ enum class Attribute : int {
   X(cuDeviceTotalMem_v2, size_t* bytes, int device)                                                         \
   X(cuDevicePrimaryCtxRetain, Object* context, int device)                                                  \
   X(cuDevicePrimaryCtxRelease_v2, int device)                                                               \
-  X(cuCtxPushCurrent_v2, Object context)                                                                    \
-  X(cuCtxPopCurrent_v2, Object* context)                                                                    \
+  X(cuCtxGetCurrent, Object* context)                                                                       \
+  X(cuCtxSetCurrent, Object context)                                                                        \
   X(cuStreamSynchronize, Object stream)                                                                     \
   X(cuMemAlloc_v2, Address* address, size_t bytes)                                                          \
   X(cuMemFree_v2, Address address)                                                                          \
@@ -70,12 +70,21 @@ const Api& api();
 // Makes a context current for a while. The thread may belong to a program with a context of its own.
 class Current {
  public:
-  explicit Current(Object context) { api().cuCtxPushCurrent_v2(context); }
+  explicit Current(Object context) {
+    api().cuCtxGetCurrent(&other_);
+    if (other_ == context) {
+      other_ = nullptr;
+    } else {
+      api().cuCtxSetCurrent(context);
+    }
+  }
   Current(const Current&) = delete;
   ~Current() {
-    Object popped = nullptr;
-    api().cuCtxPopCurrent_v2(&popped);
+    if (other_) api().cuCtxSetCurrent(other_);
   }
+
+ private:
+  Object other_ = nullptr;
 };
 
 }  // namespace qc::cuda

@@ -9,6 +9,7 @@ typedef unsigned long ulong;
 #define NAN __int_as_float(0x7fffffff)
 #endif
 #define HELPER static __device__ __forceinline__
+#define SELDOM static __device__ __attribute__((noinline))
 
 template <class To, class From>
 HELPER To with_bits_of(From from) {

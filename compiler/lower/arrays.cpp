@@ -170,7 +170,7 @@ Symbol Arrays::in_memory(const Symbol& symbol) {
 Symbol Arrays::map(Fn fn, const std::vector<Symbol>& arguments) {
   Shape shape;
   for (const Symbol& argument : arguments) shape = broadcast(shape, fixed_shape(argument));
-  return build(shape, [&](Value offset) {
+  Symbol result = build(shape, [&](Value offset) {
     std::vector<Element> elements;
     for (const Symbol& argument : arguments) {
       const Shape own = aligned(fixed_shape(argument), shape);
@@ -182,6 +182,9 @@ Symbol Arrays::map(Fn fn, const std::vector<Symbol>& arguments) {
     }
     return apply(b, fn, elements, scalar_);
   });
+  result.widens = result.is(Kind::Number) || result.type == Type::Bool ||
+                  (fn < Fn::ToInt && std::ranges::all_of(arguments, &Symbol::widens));
+  return result;
 }
 
 Element Arrays::fold(Fn fn, Element start, int64_t count, const Maker& make) {

@@ -22,6 +22,7 @@ class Arrays {
   Arrays(ir::Builder& builder, Inputs& inputs, Type scalar, bool is_host)
       : b(builder), inputs_(inputs), scalar_(scalar), is_host_(is_host) {}
 
+  bool is_host() const { return is_host_; }
   ir::Value extent(const Symbol& symbol, int dimension);
   bool has_extent_one(const Symbol& symbol, int dimension);
   Shape fixed_shape(const Symbol& symbol);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "compiler/lower/lowering.h"
 #include "compiler/sema/overloads.h"
@@ -41,7 +42,7 @@ Symbol Lowering::coerce(Symbol value, const ast::TypeSpec& type, const std::stri
     const Element given = arrays.item(value, ir::integer(0));
     if (is_host_ && element == Type::I32 && is_float(given.type)) {
       b.when(b.op(Op::Ne, given.real, b.op(Op::Floor, given.real)), [&] {
-        arrays.fault({fmt::format("`{}` is declared as int, but it gets ", name), ""}, {given});
+        arrays.fault({fmt::format("`{}` is declared as int, but gets the scalar ", name), ""}, {given});
       });
     }
     return Symbol::of(convert(b, given, element));
@@ -91,7 +92,8 @@ std::vector<Symbol> Lowering::call(const ast::Expr& expr, int wanted) {
          arguments.size());
 
   for (size_t i = 1; i < expr.operands.size(); ++i)
-    arguments[i - 1].has_other_name = expr.operands[i]->kind == ExprKind::Name;
+    arguments[i - 1].has_other_name |=
+        expr.operands[i]->kind == ExprKind::Name || expr.operands[i]->kind == ExprKind::Conditional;
   return inline_call(callee, std::move(arguments), wanted);
 }
 
@@ -169,6 +171,13 @@ std::vector<Symbol> Lowering::inline_call(const Symbol& callee, std::vector<Symb
       const ast::Parameter& output = function.outputs[i];
       if (resolve(callee_frame.slots[output.slot]).is(Kind::Undefined))
         fail("`{}` never assigns its result `{}`", function.name, output.name);
+      ir::Value& defined = callee_frame.slots[output.slot].defined;
+      at(output.location, [&] {
+        b.when(is_host_ ? b.op(Op::Not, std::exchange(defined, ir::boolean(true))) : ir::boolean(false), [&] {
+          arrays.fault(
+              {fmt::format("`{}` ends without assigning its result `{}`", function.name, output.name)});
+        });
+      });
       results.push_back(coerce(variable({.kind = ExprKind::Name, .text = output.name, .slot = output.slot}),
                                output.type, output.name));
     }

@@ -22,6 +22,14 @@ bool may_leave(const ast::Body& body, bool break_counts) {
   });
 }
 
+// Host code can tell a number from a vector of equal items. A 0 passes, as in `total += c ? v : 0`.
+bool differ_in_shape(const Symbol& one, const Symbol& two) {
+  if (one.is(Kind::Number) == two.is(Kind::Number) || !one.has_elements() || !two.has_elements())
+    return false;
+  const Element number = (one.is(Kind::Number) ? one : two).items[0];
+  return !number.is_constant() || number.number().is_true();
+}
+
 }  // namespace
 
 Symbol Lowering::branch(Value condition, const Side& then, const Side& otherwise) {
@@ -42,8 +50,13 @@ Symbol Lowering::branch(Value condition, const Side& then, const Side& otherwise
   std::map<size_t, Symbol> forms;
   for (size_t slot = 0; slot < after[0].size(); ++slot) {
     if (after[0][slot] == after[1][slot]) continue;
+    const bool is_assigned_twice =
+        slot == before.size() || (after[0][slot] != before[slot] && after[1][slot] != before[slot]);
     for (auto& slots : after) slots[slot] = resolve(slots[slot]);
     forms[slot] = merger_.form(after[0][slot], after[1][slot]);
+    if (is_host_ && is_assigned_twice && !forms[slot].is(Kind::Conflict) &&
+        differ_in_shape(after[0][slot], after[1][slot]))
+      forms[slot] = {.kind = Kind::Conflict, .text = "a number on one path and a vector on another"};
   }
   for (int side = 0; side < 2; ++side) {
     b.enter(inst.regions[side], false);

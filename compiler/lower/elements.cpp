@@ -143,7 +143,8 @@ void Arrays::write(Symbol& symbol, const Values& indices, const Naming& naming, 
   if (is_host_ && symbol.has_other_name)
     fail("it writes to `{}`, a short vector that has a second name", naming.name);
   // As on the host, a vector of ints takes a scalar without loss; one made as uint8, say, keeps its type.
-  const bool widens = symbol.type == Type::Bool || symbol.type == Type::I32 || is_complex(type);
+  const bool widens =
+      is_host_ ? symbol.widens : symbol.type == Type::Bool || symbol.type == Type::I32 || is_complex(type);
   if (widens) symbol.type = holding(symbol.type, type);
   for (Element& item : symbol.items) item = convert(b, item, symbol.type);
   if (const auto offset = constant_offset(symbol.shape, indices)) {

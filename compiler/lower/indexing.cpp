@@ -128,8 +128,10 @@ Symbol Lowering::read_selection(const ast::Expr& index) {
   const Selection selection = select(array, index);
   if (selection.mask.has_elements()) refuse_mask();
   const Naming how = naming(*index.operands[0]);
-  return arrays.build(selection.shape,
-                      [&](Value offset) { return arrays.read(array, selection.indices(offset), how); });
+  Symbol part = arrays.build(
+      selection.shape, [&](Value offset) { return arrays.read(array, selection.indices(offset), how); });
+  part.widens = array.widens || part.is(Kind::Number);
+  return part;
 }
 
 void Lowering::write_selection(Symbol& whole, const ast::Expr& target, std::optional<Fn> update,

@@ -1,8 +1,10 @@
 // The library functions that kernels have built in. Others are inlined from their source like any function.
+#include <algorithm>
 #include <numbers>
 
 #include "compiler/ir/position.h"
 #include "compiler/lower/lowering.h"
+#include "compiler/lower/order.h"
 #include "compiler/lower/static_value.h"
 
 namespace qc::lower {
@@ -34,9 +36,10 @@ std::optional<Symbol> Lowering::intrinsic(const std::string& name, const std::ve
 
   const Symbol& x = arguments[0];
   if (name == "assert" && count <= 2) {
-    const Symbol message =
-        count == 2 ? arguments[1] : Symbol{.kind = Kind::String, .text = "assertion failed"};
-    b.when(b.op(Op::Not, reduce("all", {x})->items[0].real), [&] { report(Op::Fault, {message}); });
+    std::vector message{
+        Symbol{.kind = Kind::String, .text = count == 2 ? "assertion failed:" : "assertion failed"}};
+    if (count == 2) message.push_back(arguments[1]);
+    b.when(b.op(Op::Not, reduce("all", {x})->items[0].real), [&] { report(Op::Fault, message); });
     return Symbol{};
   }
   if (!x.has_elements()) return std::nullopt;
@@ -59,6 +62,14 @@ std::optional<Symbol> Lowering::intrinsic(const std::string& name, const std::ve
   if (name == "ndims" && x.rank() > 0) return Symbol::of(ir::integer(x.rank()));
   if (name == "copy")
     return arrays.build(arrays.fixed_shape(x), [&](Value offset) { return arrays.item(x, offset); });
+  if ((name == "sort" || name == "median") && !is_complex(x.type)) {
+    const Shape shape = arrays.fixed_shape(x);
+    const bool is_vector = std::ranges::max(shape.extents) == shape.count();
+    if (shape.count() < 1 || shape.count() > most_sorted || (name == "sort" && !is_vector))
+      fail("in a kernel, `{}` takes a vector of 1 to {} numbers", name, most_sorted);
+    const std::vector<Element> items = arrays.in_registers(x).items;
+    return name == "sort" ? arrays.of_items(shape, sorted(b, items)) : Symbol::of(median(b, items, scalar_));
+  }
   if (name == "transpose" && x.rank() <= 2) {
     const Symbol matrix = *arrays.with_rank(x, 2);
     const Shape shape{arrays.fixed_shape(matrix)[1], arrays.fixed_shape(matrix)[0]};
@@ -110,7 +121,8 @@ std::optional<Symbol> Lowering::make_array(const std::string& name, const std::v
   if (name == "cvec" || name == "cmat" || name == "ccube") return filled(complex_type(scalar_), arguments, 0);
   if (name == "ivec") return filled(Type::I32, arguments, 0);
   if (name == "ones") return filled(scalar_, arguments, 1);
-  if (name == "uninit") return filled(scalar_, arguments, std::nullopt);
+  // In a host loop, the stores show which iterations share the array.
+  if (name == "uninit") return filled(scalar_, arguments, is_host_ ? std::optional(0) : std::nullopt);
   if (is_host_ || (name != "shared" && name != "shared_zeros")) return std::nullopt;
   if (b.kernel().block.empty()) fail("`{}` needs a kernel that is launched in blocks", name);
   Symbol tile = filled(scalar_, arguments, std::nullopt, ir::Space::Shared);
@@ -121,6 +133,7 @@ std::optional<Symbol> Lowering::make_array(const std::string& name, const std::v
 Symbol Lowering::filled(Type type, std::span<const Symbol> sizes, std::optional<int> value, ir::Space space) {
   const Shape shape = shape_argument(sizes);
   Symbol array = arrays.allocate("local", type, shape, space);
+  array.widens = false;
   arrays.each(value ? shape.count() : 0, [&](Value offset) {
     arrays.write(array, arrays.coordinates(shape, offset), {}, std::nullopt, integer(*value));
   });

@@ -125,6 +125,7 @@ class Lowering {
   void report(ir::Op op, const std::vector<Symbol>& arguments);
 
   void execute(const ast::Stmt& stmt);
+  void note_sharing(const ast::Expr& source, Symbol& value);
   void update_variable(const ast::Stmt& stmt);
   void unpack(const ast::Stmt& stmt);
   void match(const ast::Stmt& stmt, const Symbol& subject, size_t arm);

@@ -44,6 +44,7 @@ Symbol Merger::form(const Symbol& first, const Symbol& second) {
   Symbol merged =
       arrays_.of_items(shape, std::vector(shape.count(), Element::of(Number::of_integer(0, type))));
   merged.defined = ir::boolean(!second.is(Kind::Undefined) && first.defined.is(1) && second.defined.is(1));
+  merged.widens = !arrays_.is_host() || (first.widens && other.widens);
   merged.has_other_name =
       first.has_other_name || other.has_other_name || first.is(Kind::Array) || other.is(Kind::Array);
   return merged;

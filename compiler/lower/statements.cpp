@@ -51,10 +51,7 @@ void Lowering::execute(const ast::Stmt& stmt) {
     case StmtKind::Expression: return run_result(*stmt.value);
     case StmtKind::Assign: {
       Symbol value = evaluate(*stmt.value);
-      if (is_host_ && value.is(Kind::Vector) && stmt.value->kind == ExprKind::Name &&
-          stmt.targets[0]->kind == ExprKind::Name) {
-        value.has_other_name = frame().slots[stmt.value->slot].has_other_name = true;
-      }
+      if (stmt.targets[0]->kind == ExprKind::Name) note_sharing(*stmt.value, value);
       return assign(*stmt.targets[0], std::nullopt, value);
     }
     case StmtKind::Update:
@@ -80,6 +77,19 @@ void Lowering::execute(const ast::Stmt& stmt) {
       return;
     case StmtKind::Try: fail("`try` works on the host only");
     case StmtKind::Import: fail("`import` works on the host only");
+  }
+}
+
+// On the host, `value` may be the very array that a variable in `source` holds.
+void Lowering::note_sharing(const ast::Expr& source, Symbol& value) {
+  if (!is_host_ || !value.is(Kind::Vector)) return;
+  if (source.kind == ExprKind::Name && source.slot >= 0) {
+    Symbol& held = frame().slots[source.slot];
+    value.has_other_name = true;
+    held.has_other_name = held.is(Kind::Vector);
+  } else if (source.kind == ExprKind::Conditional ||
+             (source.kind == ExprKind::Call && value.has_other_name)) {
+    for (size_t i = 1; i < source.operands.size(); ++i) note_sharing(*source.operands[i], value);
   }
 }
 
@@ -149,6 +159,10 @@ void Lowering::unpack(const ast::Stmt& stmt) {
     for (const Element& item : arrays.in_registers(vector).items) values.push_back(Symbol::of(item));
   }
   if (values.size() < wanted) fail("{} values are needed, but this gives {}", wanted, values.size());
+  for (size_t i = 0; i < wanted; ++i)
+    note_sharing(
+        source.kind == ExprKind::Vector && source.operands.size() == wanted ? *source.operands[i] : source,
+        values[i]);
   for (size_t i = 0; i < wanted; ++i) assign(*stmt.targets[i], std::nullopt, values[i]);
 }
 

@@ -27,6 +27,7 @@ struct Symbol {
   Shape shape;
   ir::Value defined = ir::boolean(true);  // False where the path taken has not assigned it.
   bool has_other_name = false;            // In host code that would share it, which registers cannot.
+  bool widens = true;  // In host code: it comes of literals, so it takes any value without loss.
 
   int buffer = -1;
   Type stored = Type::I32;

@@ -209,7 +209,7 @@ Value LoopCode::exported(const lower::LoweredLoop::Export& variable, std::span<c
   if (form.is(lower::Symbol::Kind::Number)) return item();
   auto vector = std::make_shared<Array>(form.type, form.shape);
   for (int64_t i = 0; i < vector->count(); ++i) vector->set(i, item());
-  vector->widens = form.type == Type::I32 || form.type == Type::Bool;
+  vector->widens = form.widens;
   return vector;
 }
 

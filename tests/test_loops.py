@@ -1,5 +1,8 @@
 """How host loops run: the verdicts of --explain, and that compiled loops mean what interpreted ones do."""
 
+# The table has one program a line.
+# ruff: noqa: E501
+
 import re
 
 import numpy as np
@@ -66,6 +69,9 @@ LOOPS = {
     "median_filter": ("a[9,9] = nan\nfor i = 1..n-3; for j = 1..n-3; b[i,j] = median(a[i-1..i+1, j-1..j+1]) + median(a[i, j-1..j+2]); end; end\nprint b", "parallel"),
     "sorted_rows": ("a[9,3] = nan\nfor i = 0..n-1; b[i,0..10] = sort(a[i,0..10]); end\nprint b", "parallel"),
     "failed_assertion": ('try\nfor i = 0..n-1; assert(x[i] < 10, "too big"); end\ncatch e; print e; endtry', "parallel"),
+    "random_numbers": ("seed(3); f = () -> rand() + rand(2)[1]\nfor i = 0..n-1; for j = 0..n-1; b[i,j] = floor(99 * f()); end; end\nprint b, rand()", r"parallel.*\[80,80\]"),
+    "random_numbers_at_times": ("seed(3)\nfor i = 0..n-1; if rand() < 0.5; y[i] = round(3 * randn()); end; end\nprint y, rand()", "serial.*`rand`"),
+    "long_operations_in_order": ("for t = 1..3; a[0..9,:] = a[1..10,:] + 1; end\nprint a", "interpreted|serial: runs"),
     "read_by_the_next_round": ("k = 0; for t = 0..2; print k\nfor i = 0..n-1; k = i + t; end\nend", None),
     "read_by_catch": ('try\nfor i = 0..n-1; k = x[i]; end\nerror("stop"); catch; print k; endtry', "parallel|serial"),
     "error_is_caught": ("s = 0; try\nfor i = 0..n-1; s += i; y[i] = x[2*i]; end\ncatch e; print e; endtry; print s, i, y", "parallel"),

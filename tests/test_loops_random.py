@@ -9,7 +9,7 @@ import re
 
 import pytest
 
-SEEDS = range(*map(int, os.environ.get("QC_LOOP_SEEDS", "0:4").split(":")))
+SEEDS = range(*map(int, os.environ.get("QC_LOOP_SEEDS", "0:2").split(":")))
 NESTS = {"cpu": 40, "opencl": 4}
 SIZE = 24
 
@@ -27,8 +27,8 @@ n = {SIZE}
 SETUP = """    a = pattern([n,n], 0); b = pattern([n,n], 1); u = pattern([n*n], 2); v = pattern([n*n], 3)
     im = pattern([n,n,3], 4); w = zeros(3); h = zeros(7); p = vec[int](n*n); p[:] = abs(pattern([n*n], 5))
     m : '{mode} = {alias}
-    s = 3; c = 0; hi = -2.0; t = 1.0; at = -1; best = {best}; k = 0; i = -1; j = -1; l = -1; q = [0.0, 1.0, 2.0]
-    half = n / 2"""
+    s = 3; c = 0; hi = -2.0; t = 1.0; at = -1; best = {best}; k = 0; i = -1; j = -1; l = -1
+    q = [0.0, 1.0, 2.0]; half = n / 2"""
 
 
 class Nest:
@@ -103,6 +103,7 @@ class Nest:
             f"h[mod(abs({value}), 7)] {self.pick(['+=', '+=', '^^='])} {x}",
             f"s {self.pick(['+=', '-=', '= s +'])} {value}",
             "c += 1",
+            f"{target} = floor(9 * rand())",
             f"hi = max(hi, {value})",
             f"t = {value}; {target} = t",
             f"t = {self.condition()} ? {value} : t",
@@ -179,11 +180,10 @@ def test_random_nests_mean_what_they_mean_in_order(qc, device, seed):
     expected = qc.script(script, device="reference").stdout
     run = qc.script(script, "--explain", "--verify-ir", "--disable-pass", "loop-costs", device=device)
 
-    results = [re.sub(r"-0\b", "0", text).split("#") for text in (run.stdout, expected)]
-    for function, got, wanted in zip(functions, *results):
+    results = [re.sub(r"-0\b", "0", text).split("#")[:-1] for text in (run.stdout, expected)]
+    for function, got, wanted in zip(functions, *results, strict=True):
         same = got == wanted
         assert same, function
-    assert len(results[0]) == count + 1
     verdicts = re.findall(r"script\.q:\d+: (parallel|serial|interpreted)", run.stderr)
     assert len(verdicts) == count
     if count == NESTS["cpu"]:

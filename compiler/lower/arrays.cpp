@@ -117,6 +117,7 @@ void Arrays::each(int64_t count, const std::function<void(Value)>& visit) {
     for (int64_t i = 0; i < count; ++i) visit(ir::integer(i));
     return;
   }
+  longest_operation_ = std::max(longest_operation_, count);
   // The interpreter runs such operations as kernels of their own.
   if (is_host_ && count > most_in_host_loop) fail("it works on {} elements at once", count);
   if (count > ir::Interval::of(Type::I32).high) fail("{} elements are too many for one position", count);

@@ -54,6 +54,7 @@ class Arrays {
     if (is_host_) copied_.insert(buffer);
   }
   const std::set<int>& copied() const { return copied_; }
+  int64_t longest_operation() const { return longest_operation_; }
 
   void fault(std::vector<std::string> pieces, const std::vector<Element>& values = {});
   // Adds a Message site, and gives the values to pass for it.
@@ -73,6 +74,7 @@ class Arrays {
   Type scalar_;
   bool is_host_;
   std::set<int> copied_;
+  int64_t longest_operation_ = 0;
 };
 
 // The operation by which `fn` may update an element or an output in any order; Sub adds the negative.

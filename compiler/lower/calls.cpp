@@ -154,6 +154,7 @@ std::vector<Symbol> Lowering::inline_call(const Symbol& callee, std::vector<Symb
 
   Frame callee_frame(function);
   bind_captures(callee_frame, callee, overload);
+  callee_frame.flag(Frame::SeedsTaken) = frame().flag(Frame::SeedsTaken);
   std::vector<Symbol> results;
   within(callee_frame, [&] {
     for (size_t i = 0; i < function.parameters.size(); ++i) {
@@ -182,6 +183,7 @@ std::vector<Symbol> Lowering::inline_call(const Symbol& callee, std::vector<Symb
                                output.type, output.name));
     }
   });
+  frame().flag(Frame::SeedsTaken) = callee_frame.flag(Frame::SeedsTaken);
   if (wanted > 0 && results.empty()) fail("`{}` gives no value", function.name);
   return results;
 }

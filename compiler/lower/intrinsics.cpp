@@ -111,10 +111,7 @@ Shape Lowering::shape_argument(std::span<const Symbol> sizes) {
 }
 
 std::optional<Symbol> Lowering::make_array(const std::string& name, const std::vector<Symbol>& arguments) {
-  if (name == "rand" || name == "randn") {
-    if (is_host_) fail("it draws random numbers, whose order matters");
-    return arrays.build(shape_argument(arguments), [&](Value) { return random_number(name == "randn"); });
-  }
+  if (name == "rand" || name == "randn") return random_array(shape_argument(arguments), name == "randn");
   if (arguments.empty()) return std::nullopt;
   if (name == "zeros" || name == "vec" || name == "mat" || name == "cube")
     return filled(scalar_, arguments, 0);
@@ -151,38 +148,30 @@ std::optional<Symbol> Lowering::typed_zeros(const ast::Expr& maker, const std::v
                                                                     : std::nullopt;
 }
 
-// An insertion network, which has no branches. NaN goes last.
-Symbol Lowering::sorted(const Symbol& vector) {
-  if (arrays.fixed_shape(vector).count() > Arrays::most_in_registers)
-    fail("a kernel sorts at most {} numbers at once", Arrays::most_in_registers);
-  const auto compute = [&](Fn fn, auto... operands) {
-    return apply(b, fn, std::array{operands...}, scalar_);
-  };
-  Symbol result = arrays.in_registers(vector);
-  for (size_t next = 1; next < result.items.size(); ++next) {
-    for (size_t i = next; i > 0; --i) {
-      const Element left = result.items[i - 1];
-      const Element right = result.items[i];
-      const Element swaps = compute(Fn::Or, compute(Fn::Lt, right, left), compute(Fn::IsNan, left));
-      result.items[i - 1] = compute(Fn::Select, swaps, right, left);
-      result.items[i] = compute(Fn::Select, swaps, left, right);
-    }
+// A position counts its draws from the launch's seed. Host code takes a new seed at each call.
+Symbol Lowering::random_array(const Shape& shape, bool is_normal) {
+  Value seed = inputs.seed();
+  if (is_host_) {
+    Symbol& taken = frame().flag(Frame::SeedsTaken);
+    const Value count = b.name(b.convert(taken.items[0].real, Type::I64), "rand");
+    seed = b.add(seed, count);
+    taken = Symbol::of(b.add(count, 1));
   }
-  return result;
-}
-
-Element Lowering::random_number(bool is_normal) {
-  const auto uniform = [&] {
+  const auto uniform = [&](Value offset, int which) {
+    if (is_host_) return random_uniform(b, seed, b.convert(offset, Type::I64), ir::integer(which), scalar_);
     const Value draw = arrays.item(draws_, ir::integer(0)).real;
     arrays.write(draws_, {ir::integer(0)}, {}, Fn::Add, integer(1));
-    return random_uniform(b, inputs.seed(), ir::position_rank(b), draw, scalar_);
+    return random_uniform(b, seed, ir::position_rank(b), draw, scalar_);
   };
-  const Value first = uniform();
-  if (!is_normal) return Element::of(first);
-  // Box and Muller.
-  const Value radius =
-      b.op(Op::Sqrt, b.mul(ir::real(-2, scalar_), b.op(Op::Log, b.sub(ir::real(1, scalar_), first))));
-  return Element::of(b.mul(radius, b.op(Op::Cos, b.mul(uniform(), ir::real(2 * std::numbers::pi, scalar_)))));
+  return arrays.build(shape, [&](Value offset) {
+    const Value first = uniform(offset, 0);
+    if (!is_normal) return Element::of(first);
+    // Box and Muller.
+    const Value radius =
+        b.op(Op::Sqrt, b.mul(ir::real(-2, scalar_), b.op(Op::Log, b.sub(ir::real(1, scalar_), first))));
+    return Element::of(
+        b.mul(radius, b.op(Op::Cos, b.mul(uniform(offset, 1), ir::real(2 * std::numbers::pi, scalar_)))));
+  });
 }
 
 std::optional<Symbol> Lowering::reduce(const std::string& name, const std::vector<Symbol>& arguments) {
@@ -213,15 +202,6 @@ std::optional<Symbol> Lowering::reduce(const std::string& name, const std::vecto
   if (name == "min" || name == "max") {
     if (arrays.fixed_shape(x).count() == 0) fail("`{}` of an empty array has no value", name);
     return Symbol::of(fold(name == "min" ? Fn::Min : Fn::Max, arrays.item(x, ir::integer(0)), x));
-  }
-  if (name == "sort" && x.rank() == 1) return sorted(x);
-  if (name == "median" && arrays.fixed_shape(x).count() > 0) {
-    const std::vector<Element> items = sorted(x).items;
-    const Element low = compute(Fn::ToScalar, items[(items.size() - 1) / 2]);
-    const Element middle = items.size() % 2
-                               ? items[items.size() / 2]
-                               : compute(Fn::Div, compute(Fn::Add, low, items[items.size() / 2]), integer(2));
-    return Symbol::of(compute(Fn::Select, compute(Fn::IsNan, items.back()), items.back(), middle));
   }
   if (name != "norm" || !arrays.with_rank(x, 1)) return std::nullopt;
   const Symbol lengths = arrays.map(Fn::Abs, {is_integer(x.type) ? arrays.map(Fn::ToScalar, {x}) : x});

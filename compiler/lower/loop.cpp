@@ -34,13 +34,17 @@ class LoopLowering : public Lowering {
       marks_[slot] = frame_.slots.size();
       frame_.slots.push_back(Symbol::of(ir::boolean(false)));
     }
+    frame_.flag(Frame::SeedsTaken) = Symbol::of(ir::zero(Type::I64));
     within(frame_, [&] {
       run(request_.loop);
       for (const auto& [slot, mark] : marks_) hand_on(slot, frame_.slots[mark].items[0].real);
       const Value returned = frame_.flag(Frame::Returning).items[0].real;
       if (!returned.is(0)) result_.returned = output("returned", returned);
+      const Value seeds = frame_.flag(Frame::SeedsTaken).items[0].real;
+      if (!seeds.is(0)) result_.seeds_taken = output("seeds_taken", seeds);
     });
     static_cast<Lowered&>(result_) = inputs.finish();
+    result_.longest_operation = arrays.longest_operation();
     for (const int buffer : arrays.copied()) {
       const ir::Buffer& array = result_.kernel.buffers[buffer];
       if (array.space == ir::Space::Global && array.written)

@@ -32,7 +32,10 @@ struct LoweredLoop : Lowered {
     int mark;
   };
   std::vector<Export> exports;
-  int returned = -1;  // The output that says whether a `return` ended the loop.
+  int returned = -1;     // The output that says whether a `return` ended the loop.
+  int seeds_taken = -1;  // The one that counts the calls of `rand` and `randn`.
+
+  int64_t longest_operation = 0;  // The most elements that one operation on whole arrays or slices takes.
 
   // The loops that have {!parallel for} or {!serial for}.
   std::vector<std::pair<Location, ast::LoopOrder>> orders;

@@ -12,8 +12,9 @@ namespace qc::lower {
 
 // The variables of one inlined call.
 struct Frame {
-  // Flags after the function's own slots: `break`, `continue` and `return` are written as values.
-  enum Flag { Skipping, Breaking, Returning, flag_count };
+  // Flags after the function's own slots: `break`, `continue` and `return` are written as values. In host
+  // code, SeedsTaken counts the calls of `rand` and `randn`.
+  enum Flag { Skipping, Breaking, Returning, SeedsTaken, flag_count };
 
   explicit Frame(const ast::Function& function);
   Symbol& flag(Flag which) { return slots[function.slot_names.size() + which]; }
@@ -117,11 +118,10 @@ class Lowering {
   Symbol filled(Type type, std::span<const Symbol> sizes, std::optional<int> value,
                 ir::Space space = ir::Space::Private);
   std::optional<Symbol> typed_zeros(const ast::Expr& maker, const std::vector<Symbol>& sizes);
-  Symbol sorted(const Symbol& vector);
   std::optional<Symbol> reduce(const std::string& name, const std::vector<Symbol>& arguments);
   Symbol size_of(const std::vector<Symbol>& arguments, int wanted);
   Shape shape_argument(std::span<const Symbol> sizes);
-  Element random_number(bool is_normal);
+  Symbol random_array(const Shape& shape, bool is_normal);
   void report(ir::Op op, const std::vector<Symbol>& arguments);
 
   void execute(const ast::Stmt& stmt);

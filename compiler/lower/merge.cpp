@@ -8,6 +8,8 @@ namespace {
 using Kind = Symbol::Kind;
 
 constexpr int64_t most_carried = 256;
+// Host code has the interpreter to fall back on, which is better than compiling for a long time.
+constexpr int64_t most_carried_by_host = 64;
 
 Symbol conflict(const Symbol& first, const Symbol& second) {
   const bool alike = first.description() == second.description();
@@ -38,7 +40,9 @@ Symbol Merger::form(const Symbol& first, const Symbol& second) {
   const Shape one = arrays_.fixed_shape(first);
   const Shape two = arrays_.fixed_shape(other);
   const Shape shape = one.rank == 0 ? two : one;
-  if ((two.rank > 0 && two != shape) || shape.count() > most_carried) return conflict(first, second);
+  if ((two.rank > 0 && two != shape) ||
+      shape.count() > (arrays_.is_host() ? most_carried_by_host : most_carried))
+    return conflict(first, second);
 
   const Type type = first.type == other.type ? first.type : common_type(first.type, other.type);
   Symbol merged =

@@ -7,8 +7,6 @@ namespace {
 
 using namespace ir;
 
-constexpr int64_t most_promoted = 256;
-
 std::optional<int64_t> constant_offset(const Kernel& kernel, const Inst& access) {
   const Buffer& buffer = kernel.buffers[access.index];
   const std::span<const Value> indices = kernel.indices(access);

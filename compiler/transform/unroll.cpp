@@ -5,6 +5,7 @@
 
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/transform/registers.h"
 
 namespace qc::transform {
 namespace {
@@ -107,7 +108,7 @@ Kernel unroll_short_loops(const Kernel& kernel) {
   const auto once = [](const Kernel& source) {
     return unroll(source, [&](const Inst& loop, int64_t rounds, int64_t size) {
       return (rounds <= most_channels && size <= channel_budget) ||
-             (size <= register_budget && indexes_private_array(source, loop));
+             (size <= register_budget && rounds <= most_promoted && indexes_private_array(source, loop));
     });
   };
   // Unrolling an outer loop can give an inner one, as in a sort, its constant bounds.

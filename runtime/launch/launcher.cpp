@@ -199,6 +199,8 @@ void Launcher::seed(int64_t seed) {
 
 int64_t Launcher::next_seed() { return static_cast<int64_t>(state_->seed++); }
 
+uint64_t& Launcher::seed_counter() { return state_->seed; }
+
 void Launcher::explain(Location location, std::string_view verdict, std::string_view detail) {
   if (!state_->options.explain || !location || location.file->is_library) return;
   if (!state_->explained.emplace(location.file, location.line, location.column).second) return;

@@ -44,6 +44,8 @@ class Launcher {
   void seed(int64_t seed);
   // The seed for one launch or host draw that uses random numbers.
   int64_t next_seed();
+  // The same, for code that takes many seeds and counts them itself.
+  uint64_t& seed_counter();
 
   // Under --explain, writes "FILE:LINE: verdict: detail" the first time that a place in the user's files
   // asks.

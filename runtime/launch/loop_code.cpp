@@ -213,11 +213,16 @@ Value LoopCode::exported(const lower::LoweredLoop::Export& variable, std::span<c
   return vector;
 }
 
-bool LoopCode::run(std::span<Value> slots) {
+bool LoopCode::run(std::span<Value> slots, uint64_t& seed) {
+  for (size_t i = 0; i < lowered_.params.size(); ++i) {
+    if (lowered_.params[i].kind == lower::ParamSource::Kind::Seed)
+      params_[i].integer = binding_.params[i].integer = static_cast<int64_t>(seed);
+  }
   const std::vector<Number> outputs = verdict_.plan.axes.empty() ? launch() : run_in_parallel();
   for (const lower::LoweredLoop::Export& variable : lowered_.exports) {
     if (outputs[variable.mark].is_true()) slots[variable.slot] = exported(variable, outputs);
   }
+  if (lowered_.seeds_taken >= 0) seed += outputs[lowered_.seeds_taken].integer;
   return lowered_.returned >= 0 && outputs[lowered_.returned].is_true();
 }
 

@@ -21,6 +21,7 @@ class LoopCode {
   // Whether the code fits these values, which must stay in place until the run ends.
   bool bind(std::span<const Value> roots, Globals& globals);
   const Binding& binding() const { return binding_; }
+  const lower::LoweredLoop& lowered() const { return lowered_; }
 
   // Whether the numbers that the last verdict rests on are unchanged.
   bool has_verdict() const;
@@ -30,7 +31,7 @@ class LoopCode {
   // Finds the kernel for the verdict. Returns null if there is none yet and `may_compile` is false.
   const Executable* prepare(Device& device, bool may_compile);
   // Assigns the variables that later code reads. Returns whether a `return` ended the loop.
-  bool run(std::span<Value> slots);
+  bool run(std::span<Value> slots, uint64_t& seed);
 
  private:
   struct Compiled {

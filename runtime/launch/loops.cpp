@@ -22,6 +22,9 @@ constexpr double launch_work = 100'000;
 // A GPU is no faster than one core on so few positions.
 constexpr int64_t few_positions = 32;
 
+// On more elements, an operation is faster as a fused kernel than as part of a loop that runs in order.
+constexpr int64_t longest_scalar_operation = 256;
+
 constexpr size_t most_lowerings = 16;
 constexpr int64_t longest_patience = 1 << 16;
 
@@ -180,25 +183,17 @@ LoopCode& LoopRun::lower(std::span<const Value> roots) {
   }
 }
 
-LoopCode* LoopRun::find_code(std::span<const Value> roots) {
+LoopCode& LoopRun::find_code(std::span<const Value> roots) {
   std::list<LoopCode>& known = record_->lowerings;
   for (auto code = known.begin(); code != known.end(); ++code) {
     if (!code->bind(roots, loops_.globals_)) continue;
     known.splice(known.begin(), known, code);
-    return &known.front();
+    return known.front();
   }
-  try {
-    LoopCode& code = lower(roots);
-    if (!code.bind(roots, loops_.globals_))
-      throw std::logic_error("a loop does not fit the values that it was lowered for");
-    return &code;
-  } catch (Error& error) {
-    const Location at = error.first().location;
-    record_->refusal =
-        error.first().message +
-        (at && at.line != loop_.location.line ? " (" + line_text(at, loop_.location) + ")" : "");
-    return nullptr;
-  }
+  LoopCode& code = lower(roots);
+  if (!code.bind(roots, loops_.globals_))
+    throw std::logic_error("a loop does not fit the values that it was lowered for");
+  return code;
 }
 
 LoopRun::Outcome LoopRun::offer(std::span<Value> slots, bool is_guarded) {
@@ -207,19 +202,25 @@ LoopRun::Outcome LoopRun::offer(std::span<Value> slots, bool is_guarded) {
   if (iteration_ == items_.count) return Outcome::Declined;
   if (!parallel_inside_.empty()) explain_interpreted();
   const std::vector<Value> values = roots(slots);
-  LoopCode* code = find_code(values);
-  // At a prompt, a function from an earlier line reads the frame itself, which the kernel does not keep
-  // current.
-  for (size_t slot = 0; code && slot < slots.size(); ++slot) {
-    if (!record_->variables.assigned[slot] || std::ranges::count(code->binding().inputs, &slots[slot]) == 0)
-      continue;
-    record_->refusal = fmt::format("it assigns `{}`, which a function reads", function_.slot_names[slot]);
-    code = nullptr;
+  LoopCode* code = nullptr;
+  try {
+    code = &find_code(values);
+  } catch (Error& error) {
+    const Location at = error.first().location;
+    const bool is_elsewhere = at && (at.line != loop_.location.line || at.file != loop_.location.file);
+    return refuse(error.first().message + (is_elsewhere ? " (" + line_text(at, loop_.location) + ")" : ""));
   }
-  if (code) {
-    record_->refusal.clear();
-    return consider(*code, slots, is_guarded || !loops_.script_);
+  // At a prompt, a function from an earlier line reads the frame itself, which the kernel does not update.
+  for (size_t slot = 0; slot < slots.size(); ++slot) {
+    if (record_->variables.assigned[slot] && std::ranges::count(code->binding().inputs, &slots[slot]) > 0)
+      return refuse(fmt::format("it assigns `{}`, which a function reads", function_.slot_names[slot]));
   }
+  record_->refusal.clear();
+  return consider(*code, slots, is_guarded || !loops_.script_);
+}
+
+LoopRun::Outcome LoopRun::refuse(std::string why) {
+  record_->refusal = std::move(why);
   record_->patience = std::clamp<int64_t>(record_->patience * 16, 1, longest_patience);
   record_->iterations_to_wait = record_->patience;
   next_offer_ = iteration_ + record_->patience;
@@ -243,6 +244,9 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
                                     loops_text(verdict.inner_loops, loop_.location), obstacle()));
     return Outcome::Declined;
   }
+
+  if (verdict.plan.axes.empty() && code.lowered().longest_operation > longest_scalar_operation)
+    return refuse(fmt::format("it works on {} elements at once", code.lowered().longest_operation));
 
   const bool keeps_state = is_guarded && verdict.may_fault && !is_checking();
   double cost = record.entry_cost;
@@ -273,7 +277,7 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
 LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool keeps_state) {
   const Snapshot snapshot(keeps_state ? written_arrays(code) : std::vector<Array*>{});
   try {
-    return code.run(slots) ? Outcome::Returned : Outcome::Finished;
+    return code.run(slots, launcher_.seed_counter()) ? Outcome::Returned : Outcome::Finished;
   } catch (Error& error) {
     if (is_checking())
       error.first().notes.push_back(

@@ -68,8 +68,9 @@ class LoopRun {
   double work_in_sight() const;
   void wait_for(double work);
   std::vector<Value> roots(std::span<const Value> slots) const;
-  LoopCode* find_code(std::span<const Value> roots);
+  LoopCode& find_code(std::span<const Value> roots);
   LoopCode& lower(std::span<const Value> roots);
+  Outcome refuse(std::string why);
   Outcome consider(LoopCode& code, std::span<Value> slots, bool is_guarded);
   Outcome run(LoopCode& code, std::span<Value> slots, bool keeps_state);
   bool wants_explanation() const;

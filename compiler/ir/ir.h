@@ -71,9 +71,8 @@ struct Access {
 
   // Of a vector access with a scalar offset: lane i touches offset + i * stride. A vector offset gathers.
   int stride = 1;
-  bool nearby = false;   // Its offsets are likely to lie within two vectors.
-  bool streams = false;  // An aligned store that passes the cache by.
-  bool masked = false;   // The last operand says which lanes take part.
+  bool nearby = false;  // Its offsets are likely to lie within two vectors.
+  bool masked = false;  // The last operand says which lanes take part.
 
   bool operator==(const Access&) const = default;
 };

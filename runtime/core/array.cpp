@@ -41,10 +41,12 @@ Array::Array(Type type, const Shape& shape) : type_(type), shape_(shape) { check
 
 Array::Array(Type type, const Shape& shape, std::shared_ptr<std::byte> data) : Array(type, shape) {
   host_ = std::move(data);
+  is_lent = true;
 }
 
 Array& Array::operator=(Array&& other) noexcept {
   widens = other.widens;
+  is_lent = other.is_lent;
   type_ = other.type_;
   shape_ = other.shape_;
   host_ = std::move(other.host_);
@@ -63,6 +65,7 @@ void Array::refuse_write() const {
 }
 
 const std::byte* Array::fetch() {
+  settle();
   if (!host_) host_ = allocate_host(bytes());
   if (!host_is_current_) download(*device_, host_.get(), 0, bytes());
   host_is_current_ = true;
@@ -115,6 +118,7 @@ DeviceMemory& Array::on_device(bool will_write) {
 }
 
 void Array::evict() {
+  settle();
   if (!host_is_current_) fetch();
   device_.reset();
   device_is_current_ = false;
@@ -122,6 +126,7 @@ void Array::evict() {
 
 void Array::become(Array&& other) {
   note_write();
+  other.settle();
   other.widens = widens;
   *this = std::move(other);
 }

@@ -19,6 +19,13 @@ class DeviceMemory {
   Array* owner = nullptr;  // Whom to ask when the device needs the room.
 };
 
+// Launches that have been put off.
+class PendingWork {
+ public:
+  virtual ~PendingWork() = default;
+  virtual void finish() = 0;
+};
+
 // A dense row-major array of rank 1 to 4 that knows where its current copy is. Two arrays never overlap.
 class Array {
  public:
@@ -36,7 +43,7 @@ class Array {
   size_t bytes() const { return count() * byte_size(type_); }
 
   // The elements on the host, brought up to date. write() makes the device's copy stale.
-  const std::byte* read() { return host_is_current_ && host_ ? host_.get() : fetch(); }
+  const std::byte* read() { return host_is_current_ && host_ && !pending ? host_.get() : fetch(); }
   std::byte* write() {
     note_write();
     read();
@@ -66,12 +73,20 @@ class Array {
   // Made by a literal or a comparison: storing a value that does not fit changes the element type.
   bool widens = false;
 
+  // Work that uses this array, and is finished before anything else may.
+  PendingWork* pending = nullptr;
+
   // For the memory that an embedding program lends.
+  bool is_lent = false;
   bool is_read_only = false;
   bool was_written = false;
 
  private:
+  void settle() const {
+    if (pending) pending->finish();
+  }
   void note_write() {
+    settle();
     if (is_read_only) refuse_write();
     was_written = true;
   }

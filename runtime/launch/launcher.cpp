@@ -11,6 +11,7 @@
 #include "runtime/core/console.h"
 #include "runtime/devices/reference/reference.h"
 #include "runtime/launch/prepare.h"
+#include "runtime/launch/queue.h"
 #include "runtime/launch/timing.h"
 #include "runtime/launch/variant.h"
 #include "runtime/launch/warner.h"
@@ -31,6 +32,7 @@ struct Variant {
   lower::Lowered lowered;
   std::unique_ptr<Executable> executable;
   std::optional<analysis::Warnings> warnings;
+  bool may_wait = LaunchQueue::accepts(lowered.kernel, *executable);
 };
 
 struct KernelVariants {
@@ -69,6 +71,7 @@ struct Launcher::State {
   std::vector<Value> roots;
   Binding binding;
   std::vector<Number> outputs;
+  LaunchQueue queue{options};
 
   bool is_tiny(const ast::Function& kernel, const Grid& grid) const {
     return kernel.location.file->is_library && options.device == "auto" &&
@@ -101,6 +104,7 @@ struct Launcher::State {
     const ir::Kernel kernel = lower::specialise(lowered.kernel, lowered.params);
     std::unique_ptr<Executable> executable = compile_timed(target, kernel);
     if (variants.size() == max_variants) {
+      queue.finish();
       variants.back().device->synchronize();
       variants.pop_back();
     }
@@ -110,7 +114,7 @@ struct Launcher::State {
 };
 
 Launcher::Launcher(const Options& options, Program& program, Globals& globals)
-    : state_(std::make_unique<State>(State{options, program, globals})) {}
+    : state_(new State{options, program, globals}) {}
 
 Launcher::~Launcher() = default;
 
@@ -130,6 +134,7 @@ Device& Launcher::host_device() {
 }
 
 void Launcher::synchronize() {
+  state_->queue.finish();
   if (state_->device) state_->device->synchronize();
 }
 
@@ -169,7 +174,9 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
     // Under --check a race is an error, which the run itself reports.
     if (!variant.warnings) variant.warnings.emplace(variant.lowered.kernel, !s.options.check);
     s.warner.examine(*variant.warnings, s.binding.params, s.binding.buffers);
-    variant.executable->run({s.binding.params, s.binding.buffers, s.outputs});
+    if (!variant.may_wait || !s.queue.push(variant.lowered, *variant.executable, s.binding)) {
+      variant.executable->run({s.binding.params, s.binding.buffers, s.outputs});
+    }
   }
   // After the run, since a GPU picks its schedule by the launch.
   if (s.options.explain) explain(variant.lowered.kernel.location, "kernel", variant.executable->summary());

@@ -52,7 +52,7 @@ Number combine(ir::Op op, const Number& a, const Number& b) {
   return ir::evaluate(op, a.type, std::array{a, b});
 }
 
-class CpuExecutable : public Executable {
+class CpuExecutable : public RowExecutable {
  public:
   CpuExecutable(Plan plan, std::string text, std::shared_ptr<void> entry, Workers& workers)
       : plan_(std::move(plan)),
@@ -63,6 +63,27 @@ class CpuExecutable : public Executable {
 
   std::string summary() const override { return plan_.summary; }
   std::string code() const override { return text_; }
+
+  Workers& workers() const override { return workers_; }
+
+  bool runs_by_rows() const override {
+    const ir::Kernel& kernel = plan_.kernel;
+    return kernel.grid.size() > 1 && !kernel.ordered && plan_.block.empty() && plan_.histograms.empty() &&
+           kernel.outputs.empty() && !ir::contains(kernel.body, ir::Op::Fault) &&
+           !ir::contains(kernel.body, ir::Op::Print);
+  }
+
+  void run_rows(std::span<const Number> params, std::span<void* const> buffers,
+                ir::Interval rows) const override {
+    std::vector<int64_t> words;
+    words.reserve(plan_.kernel.params.size());
+    for (const Number& param : params) words.push_back(param.integer);
+    words.insert(words.end(), {rows.low, rows.high});
+    for (const ir::Size& extent : std::span(plan_.kernel.grid).subspan(1))
+      words.insert(words.end(), {0, extent.evaluate(params) - 1});
+    Reports reports(plan_.kernel, params);
+    entry()(words.data(), buffers.data(), &reports);
+  }
 
   void run(const LaunchArguments& arguments) override {
     const ir::Kernel& kernel = plan_.kernel;
@@ -77,7 +98,7 @@ class CpuExecutable : public Executable {
       Tables& own = tables_[worker];
       chunks.box(chunk, own.params.data() + arguments.params.size());
       for (size_t i = 0; i < outputs; ++i) own.buffers[own.buffers.size() - outputs + i] = partial(chunk, i);
-      reinterpret_cast<codegen::llvm::Entry*>(entry_.get())(own.params.data(), own.buffers.data(), &reports);
+      entry()(own.params.data(), own.buffers.data(), &reports);
     };
     if (chunks.count() == 1) {
       run_chunk(0, 0);
@@ -97,6 +118,8 @@ class CpuExecutable : public Executable {
     std::vector<void*> buffers;
     std::vector<std::unique_ptr<Array>> histograms;
   };
+
+  codegen::llvm::Entry* entry() const { return reinterpret_cast<codegen::llvm::Entry*>(entry_.get()); }
 
   void prepare(Tables& tables, const LaunchArguments& arguments, bool has_own_histograms) const {
     const ir::Kernel& kernel = plan_.kernel;

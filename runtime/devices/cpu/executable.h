@@ -6,6 +6,17 @@
 
 namespace qc::cpu {
 
+// A kernel that can also run on some rows of its grid, so that its caller can interleave it with another.
+class RowExecutable : public Executable {
+ public:
+  // Whether it has rows, and no effect but its stores.
+  virtual bool runs_by_rows() const = 0;
+  // On the calling thread; several may call at once.
+  virtual void run_rows(std::span<const Number> params, std::span<void* const> buffers,
+                        ir::Interval rows) const = 0;
+  virtual Workers& workers() const = 0;
+};
+
 // `entry` is the compiled `text` of `plan`.
 std::unique_ptr<Executable> make_executable(schedule::cpu::Plan plan, std::string text,
                                             std::shared_ptr<void> entry, Workers& workers);

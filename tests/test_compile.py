@@ -28,7 +28,8 @@ end
 """
 
 # Each kind of atomic, a fault, a printed line, shared memory and a vector access.
-EVERYTHING = """function [least:int64, p:double] = __kernel__ mixed(a:vec[int8], b:vec[uint16]'checked, c:vec[uint64], pos:int)
+EVERYTHING = """function [least:int64, p:double] = __kernel__ mixed(a:vec[int8], b:vec[uint16]'checked,
+    c:vec[uint64], pos:int)
     a[pos / 2] += 1; b[0] *= 2; c[0] += 1; c[1] ^^= pos
     least __= int64(sqrt(pos)); p *= 0.5
     print pos, 0.5
@@ -97,7 +98,9 @@ def test_every_helper_is_valid_opencl(qc):
 
 
 def test_every_helper_is_valid_cuda(qc, assert_valid_cuda):
-    assert_valid_cuda(compiled(qc, EVERYTHING + FILTER, "--target", "cuda", "--schedule", "columns=4,vectors=2").stdout)
+    assert_valid_cuda(
+        compiled(qc, EVERYTHING + FILTER, "--target", "cuda", "--schedule", "columns=4,vectors=2").stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -145,7 +148,8 @@ def test_a_value_that_changes_becomes_a_parameter(qc):
 def test_each_way_of_launching_gets_a_kernel(qc):
     text = compiled(
         qc,
-        """function [] = fill(y, value); parallel_do(size(y), y, value, __kernel__ (y, value, pos) -> y[pos] = value); end
+        """function [] = fill(y, value); parallel_do(size(y), y, value,
+            __kernel__ (y, value, pos) -> y[pos] = value); end
         fill(zeros(9, 9), 1.5); fill(zeros(9, 9), 2.5); fill(cube[int](9, 9, 9), 1)""",
     ).stdout
     assert re.findall(r"__global (\w+)\* restrict y", text) == ["float", "int"]

@@ -20,7 +20,7 @@ RANDOM = np.random.default_rng(7)
 
 @pytest.fixture(params=[*GPUS, "oclgrind"])
 def run(request, qc):
-    """Runs a script that sees the given arrays as variables, and returns its output and the arrays after it."""
+    """Runs a script that sees the given arrays as variables, and returns its output and the arrays."""
 
     def run_script(text, *flags, status=0, **arrays):
         for name, array in arrays.items():
@@ -97,7 +97,8 @@ def test_filter_is_right_in_the_interior_and_at_the_border(run, schedule, column
 def test_vector_accesses_keep_the_order_of_a_position(run):
     x = RANDOM.integers(0, 100, 333).astype(np.int16)
     _, after = run(
-        "parallel_do(333, __kernel__ (pos:int) -> (x[pos] = x[pos] + 1; y[pos] = x[pos]; x[pos] = 2 * x[pos]))",
+        "parallel_do(333, __kernel__ (pos:int) -> "
+        "(x[pos] = x[pos] + 1; y[pos] = x[pos]; x[pos] = 2 * x[pos]))",
         *("--schedule", VECTORS),
         x=x,
         y=np.zeros(333),
@@ -242,7 +243,8 @@ def test_a_full_device_evicts_arrays_and_then_says_what_does_not_fit(qc, pocl):
         arrays = cell(5)
         for i = 0..4; arrays[i] = uninit(60000000); parallel_do(9, arrays[i], i + 1, mark); end
         for i = 0..4; print arrays[i][8]; end
-        parallel_do(9, __kernel__ (pos:int) -> arrays[0][pos] = arrays[1][pos] + arrays[2][0] + arrays[3][0] + arrays[4][0])"""
+        parallel_do(9, __kernel__ (pos:int) -> arrays[0][pos] = arrays[1][pos] + arrays[2][0] +
+            arrays[3][0] + arrays[4][0])"""
     done = qc.script(script, device="opencl", status=1, env={"POCL_MEMORY_LIMIT": "1"})
     assert done.stdout.split() == ["1", "2", "3", "4", "5"]
     assert re.search(r"out of memory on opencl:0: an array needs 228.9 MiB .* 1024.0 MiB", done.stderr)

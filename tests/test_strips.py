@@ -1,4 +1,4 @@
-"""Stencil fusion: a producer and its consumer run strip by strip when nothing else sees the array between them."""
+"""Stencil fusion: two kernels run strip by strip when nothing else sees the array between them."""
 
 import numpy as np
 import pytest

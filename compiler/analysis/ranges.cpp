@@ -74,7 +74,7 @@ std::optional<Affine> Ranges::linear(const Inst& inst, Value value) {
       inst.op == Op::Convert || inst.op == Op::Floor || inst.op == Op::Ceil || inst.op == Op::Round;
   if (!keeps_whole && inst.op > Op::Max) return std::nullopt;
   const std::optional<Affine> a = affine(inst.operands.front());
-  const std::optional<Affine> b = a ? affine(inst.operands.back()) : a;
+  std::optional<Affine> b = a ? affine(inst.operands.back()) : a;
   if (!b || keeps_whole) return b;
   switch (inst.op) {
     case Op::Add: return combine(1, *a, 1, *b);

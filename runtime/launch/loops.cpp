@@ -107,8 +107,8 @@ LoopRun::LoopRun(Loops& loops, Launcher& launcher, const ast::Function& function
       outer_(std::exchange(loops.innermost_, this)) {
   std::unique_ptr<Loops::Record>& record = loops.records_[&loop];
   if (!record) {
-    record = std::make_unique<Loops::Record>(
-        lower::loop_variables(function, loop, function.module != loops.script_));
+    record = std::make_unique<Loops::Record>();
+    record->variables = lower::loop_variables(function, loop, function.module != loops.script_);
     record->ignores_costs = is_checking() || is_disabled(loops.options_, "loop-costs");
   }
   record_ = record.get();

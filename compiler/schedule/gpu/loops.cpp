@@ -17,10 +17,13 @@ constexpr int64_t smallest_rolled_body = 24;
 // Emits a loop's body with its condition taken as given.
 class Assuming : public ir::Rewriter {
  public:
-  Assuming(const ir::Rewriter& outer, Value condition, bool holds) : Rewriter(outer), condition_(condition), holds_(holds) {}
+  Assuming(const ir::Rewriter& outer, Value condition, bool holds)
+      : Rewriter(outer), condition_(condition), holds_(holds) {}
 
  private:
-  Values rewrite(const ir::Inst& inst) override { return inst.result() == condition_ ? Values{ir::boolean(holds_)} : copy(inst); }
+  Values rewrite(const ir::Inst& inst) override {
+    return inst.result() == condition_ ? Values{ir::boolean(holds_)} : copy(inst);
+  }
 
   Value condition_;
   bool holds_;
@@ -29,9 +32,12 @@ class Assuming : public ir::Rewriter {
 // A `while` is lowered with its test first and its body selected by the test.
 bool is_rotatable(const ir::Kernel& kernel, const ir::Inst& loop) {
   const ir::Block& body = loop.regions[0];
-  const auto is_selected = [&](const ir::Inst& inst) { return inst.op == Op::Select && inst.operands[0] == body.yields[0]; };
+  const auto is_selected = [&](const ir::Inst& inst) {
+    return inst.op == Op::Select && inst.operands[0] == body.yields[0];
+  };
   return transform::code_size(body) <= longest_rotated_body && ir::contains(body, is_selected) &&
-         ir::contains(body, [&](const ir::Inst& inst) { return &inst == kernel.definition(body.yields[0]); }) &&
+         ir::contains(body,
+                      [&](const ir::Inst& inst) { return &inst == kernel.definition(body.yields[0]); }) &&
          !ir::contains(body, [](const ir::Inst& inst) { return !ir::is_pure(inst.op); });
 }
 
@@ -63,7 +69,8 @@ ir::Kernel rotate_loops(const ir::Kernel& kernel) {
 
 void keep_loops_rolled(Plan& plan) {
   ir::walk(plan.kernel.body, [&](const ir::Inst& inst) {
-    if (inst.op == Op::For && transform::code_size(inst.regions[0]) >= smallest_rolled_body) plan.rolled_loops.insert(&inst);
+    if (inst.op == Op::For && transform::code_size(inst.regions[0]) >= smallest_rolled_body)
+      plan.rolled_loops.insert(&inst);
   });
 }
 

@@ -72,7 +72,7 @@ std::vector<cl_device_id> find_devices() {
     devices.resize(devices.size() + count);
     clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data() + devices.size() - count, nullptr);
   }
-  std::ranges::stable_partition(devices, is_gpu);
+  std::stable_partition(devices.begin(), devices.end(), is_gpu);
   return devices;
 }
 

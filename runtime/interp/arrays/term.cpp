@@ -58,11 +58,10 @@ Term Term::of(ArrayPtr array) {
 }
 
 Term Term::of(ArrayPtr array, Layout layout) {
-  return {.kind = Kind::Elements,
-          .type = array->type(),
-          .widens = array->widens,
-          .layout = std::move(layout),
-          .array = std::move(array)};
+  Term term{
+      .kind = Kind::Elements, .type = array->type(), .widens = array->widens, .layout = std::move(layout)};
+  term.array = std::move(array);
+  return term;
 }
 
 Term Term::lookup(ArrayPtr array, Term index) {

@@ -284,3 +284,13 @@ def test_whole_powers_and_logarithms_are_exact(qc, device):
         print y"""
     printed = [float(word) for word in re.findall(r"[\d.]+", qc.script(script, device=device).stdout)]
     assert printed == [2**k for k in range(10)] + [3**k for k in range(10)] + list(range(10))
+
+
+@pytest.mark.parametrize("device", GPUS)
+def test_a_negated_operand_of_max_keeps_its_sign(qc, device):
+    script = """function [s:int] = __kernel__ largest(x:vec[int], n:int, pos:int)
+            for i = 0..x[0]; if x[i + pos] != 0; s ^^= max(-n, x[i + 1]); end; end
+        end
+        x = vec[int](99) - 7; x[0] = 20
+        print parallel_do(9, x, 3, largest)"""
+    assert qc.script(script, device=device).stdout == "-3\n"

@@ -9,3 +9,12 @@
 #define safe_div(T, a, b) (divisor_traps(T, b) ? (T)((ulong)(a) * (ulong)(b)) : (a) / (b))
 #define safe_rem(T, a, b) (divisor_traps(T, b) ? (T)0 : (a) % (b))
 #define saturate_to(T, x) (isnan(x) ? (T)0 : convert_##T##_sat(x))
+HELPER int wrap_neg(int a) {
+#if defined(__CUDACC__) || defined(__NV_CL_C_VERSION)
+  // NVIDIA's assembler (13.0, sm_90) drops the sign in max(max(-a, b), c), so it must not see a negation.
+  asm("not.b32 %0, %0;" : "+r"(a));
+  return wrap_add(a, 1);
+#else
+  return wrap_sub(0, a);
+#endif
+}

@@ -294,3 +294,23 @@ def test_a_negated_operand_of_max_keeps_its_sign(qc, device):
         x = vec[int](99) - 7; x[0] = 20
         print parallel_do(9, x, 3, largest)"""
     assert qc.script(script, device=device).stdout == "-3\n"
+
+
+def test_a_barrier_in_a_loop_waits_for_updates_of_shared_floats(run):
+    _, after = run(
+        """function [] = __kernel__ tally(pos:int)
+            total = shared_zeros(2)
+            seen = 0.0
+            for i = 1..int(rounds[pos])
+                total[1] += 1.0
+                syncthreads
+                seen += total[1]
+                syncthreads
+            end
+            y[pos] = seen
+        end
+        parallel_do([[60], [30]], tally)""",
+        rounds=np.full(60, 2, np.float32),
+        y=np.zeros(60, np.float32),
+    )
+    assert list(after["y"]) == [30 + 60] * 60

@@ -8,9 +8,12 @@ using ir::Op;
 using ir::Value;
 using ir::Values;
 
-bool has_instruction(const ir::Inst& inst, Type type, const Limits& limits) {
+bool has_instruction(const ir::Inst& inst, const ir::Buffer& buffer, const Limits& limits) {
+  const Type type = buffer.type;
   if (inst.op != Op::Update || inst.combine == Op::Mul || byte_size(type) < 4) return false;
-  return type == Type::I32 || type == Type::U32 || (inst.combine == Op::Add && limits.has_wide_atomic_add);
+  if (type == Type::I32 || type == Type::U32) return true;
+  // In shared memory NVIDIA's assembler writes a loop of its own, after which it can fail to gather the warp.
+  return inst.combine == Op::Add && limits.has_wide_atomic_add && buffer.space == ir::Space::Global;
 }
 
 Value differ(ir::Builder& b, Value x, Value y) {
@@ -53,7 +56,7 @@ ir::Kernel lower_atomics(const ir::Kernel& kernel, const Limits& limits, const P
     };
     if (is_alone || !inst.access.atomic || buffer.space == ir::Space::Private) {
       b.store(inst.index, {offset}, change(b.load(inst.index, {offset})));
-    } else if (has_instruction(inst, buffer.type, limits)) {
+    } else if (has_instruction(inst, buffer, limits)) {
       r.copy(inst);
     } else {
       swap_until_done(b, inst.index, offset, change);

@@ -298,19 +298,22 @@ def test_a_negated_operand_of_max_keeps_its_sign(qc, device):
 
 def test_a_barrier_in_a_loop_waits_for_updates_of_shared_floats(run):
     _, after = run(
-        """function [] = __kernel__ tally(pos:int)
-            total = shared_zeros(2)
-            seen = 0.0
-            for i = 1..int(rounds[pos])
+        """function [] = __kernel__ tally(pos:int, blkpos:int)
+            rounds = shared(30)
+            total = shared_zeros(30)
+            rounds[blkpos] = 2
+            syncthreads
+            seen = 0
+            for i = 1..mod(int(rounds[0]), 4)
                 total[1] += 1.0
                 syncthreads
-                seen += total[1]
+                now = total[1]
                 syncthreads
+                seen = 3 * seen + xor(int(now), int(64 * now))
             end
             y[pos] = seen
         end
         parallel_do([[60], [30]], tally)""",
-        rounds=np.full(60, 2, np.float32),
         y=np.zeros(60, np.float32),
     )
-    assert list(after["y"]) == [30 + 60] * 60
+    assert list(after["y"]) == [3 * (30 ^ 64 * 30) + (60 ^ 64 * 60)] * 60

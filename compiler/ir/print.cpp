@@ -131,7 +131,7 @@ class Printer {
   // What follows the mnemonic.
   std::string details(const Inst& inst) const {
     if (is_access(inst.op)) return access(inst);
-    const std::string operands = uses(inst.operands);
+    std::string operands = uses(inst.operands);
     const auto before_operands = [&](const std::string& text) {
       return operands.empty() ? text : text + ", " + operands;
     };

@@ -1,6 +1,7 @@
 #include "compiler/lower/arrays.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "compiler/support/error.h"
 
@@ -61,8 +62,8 @@ Shape Arrays::fixed_shape(const Symbol& symbol) {
 
 std::optional<Symbol> Arrays::with_rank(Symbol symbol, int rank) {
   if (symbol.rank() == rank) return symbol;
-  std::vector<int> kept;
-  for (int d = 0; d < symbol.rank(); ++d) kept.push_back(d);
+  std::vector<int> kept(symbol.rank());
+  std::iota(kept.begin(), kept.end(), 0);
   if (kept.size() == 1) kept.insert(kept.begin(), -1);
   while (std::ssize(kept) > rank && has_extent_one(symbol, kept.back())) kept.pop_back();
   if (rank == 1 && kept.size() == 2 && has_extent_one(symbol, 0)) kept.erase(kept.begin());

@@ -85,8 +85,8 @@ class KernelLowering : public Lowering {
         if (!parameter.default_value) least = most;
       }
       if (request_.argument_count >= least && request_.argument_count <= most) return overload;
-      expected =
-          fmt::format("{} argument{}{}", most, most == 1 ? "" : "s", most ? " (" + expected + ")" : "");
+      expected = fmt::format("{} argument{}{}", most, most == 1 ? "" : "s",
+                             most ? fmt::format(" ({})", expected) : "");
     }
     fail(request_.location, "the kernel `{}` takes {}, but the launch gives it {}", callee.callable->name,
          expected, request_.argument_count);

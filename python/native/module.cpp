@@ -154,7 +154,7 @@ nb::object launch(nb::handle dims, nb::handle arguments, bool ordered) {
   grid.ordered = ordered;
   Exchange exchange(nb::cast<const Function&>(arguments[count - 1]).module);
   return exchange.run(exchange.import_all(arguments), [&](Session& session, std::vector<Value> values) {
-    std::ranges::rotate(values, values.end() - 1);
+    std::rotate(values.begin(), values.end() - 1, values.end());
     return embed::launch(session, grid, values);
   });
 }

@@ -53,9 +53,9 @@ void list_arguments(const Kernel& original, Plan& plan) {
       plan.arguments.push_back({Argument::Role::Array, i});
     }
   }
-  const auto own =
-      std::ranges::stable_partition(added, [](const Argument& a) { return a.role == Argument::Role::Copy; });
-  plan.arguments.insert(plan.arguments.end(), added.begin(), own.begin());
+  const auto own = std::stable_partition(added.begin(), added.end(),
+                                         [](const Argument& a) { return a.role == Argument::Role::Copy; });
+  plan.arguments.insert(plan.arguments.end(), added.begin(), own);
 
   std::vector<bool> is_used(kernel.params.size());
   ir::walk(kernel.body, [&](const ir::Inst& inst) {
@@ -64,7 +64,7 @@ void list_arguments(const Kernel& original, Plan& plan) {
   for (int i = 0; i < std::ssize(kernel.params); ++i) {
     if (is_used[i]) plan.arguments.push_back({Argument::Role::Param, i});
   }
-  plan.arguments.insert(plan.arguments.end(), own.begin(), own.end());
+  plan.arguments.insert(plan.arguments.end(), own, added.end());
 }
 
 }  // namespace

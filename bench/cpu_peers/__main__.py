@@ -11,14 +11,20 @@ import numpy as np
 
 from . import Array, Work
 
+WARM_UP_SECONDS = 1.5
+
 
 def median_ms(work: Work) -> float:
+    # A pool's threads can take a second to spread over the cores.
+    warm = time.perf_counter() + WARM_UP_SECONDS
+    while time.perf_counter() < warm:
+        work()
     times: list[float] = []
-    while len(times) < 10 and (len(times) < 4 or sum(times) < 3):
+    while len(times) < 9 and (len(times) < 3 or sum(times) < 1):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times[1:])
+    return 1000 * statistics.median(times)
 
 
 def agrees(name: str, result: Array, expected: Array) -> bool:

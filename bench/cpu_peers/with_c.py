@@ -1,6 +1,7 @@
 """The filter tuned by hand, in hand_tuned.c."""
 
 import ctypes
+import os
 import subprocess
 import tempfile
 from functools import cache
@@ -17,6 +18,7 @@ def library() -> ctypes.CDLL:
     with tempfile.TemporaryDirectory() as folder:
         built = f"{folder}/hand_tuned.so"
         subprocess.run(["gcc", *flags, Path(__file__).with_name("hand_tuned.c"), "-o", built], check=True)
+        os.environ["OMP_PROC_BIND"] = "true"
         return ctypes.CDLL(built)
 
 

@@ -32,6 +32,7 @@ struct Variant {
   lower::Lowered lowered;
   std::unique_ptr<Executable> executable;
   std::optional<analysis::Warnings> warnings;
+  StripPlan strips;
   bool may_wait = LaunchQueue::accepts(lowered.kernel, *executable);
 };
 
@@ -174,7 +175,7 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
     // Under --check a race is an error, which the run itself reports.
     if (!variant.warnings) variant.warnings.emplace(variant.lowered.kernel, !s.options.check);
     s.warner.examine(*variant.warnings, s.binding.params, s.binding.buffers);
-    if (!variant.may_wait || !s.queue.push(variant.lowered, *variant.executable, s.binding)) {
+    if (!variant.may_wait || !s.queue.push(variant.lowered, *variant.executable, variant.strips, s.binding)) {
       variant.executable->run({s.binding.params, s.binding.buffers, s.outputs});
     }
   }

@@ -19,7 +19,8 @@ bool LaunchQueue::accepts(const ir::Kernel& kernel, const Executable& executable
   return by_rows && by_rows->runs_by_rows() && !ir::contains(kernel.body, ir::Op::While);
 }
 
-bool LaunchQueue::push(const lower::Lowered& lowered, Executable& executable, const Binding& binding) {
+bool LaunchQueue::push(const lower::Lowered& lowered, Executable& executable, StripPlan& plan,
+                       const Binding& binding) {
   const auto has = [&](auto predicate) {
     return std::ranges::any_of(binding.buffers,
                                [&](const Array* array) { return array && predicate(*array); });
@@ -29,7 +30,7 @@ bool LaunchQueue::push(const lower::Lowered& lowered, Executable& executable, co
       std::ranges::count(options_.tuning.disabled_passes, "strips") > 0) {
     return false;
   }
-  RowLaunch launch{lowered.kernel, dynamic_cast<cpu::RowExecutable&>(executable), binding.params};
+  RowLaunch launch{lowered.kernel, dynamic_cast<cpu::RowExecutable&>(executable), plan, binding.params};
   for (int input : lowered.buffer_inputs)
     launch.buffers.push_back(input < 0 ? nullptr : std::get<ArrayPtr>(*binding.inputs[input]));
   launches_.push_back(std::move(launch));

@@ -20,8 +20,8 @@ class LaunchQueue : public PendingWork {
   // Whether waiting cannot be seen: the kernel ends, and reports nothing.
   static bool accepts(const ir::Kernel& kernel, const Executable& executable);
 
-  // False if the launch is not worth putting off. `lowered` and `executable` must last until it has run.
-  bool push(const lower::Lowered& lowered, Executable& executable, const Binding& binding);
+  // False if the launch is not worth putting off. The first three must last until it has run.
+  bool push(const lower::Lowered& lowered, Executable& executable, StripPlan& plan, const Binding& binding);
   void finish() override;
 
  private:

@@ -92,10 +92,6 @@ ir::Interval rows_read(const RowLaunch& consumer, int buffer, ir::Interval rows)
   return {read.low, std::clamp(read.high, read.low, last)};
 }
 
-struct Strip {
-  ir::Interval consumed, produced;
-};
-
 int64_t length(ir::Interval rows) { return rows.high - rows.low + 1; }
 
 // None if neighbouring strips would repeat much of the producer's work.
@@ -137,7 +133,10 @@ bool run_by_strips(const RowLaunch& producer, const RowLaunch& consumer) {
       return false;
   }
   const auto row_bytes = static_cast<int64_t>(between.bytes()) / extent(producer, *product, 0);
-  const std::vector<Strip> strips = plan_strips(consumer, *source, row_bytes);
+  std::vector<int64_t> key{*source, row_bytes};
+  for (const Number& param : consumer.params) key.push_back(param.integer);
+  if (consumer.plan.key != key) consumer.plan = {std::move(key), plan_strips(consumer, *source, row_bytes)};
+  const std::vector<Strip>& strips = consumer.plan.strips;
   if (strips.empty()) return false;
 
   // The kernels get an address at which the strip's rows fall in the worker's slot. Idle vector lanes read

@@ -7,9 +7,20 @@
 
 namespace qc {
 
+struct Strip {
+  ir::Interval consumed, produced;
+};
+
+// A kernel's strips when it was last a consumer. Working them out takes a good part of a launch.
+struct StripPlan {
+  std::vector<int64_t> key;
+  std::vector<Strip> strips;
+};
+
 struct RowLaunch {
   const ir::Kernel& kernel;  // As lowered.
   cpu::RowExecutable& executable;
+  StripPlan& plan;
   std::vector<Number> params;
   std::vector<ArrayPtr> buffers;  // Null unless the buffer is Global.
 };

@@ -5,6 +5,8 @@
 #include <oneapi/tbb/task_group.h>
 #include <pthread.h>
 
+#include <sched.h>
+
 #include <atomic>
 #include <thread>
 #include <vector>
@@ -14,6 +16,19 @@ namespace {
 
 // TBB's threads do not follow a fork, and may have held its locks.
 bool has_lost_threads = false;
+
+}  // namespace
+
+namespace {
+
+// Linux may wake a worker on its caller's core, and leave both there for a second while another core idles.
+void leave_core(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+}
 
 }  // namespace
 
@@ -58,7 +73,14 @@ void Workers::run(int64_t chunks, const std::function<void(int64_t, int)>& task)
 #else
   arena_->arena.execute([&] {
     tbb::task_group group;
-    for (int worker = 1; worker < workers; ++worker) group.run([&work, worker] { work(worker); });
+    const int core = sched_getcpu();
+    const std::thread::id caller = std::this_thread::get_id();
+    for (int worker = 1; worker < workers; ++worker) {
+      group.run([&, worker] {
+        if (std::this_thread::get_id() != caller) leave_core(core);
+        work(worker);
+      });
+    }
     group.run_and_wait([&] { work(0); });
   });
 #endif

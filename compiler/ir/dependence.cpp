@@ -21,6 +21,10 @@ Dependence Dependence::on_position(const Kernel& kernel) {
           }};
 }
 
+Dependence Dependence::within_launch(const Kernel& kernel) {
+  return {kernel, [](const Inst& inst) { return !is_arithmetic(inst.op) && inst.op != Op::Param; }};
+}
+
 bool Dependence::any(std::span<const Value> values) const {
   return std::any_of(values.begin(), values.end(), [this](Value value) { return (*this)(value); });
 }

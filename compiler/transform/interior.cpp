@@ -24,10 +24,7 @@ struct Span {
 class Conditions {
  public:
   Conditions(Builder& builder, const Kernel& kernel)
-      : b(builder),
-        kernel_(kernel),
-        copier_(kernel, builder),
-        changes_(kernel, [](const Inst& inst) { return !is_arithmetic(inst.op) && inst.op != Op::Param; }) {
+      : b(builder), kernel_(kernel), copier_(kernel, builder), changes_(Dependence::within_launch(kernel)) {
     walk(kernel.body, [&](const Inst& inst) {
       if (is_access(inst.op) && !inst.access.flat && inst.access.mode != Boundary::Unchecked)
         require_inside(inst);

@@ -49,8 +49,7 @@ bool is_partitioned(const Kernel& kernel, const Dependence& changes, int buffer)
 }  // namespace
 
 Kernel update_own_elements_plainly(const Kernel& kernel) {
-  const Dependence changes(kernel,
-                           [](const Inst& inst) { return !is_arithmetic(inst.op) && inst.op != Op::Param; });
+  const Dependence changes = Dependence::within_launch(kernel);
   std::vector<std::optional<bool>> owned(kernel.buffers.size());
   return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
     if (inst.op != Op::Update && inst.op != Op::Modify) return r.copy(inst);

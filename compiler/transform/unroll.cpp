@@ -97,11 +97,8 @@ std::optional<int64_t> trip_count(const Inst& loop) {
   return static_cast<int64_t>(std::clamp<__int128>(rounds, 0, most_work));
 }
 
-Kernel unroll_loops(const Kernel& kernel, int64_t budget, bool innermost_only) {
-  return unroll(kernel, [&](const Inst& loop, int64_t, int64_t size) {
-    return size <= budget &&
-           !(innermost_only && (contains(loop.regions[0], Op::For) || contains(loop.regions[0], Op::While)));
-  });
+Kernel unroll_loops(const Kernel& kernel, int64_t budget) {
+  return unroll(kernel, [&](const Inst&, int64_t, int64_t size) { return size <= budget; });
 }
 
 Kernel unroll_short_loops(const Kernel& kernel) {

@@ -12,9 +12,8 @@ int64_t work(const ir::Block& block);
 
 std::optional<int64_t> trip_count(const ir::Inst& loop);
 
-// Unrolls each loop with constant bounds whose unrolled size, inner loops included, is within `budget`. With
-// `innermost_only`, a loop that holds a loop stays.
-ir::Kernel unroll_loops(const ir::Kernel& kernel, int64_t budget, bool innermost_only = false);
+// Unrolls each loop with constant bounds whose unrolled size, inner loops included, is within `budget`.
+ir::Kernel unroll_loops(const ir::Kernel& kernel, int64_t budget);
 
 // Unrolls what other passes need unrolled: loops over channels, and loops that index a private array.
 ir::Kernel unroll_short_loops(const ir::Kernel& kernel);

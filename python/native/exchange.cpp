@@ -213,7 +213,7 @@ Value Exchange::lend(nb::handle object, const nb::ndarray<nb::ro>& tensor, bool 
   view.data = static_cast<std::byte*>(const_cast<void*>(tensor.data()));
   view.is_read_only = is_read_only;
   if (is_on_cuda) cuda_device_ = view.cuda_device = tensor.device_id();
-  const Value array = loans_.add(view);
+  Value array = loans_.add(view);
   if (loans_.find(array) == std::ssize(lent_)) lent_.push_back({nb::borrow(object), tensor});
   return array;
 }

@@ -39,6 +39,8 @@ def test_version_and_help(qc):
         ["--threads", "0", "a.q"],
         ["-e", "1", "a.q"],
         ["-e"],
+        ["--trace", "a.q", "b.q"],
+        ["--trace", "a.json"],
     ],
 )
 def test_a_wrong_command_line_gives_status_2(qc, args):
@@ -153,6 +155,13 @@ def test_profile_counts_lines_and_kernels(qc, device):
     report = qc.script(KERNEL, "--profile", device=device).stderr
     assert re.search(r"[\d.]+ +3 +[\d.]+  script.q:5  s \+= numel", report)
     assert re.search(r"GB/s +compile ms  kernel\n +[\d.]+ +1 +[\d.]+ +[\d.]+  script.q:2", report)
+
+
+def test_profile_at_the_prompt_follows_each_entry(qc):
+    report = qc("--profile", stdin=KERNEL + ":reset\n:vars\n").stderr
+    assert report.count("profile:") == 5
+    assert re.search(r"[\d.]+ +3 +[\d.]+  <input 4>:2  s \+= numel", report)
+    assert re.search(r"compile ms  kernel\n.*<input 2>:1", report)
 
 
 def test_trace_is_chrome_json(qc):

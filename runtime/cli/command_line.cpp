@@ -6,15 +6,14 @@
 namespace qc::cli {
 namespace {
 
-std::string check_device(const std::string& name) {
+bool is_device_name(const std::string& name) {
   const size_t colon = name.find(':');
   const std::string kind = name.substr(0, colon);
   const bool is_numbered = kind == "opencl" || kind == "cuda";
-  const bool is_known = colon == std::string::npos
-                            ? is_numbered || kind == "auto" || kind == "cpu" || kind == "reference"
-                            : is_numbered && colon + 1 < name.size() && name.size() < colon + 6 &&
-                                  name.find_first_not_of("0123456789", colon + 1) == std::string::npos;
-  return is_known ? "" : "\"" + name + "\" is not auto, cpu, opencl[:N], cuda[:N] or reference";
+  if (colon == std::string::npos)
+    return is_numbered || kind == "auto" || kind == "cpu" || kind == "reference";
+  return is_numbered && colon + 1 < name.size() && name.size() < colon + 6 &&
+         name.find_first_not_of("0123456789", colon + 1) == std::string::npos;
 }
 
 // Each use of the option takes one value, so that it cannot swallow the file's name.
@@ -95,6 +94,20 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return *app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
 }
 
+void check_combination(const CLI::App& app, const Invocation& invocation) {
+  using Wrong = CLI::ValidationError;
+  if (const std::string& name = invocation.options.device; !is_device_name(name))
+    throw Wrong("the device \"" + name + "\" is not auto, cpu, opencl[:N], cuda[:N] or reference");
+  if (app.got_subcommand("run") && !invocation.code && invocation.file.empty())
+    throw Wrong("give a file to run, or -e CODE");
+  if (invocation.code && !invocation.file.empty()) throw Wrong("give -e or a file, not both");
+  if (invocation.trace.empty()) return;
+  // With the trace's name forgotten, it would replace the script.
+  if (!invocation.trace.ends_with(".json"))
+    throw Wrong("--trace takes the name of a .json file, not \"" + invocation.trace + "\"");
+  if (invocation.opens_prompt()) throw Wrong("--trace is for a script or -e; at the prompt use --profile");
+}
+
 }  // namespace
 
 Invocation parse_command_line(int argc, char** argv) {
@@ -124,12 +137,7 @@ Invocation parse_command_line(int argc, char** argv) {
   try {
     app.parse(argc, argv);
     invocation.arguments = script_arguments(app, argv + argc);
-    const std::string complaint = check_device(invocation.options.device);
-    if (!complaint.empty()) throw CLI::ValidationError("the device " + complaint);
-    if (app.got_subcommand("run") && !invocation.code && invocation.file.empty())
-      throw CLI::ValidationError("give a file to run, or -e CODE");
-    if (invocation.code && !invocation.file.empty())
-      throw CLI::ValidationError("give -e or a file, not both");
+    check_combination(app, invocation);
   } catch (const CLI::ParseError& error) {
     return {.status = app.exit(error) == 0 ? 0 : status_usage};
   }

@@ -23,6 +23,8 @@ struct Invocation {
   std::string target = "opencl";       // Of `qc compile`.
   std::string output;
   bool manifest = false;
+
+  bool opens_prompt() const { return stays || (!code && file.empty()); }
 };
 
 constexpr int status_error = 1;

@@ -40,7 +40,7 @@ void run(Session& session, const Invocation& invocation) {
 }  // namespace
 
 int run_command(const Invocation& invocation) {
-  if (invocation.stays || (!invocation.code && invocation.file.empty())) return repl_command(invocation);
+  if (invocation.opens_prompt()) return repl_command(invocation);
   exit_on_interrupt(true);
   std::optional<Profile> profile;
   if (invocation.options.profile || !invocation.trace.empty()) profile.emplace();

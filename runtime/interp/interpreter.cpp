@@ -34,7 +34,7 @@ Interpreter::Interpreter(Context& context, Program& program, Globals& globals)
     : context_(context),
       program_(program),
       scalar_(context.options().scalar),
-      is_profiled_(Profile::current()),
+      is_profiled_(context.options().profile || Profile::current()),
       arrays_(context),
       loops_(context.options(), program, globals) {}
 

@@ -9,6 +9,7 @@
 #include "compiler/syntax/source_limits.h"
 #include "runtime/builtins/figures.h"
 #include "runtime/cli/process.h"
+#include "runtime/cli/profile_report.h"
 #include "runtime/cli/repl/completion.h"
 #include "runtime/cli/repl/echo.h"
 #include "runtime/core/console.h"
@@ -84,6 +85,8 @@ std::optional<std::string> Repl::read_entry() {
 
 void Repl::attempt(const std::function<void()>& action) {
   if (editor_) interrupt_requested = false;
+  std::optional<Profile> profile;
+  if (session_->options().profile) profile.emplace();
   try {
     action();
     finish_figures(*session_);
@@ -94,6 +97,7 @@ void Repl::attempt(const std::function<void()>& action) {
     if (!editor_) throw;
     write_message("\ninterrupted\n");
   }
+  if (profile && !profile->totals().empty()) write_message(profile_tables(*profile));
   // Nobody is left to read the answers.
   if (std::fflush(stdout) != 0 || std::ferror(stdout)) fail("cannot write to standard output");
 }

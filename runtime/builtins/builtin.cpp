@@ -6,14 +6,6 @@
 namespace qc {
 namespace {
 
-std::string describe(const Value& value, Type scalar) {
-  if (value.number()) return display(value);
-  if (value.string()) return fmt::format("the string \"{}\"", *value.string());
-  const std::string type = type_text(value, scalar);
-  const std::string noun = fmt::format("{} {}", type[0] == 'i' || type[0] == 'o' ? "an" : "a", type);
-  return value.array() ? fmt::format("{} of size {}", noun, visible_shape(*value.array()).text()) : noun;
-}
-
 std::optional<Number> single_number(const Value& value) {
   if (value.number()) return *value.number();
   if (value.array() && value.array()->count() == 1) return value.array()->get(0);

@@ -1,6 +1,7 @@
 // Images, tables and arrays in files.
 #include "runtime/builtins/files.h"
 
+#include "compiler/lower/static_value.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/core/console.h"
 #include "runtime/core/environment.h"
@@ -14,15 +15,9 @@ namespace qc {
 namespace {
 
 Type element_type(const Call& call, int i, std::string_view expected) {
-  constexpr std::pair<std::string_view, Type> named[] = {
-      {"int8", Type::I8},    {"uint8", Type::U8},   {"int16", Type::I16},  {"uint16", Type::U16},
-      {"int", Type::I32},    {"int32", Type::I32},  {"uint32", Type::U32}, {"int64", Type::I64},
-      {"uint64", Type::U64}, {"single", Type::F32}, {"double", Type::F64}};
-  for (const auto& [name, type] : named) {
-    if (name == call.string(i)) return type;
-  }
-  if (call.string(i) != "scalar") call.reject(i, expected);
-  return call.scalar();
+  const std::optional<Type> type = lower::element_type_named(call.string(i), call.scalar());
+  if (!type || is_complex(*type)) call.reject(i, expected);
+  return *type;
 }
 
 // Asking for too narrow a type is more likely a wrong guess about the file than a wish to clip it.

@@ -224,6 +224,17 @@ std::string type_text(const Value& value, Type scalar) {
   return value.object() ? "object" : "??";
 }
 
+std::string describe(const Value& value, Type scalar) {
+  constexpr size_t longest_string = 60;
+  const std::string type = type_text(value, scalar);
+  if (value.number()) return fmt::format("the {} {}", type, value.number()->text());
+  if (const std::string* text = value.string();
+      text && text->size() <= longest_string && text->find('\n') == text->npos)
+    return fmt::format("the string \"{}\"", *text);
+  const std::string noun = fmt::format("{} {}", type[0] == 'i' || type[0] == 'o' ? "an" : "a", type);
+  return value.array() ? fmt::format("{} of size {}", noun, visible_shape(*value.array()).text()) : noun;
+}
+
 std::string format_values(std::string_view format, std::span<const Value> values) {
   return Formatter(format, values).run();
 }

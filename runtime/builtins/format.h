@@ -18,6 +18,9 @@ std::string_view array_kind(int rank);
 // As `type` gives it: "int", "mat", "cube[uint8]", "string".
 std::string type_text(const Value& value, Type scalar);
 
+// For messages: "the int 3", "a mat of size [2,3]".
+std::string describe(const Value& value, Type scalar);
+
 // As `sprintf` gives it.
 std::string format_values(std::string_view format, std::span<const Value> values);
 

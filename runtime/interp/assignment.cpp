@@ -1,7 +1,6 @@
 // Assignments and updates of variables, elements, slices and fields.
 #include "runtime/builtins/matrix_product.h"
 #include "runtime/interp/interpreter.h"
-#include "runtime/interp/types.h"
 
 namespace qc::interp {
 namespace {

@@ -5,7 +5,6 @@
 #include "runtime/core/console.h"
 #include "runtime/interp/interpreter.h"
 #include "runtime/interp/launch_functions.h"
-#include "runtime/interp/types.h"
 
 namespace qc::interp {
 namespace {

@@ -1,7 +1,6 @@
 #include "runtime/builtins/matrix_product.h"
 #include "runtime/interp/arrays/eager.h"
 #include "runtime/interp/interpreter.h"
-#include "runtime/interp/types.h"
 
 namespace qc::interp {
 namespace {

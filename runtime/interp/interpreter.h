@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "runtime/builtins/format.h"
 #include "runtime/interp/arrays/evaluator.h"
 #include "runtime/interp/arrays/selection.h"
 #include "runtime/interp/locals.h"

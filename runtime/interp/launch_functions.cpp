@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "runtime/builtins/format.h"
 #include "runtime/interp/numbers.h"
-#include "runtime/interp/types.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc::interp {

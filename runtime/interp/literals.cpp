@@ -3,7 +3,6 @@
 
 #include "compiler/lower/arithmetic.h"
 #include "runtime/interp/interpreter.h"
-#include "runtime/interp/types.h"
 
 namespace qc::interp {
 namespace {

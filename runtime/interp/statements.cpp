@@ -2,7 +2,6 @@
 #include "runtime/core/profile.h"
 #include "runtime/interp/arrays/eager.h"
 #include "runtime/interp/interpreter.h"
-#include "runtime/interp/types.h"
 
 namespace qc::interp {
 

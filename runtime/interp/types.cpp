@@ -1,10 +1,7 @@
 #include "runtime/interp/types.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
-#include "runtime/builtins/format.h"
 #include "runtime/interp/arrays/term.h"
 
 namespace qc::interp {
@@ -38,14 +35,6 @@ bool suits(const Value& value, const ast::TypeSpec& type, Type scalar) {
   // The sized integer types round, as their conversions do; `int` takes only whole values.
   const Number& number = *value.number();
   return type.element != Type::I32 || is_integer(number.type) || number.real == std::floor(number.real);
-}
-
-std::string describe(const Value& value, Type scalar) {
-  const std::string type = type_text(value, scalar);
-  if (value.number()) return fmt::format("the {} {}", type, value.number()->text());
-  const std::string text =
-      fmt::format("{} {}", type.starts_with('i') || type.starts_with('o') ? "an" : "a", type);
-  return value.array() ? fmt::format("{} of size {}", text, size_text(value.array()->shape())) : text;
 }
 
 }  // namespace qc::interp

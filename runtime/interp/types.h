@@ -11,7 +11,4 @@ ArgumentType type_of(const Value& value);
 // Whether a variable or parameter of `type` can take this very value.
 bool suits(const Value& value, const ast::TypeSpec& type, Type scalar);
 
-// For messages: "a mat of size [2,3]".
-std::string describe(const Value& value, Type scalar);
-
 }  // namespace qc::interp

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "compiler/sema/arity.h"
+#include "runtime/builtins/elements.h"
 #include "runtime/builtins/format.h"
 #include "runtime/core/console.h"
 
@@ -93,8 +94,8 @@ std::string summary(const Value& value, Type scalar) {
                : counted("string", text->size(), "byte");
   Array* array = value.array();
   if (!array || (array->rank() == 1 && array->count() <= most_in_a_line)) return display(value);
-  Shape shape = array->rank() == 1 ? Shape{1, array->count()} : array->shape();
-  return fmt::format("{} of size {}{}", type_text(value, scalar), shape.text(), range_text(*array));
+  return fmt::format("{} of size {}{}", type_text(value, scalar), visible_shape(*array).text(),
+                     range_text(*array));
 }
 
 std::string echo_text(const Value& value, Type scalar, size_t indent) {

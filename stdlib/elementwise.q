@@ -11,7 +11,7 @@
 %% min(a[, b])
 %% max(a[, b])
 % The lesser or greater of two values; with one argument, the least or greatest of all its elements. NaN is
-% ignored unless there is nothing else.
+% ignored unless there is nothing else. `mindim` and `maxdim` work along a dimension.
 %
 %     > print min([4, 1, 7], 3), max([4, nan, 7])
 %     [3,1,3] 7

@@ -31,11 +31,12 @@
 %     int scalar mat 1
 
 %% reshape(x, sizes...)
-% A copy with the same elements in row-major order and another shape.
+% A copy with the same elements in row-major order and another shape. One of several sizes may be `[]`, for the
+% extent that the others leave.
 %
-%     > print reshape(1..6, [2, 3])
+%     > print reshape(1..6, [2, 3]), size(reshape(1..6, [], 2))
 %     [[1,2,3],
-%      [4,5,6]]
+%      [4,5,6]] [3,2]
 
 %% squeeze(x)
 % A copy without the dimensions of extent 1.

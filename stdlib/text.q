@@ -13,10 +13,13 @@
 %% printf(format, values...)
 %% sprintf(format, values...)
 % Writes, or gives as a string, the values in C's formats. Each conversion takes one value, which may be an
-% array. `%d` writes a fraction as `print` does, and `%s` takes any value. `printf` ends its line.
+% array; or one element each, if there are as many conversions as elements. `%d` writes a fraction as `print` does,
+% and `%s` takes any value. `printf` ends its line.
 %
 %     > printf("%s is %.2f", sprintf("frame%03d", 7), [0.5, 2])
 %     frame007 is [0.50,2.00]
+%     > printf("%d by %d", size(zeros(4, 6)))
+%     4 by 6
 
 %% num2str(x[, digits or format])
 %% strcat(values...)

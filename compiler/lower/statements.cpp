@@ -40,8 +40,8 @@ void Lowering::run(const ast::Stmt& stmt) {
 void Lowering::run_result(const ast::Expr& expr) {
   if (expr.kind == ExprKind::Call) {
     at(expr.location, [&] { call(expr, 0); });
-  } else {
-    evaluate(expr);
+  } else if (evaluate(expr).is(Symbol::Kind::Function)) {
+    fail(expr.location, "compiled code calls a function only with brackets");
   }
 }
 

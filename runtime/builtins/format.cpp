@@ -113,8 +113,7 @@ struct Conversion {
 
 class Formatter {
  public:
-  Formatter(std::string_view format, std::span<const Value> values)
-      : format_(format), rest_(format), values_(values) {}
+  Formatter(std::string_view format, std::span<const Value> values) : rest_(format), values_(values) {}
 
   std::string run() {
     std::string text;
@@ -129,7 +128,7 @@ class Formatter {
       }
     }
     if (used_ < values_.size()) {
-      fail("the format \"{}\" has room for {} of the {} values given", format_, used_, values_.size());
+      fail("the format has room for {} of the {} values given", used_, values_.size());
     }
     return text;
   }
@@ -152,8 +151,7 @@ class Formatter {
 
   const Value& next_value() {
     if (used_ == values_.size()) {
-      throw Error({}, fmt::format("the format \"{}\" needs more values than the {} given", format_, used_),
-                  percent_fix);
+      throw Error({}, fmt::format("the format needs more values than the {} given", used_), percent_fix);
     }
     return values_[used_++];
   }
@@ -167,7 +165,7 @@ class Formatter {
       while (at("0123456789") && width <= max_width) width = 10 * width + (take() - '0');
     }
     if (std::abs(width) > max_width) {
-      fail("a width or precision in the format \"{}\" is not a whole number up to {}", format_, max_width);
+      fail("a width or precision in the format is not a whole number up to {}", max_width);
     }
     return static_cast<int>(width);
   }
@@ -181,18 +179,34 @@ class Formatter {
     if (skip('.')) conversion.precision = read_width();
     while (at("hlLjzt")) take();
     if (!at("diuxXocsfFeEgGaA")) {
-      throw Error({}, fmt::format("the format \"{}\" has a `%` that starts no known conversion", format_),
-                  percent_fix);
+      throw Error({}, "the format has a `%` that starts no known conversion", percent_fix);
     }
     conversion.letter = take();
     return conversion;
   }
 
-  std::string_view format_;
   std::string_view rest_;
   std::span<const Value> values_;
   size_t used_ = 0;
 };
+
+size_t count_conversions(std::string_view format) {
+  size_t count = 0;
+  for (size_t at = format.find('%'); at < format.size() - 1; at = format.find('%', at + 2))
+    count += format[at + 1] != '%';
+  return count;
+}
+
+// Each element as a value of its own, if that makes exactly `wanted`.
+std::optional<std::vector<Value>> spread(std::span<const Value> values, size_t wanted) {
+  std::vector<Value> items;
+  for (const Value& value : values) {
+    Array* const array = value.array();
+    for (int64_t i = 0; i < (array ? array->count() : 1) && items.size() <= wanted; ++i)
+      items.push_back(array ? Value(array->get(i)) : value);
+  }
+  return items.size() == wanted ? std::optional(std::move(items)) : std::nullopt;
+}
 
 std::string array_type_text(const Array& array, Type scalar) {
   std::string kind(array_kind(array.rank()));
@@ -236,7 +250,10 @@ std::string describe(const Value& value, Type scalar) {
 }
 
 std::string format_values(std::string_view format, std::span<const Value> values) {
-  return Formatter(format, values).run();
+  // As in MATLAB's sprintf("%d x %d", size(x)).
+  const size_t wanted = count_conversions(format);
+  const auto items = wanted > values.size() ? spread(values, wanted) : std::nullopt;
+  return Formatter(format, items ? *items : values).run();
 }
 
 }  // namespace qc

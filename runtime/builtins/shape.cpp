@@ -57,8 +57,26 @@ Results isscalar(const Call& call) {
   return truth(value.number() || (value.array() && value.array()->count() == 1));
 }
 
+// One of several sizes may be [], for the extent that the others leave.
+std::vector<int64_t> new_extents(const Call& call, int64_t count) {
+  std::vector<int64_t> extents = whole_numbers(call, 1);
+  const auto is_open = [](const Value& size) { return size.array() && size.array()->count() == 0; };
+  const std::span sizes = call.arguments.subspan(1);
+  const auto open = std::ranges::find_if(sizes, is_open);
+  if (open == sizes.end() || extents.empty() || extents.size() + 1 != sizes.size()) return extents;
+  int64_t rest = count;
+  for (const int64_t extent : extents) {
+    if (extent <= 0 || rest % extent != 0)
+      fail("no extent in place of [] gives {} elements with the other sizes, {}", count,
+           Shape(extents).text());
+    rest /= extent;
+  }
+  extents.insert(extents.begin() + (open - sizes.begin()), rest);
+  return extents;
+}
+
 Shape new_shape(const Call& call, const Array& array) {
-  const Array checked(array.type(), Shape(whole_numbers(call, 1)));
+  const Array checked(array.type(), Shape(new_extents(call, array.count())));
   if (checked.rank() == 0 || checked.count() != array.count()) {
     fail("cannot reshape {} to {}: they have {} and {} elements", visible_shape(array).text(),
          checked.shape().text(), array.count(), checked.rank() == 0 ? 0 : checked.count());

@@ -21,6 +21,16 @@ bool is_plain_call(const Value& function, std::span<const ast::ExprPtr> argument
          (arguments.empty() || !callee.parameters.back().takes_rest);
 }
 
+bool needs_no_arguments(const Closure& closure) {
+  if (closure.overloads.empty()) {
+    const Builtin* builtin = find_builtin(closure.name);
+    return builtin && builtin->min_arguments == 0;
+  }
+  return std::ranges::any_of(closure.overloads, [](const Closure::Overload& overload) {
+    return Arity::of(*overload.function).allows(0);
+  });
+}
+
 // The first argument whose value its parameter cannot take.
 std::optional<size_t> first_unsuitable(const ast::Function& function, std::span<const Operand> arguments,
                                        Type scalar) {
@@ -150,11 +160,16 @@ bool Interpreter::call_directly(const Expr& expr, const Value& function, Number&
 }
 
 void Interpreter::push_results(const Expr& expr, int wanted) {
-  if (expr.kind == ExprKind::Call) return push_call(expr, wanted);
-  // As in MATLAB, `tic` and `toc` need no brackets.
-  const bool is_timer = expr.kind == ExprKind::Name && (expr.text == "tic" || expr.text == "toc");
-  if (is_timer && !variable(expr)) return call_value(lookup(expr), stack_.size(), wanted, expr.location);
-  push(expr);
+  expr.kind == ExprKind::Call ? push_call(expr, wanted) : push(expr);
+}
+
+// As in MATLAB, a function that needs no arguments needs no brackets as a statement.
+void Interpreter::push_statement_results(const Expr& expr) {
+  const Value named = expr.kind == ExprKind::Name ? lookup(expr) : Value();
+  if (!named.closure() || named.closure()->name != expr.text || !needs_no_arguments(*named.closure()))
+    return push_results(expr, 0);
+  at(expr);
+  call_value(named, stack_.size(), 0, expr.location);
 }
 
 void Interpreter::push_call(const Expr& expr, int wanted) {

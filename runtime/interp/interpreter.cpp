@@ -134,7 +134,7 @@ void Interpreter::run_module(const ast::Module& module, const Session::Echo& ech
   for (const auto& statement : module.top_level.body) {
     if (echo && statement->kind == ast::StmtKind::Expression) {
       const size_t first = stack_.size();
-      push_results(*statement->value, 0);
+      push_statement_results(*statement->value);
       const Value value = stack_.size() > first ? force(stack_[first]) : Value();
       stack_.resize(first);
       if (value.is_defined()) echo(*statement, value);

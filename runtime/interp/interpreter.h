@@ -232,6 +232,7 @@ class Interpreter {
   }
   CallSite resolve(const Expr& call);
   void push_results(const Expr& expr, int wanted);
+  void push_statement_results(const Expr& expr);
   void push_call(const Expr& expr, int wanted);
   void push_arguments(Exprs arguments);
   bool push_typed_zeros(const Expr& expr);

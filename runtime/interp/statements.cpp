@@ -49,7 +49,7 @@ Interpreter::Flow Interpreter::run_other(const Stmt& statement) {
     case StmtKind::Unpack: unpack(statement); break;
     case StmtKind::Expression: {
       const size_t first = stack_.size();
-      push_results(*statement.value, 0);
+      push_statement_results(*statement.value);
       stack_.resize(first);
       break;
     }

@@ -29,7 +29,11 @@ def test_tutorial_at_the_prompt_and_through_the_tools(qc):
     assert "blur_colour" in qc("compile", "script.q", "-o", "-").stdout
 
 
-@pytest.mark.parametrize(("code", "output"), snippets("language.md"), ids=lambda text: text[:12].strip())
+@pytest.mark.parametrize(
+    ("code", "output"),
+    snippets("language.md") + snippets("array-expressions.md"),
+    ids=lambda text: text[:12].strip(),
+)
 def test_language_reference(qc, code, output):
     assert qc.script(code).stdout == output
 

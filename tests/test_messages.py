@@ -87,6 +87,36 @@ def test_missing_features_are_named(qc, text, feature):
     assert feature in run.stderr.splitlines()[0] and "not part of qc" in run.stderr
 
 
+KERNEL = "parallel_do(2, ones(2), __kernel__ (x, pos : int) -> x[pos] = {})"
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ('imwrite(eye(2), "a.png")', "write `imwrite(path, x[, type])`"),
+        ("max(eye(2), [], 1)", "takes 1 or 2 arguments, not 3"),
+        ("std(eye(2), 0)", 'help("std")'),
+        ("repmat(1, 2, 3, 4)", "`repmat(x, counts)` or `repmat(x, rows, columns)`"),
+        ("[m, i] = max([1, 2])", "`find(x == max(x))`"),
+        ("x = [1, 2]; x[0] = []", "deletes nothing"),
+        ("y[0] = 1", "`y = zeros(n)`"),
+        ("o.a = 1", "`o = object()`"),
+        ("print 2 * rand", "`rand()`"),
+        ("print ones(2, 2, 3) .* [1, 2, 3]", "`reshape(v, 1, 1, [])`"),
+        ("a = eye(2).'", "`transpose(x)`"),
+        ("for (i = 0..2); end", "has no brackets"),
+        ("clear all", "starts afresh"),
+        ("[x, y] = meshgrid(0..2, 0..2)", "`y = transpose(0..h-1)`"),
+        (KERNEL.format("length(x)"), "`numel(x)`"),
+        (KERNEL.format("blkpos"), "a parameter of that name"),
+        (KERNEL.format("cumsum(x)[0]"), "a kernel cannot call `cumsum`"),
+        ("function y = __kernel__ k(x, pos); y[pos] = x[pos]; end", "pass the array as an argument"),
+    ],
+)
+def test_a_matlab_habit_gets_advice(qc, text, advice):
+    assert advice in qc.script(text, device="reference", status=1).stderr
+
+
 def test_caret_follows_tabs_and_wide_characters(qc):
     run = qc(write(qc, b'\tx = "' + "é図".encode() + b'\xe9\x1b" + $'), status=1)
     assert run.stderr.splitlines() == [

@@ -23,6 +23,10 @@ ArgumentType type_of(const Symbol& argument, const ast::TypeSpec& wanted) {
                                         : Spec::Any};
 }
 
+std::string arguments_text(size_t count) {
+  return fmt::format("{} argument{}", count, count == 1 ? "" : "s");
+}
+
 bool takes(const ast::Function& function, size_t count) {
   const auto& parameters = function.parameters;
   return count <= parameters.size() &&
@@ -87,9 +91,13 @@ std::vector<Symbol> Lowering::call(const ast::Expr& expr, int wanted) {
       return {*result};
     }
   }
-  if (callable.overloads.empty())
-    fail("`{}` with {} argument(s) is not a function that a kernel can call", callable.name,
-         arguments.size());
+  if (callable.overloads.empty()) {
+    // The user knows the library's function, not those that it calls.
+    const auto library =
+        std::ranges::find_if(frames_, [](const Frame* f) { return f->function.location.file->is_library; });
+    if (library != frames_.end()) fail("a kernel cannot call `{}`", (*library)->function.name);
+    fail("a kernel cannot call `{}` with {}", callable.name, arguments_text(arguments.size()));
+  }
 
   for (size_t i = 1; i < expr.operands.size(); ++i)
     arguments[i - 1].has_other_name |=
@@ -112,7 +120,7 @@ const Callable::Overload& Lowering::choose(const Callable& callable, const std::
       least_cost = cost;
     }
   }
-  if (!best) fail("`{}` does not take {} argument(s)", callable.name, arguments.size());
+  if (!best) fail("`{}` does not take {}", callable.name, arguments_text(arguments.size()));
   return *best;
 }
 

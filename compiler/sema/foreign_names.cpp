@@ -1,53 +1,81 @@
 #include "compiler/sema/foreign_names.h"
 
-#include <algorithm>
-
 #include "compiler/support/spelling.h"
 
 namespace qc {
 namespace {
 
-constexpr std::string_view forms_and_video[] = {"form",     "vidopen", "vidreadframe", "vidwriteframe",
-                                                "vidclose", "vidseek", "vidcreate",    "vidshow"};
+constexpr std::string_view forms_and_video =
+    "form vidopen vidreadframe vidwriteframe vidclose vidseek vidcreate vidshow";
 
-constexpr std::pair<std::string_view, std::string_view> replacements[] = {
-    {"length", "write `numel(x)`, or `size(x, d)` along dimension d"},
-    {"len", "write `numel(x)`, or `size(x, d)` along dimension d"},
+struct Advice {
+  std::string_view names;  // Separated by spaces.
+  std::string_view fix;
+};
+
+constexpr Advice replacements[] = {
+    {"length len", "write `numel(x)`, or `size(x, d)` along dimension d"},
     {"fprintf", "write `printf`"},
     {"rem", "write `mod`, which has the sign of its first argument"},
     {"fix", "write `int(x)` to truncate"},
+    {"eps", "write 2^-23 for a float32, or 2^-52 under --double"},
+    {"logical", "write `x != 0`"},
+    {"nnz", "write `sum(x != 0)`"},
+    {"isequal", "write `all(a == b)`"},
+    {"hypot", "write `abs(complex(a, b))`"},
+    {"diff", "write `x[1..n-1] - x[0..n-2]`"},
     {"fft", "write `fft1`"},
     {"ifft", "write `ifft1`"},
+    {"ifftshift ifftshift2", "write `circshift(x, -floor(size(x, 0..1) / 2))`"},
     {"eig", "write `[V, d] = symeig(A)` for a symmetric matrix"},
+    {"pinv mldivide linsolve", "`lsolve(A, b)` solves a system, by least squares if need be"},
     {"dot", "write `dotprod`"},
     {"permute", "write `shuffledims`"},
+    {"cat", "write `horzcat` or `vertcat`; for channels, make the cube and assign to `x[:, :, k]`"},
+    {"meshgrid ndgrid", "a row and a column repeat by themselves: `x = 0..w-1`, `y = transpose(0..h-1)`"},
+    {"rot90", "write `flipud(transpose(x))`"},
+    {"randi", "write `floor(n * rand(sizes))`, which counts from 0"},
+    {"rng", "write `seed(n)`"},
+    {"conv", "write `conv2`, which takes vectors too"},
+    {"filter2", "write `imfilter(x, mask)`"},
     {"medfilt2", "write `immedfilt(x, radius)`"},
     {"imgaussfilt", "write `gaussian_filter(x, sigma)`"},
+    {"fspecial", "write `gaussian_filter(x, sigma)`, or a mask such as `ones(3, 3) / 9`"},
+    {"strel", "a mask is an array, such as `ones(3, 3)`"},
     {"padarray", "write `bound_extension(x, rows, columns, mode)`"},
-    {"im2double", "divide by 255: `imread` gives the file's own values as `scalar`s"},
+    {"im2double im2single", "divide by 255: `imread` gives the file's own values as `scalar`s"},
     {"imagesc", "write `imshow(x, [])`"},
+    {"subplot", "start each with `figure()`, or join pictures with `horzcat`"},
+    {"readmatrix dlmread", "write `csvread(path)`"},
+    {"writematrix dlmwrite", "write `csvwrite(path, x)`"},
+    {"str2num str2double", "a parameter of `main` that is declared `int` or `scalar` gets a number"},
     {"strcmp", "compare strings with `==`"},
+    {"class isa", "write `type(x)` or `type(x, name)`"},
     {"struct", "write `o = object()`, then `o.field = 1`"},
     {"bitand", "write `and(a, b)`"},
     {"bitor", "write `or(a, b)`"},
     {"bitxor", "write `xor(a, b)`"},
     {"bitshift", "write `shl(a, n)` or `shr(a, n)`"},
     {"nargin", "give a parameter a default instead: `function y = f(x, n = 5)`"},
-    {"clc", "remove it: a script starts afresh"},
-    {"clear", "remove it: a script starts afresh"},
+    {"clc clear", "remove it: a script starts afresh"},
     {"pos", "a kernel gets its position by naming a parameter `pos`, such as `pos : ivec2`"},
+    {"blkpos blkdim blkidx blkcnt", "a kernel gets it by having a parameter of that name"},
 };
+
+bool lists(std::string_view names, const std::string& name) {
+  return fmt::format(" {} ", names).find(" " + name + " ") != std::string::npos;
+}
 
 }  // namespace
 
 Diagnostic explain_unknown_name(Location location, const std::string& name,
                                 std::span<const std::string> known) {
-  if (std::ranges::count(forms_and_video, name))
+  if (lists(forms_and_video, name))
     return {location,
             fmt::format("`{}` belongs to Quasar's forms and video, which are not part of qc", name)};
   std::string fix = did_you_mean(name, known);
-  for (const auto& [foreign, advice] : replacements)
-    if (foreign == name) fix = advice;
+  for (const Advice& advice : replacements)
+    if (lists(advice.names, name)) fix = advice.fix;
   return {location, fmt::format("`{}` is not defined", name), fix};
 }
 

@@ -157,8 +157,24 @@ class Resolver {
                   {indexed.disputed_at, "and has another mode, or none, from here"}}});
   }
 
+  // `function y = __kernel__ f(x, pos); y[pos] = ...` would drop all writes but one, as outside the number y.
+  void refuse_output_as_array(const Expr& element) {
+    const auto output =
+        std::ranges::find(function_.outputs, element.operands[0]->text, &ast::Parameter::name);
+    if (function_.kind != ast::FunctionKind::Kernel || output == function_.outputs.end() ||
+        output->type.kind != ast::TypeSpec::Kind::Any || element.operands[1]->kind == ExprKind::Number)
+      return;
+    errors_.add(
+        element.location,
+        fmt::format("`{}` is an output of a kernel, which is a number or a fixed vector, not an array",
+                    output->name),
+        "pass the array as an argument and write to it");
+  }
+
   void assign(Expr& target) {
     if (target.kind == ExprKind::Discard) return;
+    if (target.kind == ExprKind::Index && target.operands[0]->kind == ExprKind::Name)
+      refuse_output_as_array(target);
     if (target.kind != ExprKind::Name) return resolve(target);
     target.slot = slots_.at(target.text);
     Variable assigned = variable(target.slot);

@@ -85,7 +85,7 @@ class Scanner {
       --open_cells_;
       token.type = CELL_CLOSE;
     } else if (starts_line || previous_.text == "print" ||
-               !(previous_.ends_value() || previous_.is(COLON, ANY))) {
+               !(previous_.ends_value() || previous_.is(COLON, ANY, DOT))) {
       take_single_quoted_text(token);
       reject(token, explain_single_quotes(token));
     }

@@ -43,6 +43,8 @@ constexpr Habit command_habits[] = {
     {"reduction", "`reduction` rules are not part of qc", "define a function instead"},
     {"global", "there is no `global`",
      "a function sees its file's top-level variables, and shares their arrays"},
+    {"clear", "there is no `clear`", "remove it: a script starts afresh"},
+    {"close", "there is no `close`", "remove it: figures open no windows"},
     {"elif", "there is no `elif`", "write `elseif`"},
     {"elsif", "there is no `elsif`", "write `elseif`"},
     {"def", "there is no `def`", "write `function y = name(x) ... end`"},
@@ -135,14 +137,18 @@ std::optional<Diagnostic> explain_colon(const Surroundings& at) {
   return {};
 }
 
+Diagnostic explain_quote(const Token& quote, const Token& previous) {
+  const Token& next = (&quote)[1];
+  if (previous.is(NAME) && !previous.touches(quote)) return explain_single_quotes(quote);
+  if (next.is(NAME) && quote.touches(next))
+    return {quote.location, "a modifier belongs in a declaration, after a colon",
+            fmt::format("write `x : '{} = y`", next.text)};
+  return {quote.location, "`'` does not transpose", "write `transpose(x)`"};
+}
+
 std::optional<Diagnostic> explain_habit(const Surroundings& at) {
   const Token& token = at.token;
-  if (token.is(QUOTE) && at.previous.is(NAME) && !at.previous.touches(token))
-    return explain_single_quotes(token);
-  if (token.is(QUOTE) && (&token)[1].is(NAME) && token.touches((&token)[1]))
-    return Diagnostic{token.location, "a modifier belongs in a declaration, after a colon",
-                      fmt::format("write `x : '{} = y`", (&token)[1].text)};
-  if (token.is(QUOTE)) return Diagnostic{token.location, "`'` does not transpose", "write `transpose(x)`"};
+  if (token.is(QUOTE)) return explain_quote(token, at.previous);
   if (auto habit = find_habit(token_habits, token)) return habit;
   if (token.is(COLON) || at.previous.is(COLON)) return explain_colon(at);
   if (token.is(ASSIGN) && at.in_condition())
@@ -160,6 +166,8 @@ std::optional<Diagnostic> explain_habit(const Surroundings& at) {
     return Diagnostic{
         at.previous.location, fmt::format("there is no `{}{}` operator", at.previous.text, token.text),
         token.text == at.previous.text ? "shift bits with `shl(a, n)` and `shr(a, n)`" : "write `!=`"};
+  if (token.is(OPEN_PAREN) && at.previous.is(FOR))
+    return Diagnostic{token.location, "the head of a `for` loop has no brackets", "write `for i = 0..n-1`"};
   if (at.first->is(RETURN) && at.first == &at.previous)
     return Diagnostic{token.location, "`return` takes no value",
                       "assign the function's output, then `return`"};

@@ -2,6 +2,7 @@
 
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/format.h"
+#include "runtime/builtins/help.h"
 
 namespace qc {
 namespace {
@@ -17,7 +18,10 @@ std::optional<Number> single_number(const Value& value) {
 void Call::reject(int i, std::string_view expected) const {
   // The user has called some function of stdlib/, and knows nothing of the private one behind it.
   if (name.starts_with('_')) fail("expected {}, not {}", expected, describe(arguments[i], scalar()));
-  fail("argument {} of `{}` must be {}, not {}", i + 1, name, expected, describe(arguments[i], scalar()));
+  throw Error({},
+              fmt::format("argument {} of `{}` must be {}, not {}", i + 1, name, expected,
+                          describe(arguments[i], scalar())),
+              usage_fix(name));
 }
 
 const std::string& Call::string(int i) const {

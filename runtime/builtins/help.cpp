@@ -7,13 +7,16 @@
 
 #include "compiler/sema/library_index.h"
 #include "compiler/support/elementwise.h"
-
 #include "runtime/builtins/tables.h"
 #include "runtime/core/console.h"
 
 namespace qc {
-
 namespace {
+
+std::string function_in(const std::string& usage) {
+  const std::string head = usage.substr(0, usage.find('('));
+  return head.substr(head.rfind(' ') + 1);
+}
 
 struct Doc {
   std::vector<std::string> usages;
@@ -21,8 +24,7 @@ struct Doc {
   std::string body;
 
   void add_usage(const std::string& usage) {
-    const std::string head = usage.substr(0, usage.find('('));
-    const std::string name = head.substr(head.rfind(' ') + 1);
+    const std::string name = function_in(usage);
     usages.push_back(usage);
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
@@ -119,6 +121,18 @@ std::string help_text(std::string_view name) {
   if (!name.empty())
     throw Error({}, fmt::format("the library has no function `{}`", name), "help() lists them all");
   return list;
+}
+
+std::string usage_fix(std::string_view name) {
+  std::vector<std::string> forms;
+  for (const auto& [topic, docs] : all_docs()) {
+    for (const Doc& doc : docs) {
+      std::ranges::copy_if(doc.usages, std::back_inserter(forms),
+                           [&](const std::string& usage) { return function_in(usage) == name; });
+    }
+  }
+  return forms.empty() ? ""
+                       : fmt::format("write `{}`; help(\"{}\") says more", joined(forms, "` or `"), name);
 }
 
 Builtins help_builtins() {

@@ -10,4 +10,7 @@ namespace qc {
 // Throws an Error for a name that is not in the library.
 std::string help_text(std::string_view name);
 
+// How a function of the library is called, as the fix for a wrong call. Empty for any other name.
+std::string usage_fix(std::string_view name);
+
 }  // namespace qc

@@ -21,6 +21,12 @@ void add_other_faults(Error& error, Program& program, const ast::Module& module)
   const auto is_the_error = [&](const Diagnostic& other) {
     return other.location.file == at.file && other.location.line == at.line;
   };
+  // In a kernel, only the checker can tell a misspelt name from a function that is for the host.
+  const auto same = std::ranges::find_if(found, is_the_error);
+  if (same != found.end() && same->location == at && error.first().fix.empty() && !same->fix.empty()) {
+    error.first().message = same->message;
+    error.first().fix = same->fix;
+  }
   if (std::erase_if(found, is_the_error) > 0) std::ranges::move(found, std::back_inserter(error.diagnostics));
 }
 

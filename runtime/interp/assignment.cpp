@@ -15,7 +15,29 @@ const ast::TypeSpec* required_type(const ast::Expr& target) {
 }
 
 [[noreturn]] void fail_to_fit(const Shape& value, const Shape& place) {
-  fail("an array of size {} does not fit in a place of size {}", size_text(value), size_text(place));
+  throw Error(
+      {},
+      fmt::format("an array of size {} does not fit in a place of size {}", size_text(value),
+                  size_text(place)),
+      value.count() == 0 ? "assigning [] deletes nothing: select what stays, as in `x = x[x != 0]`" : "");
+}
+
+[[noreturn]] void fail_too_few_results(const ast::Expr& source, size_t targets, size_t results) {
+  const std::string callee = source.kind == ExprKind::Call ? source.operands[0]->text : "";
+  throw Error(
+      {},
+      fmt::format("there are {} targets, but only {} result{}", targets, results, results == 1 ? "" : "s"),
+      callee == "min" || callee == "max" ? fmt::format("`find(x == {}(x))` gives the positions", callee)
+                                         : "");
+}
+
+// MATLAB makes a variable when a part of it is assigned.
+[[noreturn]] void fail_no_whole(const ast::Expr& part) {
+  const ast::Expr& name = *part.operands[0];
+  throw Error(name.location,
+              fmt::format("`{}` has no value yet, so no part of it can be assigned", name.text),
+              fmt::format("make it first, as in `{} = {}`", name.text,
+                          part.kind == ExprKind::Index ? "zeros(n)" : "object()"));
 }
 
 // Extents of 1 are ignored in matching the sides of an assignment.
@@ -90,6 +112,9 @@ void Interpreter::store_element(const Expr& target, const Value& base, const Num
 }
 
 void Interpreter::store(const Expr& target, const Stmt* update) {
+  if (!target.operands.empty() && target.operands[0]->kind == ExprKind::Name &&
+      !variable(*target.operands[0]))
+    fail_no_whole(target);
   switch (target.kind) {
     case ExprKind::Name:
       if (update && !variable(target)) fail_unknown(target);
@@ -152,7 +177,7 @@ void Interpreter::store_by_stack(const Expr& target, const Value& base, const St
     if (layout.base < 0) return stack_.pop_back();
     return store_in(cell->items[layout.base], target, update);
   }
-  if (!base.number()) fail("{} has no elements to assign to", describe(base, scalar_));
+  if (!base.number()) fail("no part of {} can be assigned", describe(base, scalar_));
   if (select(subject(name, {1}), indices).base < 0) return stack_.pop_back();
   store(name, update);
 }
@@ -202,10 +227,7 @@ void Interpreter::unpack(const Stmt& statement) {
       values.push_back(whole.cell() ? whole.cell()->items[i] : Value(whole.array()->get(i)));
     }
   }
-  if (values.size() < count) {
-    fail("there are {} targets, but only {} {}", count, values.size(),
-         values.size() == 1 ? "result" : "results");
-  }
+  if (values.size() < count) fail_too_few_results(source, count, values.size());
   for (size_t i = 0; i < count; ++i) {
     stack_.emplace_back(std::move(values[i]));
     store(*statement.targets[i], nullptr);

@@ -2,8 +2,10 @@
 #include <algorithm>
 
 #include "compiler/sema/arity.h"
+#include "runtime/builtins/help.h"
 #include "runtime/core/console.h"
 #include "runtime/interp/interpreter.h"
+#include "runtime/interp/known_names.h"
 #include "runtime/interp/launch_functions.h"
 
 namespace qc::interp {
@@ -29,6 +31,12 @@ bool needs_no_arguments(const Closure& closure) {
   return std::ranges::any_of(closure.overloads, [](const Closure::Overload& overload) {
     return Arity::of(*overload.function).allows(0);
   });
+}
+
+[[noreturn]] void fail_builtin_arity(const std::string& name, size_t count) {
+  const auto known = builtin_arities().find(name);
+  if (known == builtin_arities().end()) fail("`{}` is not defined", name);
+  throw Error({}, fmt::format("`{}` takes {}, not {}", name, known->second.text(), count), usage_fix(name));
 }
 
 // The first argument whose value its parameter cannot take.
@@ -261,12 +269,8 @@ void Interpreter::call_builtin(const Builtin& builtin, size_t first, int wanted,
 
 std::vector<Value> Interpreter::run_builtin(const Builtin& builtin, std::span<const Value> arguments,
                                             int wanted, Location location) {
-  const Arity arity{builtin.min_arguments, builtin.max_arguments};
-  if (!arity.allows(arguments.size())) {
-    const NamedFn* other_form = find_elementwise(builtin.name, arity.most + 1);
-    const Arity all{arity.least, other_form ? other_form->max_arguments : arity.most};
-    fail("`{}` takes {}, not {}", builtin.name, all.text(), arguments.size());
-  }
+  if (!Arity{builtin.min_arguments, builtin.max_arguments}.allows(arguments.size()))
+    fail_builtin_arity(std::string(builtin.name), arguments.size());
   if (launches_kernel(builtin) && !(location && location.file->is_library)) settle();
   return builtin.run({context_, builtin.name, arguments, wanted, location});
 }
@@ -358,16 +362,14 @@ void Interpreter::fail_too_deep() const {
 
 void Interpreter::fail_no_overload(const Closure& closure, size_t first) {
   const size_t count = stack_.size() - first;
-  if (closure.overloads.empty()) {
-    const auto named = std::ranges::find(elementwise_functions(), closure.name, &NamedFn::name);
-    if (named == elementwise_functions().end()) fail("`{}` is not defined", closure.name);
-    fail("`{}` takes {}, not {}", closure.name, Arity{named->min_arguments, named->max_arguments}.text(),
-         count);
-  }
+  if (closure.overloads.empty()) fail_builtin_arity(closure.name, count);
+  const bool is_library = closure.overloads[0].function->location.file->is_library;
+  const std::string fix = is_library ? usage_fix(closure.name) : "";
   if (closure.overloads.size() == 1) {
     const ast::Function& function = *closure.overloads[0].function;
     const Arity arity = Arity::of(function);
-    if (!arity.allows(count)) fail("`{}` takes {}, not {}", signature(function), arity.text(), count);
+    if (!arity.allows(count))
+      throw Error({}, fmt::format("`{}` takes {}, not {}", signature(function), arity.text(), count), fix);
     if (const auto i = first_unsuitable(function, std::span(stack_).subspan(first), scalar_)) {
       const ast::Parameter& parameter = function.parameters[*i];
       fail("`{}` is declared as {} in `{}`, but gets {}", parameter.name, parameter.type.text,
@@ -377,12 +379,14 @@ void Interpreter::fail_no_overload(const Closure& closure, size_t first) {
   std::string given;
   for (size_t i = first; i < stack_.size(); ++i)
     given += (i > first ? ", " : "") + describe(stack_[i].value, scalar_);
-  Error error(fmt::format("no form of `{}` takes {}", closure.name,
-                          count == 0 ? "no arguments" : "these arguments: " + given));
+  Error error({},
+              fmt::format("no form of `{}` takes {}", closure.name,
+                          count == 0 ? "no arguments" : "these arguments: " + given),
+              fix);
   for (const Closure::Overload& overload : closure.overloads) {
-    const Location defined = overload.function->location;
-    error.first().notes.push_back(
-        {defined.file->is_library ? Location{} : defined, "there is " + signature(*overload.function)});
+    if (!is_library)
+      error.first().notes.push_back(
+          {overload.function->location, "there is " + signature(*overload.function)});
   }
   throw std::move(error);
 }

@@ -233,7 +233,9 @@ Term Interpreter::term_of(Operand operand, const ast::TypeSpec* declared) {
   if (!operand.value.array()) {
     throw Error({},
                 fmt::format("a number or an array is needed here, not {}", describe(operand.value, scalar_)),
-                operand.value.string() ? "to join text and numbers, use sprintf or num2str" : "");
+                operand.value.string()    ? "to join text and numbers, use sprintf or num2str"
+                : operand.value.closure() ? "a call needs round brackets, as in `rand()`"
+                                          : "");
   }
   Term term = Term::of(std::get<ArrayPtr>(std::move(operand.value)));
   if (declared && declared->kind == ast::TypeSpec::Kind::Array) {

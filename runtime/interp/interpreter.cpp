@@ -133,6 +133,7 @@ void Interpreter::run_module(const ast::Module& module, const Session::Echo& ech
   const Frame outer = std::exchange(frame_, {&module.top_level, variables(module).data()});
   for (const auto& statement : module.top_level.body) {
     if (echo && statement->kind == ast::StmtKind::Expression) {
+      const Profile::Span span(Profile::Activity::Statement, statement->location);
       const size_t first = stack_.size();
       push_statement_results(*statement->value);
       const Value value = stack_.size() > first ? force(stack_[first]) : Value();

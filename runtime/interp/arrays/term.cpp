@@ -36,12 +36,18 @@ void orient_vectors(std::vector<Term>& operands) {
   }
 }
 
+bool is_row_for_channels(const Shape& row, const Shape& image) {
+  return image.rank == 3 && row == Shape{1, image[2]};
+}
+
 Shape broadcast(const Shape& a, const Shape& b) {
   Shape result = a.rank >= b.rank ? a : b;
   for (int d = 0; d < max_rank; ++d) {
     if (a[d] != b[d] && a[d] != 1 && b[d] != 1) {
       throw Error({}, fmt::format("the sizes {} and {} do not match", size_text(a), size_text(b)),
-                  "in each dimension the extents must be equal, or one of them 1");
+                  is_row_for_channels(a, b) || is_row_for_channels(b, a)
+                      ? "for a value in each channel, write `reshape(v, 1, 1, [])`"
+                      : "in each dimension the extents must be equal, or one of them 1");
     }
     result.extents[d] = a[d] == 1 ? b[d] : a[d];
   }

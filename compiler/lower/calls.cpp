@@ -38,7 +38,9 @@ bool takes(const ast::Function& function, size_t count) {
 
 Symbol Lowering::coerce(Symbol value, const ast::TypeSpec& type, const std::string& name) {
   const auto mismatch = [&] {
-    return Error(fmt::format("`{}` is declared as {}, but it gets {}", name, type.text, value.description()));
+    const char* detail = value.has_elements() && is_complex(value.type) ? " that is complex" : "";
+    return Error(fmt::format("`{}` is declared as {}, but it gets {}{}", name, type.text, value.description(),
+                             detail));
   };
   const Type element = type.element_for(scalar_);
   if (type.kind == Spec::Number) {

@@ -7,6 +7,7 @@ import importlib.util
 import resource
 import timeit
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,8 @@ def check(
     small = zeros((4, 4))
     call = microseconds(lambda: m.nothing(small))
     launch = microseconds(lambda: qc.parallel_do((4, 4), small, m.increment))
-    print(f"{name} on {device}: right in 4 layouts; a call {call:.1f} us, a 4x4 launch {launch:.1f} us")
+    result = microseconds(lambda: m.twice(small))
+    print(f"{name} on {device}: a call {call:.1f} us, a launch {launch:.1f} us, a new array {result:.1f} us")
     if device == "cpu":
         return
     large = zeros((16384, 16384))
@@ -64,19 +66,36 @@ def check(
     assert float(large[-1, -1]) == 23 and growth < 512
 
 
+def check_stream_order(stream: Any, zeros: Callable[[Any], Any]) -> None:
+    """The default stream does not wait for `stream`, so only qc can keep the order."""
+    m = qc.loads(PROGRAM, device="cuda")
+    with stream:
+        x = zeros((8192, 8192))
+        for done in range(1, 4):
+            for _ in range(200):
+                x += 1
+            doubled = m.twice(x)
+            assert float(doubled.min()) == float(doubled.max()) == 400 * done
+    print("  a call follows the work of the current stream")
+
+
 def main() -> None:
     check("NumPy", "cpu", np.array, lambda shape: np.zeros(shape, np.float32), np.asarray)
     has_cuda = "cuda:0" in qc.devices()
     if has_cuda and importlib.util.find_spec("cupy"):
         import cupy
 
-        check("CuPy", "cuda", cupy.array, lambda shape: cupy.zeros(shape, np.float32), cupy.asnumpy)
+        zeros = partial(cupy.zeros, dtype=np.float32)
+        check("CuPy", "cuda", cupy.array, zeros, cupy.asnumpy)
+        check_stream_order(cupy.cuda.Stream(non_blocking=True), zeros)
     if importlib.util.find_spec("torch"):
         import torch
 
         for device in ["cpu", "cuda"] if has_cuda else ["cpu"]:
-            with torch.device(device):
-                check("PyTorch", device, torch.tensor, torch.zeros, lambda tensor: tensor.cpu().numpy())
+            make, zeros = partial(torch.tensor, device=device), partial(torch.zeros, device=device)
+            check("PyTorch", device, make, zeros, lambda tensor: tensor.cpu().numpy())
+        if has_cuda:
+            check_stream_order(torch.cuda.stream(torch.cuda.Stream()), zeros)
 
 
 if __name__ == "__main__":

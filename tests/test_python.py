@@ -105,6 +105,42 @@ def test_element_types_are_kept(m, dtype):
     assert_array_equal(m.duplicate(x.T), x.T, strict=True)
 
 
+def test_any_byte_but_zero_is_true(m):
+    mask = np.array([255, 0, 1, 255], np.uint8).view(bool)
+    assert (m.sum(mask), m.sum(mask[::3])) == (3, 2)
+
+
+def test_another_librarys_array_is_read_only(m):
+    class Foreign:
+        def __dlpack__(self, **options):
+            return image().__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return 1, 0
+
+    assert_array_equal(m.duplicate(Foreign()), image())
+    with pytest.raises(qc.Error, match="read-only"):
+        qc.parallel_do((6, 9), image(), Foreign(), m.blur)
+
+
+def test_pytorch_tensors(m):
+    torch = pytest.importorskip("torch", reason="PyTorch is too large to be a requirement")
+    x, y = torch.tensor(image()), torch.zeros(9, 6).T
+    qc.parallel_do(x.shape, x, y, m.blur)
+    assert_array_equal(y, blurred(image()))
+    assert torch.equal(m.duplicate(y), y)
+    conjugate = torch.complex(x, x).conj()
+    refused = dict(
+        detach=x.clone().requires_grad_(),
+        resolve_conj=conjugate,
+        resolve_neg=conjugate.imag,
+        dense=x.to_sparse(),
+    )
+    for advice, tensor in refused.items():
+        with pytest.raises(TypeError, match=advice):
+            m.duplicate(tensor)
+
+
 def test_values_cross_both_ways(m):
     for value in [3, 2**40, 2**63, 0.5, 1 - 2j, "é\udce9", ["a", 1], {"a": {"b": 2}}]:
         assert m.same(value) == value
@@ -181,6 +217,8 @@ def test_errors_name_the_line(m, tmp_path):
         m.exit(3)
     with pytest.raises(qc.Error, match="takes 2 arguments"):
         qc.parallel_do(3, m.add)
+    with pytest.raises(qc.Error, match=r"program.q:\d+:.*takes 2 arguments"):
+        m.swap(1)
     with pytest.raises(qc.Error, match="<string>:2:"):
         qc.loads("x = 1\ny = )")
     with pytest.raises(qc.Error, match="no device"):
@@ -203,6 +241,14 @@ def test_a_file_with_imports_and_variables_survives_pickling(tmp_path):
     assert {"n", "f", "blur", "imfilter"} <= set(dir(m))
     with pytest.raises(TypeError, match="cannot pickle"):
         pickle.dumps(m.adder(1))
+
+
+def test_an_assigned_name_has_its_new_meaning():
+    m = qc.loads("f = x -> x + 1; g = x -> x + 2")
+    assert m.f(0) == 1
+    for value in [m.g, m.abs]:
+        m.f = value
+        assert m.f(-5) == value(-5)
 
 
 def test_python_runs_and_sees_the_memory_during_a_call(m):

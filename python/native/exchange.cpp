@@ -36,26 +36,6 @@ std::optional<Type> type_of(nb::dlpack::dtype dtype) {
   throw nb::type_error(nb::str("qc cannot take {}").format(what).c_str());
 }
 
-bool is_cuda(int device_type) {
-  return device_type == nb::device::cuda::value || device_type == nb::device::cuda_managed::value;
-}
-
-const nb::module_& numpy() {
-  static const auto* const module = new nb::module_(nb::module_::import_("numpy"));
-  return *module;
-}
-
-bool is_plain_numpy(nb::handle object) {
-  static const nb::handle ndarray = numpy().attr("ndarray");
-  return object.type().is(ndarray);
-}
-
-// Also true of a subclass. A library that nobody has imported has no objects.
-bool is_from(nb::handle object, const char* library, const char* type) {
-  const nb::object module = nb::steal(PyImport_GetModule(nb::str(library).ptr()));
-  return module && nb::isinstance(object, module.attr(type));
-}
-
 Number integer_of(nb::handle object) {
   int64_t value = 0;
   if (nb::try_cast(object, value)) return Number::of_count(value);
@@ -94,17 +74,15 @@ ArrayPtr stack(std::span<const Value> items) {
   return array;
 }
 
-template <class Framework>
-nb::object make_array(const ArrayPtr& array, void* data, int cuda_device) {
+nb::ndarray<> tensor_of(const ArrayPtr& array, void* data, int cuda_device) {
   const nb::capsule owner(new ArrayPtr(array),
                           [](void* held) noexcept { delete static_cast<ArrayPtr*>(held); });
   std::array<size_t, max_rank> shape{};
   std::ranges::copy(array->shape().extents, shape.begin());
   const bool is_on_host = cuda_device == View::on_host;
-  return nb::ndarray<Framework>(data, array->rank(), shape.data(), owner, nullptr, dtype_of(array->type()),
-                                is_on_host ? nb::device::cpu::value : nb::device::cuda::value,
-                                is_on_host ? 0 : cuda_device)
-      .cast();
+  return nb::ndarray<>(data, array->rank(), shape.data(), owner, nullptr, dtype_of(array->type()),
+                       is_on_host ? nb::device::cpu::value : nb::device::cuda::value,
+                       is_on_host ? 0 : cuda_device);
 }
 
 }  // namespace
@@ -130,7 +108,7 @@ Value Exchange::import(nb::handle object, int depth) {
   PyObject* const raw = object.ptr();
   const Type scalar = module_.options.scalar;
   if (depth > max_nesting) throw nb::value_error("an argument holds itself, or is nested too deeply");
-  if (is_plain_numpy(object)) return import_array(object);
+  if (is_plain_numpy(object)) return import_array(object, Library::NumPy);
   if (PyLong_Check(raw)) return integer_of(object);
   if (PyFloat_Check(raw)) return Number::of_real(PyFloat_AsDouble(raw), scalar);
   if (PyComplex_Check(raw)) {
@@ -156,7 +134,8 @@ Value Exchange::import(nb::handle object, int depth) {
   if (is_from(object, "numpy.ma", "MaskedArray")) {
     throw nb::type_error("qc would ignore the mask of a masked array: pass its .filled() or its .data");
   }
-  return nb::hasattr(object, "__dlpack__") ? import_array(object) : import_converted(object);
+  return nb::hasattr(object, "__dlpack__") ? import_array(object, library_of(object))
+                                           : import_converted(object);
 }
 
 Value Exchange::import_sequence(nb::handle sequence, int depth) {
@@ -166,22 +145,9 @@ Value Exchange::import_sequence(nb::handle sequence, int depth) {
   return cell;
 }
 
-Value Exchange::import_array(nb::handle object) {
-  const bool is_numpy = is_plain_numpy(object);
-  const bool is_on_cuda =
-      !is_numpy && is_cuda(nb::cast<int>(nb::int_(object.attr("__dlpack_device__")()[0])));
-  // Stream 1 is CUDA's default, which the owner then makes wait for its own.
-  const nb::object source =
-      is_on_cuda ? object.attr("__dlpack__")(nb::arg("stream") = 1) : nb::borrow(object);
-  if (!is_numpy && (is_on_cuda ? cuda_device_ == View::on_host : lent_.empty())) {
-    library_ = is_from(object, "torch", "Tensor") ? Library::PyTorch
-               : is_on_cuda                       ? Library::CuPy
-                                                  : Library::NumPy;
-  }
-  if (nb::ndarray<> tensor; nb::try_cast(source, tensor, false))
-    return lend(object, nb::ndarray<nb::ro>(tensor), false);
-  if (nb::ndarray<nb::ro> tensor; nb::try_cast(source, tensor, false)) return lend(object, tensor, true);
-  return import_converted(object);
+Value Exchange::import_array(nb::handle object, Library library) {
+  const Tensor tensor = open_tensor(object, library);
+  return tensor.elements.is_valid() ? lend(object, tensor, library) : import_converted(object);
 }
 
 // For what DLPack cannot describe, such as the other byte order, and for what only has __array__.
@@ -189,32 +155,36 @@ Value Exchange::import_converted(nb::handle object) {
   nb::object array = numpy().attr("asarray")(object);
   const nb::object dtype = array.attr("dtype").attr("newbyteorder")("=");
   array = array.attr("astype")(dtype, nb::arg("order") = "C");
-  nb::ndarray<nb::ro> tensor;
-  if (!nb::try_cast(array, tensor, false)) refuse(object);
-  return lend(array, tensor, true);
+  const Tensor tensor{open_tensor(array, Library::NumPy).elements, true};
+  if (!tensor.elements.is_valid()) refuse(object);
+  return lend(array, tensor, Library::NumPy);
 }
 
-Value Exchange::lend(nb::handle object, const nb::ndarray<nb::ro>& tensor, bool is_read_only) {
-  const std::optional<Type> type = type_of(tensor.dtype());
+Value Exchange::lend(nb::handle object, const Tensor& tensor, Library library) {
+  const nb::ndarray<nb::ro>& elements = tensor.elements;
+  const std::optional<Type> type = type_of(elements.dtype());
   if (!type) refuse(object);
-  const bool is_on_cuda = is_cuda(tensor.device_type());
-  if (!is_on_cuda && tensor.device_type() != nb::device::cpu::value &&
-      tensor.device_type() != nb::device::cuda_host::value) {
+  const bool is_on_cuda = is_cuda(elements.device_type());
+  if (!is_on_cuda && elements.device_type() != nb::device::cpu::value &&
+      elements.device_type() != nb::device::cuda_host::value) {
     throw nb::type_error("qc takes arrays on the host and on CUDA devices");
   }
-  if (tensor.ndim() == 0)
-    return is_on_cuda ? import(object.attr("item")()) : Number::load(*type, tensor.data());
-  if (tensor.ndim() > max_rank) {
+  if (!elements.data() && elements.size() > 0) throw nb::type_error("qc cannot take an array with no memory");
+  if (elements.ndim() == 0)
+    return is_on_cuda ? import(object.attr("item")()) : Number::load(*type, elements.data());
+  if (elements.ndim() > max_rank) {
     throw nb::value_error(
-        fmt::format("an array has up to {} dimensions, not {}", max_rank, tensor.ndim()).c_str());
+        fmt::format("an array has up to {} dimensions, not {}", max_rank, elements.ndim()).c_str());
   }
-  View view{*type, Shape({tensor.shape_ptr(), tensor.ndim()})};
-  for (int d = 0; d < view.shape.rank; ++d) view.strides[d] = tensor.stride(d) * byte_size(*type);
-  view.data = static_cast<std::byte*>(const_cast<void*>(tensor.data()));
-  view.is_read_only = is_read_only;
-  if (is_on_cuda) cuda_device_ = view.cuda_device = tensor.device_id();
+  View view{*type, Shape({elements.shape_ptr(), elements.ndim()})};
+  for (int d = 0; d < view.shape.rank; ++d) view.strides[d] = elements.stride(d) * byte_size(*type);
+  view.data = static_cast<std::byte*>(const_cast<void*>(elements.data()));
+  view.is_read_only = tensor.is_read_only;
+  view.cuda_stream = tensor.cuda_stream;
+  if (is_on_cuda ? cuda_device_ == View::on_host : lent_.empty()) library_ = library;
+  if (is_on_cuda) cuda_device_ = view.cuda_device = elements.device_id();
   Value array = loans_.add(view);
-  if (loans_.find(array) == std::ssize(lent_)) lent_.push_back({nb::borrow(object), tensor});
+  if (loans_.find(array) == std::ssize(lent_)) lent_.push_back({nb::borrow(object), elements});
   return array;
 }
 
@@ -252,7 +222,10 @@ void Exchange::place(const Value& value, Device& device) {
 
 nb::object Exchange::export_value(const Value& value) {
   if (value.number()) return export_number(*value.number());
-  if (value.array()) return export_array(std::get<ArrayPtr>(value));
+  if (value.array()) {
+    return to_library(tensor_of(std::get<ArrayPtr>(value), addresses_.at(value.array()), cuda_device_),
+                      library_);
+  }
   if (value.string()) return to_text(*value.string());
   if (value.closure()) return nb::cast(Function{nb::borrow(handle_), value});
   if (value.cell()) {
@@ -264,15 +237,6 @@ nb::object Exchange::export_value(const Value& value) {
   nb::dict fields;
   for (const auto& [name, item] : value.object()->fields) fields[to_text(name)] = export_value(item);
   return fields;
-}
-
-nb::object Exchange::export_array(const ArrayPtr& array) {
-  void* const data = addresses_.at(array.get());
-  switch (library_) {
-    case Library::PyTorch: return make_array<nb::pytorch>(array, data, cuda_device_);
-    case Library::CuPy: return make_array<nb::cupy>(array, data, cuda_device_);
-    default: return make_array<nb::numpy>(array, data, cuda_device_);
-  }
 }
 
 }  // namespace qc::python

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <nanobind/ndarray.h>
-
+#include "python/native/libraries.h"
 #include "python/native/module.h"
 
 namespace qc::python {
@@ -23,7 +22,6 @@ class Exchange {
   nb::object run(std::vector<Value> arguments, const Action& action);
 
  private:
-  enum class Library : uint8_t { NumPy, PyTorch, CuPy };
   struct Lent {
     nb::object object;
     nb::ndarray<nb::ro> tensor;
@@ -31,12 +29,11 @@ class Exchange {
 
   Value import(nb::handle object, int depth);
   Value import_sequence(nb::handle sequence, int depth);
-  Value import_array(nb::handle object);
+  Value import_array(nb::handle object, Library library);
   Value import_converted(nb::handle object);
-  Value lend(nb::handle object, const nb::ndarray<nb::ro>& tensor, bool is_read_only);
+  Value lend(nb::handle object, const Tensor& tensor, Library library);
   void place(const Value& value, Device& device);
   nb::object export_value(const Value& value);
-  nb::object export_array(const ArrayPtr& array);
 
   nb::handle handle_;
   Module& module_;

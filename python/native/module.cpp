@@ -107,14 +107,22 @@ void load(Module& module, nb::handle name, const nb::bytes& source) {
 
 // None if there is no such name.
 nb::object get(nb::handle module, nb::handle name) {
-  return Exchange(module).run({}, [key = to_bytes(name)](Session& session, const std::vector<Value>&) {
-    return std::vector{session.lookup(key)};
-  });
+  const std::string key = to_bytes(name);
+  std::map<std::string, Value>& known = nb::cast<Module&>(module).known_functions;
+  if (const auto found = known.find(key); found != known.end() && found->second.is_defined()) {
+    return nb::cast(Function{nb::borrow(module), found->second});
+  }
+  nb::object value = Exchange(module).run(
+      {}, [&](Session& session, const std::vector<Value>&) { return std::vector{session.lookup(key)}; });
+  if (nb::isinstance<Function>(value)) known.try_emplace(key, nb::cast<const Function&>(value).closure);
+  return value;
 }
 
 void set(nb::handle module, nb::handle name, nb::handle value) {
+  const std::string key = to_bytes(name);
+  nb::cast<Module&>(module).known_functions[key] = {};
   Exchange exchange(module);
-  exchange.run({exchange.import(value)}, [key = to_bytes(name)](Session& session, std::vector<Value> values) {
+  exchange.run({exchange.import(value)}, [&](Session& session, std::vector<Value> values) {
     session.set_variable(key, std::move(values[0]));
     return std::vector<Value>();
   });
@@ -135,6 +143,11 @@ nb::str device_name(Module& module) {
   std::string name;
   module.run([&](Session& session) { name = session.launcher().device().name(); });
   return to_text(name);
+}
+
+nb::str name_of(const Function& function) {
+  const std::string& name = function.closure.closure()->name;
+  return to_text(name.empty() ? "<lambda>" : name);
 }
 
 nb::object call(const Function& function, const nb::args& arguments) {
@@ -207,10 +220,13 @@ NB_MODULE(_native, native) {  // NOLINT(performance-unnecessary-value-param): na
       .def("_device", device_name);
   nb::class_<Function>(native, "Function", "A function or kernel of a module.")
       .def("__call__", call)
-      .def_ro("module", &Function::module)
-      .def_prop_ro("name", [](const Function& function) { return to_text(function.closure.closure()->name); })
+      .def_ro("_module", &Function::module)
+      .def_prop_ro("_name", name_of)
+      .def("__repr__",
+           [](const Function& function) { return nb::str("<qc.Function {}>").format(name_of(function)); })
       .def("_is",
-           [](const Function& a, const Function& b) { return a.closure.closure() == b.closure.closure(); });
+           [](const Function& a, const Function& b) { return a.closure.closure() == b.closure.closure(); })
+      .attr("__module__") = "qc";
   native.def("launch", launch, "dims"_a.none(), "arguments"_a, "ordered"_a);
   native.def("devices", devices);
   native.attr("version") = QC_VERSION;

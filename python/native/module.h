@@ -17,6 +17,9 @@ struct Module {
 
   Options options;
   embed::Guest guest;
+  // By name, under the GIL: looking one up in the guest costs as much as calling it. Only Python can change
+  // what a name means; a name that it has assigned has no value here.
+  std::map<std::string, Value> known_functions;
 };
 
 struct Function {

@@ -1,6 +1,7 @@
 """Runs programs in the Quasar kernel language on NumPy, PyTorch and CuPy arrays."""
 
 import copyreg
+import operator
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,8 +14,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     class Function:
-        name: str
-        module: "Module"
+        _name: str
+        _module: "Module"
 
         def __call__(self, *arguments: Any) -> Any: ...
         def _is(self, other: "Function") -> bool: ...
@@ -42,29 +43,8 @@ class _Options(TypedDict, total=False):
 class Module(_native.Module):
     """A loaded program. Its attributes are its functions, kernels and top-level variables."""
 
-    def __init__(
-        self,
-        source: bytes,
-        name: str,
-        *,
-        device: str | None = None,
-        double: bool = False,
-        check: bool = False,
-        explain: bool = False,
-        threads: int = 0,
-        cache: bool = True,
-        import_folders: Iterable[_Path] = (),
-    ) -> None:
-        if isinstance(import_folders, str | os.PathLike):
-            import_folders = [import_folders]
-        options = dict(
-            device=device, double=double, check=check, explain=explain, threads=threads, cache=cache
-        )
-        folders = [os.path.abspath(folder) for folder in import_folders]
-        super().__init__(**options, import_folders=folders)
-        self.__dict__.update(_source=source, _name=name, _options=options | {"import_folders": folders})
-        self.__dict__.update(_assigned_functions=set())
-        self._load(name, source)
+    def __init__(self, *arguments: object, **options: object) -> None:
+        raise TypeError("a qc.Module comes from qc.load or qc.loads")
 
     def __getattr__(self, name: str) -> Any:
         value = self._get(name)
@@ -91,6 +71,32 @@ class Module(_native.Module):
         return _restore, (self._source, self._name, self._options, data)
 
 
+def _load(
+    source: bytes,
+    name: str,
+    *,
+    device: str | None = None,
+    double: bool = False,
+    check: bool = False,
+    explain: bool = False,
+    threads: int = 0,
+    cache: bool = True,
+    import_folders: Iterable[_Path] = (),
+) -> Module:
+    if isinstance(import_folders, str | os.PathLike):
+        import_folders = [import_folders]
+    if not isinstance(device, str | None):
+        raise TypeError(f'device is a name such as "cpu" or "cuda:0", not {device!r}')
+    flags = dict(double=bool(double), check=bool(check), explain=bool(explain), cache=bool(cache))
+    folders = [os.path.abspath(folder) for folder in import_folders]
+    options = dict(flags, device=device, threads=operator.index(threads), import_folders=folders)
+    module = Module.__new__(Module)
+    _native.Module.__init__(module, **options)
+    module.__dict__.update(_source=source, _name=name, _options=options, _assigned_functions=set())
+    module._load(name, source)
+    return module
+
+
 def _holds_function(value: Any) -> bool:
     if isinstance(value, list | dict):
         return any(map(_holds_function, value.values() if isinstance(value, dict) else value))
@@ -98,19 +104,19 @@ def _holds_function(value: Any) -> bool:
 
 
 def _restore(source: bytes, name: str, options: _Options, variables: dict[str, Any]) -> Module:
-    module = Module(source, name, **options)
+    module = _load(source, name, **options)
     for variable, value in variables.items():
         setattr(module, variable, value)
     return module
 
 
 def _reduce_function(function: Function) -> tuple[Any, ...]:
-    module = function.module
-    for name in [function.name, *module._names(False)]:
+    module = function._module
+    for name in [function._name, *module._names(False)]:
         named = module._get(name)
         if isinstance(named, Function) and named._is(function):
             return getattr, (module, name)
-    raise TypeError(f"cannot pickle {function.name or 'a lambda'}: it has no name at its file's top level")
+    raise TypeError(f"cannot pickle {function._name}: it has no name at its file's top level")
 
 
 copyreg.pickle(Function, _reduce_function)
@@ -118,12 +124,16 @@ copyreg.pickle(Function, _reduce_function)
 
 def load(path: _Path, **options: "Unpack[_Options]") -> Module:
     """Loads a .q file and runs its top-level statements, but not its `main`."""
-    return Module(Path(path).read_bytes(), os.path.abspath(path), **options)
+    return _load(Path(path).read_bytes(), os.path.abspath(path), **options)
 
 
 def loads(text: str, name: str = "<string>", **options: "Unpack[_Options]") -> Module:
     """As load, for the text of a program. Errors call it `name`."""
-    return Module(text.encode(errors="surrogateescape"), name, **options)
+    if not isinstance(text, str):
+        raise TypeError(
+            f"loads takes a program's text as a str, not {type(text).__name__}; load takes a path"
+        )
+    return _load(text.encode(errors="surrogateescape"), os.fsdecode(name), **options)
 
 
 def parallel_do(dims: _Dims, *arguments_and_kernel: Any) -> Any:

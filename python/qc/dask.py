@@ -78,7 +78,7 @@ class _Launch:
     """Builds the graph: one task for each box of the grid, and the arrays that take their results."""
 
     def __init__(self, dims: _Dims, arguments: Sequence[Any], kernel: Function, chunks: Any) -> None:
-        self.name = f"{kernel.name or 'kernel'}-{uuid.uuid4().hex}"
+        self.name = f"{kernel._name}-{uuid.uuid4().hex}"
         self.graph: Graph = {}
         self.arguments = [_localised(argument) for argument in arguments]
         distinct = {id(argument): argument for argument in self.arguments if isinstance(argument, da.Array)}

@@ -86,6 +86,7 @@ void set_option(Options& options, const std::string& name, const std::string& va
 
 View view_of(const qc_value& array, const Device& device) {
   if (static_cast<unsigned>(array.type) > QC_COMPLEX128) fail("an array's type is not a qc_type");
+  if (array.flags & ~unsigned{QC_READ_ONLY | QC_ON_CUDA}) fail("an array has flags that qc does not know");
   View view{static_cast<Type>(array.type), shape_of(array.shape, array.rank, "an array")};
   std::copy_n(array.strides, array.rank, view.strides.begin());
   view.data = static_cast<std::byte*>(array.data);
@@ -208,6 +209,7 @@ qc_status qc_load_text(qc_context* context, const char* name, const char* text) 
 
 qc_value qc_integer(int64_t value) { return {.kind = QC_INTEGER, .integer = value}; }
 qc_value qc_real(double value) { return {.kind = QC_REAL, .real = value}; }
+qc_value qc_complex(double real, double imag) { return {.kind = QC_COMPLEX, .real = real, .imag = imag}; }
 qc_value qc_string(const char* text) { return {.kind = QC_STRING, .text = text}; }
 qc_value qc_name(const char* name) { return {.kind = QC_NAME, .text = name}; }
 
@@ -225,7 +227,8 @@ qc_status qc_call(qc_context* context, const char* function, const qc_value* arg
                   qc_value* results, int result_count) {
   return qc::call(context, function, arguments, argument_count, results, result_count,
                   [result_count](qc::Session& session, const std::vector<qc::Value>& values) {
-                    return session.call(values.front(), std::span(values).subspan(1), result_count);
+                    return qc::embed::call(session, values.front(), std::span(values).subspan(1),
+                                           result_count);
                   });
 }
 

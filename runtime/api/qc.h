@@ -16,7 +16,7 @@ extern "C" {
 typedef enum qc_status { QC_OK, QC_ERROR } qc_status;
 
 typedef enum qc_type {
-  QC_BOOL, /* A byte, 0 or 1. */
+  QC_BOOL, /* A byte. */
   QC_INT8,
   QC_UINT8,
   QC_INT16,
@@ -33,7 +33,7 @@ typedef enum qc_type {
 
 typedef enum qc_kind { QC_NOTHING, QC_INTEGER, QC_REAL, QC_COMPLEX, QC_STRING, QC_ARRAY, QC_NAME } qc_kind;
 
-/* Flags of an array argument. */
+/* Flags of an array argument. Other bits are an error. */
 enum {
   QC_READ_ONLY = 1, /* A write to it is an error. */
   QC_ON_CUDA = 2    /* `data` is an address on the context's CUDA device. */
@@ -79,6 +79,7 @@ qc_status qc_load_text(qc_context* context, const char* name, const char* text);
 /* Arguments. They point to your memory, which qc uses only during a call. */
 qc_value qc_integer(int64_t value);
 qc_value qc_real(double value);
+qc_value qc_complex(double real, double imag);
 qc_value qc_string(const char* text);
 qc_value qc_name(const char* name);
 /* Without `strides`, the elements are row-major and have no gaps. Such an array is used where it lies. */

@@ -52,6 +52,21 @@ int declared_results(const Closure& closure) {
   return closure.overloads.empty() ? 1 : count(std::ranges::min(closure.overloads, {}, count));
 }
 
+// The caller has no line in the program, so an error about the call itself points to the function.
+template <class Invoke>
+std::vector<Value> at_function(const Value& function, const Invoke& invoke) {
+  const Closure* closure = function.closure();
+  Location location;
+  if (closure && !closure->overloads.empty()) location = closure->overloads[0].function->location;
+  if (location && location.file->is_library) location = {};
+  try {
+    return invoke(location);
+  } catch (Error& error) {
+    if (!error.first().location) error.first().location = location;
+    throw;
+  }
+}
+
 }  // namespace
 
 Failure current_failure() {
@@ -112,6 +127,8 @@ void Guest::run(Loans& loans, const std::function<void(Session&)>& action) {
     loans.begin(session_->launcher().device());
     attempt([&] { action(*session_); });
     loans.end(session_->launcher().device());
+    // A copy to the device may still be under way, and the caller's other streams would not wait for it.
+    if (is_on_gpu_) session_->launcher().device().synchronize();
     finish_figures(*session_);
   });
   std::fflush(stdout);
@@ -129,22 +146,18 @@ Value lookup(Session& session, const std::string& name) {
   return value;
 }
 
-std::vector<Value> call(Session& session, const Value& function, std::span<const Value> arguments) {
-  return session.call(function, arguments, function.closure() ? declared_results(*function.closure()) : 0);
+std::vector<Value> call(Session& session, const Value& function, std::span<const Value> arguments,
+                        std::optional<int> wanted) {
+  if (!wanted) wanted = function.closure() ? declared_results(*function.closure()) : 0;
+  return at_function(function, [&](const Location&) { return session.call(function, arguments, *wanted); });
 }
 
 std::vector<Value> launch(Session& session, const Grid& grid, std::span<const Value> values) {
-  const Closure* kernel = values.front().closure();
-  const Location location =
-      kernel && !kernel->overloads.empty() ? kernel->overloads[0].function->location : Location{};
-  try {
+  return at_function(values.front(), [&](const Location& location) {
     std::vector<Value> outputs = session.launcher().launch(grid, values, location);
     session.launcher().synchronize();
     return outputs;
-  } catch (Error& error) {
-    if (!error.first().location) error.first().location = location;
-    throw;
-  }
+  });
 }
 
 }  // namespace qc::embed

@@ -42,8 +42,9 @@ class Guest {
 // The variable or function of that name; throws an Error if there is none.
 Value lookup(Session& session, const std::string& name);
 
-// All the results that the function declares.
-std::vector<Value> call(Session& session, const Value& function, std::span<const Value> arguments);
+// Unless the caller says how many it wants, all the results that the function declares.
+std::vector<Value> call(Session& session, const Value& function, std::span<const Value> arguments,
+                        std::optional<int> wanted = {});
 // `values` are the kernel and then its arguments. Waits for the device.
 std::vector<Value> launch(Session& session, const Grid& grid, std::span<const Value> values);
 

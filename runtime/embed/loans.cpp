@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "compiler/support/error.h"
+#include "runtime/devices/cuda/api.h"
 #include "runtime/devices/cuda/cuda.h"
 
 namespace qc::embed {
@@ -42,6 +43,12 @@ void require_device(const Device& device, const View& view) {
               "choose that device when you load the program, or move the array");
 }
 
+// An Array's true is 1. Pillow's is 255.
+bool has_other_truths(const View& dense) {
+  if (dense.type != Type::Bool || dense.cuda_device != View::on_host) return false;
+  return std::ranges::any_of(dense.span(), [](std::byte truth) { return truth > std::byte{1}; });
+}
+
 Array in_place(Device& device, const View& view) {
   if (view.cuda_device == View::on_host) return {view.type, view.shape, {std::shared_ptr<void>(), view.data}};
   return std::move(*wrap_cuda_memory(device, view.type, view.shape, view.data, nullptr));
@@ -52,6 +59,9 @@ Array gathered(Device& device, const View& view) {
   if (array.count() > 0) {
     on_host(device, view, false,
             [&](const View& from) { copy_elements(from, view_of(array, array.write())); });
+    if (view.type == Type::Bool) {
+      for (std::byte& truth : std::span(array.write(), array.bytes())) truth = std::min(truth, std::byte{1});
+    }
   }
   return array;
 }
@@ -92,8 +102,12 @@ void Loans::begin(Device& device) {
   for (Loan& loan : loans_) {
     const View& view = loan.view;
     require_device(device, view);
+    if (view.cuda_stream) {
+      cuda::api().check(cuda::api().cuStreamSynchronize(view.cuda_stream), "wait for an array's stream");
+    }
     const auto is_near = [&](const Loan& other) { return &other != &loan && may_overlap(view, other.view); };
-    loan.is_in_place = view.shape.count() > 0 && view.is_dense() && std::ranges::none_of(loans_, is_near);
+    loan.is_in_place = view.shape.count() > 0 && view.is_dense() && std::ranges::none_of(loans_, is_near) &&
+                       !has_other_truths(view);
     *loan.array = loan.is_in_place ? in_place(device, view) : gathered(device, view);
     loan.array->is_read_only = view.is_read_only;
   }

@@ -17,6 +17,7 @@ struct View {
   std::byte* data = nullptr;
   int cuda_device = on_host;
   bool is_read_only = false;
+  void* cuda_stream = nullptr;  // Its work comes first. That of the default stream always does.
 
   static View dense(Type type, const Shape& shape, std::byte* data);
 

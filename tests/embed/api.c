@@ -83,6 +83,8 @@ static void errors_are_returned(qc_context* context) {
   arguments[1].flags = QC_READ_ONLY;
   CHECK(qc_launch(context, "shift", shape, 2, arguments, 3, NULL, 0) == QC_ERROR &&
         says(context, "read-only"));
+  arguments[0].flags = 4;
+  CHECK(qc_call(context, "twice", arguments, 1, NULL, 0) == QC_ERROR && says(context, "flags"));
   arguments[0] = qc_array(QC_FLOAT32, x, 5, shape, NULL);
   CHECK(qc_call(context, "twice", arguments, 1, NULL, 0) == QC_ERROR && says(context, "dimensions"));
   CHECK(qc_call(context, "missing", NULL, 0, NULL, 0) == QC_ERROR && says(context, "`missing`"));
@@ -100,6 +102,8 @@ int main(void) {
   qc_context* context = start();
   errors_are_returned(context);
   a_kept_array_is_a_copy(context);
+  qc_value z = qc_complex(1, -2);
+  CHECK(qc_call(context, "twice", &z, 1, &z, 1) == QC_OK && z.kind == QC_COMPLEX && z.imag == -4);
   qc_destroy(context);
   puts(qc_version());
   return 0;

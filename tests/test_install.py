@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -66,7 +65,6 @@ def test_completion(prefix, tmp_path, line, expected):
     assert run("bash", "-c", script, completion, QC, *line.split(), cwd=tmp_path).splitlines() == expected
 
 
-@pytest.mark.skipif(not shutil.which("mkoctfile"), reason="needs Debian's octave and octave-dev")
 def test_octave_calls_qc_on_column_major_arrays(prefix, tmp_path):
     example = prefix / "share/doc/qc/examples/octave"
     env = os.environ | {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "LD_LIBRARY_PATH": f"{prefix}/lib"}

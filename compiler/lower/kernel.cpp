@@ -5,6 +5,7 @@
 
 #include "compiler/ir/position.h"
 #include "compiler/lower/lowering.h"
+#include "compiler/sema/arity.h"
 
 namespace qc::lower {
 namespace {
@@ -340,10 +341,6 @@ bool uses_blocks(Program& program, const ast::Function& kernel) {
   };
   return std::any_of(kernel.parameters.begin(), kernel.parameters.end(), is_of_block) ||
          BlockSearch(program).in(kernel);
-}
-
-bool is_launch_parameter(std::string_view name) {
-  return name == "pos" || name == "blkpos" || name == "blkdim" || name == "blkidx" || name == "blkcnt";
 }
 
 }  // namespace qc::lower

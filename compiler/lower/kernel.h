@@ -22,7 +22,4 @@ Lowered lower_kernel(Program& program, Host& host, const KernelRequest& request)
 // Whether the kernel has a block parameter, or it or a function that it names uses `shared` or `syncthreads`.
 bool uses_blocks(Program& program, const ast::Function& kernel);
 
-// `pos`, `blkpos`, `blkdim`, `blkidx` or `blkcnt`.
-bool is_launch_parameter(std::string_view name);
-
 }  // namespace qc::lower

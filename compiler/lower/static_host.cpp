@@ -8,6 +8,7 @@
 #include "compiler/lower/kernel.h"
 #include "compiler/lower/specialise.h"
 #include "compiler/lower/static_launches.h"
+#include "compiler/sema/arity.h"
 #include "compiler/support/error.h"
 
 namespace qc::lower {

@@ -6,6 +6,7 @@
 
 #include "compiler/lower/arithmetic.h"
 #include "compiler/lower/kernel.h"
+#include "compiler/sema/arity.h"
 #include "compiler/support/error.h"
 
 namespace qc::lower {

@@ -20,6 +20,10 @@ std::string Arity::text() const {
   return fmt::format("{} {} {} {}", least, most == least + 1 ? "or" : "to", most, noun);
 }
 
+bool is_launch_parameter(std::string_view name) {
+  return name == "pos" || name == "blkpos" || name == "blkdim" || name == "blkidx" || name == "blkcnt";
+}
+
 std::string signature(const ast::Function& function) {
   std::string list;
   for (const ast::Parameter& parameter : function.parameters) {

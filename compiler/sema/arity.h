@@ -22,4 +22,7 @@ struct Arity {
 
 std::string signature(const ast::Function& function);  // "scale(x, gain : int)"
 
+// `pos` and the block's parameters, which a launch fills in rather than takes as arguments.
+bool is_launch_parameter(std::string_view name);
+
 }  // namespace qc

@@ -12,7 +12,6 @@ using ast::ExprKind;
 
 constexpr std::string_view array_makers[] = {"zeros",    "ones", "uninit", "eye",
                                              "linspace", "vec",  "mat",    "cube"};
-constexpr std::string_view launch_parameters[] = {"pos", "blkpos", "blkdim", "blkidx", "blkcnt"};
 
 std::string name_or_this(const Expr& expr) {
   return expr.kind == ExprKind::Name ? "`" + expr.text + "`" : "this";
@@ -165,7 +164,7 @@ void Checker::check_launch(const Expr& call, const Known& kernel) {
   const ast::Function& function = *kernel.overloads[0];
   Arity arity{0, 0};
   for (const ast::Parameter& parameter : function.parameters) {
-    if (std::ranges::count(launch_parameters, parameter.name)) continue;
+    if (is_launch_parameter(parameter.name)) continue;
     ++arity.most;
     if (!parameter.default_value) arity.least = arity.most;
   }

@@ -57,7 +57,9 @@ constexpr Advice replacements[] = {
     {"bitxor", "write `xor(a, b)`"},
     {"bitshift", "write `shl(a, n)` or `shr(a, n)`"},
     {"nargin", "give a parameter a default instead: `function y = f(x, n = 5)`"},
-    {"clc clear", "remove it: a script starts afresh"},
+    {"clc", "remove it: a script starts afresh"},
+    {"clear", "remove it: a script starts afresh; at the prompt write `:reset`"},
+    {"who whos", "at the prompt write `:vars`"},
     {"pos", "a kernel gets its position by naming a parameter `pos`, such as `pos : ivec2`"},
     {"blkpos blkdim blkidx blkcnt", "a kernel gets it by having a parameter of that name"},
 };

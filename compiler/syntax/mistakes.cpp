@@ -43,7 +43,7 @@ constexpr Habit command_habits[] = {
     {"reduction", "`reduction` rules are not part of qc", "define a function instead"},
     {"global", "there is no `global`",
      "a function sees its file's top-level variables, and shares their arrays"},
-    {"clear", "there is no `clear`", "remove it: a script starts afresh"},
+    {"clear", "there is no `clear`", "remove it: a script starts afresh; at the prompt write `:reset`"},
     {"close", "there is no `close`", "remove it: figures open no windows"},
     {"elif", "there is no `elif`", "write `elseif`"},
     {"elsif", "there is no `elsif`", "write `elseif`"},

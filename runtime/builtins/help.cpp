@@ -2,9 +2,12 @@
 // the functions that it covers, and then `%` lines of Markdown that end in an indented example.
 #include "runtime/builtins/help.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <sstream>
 
+#include "compiler/sema/foreign_names.h"
 #include "compiler/sema/library_index.h"
 #include "compiler/support/elementwise.h"
 #include "runtime/builtins/tables.h"
@@ -57,10 +60,8 @@ Topics all_docs() {
   return topics;
 }
 
-std::string joined(const std::vector<std::string>& items, const std::string& separator) {
-  std::string text;
-  for (const std::string& item : items) text += (text.empty() ? "" : separator) + item;
-  return text;
+std::string joined(const std::vector<std::string>& items, std::string_view separator) {
+  return fmt::format("{}", fmt::join(items, separator));
 }
 
 std::vector<std::string> names_in(const std::vector<Doc>& docs) {
@@ -82,9 +83,10 @@ Results library_page(const Call& /*call*/) {
     }
   }
   return {Value::of_string(
-      "# Library\n\nNo function needs an import. In the examples, a line after `>` is code and the others "
-      "are its "
-      "output.\n`help(\"name\")` shows the same text. This page comes from the comments in `stdlib/`:\n"
+      "# Library\n\n"
+      "No function needs an import. In the examples, a line after `>` is code and the others are its "
+      "output.\n"
+      "`help(\"name\")` shows the same text. This page comes from the comments in `stdlib/`:\n"
       "`qc -e 'printf(\"%s\", _library_page())' > docs/library.md`.\n\n" +
       index + sections)};
 }
@@ -112,15 +114,18 @@ Results help(const Call& call) {
 
 std::string help_text(std::string_view name) {
   std::string list;
+  std::vector<std::string> known;
   for (const auto& [topic, docs] : all_docs()) {
     list += fmt::format("{}:\n  {}\n", topic, joined(names_in(docs), " "));
     for (const Doc& doc : docs) {
       if (std::ranges::count(doc.names, name) > 0) return joined(doc.usages, "\n") + "\n\n" + doc.body;
+      known.insert(known.end(), doc.names.begin(), doc.names.end());
     }
   }
-  if (!name.empty())
-    throw Error({}, fmt::format("the library has no function `{}`", name), "help() lists them all");
-  return list;
+  if (name.empty()) return list;
+  const std::string fix = explain_unknown_name({}, std::string(name), known).fix;
+  throw Error({}, fmt::format("the library has no function `{}`", name),
+              fix.empty() ? "help() lists them all" : fix);
 }
 
 std::string usage_fix(std::string_view name) {

@@ -112,6 +112,11 @@ void Interpreter::fail_unknown(const Expr& name) {
   Diagnostic error = explain_unknown_name(name.location, name.text, known);
   // At a prompt, every name in a function is a variable that a later entry may set.
   if (name.slot >= 0) error.message = fmt::format("`{}` has no value yet", name.text);
+  const bool is_captured = std::ranges::count(frame_.function->captures, name.slot, &ast::Capture::slot) > 0;
+  if (is_captured && frame_.function->enclosing && error.fix.empty())
+    error.fix =
+        "a lambda or nested function captures variables when it is defined; only a `function` can call "
+        "itself";
   throw Error({std::move(error)});
 }
 

@@ -52,6 +52,7 @@ class Reader {
     if (rows_.empty()) return std::make_shared<Array>(Type::F64, Shape{0, 0});
     skip_headings();
     const size_t width = column_count();
+    if (width == 0) fail("no line has more than the {} columns that are skipped", options_.skipped_columns);
     if (width == 2 && delimiter_ == ',' && !options_.decimal_mark) check_not_one_column();
     const char mark = options_.decimal_mark ? *options_.decimal_mark : decimal_mark();
     auto matrix = std::make_shared<Array>(Type::F64, Shape{std::ssize(rows_), static_cast<int64_t>(width)});

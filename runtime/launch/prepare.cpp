@@ -2,6 +2,7 @@
 
 #include "compiler/lower/arithmetic.h"
 #include "compiler/lower/kernel.h"
+#include "compiler/sema/arity.h"
 #include "compiler/support/error.h"
 #include "runtime/launch/variant.h"
 
@@ -45,7 +46,7 @@ void convert_numbers(std::span<Value> values, Type scalar) {
   if (overloads.size() != 1) return;
   auto argument = values.begin() + 1;
   for (const ast::Parameter& parameter : overloads.front().function->parameters) {
-    if (argument == values.end() || lower::is_launch_parameter(parameter.name)) continue;
+    if (argument == values.end() || is_launch_parameter(parameter.name)) continue;
     Value& value = *argument++;
     if (parameter.type.kind != ast::TypeSpec::Kind::Number || !value.number()) continue;
     const Number number = *value.number();

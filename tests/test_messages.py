@@ -108,6 +108,8 @@ KERNEL = "parallel_do(2, ones(2), __kernel__ (x, pos : int) -> x[pos] = {})"
         ("f = n -> n < 2 ? 1 : n * f(n - 1); f(3)", "only a `function` can call itself"),
         ('help("length")', "`numel(x)`"),
         ('csvwrite("a.csv", eye(2)); csvread("a.csv", 0, 2)', "no line has more than the 2 columns"),
+        ("num2str(1, -1)", "a number of digits"),
+        ("reshape(1..8, [], [], [2, 2])", "cannot reshape"),
         ("clear all", "starts afresh"),
         ("[x, y] = meshgrid(0..2, 0..2)", "`y = transpose(0..h-1)`"),
         (KERNEL.format("length(x)"), "`numel(x)`"),

@@ -62,8 +62,8 @@ std::vector<int64_t> new_extents(const Call& call, int64_t count) {
   std::vector<int64_t> extents = whole_numbers(call, 1);
   const auto is_open = [](const Value& size) { return size.array() && size.array()->count() == 0; };
   const std::span sizes = call.arguments.subspan(1);
-  const auto open = std::ranges::find_if(sizes, is_open);
-  if (open == sizes.end() || extents.empty() || extents.size() + 1 != sizes.size()) return extents;
+  if (std::ranges::count_if(sizes, is_open) != 1 || extents.empty() || extents.size() + 1 != sizes.size())
+    return extents;
   int64_t rest = count;
   for (const int64_t extent : extents) {
     if (extent <= 0 || rest % extent != 0)
@@ -71,7 +71,7 @@ std::vector<int64_t> new_extents(const Call& call, int64_t count) {
            Shape(extents).text());
     rest /= extent;
   }
-  extents.insert(extents.begin() + (open - sizes.begin()), rest);
+  extents.insert(extents.begin() + (std::ranges::find_if(sizes, is_open) - sizes.begin()), rest);
   return extents;
 }
 

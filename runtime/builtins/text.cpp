@@ -39,6 +39,7 @@ Results print_formatted(const Call& call) {
 
 Results number_to_string(const Call& call) {
   if (call.count() == 1) return {Value::of_string(display(call.arguments[0]))};
+  if (!call.arguments[1].string() && call.integer(1) < 0) call.reject(1, "a number of digits or a format");
   const std::string format =
       call.arguments[1].string() ? call.string(1) : fmt::format("%.{}g", call.integer(1));
   return {Value::of_string(format_values(format, call.arguments.first(1)))};

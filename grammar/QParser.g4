@@ -79,7 +79,8 @@ suffix
   | '[' indices+=index (',' indices+=index)* ']'
   | '.' field=NAME
   ;
-argument : function=lambda | value=conditional (':' annotation=type)?;
+// A lone number skips the chain of operator rules, whose nodes would make a long table of data costly.
+argument : sign=SIGN? number=(INTEGER | REAL) | function=lambda | value=conditional (':' annotation=type)?;
 index    : ':' | value=conditional;
 
 primary

@@ -1,10 +1,12 @@
 """What qc says about typical mistakes, what `qc check` finds, and the limits on source text."""
 
 import re
+import resource
+import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from conftest import QC, ROOT
 
 MISTAKES = sorted((Path(__file__).parent / "mistakes").glob("*.q"))
 
@@ -214,3 +216,14 @@ def test_check_accepts_the_projects_programs(qc):
 def test_a_failed_run_reports_the_other_faults_too(qc):
     run = qc(write(qc, 'print "first"\nprint mising\nprint sqrt(1, 2)\n'), status=1)
     assert (run.stdout, error_lines(run)) == ("first\n", [2, 3])
+
+
+def test_a_long_table_of_numbers_fits_in_little_memory(qc):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (900 << 20, 900 << 20))  # 256 MiB of it is the stack.
+
+    script = write(qc, f"print sum([{','.join(['3', '+4', '5', '-2'] * 95_000)}])")
+    run = subprocess.run(
+        [QC, "--device", "reference", script], cwd=qc.folder, capture_output=True, text=True, preexec_fn=limit
+    )
+    assert run.stdout == "950000\n"

@@ -28,6 +28,13 @@ void refuse_spaced_items(const ast::Expr& item, const Token& first, const Token&
   }
 }
 
+ExprPtr make_unary(const Token& sign, ExprPtr operand) {
+  if (sign.text == "+") return operand;
+  ExprPtr expr = make_expr(ExprKind::Unary, sign.location, std::move(operand));
+  expr->fn = sign.is(NOT) ? Fn::Not : Fn::Neg;
+  return expr;
+}
+
 }  // namespace
 
 ExprPtr TreeBuilder::expression(Parser::ExpressionContext* context) {
@@ -40,6 +47,10 @@ ExprPtr TreeBuilder::condition(Parser::ConditionContext* context) {
 
 ExprPtr TreeBuilder::argument(Parser::ArgumentContext* context) {
   if (context->function) return lambda(context->function);
+  if (context->number) {
+    ExprPtr number = atom(token(context->number));
+    return context->sign ? make_unary(token(context->sign), std::move(number)) : std::move(number);
+  }
   ExprPtr expr = value(context->value);
   if (context->annotation) annotate(*expr, context->annotation);
   return expr;
@@ -72,13 +83,7 @@ ExprPtr TreeBuilder::value(Parser::RangeContext* context) {
 }
 
 ExprPtr TreeBuilder::value(Parser::UnaryContext* context) {
-  if (!context->base) {
-    const Token& sign = token(context->op);
-    if (sign.text == "+") return value(context->operand);
-    ExprPtr expr = make_expr(ExprKind::Unary, sign.location, value(context->operand));
-    expr->fn = sign.is(NOT) ? Fn::Not : Fn::Neg;
-    return expr;
-  }
+  if (!context->base) return make_unary(token(context->op), value(context->operand));
   ExprPtr expr = primary(context->base);
   for (Parser::SuffixContext* suffix : context->suffixes) expr = suffixed(std::move(expr), suffix);
   return context->op ? make_binary(token(context->op), std::move(expr), value(context->operand))

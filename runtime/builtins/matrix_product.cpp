@@ -6,6 +6,7 @@
 
 #include "runtime/builtins/cuda_libraries.h"
 #include "runtime/builtins/elements.h"
+#include "runtime/builtins/unwritten.h"
 #include "runtime/core/console.h"
 #include "runtime/core/shared_library.h"
 
@@ -86,6 +87,9 @@ ArrayPtr matrix_product(Context& context, Array& a, Array& b) {
                 fmt::format("the sizes {} and {} do not fit in a matrix product", left.text(),
                             visible_shape(b).text()),
                 "`.*` multiplies element by element");
+  }
+  if (context.options().check) {
+    for (Array* factor : {&a, &b}) require_written(*factor, "the matrix product");
   }
   const Type type = common_type(a.type(), b.type());
   const bool is_vec = a.rank() == 1 || b_is_column;

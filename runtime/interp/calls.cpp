@@ -3,6 +3,7 @@
 
 #include "compiler/sema/arity.h"
 #include "runtime/builtins/help.h"
+#include "runtime/builtins/unwritten.h"
 #include "runtime/core/console.h"
 #include "runtime/interp/interpreter.h"
 #include "runtime/interp/known_names.h"
@@ -272,7 +273,9 @@ std::vector<Value> Interpreter::run_builtin(const Builtin& builtin, std::span<co
   if (!Arity{builtin.min_arguments, builtin.max_arguments}.allows(arguments.size()))
     fail_builtin_arity(std::string(builtin.name), arguments.size());
   if (launches_kernel(builtin) && !(location && location.file->is_library)) settle();
-  return builtin.run({context_, builtin.name, arguments, wanted, location});
+  const Call call{context_, builtin.name, arguments, wanted, location};
+  if (context_.options().check) require_written(call);
+  return builtin.run(call);
 }
 
 const Closure::Overload* Interpreter::choose(const Closure& closure, size_t first) {

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -47,3 +48,9 @@ def qc(tmp_path):
 @pytest.fixture(params=DEVICES)
 def device(request):
     return request.param
+
+
+@pytest.fixture
+def pocl(qc):
+    if not re.search(r"^opencl:0 .*not a GPU", qc("devices").stdout, re.M):
+        pytest.skip("the first OpenCL device is not PoCL")

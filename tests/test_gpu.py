@@ -214,12 +214,6 @@ def test_tuning_leaves_the_data_alone_and_is_remembered(qc, device):
     assert "--schedule" not in second.stderr
 
 
-@pytest.fixture
-def pocl(qc):
-    if not re.search(r"^opencl:0 .*not a GPU", qc("devices").stdout, re.M):
-        pytest.skip("the first OpenCL device is not PoCL")
-
-
 def test_groups_fit_a_device_with_low_limits(qc, pocl):
     script = """function [s:int] = __kernel__ count(pos:ivec2); s += pos[1]; end
         print parallel_do([70, 100], count), prod(max_block_size([64, 64]))"""

@@ -13,6 +13,7 @@ namespace qc::analysis {
 struct Launch {
   std::span<const Number> params;
   std::function<Number(int buffer, int64_t offset)> element;  // Of a Global buffer, before the launch.
+  PositionNamer namer;
 };
 
 struct Sighting {

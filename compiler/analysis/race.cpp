@@ -22,7 +22,9 @@ Coordinates unflatten(int64_t offset, const Shape& shape) {
   return coordinates;
 }
 
-std::string position_text(const ir::Interface& kernel, const Coordinates& position) {
+std::string position_text(const ir::Interface& kernel, const Coordinates& position,
+                          const PositionNamer& namer) {
+  if (namer) return namer(position);
   if (kernel.grid.size() <= 1) return fmt::format("position {}", position[0]);
   return fmt::format("position [{}]", joined(std::span(position).first(kernel.grid.size())));
 }

@@ -1,6 +1,7 @@
 // What a race is, and how it is worded: the same for --check and for the warning without it.
 #pragma once
 
+#include "compiler/analysis/coordinates.h"
 #include "compiler/ir/ir.h"
 #include "compiler/support/error.h"
 
@@ -16,13 +17,12 @@ constexpr Touch touch_of(ir::Op op, const ir::Access& access) {
 // Whether two positions race if they touch one element with no common barrier between.
 constexpr bool conflict(Touch a, Touch b) { return a != b || a == Touch::Write; }
 
-using Coordinates = std::array<int64_t, max_rank>;
-
 // The position with row-major number `offset`.
 Coordinates unflatten(int64_t offset, const Shape& shape);
 
-// "position 3" or "position [0,3]".
-std::string position_text(const ir::Interface& kernel, const Coordinates& position);
+// "position 3" or "position [0,3]", unless the launch has its own words for them.
+std::string position_text(const ir::Interface& kernel, const Coordinates& position,
+                          const PositionNamer& namer);
 
 // "`x[0,3]`", by the name and rank that the access uses.
 std::string element_text(const ir::Interface& kernel, int buffer, const ir::Access& access, int64_t offset,

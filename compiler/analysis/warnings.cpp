@@ -160,7 +160,7 @@ class Examination {
     }
     const auto racer = [&](const Visit& one) {
       return Racer{one.sighting.access->op, one.sighting.access->location,
-                   position_text(kernel_, one.position)};
+                   position_text(kernel_, one.position, launch_.namer)};
     };
     racy_buffers_.insert(access.index);
     warn(race_diagnostic(

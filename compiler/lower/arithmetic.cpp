@@ -6,6 +6,7 @@
 
 #include "compiler/ir/wrap.h"
 #include "compiler/lower/complex.h"
+#include "compiler/lower/mixed.h"
 #include "compiler/support/error.h"
 
 namespace qc::lower {
@@ -232,6 +233,7 @@ Value truth(ir::Builder& b, Element element) {
 }
 
 Element convert(ir::Builder& b, Element element, Type type) {
+  if (element.is_mixed()) return convert_mixed(b, element, type);
   if (element.type == type) return element;
   const Type in_register = ir::register_type(type);
   if (type == Type::Bool) return {type, truth(b, element)};
@@ -249,6 +251,8 @@ Element convert(ir::Builder& b, Element element, Type type) {
 }
 
 Element apply(ir::Builder& b, Fn fn, std::span<const Element> arguments, Type scalar) {
+  if (fn < Fn::ToInt && std::ranges::any_of(arguments, &Element::is_mixed))
+    return apply_mixed(b, fn, arguments, scalar);
   const bool has_complex =
       std::any_of(arguments.begin(), arguments.end(), [](const Element& e) { return is_complex(e.type); });
   switch (fn) {
@@ -303,6 +307,10 @@ Type result_type(Fn fn, std::span<const Type> arguments, Type scalar) {
 }
 
 Value range_length(ir::Builder& b, Element first, Element step, Element last) {
+  if (first.is_mixed()) {
+    return b.select(first.is_wide, range_length(b, first.as_wide(), step.as_wide(), last.as_wide()),
+                    range_length(b, first.as_narrow(), step.as_narrow(), last.as_narrow()));
+  }
   const Type type = common_type(common_type(first.type, step.type), last.type);
   const Type wide = is_integer(type) ? Type::I64 : Type::F64;
   const Value start = convert(b, first, wide).real;

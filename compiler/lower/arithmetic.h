@@ -13,9 +13,17 @@ struct Element {
   ir::Value real;  // Bool for Type::Bool, else of ir::register_type(type).
   ir::Value imag;  // Only when complex.
 
+  // Only when mixed (see mixed.h): unless `is_wide`, the number is really `narrow`.
+  Type narrow_type = Type::I32;
+  ir::Value narrow;
+  ir::Value is_wide;
+
   static Element of(ir::Value value) { return {value.type, value}; }
   static Element of(const Number& number);
-  bool is_constant() const { return real.is_constant() && (!imag || imag.is_constant()); }
+  bool is_constant() const { return real.is_constant() && (!imag || imag.is_constant()) && !is_mixed(); }
+  bool is_mixed() const { return static_cast<bool>(narrow); }
+  Element as_wide() const { return {type, real, imag}; }
+  Element as_narrow() const { return is_mixed() ? Element{narrow_type, narrow} : *this; }
   Number number() const;  // Of a constant.
   bool operator==(const Element&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/lower/mixed.h"
 #include "compiler/support/error.h"
 
 namespace qc::lower {
@@ -87,7 +88,7 @@ std::optional<Symbol> Arrays::with_rank(Symbol symbol, int rank) {
 Symbol Arrays::of_items(const Shape& shape, std::vector<Element> items) {
   Type type = items.empty() ? scalar_ : items[0].type;
   for (const Element& item : items) type = item.type == type ? type : common_type(type, item.type);
-  for (Element& item : items) item = convert(b, item, type);
+  unify(b, items, type);
   return {.kind = shape.rank == 0 ? Kind::Number : Kind::Vector,
           .type = type,
           .items = std::move(items),
@@ -161,8 +162,11 @@ Symbol Arrays::in_registers(const Symbol& symbol) {
 
 Symbol Arrays::in_memory(const Symbol& symbol) {
   if (symbol.is(Kind::Array)) return symbol;
+  if (is_host_ && !std::ranges::all_of(symbol.items, widens_exactly))
+    fail("it indexes a short vector whose element type depends on the path taken");
   const Shape shape = symbol.is(Kind::Number) ? Shape{1} : symbol.shape;
   Symbol array = allocate("items", symbol.type, shape, ir::Space::Private);
+  array.widens = false;
   for (size_t i = 0; i < symbol.items.size(); ++i) {
     write(array, coordinates(shape, ir::integer(static_cast<int64_t>(i))), {}, std::nullopt, symbol.items[i]);
   }
@@ -215,13 +219,15 @@ Symbol Arrays::matrix_product(Symbol left, Symbol right) {
                 "write .* to multiply element by element");
   }
   const Shape shape{rows, columns};
-  return build(first.rank == 1 || is_column ? Shape{shape.count()} : shape, [&](Value offset) {
+  Symbol product = build(first.rank == 1 || is_column ? Shape{shape.count()} : shape, [&](Value offset) {
     const ir::Values at = coordinates(shape, offset);
     return fold(Fn::Add, Element::of(ir::integer(0)), inner, [&](Value k) {
       return combine(Fn::Mul, item(left, b.add(b.mul(at[0], inner), k)),
                      item(right, b.add(b.mul(k, columns), at[1])));
     });
   });
+  product.widens = left.widens && right.widens;
+  return product;
 }
 
 }  // namespace qc::lower

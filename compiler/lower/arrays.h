@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "compiler/lower/inputs.h"
@@ -54,6 +55,8 @@ class Arrays {
     if (is_host_) copied_.insert(buffer);
   }
   const std::set<int>& copied() const { return copied_; }
+  // Buffers with an update that no device can do atomically, and where it is.
+  const std::map<int, Location>& split_updates() const { return split_updates_; }
   int64_t longest_operation() const { return longest_operation_; }
 
   void fault(std::vector<std::string> pieces, const std::vector<Element>& values = {});
@@ -74,6 +77,7 @@ class Arrays {
   Type scalar_;
   bool is_host_;
   std::set<int> copied_;
+  std::map<int, Location> split_updates_;
   int64_t longest_operation_ = 0;
 };
 

@@ -27,6 +27,13 @@ std::string arguments_text(size_t count) {
   return fmt::format("{} argument{}", count, count == 1 ? "" : "s");
 }
 
+std::vector<Symbol> as_narrow(std::vector<Symbol> arguments) {
+  for (Symbol& argument : arguments) {
+    if (!argument.items.empty()) argument.type = argument.items[0].as_narrow().type;
+  }
+  return arguments;
+}
+
 bool takes(const ast::Function& function, size_t count) {
   const auto& parameters = function.parameters;
   return count <= parameters.size() &&
@@ -147,6 +154,8 @@ void Lowering::bind_captures(Frame& frame, const Symbol& callee, const Callable:
 std::vector<Symbol> Lowering::inline_call(const Symbol& callee, std::vector<Symbol> arguments, int wanted) {
   const Callable::Overload& overload = choose(*callee.callable, arguments);
   const ast::Function& function = *overload.function;
+  if (is_host_ && &choose(*callee.callable, as_narrow(arguments)) != &overload)
+    fail("which `{}` it calls depends on the type that a variable has at the time", function.name);
   if (function.kind == ast::FunctionKind::Kernel)
     fail("`{}` is a kernel, which only parallel_do on the host can run", function.name);
   const bool is_active =
@@ -184,7 +193,7 @@ std::vector<Symbol> Lowering::inline_call(const Symbol& callee, std::vector<Symb
         fail("`{}` never assigns its result `{}`", function.name, output.name);
       ir::Value& defined = callee_frame.slots[output.slot].defined;
       at(output.location, [&] {
-        b.when(is_host_ ? b.op(Op::Not, std::exchange(defined, ir::boolean(true))) : ir::boolean(false), [&] {
+        b.when(b.op(Op::Not, std::exchange(defined, ir::boolean(true))), [&] {
           arrays.fault(
               {fmt::format("`{}` ends without assigning its result `{}`", function.name, output.name)});
         });

@@ -30,6 +30,15 @@ bool differ_in_shape(const Symbol& one, const Symbol& two) {
   return !number.is_constant() || number.number().is_true();
 }
 
+// Flags that each side sets alike become one value, which shows that they agree.
+void share_flags(const std::array<Values, 2>& yields, Values& results) {
+  for (size_t i = 0; i < results.size(); ++i) {
+    for (size_t j = 0; j < i && results[i].type == Type::Bool; ++j) {
+      if (yields[0][i] == yields[0][j] && yields[1][i] == yields[1][j]) results[i] = results[j];
+    }
+  }
+}
+
 }  // namespace
 
 Symbol Lowering::branch(Value condition, const Side& then, const Side& otherwise) {
@@ -64,8 +73,9 @@ Symbol Lowering::branch(Value condition, const Side& then, const Side& otherwise
       merger_.flatten(resolve(after[side][slot]), form, inst.regions[side].yields);
     b.leave();
   }
-  const Values yields = inst.regions[0].yields;
-  const Values results = b.append(std::move(inst), yields);
+  const std::array yields{inst.regions[0].yields, inst.regions[1].yields};
+  Values results = b.append(std::move(inst), yields[0]);
+  share_flags(yields, results);
   std::span<const Value> rest = results;
   for (const auto& [slot, form] : forms) after[0][slot] = Merger::unflatten(form, rest);
   Symbol result = std::move(after[0].back());

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/lower/arrays.h"
+#include "compiler/lower/mixed.h"
 #include "compiler/support/error.h"
 
 namespace qc::lower {
@@ -28,6 +29,15 @@ Values parts(const Element& element) {
 
 // The type that holds the elements of both without loss.
 Type holding(Type array, Type value) { return array == value ? array : common_type(array, value); }
+
+bool is_flag(const ir::Kernel& kernel, const Element& value) {
+  if (is_integer(value.type)) return kernel.range(value.real).within(0, 1);
+  return !value.imag && value.is_constant() && (value.number().real == 0 || value.number().real == 1);
+}
+
+bool keeps_flags(Fn fn) {
+  return fn == Fn::Mul || fn == Fn::Min || fn == Fn::Max || (fn >= Fn::BitAnd && fn <= Fn::BitXor);
+}
 
 }  // namespace
 
@@ -116,6 +126,12 @@ void Arrays::prepare_to_store(const Symbol& array, Type type, const Naming& nami
   const Type needed = holding(array.stored, array.type == array.stored ? type : array.type);
   if (array.input >= 0 && inputs_.facts(array.input).widens && needed != array.stored)
     inputs_.widen(array.input, needed);
+  if (array.input < 0 && array.widens && needed != array.stored) {
+    throw Error({},
+                fmt::format("`{}` holds {} elements, and is too long to change to {} in a kernel",
+                            naming.name, type_name(array.stored, scalar_), type_name(needed, scalar_)),
+                "make it with `zeros`, or convert it first");
+  }
   if (array.type == array.stored) return;
   throw Error({},
               fmt::format("`{}` is declared with {} elements and is written, but the array given holds {}",
@@ -125,7 +141,12 @@ void Arrays::prepare_to_store(const Symbol& array, Type type, const Naming& nami
 
 void Arrays::write(Symbol& symbol, const Values& indices, const Naming& naming, std::optional<Fn> update,
                    Element value) {
-  const Type type = update ? result_type(*update, std::array{symbol.type, value.type}, scalar_) : value.type;
+  // A mask stays one while it is given only 0 and 1.
+  const Type type =
+      symbol.type == Type::Bool && is_flag(b.kernel(), value) && (!update || keeps_flags(*update))
+          ? Type::Bool
+      : update ? result_type(*update, std::array{symbol.type, value.type}, scalar_)
+               : value.type;
   if (symbol.is(Kind::Array)) {
     if (copied_.contains(symbol.buffer))
       fail("it writes to `{}`, a short vector that has a second name", naming.name);
@@ -145,12 +166,18 @@ void Arrays::write(Symbol& symbol, const Values& indices, const Naming& naming, 
   // As on the host, a vector of ints takes a scalar without loss; one made as uint8, say, keeps its type.
   const bool widens =
       is_host_ ? symbol.widens : symbol.type == Type::Bool || symbol.type == Type::I32 || is_complex(type);
+  if (is_host_ && symbol.type == Type::Bool && type != Type::Bool)
+    fail("whether `{}` stays a mask depends on what it is given", naming.name);
   if (widens) symbol.type = holding(symbol.type, type);
-  for (Element& item : symbol.items) item = convert(b, item, symbol.type);
   if (const auto offset = constant_offset(symbol.shape, indices)) {
-    symbol.items[*offset] =
-        convert(b, update ? combine(*update, symbol.items[*offset], value) : value, symbol.type);
-    return;
+    Element& item = symbol.items[*offset];
+    const bool keeps_type = !widens && !item.is_mixed();
+    item = update ? combine(*update, item, value) : value;
+    if (keeps_type) item = convert(b, item, symbol.type);
+    return unify(b, symbol.items, symbol.type);
+  }
+  if (!is_integer(type) && !value.is_mixed()) {
+    for (Element& item : symbol.items) item = convert(b, item, symbol.type);
   }
   Symbol spilled = in_memory(symbol);
   write(spilled, indices, naming, update, value);
@@ -166,13 +193,14 @@ void Arrays::update_element(const Symbol& array, const Values& indices, const ir
       result_type(fn, std::array{type, value.type}, scalar_) == type && byte_size(type) >= 4;
   if (op && keeps_type && !is_private && (!is_complex(type) || op == Op::Add)) {
     const Values operands =
-        parts({type, b.convert(value.real, real_type(type)), convert(b, value, type).imag});
+        parts(is_integer(type) ? Element::of(b.convert(value.real, type)) : convert(b, value, type));
     for (size_t part = 0; part < operands.size(); ++part) {
       Values at = indices;
       if (is_complex(type)) at.push_back(ir::integer(static_cast<int64_t>(part)));
       b.update(array.buffer, at, *op, fn == Fn::Sub ? b.op(Op::Neg, operands[part]) : operands[part], access);
     }
   } else if (is_host_ || is_private || is_complex(type)) {
+    if (!is_host_ && !is_private) split_updates_.emplace(array.buffer, b.location);
     const Element old = load_element(b, array.buffer, type, indices, access);
     store_element(b, array.buffer, indices, convert(b, combine(fn, old, value), type), access);
   } else {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compiler/lower/lowering.h"
+#include "compiler/lower/mixed.h"
 
 namespace qc::lower {
 namespace {
@@ -9,6 +10,8 @@ using ast::ExprKind;
 using ir::Op;
 using ir::Value;
 using Kind = Symbol::Kind;
+
+constexpr int max_operations = 100'000;
 
 }  // namespace
 
@@ -34,6 +37,9 @@ void Lowering::within(Frame& frame, const std::function<void()>& work) {
 
 Symbol Lowering::evaluate(const ast::Expr& expr) {
   return at(expr.location, [&] {
+    if (!expr.operands.empty() && ++operations_ > max_operations)
+      fail("this kernel is too large: the limit is {} operators, calls and indices after calls are inlined",
+           max_operations);
     Symbol value = evaluate_here(expr);
     return expr.annotation ? coerce(std::move(value), *expr.annotation, expr.text) : value;
   });
@@ -81,9 +87,8 @@ Symbol Lowering::evaluate_here(const ast::Expr& expr) {
 Symbol Lowering::variable(const ast::Expr& name) {
   Symbol value = name.slot < 0 ? Symbol{} : resolve(frame().slots[name.slot]);
   if (value.is(Kind::Conflict)) fail("`{}` is {}, which a kernel cannot hold", name.text, value.text);
-  if (is_host_)
-    b.when(b.op(Op::Not, value.defined),
-           [&] { arrays.fault({fmt::format("`{}` has no value yet", name.text)}); });
+  const auto fault = [&] { arrays.fault({fmt::format("`{}` has no value yet", name.text)}); };
+  b.when(b.op(Op::Not, value.defined), fault);
   value.defined = ir::boolean(true);
   if (!value.is(Kind::Undefined)) return value;
 
@@ -98,7 +103,7 @@ Symbol Lowering::variable(const ast::Expr& name) {
   if (callable.overloads.empty() && !is_elementwise) {
     // An earlier round may have assigned it, which the loop's next lowering will know.
     if (!is_host_ && name.slot >= 0 && frame().open_loops > 0 && frame().slots[name.slot].is(Kind::Undefined))
-      return Symbol::of(ir::integer(0));
+      return fault(), Symbol::of(ir::integer(0));
     throw Error(name.slot < 0 ? "unknown name `" + name.text + "`" : "`" + name.text + "` has no value yet");
   }
   return {.kind = Kind::Function, .callable = std::make_shared<Callable>(std::move(callable))};
@@ -190,7 +195,10 @@ Lowering::Progression Lowering::progression(const ast::Expr& range) {
   const Element last = part(1);
   b.when(b.op(Op::Not, truth(b, step)), [&] { arrays.fault({"the step of a range cannot be 0"}); });
   const Type type = real_type(common_type(common_type(first.type, step.type), last.type));
-  return {convert(b, first, type), convert(b, step, type), convert(b, last, type)};
+  std::array parts{first, step, last};
+  // The step of a uint32 range may be negative.
+  unify(b, parts, type == Type::U32 ? Type::I64 : type);
+  return {parts[0], parts[1], parts[2]};
 }
 
 int64_t Lowering::fixed_length(const Progression& range) {
@@ -218,13 +226,16 @@ int64_t Lowering::fixed_length(const Progression& range) {
     first = ir::zero(first.type);
   }
   return inputs
-      .require(range_length(b, Element::of(first), range.step, Element::of(last)), "the length of a range")
+      .require(range_length(b, Element::of(first), range.step.as_wide(), Element::of(last)),
+               "the length of a range")
       .integer;
 }
 
 Element Lowering::item(const Progression& range, Value offset) {
-  const Value steps = b.convert(offset, range.first.type);
-  return offset.is(0) ? range.first : Element::of(b.add(range.first.real, b.mul(steps, range.step.real)));
+  if (offset.is(0)) return range.first;
+  const Element steps = Element::of(b.convert(offset, range.first.as_narrow().type));
+  const Element distance = apply(b, Fn::Mul, std::array{steps, range.step}, scalar_);
+  return apply(b, Fn::Add, std::array{range.first, distance}, scalar_);
 }
 
 }  // namespace qc::lower

@@ -50,6 +50,8 @@ class Host {
   virtual Facts inspect(const Path& path) = 0;
   // An element of an array, by its row-major offset, if it is known.
   virtual std::optional<Number> item(int /*input*/, int64_t /*offset*/) { return std::nullopt; }
+  // Lowering wanted a number or an extent that is not known.
+  virtual void note_guess() {}
   // An array made by a literal or a comparison takes any value without loss. Before a kernel stores a wider
   // type in one, lowering calls this and then throws Widened, and the caller starts again.
   virtual void widen(int input, Type type) = 0;

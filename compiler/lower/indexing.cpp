@@ -13,6 +13,7 @@ using Kind = Symbol::Kind;
 struct Subscript {
   std::optional<int64_t> length;  // A number has none, and drops its dimension.
   std::function<Element(Value)> item;
+  bool is_listed = false;
 };
 
 std::vector<int64_t> without_ones(const Shape& shape) {
@@ -86,7 +87,7 @@ Lowering::Selection Lowering::select(Symbol& array, const ast::Expr& index) {
       if (without_ones(shape).size() > 1)
         fail("in a kernel an index is a number or a vector, not {}", list.description());
       subscripts.push_back({shape.rank == 0 ? std::nullopt : std::optional(shape.count()),
-                            [this, list](Value at) { return arrays.item(list, at); }});
+                            [this, list](Value at) { return arrays.item(list, at); }, shape.count() > 1});
     }
   }
   const bool is_position = count == 1 && array.rank() > 1 && subscripts[0].length == array.rank() &&
@@ -107,15 +108,16 @@ Lowering::Selection Lowering::select(Symbol& array, const ast::Expr& index) {
   if (array.rank() == 2 && subscripts.size() == 2 && subscripts[0].length && !subscripts[1].length)
     extents.push_back(1);
   const Shape shape(extents);
-  return {shape, [this, shape, subscripts](Value offset) {
-            const Values at = arrays.coordinates(shape, offset);
-            Values indices;
-            size_t next = 0;
-            for (const Subscript& subscript : subscripts) {
-              indices.push_back(as_index(subscript.item(subscript.length ? at[next++] : ir::integer(0))));
-            }
-            return indices;
-          }};
+  const auto indices_at = [this, shape, subscripts](Value offset) {
+    const Values at = arrays.coordinates(shape, offset);
+    Values indices;
+    size_t next = 0;
+    for (const Subscript& subscript : subscripts) {
+      indices.push_back(as_index(subscript.item(subscript.length ? at[next++] : ir::integer(0))));
+    }
+    return indices;
+  };
+  return {shape, indices_at, {}, std::ranges::any_of(subscripts, &Subscript::is_listed)};
 }
 
 Symbol Lowering::read_selection(const ast::Expr& index) {
@@ -146,11 +148,19 @@ void Lowering::write_selection(Symbol& whole, const ast::Expr& target, std::opti
   }
   // The right side is read in full before anything is written.
   const bool overlaps = value.is(Kind::Array) && view.is(Kind::Array) && value.buffer == view.buffer;
-  const Symbol source = shape.count() == 1 ? Symbol::of(arrays.item(value, ir::integer(0)))
-                        : overlaps
-                            ? arrays.build(shape, [&](Value offset) { return arrays.item(value, offset); })
-                            : value;
+  Symbol source = shape.count() == 1 ? Symbol::of(arrays.item(value, ir::integer(0)))
+                  : overlaps ? arrays.build(shape, [&](Value offset) { return arrays.item(value, offset); })
+                             : value;
   const Naming how = naming(*target.operands[0]);
+  // The host also reads the old values first, so an element that is selected twice is updated once.
+  if (is_host_ && update && selection.shape.count() > 1 && !selection.mask.has_elements() &&
+      (selection.is_listed || wraps(how.mode))) {
+    source = arrays.build(selection.shape, [&](Value offset) {
+      const Element old = arrays.read(view, selection.indices(offset), how);
+      return apply(b, *update, std::array{old, arrays.item(source, offset)}, scalar_);
+    });
+    update.reset();
+  }
   const bool needs_loop = !view.is(Kind::Array) && selection.shape.count() > Arrays::most_in_registers;
   if (needs_loop) view = arrays.in_memory(view);
   arrays.each(selection.shape.count(), [&](Value offset) {

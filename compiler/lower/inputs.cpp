@@ -138,11 +138,13 @@ bool Inputs::is_one(ir::Size extent) {
   if (value && value->integer == 1) return use_param(extent.param, true).has_value();
   ir::Interval& range = b.kernel().params[extent.param].range;
   if (value) range.low = std::max<int64_t>(range.low, 2);
+  if (!value) host_.note_guess();
   return false;
 }
 
 std::optional<Number> Inputs::use_param(int param, bool pin) {
   ParamSource& source = lowered_.params[param];
+  if (pin && !source.value) host_.note_guess();
   if (pin && source.value) source.pinned = source.value->integer;
   return source.value;
 }
@@ -197,6 +199,8 @@ std::optional<Number> Inputs::evaluate(ir::Value value, bool pin,
                  operands.size() == 1 ? item_param(b.kernel(), inst->index, {ir::constant(operands[0])}) : -1;
              param >= 0) {
     result = use_param(param, pin);
+  } else if (pin) {
+    host_.note_guess();
   }
   return known[value.id] = result;
 }

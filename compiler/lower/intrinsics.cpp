@@ -1,5 +1,6 @@
 // The library functions that kernels have built in. Others are inlined from their source like any function.
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "compiler/ir/position.h"
@@ -17,6 +18,12 @@ using Kind = Symbol::Kind;
 constexpr int64_t max_reported_values = 32;
 
 Element integer(int64_t value) { return Element::of(ir::integer(value)); }
+
+// A rearranged array takes wider values only if its source does.
+Symbol like(const Symbol& source, Symbol result) {
+  result.widens = source.widens;
+  return result;
+}
 
 }  // namespace
 
@@ -43,12 +50,16 @@ std::optional<Symbol> Lowering::intrinsic(const std::string& name, const std::ve
     return Symbol{};
   }
   if (!x.has_elements()) return std::nullopt;
-  if (name == "size" && count <= 2) return size_of(arguments, wanted);
+  if (name == "size" && count <= 2) {
+    Symbol extents = size_of(arguments, wanted);
+    extents.widens = extents.is(Kind::Number);
+    return extents;
+  }
   if (name == "reshape") {
     const Shape shape = shape_argument(std::span(arguments).subspan(1));
     if (shape.count() != arrays.fixed_shape(x).count())
       fail("cannot reshape {} to {}", x.description(), shape.text());
-    return arrays.build(shape, [&](Value offset) { return arrays.item(x, offset); });
+    return like(x, arrays.build(shape, [&](Value offset) { return arrays.item(x, offset); }));
   }
   if (auto reduced = reduce(name, arguments)) return reduced;
   if (count != 1) return std::nullopt;
@@ -61,22 +72,25 @@ std::optional<Symbol> Lowering::intrinsic(const std::string& name, const std::ve
   }
   if (name == "ndims" && x.rank() > 0) return Symbol::of(ir::integer(x.rank()));
   if (name == "copy")
-    return arrays.build(arrays.fixed_shape(x), [&](Value offset) { return arrays.item(x, offset); });
+    return like(x, arrays.build(arrays.fixed_shape(x), [&](Value offset) { return arrays.item(x, offset); }));
   if ((name == "sort" || name == "median") && !is_complex(x.type)) {
     const Shape shape = arrays.fixed_shape(x);
     const bool is_vector = std::ranges::max(shape.extents) == shape.count();
     if (shape.count() < 1 || shape.count() > most_sorted || (name == "sort" && !is_vector))
       fail("in a kernel, `{}` takes a vector of 1 to {} numbers", name, most_sorted);
     const std::vector<Element> items = arrays.in_registers(x).items;
-    return name == "sort" ? arrays.of_items(shape, sorted(b, items)) : Symbol::of(median(b, items, scalar_));
+    return name == "sort" ? like(x, arrays.of_items(shape, sorted(b, items)))
+                          : Symbol::of(median(b, items, scalar_));
   }
   if (name == "transpose" && x.rank() <= 2) {
+    if (x.rank() == 0) return x;
     const Symbol matrix = *arrays.with_rank(x, 2);
     const Shape shape{arrays.fixed_shape(matrix)[1], arrays.fixed_shape(matrix)[0]};
-    return arrays.build(shape, [&](Value offset) {
+    const auto item_at = [&](Value offset) {
       const ir::Values at = arrays.coordinates(shape, offset);
       return arrays.read(matrix, {at[1], at[0]}, {});
-    });
+    };
+    return like(x, arrays.build(shape, item_at));
   }
   return std::nullopt;
 }
@@ -91,6 +105,10 @@ Symbol Lowering::size_of(const std::vector<Symbol>& arguments, int wanted) {
   }
   return arrays.build(arrays.fixed_shape(arguments[1]), [&](Value offset) {
     const Value dimension = convert(b, arrays.item(arguments[1], offset), Type::I32).real;
+    b.when(b.op(Op::Lt, dimension, ir::integer(0)), [&] {
+      arrays.fault({"`size` counts dimensions from 0, so there is no dimension ", ""},
+                   {Element::of(dimension)});
+    });
     Value extent = ir::integer(1);
     for (int d = 0; d < x.rank(); ++d)
       extent = b.select(b.op(Op::Eq, dimension, ir::integer(d)), arrays.extent(x, d), extent);
@@ -103,8 +121,11 @@ Shape Lowering::shape_argument(std::span<const Symbol> sizes) {
   for (const Symbol& size : sizes) {
     if (arrays.fixed_shape(size).count() > max_rank) fail("an array has at most {} dimensions", max_rank);
     for (const Element& item : arrays.in_registers(size).items) {
-      extents.push_back(
-          inputs.require(convert(b, item, Type::I32).real, "the size of an array made in a kernel").integer);
+      const Number extent =
+          inputs.require(convert(b, item, Type::F64).real, "the size of an array made in a kernel");
+      if (extent.real != std::floor(extent.real))
+        fail("a size must be a whole number, not {}", extent.text());
+      extents.push_back(convert(extent, Type::I32).integer);
     }
   }
   return Shape(extents);
@@ -182,7 +203,10 @@ std::optional<Symbol> Lowering::reduce(const std::string& name, const std::vecto
     return arrays.fold(fn, start, arrays.fixed_shape(x).count(),
                        [&](Value offset) { return arrays.item(x, offset); });
   };
-  const auto total = [&](const Symbol& x) { return fold(Fn::Add, Element::of(ir::zero(Type::I64)), x); };
+  const auto start = [&](int value, const Symbol& x) {
+    return convert(b, integer(value), common_type(Type::I64, x.type));
+  };
+  const auto total = [&](const Symbol& x) { return fold(Fn::Add, start(0, x), x); };
   const Symbol& x = arguments[0];
   if (name == "dotprod" && arguments.size() == 2) {
     const int64_t count = arrays.fixed_shape(x).count();
@@ -195,7 +219,7 @@ std::optional<Symbol> Lowering::reduce(const std::string& name, const std::vecto
   }
   if (arguments.size() != 1) return std::nullopt;
   if (name == "sum") return Symbol::of(total(x));
-  if (name == "prod") return Symbol::of(fold(Fn::Mul, Element::of(ir::integer(1, Type::I64)), x));
+  if (name == "prod") return Symbol::of(fold(Fn::Mul, start(1, x), x));
   if (name == "mean") return Symbol::of(compute(Fn::Div, total(x), integer(arrays.fixed_shape(x).count())));
   if (name == "any") return Symbol::of(fold(Fn::Or, Element::of(ir::boolean(false)), x));
   if (name == "all") return Symbol::of(fold(Fn::And, Element::of(ir::boolean(true)), x));

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/ir/ownership.h"
 #include "compiler/ir/position.h"
 #include "compiler/lower/lowering.h"
+#include "compiler/lower/specialise.h"
 #include "compiler/sema/arity.h"
 
 namespace qc::lower {
@@ -62,7 +64,11 @@ class KernelLowering : public Lowering {
     } while (outputs_changed_);
     b.append(std::move(whole));
 
+    if (!arrays.split_updates().empty()) {
+      for (const ir::Size extent : std::vector(b.kernel().grid)) inputs.is_one(extent);
+    }
     Lowered lowered = inputs.finish();
+    if (!arrays.split_updates().empty()) order_split_updates(lowered);
     for (const Output& output : outputs_) {
       const int length = output.form.is(Kind::Number) ? 0 : static_cast<int>(output.form.items.size());
       lowered.results.push_back({output.form.type, output.first, length, !output.update});
@@ -91,6 +97,22 @@ class KernelLowering : public Lowering {
     }
     fail(request_.location, "the kernel `{}` takes {}, but the launch gives it {}", callee.callable->name,
          expected, request_.argument_count);
+  }
+
+  // Positions that may meet in such an update take turns.
+  void order_split_updates(Lowered& lowered) const {
+    const ir::Kernel kernel = specialise(lowered.kernel, lowered.params);
+    const ir::Dependence changes = ir::Dependence::within_launch(kernel);
+    for (const auto& [buffer, location] : arrays.split_updates()) {
+      if (ir::is_partitioned(kernel, changes, buffer)) continue;
+      if (!kernel.block.empty()) {
+        throw Error(
+            location,
+            "in a kernel with blocks, a complex element that positions may share takes only += and -=",
+            "if each position has its own element, assign it: `z[i] = z[i] * w`");
+      }
+      lowered.kernel.ordered = true;
+    }
   }
 
   void declare_output(const ast::Parameter& declaration) {
@@ -204,7 +226,8 @@ class KernelLowering : public Lowering {
     const Symbol wider = Merger(b, arrays).form(output.form, value);
     if (wider.is(Kind::Conflict)) fail("the output `{}` is {}", output.declaration->name, wider.text);
     if (wider.type == output.form.type && wider.shape == output.form.shape) return true;
-    output.form = wider;
+    const Element zero = Element::of(Number::of_integer(0, wider.type));
+    output.form = arrays.of_items(wider.shape, std::vector(wider.shape.count(), zero));
     outputs_changed_ = true;
     return false;
   }

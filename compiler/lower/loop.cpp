@@ -70,6 +70,14 @@ class LoopLowering : public Lowering {
       frame_.slots[marks_[target.slot]] = Symbol::of(ir::boolean(true));
   }
 
+  void counted_loop(const ast::Stmt& stmt, const ir::Values& bounds, const Arrays::Maker& item_at) override {
+    Lowering::counted_loop(stmt, bounds, [&](Value counter) {
+      const Element item = item_at(counter);
+      result_.counters.push_back({stmt.location, stmt.targets[0]->text, item == Element::of(counter)});
+      return item;
+    });
+  }
+
   Symbol root(LoopRoot which, const char* name) {
     return inputs.resolve({.index = static_cast<int>(names_.size()) + which, .name = name});
   }
@@ -123,6 +131,9 @@ class LoopLowering : public Lowering {
       output(name, item.real);
       if (item.imag) output(name, item.imag);
     }
+    if (value.items.empty() || !value.items[0].is_mixed()) return;
+    output(name + "_is_wide", value.items[0].is_wide);
+    for (const Element& item : value.items) output(name, item.narrow);
   }
 
   const LoopRequest& request_;

@@ -25,7 +25,8 @@ struct LoopRequest {
 
 struct LoweredLoop : Lowered {
   // A variable that later code reads. Output `mark` says whether the loop assigned it; the numbers of a
-  // Number or Vector follow. Each output is the Or of one value's bits.
+  // Number or Vector follow, and if they are mixed, `is_wide` and the narrow ones. Each output is the Or of
+  // one value's bits.
   struct Export {
     int slot;
     Symbol value;
@@ -36,6 +37,14 @@ struct LoweredLoop : Lowered {
   int seeds_taken = -1;  // The one that counts the calls of `rand` and `randn`.
 
   int64_t longest_operation = 0;  // The most elements that one operation on whole arrays or slices takes.
+
+  // Each `for`, for messages. The IR's counter is the variable itself, or else only counts the trips.
+  struct Counter {
+    Location loop;
+    std::string variable;
+    bool is_variable;
+  };
+  std::vector<Counter> counters;
 
   // The loops that have {!parallel for} or {!serial for}.
   std::vector<std::pair<Location, ast::LoopOrder>> orders;

@@ -56,7 +56,8 @@ class Lowering {
   struct Selection {
     Shape shape;
     std::function<ir::Values(ir::Value offset)> indices;
-    Symbol mask = {};  // If defined, only the elements where it is true are selected.
+    Symbol mask = {};        // If defined, only the elements where it is true are selected.
+    bool is_listed = false;  // By a vector of indices, which may repeat.
   };
 
   // Runs `work` for the code at `location`, where its Errors and instructions are placed. The library's code
@@ -88,7 +89,7 @@ class Lowering {
   void run_result(const ast::Expr& expr);
   Element item(const Progression& range, ir::Value offset);
   // Runs a `for` with its counter at item_at(k) for each k within `bounds`.
-  void counted_loop(const ast::Stmt& stmt, const ir::Values& bounds, const Arrays::Maker& item_at);
+  virtual void counted_loop(const ast::Stmt& stmt, const ir::Values& bounds, const Arrays::Maker& item_at);
 
   const Type scalar_;
   const bool is_host_;
@@ -141,7 +142,8 @@ class Lowering {
 
   Program& program_;
   Merger merger_;
-  Symbol draws_;  // How many random numbers this position has taken.
+  int operations_ = 0;  // Evaluated so far, even if they left no IR.
+  Symbol draws_;        // How many random numbers this position has taken.
 };
 
 }  // namespace qc::lower

@@ -20,7 +20,51 @@ Symbol conflict(const Symbol& first, const Symbol& second) {
 
 bool is_carried(const Symbol& form) { return form.is(Kind::Number) || form.is(Kind::Vector); }
 
+// In a form, it stands for a value that the IR carries.
+ir::Value placeholder(Type type) {
+  return {type == Type::Bool ? type : ir::register_type(type), 1, std::numeric_limits<int>::max()};
+}
+
+bool is_placeholder(ir::Value value) { return value == placeholder(value.type); }
+
+// The item in the narrowest type that it may have.
+Element narrowest(const Symbol& symbol, int64_t offset) {
+  if (symbol.is(Kind::Array)) return {symbol.type, placeholder(symbol.type)};
+  return symbol.items[symbol.is(Kind::Number) ? 0 : offset].as_narrow();
+}
+
+// Types narrower than int compute as int does.
+bool is_narrower(Type type, Type than) {
+  return common_type(type, Type::I32) != common_type(than, Type::I32) && !is_complex(type);
+}
+
+// Whether the two paths give more than two types between them, which a mixed number cannot tell apart.
+bool has_three_types(const Symbol& first, const Symbol& second, Type widest) {
+  std::set<Type> types{common_type(widest, Type::I32)};
+  for (const Symbol* symbol : {&first, &second}) {
+    types.insert(common_type(symbol->type, Type::I32));
+    if (!symbol->items.empty()) types.insert(common_type(symbol->items[0].as_narrow().type, Type::I32));
+  }
+  return types.size() > 2;
+}
+
 }  // namespace
+
+Element Merger::item_form(const Symbol& first, const Symbol& second, int64_t offset, Type type) const {
+  Element form{type, placeholder(type), is_complex(type) ? placeholder(type) : ir::Value{}};
+  Element one = narrowest(first, offset);
+  Element two = narrowest(second, offset);
+  if (two.type < one.type) std::swap(one, two);
+  if (!is_narrower(two.type, type) || (is_float(two.type) && two.type != one.type)) two = one;
+  if (!is_narrower(one.type, type)) return form;
+  form.is_wide = placeholder(Type::Bool);
+  form.narrow_type = one.type == two.type ? one.type : common_type(one.type, two.type);
+  // The usual narrow value is the 0 that a sum starts from, which need not be carried.
+  const bool is_fixed = one == two && !is_placeholder(one.real) &&
+                        (one.is_constant() || b.kernel().definition(one.real, ir::Op::Param));
+  form.narrow = is_fixed ? one.real : placeholder(form.narrow_type);
+  return form;
+}
 
 // Whether the symbol means something only where it was made.
 bool Merger::is_local(const Symbol& symbol) const {
@@ -45,8 +89,15 @@ Symbol Merger::form(const Symbol& first, const Symbol& second) {
     return conflict(first, second);
 
   const Type type = first.type == other.type ? first.type : common_type(first.type, other.type);
-  Symbol merged =
-      arrays_.of_items(shape, std::vector(shape.count(), Element::of(Number::of_integer(0, type))));
+  if (arrays_.is_host() && has_three_types(first, other, type))
+    return {.kind = Kind::Conflict, .text = "a number of three types, depending on the path"};
+  const auto would_saturate = [&](const Symbol& one) {
+    return !one.widens && is_integer(one.type) && one.type != type;
+  };
+  if (arrays_.is_host() && (would_saturate(first) || would_saturate(other)))
+    return {.kind = Kind::Conflict, .text = "a vector whose element type depends on the path"};
+  Symbol merged{.kind = shape.rank == 0 ? Kind::Number : Kind::Vector, .type = type, .shape = shape};
+  for (int64_t i = 0; i < shape.count(); ++i) merged.items.push_back(item_form(first, other, i, type));
   merged.defined = ir::boolean(!second.is(Kind::Undefined) && first.defined.is(1) && second.defined.is(1));
   merged.widens = !arrays_.is_host() || (first.widens && other.widens);
   merged.has_other_name =
@@ -56,13 +107,22 @@ Symbol Merger::form(const Symbol& first, const Symbol& second) {
 
 void Merger::flatten(const Symbol& symbol, const Symbol& form, ir::Values& values) {
   if (!is_carried(form)) return;
-  const Symbol& source = symbol.is(Kind::Undefined) ? form : symbol;
-  if (source.is(Kind::Array)) arrays_.note_copy(source.buffer);
-  if (!form.defined.is(1)) values.push_back(source.defined);
+  const bool is_defined = !symbol.is(Kind::Undefined);
+  if (symbol.is(Kind::Array)) arrays_.note_copy(symbol.buffer);
+  if (!form.defined.is(1)) values.push_back(is_defined ? symbol.defined : ir::boolean(false));
   for (int64_t i = 0; i < form.shape.count(); ++i) {
-    const Element item = convert(b, arrays_.item(source, ir::integer(i)), form.type);
-    values.push_back(item.real);
-    if (item.imag) values.push_back(item.imag);
+    const Element& item_form = form.items[i];
+    const Element item = is_defined ? arrays_.item(symbol, ir::integer(i))
+                                    : Element::of(Number::of_integer(0, item_form.as_narrow().type));
+    const Element wide = convert(b, item, form.type);
+    values.push_back(wide.real);
+    if (wide.imag) values.push_back(wide.imag);
+    if (!item_form.is_mixed()) continue;
+    const bool may_be_narrow = item.as_narrow().type <= item_form.narrow_type;
+    if (i == 0) values.push_back(item.is_mixed() ? item.is_wide : ir::boolean(!may_be_narrow));
+    if (!is_placeholder(item_form.narrow)) continue;
+    values.push_back(may_be_narrow ? convert(b, item.as_narrow(), item_form.narrow_type).real
+                                   : ir::zero(item_form.narrow.type));
   }
 }
 
@@ -76,6 +136,10 @@ Symbol Merger::unflatten(Symbol form, std::span<const ir::Value>& values) {
   for (Element& item : form.items) {
     take(item.real);
     if (item.imag) take(item.imag);
+    if (!item.is_mixed()) continue;
+    if (&item == &form.items.front()) take(item.is_wide);
+    item.is_wide = form.items.front().is_wide;
+    if (is_placeholder(item.narrow)) take(item.narrow);
   }
   return form;
 }

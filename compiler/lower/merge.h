@@ -10,8 +10,8 @@ class Merger {
  public:
   Merger(ir::Builder& builder, Arrays& arrays) : b(builder), arrays_(arrays) {}
 
-  // Zeros of the common type and shape; or the array or function that both are; or a Conflict. Neither is
-  // Pending.
+  // Placeholders of the common type and shape; or the array or function that both are; or a Conflict. Neither
+  // is Pending.
   Symbol form(const Symbol& first, const Symbol& second);
   // Appends the values that carry `symbol` in that form.
   void flatten(const Symbol& symbol, const Symbol& form, ir::Values& values);
@@ -20,6 +20,7 @@ class Merger {
 
  private:
   bool is_local(const Symbol& symbol) const;
+  Element item_form(const Symbol& first, const Symbol& second, int64_t offset, Type type) const;
 
   ir::Builder& b;
   Arrays& arrays_;

@@ -1,4 +1,5 @@
 #include "compiler/lower/lowering.h"
+#include "compiler/lower/mixed.h"
 
 namespace qc::lower {
 namespace {
@@ -11,6 +12,24 @@ using Kind = Symbol::Kind;
 void check_writable(const ast::Expr& name) {
   if (name.declared && name.declared->is_const && !name.annotation)
     fail("`{}` is 'const, so it cannot be written", name.text);
+}
+
+// The host converts to a declared type when the variable is assigned, but not when its elements are.
+void check_declared_type(const ast::Expr& name, Type before, Type after) {
+  if (before != after && name.declared && name.declared->kind != ast::TypeSpec::Kind::Any)
+    fail("it changes the element type of `{}`, which is declared", name.text);
+}
+
+// What the host's update leaves in a short vector, which is an array there and so keeps its size and type.
+Symbol in_place(ir::Builder& b, const ast::Expr& name, const Symbol& old, Symbol result) {
+  if (result.shape != old.shape) fail("it updates `{}` with {}", name.text, result.description());
+  if (old.type == Type::Bool) fail("whether `{}` stays a mask depends on what it is given", name.text);
+  result.widens = old.widens;
+  if (old.widens) check_declared_type(name, old.type, result.type);
+  if (old.widens || result.type == old.type) return result;
+  for (Element& item : result.items) item = convert(b, item, old.type);
+  result.type = old.type;
+  return result;
 }
 
 }  // namespace
@@ -28,7 +47,14 @@ void Lowering::run(const ast::Body& body, size_t from) {
       run(body, i);
       return Symbol{};
     };
-    branch(b.op(Op::Not, skipping), rest, [] { return Symbol{}; });
+    // After `if c; y = 1; return; end`, the positions that skip are those that have a `y`.
+    const Side skip = [&] {
+      for (Symbol& variable : frame().slots) {
+        if (variable.defined == skipping) variable.defined = ir::boolean(true);
+      }
+      return Symbol{};
+    };
+    branch(b.op(Op::Not, skipping), rest, skip);
     return;
   }
 }
@@ -101,9 +127,11 @@ void Lowering::assign(const ast::Expr& target, std::optional<Fn> update, const S
   check_writable(base);
   Symbol whole = evaluate(base);
   if (whole.is(Kind::Record)) fail("a kernel cannot change the items of a cell");
+  const Type before = whole.type;
   at(target.location, [&] { write_selection(whole, target, update, value); });
   if (whole.is(Kind::Array)) return;
   if (base.kind != ExprKind::Name) fail("only a variable's elements can be assigned");
+  if (is_host_) check_declared_type(base, before, whole.type);
   assign_variable(base, whole);
 }
 
@@ -124,7 +152,15 @@ void Lowering::update_variable(const ast::Stmt& stmt) {
   if (!old.is(Kind::Array)) {
     if (is_host_ && old.is(Kind::Vector) && old.has_other_name)
       fail("it updates `{}`, a short vector that has a second name", target.text);
-    return assign_variable(target, binary(stmt.fn, stmt.may_be_matrix_product, old, operand));
+    const bool is_running_sum = is_host_ && (stmt.fn == Fn::Add || stmt.fn == Fn::Sub) &&
+                                old.is(Kind::Number) && !old.items[0].real.is_constant() &&
+                                b.kernel().values[old.items[0].real.id].is_argument;
+    if (is_running_sum && operand.is(Kind::Number))
+      return assign_variable(target,
+                             Symbol::of(accumulate(b, stmt.fn, old.items[0], operand.items[0], scalar_)));
+    const Symbol result = binary(stmt.fn, stmt.may_be_matrix_product, old, operand);
+    return assign_variable(target,
+                           is_host_ && old.is(Kind::Vector) ? in_place(b, target, old, result) : result);
   }
   check_writable(target);
   const Shape shape = arrays.fixed_shape(old);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "compiler/lower/kernel.h"
 #include "compiler/lower/specialise.h"
@@ -68,8 +69,11 @@ Usage find_usage(const ast::Function& function, int slot, int grid_rank) {
 
 class StaticHost final : public Host {
  public:
-  StaticHost(const StaticLaunch& launch, const ast::Function& kernel, const KernelRequest& request)
-      : launch_(launch), kernel_(kernel), request_(request) {}
+  StaticHost(const StaticLaunch& launch, const ast::Function& kernel, const KernelRequest& request,
+             bool& has_guessed)
+      : launch_(launch), kernel_(kernel), request_(request), has_guessed_(has_guessed) {}
+
+  void note_guess() override { has_guessed_ = true; }
 
   void restart() { values_.clear(); }
 
@@ -127,6 +131,7 @@ class StaticHost final : public Host {
   StaticValue complete(StaticValue value, const ast::Function& function, int slot) const {
     if (!value.is(Kind::Unknown) && !(value.is(Kind::Array) && value.shape.rank == 0)) return value;
     const Usage usage = find_usage(function, slot, request_.grid.rank);
+    has_guessed_ = true;
     if (value.is(Kind::Unknown)) value = StaticValue::array(request_.scalar);
     value.shape = unknown_shape(usage.rank);
     if (usage.rank > 0) return value;
@@ -142,6 +147,7 @@ class StaticHost final : public Host {
   const StaticLaunch& launch_;
   const ast::Function& kernel_;
   const KernelRequest& request_;
+  bool& has_guessed_;
   StaticValues values_;
   std::map<const void*, Type> widened_;
 };
@@ -181,7 +187,7 @@ Shape block_of(const Shape& grid, const Shape& given) {
 }
 
 KernelRequest request_for(Program& program, const StaticLaunch& launch, const ast::Function& kernel,
-                          Type scalar) {
+                          Type scalar, bool& has_guessed) {
   KernelRequest request{.argument_count = static_cast<int>(launch.roots.size()) - 1,
                         .ordered = launch.ordered,
                         .scalar = scalar,
@@ -193,17 +199,22 @@ KernelRequest request_for(Program& program, const StaticLaunch& launch, const as
     request.grid = shape_of_sizes(items.first(items.size() / 2));
     block = shape_of_sizes(items.last(items.size() / 2));
   }
-  if (request.grid.rank == 0) request.grid = unknown_shape(rank_of_position(kernel));
+  if (request.grid.rank == 0) {
+    const bool guessed_before = std::exchange(has_guessed, true);
+    request.grid = unknown_shape(rank_of_position(kernel));
+    has_guessed = guessed_before;
+  }
   if (uses_blocks(program, kernel)) request.block = block_of(request.grid, block);
   if (request.block.count() > 1024)
     fail(launch.location, "the block {} is too large: the limit is 1024 positions", request.block.text());
   return request;
 }
 
-Lowered lower_launch(Program& program, const StaticLaunch& launch, Type scalar) {
+// Sets `has_guessed` if a run might know more than this did.
+Lowered lower_launch(Program& program, const StaticLaunch& launch, Type scalar, bool& has_guessed) {
   const ast::Function& kernel = launched_function(launch);
-  const KernelRequest request = request_for(program, launch, kernel, scalar);
-  for (StaticHost host(launch, kernel, request);; host.restart()) {
+  const KernelRequest request = request_for(program, launch, kernel, scalar, has_guessed);
+  for (StaticHost host(launch, kernel, request, has_guessed);; host.restart()) {
     try {
       return lower_kernel(program, host, request);
     } catch (const Widened&) {
@@ -238,12 +249,36 @@ std::vector<StaticKernel> lower_file(Program& program, const ast::Module& module
   std::vector<StaticKernel> kernels;
   std::set<std::string> seen;
   for (const StaticLaunch& launch : find_launches(program, module, scalar)) {
-    StaticKernel next{lower_launch(program, launch, scalar)};
+    bool has_guessed = false;
+    StaticKernel next{lower_launch(program, launch, scalar, has_guessed)};
     next.assumptions = fold_constants(next.lowered);
     next.kernel = specialise(next.lowered.kernel, next.lowered.params);
     if (seen.insert(ir::print(next.kernel)).second) kernels.push_back(std::move(next));
   }
   return kernels;
+}
+
+std::vector<Diagnostic> check_kernels(Program& program, const ast::Module& module, Type scalar) {
+  std::vector<StaticLaunch> launches;
+  try {
+    launches = find_launches(program, module, scalar);
+  } catch (const Error&) {
+    return {};  // The host code could not be followed, which is no fault of the program.
+  }
+  std::vector<Diagnostic> found;
+  for (const StaticLaunch& launch : launches) {
+    bool has_guessed = false;
+    try {
+      lower_launch(program, launch, scalar, has_guessed);
+    } catch (Error& error) {
+      Diagnostic& fault = error.first();
+      if (!fault.location) fault.location = launch.location;
+      fault.is_warning = launch.is_guarded;
+      if (!has_guessed && std::ranges::count(found, fault.location, &Diagnostic::location) == 0)
+        found.push_back(fault);
+    }
+  }
+  return found;
 }
 
 }  // namespace qc::lower

@@ -5,6 +5,7 @@
 
 #include "compiler/lower/host.h"
 #include "compiler/sema/program.h"
+#include "compiler/support/error.h"
 
 namespace qc::lower {
 
@@ -17,5 +18,8 @@ struct StaticKernel {
 // One for each kernel and each different way in which the file launches it. Throws an Error that asks for an
 // annotation where a type cannot be inferred.
 std::vector<StaticKernel> lower_file(Program& program, const ast::Module& module, Type scalar);
+
+// The errors that the file's launches would meet in their kernels, leaving out any that rest on a guess.
+std::vector<Diagnostic> check_kernels(Program& program, const ast::Module& module, Type scalar);
 
 }  // namespace qc::lower

@@ -94,8 +94,12 @@ class Explorer {
       case StmtKind::Match: return alternatives(stmt, frame);
       case StmtKind::For:
       case StmtKind::While:
-      case StmtKind::Repeat:
-      case StmtKind::Try: return any_number_of_times(stmt, frame);
+      case StmtKind::Repeat: return any_number_of_times(stmt, frame);
+      case StmtKind::Try:
+        ++open_tries_;
+        any_number_of_times(stmt, frame);
+        --open_tries_;
+        return;
       case StmtKind::Break:
       case StmtKind::Continue:
       case StmtKind::Return: return join_into(frame.at_exits, frame.slots);
@@ -333,7 +337,7 @@ class Explorer {
   StaticValues launch(const StaticValues& arguments, bool ordered, Location location) {
     const StaticValue& kernel = arguments.back();
     if (kernel.overloads.empty()) return {};
-    StaticLaunch launch{{kernel}, arguments.front(), ordered, location, globals_};
+    StaticLaunch launch{{kernel}, arguments.front(), ordered, location, globals_, open_tries_ > 0};
     // A later store must not reach back into this launch's grid.
     if (launch.dims.items) launch.dims.items = std::make_shared<StaticValues>(*launch.dims.items);
     launch.roots.insert(launch.roots.end(), arguments.begin() + 1, arguments.end() - 1);
@@ -355,6 +359,7 @@ class Explorer {
   std::set<const ast::Function*> used_;
   StaticValues defined_;
   std::vector<StaticLaunch> launches_;
+  int open_tries_ = 0;
   int64_t steps_ = 0;
   int64_t forgotten_ = 0;
 };

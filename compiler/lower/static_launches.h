@@ -14,6 +14,7 @@ struct StaticLaunch {
   bool ordered = false;
   Location location;
   std::map<const ast::Module*, StaticValues> globals;
+  bool is_guarded = false;  // By a `try`.
 };
 
 // Every launch of a kernel that is not the library's. A kernel of the file that is never launched gets one

@@ -1,52 +1,11 @@
 #include "compiler/transform/own_elements.h"
 
-#include <algorithm>
-
-#include "compiler/ir/dependence.h"
+#include "compiler/ir/ownership.h"
 #include "compiler/ir/rewriter.h"
 
 namespace qc::transform {
-namespace {
 
 using namespace ir;
-
-// Whether the index differs wherever the coordinate does, and depends on nothing else that changes in a
-// launch.
-bool identifies(const Kernel& kernel, const Dependence& changes, Value index, int dimension) {
-  int found = 0;
-  for (const auto& [value, coefficient] : Linear::of(kernel, index).terms) {
-    const Inst* position = kernel.definition(value, Op::Position);
-    const bool is_wanted = position && position->index == dimension && std::abs(coefficient) < (1 << 30) &&
-                           std::abs(coefficient) * kernel.range(value).high <= Interval::of(Type::I32).high;
-    if (!is_wanted && changes(value)) return false;
-    found += is_wanted;
-  }
-  return found == 1;
-}
-
-bool is_partitioned(const Kernel& kernel, const Dependence& changes, int buffer) {
-  if (kernel.buffers[buffer].space == Space::Private || (kernel.ordered && kernel.block.empty())) return true;
-  std::vector<const Inst*> accesses;
-  walk(kernel.body, [&](const Inst& inst) {
-    if (is_access(inst.op) && inst.index == buffer) accesses.push_back(&inst);
-  });
-  const auto separates = [&](size_t d, int dimension) {
-    return std::ranges::all_of(accesses, [&](const Inst* inst) {
-      return !inst->access.flat && (!wraps(inst->access.mode) || (inst->access.inside >> d & 1)) &&
-             inst->operands[d] == accesses[0]->operands[d] &&
-             identifies(kernel, changes, inst->operands[d], dimension);
-    });
-  };
-  for (int dimension = 0; dimension < std::ssize(kernel.grid); ++dimension) {
-    bool is_separated = kernel.grid[dimension] == Size{1};
-    for (size_t d = 0; d < kernel.buffers[buffer].extents.size(); ++d)
-      is_separated = is_separated || separates(d, dimension);
-    if (!is_separated) return false;
-  }
-  return true;
-}
-
-}  // namespace
 
 Kernel update_own_elements_plainly(const Kernel& kernel) {
   const Dependence changes = Dependence::within_launch(kernel);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/lower/static_host.h"
 #include "runtime/cli/commands.h"
 #include "runtime/cli/process.h"
 #include "runtime/core/console.h"
@@ -13,7 +14,9 @@ namespace {
 int check_file(const std::string& file, const Options& options) {
   Program program(options.import_folders);
   return status_of([&] {
-    std::vector<Diagnostic> found = sema::check(program, program.load_file(file), interp::builtin_arities());
+    const ast::Module& module = program.load_file(file);
+    std::vector<Diagnostic> found = sema::check(program, module, interp::builtin_arities());
+    if (found.empty()) found = lower::check_kernels(program, module, options.scalar);
     for (const Diagnostic& diagnostic : found) report(diagnostic);
     return std::ranges::all_of(found, &Diagnostic::is_warning) ? 0 : status_error;
   });

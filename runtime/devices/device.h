@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "compiler/analysis/coordinates.h"
 #include "compiler/ir/ir.h"
 #include "runtime/core/array.h"
 #include "runtime/core/options.h"
@@ -14,6 +15,7 @@ struct LaunchArguments {
       params;  // One for each of the kernel's; the grid follows from them and is not empty.
   std::span<Array* const> buffers;  // One for each of the kernel's; null unless it is Global.
   std::span<Number> outputs;        // Filled in, each with its output's type.
+  analysis::PositionNamer namer;    // For --check; usually empty.
 };
 
 // A kernel compiled for one device.

@@ -139,16 +139,36 @@ const Executable* LoopCode::prepare(Device& device, bool may_compile) {
   return prepared_->executable.get();
 }
 
+std::string LoopCode::iteration_text(const analysis::Coordinates& position) const {
+  analysis::KnownValues known(kernel(), binding_.params);
+  std::string text;
+  for (const auto& [loop, dimension, is_ragged] : verdict_.plan.axes) {
+    const int64_t trip = position[dimension];
+    const auto counter =
+        std::ranges::find(lowered_.counters, loop->location, &lower::LoweredLoop::Counter::loop);
+    const std::optional<Number> first = known(loop->operands[0]);
+    if (first)
+      known.set(loop->regions[0].arguments[0], Number::of_integer(first->integer + trip, first->type));
+    if (counter == lowered_.counters.end()) continue;
+    text += text.empty() ? "iteration " : ", ";
+    text += counter == lowered_.counters.begin() ? fmt::format("{}={}", counter->variable, item_(trip).text())
+            : counter->is_variable && first ? fmt::format("{}={}", counter->variable, first->integer + trip)
+                                            : fmt::format("trip {} of {}", trip, counter->variable);
+  }
+  return text;
+}
+
 std::vector<Number> LoopCode::launch() {
+  const analysis::PositionNamer namer = [this](const auto& position) { return iteration_text(position); };
   std::vector<Number> outputs;
   for (const ir::Output& output : prepared_->kernel.outputs)
     outputs.push_back(ir::identity(output.combine, output.type));
   binding_.buffers.resize(prepared_->kernel.buffers.size());
   if (warns_of_races_ && !verdict_.plan.axes.empty()) {
     if (!prepared_->warnings) prepared_->warnings.emplace(prepared_->kernel, true);
-    warner_.examine(*prepared_->warnings, params_, binding_.buffers);
+    warner_.examine(*prepared_->warnings, params_, binding_.buffers, namer);
   }
-  prepared_->executable->run({params_, binding_.buffers, outputs});
+  prepared_->executable->run({params_, binding_.buffers, outputs, namer});
   return outputs;
 }
 
@@ -200,20 +220,27 @@ Value LoopCode::exported(const lower::LoweredLoop::Export& variable, std::span<c
   if (form.is(lower::Symbol::Kind::String)) return Value::of_string(form.text);
   if (form.items.empty()) return *binding_.inputs[form.input];
   size_t next = variable.mark + 1;
+  Type type = form.type;
+  const size_t is_wide = next + form.items.size() * (is_complex(type) ? 2 : 1);
+  if (form.items[0].is_mixed() && !outputs[is_wide].is_true()) {
+    next = is_wide + 1;
+    type = form.items[0].narrow_type;
+  }
   const auto item = [&] {
-    if (is_integer(form.type)) return Number::of_integer(outputs[next++].integer, form.type);
-    const auto part = [&] { return from_bits(outputs[next++].integer, real_type(form.type)); };
+    if (is_integer(type)) return Number::of_integer(outputs[next++].integer, type);
+    const auto part = [&] { return from_bits(outputs[next++].integer, real_type(type)); };
     const Number real = part();
-    return is_complex(form.type) ? Number::of_complex({real.real, part().real}, form.type) : real;
+    return is_complex(type) ? Number::of_complex({real.real, part().real}, type) : real;
   };
   if (form.is(lower::Symbol::Kind::Number)) return item();
-  auto vector = std::make_shared<Array>(form.type, form.shape);
+  auto vector = std::make_shared<Array>(type, form.shape);
   for (int64_t i = 0; i < vector->count(); ++i) vector->set(i, item());
   vector->widens = form.widens;
   return vector;
 }
 
-bool LoopCode::run(std::span<Value> slots, uint64_t& seed) {
+bool LoopCode::run(std::span<Value> slots, uint64_t& seed, std::function<Number(int64_t)> item) {
+  item_ = std::move(item);
   for (size_t i = 0; i < lowered_.params.size(); ++i) {
     if (lowered_.params[i].kind == lower::ParamSource::Kind::Seed)
       params_[i].integer = binding_.params[i].integer = static_cast<int64_t>(seed);

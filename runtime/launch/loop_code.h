@@ -31,7 +31,8 @@ class LoopCode {
   // Finds the kernel for the verdict. Returns null if there is none yet and `may_compile` is false.
   const Executable* prepare(Device& device, bool may_compile);
   // Assigns the variables that later code reads. Returns whether a `return` ended the loop.
-  bool run(std::span<Value> slots, uint64_t& seed);
+  // `item` gives the outermost variable's value in one of the iterations that remain, for messages.
+  bool run(std::span<Value> slots, uint64_t& seed, std::function<Number(int64_t)> item);
 
  private:
   struct Compiled {
@@ -54,6 +55,7 @@ class LoopCode {
   static Stage* refined(Stage& stage, const transform::Proofs& proofs);
   bool fits(const Compiled& compiled) const;
   Compiled compile(Device& device, bool pins);
+  std::string iteration_text(const analysis::Coordinates& position) const;
   std::vector<Number> launch();
   std::vector<Number> run_in_parallel();
   Value exported(const lower::LoweredLoop::Export& variable, std::span<const Number> outputs) const;
@@ -71,6 +73,7 @@ class LoopCode {
 
   Compiled* prepared_ = nullptr;
   std::vector<Number> params_;
+  std::function<Number(int64_t)> item_;
 };
 
 }  // namespace qc

@@ -28,15 +28,23 @@ constexpr int64_t longest_scalar_operation = 256;
 constexpr size_t most_lowerings = 16;
 constexpr int64_t longest_patience = 1 << 16;
 
-// The first iterations may store the wider values themselves, and an array must not widen unless they do.
+// An array must not widen unless an iteration stores a wider value, so the interpreter goes on until one has.
 class CautiousHost : public LiveHost {
  public:
   using LiveHost::LiveHost;
+  lower::Facts inspect(const lower::Path& path) override {
+    return seen_.emplace_back(LiveHost::inspect(path));
+  }
   void widen(int input, Type type) override {
-    if (!may_widen) fail("it changes the element type of an array");
+    // With two dimensions or more, a mask of ints selects as one of flags does.
+    const bool is_unseen = seen_[input].type == Type::Bool && type == Type::I32 && seen_[input].rank > 1;
+    if (!may_widen && !is_unseen) fail("it may change the element type of an array");
     LiveHost::widen(input, type);
   }
   bool may_widen = false;
+
+ private:
+  std::vector<lower::Facts> seen_;
 };
 
 // The arrays that a loop writes, as they were before it.
@@ -165,7 +173,7 @@ LoopCode& LoopRun::lower(std::span<const Value> roots) {
   lower::LoopRequest request{function_, loop_, record_->variables, loops_.options_.scalar};
   for (;;) {
     CautiousHost host(roots, loops_.globals_);
-    host.may_widen = record_->patience > 1 || is_checking();
+    host.may_widen = is_checking();
     try {
       lower::LoweredLoop lowered = lower::lower_loop(loops_.program_, host, request);
       if (!request.wide && host.has_wide_array()) {
@@ -276,12 +284,18 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
 // Where an error would be survived, the loop is undone and interpreted, which stops it in the right state.
 LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool keeps_state) {
   const Snapshot snapshot(keeps_state ? written_arrays(code) : std::vector<Array*>{});
+  const auto item = [this](int64_t remaining) {
+    const Number offset = Number::of_count(std::max<int64_t>(iteration_, 0) + remaining);
+    if (items_.first.array()) return items_.first.array()->get(offset.integer);
+    const Type scalar = loops_.options_.scalar;
+    const Number distance = lower::evaluate(Fn::Mul, std::array{offset, items_.step}, scalar);
+    return lower::evaluate(Fn::Add, std::array{*items_.first.number(), distance}, scalar);
+  };
   try {
-    return code.run(slots, launcher_.seed_counter()) ? Outcome::Returned : Outcome::Finished;
+    return code.run(slots, launcher_.seed_counter(), item) ? Outcome::Returned : Outcome::Finished;
   } catch (Error& error) {
     if (is_checking())
-      error.first().notes.push_back(
-          {loop_.location, "the positions are the iterations of this {!parallel for}"});
+      error.first().notes.push_back({loop_.location, "the iterations are those of this {!parallel for}"});
     if (!keeps_state) throw;
     snapshot.restore();
     return Outcome::Declined;

@@ -7,7 +7,7 @@
 namespace qc {
 
 void Warner::examine(analysis::Warnings& warnings, std::span<const Number> params,
-                     std::span<Array* const> buffers) {
+                     std::span<Array* const> buffers, const analysis::PositionNamer& namer) {
   // A kernel sees a complex element as two.
   const auto element = [&](int buffer, int64_t offset) {
     Array& array = *buffers[buffer];
@@ -15,7 +15,7 @@ void Warner::examine(analysis::Warnings& warnings, std::span<const Number> param
     return Number::load(
         part, array.read(offset / (is_complex(array.type()) ? 2 : 1), 1) + offset * byte_size(part));
   };
-  for (const Diagnostic& warning : warnings.examine({params, element})) {
+  for (const Diagnostic& warning : warnings.examine({params, element, namer})) {
     if (std::ranges::count(warned_, warning.location) > 0) continue;
     warned_.push_back(warning.location);
     report(warning);

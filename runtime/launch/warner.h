@@ -8,7 +8,8 @@ namespace qc {
 // Writes the warnings that launches draw, once for each place.
 class Warner {
  public:
-  void examine(analysis::Warnings& warnings, std::span<const Number> params, std::span<Array* const> buffers);
+  void examine(analysis::Warnings& warnings, std::span<const Number> params, std::span<Array* const> buffers,
+               const analysis::PositionNamer& namer = {});
 
  private:
   std::vector<Location> warned_;

@@ -38,7 +38,7 @@ class Machine {
       : kernel_(kernel),
         arguments_(arguments),
         check_(check),
-        turns_(kernel, arguments.params),
+        turns_(kernel, arguments.params, arguments.namer),
         threads_(kernel.has_barrier ? turns_.block_size() : 1, Thread{kernel.registers}),
         memory_(kernel, arguments, turns_, std::ssize(threads_), check) {
     for (Thread& thread : threads_)

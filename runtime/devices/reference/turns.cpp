@@ -6,7 +6,8 @@ namespace qc::reference {
 
 using analysis::unflatten;
 
-Turns::Turns(const Bytecode& kernel, std::span<const Number> params) : kernel_(kernel) {
+Turns::Turns(const Bytecode& kernel, std::span<const Number> params, analysis::PositionNamer namer)
+    : kernel_(kernel), namer_(std::move(namer)) {
   block_.rank = blocks_.rank = static_cast<int>(kernel.grid.size());
   for (int d = 0; d < blocks_.rank; ++d) {
     block_.extents[d] = kernel.block.empty() ? 1 : kernel.block[d];

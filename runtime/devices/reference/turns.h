@@ -11,7 +11,7 @@ using analysis::Coordinates;
 
 class Turns {
  public:
-  Turns(const Bytecode& kernel, std::span<const Number> params);
+  Turns(const Bytecode& kernel, std::span<const Number> params, analysis::PositionNamer namer);
 
   int64_t block_count() const { return blocks_.count(); }
   int64_t block_size() const { return block_.count(); }
@@ -21,7 +21,9 @@ class Turns {
 
   Coordinates block_position(int64_t turn) const;
   Coordinates position(int64_t turn) const;
-  std::string position_text(int64_t turn) const { return analysis::position_text(kernel_, position(turn)); }
+  std::string position_text(int64_t turn) const {
+    return analysis::position_text(kernel_, position(turn), namer_);
+  }
 
   int64_t current = 0;
   int64_t round_start = 0;
@@ -29,6 +31,7 @@ class Turns {
 
  private:
   const Bytecode& kernel_;
+  analysis::PositionNamer namer_;
   Shape block_;
   Shape blocks_;
   std::vector<int64_t> block_starts_;  // Only with barriers; otherwise each block takes one round.

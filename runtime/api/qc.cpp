@@ -130,7 +130,8 @@ qc_value export_value(Value value, Type scalar) {
   } else if (value.string()) {
     result = qc_string(value.string()->c_str());
   } else {
-    fail("a result is a {}, but only numbers, strings and arrays can pass to C", type_text(value, scalar));
+    fail("a result has the type {}, but only numbers, strings and arrays can pass to C",
+         type_text(value, scalar));
   }
   result.owner = new Value(std::move(value));
   return result;

@@ -14,18 +14,30 @@ namespace qc::embed {
 namespace {
 
 // Held by each call and taken by fork, so that the child gets no lock of the runtime or of LLVM half-way.
-std::shared_mutex* gate = new std::shared_mutex;
+struct Gate {
+  std::shared_mutex calls;
+  std::mutex entry;  // Keeps new calls out, or those of busy threads would overlap for ever.
+};
+Gate* gate = new Gate;
 std::atomic<bool> has_opened_gpu;
 bool has_lost_gpu = false;
 
 std::shared_lock<std::shared_mutex> pass_gate() {
+  const auto close = [] {
+    gate->entry.lock();
+    gate->calls.lock();
+  };
+  const auto in_parent = [] {
+    gate->calls.unlock();
+    gate->entry.unlock();
+  };
   const auto in_child = [] {
-    gate = new std::shared_mutex;
+    gate = new Gate;
     has_lost_gpu = has_opened_gpu;
   };
-  [[maybe_unused]] static const int once =
-      pthread_atfork([] { gate->lock(); }, [] { gate->unlock(); }, in_child);
-  return std::shared_lock(*gate);
+  [[maybe_unused]] static const int once = pthread_atfork(close, in_parent, in_child);
+  const std::lock_guard entering(gate->entry);
+  return std::shared_lock(gate->calls);
 }
 
 void require_gpu() {

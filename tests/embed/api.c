@@ -1,6 +1,8 @@
 #include <pthread.h>
 #include <qc.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "check.h"
 
@@ -44,6 +46,28 @@ static void* launch_on_column_major(void* unused) {
   }
   qc_destroy(context);
   return unused;
+}
+
+static void* pause_while_positive(void* running) {
+  qc_context* context = start();
+  const qc_value time = qc_real(0.05);
+  __atomic_add_fetch((int*)running, 1, __ATOMIC_SEQ_CST);
+  while (__atomic_load_n((int*)running, __ATOMIC_SEQ_CST) > 0) {
+    CHECK(qc_call(context, "pause", &time, 1, NULL, 0) == QC_OK);
+  }
+  qc_destroy(context);
+  return NULL;
+}
+
+static void fork_gets_its_turn_among_busy_threads(void) {
+  pthread_t threads[4];
+  int running = 0, status = -1;
+  for (int i = 0; i < 4; ++i) CHECK(pthread_create(&threads[i], NULL, pause_while_positive, &running) == 0);
+  while (__atomic_load_n(&running, __ATOMIC_SEQ_CST) < 4) sched_yield();
+  if (fork() == 0) _exit(launch_on_column_major(NULL) != NULL);
+  CHECK(wait(&status) > 0 && status == 0);
+  __atomic_store_n(&running, 0, __ATOMIC_SEQ_CST);
+  for (int i = 0; i < 4; ++i) pthread_join(threads[i], NULL);
 }
 
 static void results_outlive_the_context(void) {
@@ -98,6 +122,7 @@ int main(void) {
   pthread_t threads[3];
   for (int i = 0; i < 3; ++i) CHECK(pthread_create(&threads[i], NULL, launch_on_column_major, NULL) == 0);
   for (int i = 0; i < 3; ++i) pthread_join(threads[i], NULL);
+  fork_gets_its_turn_among_busy_threads();
   results_outlive_the_context();
   qc_context* context = start();
   errors_are_returned(context);

@@ -95,8 +95,9 @@ class KernelLowering : public Lowering {
       expected = fmt::format("{} argument{}{}", most, most == 1 ? "" : "s",
                              most ? fmt::format(" ({})", expected) : "");
     }
-    fail(request_.location, "the kernel `{}` takes {}, but the launch gives it {}", callee.callable->name,
-         expected, request_.argument_count);
+    const std::string& name = callee.callable->name;
+    fail(request_.location, "the kernel{} takes {}, but the launch gives it {}",
+         name.empty() ? "" : fmt::format(" `{}`", name), expected, request_.argument_count);
   }
 
   // Positions that may meet in such an update take turns.

@@ -1,6 +1,7 @@
 """Times the workloads on the CPU beside their peers, prints a table and can draw the README's chart.
 
-Each peer runs in a process of its own on qc's inputs, and must reach qc's result before it is timed.
+Each peer runs in a process of its own on qc's inputs, and must reach qc's result before it is timed. All take
+turns for several rounds and keep their best median, since a shared machine has slow spells.
 """
 
 import argparse
@@ -41,7 +42,7 @@ def output_of(*command: str | Path) -> str:
 
 
 def time_qc(qc: Path, folder: Path) -> float:
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     name = folder.name
     ms = float(output_of(qc, "--device", "cpu", f"{name}.q", str(SIDES.get(name, 4096)), folder))
     if name == "filter11_loops":  # It convolves where the peers correlate.
@@ -49,14 +50,19 @@ def time_qc(qc: Path, folder: Path) -> float:
     return ms
 
 
-def measure(qc: Path, names: list[str], peers: list[str]) -> Times:
+def measure(qc: Path, names: list[str], peers: list[str], rounds: int) -> Times:
+    best: Times = {who: {} for who in ["qc", *peers]}
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(scratch, name) for name in names]
-        times = {"qc": {folder.name: time_qc(qc, folder) for folder in folders}}
-        for peer in peers:
-            report = output_of(sys.executable, "-m", "cpu_peers", peer, *folders)
-            times[peer] = json.loads(report.splitlines()[-1])
-    return times
+        for who in list(best) * rounds:
+            if who == "qc":
+                times = {folder.name: time_qc(qc, folder) for folder in folders}
+            else:
+                times = json.loads(
+                    output_of(sys.executable, "-m", "cpu_peers", who, *folders).splitlines()[-1]
+                )
+            best[who] = {name: min(ms, best[who].get(name, ms)) for name, ms in times.items()}
+    return best
 
 
 def best_library(times: Times, name: str) -> str:
@@ -100,11 +106,12 @@ def main() -> None:
     parser.add_argument("workloads", nargs="*", help=f"by default all of: {', '.join(TARGETS)}")
     parser.add_argument("--qc", type=Path, default=HERE.parent / "build/bin/qc")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--chart", type=Path, help="where to write the chart, as SVG")
     args = parser.parse_args()
     if unknown := set(args.workloads) - set(TARGETS):
         parser.error(f"no such workload: {', '.join(sorted(unknown))}")
-    times = measure(args.qc.resolve(), args.workloads or list(TARGETS), args.peers)
+    times = measure(args.qc.resolve(), args.workloads or list(TARGETS), args.peers, args.rounds)
     print_table(times)
     if args.chart:
         draw_chart(times, args.chart)

@@ -62,10 +62,11 @@ def test_filter_is_folded_blocked_and_split(qc, mode, radius, order, sign):
 @pytest.mark.parametrize(
     ("target", "flag", "lanes"), [("sse4", "sse4_2", 4), ("avx2", "avx2", 8), ("avx512", "avx512vl", 16)]
 )
-def test_each_target(qc, target, flag, lanes):
+@pytest.mark.parametrize("mode", ["mirror", "circular", "safe"])
+def test_each_target(qc, target, flag, lanes, mode):
     if flag not in Path("/proc/cpuinfo").read_text().split():
         pytest.skip(f"this processor has no {target}")
-    assert f"vectors of {lanes}," in run_filter(qc, "--explain", "--cpu-target", target).stderr
+    assert f"vectors of {lanes}," in run_filter(qc, "--explain", "--cpu-target", target, mode=mode).stderr
 
 
 @pytest.mark.parametrize(
@@ -87,8 +88,63 @@ def test_rows_share_their_loads(qc):
     tile = re.search(r"after tile:\n(.*?)\nafter ", dump, re.S)[1]
     general = re.findall(r"after boundaries:\n(.*?)(?=\nafter )", dump, re.S)[1]
     loads = [len(re.findall(r"(?i)load\b.*\bx\b", text)) for text in (tile, general)]
-    # One for the first round, one for the shared rounds, one for the last, and one a row for the sum.
-    assert loads[0] - loads[1] == 5
+    # One for the first round, the shared rounds and the last, and one a row for the sum. The border has each
+    # twice, as it may wrap or not, and again for a single row.
+    assert loads == [5 + 2 * 5 + 4, 4]
+
+
+@pytest.mark.parametrize("order", ["lk", "kl"])
+def test_a_sum_walks_along_rows_in_either_loop_order(qc, order):
+    dump = run_filter(qc, "--dump-ir", order=order).stderr
+    before, after = (
+        re.search(rf"after {name}:\n(.*?)\nafter ", dump, re.S)[1] for name in ("own-elements", "interchange")
+    )
+    counters = [re.findall(r"for .*\|%([kl])\b", text) for text in (before, after)]
+    assert counters == [list(order), ["k", "l"]]
+
+
+def test_a_recurrence_keeps_its_loop_order(qc):
+    x = np.random.default_rng(0).integers(0, 9, (9, 40), dtype=np.int32)
+    np.save(qc.folder / "x.npy", x)
+    qc.script("""
+        function [] = __kernel__ hash(x:mat[int]'safe, y:mat[int], pos:ivec2)
+            total = 0
+            for l = 0..4
+                for k = 0..4
+                    total = 2 * total + x[pos + [k, l]]
+                end
+            end
+            y[pos] = total
+        end
+        x = load("x.npy")
+        y = mat[int](9, 40)
+        parallel_do([9, 40], x, y, hash)
+        save("y.npy", y)
+    """)
+    weights = 2 ** np.arange(24, -1, -1).reshape(5, 5).T
+    expected = ndimage.correlate(x, weights, mode="constant", origin=-2)
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), expected)
+
+
+@pytest.mark.parametrize(("mode", "padding"), [("mirror", "reflect"), ("safe", "constant")])
+def test_a_warp_prefetches_rows_that_it_will_need(qc, mode, padding):
+    random = np.random.default_rng(0)
+    x, shift = random.random((70, 601), dtype=np.float32), random.integers(-60, 60, (70, 601), dtype=np.int32)
+    np.save(qc.folder / "x.npy", x)
+    np.save(qc.folder / "shift.npy", shift)
+    script = f"""
+        function [] = __kernel__ warp(x:mat'{mode}, shift:mat[int]'unchecked, y:mat, pos:ivec2)
+            y[pos] = x[pos[0] + shift[pos], pos[1]]
+        end
+        y = uninit(70, 601)
+        parallel_do(size(y), load("x.npy"), load("shift.npy"), y, warp)
+        save("y.npy", y)
+    """
+    dump = qc.script(script, "--dump-ir", "--verify-ir").stderr
+    assert "prefetch @x" in dump.rpartition("after accumulate")[2]
+    rows, columns = np.indices(x.shape)
+    expected = np.pad(x, ((60, 60), (0, 0)), padding)[rows + shift + 60, columns]
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), expected)
 
 
 def test_a_sum_is_the_same_on_any_number_of_threads(qc):

@@ -11,11 +11,11 @@ import numpy as np
 
 from . import Array, Work
 
-WARM_UP_SECONDS = 1.5
+WARM_UP_SECONDS = 0.5
 
 
 def median_ms(work: Work) -> float:
-    # A pool's threads can take a second to spread over the cores.
+    # A pool's threads take a while to spread over the cores.
     warm = time.perf_counter() + WARM_UP_SECONDS
     while time.perf_counter() < warm:
         work()

@@ -38,7 +38,7 @@ Kernel Builder::finish() {
   walk(kernel_.body, [&](const Inst& inst) {
     if (!is_access(inst.op)) return;
     kernel_.buffers[inst.index].read |= inst.op != Op::Store;
-    kernel_.buffers[inst.index].written |= inst.op != Op::Load;
+    kernel_.buffers[inst.index].written |= inst.op != Op::Load && inst.op != Op::Prefetch;
   });
   return std::move(kernel_);
 }

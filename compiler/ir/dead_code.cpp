@@ -17,7 +17,6 @@ Layout layout(const Inst& inst) {
 }
 
 bool is_loop(const Inst& inst) { return inst.op == Op::For || inst.op == Op::While; }
-bool forwards_values(const Inst& inst) { return is_loop(inst) || inst.op == Op::If; }
 
 class Liveness {
  public:
@@ -47,7 +46,7 @@ class Liveness {
   void sweep(Block& block) {
     std::erase_if(block.insts, [&](const auto& inst) { return !nodes_[inst.get()].is_live; });
     for (const auto& inst : block.insts) {
-      for (size_t i = forwards_values(*inst) ? inst->results.size() : 0; i-- > 0;) {
+      for (size_t i = is_control(inst->op) ? inst->results.size() : 0; i-- > 0;) {
         if (!live_values_[inst->results[i].id]) drop_result(*inst, i);
       }
       for (Block& region : inst->regions) sweep(region);
@@ -78,7 +77,7 @@ class Liveness {
     const ValueInfo& info = kernel_.values[value.id];
     const Inst& inst = *info.definition;
     keep(&inst);
-    if (!forwards_values(inst)) return;
+    if (!is_control(inst.op)) return;
     const Layout at = layout(inst);
     const std::span<const Value> list = info.is_argument
                                             ? std::span(inst.regions[0].arguments).subspan(at.arguments)

@@ -21,6 +21,12 @@ Dependence Dependence::on_position(const Kernel& kernel) {
           }};
 }
 
+Dependence Dependence::along_row(const Kernel& kernel) {
+  return {kernel, [&](const Inst& inst) {
+            return inst.op == Op::Position && inst.index == std::ssize(kernel.grid) - 1;
+          }};
+}
+
 Dependence Dependence::within_launch(const Kernel& kernel) {
   return {kernel, [](const Inst& inst) { return !is_arithmetic(inst.op) && inst.op != Op::Param; }};
 }

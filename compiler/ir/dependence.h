@@ -15,6 +15,8 @@ class Dependence {
 
   // Seeds: every coordinate, and what is loaded from memory that the kernel writes.
   static Dependence on_position(const Kernel& kernel);
+  // Seeds: the last coordinate.
+  static Dependence along_row(const Kernel& kernel);
   // Seeds: all but arithmetic and parameters, so the rest is the same throughout a launch.
   static Dependence within_launch(const Kernel& kernel);
 

@@ -71,27 +71,27 @@ struct Access {
 
   // Of a vector access with a scalar offset: lane i touches offset + i * stride. A vector offset gathers.
   int stride = 1;
-  bool nearby = false;  // Its offsets are likely to lie within two vectors.
+  bool nearby = false;  // Its offsets are likely to lie within a vector of the least or the greatest.
   bool masked = false;  // The last operand says which lanes take part.
 
   bool operator==(const Access&) const = default;
 };
 
-// Operands, regions and results of the operations that are not pure:
-//   Load         indices                     -> element      `index` is the buffer, as for the next four
-//   Store        indices, value                              the value fits the element type
-//   Update       indices, value                              element = combine(element, value); 32 or 64 bits
-//   Modify       indices  {old -> new}                       any other update; the region has no effects
-//   CompareSwap  offset, expected, desired   -> old          compares bit patterns
-//   Reduce       value                                       into output `index`
-//   If           condition  {-> values} {-> values}          -> values
-//   For          first, last, start...  {counter, carried... -> next...}   -> carried; first..last in steps
-//   of 1 While        start...  {carried... -> again, next...}    -> carried; the body runs at least once
-//   Lanes        active  {lane ->}                           lanes 0..active-1 in any order; `index` is the
-//   width Barrier Fault        rank, values...                             reports site `index`; of all
-//   faults the one of least
-//                                                            rank (I64) wins, the first among equals
-//   Print        values...                                   site `index`
+// Operands, {regions} and -> results of the operations that are not pure. An access's `index` is its buffer.
+//   Load         indices -> element
+//   Prefetch     indices                   a hint, which never fails
+//   Store        indices, value            the value fits the element type
+//   Update       indices, value            element = combine(element, value); 32 or 64 bits
+//   Modify       indices {old -> new}      any other update; the region has no effects
+//   CompareSwap  offset, expected, desired -> old       compares bit patterns
+//   Reduce       value                     into output `index`
+//   If           condition {-> values} {-> values} -> values
+//   For          first, last, start... {counter, carried... -> next...} -> carried       in steps of 1
+//   While        start... {carried... -> again, next...} -> carried       the body runs at least once
+//   Lanes        active {lane ->}          lanes 0..active-1 in any order; `index` is the width
+//   Barrier
+//   Fault        rank, values...           reports site `index`; the least rank (I64) wins, then the first
+//   Print        values...                 site `index`
 struct Inst {
   Op op;
   Values operands;
@@ -124,6 +124,9 @@ struct Size {
   }
 };
 
+// A last dimension up to this long counts as the channels of a pixel.
+constexpr int64_t most_channels = 4;
+
 enum class Space : uint8_t {
   Global,   // An array of the launch. Distinct buffers never overlap.
   Shared,   // One for each block; constant extents.
@@ -139,9 +142,6 @@ struct Buffer {
   bool read = true;
   bool written = true;
   bool starts_zeroed = false;  // Shared only; others that are not Global start unwritten.
-  // Global only: the launch guarantees at most this many elements, so it may be privatised or passed by
-  // value.
-  std::optional<int64_t> max_count;
 
   std::optional<int64_t> constant_count() const;
 };

@@ -36,10 +36,10 @@ namespace qc::ir {
   /* Vectors: a scalar in every lane; 0, 1, 2, ...; (vector, lane); whether any lane is true. */                \
   X(Broadcast, 1) X(Iota, 0) X(Extract, 2) X(Any, 1)                                                            \
   /* The least lane of an I32 vector; (vector, a lane number for each lane). */                                 \
-  X(Least, 1) X(Permute, 2)                                                            \
+  X(Least, 1) X(Permute, 2)                                                                                     \
   /* The rest are not pure; ir.h gives their operands. */                                                       \
-  X(Load, -1) X(Store, -1) X(Update, -1) X(Modify, -1) X(CompareSwap, -1) X(Reduce, -1)                         \
-  X(If, -1) X(For, -1) X(While, -1) X(Lanes, -1) X(Barrier, -1) X(Fault, -1) X(Print, -1)                         \
+  X(Load, -1) X(Prefetch, -1) X(Store, -1) X(Update, -1) X(Modify, -1) X(CompareSwap, -1) X(Reduce, -1)         \
+  X(If, -1) X(For, -1) X(While, -1) X(Lanes, -1) X(Barrier, -1) X(Fault, -1) X(Print, -1)                       \
   /* Only in the last steps of a GPU schedule. A run is 2 or 4 adjacent elements, aligned as a whole. */        \
   X(LoadRun, -1)     /* offset -> elements... */                                                                \
   X(StoreRun, -1)    /* offset, values... */                                                                    \
@@ -60,6 +60,7 @@ constexpr bool is_arithmetic(Op op) { return op <= Op::AllAgree; }  // What eval
 constexpr bool is_comparison(Op op) { return op >= Op::Eq && op <= Op::Le; }
 constexpr bool is_transcendental(Op op) { return op >= Op::Exp && op <= Op::Hypot; }
 constexpr bool is_access(Op op) { return op >= Op::Load && op <= Op::CompareSwap; }
+constexpr bool is_control(Op op) { return op >= Op::If && op <= Op::While; }
 
 // The register that holds an element of `type` (or one part of it).
 constexpr Type register_type(Type type) { return type < Type::I32 ? Type::I32 : real_type(type); }

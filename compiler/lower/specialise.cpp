@@ -11,7 +11,6 @@ namespace {
 
 using ir::Op;
 
-constexpr int64_t most_channels = 4;
 constexpr int64_t most_rounds = 65;
 constexpr int64_t largest_table = 4096;
 
@@ -43,7 +42,7 @@ class Pinner {
   }
 
   void pin_if_few(const ir::Size& size) {
-    if (actual(size) <= most_channels) pin(size.param);
+    if (actual(size) <= ir::most_channels) pin(size.param);
   }
 
   // A small array that is only updated, or is read alike by all positions.
@@ -105,10 +104,7 @@ ir::Kernel specialise(const ir::Kernel& kernel, std::span<const ParamSource> sou
   };
   ir::Interface interface = kernel;
   fix(interface.grid);
-  for (ir::Buffer& buffer : interface.buffers) {
-    fix(buffer.extents);
-    if (buffer.space == ir::Space::Global) buffer.max_count = buffer.constant_count();
-  }
+  for (ir::Buffer& buffer : interface.buffers) fix(buffer.extents);
   return ir::rewrite_as_written(kernel, interface, [&](ir::Rewriter& r, const ir::Inst& inst) {
     if (inst.op != Op::Param || !sources[inst.index].pinned) return r.copy(inst);
     return ir::Values{ir::integer(*sources[inst.index].pinned, inst.result().type)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ struct Tuning {
   std::vector<std::string> disabled_passes;  // --disable-pass NAME
   std::string schedule;                      // --schedule rows=2,columns=4
   std::string cpu_target = "native";         // --cpu-target native|avx512|avx2|sse4
+
+  bool is_enabled(std::string_view pass) const { return std::ranges::count(disabled_passes, pass) == 0; }
 };
 
 }  // namespace qc

@@ -73,6 +73,11 @@ class BoundaryLowering : public Rewriter {
     });
   }
 
+  bool has_constant_stride(const Inst& inst, size_t d) const {
+    return std::ranges::all_of(std::span(source.buffers[inst.index].extents).subspan(d + 1),
+                               &Size::is_constant);
+  }
+
   Values flat(const Inst& inst, const Values& indices, bool nearby = false) {
     const Type type = source.buffers[inst.index].space == Space::Global ? source.offset_type() : Type::I32;
     Value offset = zero(type);
@@ -95,7 +100,7 @@ class BoundaryLowering : public Rewriter {
     for (size_t d = 0; d < indices.size(); ++d) {
       if (is_inside(inst, d).is(1)) continue;
       if (for_vectors_ && !stepping && (inst.op == Op::Load || inst.op == Op::Store) &&
-          steps_with_lanes(inst.operands[d])) {
+          steps_with_lanes(inst.operands[d]) && has_constant_stride(inst, d)) {
         stepping = d;
       } else {
         indices[d] = wrap(b, inst.access.mode, indices[d], extent(inst, d, indices[d].type));
@@ -107,7 +112,7 @@ class BoundaryLowering : public Rewriter {
         [&] {
           Value& index = indices[*stepping];
           index = wrap(b, inst.access.mode, index, extent(inst, *stepping, index.type));
-          return flat(inst, indices, inst.access.mode != Boundary::Circular);
+          return flat(inst, indices, true);
         });
   }
 

@@ -13,8 +13,6 @@ namespace {
 
 using namespace ir;
 
-constexpr int64_t most_channels = 4;
-
 bool has_channels(const Buffer& buffer, int64_t channels) {
   return buffer.extents.size() > 1 && buffer.extents.back() == Size{channels};
 }
@@ -181,10 +179,7 @@ class Reroller {
 
   // Folding pays only if every access that moves with the column becomes consecutive.
   bool walks_along_rows() const {
-    const auto is_column = [&](const Inst& inst) {
-      return inst.op == Op::Position && inst.index == std::ssize(kernel_.grid) - 1;
-    };
-    const Dependence moves(first_, is_column);
+    const Dependence moves = Dependence::along_row(first_);
     return !contains(first_.body, [&](const Inst& inst) {
       if (!is_access(inst.op) || !moves.any(first_.indices(inst))) return false;
       const size_t last = channel_operand(first_, inst);

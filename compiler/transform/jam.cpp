@@ -10,8 +10,6 @@ namespace {
 
 using namespace ir;
 
-bool is_control(const Inst& inst) { return inst.op == Op::If || inst.op == Op::For || inst.op == Op::While; }
-
 // +1 or -1 if the loop reads at row + counter or row - counter, else 0.
 int64_t row_direction(const Kernel& kernel, const Inst& loop) {
   int64_t direction = 0;
@@ -41,7 +39,7 @@ class Instance : public Rewriter {
  private:
   Values rewrite(const Inst& inst) override {
     if (inst.op == Op::Position) return {position[inst.index]};
-    return rule_ && !is_control(inst) ? rule_(*this, inst) : copy(inst);
+    return rule_ && !is_control(inst.op) ? rule_(*this, inst) : copy(inst);
   }
 
   const Rule& rule_;
@@ -58,7 +56,7 @@ class Jammer {
     auto next = block.insts.begin();
     while (next != block.insts.end()) {
       const auto control =
-          std::find_if(next, block.insts.end(), [](const auto& inst) { return is_control(*inst); });
+          std::find_if(next, block.insts.end(), [](const auto& inst) { return is_control(inst->op); });
       for (Instance* instance : group)
         std::for_each(next, control, [&](const auto& inst) { instance->emit(*inst); });
       if (control == block.insts.end()) return;
@@ -90,13 +88,24 @@ class Jammer {
     }
     b.location = inst.location;
     if (inst.op == Op::For) return emit_loop(inst, group, may_skew);
+    emit_branch(inst, first[0], group, may_skew);
+  }
+
+  void emit_branch(const Inst& branch, Value condition, const Group& group, bool may_skew) {
+    std::array<Values, 2> yields;
     const auto side = [&](int which) {
-      emit(inst.regions[which], group, may_skew);
-      return gather(group, inst.regions[which].yields);
+      emit(branch.regions[which], group, may_skew);
+      return yields[which] = gather(group, branch.regions[which].yields);
     };
-    scatter(group, inst.results,
-            b.branch(
-                first[0], [&] { return side(0); }, [&] { return side(1); }));
+    Values results = b.branch(
+        condition, [&] { return side(0); }, [&] { return side(1); });
+    // Positions that get the same from both sides get one result, so that they go on sharing.
+    for (size_t i = 0; i < results.size() && !condition.is_constant(); ++i) {
+      size_t first = 0;
+      while (yields[0][first] != yields[0][i] || yields[1][first] != yields[1][i]) ++first;
+      results[i] = results[first];
+    }
+    scatter(group, branch.results, results);
   }
 
   int64_t rows_below_first(const Instance& instance, const Instance& first) const {

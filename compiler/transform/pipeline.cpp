@@ -1,6 +1,5 @@
 #include "compiler/transform/pipeline.h"
 
-#include <algorithm>
 #include <charconv>
 #include <chrono>
 
@@ -25,10 +24,6 @@ ir::Kernel Passes::run(std::string_view name, const ir::Kernel& kernel, const Pa
 
 ir::Kernel Passes::run_optional(std::string_view name, ir::Kernel kernel, const Pass& pass) const {
   return is_enabled(name) ? run(name, kernel, pass) : std::move(kernel);
-}
-
-bool Passes::is_enabled(std::string_view name) const {
-  return std::ranges::count(tuning.disabled_passes, name) == 0;
 }
 
 std::optional<int> Passes::scheduled(std::string_view key) const {

@@ -17,7 +17,7 @@ class Passes {
   ir::Kernel run(std::string_view name, const ir::Kernel& kernel, const Pass& pass) const;
   // For a pass that --disable-pass may leave out.
   ir::Kernel run_optional(std::string_view name, ir::Kernel kernel, const Pass& pass) const;
-  bool is_enabled(std::string_view name) const;
+  bool is_enabled(std::string_view name) const { return tuning.is_enabled(name); }
 
   // The value of `key` in --schedule.
   std::optional<int> scheduled(std::string_view key) const;

@@ -15,7 +15,6 @@ using namespace ir;
 constexpr int64_t assumed_rounds = 16;
 constexpr int64_t transcendental_cost = 16;
 constexpr int64_t most_work = int64_t{1} << 30;
-constexpr int64_t most_channels = 4;
 constexpr int64_t channel_budget = 300;
 constexpr int64_t register_budget = 4000;
 

@@ -34,7 +34,6 @@ Interface with_windows(Interface interface, std::span<const Cut> cuts) {
     interface.params.push_back({name + "_origin", Type::I32, {0, most - 1}});
     interface.params.push_back({name + "_extent", Type::I32, {1, most}});
     size = {1, static_cast<int>(interface.params.size()) - 1};
-    if (!is_grid) interface.buffers[cut.buffer].max_count.reset();
   }
   return interface;
 }

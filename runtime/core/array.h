@@ -41,6 +41,8 @@ class Array {
   int rank() const { return shape_.rank; }
   int64_t count() const { return shape_.count(); }
   size_t bytes() const { return count() * byte_size(type_); }
+  // Nothing has used the elements yet.
+  bool is_blank() const { return !host_ && !device_; }
 
   // The elements on the host, brought up to date. write() makes the device's copy stale.
   const std::byte* read() { return host_is_current_ && host_ && !pending ? host_.get() : fetch(); }

@@ -71,10 +71,6 @@ std::vector<Array*> written_arrays(const LoopCode& code) {
   return arrays;
 }
 
-bool is_disabled(const Options& options, std::string_view pass) {
-  return std::ranges::count(options.tuning.disabled_passes, pass) > 0;
-}
-
 }  // namespace
 
 struct Loops::Record {
@@ -117,7 +113,7 @@ LoopRun::LoopRun(Loops& loops, Launcher& launcher, const ast::Function& function
   if (!record) {
     record = std::make_unique<Loops::Record>();
     record->variables = lower::loop_variables(function, loop, function.module != loops.script_);
-    record->ignores_costs = is_checking() || is_disabled(loops.options_, "loop-costs");
+    record->ignores_costs = is_checking() || !loops.options_.tuning.is_enabled("loop-costs");
   }
   record_ = record.get();
   if (!is_checking() && (loops.options_.check || loops.options_.device == "reference")) {

@@ -27,7 +27,7 @@ bool LaunchQueue::push(const lower::Lowered& lowered, Executable& executable, St
   };
   if (!has([](const Array& array) { return array.bytes() >= least_bytes; }) ||
       has([](const Array& array) { return array.is_lent || array.count() == 0; }) ||
-      std::ranges::count(options_.tuning.disabled_passes, "strips") > 0) {
+      !options_.tuning.is_enabled("strips")) {
     return false;
   }
   RowLaunch launch{lowered.kernel, dynamic_cast<cpu::RowExecutable&>(executable), plan, binding.params};

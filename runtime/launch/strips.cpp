@@ -11,7 +11,7 @@ namespace qc {
 namespace {
 
 constexpr int64_t strip_bytes = int64_t{512} << 10;
-constexpr int64_t row_granule = 16;
+constexpr int64_t row_granule = 12;  // Whole tiles, whether they have 2, 3 or 4 rows.
 
 std::optional<int> buffer_of(const RowLaunch& launch, const ArrayPtr& array) {
   const auto found = std::ranges::find(launch.buffers, array);
@@ -63,7 +63,7 @@ std::optional<int> find_product(const RowLaunch& producer) {
   if (does_more || !product) return std::nullopt;
   const Array& array = *producer.buffers[*product];
   const bool is_whole = kernel.grid[0].evaluate(producer.params) == extent(producer, *product, 0) &&
-                        (!array.was_written || overwrites(producer, *product));
+                        (array.is_blank() || overwrites(producer, *product));
   return is_whole ? product : std::nullopt;
 }
 

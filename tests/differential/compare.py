@@ -9,9 +9,14 @@ from pathlib import Path
 from .arrays import PRELUDE
 
 OPTIONAL_PASSES = """normalise-loops unroll promote own-elements fold-channels interior histograms tables
-    privatise jam vectorise expand-math""".split()
+    privatise jam vectorise expand-math interchange scout""".split()
 STAGES = 7
-CPU_SCHEDULES = {"lanes": [1, 2, 4, 8, 16], "rows": [1, 2, 3, 4], "columns": [1, 2, 3, 4]}
+CPU_SCHEDULES = {
+    "lanes": [1, 2, 4, 8, 16],
+    "rows": [1, 2, 3, 4],
+    "columns": [1, 2, 3, 4],
+    "patch": [0, 5, 16],
+}
 GPU_SCHEDULES = {
     "flat": [0, 1],
     "width": [1, 4, 8, 32],

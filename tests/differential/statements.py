@@ -254,7 +254,7 @@ class Statements(Expressions):
             if self.chance(0.85)
             else line("{0} = max({0}, 1.0 * {1})", total, tap)
         )
-        for counter in reversed(counters.values()):
+        for counter in self.random.sample(list(counters.values()), len(counters)):
             span = self.random.choice(
                 ["-1..1", "-1..1", "-2..2", "0..3", "-r..r", "-r..r", "-4..4"][: 9 - len(axes) - 1]
             )

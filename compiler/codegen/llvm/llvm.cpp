@@ -48,11 +48,15 @@ class Printer {
                                  buffer.constant_count().value_or(0)));
     }
     size_t reported = 0;
+    int gathered = 0;
     ir::walk(out.kernel.body, [&](const Inst& inst) {
       if (inst.op == Op::Fault || inst.op == Op::Print)
         reported = std::max(reported, inst.operands.size() + 1);
+      if (inst.op == Op::Load && inst.operands[0].lanes > 1)
+        gathered = std::max<int>(gathered, inst.operands[0].lanes);
     });
     if (reported > 0) out.line("%reported = alloca i64, i64 {}", reported);
+    if (gathered > 0) out.line("%offsets = alloca i64, i64 {}, align 64", gathered);
     out.line("%stop = {}", load("ptr", "%hooks", 1));
   }
 

@@ -14,12 +14,17 @@ class MemoryAccess {
       : out(writer),
         inst_(inst),
         element_(out.kernel.buffers[inst.index].type),
-        lanes_((inst.op == Op::Load ? inst.result() : inst.operands[1]).lanes),
+        lanes_((inst.op == Op::Load ? inst.result() : inst.operands.back()).lanes),
         stored_(type_text(element_, lanes_)),
         is_scattered_(inst.operands[0].lanes > 1) {}
 
   std::string text() {
+    if (inst_.op == Op::Load && is_scattered_) return widened(gather());
     const Operand address = this->address();
+    if (inst_.op == Op::Prefetch) {
+      const Operand read{"i32", "0"}, second_level{"i32", "2"}, data{"i32", "1"};
+      return out.call("void", "llvm.prefetch.p0", {address, read, second_level, data});
+    }
     if (inst_.op == Op::Load) return widened(load(address));
     const Operand value = narrowed(inst_.operands[1]);
     if (inst_.op == Op::CompareSwap)
@@ -62,11 +67,29 @@ class MemoryAccess {
     return step(step(base, sum->operands[0]), sum->operands[1]);
   }
 
-  std::string load(const Operand& address) {
-    if (is_scattered_ || inst_.access.masked) {
-      return out.call(stored_, masked(is_scattered_ ? "gather" : "load"),
-                      {address, alignment(), mask(), {stored_, "zeroinitializer"}});
+  // Separate loads overlap their cache misses, which a gather instruction does not on many processors. The
+  // offsets reach them sooner through memory than lane by lane, which `volatile` keeps LLVM from undoing.
+  std::string gather() {
+    const Operand offsets = operand(inst_.operands[0]);
+    const std::string index = type_text(inst_.operands[0].type);
+    const std::string element = type_text(element_);
+    out.line("store volatile {}, ptr %offsets, align 64", offsets.typed());
+    Operand gathered{stored_, "poison"};
+    for (int lane = 0; lane < lanes_; ++lane) {
+      const Operand slot = out.let("ptr", fmt::format("getelementptr {}, ptr %offsets, i32 {}", index, lane));
+      const Operand offset = out.let(index, fmt::format("load volatile {}, {}", index, slot.typed()));
+      const Operand address = out.let(
+          "ptr", fmt::format("getelementptr {}, ptr %buffer{}, {}", element, inst_.index, offset.typed()));
+      const Operand value = out.let(element, fmt::format("load {}, {}", element, address.typed()));
+      gathered = out.let(stored_,
+                         fmt::format("insertelement {}, {}, i32 {}", gathered.typed(), value.typed(), lane));
     }
+    return fmt::format("bitcast {} to {}", gathered.typed(), stored_);
+  }
+
+  std::string load(const Operand& address) {
+    if (inst_.access.masked)
+      return out.call(stored_, masked("load"), {address, alignment(), mask(), {stored_, "zeroinitializer"}});
     const auto plain = [&](const Operand& from) {
       return fmt::format("load {}, {}, align {}", stored_, from.typed(), byte_size(element_));
     };

@@ -6,11 +6,13 @@
 #include "compiler/schedule/cpu/effects.h"
 #include "compiler/schedule/cpu/interleave.h"
 #include "compiler/schedule/cpu/math.h"
+#include "compiler/schedule/cpu/patches.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
 #include "compiler/transform/barriers.h"
 #include "compiler/transform/boundaries.h"
 #include "compiler/transform/channels.h"
+#include "compiler/transform/interchange.h"
 #include "compiler/transform/interior.h"
 #include "compiler/transform/unroll.h"
 
@@ -39,6 +41,8 @@ std::string describe(const Plan& plan, bool is_folded, bool is_split) {
 Plan schedule(const transform::Passes& passes, const Kernel& source, const Target& target) {
   Plan plan{.block = source.block};
   Kernel kernel = transform::optimise(passes, source);
+  if (!kernel.ordered)
+    kernel = passes.run_optional("interchange", std::move(kernel), transform::walk_rows_first);
   bool is_folded = false;
   kernel = passes.run_optional("fold-channels", std::move(kernel), [&](const Kernel& k) {
     std::optional<Kernel> folded = transform::fold_channels(k);
@@ -52,8 +56,7 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
   const Kernel interior = passes.run(
       "boundaries",
       has_interior ? passes.run("interior", kernel, transform::assume_interior) : ir::clone(kernel), flatten);
-  plan.tile = choose_tile(passes, interior, target);
-  plan.tile.patch = choose_patch(passes, kernel);
+  plan.tile = choose_tile(passes, interior, choose_patch(passes, kernel), target);
   const Kernel general = passes.run("boundaries", kernel, flatten);
   const bool is_split =
       has_interior && transform::code_size(interior.body) < transform::code_size(general.body);
@@ -71,16 +74,24 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
       return inst.op == ir::Op::For && !transform::trip_count(inst);
     });
     plan.work = transform::work(interior.body) * (has_long_loop ? long_loop_factor : 1);
+    const bool looks_ahead = plan.tile.patch > 0 && passes.is_enabled("scout");
+    const Kernel ahead = looks_ahead ? passes.run("scout", kernel, scout) : Kernel{};
     kernel = passes.run("tile", kernel, [&](const Kernel& k) {
-      return emit_tiles(has_interior ? k : general, interior, general, plan.tile);
+      return emit_tiles({has_interior ? k : general, interior, general, ahead}, plan.tile);
     });
   }
+  // The kernel is large by now, and every run pays for each pass, cached code or not.
+  const auto has = [&](const auto& predicate) { return ir::contains(kernel.body, predicate); };
   if (plan.tile.lanes > 1) {
-    kernel = passes.run_optional("expand-math", std::move(kernel), expand_math);
+    if (has([](const ir::Inst& inst) { return ir::is_transcendental(inst.op); }))
+      kernel = passes.run_optional("expand-math", std::move(kernel), expand_math);
     kernel = passes.run("vectorise", kernel, vectorise);
-    kernel = passes.run_optional("interleave", std::move(kernel), interleave_stores);
+    if (has([](const ir::Inst& inst) { return inst.op == ir::Op::Store && inst.access.stride > 1; }))
+      kernel = passes.run_optional("interleave", std::move(kernel), interleave_stores);
   }
-  kernel = passes.run("updates", kernel, [&](const Kernel& k) { return lower_updates(k, plan.histograms); });
+  if (has([](const ir::Inst& inst) { return inst.op == ir::Op::Update || inst.op == ir::Op::Modify; }))
+    kernel =
+        passes.run("updates", kernel, [&](const Kernel& k) { return lower_updates(k, plan.histograms); });
   plan.kernel = passes.run("accumulate", kernel,
                            [&](const Kernel& k) { return accumulate_outputs(k, plan.tile.lanes); });
   plan.summary = describe(plan, is_folded, is_split);

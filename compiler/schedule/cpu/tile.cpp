@@ -1,6 +1,7 @@
 #include "compiler/schedule/cpu/tile.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/ir/dependence.h"
 #include "compiler/support/error.h"
@@ -17,8 +18,11 @@ constexpr int spare_registers = 4;
 // Instructions in a tile; the time to compile grows with them.
 constexpr int64_t code_budget = 3000;
 constexpr int64_t most_private_bytes = int64_t{16} << 10;
-constexpr int patch_side = 128;
+constexpr int rows_in_a_patch = 4;
 constexpr int most_scheduled = 64;
+// A scout runs this many rows ahead, on one column in every few.
+constexpr int scouted_rows = 8;
+constexpr int scouted_columns = 4;
 // In elements.
 constexpr int64_t near = 4;
 constexpr int64_t long_row = 64;
@@ -30,9 +34,7 @@ bool is_used_private(const Buffer& buffer) {
 // Whether each position runs along a row of its own, and does little else. Lanes would gather from as many
 // rows, which is slower than taking a few rows at a time in scalar registers.
 bool runs_along_rows(const Kernel& kernel) {
-  const Dependence moves(kernel, [&](const Inst& inst) {
-    return inst.op == Op::Position && inst.index == std::ssize(kernel.grid) - 1;
-  });
+  const Dependence moves = Dependence::along_row(kernel);
   const auto is_gathered = [&](const Inst& inst, Value counter) {
     if (!is_access(inst.op) || kernel.buffers[inst.index].space != Space::Global) return false;
     const Linear offset = Linear::of(kernel, inst.operands[0]);
@@ -104,10 +106,11 @@ struct Box {
 
 class Tiler {
  public:
-  Tiler(const Kernel& bounded, const Kernel& interior, const Kernel& general, const Tile& tile)
-      : bounded_(bounded),
-        interior_(interior),
-        general_(general),
+  Tiler(const Bodies& bodies, const Tile& tile)
+      : bounded_(bodies.bounded),
+        interior_(bodies.interior),
+        general_(bodies.general),
+        scout_(bodies.scout),
         tile_(tile),
         b(joint_interface()),
         box_(b) {}
@@ -118,7 +121,10 @@ class Tiler {
       if (rank == 1) return row_of_tiles(outer, {}, whole(0));
       each_part(whole(rank - 2), tile_.patch, [&](Range rows) {
         each_part(whole(rank - 1), tile_.patch, [&](Range columns) {
-          each_part(rows, tile_.rows, [&](Range band) { row_of_tiles(outer, band, columns); });
+          each_part(rows, tile_.rows, [&](Range band) {
+            scout_ahead(outer, band, columns);
+            row_of_tiles(outer, band, columns);
+          });
         });
       });
     });
@@ -169,22 +175,58 @@ class Tiler {
     });
   }
 
-  void whole_tile(const Values& outer, Value top, Value left) {
-    b.lanes(tile_.lanes, integer(tile_.lanes), [&](Value lane) {
+  // `count` says how many lanes of a vector there are positions for.
+  void run_tile(const Kernel& body, Tile tile, const Values& corner, Value count) {
+    b.lanes(tile_.lanes, count, [&](Value lane) {
       std::vector<Values> positions;
-      for (int column = 0; column < tile_.columns; ++column) {
-        for (int row = 0; row < tile_.rows; ++row) {
-          positions.push_back(
-              at(outer, top ? b.add(top, row) : top, b.add(b.add(left, lane), column * tile_.lanes)));
+      for (int column = 0; column < tile.columns; ++column) {
+        for (int row = 0; row < tile.rows; ++row) {
+          Values& position = positions.emplace_back(corner);
+          position.back() = b.add(b.add(position.back(), lane), column * tile_.lanes);
+          if (row > 0) position.end()[-2] = b.add(position.end()[-2], row);
         }
       }
-      run(interior_, positions, lane);
+      run(body, positions, lane);
     });
   }
 
-  void one_vector(const Values& outer, Value row, Value left, Value count) {
-    b.lanes(tile_.lanes, count,
-            [&](Value lane) { run(general_, {at(outer, row, b.add(left, lane))}, lane); });
+  Value has_all_rows(Range band) {
+    return band.first ? b.op(Op::Eq, b.sub(band.last, band.first), integer(tile_.rows - 1)) : boolean(true);
+  }
+
+  // One vector's width of the band. Its rows still share their loads, which cost most here.
+  void run_border(const Values& outer, Range band, Value left, Value count) {
+    const auto rows_from = [&](Value top, int rows) {
+      run_tile(general_, {.rows = rows}, at(outer, top, left), count);
+    };
+    if (tile_.rows == 1) return rows_from(band.first, 1);
+    const bool is_worth_its_code = contains(general_.body, Op::For) &&
+                                   transform::code_size(general_.body) * (2 * tile_.rows - 1) <= code_budget;
+    const Value at_once = is_worth_its_code ? has_all_rows(band) : boolean(false);
+    b.when(at_once, [&] { rows_from(band.first, tile_.rows); });
+    b.when(b.op(Op::Not, at_once),
+           [&] { b.loop(band.first, band.last, [&](Value row) { rows_from(row, 1); }); });
+  }
+
+  void scout_ahead(const Values& outer, Range band, Range columns) {
+    if (scout_.body.insts.empty()) return;
+    // A small image is in the cache already.
+    b.when(b.op(Op::Lt, integer(2L * tile_.patch), b.size(bounded_.grid.back())),
+           [&] { b.loop(band.first, band.last, [&](Value row) { scout_row(outer, row, columns); }); });
+  }
+
+  // The columns take turns, so that every few rows all of them have been visited.
+  void scout_row(const Values& outer, Value row, Range columns) {
+    const Value ahead =
+        b.add(row, b.op(Op::Min, b.sub(whole(outer.size()).last, row), integer(scouted_rows)));
+    const Value turn = b.op(Op::Rem, row, integer(scouted_columns));
+    const Value count = b.op(Op::Div, b.add(b.sub(columns.last, columns.first), 1), integer(scouted_columns));
+    b.loop(integer(0), b.add(b.op(Op::Div, count, integer(tile_.lanes)), -1), [&](Value vector) {
+      b.lanes(tile_.lanes, integer(tile_.lanes), [&](Value lane) {
+        const Value step = b.mul(b.add(b.mul(vector, tile_.lanes), lane), scouted_columns);
+        run(scout_, {at(outer, ahead, b.add(b.add(columns.first, turn), step))}, lane);
+      });
+    });
   }
 
   // How many whole tiles from `left` on lie in the interior. The last few of a row seldom do, so it backs
@@ -196,8 +238,6 @@ class Tiler {
                                          at(outer, bottom, b.add(b.add(left, b.mul(tiles, width)), -1)));
     };
     const Value most = b.op(Op::Div, b.add(b.sub(right, left), 1), integer(width));
-    const Value has_all_rows =
-        top ? b.op(Op::Eq, b.sub(bottom, top), integer(tile_.rows - 1)) : boolean(true);
     const auto search = [&] {
       return Values{b.repeat({most, integer(1)}, [&](const Values& carried) {
         const Value fails = b.op(Op::Not, are_interior(carried[0]));
@@ -207,7 +247,7 @@ class Tiler {
       })[0]};
     };
     const Value has_one =
-        b.both(b.both(has_all_rows, b.op(Op::Lt, integer(0), most)), are_interior(integer(1)));
+        b.both(b.both(has_all_rows({top, bottom}), b.op(Op::Lt, integer(0), most)), are_interior(integer(1)));
     return b.branch(has_one, search, [] { return Values{integer(0)}; })[0];
   }
 
@@ -220,17 +260,13 @@ class Tiler {
       const Value after = b.sub(columns.last, left);
       const Value tiles = interior_tiles(outer, top, bottom, left, columns.last);
       const auto fast = [&] {
-        b.loop(integer(0), b.add(tiles, -1),
-               [&](Value tile) { whole_tile(outer, top, b.add(left, b.mul(tile, width))); });
+        b.loop(integer(0), b.add(tiles, -1), [&](Value tile) {
+          run_tile(interior_, tile_, at(outer, top, b.add(left, b.mul(tile, width))), integer(tile_.lanes));
+        });
         return Values{b.mul(tiles, width)};
       };
       const auto careful = [&] {
-        const Value count = tile_.lanes == 1 ? integer(1) : b.add(after, 1);
-        if (top) {
-          b.loop(top, bottom, [&](Value row) { one_vector(outer, row, left, count); });
-        } else {
-          one_vector(outer, top, left, count);
-        }
+        run_border(outer, rows, left, tile_.lanes == 1 ? integer(1) : b.add(after, 1));
         return Values{integer(tile_.lanes)};
       };
       const Value step = b.branch(b.op(Op::Lt, integer(0), tiles), fast, careful)[0];
@@ -241,6 +277,7 @@ class Tiler {
   const Kernel& bounded_;
   const Kernel& interior_;
   const Kernel& general_;
+  const Kernel& scout_;
   Tile tile_;
   Builder b;
   Box box_;
@@ -248,12 +285,12 @@ class Tiler {
 
 }  // namespace
 
-Tile choose_tile(const transform::Passes& passes, const Kernel& interior, const Target& target) {
+Tile choose_tile(const transform::Passes& passes, const Kernel& interior, int patch, const Target& target) {
   if (interior.ordered || interior.grid.empty()) return {};
   const auto chosen = [&](std::string_view key, int64_t otherwise) {
     return std::clamp(passes.scheduled(key).value_or(static_cast<int>(otherwise)), 1, most_scheduled);
   };
-  Tile tile;
+  Tile tile{.patch = patch};
   const bool takes_rows = interior.block.empty() && runs_along_rows(interior);
   if (passes.is_enabled("vectorise"))
     tile.lanes = static_cast<int>(
@@ -264,36 +301,26 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, const 
   const bool is_heavy = contains(
       interior.body, [](const Inst& inst) { return is_transcendental(inst.op) || inst.op == Op::Sqrt; });
   const bool shares_rows = transform::has_row_reuse(interior);
+  // A square of sums, a weight for each of its rows and one loaded value fit the registers.
+  const int square = static_cast<int>(std::sqrt(target.registers)) - 1;
   // Without loops a kernel is bound by memory, and more than two rows only crowd the cache's sets.
-  const int rows = !shares_rows || is_heavy ? 1 : carried == 0 ? 2 : target.registers / 8;
+  const int stencil_rows = !shares_rows || is_heavy ? 1 : carried == 0 ? 2 : square;
+  const int rows = std::max(stencil_rows, tile.patch > 0 ? rows_in_a_patch : 1);
   int64_t count = is_heavy       ? 2
                   : carried == 0 ? rows
                                  : std::clamp((target.registers - spare_registers) / carried, 1, 16);
   count = std::min(
       count, code_budget / (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
-  if (tile.lanes == 1) count = takes_rows ? std::min<int64_t>(count, 4) : 1;
+  // Without vectors, a few positions at once spread the cost of the loop around a short body.
+  if (tile.lanes == 1)
+    count = takes_rows ? std::min<int64_t>(count, 4) : transform::work(interior.body) < 50 ? 4 : 1;
   if (transform::is_divergent(interior)) count = 1;
   tile.rows = interior.grid.size() > 1 ? chosen("rows", std::min<int64_t>(rows, count)) : 1;
   tile.columns = chosen("columns", std::min<int64_t>(count / tile.rows, 8));
   return tile;
 }
 
-int choose_patch(const transform::Passes& passes, const Kernel& kernel) {
-  if (kernel.ordered || kernel.grid.size() < 2) return 0;
-  const Dependence moves(kernel, [&](const Inst& inst) {
-    return inst.op == Op::Position && inst.index == std::ssize(kernel.grid) - 1;
-  });
-  const bool crosses_rows = contains(kernel.body, [&](const Inst& inst) {
-    if (!is_access(inst.op)) return false;
-    const Buffer& buffer = kernel.buffers[inst.index];
-    return buffer.extents.size() > 1 && !buffer.extents[1].is_constant() && moves(inst.operands[0]);
-  });
-  return passes.scheduled("patch").value_or(crosses_rows ? patch_side : 0);
-}
-
-Kernel emit_tiles(const Kernel& bounded, const Kernel& interior, const Kernel& general, const Tile& tile) {
-  return Tiler(bounded, interior, general, tile).emit();
-}
+Kernel emit_tiles(const Bodies& bodies, const Tile& tile) { return Tiler(bodies, tile).emit(); }
 
 Kernel emit_plain_loops(const Kernel& body) {
   Builder b(body);

@@ -212,41 +212,69 @@ class Vectoriser : public Rewriter {
 
   Value load(const Inst& inst) {
     const std::optional<Affine> at = affine(inst.operands[0]);
-    const bool is_masked = !mask_.is(1);
-    if (at && at->stride >= 1 && at->stride <= (is_masked ? 1 : longest_stride)) {
-      const Access access{.flat = true, .stride = static_cast<int>(at->stride), .masked = is_masked};
-      return b.load(inst.index, is_masked ? Values{at->first, wide(mask_)} : Values{at->first}, access,
-                    width_);
-    }
+    if (at && at->stride >= 1 && at->stride <= longest_stride) return load_run(inst, *at);
     const Value offsets = wide((*this)[inst.operands[0]]);
-    // Idle lanes read element 0, which is cheaper than skipping them.
-    const auto gather = [&] {
-      return Values{
-          b.load(inst.index, {b.select(mask_, offsets, zero(offsets.type))}, Builder::flat, width_)};
-    };
     const bool is_nearby = inst.access.nearby || spread(inst.operands[0]) < 2 * width_;
     const bool permutes = is_nearby && !source.wide && !source.buffers[inst.index].written &&
                           byte_size(inst.result().type) == 4;
-    return permutes ? load_from_window(inst.index, offsets, gather) : gather()[0];
+    return permutes ? load_from_both_ends(inst.index, offsets) : gather(inst.index, offsets);
   }
 
-  // Where a row is mirrored, flipped or stretched, two vectors hold all that the lanes want.
-  Value load_from_window(int buffer, Value offsets, const Builder::Region& gather) {
-    Value last_start = integer(1);
-    for (const Size& extent : source.buffers[buffer].extents) last_start = b.mul(last_start, b.size(extent));
-    last_start = b.add(last_start, -2L * width_);
-    const Value start = b.op(Op::Min, b.op(Op::Least, offsets), last_start);
-    const Value within = b.sub(offsets, start);
-    const auto permute = [&] {
-      const auto half = [&](int offset) {
-        return b.op(Op::Permute, b.load(buffer, {b.add(start, offset)}, Builder::flat, width_),
-                    b.op(Op::And, within, integer(width_ - 1)));
-      };
-      const Value first = half(0);
-      return Values{b.select(b.op(Op::Lt, within, integer(width_)), first, half(width_))};
+  // Idle lanes read element 0, which is cheaper than skipping them.
+  Value gather(int buffer, Value offsets) {
+    return b.load(buffer, {b.select(mask_, offsets, zero(offsets.type))}, Builder::flat, width_);
+  }
+
+  // The last offset from which `length` elements lie in the buffer.
+  Value last_start(int buffer, int64_t length, Type type) {
+    Value count = integer(1, type);
+    for (const Size& extent : source.buffers[buffer].extents) count = b.mul(count, b.size(extent, type));
+    return b.add(count, -length);
+  }
+
+  Value load_run(const Inst& inst, const Affine& at) {
+    const auto whole = [&] {
+      return Values{
+          b.load(inst.index, {at.first}, {.flat = true, .stride = static_cast<int>(at.stride)}, width_)};
     };
-    const Value fits = b.op(Op::Not, any(b.op(Op::Le, integer(2L * width_), within)));
-    return b.branch(b.both(b.op(Op::Le, integer(0), start), fits), permute, gather)[0];
+    const auto masked = [&] {
+      return Values{at.stride > 1 ? gather(inst.index, wide((*this)[inst.operands[0]]))
+                                  : b.load(inst.index, {at.first, wide(mask_)},
+                                           {.flat = true, .masked = true}, width_)};
+    };
+    if (mask_.is(1)) return whole()[0];
+    // Processors mask loads only of wide vectors of wide elements. Elsewhere idle lanes load too, if they
+    // can.
+    const int element_bytes = byte_size(source.buffers[inst.index].type);
+    if (at.stride == 1 && element_bytes >= 4 && width_ * element_bytes > 16) return masked()[0];
+    const Value last = last_start(inst.index, at.stride * width_, at.first.type);
+    const Value is_inside = b.both(b.op(Op::Le, zero(last.type), at.first), b.op(Op::Le, at.first, last));
+    return b.branch(is_inside, whole, masked)[0];
+  }
+
+  // Where a row is mirrored, wrapped, flipped or stretched, two vectors hold all that the lanes want: one
+  // from the least offset on, and one up to the greatest.
+  Value load_from_both_ends(int buffer, Value offsets) {
+    const Value last = last_start(buffer, width_, Type::I32);
+    const auto least = [&](Value values) {
+      return b.op(Op::Least, b.select(mask_, values, integer(Interval::of(Type::I32).high)));
+    };
+    const Value greatest = b.op(Op::Not, least(b.op(Op::Not, offsets)));
+    const Value low = b.op(Op::Min, least(offsets), last);
+    const Value high = b.op(Op::Max, b.add(greatest, 1 - width_), low);
+    const Value is_low = b.op(Op::Lt, offsets, b.add(low, width_));
+    const auto from = [&](Value start) {
+      return b.op(Op::Permute, b.load(buffer, {start}, Builder::flat, width_),
+                  b.op(Op::And, b.sub(offsets, start), integer(width_ - 1)));
+    };
+    const Value is_covered = all_active(b.op(Op::Or, is_low, b.op(Op::Le, high, offsets)));
+    return b.branch(
+        b.both(b.op(Op::Le, integer(0), low), is_covered),
+        [&] {
+          const Value first = from(low);
+          return Values{b.select(is_low, first, from(high))};
+        },
+        [&] { return Values{gather(buffer, offsets)}; })[0];
   }
 
   Values store(const Inst& inst) {

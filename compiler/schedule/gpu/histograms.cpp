@@ -13,10 +13,6 @@ namespace {
 using ir::Op;
 using ir::Value;
 
-std::optional<int64_t> most_elements(const ir::Buffer& buffer) {
-  return buffer.constant_count() ? buffer.constant_count() : buffer.max_count;
-}
-
 // The one way in which the kernel accesses `buffer`, if that is an atomic update.
 std::optional<Op> only_update(const ir::Kernel& kernel, int buffer) {
   std::optional<Op> combine;
@@ -52,8 +48,8 @@ std::vector<int> find_histograms(const ir::Kernel& kernel, const Limits& limits)
   int64_t room = limits.shared_bytes * 2 / 3;
   for (int i = 0; i < std::ssize(kernel.buffers); ++i) {
     const ir::Buffer& buffer = kernel.buffers[i];
-    if (buffer.space != ir::Space::Global || !most_elements(buffer) || !only_update(kernel, i)) continue;
-    const int64_t bytes = *most_elements(buffer) * byte_size(buffer.type);
+    if (buffer.space != ir::Space::Global || !buffer.constant_count() || !only_update(kernel, i)) continue;
+    const int64_t bytes = *buffer.constant_count() * byte_size(buffer.type);
     if (bytes == 0 || bytes > room || byte_size(buffer.type) < 4) continue;
     room -= bytes;
     found.push_back(i);
@@ -70,7 +66,7 @@ ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>
     if (!combine) continue;
     const Type type = only_counts(kernel, index) ? Type::U32 : buffer.type;
     const Copy copy{
-        b.add_buffer({buffer.name + "_of_group", type, {{*most_elements(buffer)}}, ir::Space::Shared}),
+        b.add_buffer({buffer.name + "_of_group", type, {{*buffer.constant_count()}}, ir::Space::Shared}),
         *combine, ir::constant(ir::identity(*combine, type))};
     copies.emplace(index, copy);
     share_out(b, plan.threads, element_count(b, buffer),

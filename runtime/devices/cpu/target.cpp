@@ -13,13 +13,13 @@ struct Family {
   std::string_view tuning;
 };
 
-// Separate loads overlap their cache misses, which a gather instruction does not on many processors.
-constexpr std::string_view no_gathers = "+prefer-no-gather,+prefer-no-scatter";
+// Separate stores beat a scatter instruction on many processors.
+constexpr std::string_view no_scatter = "+prefer-no-scatter";
 
 constexpr Family families[] = {
-    {"avx512", "avx512vl", "x86-64-v4", {64, 32}, no_gathers},
-    {"avx2", "avx2", "x86-64-v3", {32, 16}, no_gathers},
-    {"sse4", "sse4.2", "x86-64-v2", {16, 16}},
+    {"avx512", "avx512vl", "x86-64-v4", {64, 32}, no_scatter},
+    {"avx2", "avx2", "x86-64-v3", {32, 16}, no_scatter},
+    {"sse4", "sse4.2", "x86-64-v2", {16, 15}},  // With no multiply-add, the product takes a register.
     {"neon", "neon", "generic", {16, 32}},
 };
 

@@ -1,0 +1,60 @@
+#include "compiler/schedule/cpu/patches.h"
+
+#include <set>
+
+#include "compiler/ir/dependence.h"
+#include "compiler/ir/rewriter.h"
+#include "compiler/transform/boundaries.h"
+
+namespace qc::schedule::cpu {
+namespace {
+
+using namespace ir;
+
+constexpr int patch_side = 256;
+
+class CrossesRows {
+ public:
+  explicit CrossesRows(const Kernel& kernel) : kernel_(kernel), moves_(Dependence::along_row(kernel)) {}
+
+  bool operator()(const Inst& inst) const {
+    if (!is_access(inst.op)) return false;
+    const std::vector<Size>& extents = kernel_.buffers[inst.index].extents;
+    return extents.size() > 1 && !extents[1].is_constant() && moves_(inst.operands[0]);
+  }
+
+ private:
+  const Kernel& kernel_;
+  Dependence moves_;
+};
+
+}  // namespace
+
+int choose_patch(const transform::Passes& passes, const Kernel& kernel) {
+  if (kernel.ordered || kernel.grid.size() < 2) return 0;
+  return passes.scheduled("patch").value_or(contains(kernel.body, CrossesRows(kernel)) ? patch_side : 0);
+}
+
+Kernel scout(const Kernel& kernel) {
+  const CrossesRows crosses_rows(kernel);
+  std::set<int> fetched;  // Further loads from an array tend to be the first one's neighbours.
+  const Kernel hints = rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
+    if (inst.op != Op::Load) return is_pure(inst.op) || is_control(inst.op) ? r.copy(inst) : Values{};
+    Access access = inst.access;
+    if (access.mode == Boundary::Checked) access.mode = Boundary::Safe;
+    if (crosses_rows(inst) && fetched.insert(inst.index).second) {
+      r.b.append({.op = Op::Prefetch,
+                  .operands = r[inst.operands],
+                  .index = inst.index,
+                  .access = {.mode = wraps(access.mode) ? access.mode : Boundary::Unchecked}});
+    }
+    return r.copy(inst, r[inst.operands], access);
+  });
+  const bool is_unfit = contains(hints.body, [&](const Inst& inst) {
+    return inst.op == Op::For || inst.op == Op::While ||
+           (inst.op == Op::Load && kernel.buffers[inst.index].written);
+  });
+  return is_unfit ? Builder(kernel).finish() : transform::lower_boundaries(hints, false);
+}
+
+}  // namespace qc::schedule::cpu

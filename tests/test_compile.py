@@ -175,3 +175,15 @@ def test_the_script_is_never_overwritten(qc):
     (qc.folder / "filter.q").write_text(FILTER)
     qc("compile", "-o", "./filter.q", "filter.q", status=1)
     assert (qc.folder / "filter.q").read_text() == FILTER
+
+
+def test_a_result_that_every_return_assigns_needs_no_check(qc):
+    script = """function y = __device__ f(v)
+            if v > 3; y = 1; return; end
+            if v < 0; y = 2; return; elseif v == 1; y = 4; return; end
+            y = v
+        end
+        function [] = __kernel__ k(x : vec, pos : int); x[pos] = f(x[pos]); end"""
+    (qc.folder / "k.q").write_text(script)
+    code = qc("compile", "--target", "ir", "-o", "-", "k.q").stdout
+    assert "store" in code and "fault" not in code

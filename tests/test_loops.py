@@ -38,6 +38,7 @@ LOOPS = {
     "histogram_spelt_out": ("for i = 0..n-1; y[x[i]] = y[x[i]] + 1; end\nprint y", "parallel.*atomic updates of `y`"),
     "two_operators": ("for i = 0..n-1; y[x[i]] += 1; y[3] ^^= i; end\nprint y", "serial"),
     "vector_sum": ("s = 0\nfor i = 0..n-1; s = s + a[i,0..2]; end\nprint s", "parallel.*reduces `s`"),
+    "int_or_scalar_terms": ("s = 0; t = 0\nfor i = 0..n-1; t = t + (x[i] > 4 ? x[i] : 1); if x[i] > 4; s += x[i]; else; s += 1; end; end\nprint s, t", "parallel"),
     "complex_sum": ("s = 1i\nfor i = 0..n-1; s += complex(x[i], i); end\nprint s", "parallel"),
     "last_by_choice": ("t = -1\nfor i = 0..n-1; t = x[i] == 3 ? i : t; end\nprint t", "parallel"),
     "last_double": ("for i = 0..n-1; if x[i] == 3; t = double(i) / 8; end; end\nprint t", "parallel"),

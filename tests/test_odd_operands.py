@@ -46,10 +46,18 @@ trial{0}()
 """
 
 
-def test_no_value_in_any_place_kills_qc(qc):
+def random_lines(count):
     draw = random.Random(os.environ.get("QC_TEST_SEED", "1"))
-    lines = [draw.choice(FORMS).format(*draw.choices(VALUES, k=4)) for _ in range(3000)]
-    script = "".join(TRIAL.format(number, line) for number, line in enumerate(lines))
+    return [draw.choice(FORMS).format(*draw.choices(VALUES, k=4)) for _ in range(count)]
+
+
+def trials(lines):
+    return "".join(TRIAL.format(number, line) for number, line in enumerate(lines))
+
+
+def test_no_value_in_any_place_kills_qc(qc):
+    lines = random_lines(3000)
+    script = trials(lines)
     output = qc.script(script, device="reference").stdout
 
     verdicts = [line.split()[0] for line in output.splitlines() if line.startswith(("result ", "error "))]

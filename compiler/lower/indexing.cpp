@@ -29,6 +29,30 @@ std::vector<int64_t> without_ones(const Shape& shape) {
       "use `mask ? a : b`");
 }
 
+// An index of two dimensions or more is a mask if it has the array's size.
+bool has_size(Arrays& arrays, const Symbol& array, const Shape& shape) {
+  if (shape.rank < 2 || array.rank() < 2) return false;
+  for (int d = 0; d < max_rank; ++d) {
+    if (arrays.has_extent_one(array, d) != (shape[d] == 1)) return false;
+  }
+  return arrays.fixed_shape(array).extents == shape.extents;
+}
+
+bool is_column(Arrays& arrays, const Symbol& array) {
+  return array.rank() == 2 && arrays.has_extent_one(array, 1) && !arrays.has_extent_one(array, 0);
+}
+
+// `column[0..1]` is no position, unless the variable is declared with that rank.
+bool slices_a_vector(Arrays& arrays, const Symbol& array, const ast::Expr& index,
+                     const ast::TypeSpec* declared) {
+  const bool is_bracketed = index.kind == ExprKind::Vector && index.operands.size() == 1;
+  if ((is_bracketed ? *index.operands[0] : index).kind != ExprKind::Range || (declared && declared->rank > 1))
+    return false;
+  int long_dimensions = 0;
+  for (int d = 0; d < array.rank(); ++d) long_dimensions += !arrays.has_extent_one(array, d);
+  return long_dimensions <= 1;
+}
+
 std::vector<Subscript> as_position(const Subscript& vector) {
   std::vector<Subscript> coordinates;
   for (int64_t d = 0; d < vector.length; ++d) {
@@ -58,6 +82,7 @@ Value Lowering::as_index(Element element) {
 Lowering::Selection Lowering::select(Symbol& array, const ast::Expr& index) {
   const std::string name = naming(*index.operands[0]).name;
   if (!array.has_elements()) fail("{} cannot be indexed in a kernel", array.description());
+  const Symbol given = array;
   const size_t count = index.operands.size() - 1;
   const auto is_zero = [&](size_t i) {
     return index.operands[i]->kind == ExprKind::Number && !index.operands[i]->number.is_true();
@@ -79,10 +104,13 @@ Lowering::Selection Lowering::select(Symbol& array, const ast::Expr& index) {
     } else {
       const Symbol list = evaluate(expr);
       const Shape shape = arrays.fixed_shape(list);
-      if (count == 1 && shape.rank > 0 && list.type == Type::Bool) {
-        if (shape != arrays.fixed_shape(array))
+      if (count > 1 && shape.rank > 0 && list.type == Type::Bool)
+        fail("in a kernel a mask must be the only index, as its length would not be known at launch");
+      if (count == 1 && shape.rank > 0 && (list.type == Type::Bool || has_size(arrays, array, shape))) {
+        if (without_ones(shape) != without_ones(arrays.fixed_shape(array)))
           fail("a mask of size {} does not fit `{}`", shape.text(), name);
-        return {shape, [this, shape](Value offset) { return arrays.coordinates(shape, offset); }, list};
+        const Shape whole = arrays.fixed_shape(array);
+        return {whole, [this, whole](Value offset) { return arrays.coordinates(whole, offset); }, list};
       }
       if (without_ones(shape).size() > 1)
         fail("in a kernel an index is a number or a vector, not {}", list.description());
@@ -91,7 +119,8 @@ Lowering::Selection Lowering::select(Symbol& array, const ast::Expr& index) {
     }
   }
   const bool is_position = count == 1 && array.rank() > 1 && subscripts[0].length == array.rank() &&
-                           index.operands[1]->kind != ExprKind::Colon;
+                           index.operands[1]->kind != ExprKind::Colon &&
+                           !slices_a_vector(arrays, given, *index.operands[1], index.operands[0]->declared);
   if (is_position) subscripts = as_position(subscripts[0]);
   if (std::ssize(subscripts) < array.rank()) {
     const std::optional<Symbol> lower = arrays.with_rank(array, static_cast<int>(subscripts.size()));
@@ -105,7 +134,10 @@ Lowering::Selection Lowering::select(Symbol& array, const ast::Expr& index) {
   for (const Subscript& subscript : subscripts) {
     if (subscript.length) extents.push_back(*subscript.length);
   }
-  if (array.rank() == 2 && subscripts.size() == 2 && subscripts[0].length && !subscripts[1].length)
+  // A column stays one.
+  if (!extents.empty() && subscripts[0].length &&
+      (subscripts.size() == 1 ? is_column(arrays, given)
+                              : array.rank() == 2 && subscripts.size() == 2 && !subscripts[1].length))
     extents.push_back(1);
   const Shape shape(extents);
   const auto indices_at = [this, shape, subscripts](Value offset) {
@@ -169,7 +201,7 @@ void Lowering::write_selection(Symbol& whole, const ast::Expr& target, std::opti
     if (!selection.mask.has_elements()) return arrays.write(view, indices, how, update, item);
     const Element is_chosen = arrays.item(selection.mask, offset);
     if (view.is(Kind::Array))
-      return b.when(is_chosen.real, [&] { arrays.write(view, indices, how, update, item); });
+      return b.when(truth(b, is_chosen), [&] { arrays.write(view, indices, how, update, item); });
     const Element old = arrays.read(view, indices, how);
     const Element changed = update ? apply(b, *update, std::array{old, item}, scalar_) : item;
     arrays.write(view, indices, how, std::nullopt,

@@ -204,7 +204,8 @@ std::optional<Symbol> Lowering::reduce(const std::string& name, const std::vecto
                        [&](Value offset) { return arrays.item(x, offset); });
   };
   const auto start = [&](int value, const Symbol& x) {
-    return convert(b, integer(value), common_type(Type::I64, x.type));
+    const Type type = x.items.empty() ? x.type : x.items[0].as_narrow().type;
+    return convert(b, integer(value), common_type(Type::I64, type));
   };
   const auto total = [&](const Symbol& x) { return fold(Fn::Add, start(0, x), x); };
   const Symbol& x = arguments[0];

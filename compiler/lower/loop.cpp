@@ -3,6 +3,7 @@
 #include <set>
 
 #include "compiler/lower/lowering.h"
+#include "compiler/lower/mixed.h"
 
 namespace qc::lower {
 namespace {
@@ -12,6 +13,38 @@ using ast::StmtKind;
 using ir::Op;
 using ir::Value;
 using Kind = Symbol::Kind;
+
+// `s += term` or `s = s + term`, or the same with `-`.
+struct Addition {
+  Fn fn;
+  const ast::Expr* term;
+};
+
+std::optional<Addition> as_addition(const ast::Stmt& stmt) {
+  const auto adds = [](Fn fn) { return fn == Fn::Add || fn == Fn::Sub; };
+  if (stmt.targets.size() != 1 || stmt.targets[0]->kind != ExprKind::Name || !stmt.value) return std::nullopt;
+  const ast::Expr& value = *stmt.value;
+  if (stmt.kind == StmtKind::Update && adds(stmt.fn)) return Addition{stmt.fn, &value};
+  if (stmt.kind == StmtKind::Assign && value.kind == ExprKind::Binary && adds(value.fn) &&
+      value.operands[0]->slot == stmt.targets[0]->slot)
+    return Addition{value.fn, value.operands[1].get()};
+  return std::nullopt;
+}
+
+void note_reads(const ast::Expr& expr, std::set<int>& slots) {
+  slots.insert(expr.slot);
+  for (const ast::ExprPtr& operand : expr.operands) note_reads(*operand, slots);
+}
+
+// The variables that a statement names for more than adding to them.
+void note_reads(const ast::Stmt& stmt, std::set<int>& slots) {
+  if (const std::optional<Addition> addition = as_addition(stmt)) return note_reads(*addition->term, slots);
+  if (stmt.value) note_reads(*stmt.value, slots);
+  for (const ast::ExprPtr& target : stmt.targets) note_reads(*target, slots);
+  for (const ast::Body& body : stmt.bodies) {
+    for (const auto& inner : body) note_reads(*inner, slots);
+  }
+}
 
 class LoopLowering : public Lowering {
  public:
@@ -24,7 +57,9 @@ class LoopLowering : public Lowering {
         request_(request),
         variables_(request.variables),
         names_(request.function.slot_names),
-        frame_(request.function) {}
+        frame_(request.function) {
+    note_reads(request.loop, named_);
+  }
 
   LoweredLoop lower() {
     for (int slot = 0; slot < std::ssize(names_); ++slot) {
@@ -57,11 +92,26 @@ class LoopLowering : public Lowering {
   void run(const ast::Stmt& stmt) override {
     if (stmt.order != ast::LoopOrder::Inferred) result_.orders.emplace_back(stmt.location, stmt.order);
     if (&stmt == &request_.loop && stmt.kind == StmtKind::For) return at(stmt.location, [&] { run_items(); });
+    if (at(stmt.location, [&] { return add_to_sum(stmt); })) return;
     Lowering::run(stmt);
     if (frames_.size() > 1 || stmt.kind != StmtKind::Assign || stmt.value->kind != ExprKind::Name) return;
     const int source = stmt.value->slot;
     if (source >= 0 && (!variables_.assigned[source] || variables_.read_later[source]))
       second_names_.insert(stmt.targets[0]->slot);
+  }
+
+  // A sum that the loop never reads may be reordered, even if some terms are ints and some are not.
+  bool add_to_sum(const ast::Stmt& stmt) {
+    const std::optional<Addition> addition = as_addition(stmt);
+    if (!addition || frames_.size() > 1) return false;
+    const ast::Expr& name = *stmt.targets[0];
+    if (named_.contains(name.slot) || !resolve(frame_.slots[name.slot]).is(Kind::Number)) return false;
+    const Symbol sum = variable(name);
+    const Symbol term = evaluate(*addition->term);
+    assign_variable(name, term.is(Kind::Number)
+                              ? Symbol::of(accumulate(b, addition->fn, sum.items[0], term.items[0], scalar_))
+                              : arrays.map(addition->fn, {sum, term}));
+    return true;
   }
 
   void assign_variable(const ast::Expr& target, Symbol value) override {
@@ -142,6 +192,7 @@ class LoopLowering : public Lowering {
   Frame frame_;
   std::map<int, size_t> marks_;  // For each variable that is handed on, the slot that says it was assigned.
   std::set<int> second_names_;   // Assigned from a variable that later code can also see.
+  std::set<int> named_;          // For more than adding to them.
   LoweredLoop result_;
 };
 

@@ -100,7 +100,12 @@ Element convert_mixed(ir::Builder& b, const Element& element, Type type) {
 
 Element accumulate(ir::Builder& b, Fn fn, const Element& sum, const Element& term, Type scalar) {
   const Cases cases(b, std::array{sum, term});
-  if (!cases.differ() || is_integer(cases.wide_type)) return apply(b, fn, std::array{sum, term}, scalar);
+  if (!cases.differ() || is_integer(cases.wide_type)) {
+    const Element result = apply(b, fn, std::array{sum, term}, scalar);
+    // The narrow sum no longer counts, but to drop it would read as an assignment.
+    const bool is_now_wide = sum.is_mixed() && !result.is_mixed() && result.type == sum.type;
+    return is_now_wide ? mix(result, sum.as_narrow(), ir::boolean(true)) : result;
+  }
   return mix(apply(b, fn, cases.wide, scalar), apply(b, fn, cases.narrow, scalar), cases.is_wide);
 }
 

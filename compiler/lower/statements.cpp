@@ -1,5 +1,4 @@
 #include "compiler/lower/lowering.h"
-#include "compiler/lower/mixed.h"
 
 namespace qc::lower {
 namespace {
@@ -41,20 +40,21 @@ void Lowering::run(const ast::Body& body, size_t from) {
       run(*body[i]);
       continue;
     }
+    // After `if c; y = 1; return; end`, the positions that skip are those that have a `y`.
+    const auto learn = [&](bool skips) {
+      for (Symbol& variable : frame().slots) {
+        if (variable.defined == skipping) variable.defined = ir::boolean(skips);
+      }
+      return Symbol{};
+    };
     const Side rest = [&] {
+      learn(false);
       for (auto which : {Frame::Skipping, Frame::Breaking, Frame::Returning})
         frame().flag(which) = Symbol::of(ir::boolean(false));
       run(body, i);
       return Symbol{};
     };
-    // After `if c; y = 1; return; end`, the positions that skip are those that have a `y`.
-    const Side skip = [&] {
-      for (Symbol& variable : frame().slots) {
-        if (variable.defined == skipping) variable.defined = ir::boolean(true);
-      }
-      return Symbol{};
-    };
-    branch(b.op(Op::Not, skipping), rest, skip);
+    branch(b.op(Op::Not, skipping), rest, [&] { return learn(true); });
     return;
   }
 }
@@ -152,12 +152,6 @@ void Lowering::update_variable(const ast::Stmt& stmt) {
   if (!old.is(Kind::Array)) {
     if (is_host_ && old.is(Kind::Vector) && old.has_other_name)
       fail("it updates `{}`, a short vector that has a second name", target.text);
-    const bool is_running_sum = is_host_ && (stmt.fn == Fn::Add || stmt.fn == Fn::Sub) &&
-                                old.is(Kind::Number) && !old.items[0].real.is_constant() &&
-                                b.kernel().values[old.items[0].real.id].is_argument;
-    if (is_running_sum && operand.is(Kind::Number))
-      return assign_variable(target,
-                             Symbol::of(accumulate(b, stmt.fn, old.items[0], operand.items[0], scalar_)));
     const Symbol result = binary(stmt.fn, stmt.may_be_matrix_product, old, operand);
     return assign_variable(target,
                            is_host_ && old.is(Kind::Vector) ? in_place(b, target, old, result) : result);

@@ -61,6 +61,10 @@ class RealArithmetic {
     if (const auto op = float_function(fn)) {
       return Element::of(b.op(*op, as_float(0), arguments_.size() > 1 ? as_float(1) : Value{}));
     }
+    // The remainder of a signed number is signed.
+    if ((fn == Fn::Mod || fn == Fn::Periodize) && is_unsigned(type_) &&
+        !is_unsigned(ir::register_type(arguments_[0].type)))
+      type_ = Type::I64;
     switch (fn) {
       case Fn::Real:
       case Fn::Conj: return arguments_[0];
@@ -80,6 +84,13 @@ class RealArithmetic {
 
  private:
   Value at(int i) { return b.convert(arguments_[i].real, type_); }
+  // Where order matters, a negative number beside an unsigned one must not wrap.
+  Value saturated(int i) { return is_unsigned(type_) ? convert(b, arguments_[i], type_).real : at(i); }
+  Value divisor() {
+    const Value value = arguments_[1].real;
+    if (is_unsigned(value.type)) return convert(b, arguments_[1], type_).real;
+    return is_unsigned(type_) ? b.convert(b.op(Op::Abs, b.convert(value, Type::I64)), type_) : at(1);
+  }
   Value as_float(int i) { return b.convert(arguments_[i].real, float_type_); }
   Value as_integer(int i) { return convert(b, arguments_[i], is_integer(type_) ? type_ : Type::I32).real; }
   Value number(double value) const { return ir::real(value, float_type_); }
@@ -111,13 +122,14 @@ class RealArithmetic {
       case Fn::Ceil: return whole ? at(0) : b.op(Op::Ceil, at(0));
       case Fn::Round: return whole ? at(0) : b.op(Op::Round, at(0));
       case Fn::Frac: return b.sub(as_float(0), b.op(Op::Floor, as_float(0)));
-      case Fn::Mod: return b.op(Op::Rem, at(0), at(1));
-      case Fn::Periodize: return periodize(at(0), b.op(Op::Abs, at(1)));
+      case Fn::Mod: return b.op(Op::Rem, at(0), divisor());
+      case Fn::Periodize: return periodize(at(0), b.op(Op::Abs, divisor()));
       case Fn::MirrorExt: return mirror(as_integer(0), as_integer(1));
-      case Fn::Min: return b.op(Op::Min, at(0), at(1));
-      case Fn::Max: return b.op(Op::Max, at(0), at(1));
+      case Fn::Min: return b.op(Op::Min, saturated(0), saturated(1));
+      case Fn::Max: return b.op(Op::Max, saturated(0), saturated(1));
       case Fn::Clamp:
-        return arguments_.size() == 2 ? clamp(at(0), ir::zero(type_), at(1)) : clamp(at(0), at(1), at(2));
+        return arguments_.size() == 2 ? clamp(saturated(0), ir::zero(type_), saturated(1))
+                                      : clamp(saturated(0), saturated(1), saturated(2));
       case Fn::Saturate: return clamp(as_float(0), number(0), number(1));
       case Fn::Lerp: return b.add(as_float(0), b.mul(b.sub(as_float(1), as_float(0)), as_float(2)));
       case Fn::IsNan: return b.op(Op::Ne, at(0), at(0));
@@ -131,10 +143,16 @@ class RealArithmetic {
     }
   }
 
-  // A negative int is less than any uint32.
+  // A negative number is less than any unsigned one.
   Value compare(Op op, int left, int right) {
-    const Type type = type_ == Type::U32 && arguments_[0].type != arguments_[1].type ? Type::I64 : type_;
-    return b.op(op, b.convert(arguments_[left].real, type), b.convert(arguments_[right].real, type));
+    const Value result = b.op(op, at(left), at(right));
+    if (!is_unsigned(type_)) return result;
+    const int other = arguments_[left].real.type == type_ ? right : left;
+    const Value value = arguments_[other].real;
+    if (is_unsigned(value.type)) return result;
+    const Value is_negative = b.op(Op::Lt, value, ir::zero(value.type));
+    const bool holds = other == left ? op != Op::Eq : op == Op::Ne;
+    return b.select(is_negative, ir::integer(holds, Type::Bool), result);
   }
 
   Value clamp(Value value, Value low, Value high) { return b.op(Op::Min, b.op(Op::Max, value, low), high); }

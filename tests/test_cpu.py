@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import ndimage
+from scipy import ndimage, special
 
 SCIPY_MODES = {
     "safe": "constant",
@@ -185,14 +185,17 @@ def test_strided_flipped_and_stretched_accesses(qc, channels):
         ("sin(v)", np.sin, -2e5, 2e5),
         ("cos(v)", np.cos, -7, 7),
         ("v ^ 2.5", lambda v: v**2.5, -1, 1e4),
+        ("v ^ 0.5", lambda v: np.power(v, np.full_like(v, 0.5)), -1, 1e4),
+        ("v ^ -0.5", lambda v: v**-0.5, -1, 1e4),
+        ("v ^ 1.5", lambda v: v**1.5, -1, 1e4),
         ("0.5 ^ v", lambda v: 0.5**v, -140, 160),
     ],
 )
 def test_vector_math_is_within_two_units_in_the_last_place(qc, formula, exact, low, high):
     random = np.random.default_rng(0)
     any_bits = random.integers(0, 2**32, 50_000, dtype=np.uint32).view(np.float32)
-    special = [0, -0.0, 1, 2, 1024, 1e-42, np.inf, -np.inf, np.nan]
-    x = np.concatenate([random.uniform(low, high, 100_000).astype(np.float32), any_bits, np.float32(special)])
+    edges = [0, -0.0, 1, 2, 1024, 1e-42, np.inf, -np.inf, np.nan]
+    x = np.concatenate([random.uniform(low, high, 100_000).astype(np.float32), any_bits, np.float32(edges)])
     np.save(qc.folder / "x.npy", x)
     qc.script(f"""
         x = load("x.npy")
@@ -206,3 +209,71 @@ def test_vector_math_is_within_two_units_in_the_last_place(qc, formula, exact, l
         np.testing.assert_array_equal(got[~finite], expected.astype(np.float32)[~finite])
         units = abs(got - expected)[finite] / np.spacing(abs(expected[finite]).astype(np.float32))
     assert units.max() <= 2
+
+
+def test_vector_mod_is_exact(qc):
+    random = np.random.default_rng(0)
+    any_bits = random.integers(0, 2**32, (2, 20_000), dtype=np.uint32).view(np.float32)
+    divisors = random.uniform(-9, 9, 50_000).astype(np.float32)
+    near_multiples = [divisors * random.integers(-(2**25), 2**25, 50_000), divisors]
+    small = [divisors * random.integers(-9, 9, 50_000), divisors]
+    edges = np.reshape(np.meshgrid(*[[0, -0.0, 3, -6, 1e-42, np.inf, -np.inf, np.nan]] * 2), (2, -1))
+    with np.errstate(all="ignore"):
+        x = np.hstack([any_bits, near_multiples, small, edges]).astype(np.float32)
+        expected = np.fmod(*x)
+    np.save(qc.folder / "x.npy", x)
+    qc.script('x = load("x.npy"); save("y.npy", mod(x[0, :], x[1, :]))')
+    got = np.load(qc.folder / "y.npy")
+    np.testing.assert_array_equal(got, expected)
+    np.testing.assert_array_equal(np.signbit(got[got == 0]), np.signbit(expected[got == 0]))
+
+
+@pytest.mark.parametrize("target", ["native", "sse4"])
+@pytest.mark.parametrize("element", [np.float32, np.float64])
+def test_other_functions_use_the_vector_library(qc, element, target):
+    functions = {"tan": np.tan, "asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "sinh": np.sinh}
+    functions |= {"cosh": np.cosh, "tanh": np.tanh, "erf": special.erf, "exp": np.exp, "log": np.log}
+    edges = [0, -0.0, 1, -1, np.inf, -np.inf, np.nan]
+    x = np.concatenate([edges, np.random.default_rng(0).uniform(-3, 3, 5000)]).astype(element)
+    np.save(qc.folder / "x.npy", x)
+    items = ", ".join(f"{function}(x[pos])" for function in functions)
+    name = "double" if element is np.float64 else "scalar"
+    (qc.folder / "all.q").write_text(f"""
+        x : vec[{name}] = load("x.npy")
+        y : mat[{name}] = mat[{name}](numel(x), 11)
+        parallel_do(numel(x), __kernel__ (pos:int) -> y[pos, 0..10] = [{items}, atan2(x[pos], x[pos] - 1)])
+        save("y.npy", y)
+    """)
+    qc("--device", "cpu", "--cpu-target", target, "all.q")
+    with np.errstate(all="ignore"):
+        expected = [*(function(x.astype(float)) for function in functions.values()), np.arctan2(x, x - 1.0)]
+    got = np.load(qc.folder / "y.npy").T
+    np.testing.assert_allclose(got, expected, rtol=5 * np.finfo(element).eps)
+    np.testing.assert_array_equal(got[:9, 0], np.array(expected)[:9, 0].astype(element))
+    assert "_ZGV" in qc("compile", "--target", "llvm", "--cpu-target", target, "-o", "-", "all.q").stdout
+
+
+def test_branches_that_store_to_one_pixel_share_the_store(qc):
+    x = np.random.default_rng(0).random((7, 53), dtype=np.float32)
+    np.save(qc.folder / "x.npy", x)
+    script = """
+        function [] = __kernel__ colour(x:mat, y:cube, pos:ivec2)
+            v = x[pos]
+            if v < 0.3
+                y[pos[0], pos[1], :] = [v, 0, 0]
+            elseif v < 0.6
+                y[pos[0], pos[1], :] = [0, v, 0]
+            else
+                y[pos[0], pos[1], 2] = 9
+                y[pos[0], pos[1], :] = [0, 1, v]
+            end
+        end
+        y = uninit(7, 53, 3)
+        parallel_do([7, 53], load("x.npy"), y, colour)
+        save("y.npy", y)
+    """
+    dump = qc.script(script, "--dump-ir", "--verify-ir").stderr
+    assert re.search(r"after merge-stores:\n(.*?)\nafter ", dump, re.S)[1].count("store @y") == 4
+    low, high = x < 0.3, x >= 0.6
+    expected = np.dstack([x * low, np.where(high, 1, x * ~low), x * high])
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), expected)

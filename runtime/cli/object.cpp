@@ -36,7 +36,7 @@ std::vector<NativeKernel> native_kernels(Kernels kernels, const Options& options
   for (const lower::StaticKernel& each : kernels) {
     NativeKernel& native = natives.emplace_back();
     native.plan = schedule::cpu::schedule(transform::Passes(options.tuning), each.kernel, target.vectors);
-    native.code = codegen::llvm::print(native.plan.kernel);
+    native.code = codegen::llvm::print(native.plan.kernel, target.library);
     const size_t hash =
         std::hash<std::string>()(target.processor.name + target.processor.features + native.code);
     native.symbol = names.take(fmt::format("qc_{}_{:016x}", each.kernel.name, hash));

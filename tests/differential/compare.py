@@ -9,7 +9,7 @@ from pathlib import Path
 from .arrays import PRELUDE
 
 OPTIONAL_PASSES = """normalise-loops unroll promote own-elements fold-channels interior histograms tables
-    privatise jam vectorise expand-math interchange scout""".split()
+    privatise jam vectorise expand-math interchange merge-stores scout""".split()
 STAGES = 7
 CPU_SCHEDULES = {
     "lanes": [1, 2, 4, 8, 16],

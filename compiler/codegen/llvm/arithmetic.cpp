@@ -1,4 +1,5 @@
 // Pure operations. Where LLVM leaves a case undefined and the IR does not, the case is selected away.
+#include <bit>
 #include <cctype>
 #include <cmath>
 #include <functional>
@@ -9,6 +10,8 @@ namespace qc::codegen::llvm {
 namespace {
 
 using ir::Op;
+
+constexpr unsigned shortest_library_vector = 16;
 
 class Expression {
  public:
@@ -112,13 +115,41 @@ class Expression {
         [&](const Operand& lane) { return lane_of(inst_.operands[0], lane_of(inst_.operands[1], lane)); });
   }
 
+  std::string library_name() const { return name() + (from_ == Type::F32 ? "f" : ""); }
+
+  // Calls the library on `count` lanes from `first` on, in as many parts as its vectors need.
+  Operand vector_call(int first, int count) {
+    const std::string type = type_text(from_, count);
+    const auto shuffle = [&](const Operand& x, const Operand& y, int from) {
+      return out.let(
+          type, fmt::format("shufflevector {}, {}, {}", x.typed(), y.typed(), ramp(count, from).typed()));
+    };
+    const size_t form = std::countr_zero(count * byte_size(from_) / shortest_library_vector);
+    if (form >= out.library.size()) {
+      const Operand low = vector_call(first, count / 2);
+      return shuffle(low, vector_call(first + count / 2, count / 2), 0);
+    }
+    std::vector<Operand> arguments;
+    for (const ir::Value& value : inst_.operands)
+      arguments.push_back(shuffle(operand(value), operand(value), first));
+    const std::string function = fmt::format("_ZGV{}N{}{}_{}", out.library[form], count,
+                                             std::string(arguments.size(), 'v'), library_name());
+    return out.let(type, out.call(type, function, arguments));
+  }
+
   std::string library_call() {
+    // Programs count on whole results from these, as in floor(log10(1000)), which vector forms may miss.
+    const Op op = inst_.op;
+    const bool must_be_exact =
+        op == Op::Exp2 || op == Op::Log2 || op == Op::Log10 || op == Op::Pow || op == Op::Hypot;
+    if (!must_be_exact && !out.library.empty() && lanes_ * byte_size(from_) / shortest_library_vector > 0)
+      return cast("bitcast", vector_call(0, lanes_), result_);
     const std::string element = type_text(from_);
     const auto call = [&](const Operand& lane) {
       std::vector<Operand> arguments;
       for (const ir::Value& value : inst_.operands)
         arguments.push_back(lanes_ == 1 ? operand(value) : lane_of(value, lane));
-      return out.call(element, name() + (from_ == Type::F32 ? "f" : ""), arguments);
+      return out.call(element, library_name(), arguments);
     };
     return lanes_ == 1 ? call({})
                        : from_lanes([&](const Operand& lane) { return out.let(element, call(lane)); });

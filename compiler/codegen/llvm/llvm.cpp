@@ -14,7 +14,7 @@ constexpr int64_t longest_unwatched = 1 << 12;
 
 class Printer {
  public:
-  explicit Printer(const ir::Kernel& kernel) : out(kernel) {}
+  Printer(const ir::Kernel& kernel, VectorLibrary library) : out(kernel, library) {}
 
   std::string module() {
     prologue();
@@ -192,6 +192,8 @@ class Printer {
 
 }  // namespace
 
-std::string print(const ir::Kernel& kernel) { return Printer(kernel).module(); }
+std::string print(const ir::Kernel& kernel, VectorLibrary library) {
+  return Printer(kernel, library).module();
+}
 
 }  // namespace qc::codegen::llvm

@@ -22,6 +22,10 @@ struct Hooks {
 
 using Entry = void(const int64_t* params, void* const* buffers, Hooks* hooks);
 
-std::string print(const ir::Kernel& kernel);
+// The letters in the names of the C library's functions on vectors of 16, 32, ... bytes, as far as it has
+// them.
+using VectorLibrary = std::string_view;
+
+std::string print(const ir::Kernel& kernel, VectorLibrary library);
 
 }  // namespace qc::codegen::llvm

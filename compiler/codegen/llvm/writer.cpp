@@ -37,9 +37,9 @@ Operand splat(ir::Value constant, int lanes) {
   return operand(constant);
 }
 
-Operand ramp(int lanes) {
+Operand ramp(int lanes, int first) {
   std::string items;
-  for (int lane = 0; lane < lanes; ++lane) items += fmt::format("{}i32 {}", lane ? ", " : "", lane);
+  for (int lane = 0; lane < lanes; ++lane) items += fmt::format("{}i32 {}", lane ? ", " : "", first + lane);
   return {type_text(Type::I32, lanes), "<" + items + ">"};
 }
 

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "compiler/ir/ir.h"
+#include "compiler/codegen/llvm/llvm.h"
 
 namespace qc::codegen::llvm {
 
@@ -21,13 +21,13 @@ std::string type_text(Type type, int lanes = 1);
 std::string type_suffix(Type type, int lanes);
 Operand operand(ir::Value value);
 Operand splat(ir::Value constant, int lanes);
-// <i32 0, i32 1, ...>
-Operand ramp(int lanes);
+// <i32 first, i32 first+1, ...>
+Operand ramp(int lanes, int first = 0);
 
 // Collects the text of one function, and the declarations that it needs.
 class Writer {
  public:
-  explicit Writer(const ir::Kernel& kernel) : kernel(kernel) {}
+  Writer(const ir::Kernel& kernel, VectorLibrary library) : kernel(kernel), library(library) {}
 
   template <class... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) {
@@ -41,6 +41,7 @@ class Writer {
   void place(const std::string& label) { body += label + ":\n"; }
 
   const ir::Kernel& kernel;
+  const VectorLibrary library;
   std::string body;
   std::set<std::string> declarations;
 

@@ -46,6 +46,12 @@ class Math {
         b.both(b.both(b.op(Op::Le, like(x, 0), x), less(x, HUGE_VAL)), less(b.op(Op::Abs, y), HUGE_VAL));
     const Value has_plain_zero = b.op(Op::Or, b.op(Op::Lt, like(x, 0), x), b.op(Op::Lt, like(y, 0), y));
     return where(b.both(is_plain, has_plain_zero), Op::Pow, x, y, [&] {
+      const double power = y.is_constant() ? y.number().real : 0;
+      if (std::abs(power) == 0.5 || power == 1.5) {
+        const Value base = b.op(Op::Abs, x);
+        const Value root = b.op(Op::Sqrt, base);
+        return power < 0 ? b.op(Op::Div, like(x, 1), root) : power < 1 ? root : b.mul(base, root);
+      }
       const auto [exponent, log_mantissa] = split_log(x, Type::F64);
       const Value log2 = b.add(exponent, b.mul(log_mantissa, like(exponent, std::numbers::log2e)));
       return b.select(b.op(Op::Eq, x, like(x, 0)), like(x, 0), exp2(b.mul(log2, b.convert(y, Type::F64))));
@@ -69,6 +75,18 @@ class Math {
       };
       const Value magnitude = b.select(has_bit(1), cos, sin);
       return b.select(has_bit(2), b.op(Op::Neg, magnitude), magnitude);
+    });
+  }
+
+  // Exact: in float64 a quotient this small cannot round up to a whole number, and no later step rounds.
+  Value remainder(Value x, Value y) {
+    const Value dividend = b.convert(b.op(Op::Abs, x), Type::F64);
+    const Value divisor = b.convert(b.op(Op::Abs, y), Type::F64);
+    const Value quotient = b.op(Op::Div, dividend, divisor);
+    return where(b.both(less(quotient, 0x1p24), less(divisor, HUGE_VAL)), Op::Rem, x, y, [&] {
+      const Value rest = b.convert(b.sub(dividend, b.mul(b.op(Op::Floor, quotient), divisor)), Type::F32);
+      const Value sign = b.op(Op::And, b.bitcast(x, Type::I32), integer(INT32_MIN));
+      return b.bitcast(b.op(Op::Or, b.bitcast(rest, Type::I32), sign), Type::F32);
     });
   }
 
@@ -142,9 +160,13 @@ class Math {
 
 }  // namespace
 
+bool is_expandable(const Inst& inst) {
+  return (is_transcendental(inst.op) || inst.op == Op::Rem) && inst.result().type == Type::F32;
+}
+
 Kernel expand_math(const Kernel& kernel) {
   return rewrite(kernel, [](Rewriter& r, const Inst& inst) -> Values {
-    if (!is_transcendental(inst.op) || inst.result().type != Type::F32) return r.copy(inst);
+    if (!is_expandable(inst)) return r.copy(inst);
     Math math(r.b);
     const Value x = r[inst.operands[0]];
     switch (inst.op) {
@@ -153,6 +175,7 @@ Kernel expand_math(const Kernel& kernel) {
       case Op::Log:
       case Op::Log2: return {math.log(x, inst.op == Op::Log2)};
       case Op::Pow: return {math.pow(x, r[inst.operands[1]])};
+      case Op::Rem: return {math.remainder(x, r[inst.operands[1]])};
       case Op::Sin:
       case Op::Cos: return {math.sine(inst.op, x)};
       default: return r.copy(inst);

@@ -14,6 +14,7 @@
 #include "compiler/transform/channels.h"
 #include "compiler/transform/interchange.h"
 #include "compiler/transform/interior.h"
+#include "compiler/transform/merge_stores.h"
 #include "compiler/transform/unroll.h"
 
 namespace qc::schedule::cpu {
@@ -41,8 +42,10 @@ std::string describe(const Plan& plan, bool is_folded, bool is_split) {
 Plan schedule(const transform::Passes& passes, const Kernel& source, const Target& target) {
   Plan plan{.block = source.block};
   Kernel kernel = transform::optimise(passes, source);
-  if (!kernel.ordered)
+  if (!kernel.ordered) {
     kernel = passes.run_optional("interchange", std::move(kernel), transform::walk_rows_first);
+    kernel = passes.run_optional("merge-stores", std::move(kernel), transform::merge_stores);
+  }
   bool is_folded = false;
   kernel = passes.run_optional("fold-channels", std::move(kernel), [&](const Kernel& k) {
     std::optional<Kernel> folded = transform::fold_channels(k);
@@ -83,8 +86,7 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
   // The kernel is large by now, and every run pays for each pass, cached code or not.
   const auto has = [&](const auto& predicate) { return ir::contains(kernel.body, predicate); };
   if (plan.tile.lanes > 1) {
-    if (has([](const ir::Inst& inst) { return ir::is_transcendental(inst.op); }))
-      kernel = passes.run_optional("expand-math", std::move(kernel), expand_math);
+    if (has(is_expandable)) kernel = passes.run_optional("expand-math", std::move(kernel), expand_math);
     kernel = passes.run("vectorise", kernel, vectorise);
     if (has([](const ir::Inst& inst) { return inst.op == ir::Op::Store && inst.access.stride > 1; }))
       kernel = passes.run_optional("interleave", std::move(kernel), interleave_stores);

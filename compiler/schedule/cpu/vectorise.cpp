@@ -110,7 +110,7 @@ class Vectoriser : public Rewriter {
     }
   }
 
-  // Roughly how far apart the lanes of an integer lie.
+  // Roughly how far apart the lanes of a number lie.
   double spread(Value value) const {
     if (const std::optional<Affine> line = affine(value))
       return std::abs(static_cast<double>(line->stride)) * (width_ - 1);
@@ -118,18 +118,26 @@ class Vectoriser : public Rewriter {
   }
 
   double spread_of(const Inst& inst) const {
-    if (inst.operands.size() != 2 || !is_integer(inst.operands[0].type)) return HUGE_VAL;
-    const double first = spread(inst.operands[0]);
-    if (inst.op == Op::Add || inst.op == Op::Sub) return first + spread(inst.operands[1]);
-    if (inst.op == Op::Min || inst.op == Op::Max) return std::max(first, spread(inst.operands[1]));
-    const double factor =
-        inst.operands[1].is_constant() ? std::abs(inst.operands[1].number().as_double()) : 0;
+    const Op op = inst.op;
+    if (inst.operands.empty() || inst.operands.size() > 2) return HUGE_VAL;
+    const Value x = inst.operands.front();
+    const Value y = inst.operands.back();
+    if (op == Op::Convert || op == Op::Floor || op == Op::Ceil || op == Op::Round) return spread(x);
+    if (op == Op::Add || op == Op::Sub) return spread(x) + spread(y);
+    if (op == Op::Min || op == Op::Max) return std::max(spread(x), spread(y));
+    if (!y.is_constant()) {
+      // An unknown float factor is taken for a modest zoom, an unknown integer for the length of a row.
+      const bool zooms =
+          is_float(x.type) && (op == Op::Mul ? varies_(x) != varies_(y) : op == Op::Div && !varies_(y));
+      return zooms ? spread(x) + spread(y) : HUGE_VAL;
+    }
+    const double factor = std::abs(y.number().as_double());
     if (factor == 0) return HUGE_VAL;
-    return inst.op == Op::Mul   ? first * factor
-           : inst.op == Op::Div ? first / factor
-           : inst.op == Op::Shr ? first / std::exp2(factor)
-           : inst.op == Op::Rem ? factor
-                                : HUGE_VAL;
+    return op == Op::Mul   ? spread(x) * factor
+           : op == Op::Div ? spread(x) / factor
+           : op == Op::Shr ? spread(x) / std::exp2(factor)
+           : op == Op::Rem ? factor
+                           : HUGE_VAL;
   }
 
   Values uniform_branch(const Inst& inst) {

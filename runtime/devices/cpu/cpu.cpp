@@ -28,7 +28,7 @@ class CpuDevice : public Device {
     if (!target_->runs_here)
       fail("this processor cannot run code for the CPU target `{}`", tuning_.cpu_target);
     schedule::cpu::Plan plan = plan_for(kernel, tuning_, *target_);
-    std::string text = codegen::llvm::print(plan.kernel);
+    std::string text = codegen::llvm::print(plan.kernel, target_->library);
     const auto start = std::chrono::steady_clock::now();
     try {
       std::shared_ptr<void> entry =
@@ -64,8 +64,8 @@ std::unique_ptr<Device> make_cpu_device(const Options& options) {
 }
 
 std::string cpu_code(const ir::Kernel& kernel, const Options& options) {
-  return codegen::llvm::print(
-      plan_for(kernel, options.tuning, cpu::find_target(options.tuning.cpu_target)).kernel);
+  const cpu::Target target = cpu::find_target(options.tuning.cpu_target);
+  return codegen::llvm::print(plan_for(kernel, options.tuning, target).kernel, target.library);
 }
 
 }  // namespace qc

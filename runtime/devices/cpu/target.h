@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/codegen/llvm/llvm.h"
 #include "compiler/schedule/cpu/schedule.h"
 #include "runtime/devices/cpu/jit.h"
 
@@ -8,6 +9,7 @@ namespace qc::cpu {
 struct Target {
   Processor processor;
   schedule::cpu::Target vectors;
+  codegen::llvm::VectorLibrary library;
   bool runs_here = true;
 };
 

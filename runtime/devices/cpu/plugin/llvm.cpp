@@ -74,6 +74,12 @@ class OrcJit : public Jit {
     check(LLVMOrcCreateDynamicLibrarySearchGeneratorForProcess(&process, LLVMOrcLLJITGetGlobalPrefix(jit_),
                                                                nullptr, nullptr));
     LLVMOrcJITDylibAddGenerator(library, process);
+    if (object.find("_ZGV") != std::string::npos) {
+      LLVMOrcDefinitionGeneratorRef vector_math = nullptr;
+      check(LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(
+          &vector_math, "libmvec.so.1", LLVMOrcLLJITGetGlobalPrefix(jit_), nullptr, nullptr));
+      LLVMOrcJITDylibAddGenerator(library, vector_math);
+    }
     check(LLVMOrcLLJITAddObjectFile(jit_, library, buffer_of(object)));
 
     // With no other threads in the session, the answer comes before the call returns.

@@ -70,6 +70,14 @@ int choose_lanes(const Kernel& kernel, const Target& target) {
   return target.vector_bytes / element_bytes * (waits ? 2 : 1);
 }
 
+bool converts_loads(const Kernel& kernel) {
+  const Dependence varies = Dependence::on_position(kernel);
+  return contains(kernel.body, [&](const Inst& inst) {
+    return inst.op == Op::Convert && is_float(inst.result().type) && varies(inst.result()) &&
+           kernel.definition(inst.operands[0], Op::Load);
+  });
+}
+
 // The most values that a loop carries for each position.
 int carried_values(const Kernel& kernel) {
   const Dependence varies = Dependence::on_position(kernel);
@@ -301,14 +309,17 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, int pa
   const bool is_heavy = contains(
       interior.body, [](const Inst& inst) { return is_transcendental(inst.op) || inst.op == Op::Sqrt; });
   const bool shares_rows = transform::has_row_reuse(interior);
-  // A square of sums, a weight for each of its rows and one loaded value fit the registers.
-  const int square = static_cast<int>(std::sqrt(target.registers)) - 1;
+  // A square of sums, a weight for each of its rows and one loaded value fit the registers. Converting that
+  // value takes a register and time, which several rows must share.
+  const bool converts = converts_loads(interior);
+  const int square = converts ? 4 : static_cast<int>(std::sqrt(target.registers)) - 1;
+  const int registers = target.registers - spare_registers - (converts ? 2 : 0);
   // Without loops a kernel is bound by memory, and more than two rows only crowd the cache's sets.
   const int stencil_rows = !shares_rows || is_heavy ? 1 : carried == 0 ? 2 : square;
   const int rows = std::max(stencil_rows, tile.patch > 0 ? rows_in_a_patch : 1);
   int64_t count = is_heavy       ? 2
                   : carried == 0 ? rows
-                                 : std::clamp((target.registers - spare_registers) / carried, 1, 16);
+                                 : std::clamp(registers / carried, 1, 16);
   count = std::min(
       count, code_budget / (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
   // Without vectors, a few positions at once spread the cost of the loop around a short body.

@@ -35,6 +35,10 @@ class Qc:
         return self("--device", device, *flags, "script.q", **options)
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "unsanitized: limits memory, which ASan cannot bear, or makes a cycle")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["QC_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))

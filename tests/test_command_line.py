@@ -131,6 +131,7 @@ def test_a_full_stdout_is_an_error():
     assert (run.returncode, "cannot write to standard output" in run.stderr) == (1, True)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     "code", ["x = ones(40000, 40000)", 's = "a"; while true; s = s + s; end', "c = cell(100000000)"]
 )

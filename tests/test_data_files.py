@@ -183,7 +183,6 @@ def test_load_and_save_name_the_cause(qc):
         'load(".")': "Is a directory",
         'save("a.txt", 1)': "must be .npy or .mat",
         'save("none/a.npy", 1)': "No such file",
-        'o = object(); o.o = o; save("a.mat", o)': "in a circle",
     }
     for script, cause in causes.items():
         assert cause in qc("-e", script, status=1).stderr

@@ -30,7 +30,8 @@ def where(image, colour):
 def on_terminal(script, folder, **env):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
-    env = {"TERM": "xterm-256color"} | env
+    sanitizers = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+    env = {"TERM": "xterm-256color"} | sanitizers | env
     with subprocess.Popen([QC, "-e", script], cwd=folder, env=env, stdout=theirs, stderr=theirs) as run:
         os.close(theirs)
         screen = b""

@@ -301,8 +301,11 @@ def test_formats_agree_with_c(qc):
     assert qc.script("\n".join(calls)).stdout.splitlines() == [text % values for text, values in cases]
 
 
-def test_a_cell_that_holds_itself_prints(qc):
+@pytest.mark.unsanitized
+def test_values_that_hold_themselves(qc):
     assert qc.script("c = `1, 2'; c[1] = c; print c").stdout == "`1,...'\n"
+    assert "holds itself" in qc.script("c = cell(1); c[0] = c; copy(c)", status=1).stderr
+    assert "in a circle" in qc.script('o = object(); o.o = o; save("a.mat", o)', status=1).stderr
 
 
 BAD_CALLS = {
@@ -340,7 +343,6 @@ BAD_CALLS = {
     "svd([[nan, 1], [1, 1]])": "NaN",
     "symeig([[1, 2], [3, 4]])": "symmetric",
     "ones(2, 3) * ones(2, 3)": "[2,3] and [2,3]",
-    "c = cell(1); c[0] = c; copy(c)": "holds itself",
     "toc()": "`tic`",
     'assert([1, 0], "at %d", 1)': "assertion failed: at 1",
     'help("zeroes")': "no function `zeroes`",

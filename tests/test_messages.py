@@ -218,6 +218,7 @@ def test_a_failed_run_reports_the_other_faults_too(qc):
     assert (run.stdout, error_lines(run)) == ("first\n", [2, 3])
 
 
+@pytest.mark.unsanitized
 def test_a_long_table_of_numbers_fits_in_little_memory(qc):
     def limit():
         resource.setrlimit(resource.RLIMIT_DATA, (900 << 20, 900 << 20))  # 256 MiB of it is the stack.

@@ -4,7 +4,6 @@
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 #include <pthread.h>
-
 #include <sched.h>
 
 #include <atomic>
@@ -17,12 +16,8 @@ namespace {
 // TBB's threads do not follow a fork, and may have held its locks.
 bool has_lost_threads = false;
 
-}  // namespace
-
-namespace {
-
 // Linux may wake a worker on its caller's core, and leave both there for a second while another core idles.
-void leave_core(int core) {
+[[maybe_unused]] void leave_core(int core) {
   cpu_set_t allowed;
   if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
   cpu_set_t others = allowed;

@@ -253,6 +253,22 @@ def test_other_functions_use_the_vector_library(qc, element, target):
     assert "_ZGV" in qc("compile", "--target", "llvm", "--cpu-target", target, "-o", "-", "all.q").stdout
 
 
+@pytest.mark.parametrize("flags", [[], ["--double"], ["--cpu-target", "sse4"]])
+def test_diagonals_and_powers_of_ten_fall_in_their_own_bins(qc, flags):
+    script = """
+        y = zeros(100, 4)
+        function [] = __kernel__ bins(pos:int)
+            k = pos + 1
+            y[pos, 0..2] = floor([atan2(k, k), atan2(-k, k), atan2(k, 0)] / (pi / 4))
+            y[pos, 3] = floor(log10(10 ^ mod(pos, 10)))
+        end
+        parallel_do(100, bins)
+        save("y.npy", y)
+    """
+    qc.script(script, *flags)
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), [[1, -1, 2, i % 10] for i in range(100)])
+
+
 def test_branches_that_store_to_one_pixel_share_the_store(qc):
     x = np.random.default_rng(0).random((7, 53), dtype=np.float32)
     np.save(qc.folder / "x.npy", x)

@@ -1,4 +1,5 @@
 // Pure operations. Where LLVM leaves a case undefined and the IR does not, the case is selected away.
+#include <algorithm>
 #include <bit>
 #include <cctype>
 #include <cmath>
@@ -11,7 +12,7 @@ namespace {
 
 using ir::Op;
 
-constexpr unsigned shortest_library_vector = 16;
+constexpr int shortest_library_vector = 16;
 
 class Expression {
  public:
@@ -115,41 +116,53 @@ class Expression {
         [&](const Operand& lane) { return lane_of(inst_.operands[0], lane_of(inst_.operands[1], lane)); });
   }
 
-  std::string library_name() const { return name() + (from_ == Type::F32 ? "f" : ""); }
+  std::string library_name(Type type) const { return name() + (type == Type::F32 ? "f" : ""); }
 
   // Calls the library on `count` lanes from `first` on, in as many parts as its vectors need.
-  Operand vector_call(int first, int count) {
-    const std::string type = type_text(from_, count);
+  Operand vector_call(Type element, const std::vector<Operand>& arguments, int first, int count) {
+    const std::string type = type_text(element, count);
     const auto shuffle = [&](const Operand& x, const Operand& y, int from) {
       return out.let(
           type, fmt::format("shufflevector {}, {}, {}", x.typed(), y.typed(), ramp(count, from).typed()));
     };
-    const size_t form = std::countr_zero(count * byte_size(from_) / shortest_library_vector);
+    const size_t form = std::countr_zero<unsigned>(count * byte_size(element) / shortest_library_vector);
     if (form >= out.library.size()) {
-      const Operand low = vector_call(first, count / 2);
-      return shuffle(low, vector_call(first + count / 2, count / 2), 0);
+      const Operand low = vector_call(element, arguments, first, count / 2);
+      return shuffle(low, vector_call(element, arguments, first + count / 2, count / 2), 0);
     }
-    std::vector<Operand> arguments;
-    for (const ir::Value& value : inst_.operands)
-      arguments.push_back(shuffle(operand(value), operand(value), first));
+    std::vector<Operand> parts = arguments;
+    for (Operand& part : parts) part = shuffle(part, part, first);
     const std::string function = fmt::format("_ZGV{}N{}{}_{}", out.library[form], count,
-                                             std::string(arguments.size(), 'v'), library_name());
-    return out.let(type, out.call(type, function, arguments));
+                                             std::string(parts.size(), 'v'), library_name(element));
+    return out.let(type, out.call(type, function, parts));
   }
 
+  // Programs count on floor(log10(1000)) and on atan2(k, k) being pi/4, which vector forms miss in the last
+  // place. So floats take such functions in double, and doubles take those with whole results lane by lane.
   std::string library_call() {
-    // Programs count on whole results from these, as in floor(log10(1000)), which vector forms may miss.
-    const Op op = inst_.op;
-    const bool must_be_exact =
-        op == Op::Exp2 || op == Op::Log2 || op == Op::Log10 || op == Op::Pow || op == Op::Hypot;
-    if (!must_be_exact && !out.library.empty() && lanes_ * byte_size(from_) / shortest_library_vector > 0)
-      return cast("bitcast", vector_call(0, lanes_), result_);
+    const auto is_among = [&](std::initializer_list<Op> ops) {
+      return std::ranges::count(ops, inst_.op) > 0;
+    };
+    const Type element = is_among({Op::Sinh, Op::Cosh, Op::Tanh, Op::Erf}) ? from_ : Type::F64;
+    if (out.library.empty() || lanes_ * byte_size(element) < shortest_library_vector ||
+        (from_ == Type::F64 && is_among({Op::Exp2, Op::Log2, Op::Log10, Op::Pow, Op::Hypot})))
+      return call_for_each_lane();
+    const bool widens = element != from_;
+    const std::string type = type_text(element, lanes_);
+    std::vector<Operand> arguments;
+    arguments.reserve(inst_.operands.size());
+    for (const ir::Value& value : inst_.operands)
+      arguments.push_back(widens ? out.let(type, cast("fpext", operand(value), type)) : operand(value));
+    return cast(widens ? "fptrunc" : "bitcast", vector_call(element, arguments, 0, lanes_), result_);
+  }
+
+  std::string call_for_each_lane() {
     const std::string element = type_text(from_);
     const auto call = [&](const Operand& lane) {
       std::vector<Operand> arguments;
       for (const ir::Value& value : inst_.operands)
         arguments.push_back(lanes_ == 1 ? operand(value) : lane_of(value, lane));
-      return out.call(element, library_name(), arguments);
+      return out.call(element, library_name(from_), arguments);
     };
     return lanes_ == 1 ? call({})
                        : from_lanes([&](const Operand& lane) { return out.let(element, call(lane)); });

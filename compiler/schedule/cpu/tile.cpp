@@ -317,9 +317,7 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, int pa
   // Without loops a kernel is bound by memory, and more than two rows only crowd the cache's sets.
   const int stencil_rows = !shares_rows || is_heavy ? 1 : carried == 0 ? 2 : square;
   const int rows = std::max(stencil_rows, tile.patch > 0 ? rows_in_a_patch : 1);
-  int64_t count = is_heavy       ? 2
-                  : carried == 0 ? rows
-                                 : std::clamp(registers / carried, 1, 16);
+  int64_t count = is_heavy ? 2 : carried == 0 ? rows : std::clamp(registers / carried, 1, 16);
   count = std::min(
       count, code_budget / (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
   // Without vectors, a few positions at once spread the cost of the loop around a short body.

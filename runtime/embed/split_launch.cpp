@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/neutral.h"
 #include "compiler/lower/kernel.h"
 #include "compiler/lower/specialise.h"
 #include "runtime/launch/prepare.h"
@@ -34,11 +35,10 @@ std::optional<SplitLaunch::Box> touched_box(const Reach& reach, const Shape& sha
   return box;
 }
 
-void fill_with_identity(Array& array, ir::Op combine) {
+void fill_with_neutral(Array& array, ir::Op combine) {
   const Type type = real_type(array.type());
   std::byte* const bytes = array.write();
-  for (size_t at = 0; at < array.bytes(); at += byte_size(type))
-    ir::identity(combine, type).store(bytes + at);
+  for (size_t at = 0; at < array.bytes(); at += byte_size(type)) ir::neutral(combine, type).store(bytes + at);
 }
 
 }  // namespace
@@ -196,7 +196,7 @@ std::vector<Number> SplitLaunch::run(const Box& box, std::span<const Value> arra
     take(buffer_of(large_[i].array), shape);
   }
   for (const auto& [buffer, combine] : updated_)
-    fill_with_identity(take(buffer, buffers[buffer]->shape()), combine);
+    fill_with_neutral(take(buffer, buffers[buffer]->shape()), combine);
 
   std::vector<Number> outputs;
   for (const ir::Output& output : lowered_.kernel.outputs)

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "compiler/codegen/llvm/llvm.h"
+#include "compiler/ir/neutral.h"
 #include "runtime/core/console.h"
 #include "runtime/devices/cpu/chunks.h"
 #include "runtime/devices/sites.h"
@@ -137,7 +138,7 @@ class CpuExecutable : public RowExecutable {
       const Type type = kernel.buffers[buffer].type;
       Array& copy = *tables.histograms.emplace_back(
           std::make_unique<Array>(type, Shape{kernel.buffers[buffer].constant_count().value_or(0)}));
-      const Number neutral = ir::identity(op, type);
+      const Number neutral = ir::neutral(op, type);
       std::byte* bytes = copy.write();
       for (size_t at = 0; at < copy.bytes(); at += byte_size(type)) neutral.store(bytes + at);
       tables.buffers[buffer] = bytes;

@@ -35,12 +35,6 @@ std::optional<SplitLaunch::Box> touched_box(const Reach& reach, const Shape& sha
   return box;
 }
 
-void fill_with_neutral(Array& array, ir::Op combine) {
-  const Type type = real_type(array.type());
-  std::byte* const bytes = array.write();
-  for (size_t at = 0; at < array.bytes(); at += byte_size(type)) ir::neutral(combine, type).store(bytes + at);
-}
-
 }  // namespace
 
 SplitLaunch::SplitLaunch(Session& session, const Grid& grid, const std::vector<int>& cut_dimensions,
@@ -195,8 +189,10 @@ std::vector<Number> SplitLaunch::run(const Box& box, std::span<const Value> arra
     }
     take(buffer_of(large_[i].array), shape);
   }
-  for (const auto& [buffer, combine] : updated_)
-    fill_with_neutral(take(buffer, buffers[buffer]->shape()), combine);
+  for (const auto& [buffer, combine] : updated_) {
+    Array& part = take(buffer, buffers[buffer]->shape());
+    ir::fill_with_neutral({part.write(), part.bytes()}, combine, real_type(part.type()));
+  }
 
   std::vector<Number> outputs;
   for (const ir::Output& output : lowered_.kernel.outputs)

@@ -138,9 +138,8 @@ class CpuExecutable : public RowExecutable {
       const Type type = kernel.buffers[buffer].type;
       Array& copy = *tables.histograms.emplace_back(
           std::make_unique<Array>(type, Shape{kernel.buffers[buffer].constant_count().value_or(0)}));
-      const Number neutral = ir::neutral(op, type);
       std::byte* bytes = copy.write();
-      for (size_t at = 0; at < copy.bytes(); at += byte_size(type)) neutral.store(bytes + at);
+      ir::fill_with_neutral({bytes, copy.bytes()}, op, type);
       tables.buffers[buffer] = bytes;
     }
   }

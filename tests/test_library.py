@@ -304,7 +304,9 @@ def test_formats_agree_with_c(qc):
 @pytest.mark.unsanitized
 def test_values_that_hold_themselves(qc):
     assert qc.script("c = `1, 2'; c[1] = c; print c").stdout == "`1,...'\n"
-    assert "holds itself" in qc.script("c = cell(1); c[0] = c; copy(c)", status=1).stderr
+    first_line = qc.script("\nc = cell(1); c[0] = c; copy(c)\n", status=1).stderr.splitlines()[0]
+    assert first_line.startswith("script.q:2:")
+    assert "holds itself" in first_line
     assert "in a circle" in qc.script('o = object(); o.o = o; save("a.mat", o)', status=1).stderr
 
 

@@ -47,6 +47,7 @@ Array::Array(Type type, const Shape& shape, std::shared_ptr<std::byte> data) : A
 Array& Array::operator=(Array&& other) noexcept {
   widens = other.widens;
   is_lent = other.is_lent;
+  was_written = was_written || other.was_written;
   type_ = other.type_;
   shape_ = other.shape_;
   host_ = std::move(other.host_);
@@ -64,9 +65,13 @@ void Array::refuse_write() const {
               "pass a copy");
 }
 
+void Array::reserve() {
+  if (!host_) host_ = allocate_host(bytes());
+}
+
 const std::byte* Array::fetch() {
   settle();
-  if (!host_) host_ = allocate_host(bytes());
+  reserve();
   if (!host_is_current_) download(*device_, host_.get(), 0, bytes());
   host_is_current_ = true;
   return host_.get();
@@ -81,7 +86,7 @@ bool Array::part_is_cheaper(size_t part_bytes) {
 const std::byte* Array::read(int64_t first, int64_t count) {
   const size_t size = byte_size(type_);
   if (host_is_current_ || !part_is_cheaper(count * size)) return read();
-  if (!host_) host_ = allocate_host(bytes());
+  reserve();
   if (count > 0) download(*device_, host_.get(), first * size, count * size);
   return host_.get();
 }
@@ -97,7 +102,7 @@ void Array::set(int64_t offset, const Number& number) {
   note_write();
   const size_t size = byte_size(type_);
   if (!device_is_current_ || !part_is_cheaper(size)) return number.store(write() + offset * size);
-  if (!host_) host_ = allocate_host(bytes());
+  reserve();
   number.store(host_.get() + offset * size);
   upload(*device_, host_.get(), offset * size, size);
 }

@@ -41,8 +41,10 @@ class Array {
   int rank() const { return shape_.rank; }
   int64_t count() const { return shape_.count(); }
   size_t bytes() const { return count() * byte_size(type_); }
-  // Nothing has used the elements yet.
-  bool is_blank() const { return !host_ && !device_; }
+  // Nothing has written the elements yet.
+  bool is_blank() const { return !was_written && !is_lent; }
+  // Takes the host's memory now, so that a lack of it shows here and not at the first use.
+  void reserve();
 
   // The elements on the host, brought up to date. write() makes the device's copy stale.
   const std::byte* read() { return host_is_current_ && host_ && !pending ? host_.get() : fetch(); }
@@ -77,6 +79,9 @@ class Array {
 
   // Work that uses this array, and is finished before anything else may.
   PendingWork* pending = nullptr;
+  void settle() const {
+    if (pending) pending->finish();
+  }
 
   // For the memory that an embedding program lends.
   bool is_lent = false;
@@ -84,9 +89,6 @@ class Array {
   bool was_written = false;
 
  private:
-  void settle() const {
-    if (pending) pending->finish();
-  }
   void note_write() {
     settle();
     if (is_read_only) refuse_write();

@@ -23,11 +23,20 @@ class Executable {
  public:
   virtual ~Executable() = default;
   // May return before the work is done, unless the kernel has outputs or sites. Throws the Error of a Fault.
-  virtual void run(const LaunchArguments& arguments) = 0;
+  // Launches that were put off run first, so that none starts from inside another.
+  void run(const LaunchArguments& arguments) {
+    for (const Array* array : arguments.buffers) {
+      if (array) array->settle();
+    }
+    launch(arguments);
+  }
   // For --explain: what the schedule does.
   virtual std::string summary() const = 0;
   // The generated text.
   virtual std::string code() const = 0;
+
+ private:
+  virtual void launch(const LaunchArguments& arguments) = 0;
 };
 
 class Device {

@@ -33,6 +33,9 @@ bool LaunchQueue::push(const lower::Lowered& lowered, Executable& executable, St
   RowLaunch launch{lowered.kernel, dynamic_cast<cpu::RowExecutable&>(executable), plan, binding.params};
   for (int input : lowered.buffer_inputs)
     launch.buffers.push_back(input < 0 ? nullptr : std::get<ArrayPtr>(*binding.inputs[input]));
+  for (Array* array : binding.buffers) {
+    if (array) array->reserve();
+  }
   launches_.push_back(std::move(launch));
   mark(this);
   while (launches_.size() > most_waiting) run_oldest();

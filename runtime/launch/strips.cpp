@@ -6,6 +6,7 @@
 #include "compiler/analysis/reach.h"
 #include "runtime/core/console.h"
 #include "runtime/core/host_memory.h"
+#include "compiler/support/error.h"
 
 namespace qc {
 namespace {
@@ -145,7 +146,12 @@ bool run_by_strips(const RowLaunch& producer, const RowLaunch& consumer) {
   int64_t slot_rows = 0;
   for (const Strip& strip : strips) slot_rows = std::max(slot_rows, length(strip.produced));
   const int64_t slot_bytes = (slot_rows * row_bytes / 4096 + 2) * 4096;
-  const std::shared_ptr<std::byte> scratch = allocate_host(between.bytes() + workers.count() * slot_bytes);
+  std::shared_ptr<std::byte> scratch;
+  try {
+    scratch = allocate_host(between.bytes() + workers.count() * slot_bytes);
+  } catch (const Error&) {
+    return false;  // One after the other, they need only the memory that they have.
+  }
   const std::vector<void*> producer_buffers = addresses(producer, *product);
   const std::vector<void*> consumer_buffers = addresses(consumer, *source);
   workers.run(std::ssize(strips), [&](int64_t index, int worker) {

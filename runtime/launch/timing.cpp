@@ -13,7 +13,7 @@ class TimedExecutable : public Executable {
     executable_ = device.compile(kernel);
   }
 
-  void run(const LaunchArguments& arguments) override {
+  void launch(const LaunchArguments& arguments) override {
     size_t bytes = 0;
     for (size_t i = 0; i < interface_.buffers.size(); ++i) {
       const ir::Buffer& buffer = interface_.buffers[i];

@@ -53,14 +53,41 @@ Number combine(ir::Op op, const Number& a, const Number& b) {
   return ir::evaluate(op, a.type, std::array{a, b});
 }
 
+// What each lane of each chunk adds to the outputs of one launch.
+class Partials {
+ public:
+  Partials(const Plan& plan, int64_t chunks)
+      : outputs_(plan.kernel.outputs),
+        lanes_(plan.tile.lanes),
+        chunks_(chunks),
+        words_(chunks * outputs_.size() * lanes_) {}
+
+  std::byte* at(int64_t chunk, size_t output) {
+    return reinterpret_cast<std::byte*>(&words_[(chunk * outputs_.size() + output) * lanes_]);
+  }
+
+  Number total(size_t index) {
+    const ir::Output& output = outputs_[index];
+    const Type type = schedule::cpu::accumulator_type(output);
+    Number sum = ir::identity(output.combine, type);
+    for (int64_t chunk = 0; chunk < chunks_; ++chunk) {
+      for (int lane = 0; lane < lanes_; ++lane)
+        sum = combine(output.combine, sum, Number::load(type, at(chunk, index) + lane * byte_size(type)));
+    }
+    return ir::evaluate(ir::Op::Convert, output.type, std::array{sum});
+  }
+
+ private:
+  std::span<const ir::Output> outputs_;
+  int lanes_;
+  int64_t chunks_;
+  std::vector<int64_t> words_;
+};
+
 class CpuExecutable : public RowExecutable {
  public:
   CpuExecutable(Plan plan, std::string text, std::shared_ptr<void> entry, Workers& workers)
-      : plan_(std::move(plan)),
-        text_(std::move(text)),
-        entry_(std::move(entry)),
-        workers_(workers),
-        tables_(workers.count()) {}
+      : plan_(std::move(plan)), text_(std::move(text)), entry_(std::move(entry)), workers_(workers) {}
 
   std::string summary() const override { return plan_.summary; }
   std::string code() const override { return text_; }
@@ -86,19 +113,19 @@ class CpuExecutable : public RowExecutable {
     entry()(words.data(), buffers.data(), &reports);
   }
 
-  void run(const LaunchArguments& arguments) override {
+  void launch(const LaunchArguments& arguments) override {
     const ir::Kernel& kernel = plan_.kernel;
     const Chunks chunks(plan_, arguments.params);
     const size_t outputs = kernel.outputs.size();
-    partials_.resize(chunks.count() * outputs * plan_.tile.lanes);
-    const int workers = static_cast<int>(std::min<int64_t>(chunks.count(), std::ssize(tables_)));
-    for (int worker = 0; worker < workers; ++worker) prepare(tables_[worker], arguments, worker > 0);
+    Partials partials(plan_, chunks.count());
+    std::vector<Tables> tables(std::min<int64_t>(chunks.count(), workers_.count()));
+    for (Tables& own : tables) prepare(own, arguments, &own != tables.data());
 
     Reports reports(kernel, arguments.params);
     const auto run_chunk = [&](int64_t chunk, int worker) {
-      Tables& own = tables_[worker];
+      Tables& own = tables[worker];
       chunks.box(chunk, own.params.data() + arguments.params.size());
-      for (size_t i = 0; i < outputs; ++i) own.buffers[own.buffers.size() - outputs + i] = partial(chunk, i);
+      for (size_t i = 0; i < outputs; ++i) own.buffers[own.buffers.size() - outputs + i] = partials.at(chunk, i);
       entry()(own.params.data(), own.buffers.data(), &reports);
     };
     if (chunks.count() == 1) {
@@ -108,8 +135,8 @@ class CpuExecutable : public RowExecutable {
     }
     poll_interrupt();
     reports.rethrow();
-    for (int worker = 1; worker < workers; ++worker) merge_histograms(tables_[worker], arguments);
-    for (size_t i = 0; i < outputs; ++i) arguments.outputs[i] = total(i, chunks.count());
+    for (const Tables& own : std::span(tables).subspan(1)) merge_histograms(own, arguments);
+    for (size_t i = 0; i < outputs; ++i) arguments.outputs[i] = partials.total(i);
   }
 
  private:
@@ -132,7 +159,6 @@ class CpuExecutable : public RowExecutable {
       if (!array || !(kernel.buffers[i].read || kernel.buffers[i].written)) continue;
       tables.buffers[i] = kernel.buffers[i].written ? array->write() : const_cast<std::byte*>(array->read());
     }
-    tables.histograms.clear();
     for (size_t i = 0; has_own_histograms && i < plan_.histograms.size(); ++i) {
       const auto [buffer, op] = plan_.histograms[i];
       const Type type = kernel.buffers[buffer].type;
@@ -156,30 +182,10 @@ class CpuExecutable : public RowExecutable {
     }
   }
 
-  std::byte* partial(int64_t chunk, size_t output) {
-    return reinterpret_cast<std::byte*>(
-        &partials_[(chunk * plan_.kernel.outputs.size() + output) * plan_.tile.lanes]);
-  }
-
-  Number total(size_t index, int64_t chunks) {
-    const ir::Output& output = plan_.kernel.outputs[index];
-    const Type type = schedule::cpu::accumulator_type(output);
-    Number sum = ir::identity(output.combine, type);
-    for (int64_t chunk = 0; chunk < chunks; ++chunk) {
-      for (int lane = 0; lane < plan_.tile.lanes; ++lane) {
-        sum =
-            combine(output.combine, sum, Number::load(type, partial(chunk, index) + lane * byte_size(type)));
-      }
-    }
-    return ir::evaluate(ir::Op::Convert, output.type, std::array{sum});
-  }
-
   Plan plan_;
   std::string text_;
   std::shared_ptr<void> entry_;
   Workers& workers_;
-  std::vector<Tables> tables_;
-  std::vector<int64_t> partials_;
 };
 
 }  // namespace

@@ -18,7 +18,7 @@ class GpuExecutable final : public Executable {
   GpuExecutable(GpuDevice& device, const ir::Kernel& kernel, const Tuning& tuning)
       : device_(device), scheduler_(kernel, device.info().limits, tuning) {}
 
-  void run(const LaunchArguments& arguments) override {
+  void launch(const LaunchArguments& arguments) override {
     const Situation situation = scheduler_.situation(arguments.params, are_aligned(arguments.buffers));
     Slot& slot = slots_[situation];
     if (!slot.variant) {

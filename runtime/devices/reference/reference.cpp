@@ -11,7 +11,7 @@ class ReferenceExecutable : public Executable {
   ReferenceExecutable(const ir::Kernel& kernel, bool check)
       : bytecode_(reference::translate(kernel)), text_(ir::print(kernel)), check_(check) {}
 
-  void run(const LaunchArguments& arguments) override { reference::run(bytecode_, arguments, check_); }
+  void launch(const LaunchArguments& arguments) override { reference::run(bytecode_, arguments, check_); }
   std::string summary() const override {
     return check_ ? "run in order and checked" : "run in order, as written";
   }

@@ -147,11 +147,11 @@ function y = _total_of(x, value)
     y = _zero_of(x) + int64(value)
 end
 
-% Folds and scans cut each line into runs of at most 64 items, and then treat the totals of the runs likewise.
+% Folds and scans cut each line into short runs, and then treat the totals of the runs likewise.
 % So a long line keeps the device busy, and rounding errors grow only with the logarithm of its length.
 function [run, runs] = _runs(extent)
-    run = min(extent, 64)
-    runs = shr(max(extent, 1) - 1, 6) + 1
+    run = min(extent, _run_length())
+    runs = int(double(max(extent, 1) - 1) / _run_length()) + 1
 end
 
 function y = _fold(x, d, start, combine)

@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "compiler/support/thresholds.h"
+
 namespace qc::analysis {
 namespace {
 
@@ -11,9 +13,7 @@ using ir::Inst;
 using ir::Interval;
 using ir::Op;
 
-constexpr int64_t largest_scratch = 1024;
 constexpr int most_scratch_steps = 20'000;
-constexpr size_t most_pairs = 20'000;
 
 // Two runs of a nest, side by side. The second has its own copy of each unknown that may differ.
 class TwoRuns {
@@ -86,9 +86,10 @@ class ScratchSearch {
     int64_t count = 1;
     for (const ir::Size& extent : ranges_.kernel.buffers[scratch_.buffer].extents) {
       scratch_.extents.push_back(ranges_.known.size(extent));
-      count = std::min(count * scratch_.extents.back(), largest_scratch + 1);
+      count = std::min(count * scratch_.extents.back(), threshold::scratch_elements() + 1);
     }
-    if (count > largest_scratch || !visit(loop.regions[0]) || scratch_.written != maybe_written_)
+    if (count > threshold::scratch_elements() || !visit(loop.regions[0]) ||
+        scratch_.written != maybe_written_)
       return std::nullopt;
     return scratch_;
   }
@@ -134,7 +135,8 @@ class ScratchSearch {
     const Interval first = interval(loop.operands[0]);
     const Interval last = interval(loop.operands[1]);
     const int counter = loop.regions[0].arguments[0].id;
-    return first.low == first.high && last.low == last.high && ranges_.trips(loop).high <= largest_scratch &&
+    return first.low == first.high && last.low == last.high &&
+           ranges_.trips(loop).high <= threshold::scratch_elements() &&
            ir::contains(loop.regions[0], [&](const Inst& inst) {
              return touches(inst) && std::ranges::any_of(ranges_.kernel.indices(inst), [&](ir::Value index) {
                       return ranges_.form(index).coefficient(counter) != 0;
@@ -184,7 +186,7 @@ class ScratchSearch {
 // Among the accesses to one buffer.
 Conflicts compare(TwoRuns& runs, const std::vector<const Inst*>& accesses) {
   Conflicts found;
-  size_t pairs = 0;
+  int64_t pairs = 0;
   for (size_t i = 0; i < accesses.size(); ++i) {
     const Inst& writer = *accesses[i];
     for (size_t j = 0; j < accesses.size() && writer.op != Op::Load; ++j) {
@@ -192,7 +194,8 @@ Conflicts compare(TwoRuns& runs, const std::vector<const Inst*>& accesses) {
       const bool commute =
           writer.op == Op::Update && other.op == Op::Update && writer.combine == other.combine;
       if ((j < i && other.op != Op::Load) || (commute && !found.contended.empty())) continue;
-      if (++pairs < most_pairs && !runs.may_meet(writer, other) && (i == j || !runs.may_meet(other, writer)))
+      if (++pairs < threshold::compared_accesses() && !runs.may_meet(writer, other) &&
+          (i == j || !runs.may_meet(other, writer)))
         continue;
       if (!commute) return {&writer, &other};
       found.contended.insert(writer.index);

@@ -4,13 +4,14 @@
 #include <map>
 #include <numeric>
 
+#include "compiler/support/thresholds.h"
+
 namespace qc::analysis {
 namespace {
 
 using Wide = __int128;
 
 constexpr Wide largest_number = Wide{1} << 60;
-constexpr size_t most_inequalities = 400;
 
 bool fits(Wide value) { return value < largest_number && value > -largest_number; }
 
@@ -108,7 +109,7 @@ void System::require(const Affine& low, const Affine& high, int64_t gap) {
 bool System::may_hold() const {
   Inequalities rest;
   if (!std::ranges::all_of(forms, [&](const Affine& form) { return rest.add(form); })) return false;
-  while (rest.size() > 0 && rest.size() <= most_inequalities) {
+  while (rest.size() > 0 && static_cast<int64_t>(rest.size()) <= threshold::inequalities()) {
     if (!rest.eliminate()) return false;
   }
   return true;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/support/thresholds.h"
+
 namespace qc::analysis {
 namespace {
 
@@ -13,10 +15,6 @@ using ir::Op;
 using ir::Value;
 using Kind = Carried::Kind;
 
-// A loop shorter than this, such as one over channels, is better unrolled inside each position.
-constexpr int64_t short_loop = 16;
-// With fewer positions than this, it pays to use atomic updates or to launch inner loops instead.
-constexpr int64_t enough_positions = 64;
 constexpr int64_t most_positions = std::numeric_limits<int32_t>::max();
 
 bool is_loop(const Inst& inst) { return inst.op == Op::For || inst.op == Op::While; }
@@ -49,7 +47,7 @@ class Planner {
         return {.obstacle = recurrence(i)};
     }
     Choice choice = choose(options_.only_asserted);
-    if (choice.positions < enough_positions) {
+    if (choice.positions < threshold::enough_positions()) {
       Choice contended = choose(true);
       if (contended.positions > choice.positions) choice = std::move(contended);
     }
@@ -132,7 +130,7 @@ class Planner {
     if (static_cast<double>(trips.high) * static_cast<double>(positions) > 0x1p62) return false;
     if (&loop == &nest_) return true;
     if (options_.only_asserted) return order(loop) == LoopOrder::Parallel && trips.low == trips.high;
-    if (trips.high < short_loop && trips.high < positions) return false;
+    if (trips.high < threshold::short_loop() && trips.high < positions) return false;
     if (is_moved_out) return ranges_.known(loop.operands[0]) && ranges_.known(loop.operands[1]);
     return trips.low == trips.high || (!keeps_last_ && follows_counters(loop));
   }
@@ -218,7 +216,8 @@ double find_inner_loops(Ranges& ranges, const NestOptions& options, const Inst& 
   for (const ir::Block& region : owner.regions) {
     for (const auto& inst : region.insts) {
       if (inst->regions.empty() || ranges.work(*inst) < options.launch_work) continue;
-      if (inst->op != Op::For || Planner(ranges, options, *inst).run().positions < enough_positions) {
+      if (inst->op != Op::For ||
+          Planner(ranges, options, *inst).run().positions < threshold::enough_positions()) {
         work += find_inner_loops(ranges, options, *inst, found);
         continue;
       }
@@ -245,7 +244,7 @@ Verdict judge_nest(Ranges& ranges, const NestOptions& options) {
   Choice choice{.obstacle = {Obstacle::Kind::Unknown}};
   if (outermost->op == Op::For) choice = Planner(ranges, options, *outermost).run();
   verdict.obstacle = choice.obstacle;
-  if (choice.positions < enough_positions && !options.only_asserted) {
+  if (choice.positions < threshold::enough_positions() && !options.only_asserted) {
     if (find_inner_loops(ranges, options, *outermost, verdict.inner_loops) < verdict.work / 2)
       verdict.inner_loops.clear();
     if (choice.obstacle.kind != Obstacle::Kind::None) return verdict;

@@ -5,6 +5,7 @@
 
 #include "compiler/lower/mixed.h"
 #include "compiler/support/error.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::lower {
 namespace {
@@ -13,7 +14,6 @@ using ir::Op;
 using ir::Value;
 using Kind = Symbol::Kind;
 
-constexpr int64_t most_in_host_loop = 1024;
 constexpr int64_t max_local_bytes = int64_t{256} << 10;
 
 // A vec lies along the rows, unless it stands beside a column of its own length.
@@ -115,13 +115,13 @@ Symbol Arrays::allocate(const std::string& name, Type type, const Shape& shape, 
 }
 
 void Arrays::each(int64_t count, const std::function<void(Value)>& visit) {
-  if (count <= most_in_registers) {
+  if (count <= threshold::items_in_registers()) {
     for (int64_t i = 0; i < count; ++i) visit(ir::integer(i));
     return;
   }
   longest_operation_ = std::max(longest_operation_, count);
   // The interpreter runs such operations as kernels of their own.
-  if (is_host_ && count > most_in_host_loop) fail("it works on {} elements at once", count);
+  if (is_host_ && count > threshold::items_in_parallel_loop()) fail("it works on {} elements at once", count);
   if (count > ir::Interval::of(Type::I32).high) fail("{} elements are too many for one position", count);
   b.loop(ir::integer(0), ir::integer(count - 1), visit);
 }
@@ -194,7 +194,7 @@ Symbol Arrays::map(Fn fn, const std::vector<Symbol>& arguments) {
 }
 
 Element Arrays::fold(Fn fn, Element start, int64_t count, const Maker& make) {
-  if (count <= most_in_registers) {
+  if (count <= threshold::items_in_registers()) {
     each(count, [&](Value offset) { start = combine(fn, start, make(offset)); });
     return start;
   }

@@ -18,8 +18,6 @@ struct Naming {
 // registers; a longer one is made by a loop in a private buffer.
 class Arrays {
  public:
-  static constexpr int64_t most_in_registers = 36;
-
   Arrays(ir::Builder& builder, Inputs& inputs, Type scalar, bool is_host)
       : b(builder), inputs_(inputs), scalar_(scalar), is_host_(is_host) {}
 

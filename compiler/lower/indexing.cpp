@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compiler/lower/lowering.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::lower {
 namespace {
@@ -193,7 +194,7 @@ void Lowering::write_selection(Symbol& whole, const ast::Expr& target, std::opti
     });
     update.reset();
   }
-  const bool needs_loop = !view.is(Kind::Array) && selection.shape.count() > Arrays::most_in_registers;
+  const bool needs_loop = !view.is(Kind::Array) && selection.shape.count() > threshold::items_in_registers();
   if (needs_loop) view = arrays.in_memory(view);
   arrays.each(selection.shape.count(), [&](Value offset) {
     const Values indices = selection.indices(offset);

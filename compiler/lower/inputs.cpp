@@ -4,15 +4,12 @@
 
 #include "compiler/ir/rewriter.h"
 #include "compiler/support/error.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::lower {
 namespace {
 
 using Source = ParamSource::Kind;
-
-// Nearly every extent is below this, and knowing so proves that index arithmetic is exact.
-constexpr int64_t usual_extent = int64_t{1} << 22;
-constexpr int64_t longest_inlined_vector = 8;
 
 }  // namespace
 
@@ -73,7 +70,7 @@ ir::Size Inputs::extent(const std::string& name, ParamSource source, int64_t act
   ir::Interval range{1, ir::Interval::of(Type::I32).high};
   if (actual >= 0) {
     source.value = Number::of_integer(actual);
-    range.high = actual <= usual_extent ? usual_extent : range.high;
+    range.high = actual <= threshold::usual_extent() ? threshold::usual_extent() : range.high;
   } else {
     range.high = int64_t{1} << 30;
   }
@@ -155,7 +152,7 @@ int Inputs::item_param(const ir::Kernel& kernel, int buffer, const ir::Values& i
   if (input < 0 || indices.size() != 1 || !indices[0].is_constant() || !facts(input).shape) return -1;
   const int64_t offset = indices[0].bits;
   const int64_t length = facts(input).shape->count();
-  if (offset < 0 || offset >= length || length > longest_inlined_vector) return -1;
+  if (offset < 0 || offset >= length || length > threshold::items_as_parameters()) return -1;
   for (size_t i = 0; i < lowered_.params.size(); ++i) {
     const ParamSource& source = lowered_.params[i];
     if (source.kind == Source::Item && source.input == input && source.dimension == offset)

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "compiler/support/thresholds.h"
+
 namespace qc::lower {
 namespace {
 
 using Kind = Symbol::Kind;
 
 constexpr int64_t most_carried = 256;
-// Host code has the interpreter to fall back on, which is better than compiling for a long time.
-constexpr int64_t most_carried_by_host = 64;
 
 Symbol conflict(const Symbol& first, const Symbol& second) {
   const bool alike = first.description() == second.description();
@@ -85,7 +85,7 @@ Symbol Merger::form(const Symbol& first, const Symbol& second) {
   const Shape two = arrays_.fixed_shape(other);
   const Shape shape = one.rank == 0 ? two : one;
   if ((two.rank > 0 && two != shape) ||
-      shape.count() > (arrays_.is_host() ? most_carried_by_host : most_carried))
+      shape.count() > (arrays_.is_host() ? threshold::items_carried_by_host_loop() : most_carried))
     return conflict(first, second);
 
   const Type type = first.type == other.type ? first.type : common_type(first.type, other.type);

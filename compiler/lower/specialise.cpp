@@ -5,14 +5,12 @@
 
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::lower {
 namespace {
 
 using ir::Op;
-
-constexpr int64_t most_rounds = 65;
-constexpr int64_t largest_table = 4096;
 
 class Pinner {
  public:
@@ -38,7 +36,8 @@ class Pinner {
 
   int64_t actual(const ir::Size& size) const {
     if (size.is_constant()) return size.factor;
-    return sources_[size.param].value.value_or(Number::of_integer(largest_table + 1)).integer * size.factor;
+    return sources_[size.param].value.value_or(Number::of_integer(threshold::pinned_table() + 1)).integer *
+           size.factor;
   }
 
   void pin_if_few(const ir::Size& size) {
@@ -49,8 +48,8 @@ class Pinner {
   bool is_table(int buffer) const {
     int64_t count = 1;
     for (const ir::Size& extent : kernel_.buffers[buffer].extents)
-      count = std::min(count * actual(extent), largest_table + 1);
-    return count <= largest_table && !ir::contains(kernel_.body, [&](const ir::Inst& inst) {
+      count = std::min(count * actual(extent), threshold::pinned_table() + 1);
+    return count <= threshold::pinned_table() && !ir::contains(kernel_.body, [&](const ir::Inst& inst) {
              if (!ir::is_access(inst.op) || inst.index != buffer || inst.op == Op::Update) return false;
              return inst.op != Op::Load || varying_.any(inst.operands);
            });
@@ -82,7 +81,7 @@ class Pinner {
       if (!number) return;
       rounds += number->as_double() * static_cast<double>(coefficient);
     }
-    if (rounds >= most_rounds) return;
+    if (rounds >= threshold::pinned_rounds()) return;
     for (int param : params) pin(param);
   }
 

@@ -5,14 +5,12 @@
 
 #include "compiler/analysis/outline.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::transform {
 namespace {
 
 using namespace ir;
-
-// A longer body hides the wait for its stores, and would need too many registers.
-constexpr size_t longest_body = 200;
 
 class Carrier : public Rewriter {
  public:
@@ -70,7 +68,7 @@ class Carrier : public Rewriter {
     const Block& body = loop.regions[0];
     std::vector<Handover> found;
     std::vector<const Inst*> loads;
-    if (body.insts.size() > longest_body) return found;
+    if (std::ssize(body.insts) > threshold::carried_body_code()) return found;
     for (const auto& inst : body.insts) {
       if (is_plain(*inst, Op::Load) && source.buffers[inst->index].written) loads.push_back(inst.get());
       if (!is_plain(*inst, Op::Store)) continue;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compiler/ir/rewriter.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::transform {
 namespace {
@@ -12,9 +13,6 @@ using namespace ir;
 using analysis::Carried;
 using analysis::Plan;
 using Kind = Carried::Kind;
-
-// Nearly every extent is below this, and knowing so proves that index arithmetic is exact.
-constexpr int64_t usual_extent = int64_t{1} << 22;
 
 bool is_ranked(const Carried& carried) { return carried.kind == Kind::Last || carried.kind == Kind::Winner; }
 
@@ -211,13 +209,14 @@ Kernel parallelise(const Kernel& kernel, const Plan& plan, const Shape& grid) {
   builder.hoists_loads = false;
   Interface& interface = builder.kernel();
   interface.ordered = plan.axes.empty();
-  interface.wide = interface.wide || grid.count() >= int64_t{1} << 30;
+  interface.wide = interface.wide || grid.count() >= threshold::wide_count();
   if (!interface.ordered) interface.outputs.clear();
   // A launch with nothing to report need not be waited for.
   if (!contains(kernel.body, [&](const Inst& inst) { return analysis::may_fault(kernel, inst); }))
     interface.sites.clear();
   for (int d = 0; d < grid.rank; ++d) {
-    const Interval range{1, grid[d] <= usual_extent ? usual_extent : Interval::of(Type::I32).high};
+    const Interval range{
+        1, grid[d] <= threshold::usual_extent() ? threshold::usual_extent() : Interval::of(Type::I32).high};
     interface.grid.push_back({1, builder.add_param({"grid" + std::to_string(d), Type::I32, range})});
   }
   Paralleliser(kernel, builder, plan).emit(kernel.body);

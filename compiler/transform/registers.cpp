@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "compiler/support/thresholds.h"
+
 namespace qc::transform {
 namespace {
 
@@ -25,7 +27,8 @@ class Promoter : public RegisterRewriter {
   Promoter(const Kernel& kernel, Builder& builder) : RegisterRewriter(kernel, builder) {
     std::vector<bool> stays;
     for (const Buffer& buffer : kernel.buffers)
-      stays.push_back(buffer.space != Space::Private || buffer.constant_count() > most_promoted);
+      stays.push_back(buffer.space != Space::Private ||
+                      buffer.constant_count() > threshold::promoted_elements());
     walk(kernel.body, [&](const Inst& inst) {
       if (!is_access(inst.op) || stays[inst.index]) return;
       stays[inst.index] = (inst.op != Op::Load && inst.op != Op::Store) || !constant_offset(kernel, inst);

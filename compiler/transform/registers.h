@@ -22,8 +22,6 @@ class RegisterRewriter : public ir::Rewriter {
   ir::Values rewrite(const ir::Inst& inst) final;
 };
 
-constexpr int64_t most_promoted = 256;
-
 // Removes each private array of at most that many elements whose indices are all constant.
 ir::Kernel promote_private_arrays(const ir::Kernel& kernel);
 

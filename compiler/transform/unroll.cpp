@@ -5,6 +5,7 @@
 
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/registers.h"
 
 namespace qc::transform {
@@ -15,8 +16,6 @@ using namespace ir;
 constexpr int64_t assumed_rounds = 16;
 constexpr int64_t transcendental_cost = 16;
 constexpr int64_t most_work = int64_t{1} << 30;
-constexpr int64_t channel_budget = 300;
-constexpr int64_t register_budget = 4000;
 
 using Choice = std::function<bool(const Inst& loop, int64_t rounds, int64_t unrolled_size)>;
 
@@ -103,15 +102,18 @@ Kernel unroll_loops(const Kernel& kernel, int64_t budget) {
 Kernel unroll_short_loops(const Kernel& kernel) {
   const auto once = [](const Kernel& source) {
     return unroll(source, [&](const Inst& loop, int64_t rounds, int64_t size) {
-      return (rounds <= most_channels && size <= channel_budget) ||
-             (size <= register_budget && rounds <= most_promoted && indexes_private_array(source, loop));
+      return (rounds <= most_channels && size <= threshold::unrolled_channels_code()) ||
+             (size <= threshold::unrolled_registers_code() && rounds <= threshold::promoted_elements() &&
+              indexes_private_array(source, loop));
     });
   };
   // Unrolling an outer loop can give an inner one, as in a sort, its constant bounds.
   Kernel result = once(kernel);
   const bool has_private = std::ranges::any_of(
       result.buffers, [](const Buffer& b) { return b.space == Space::Private && b.read; });
-  return has_private && code_size(result.body) <= register_budget / 4 ? once(result) : std::move(result);
+  return has_private && code_size(result.body) <= threshold::unrolled_registers_code() / 4
+             ? once(result)
+             : std::move(result);
 }
 
 Kernel normalise_loops(const Kernel& kernel) {

@@ -23,6 +23,9 @@ class Context {
   virtual Value call_library(const std::string& name, std::span<const Value> arguments,
                              Location location) = 0;
 
+  // Warns at the user's line that is running, once for that place.
+  virtual void warn(std::string message, std::string fix) = 0;
+
   // State that a group of functions keeps between calls, made on first use.
   template <class T>
   T& state() {

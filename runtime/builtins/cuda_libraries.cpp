@@ -1,5 +1,6 @@
 #include "runtime/builtins/cuda_libraries.h"
 
+#include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/core/shared_library.h"
 #include "runtime/devices/cuda/api.h"
@@ -115,7 +116,7 @@ ArrayPtr transform_on_cuda(const Call& call, const ArrayPtr& input, Type type, i
     if (shape[d] > 1) extents.push_back(shape[d]);
   }
   Handles* const handles =
-      input->count() < large_count || extents.empty() ? nullptr : handles_of(call.context);
+      input->count() < threshold::large_count() || extents.empty() ? nullptr : handles_of(call.context);
   if (!handles || !cufft()) return nullptr;
 
   auto result = std::make_shared<Array>(type, input->shape());

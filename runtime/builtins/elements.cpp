@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/support/thresholds.h"
+
 namespace qc {
 
 std::optional<int64_t> whole_value(const Number& number) {
@@ -40,7 +42,7 @@ ArrayPtr converted(Array& array, Type type) {
 
 ArrayPtr duplicate(const Call& call, const ArrayPtr& array) {
   ArrayPtr result;
-  if (array->device_memory() && array->count() >= large_count) {
+  if (array->device_memory() && array->count() >= threshold::large_count()) {
     result = std::make_shared<Array>(array->type(), array->shape());
     const Value arguments[] = {array, result};
     call.context.call_library("_copy_into", arguments, call.location);

@@ -8,9 +8,6 @@
 
 namespace qc {
 
-// From this many elements on, work is worth opening the device and compiling a kernel.
-constexpr int64_t large_count = int64_t{1} << 16;
-
 std::optional<int64_t> whole_value(const Number& number);
 
 // `type` itself unless it is an integer type.

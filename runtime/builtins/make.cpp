@@ -3,6 +3,7 @@
 
 #include "compiler/lower/arithmetic.h"
 #include "compiler/lower/static_value.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/format.h"
 #include "runtime/builtins/tables.h"
@@ -18,7 +19,7 @@ bool has_own_memory(const Device& device) {
 
 ArrayPtr filled(const Call& call, const Shape& shape, const Number& value) {
   auto array = std::make_shared<Array>(value.type, shape);
-  if (array->count() >= large_count && has_own_memory(call.context.launcher().device())) {
+  if (array->count() >= threshold::large_count() && has_own_memory(call.context.launcher().device())) {
     const Value arguments[] = {array, value};
     call.context.call_library("_fill", arguments, call.location);
   } else if (!value.is_true()) {
@@ -100,11 +101,10 @@ Value uniform_on_host(const Shape& shape, int64_t seed, int draw, Type scalar) {
 
 template <bool is_normal>
 Results random_array(const Call& call) {
-  constexpr int64_t max_host_draws = 1 << 13;
   const Shape shape = call.count() == 0 ? Shape() : shape_arguments(call, 0);
   if (shape.rank > 0) {
     const Value array[] = {std::make_shared<Array>(call.scalar(), shape)};
-    if (shape.count() > max_host_draws) {
+    if (shape.count() > threshold::host_draws()) {
       call.context.call_library(is_normal ? "_fill_normal" : "_fill_uniform", array, call.location);
       return {array[0]};
     }

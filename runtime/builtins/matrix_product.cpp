@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/support/thresholds.h"
 #include "runtime/builtins/cuda_libraries.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/unwritten.h"
@@ -71,7 +72,8 @@ void multiply_by_blas(const Product& product) {
 }
 
 void multiply(Context& context, const Product& product) {
-  const bool is_small = static_cast<double>(product.rows) * product.inner * product.columns < 4 * large_count;
+  const bool is_small =
+      static_cast<double>(product.rows) * product.inner * product.columns < 4 * threshold::large_count();
   if (is_small || is_integer(product.result.type())) return multiply_by_loops(product);
   if (!multiply_on_cuda(context, product)) multiply_by_blas(product);
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/launch/launcher.h"
@@ -146,6 +147,8 @@ Builtins shape_builtins() {
       {"isempty", 1, 1, [](const Call& call) { return truth(size_of(call.arguments[0]).count() == 0); }},
       {"isscalar", 1, 1, isscalar},
       {"reshape", 2, any, reshape},
+      {"_run_length", 0, 0,
+       [](const Call&) -> Results { return {Number::of_count(threshold::run_length())}; }},
       {"_parallel_along", 4, 4, parallel_along},
   };
   return table;

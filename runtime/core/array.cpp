@@ -1,6 +1,7 @@
 #include "runtime/core/array.h"
 
 #include "compiler/support/error.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/host_memory.h"
 #include "runtime/core/profile.h"
 #include "runtime/core/unwritten.h"
@@ -10,8 +11,6 @@ namespace {
 
 constexpr int64_t max_extent = std::numeric_limits<int32_t>::max();
 constexpr int64_t max_bytes = int64_t{1} << 44;
-// Starting a transfer takes about as long as moving this much.
-constexpr size_t transfer_overhead_bytes = size_t{128} << 10;
 
 void check_size(Type type, const Shape& shape) {
   double bytes = byte_size(type);
@@ -79,7 +78,7 @@ const std::byte* Array::fetch() {
 
 // Parts move one by one until they have cost as much as the whole, so no pattern of use pays more than twice.
 bool Array::part_is_cheaper(size_t part_bytes) {
-  spent_on_parts_ += part_bytes + transfer_overhead_bytes;
+  spent_on_parts_ += part_bytes + threshold::transfer_overhead_bytes();
   return spent_on_parts_ < bytes();
 }
 

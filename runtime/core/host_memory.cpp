@@ -8,18 +8,18 @@
 #include <vector>
 
 #include "compiler/support/error.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc {
 namespace {
 
 constexpr size_t cache_line = 64;
-constexpr size_t large = size_t{1} << 17;
+constexpr size_t block_unit = size_t{1} << 14;
 constexpr size_t huge_page = size_t{1} << 21;
-constexpr size_t idle_allowance = size_t{64} << 20;
 
 size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
 
-// Idle blocks never lift the footprint more than `idle_allowance` above the peak of the live ones.
+// Idle blocks never lift the footprint more than a fixed allowance above the peak of the live ones.
 class BlockPool {
  public:
   void* take(size_t bytes) {
@@ -32,7 +32,8 @@ class BlockPool {
       idle_bytes_ -= bytes;
       idle_.erase(std::next(fit).base());
     } else {
-      shrink_to(std::max(peak_bytes_, live_bytes_ + bytes) - live_bytes_ - bytes + idle_allowance);
+      shrink_to(std::max(peak_bytes_, live_bytes_ + bytes) - live_bytes_ - bytes +
+                threshold::idle_pool_bytes());
       address = map(bytes);
     }
     live_bytes_ += bytes;
@@ -83,14 +84,14 @@ class BlockPool {
 }  // namespace
 
 std::shared_ptr<std::byte> allocate_host(size_t bytes) {
-  if (bytes < large) {
+  if (static_cast<int64_t>(bytes) < threshold::pooled_bytes()) {
     void* address = bytes < 4 * cache_line ? std::malloc(bytes + 1)
                                            : std::aligned_alloc(cache_line, round_up(bytes, cache_line));
     if (!address) fail("out of memory");
     return {static_cast<std::byte*>(address), std::free};
   }
   static auto* const pool = new BlockPool;  // Arrays may outlive static destructors.
-  bytes = round_up(bytes, bytes < 8 * huge_page ? large / 8 : huge_page);
+  bytes = round_up(bytes, bytes < 8 * huge_page ? block_unit : huge_page);
   return {static_cast<std::byte*>(pool->take(bytes)),
           [bytes](std::byte* block) { pool->give_back(block, bytes); }};
 }

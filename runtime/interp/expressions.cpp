@@ -1,3 +1,4 @@
+#include "compiler/support/thresholds.h"
 #include "runtime/builtins/matrix_product.h"
 #include "runtime/interp/arrays/eager.h"
 #include "runtime/interp/interpreter.h"
@@ -6,9 +7,6 @@ namespace qc::interp {
 namespace {
 
 using ast::ExprKind;
-
-// Longer expressions are computed in parts, which bounds the size of a kernel and of its argument list.
-constexpr int max_term_nodes = 64;
 
 const ast::TypeSpec* declaration(const ast::Expr& expr) {
   return expr.kind == ExprKind::Name ? expr.declared : nullptr;
@@ -170,7 +168,7 @@ bool Interpreter::apply_to_stack(Fn fn, size_t count, Exprs sources, bool may_be
   }
   Term result = Term::apply(fn, std::move(terms), scalar_);
   if (result.shape().rank == 0) return set_number(out, element_at(result, {}, scalar_));
-  const bool is_long = result.node_count() > max_term_nodes;
+  const bool is_long = result.node_count() > threshold::term_nodes();
   stack_.emplace_back(std::move(result)).mask = std::move(mask);
   if (is_long) force(stack_.back());
   return false;

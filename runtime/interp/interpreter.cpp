@@ -75,6 +75,12 @@ void Interpreter::unwind_to(const Mark& mark) {
   here_ = nullptr;
 }
 
+Location Interpreter::users_place() const {
+  Location place = here();
+  for (auto call = calls_.rbegin(); call != calls_.rend() && !is_users(place); ++call) place = call->location;
+  return is_users(place) ? place : Location{};
+}
+
 void Interpreter::add_call_stack(Diagnostic& diagnostic) const {
   if (!diagnostic.location) diagnostic.location = here();
   auto call = calls_.rbegin();

@@ -65,6 +65,8 @@ class Interpreter {
   void for_each_module(const std::function<void(std::span<const Value>)>& visit);
   const Meaning& meaning(const ast::Module& module, const std::string& name);
   void forget_kernels();
+  // Where the program stands, or where it called the library.
+  Location users_place() const;
   Loops& loops() { return loops_; }
 
  private:

@@ -140,6 +140,10 @@ Value Session::call_library(const std::string& name, std::span<const Value> argu
   return results.empty() ? Value() : std::move(results.front());
 }
 
+void Session::warn(std::string message, std::string fix) {
+  launcher_->warner().warn({interpreter_->users_place(), std::move(message), std::move(fix)});
+}
+
 const Value& Session::global(const ast::Module& module, int slot) {
   return interpreter_->variables(module)[slot];
 }

@@ -51,6 +51,7 @@ class Session : public Context, public Globals {
   Launcher& launcher() override { return *launcher_; }
   const std::filesystem::path& script() const override { return script_; }
   Value call_library(const std::string& name, std::span<const Value> arguments, Location location) override;
+  void warn(std::string message, std::string fix) override;
   const Value& global(const ast::Module& module, int slot) override;
 
  private:

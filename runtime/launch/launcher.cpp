@@ -8,6 +8,7 @@
 
 #include "compiler/lower/kernel.h"
 #include "compiler/lower/specialise.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/devices/reference/reference.h"
 #include "runtime/launch/prepare.h"
@@ -18,12 +19,6 @@
 
 namespace qc {
 namespace {
-
-// After this many versions of a kernel for the same types, the next is general.
-constexpr int max_specialised_variants = 8;
-constexpr size_t max_variants = 256;
-// Less work than this, in the library, takes less time to interpret than to compile.
-constexpr int64_t tiny_count = 256;
 
 struct Variant {
   Grid grid;  // Only its rank, block and order matter.
@@ -76,8 +71,9 @@ struct Launcher::State {
 
   bool is_tiny(const ast::Function& kernel, const Grid& grid) const {
     return kernel.location.file->is_library && options.device == "auto" &&
-           grid.extents.count() <= tiny_count && std::ranges::all_of(roots, [](const Value& value) {
-             return !value.array() || value.array()->count() <= tiny_count;
+           grid.extents.count() <= threshold::tiny_count() &&
+           std::ranges::all_of(roots, [](const Value& value) {
+             return !value.array() || value.array()->count() <= threshold::tiny_count();
            });
   }
 
@@ -98,13 +94,13 @@ struct Launcher::State {
     }
 
     lower::Lowered lowered = lower_launch(program, globals, grid, roots, options.scalar, location);
-    if (with_same_types < max_specialised_variants) lower::pin_small_parameters(lowered);
+    if (with_same_types < threshold::specialised_kernels()) lower::pin_small_parameters(lowered);
     if (binding.bind(lowered, roots, globals, grid.extents) != Binding::Fit::Exact) {
       throw std::logic_error("a kernel does not fit the values that it was lowered for");
     }
     const ir::Kernel kernel = lower::specialise(lowered.kernel, lowered.params);
     std::unique_ptr<Executable> executable = compile_timed(target, kernel);
-    if (variants.size() == max_variants) {
+    if (std::ssize(variants) == threshold::kept_kernels()) {
       queue.finish();
       variants.back().device->synchronize();
       variants.pop_back();
@@ -208,6 +204,8 @@ void Launcher::seed(int64_t seed) {
 int64_t Launcher::next_seed() { return static_cast<int64_t>(state_->seed++); }
 
 uint64_t& Launcher::seed_counter() { return state_->seed; }
+
+Warner& Launcher::warner() { return state_->warner; }
 
 void Launcher::explain(Location location, std::string_view verdict, std::string_view detail) {
   if (!state_->options.explain || !location || location.file->is_library) return;

@@ -6,6 +6,7 @@
 #include "compiler/sema/program.h"
 #include "runtime/core/value.h"
 #include "runtime/devices/device.h"
+#include "runtime/launch/warner.h"
 
 namespace qc {
 
@@ -46,6 +47,8 @@ class Launcher {
   int64_t next_seed();
   // The same, for code that takes many seeds and counts them itself.
   uint64_t& seed_counter();
+
+  Warner& warner();
 
   // Under --explain, writes "FILE:LINE: verdict: detail" the first time that a place in the user's files
   // asks.

@@ -5,6 +5,7 @@
 
 #include "compiler/ir/rewriter.h"
 #include "compiler/lower/specialise.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/parallelise.h"
 #include "runtime/launch/timing.h"
 
@@ -17,8 +18,6 @@ using Kind = Carried::Kind;
 
 // Each round of refining resolves one level of a nest.
 constexpr int most_refinements = 8;
-// After this many kernels for one plan, the next is general.
-constexpr int most_specialised = 4;
 
 Number from_bits(uint64_t bits, Type type) {
   if (type == Type::Bool) return Number::of_integer(bits != 0, type);
@@ -135,7 +134,7 @@ const Executable* LoopCode::prepare(Device& device, bool may_compile) {
     if (fits(compiled)) return compiled.executable.get();
   }
   if (!may_compile) return nullptr;
-  prepared_ = &judged_->compiled.emplace_front(compile(device, alike < most_specialised));
+  prepared_ = &judged_->compiled.emplace_front(compile(device, alike < threshold::specialised_loops()));
   return prepared_->executable.get();
 }
 

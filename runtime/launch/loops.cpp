@@ -5,27 +5,13 @@
 #include <utility>
 
 #include "compiler/support/error.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/launch/loop_code.h"
 #include "runtime/launch/loop_report.h"
 
 namespace qc {
 namespace {
 
-// Costs, in IR instructions that the interpreter would get through in the same time. They are counted rather
-// than timed, so that a program takes the same path, and rounds its sums alike, each time it runs.
-constexpr double compile_cost = 400'000;
-constexpr double analysis_cost = 8'000;
-constexpr double call_cost = 300;
-constexpr double copy_cost_per_byte = 0.02;
-// Native code gets through this much in the time that it takes to start threads or a GPU kernel.
-constexpr double launch_work = 100'000;
-// A GPU is no faster than one core on so few positions.
-constexpr int64_t few_positions = 32;
-
-// On more elements, an operation is faster as a fused kernel than as part of a loop that runs in order.
-constexpr int64_t longest_scalar_operation = 256;
-
-constexpr size_t most_lowerings = 16;
 constexpr int64_t longest_patience = 1 << 16;
 
 // An array must not widen unless an iteration stores a wider value, so the interpreter goes on until one has.
@@ -81,7 +67,7 @@ struct Loops::Record {
   double work_per_iteration = -1;  // At the last offer; negative until then.
   bool may_stop = false;
   bool has_compiled = false;
-  double entry_cost = call_cost;
+  double entry_cost = threshold::loop_call_cost();
   double interpreted_work = 0;  // Since the last compilation.
 
   // What lowering refuses, it may accept with the types or sizes that come later. It is tried less and less.
@@ -176,7 +162,7 @@ LoopCode& LoopRun::lower(std::span<const Value> roots) {
         request.wide = true;
         continue;
       }
-      if (record_->lowerings.size() == most_lowerings) {
+      if (std::ssize(record_->lowerings) == threshold::kept_loops()) {
         launcher_.synchronize();
         record_->lowerings.pop_back();
       }
@@ -233,9 +219,11 @@ LoopRun::Outcome LoopRun::refuse(std::string why) {
 
 LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool is_guarded) {
   Loops::Record& record = *record_;
-  record.entry_cost = code.has_verdict() || record.work_per_iteration < 0 ? call_cost : analysis_cost;
-  const analysis::Verdict& verdict =
-      code.judge({.launch_work = record.ignores_costs ? 0 : launch_work, .only_asserted = is_checking()});
+  record.entry_cost = code.has_verdict() || record.work_per_iteration < 0 ? threshold::loop_call_cost()
+                                                                          : threshold::loop_analysis_cost();
+  const analysis::Verdict& verdict = code.judge(
+      {.launch_work = record.ignores_costs ? 0 : static_cast<double>(threshold::loop_launch_work()),
+       .only_asserted = is_checking()});
   record.work_per_iteration = verdict.work_per_iteration;
   record.may_stop = items_.count < 0 || verdict.obstacle.kind == analysis::Obstacle::Kind::Unknown;
   const auto obstacle = [&] { return obstacle_text(code.kernel(), verdict.obstacle, loop_.location); };
@@ -249,22 +237,23 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
     return Outcome::Declined;
   }
 
-  if (verdict.plan.axes.empty() && code.lowered().longest_operation > longest_scalar_operation)
+  if (verdict.plan.axes.empty() && code.lowered().longest_operation > threshold::items_in_serial_loop())
     return refuse(fmt::format("it works on {} elements at once", code.lowered().longest_operation));
 
   const bool keeps_state = is_guarded && verdict.may_fault && !is_checking();
   double cost = record.entry_cost;
   for (const Array* array : keeps_state ? written_arrays(code) : std::vector<Array*>{})
-    cost += static_cast<double>(array->bytes()) * copy_cost_per_byte;
-  const double to_repay =
-      std::max(cost, compile_cost - record.interpreted_work + (record.may_stop ? work_in_sight() : 0));
+    cost += static_cast<double>(array->bytes()) / threshold::bytes_copied_per_instruction();
+  const double to_repay = std::max(cost, threshold::loop_compile_cost() - record.interpreted_work +
+                                             (record.may_stop ? work_in_sight() : 0));
   const bool may_compile = record.ignores_costs || work_in_sight() >= to_repay;
   const bool is_parallel = !verdict.plan.axes.empty();
   const Executable* executable = nullptr;
   if (may_compile || (record.has_compiled && work_in_sight() >= cost)) {
-    Device& device = is_parallel && (verdict.grid.count() >= few_positions || record.ignores_costs)
-                         ? launcher_.device()
-                         : launcher_.host_device();
+    Device& device =
+        is_parallel && (verdict.grid.count() >= threshold::few_positions() || record.ignores_costs)
+            ? launcher_.device()
+            : launcher_.host_device();
     executable = code.prepare(device, may_compile);
   }
   if (!executable) {

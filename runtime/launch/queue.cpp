@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 
 namespace qc {
 namespace {
 
 constexpr size_t most_waiting = 3;
-// A smaller array stays in the cache between two launches anyway.
-constexpr size_t least_bytes = size_t{8} << 20;
 
 }  // namespace
 
@@ -25,7 +24,9 @@ bool LaunchQueue::push(const lower::Lowered& lowered, Executable& executable, St
     return std::ranges::any_of(binding.buffers,
                                [&](const Array* array) { return array && predicate(*array); });
   };
-  if (!has([](const Array& array) { return array.bytes() >= least_bytes; }) ||
+  if (!has([](const Array& array) {
+        return array.bytes() >= static_cast<size_t>(threshold::waiting_bytes());
+      }) ||
       has([](const Array& array) { return array.is_lent || array.count() == 0; }) ||
       !options_.tuning.is_enabled("strips")) {
     return false;

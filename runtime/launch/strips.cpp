@@ -4,15 +4,13 @@
 #include <set>
 
 #include "compiler/analysis/reach.h"
+#include "compiler/support/error.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/core/host_memory.h"
-#include "compiler/support/error.h"
 
 namespace qc {
 namespace {
-
-constexpr int64_t strip_bytes = int64_t{512} << 10;
-constexpr int64_t row_granule = 12;  // Whole tiles, whether they have 2, 3 or 4 rows.
 
 std::optional<int> buffer_of(const RowLaunch& launch, const ArrayPtr& array) {
   const auto found = std::ranges::find(launch.buffers, array);
@@ -98,7 +96,8 @@ int64_t length(ir::Interval rows) { return rows.high - rows.low + 1; }
 // None if neighbouring strips would repeat much of the producer's work.
 std::vector<Strip> plan_strips(const RowLaunch& consumer, int buffer, int64_t row_bytes) {
   const int64_t rows = consumer.kernel.grid[0].evaluate(consumer.params);
-  const int64_t step = std::max<int64_t>(strip_bytes / row_bytes / row_granule, 1) * row_granule;
+  const int64_t step = std::max<int64_t>(threshold::strip_bytes() / row_bytes / threshold::strip_rows(), 1) *
+                       threshold::strip_rows();
   const int64_t available = extent(consumer, buffer, 0);
   std::vector<Strip> strips;
   int64_t produced = 0;

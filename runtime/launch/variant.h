@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/lower/host.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/value.h"
 
 namespace qc {
@@ -25,7 +26,7 @@ class LiveHost : public lower::Host {
 };
 
 // Whether `count` elements need 64-bit offsets.
-constexpr bool is_wide(int64_t count) { return count >= int64_t{1} << 30; }
+inline bool is_wide(int64_t count) { return count >= threshold::wide_count(); }
 
 // The parameters and buffers of one launch. Keeping one between launches saves allocations.
 struct Binding {

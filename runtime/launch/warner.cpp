@@ -6,6 +6,13 @@
 
 namespace qc {
 
+void Warner::warn(Diagnostic warning) {
+  if (std::ranges::count(warned_, warning.location) > 0) return;
+  warned_.push_back(warning.location);
+  warning.is_warning = true;
+  report(warning);
+}
+
 void Warner::examine(analysis::Warnings& warnings, std::span<const Number> params,
                      std::span<Array* const> buffers, const analysis::PositionNamer& namer) {
   // A kernel sees a complex element as two.
@@ -15,11 +22,7 @@ void Warner::examine(analysis::Warnings& warnings, std::span<const Number> param
     return Number::load(
         part, array.read(offset / (is_complex(array.type()) ? 2 : 1), 1) + offset * byte_size(part));
   };
-  for (const Diagnostic& warning : warnings.examine({params, element, namer})) {
-    if (std::ranges::count(warned_, warning.location) > 0) continue;
-    warned_.push_back(warning.location);
-    report(warning);
-  }
+  for (const Diagnostic& warning : warnings.examine({params, element, namer})) warn(warning);
 }
 
 }  // namespace qc

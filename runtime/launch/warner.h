@@ -5,9 +5,11 @@
 
 namespace qc {
 
-// Writes the warnings that launches draw, once for each place.
+// Writes warnings, once for each place.
 class Warner {
  public:
+  void warn(Diagnostic warning);
+  // Those that a launch draws.
   void examine(analysis::Warnings& warnings, std::span<const Number> params, std::span<Array* const> buffers,
                const analysis::PositionNamer& namer = {});
 

@@ -1,6 +1,7 @@
 #include "compiler/codegen/llvm/llvm.h"
 
 #include "compiler/codegen/llvm/writer.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/unroll.h"
 
 namespace qc::codegen::llvm {
@@ -8,9 +9,6 @@ namespace {
 
 using ir::Inst;
 using ir::Op;
-
-// A loop with fewer rounds need not look for Ctrl-C; one that holds other loops, with far fewer.
-constexpr int64_t longest_unwatched = 1 << 12;
 
 class Printer {
  public:
@@ -143,8 +141,8 @@ class Printer {
       phi(body.arguments[i + is_for], start[i], before, next[i], latch);
     block(body);
     const bool is_innermost = !ir::contains(body, Op::For);
-    if (transform::trip_count(inst).value_or(longest_unwatched) >=
-        longest_unwatched / (is_innermost ? 1 : 64))
+    if (transform::trip_count(inst).value_or(threshold::unwatched_rounds()) >=
+        threshold::unwatched_rounds() / (is_innermost ? 1 : 64))
       leave_if_stopped(latch);
     else
       fall_into(latch);

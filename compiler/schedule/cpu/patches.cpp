@@ -4,14 +4,13 @@
 
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/boundaries.h"
 
 namespace qc::schedule::cpu {
 namespace {
 
 using namespace ir;
-
-constexpr int patch_side = 256;
 
 class CrossesRows {
  public:
@@ -32,7 +31,8 @@ class CrossesRows {
 
 int choose_patch(const transform::Passes& passes, const Kernel& kernel) {
   if (kernel.ordered || kernel.grid.size() < 2) return 0;
-  return passes.scheduled("patch").value_or(contains(kernel.body, CrossesRows(kernel)) ? patch_side : 0);
+  return passes.scheduled("patch").value_or(
+      contains(kernel.body, CrossesRows(kernel)) ? threshold::patch_side() : 0);
 }
 
 Kernel scout(const Kernel& kernel) {

@@ -5,6 +5,7 @@
 
 #include "compiler/ir/dependence.h"
 #include "compiler/support/error.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/interior.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/unroll.h"
@@ -15,9 +16,6 @@ namespace {
 using namespace ir;
 
 constexpr int spare_registers = 4;
-// Instructions in a tile; the time to compile grows with them.
-constexpr int64_t code_budget = 3000;
-constexpr int64_t most_private_bytes = int64_t{16} << 10;
 constexpr int rows_in_a_patch = 4;
 constexpr int most_scheduled = 64;
 // A scout runs this many rows ahead, on one column in every few.
@@ -64,7 +62,9 @@ int choose_lanes(const Kernel& kernel, const Target& target) {
   int64_t updates = 0;
   walk(kernel.body, [&](const Inst& inst) { updates += inst.op == Op::Update || inst.op == Op::Modify; });
   // Updates go lane by lane, so vectors help only if there is much else to do.
-  if (private_bytes > most_private_bytes || transform::code_size(kernel.body) < 12 * updates) return 1;
+  if (private_bytes > threshold::vectorised_private_bytes() ||
+      transform::code_size(kernel.body) < 12 * updates)
+    return 1;
   // Loops that end apart cannot be jammed; longer vectors hide their latency instead.
   const bool waits = contains(kernel.body, Op::While) && transform::code_size(kernel.body) < 100;
   return target.vector_bytes / element_bytes * (waits ? 2 : 1);
@@ -208,8 +208,9 @@ class Tiler {
       run_tile(general_, {.rows = rows}, at(outer, top, left), count);
     };
     if (tile_.rows == 1) return rows_from(band.first, 1);
-    const bool is_worth_its_code = contains(general_.body, Op::For) &&
-                                   transform::code_size(general_.body) * (2 * tile_.rows - 1) <= code_budget;
+    const bool is_worth_its_code =
+        contains(general_.body, Op::For) &&
+        transform::code_size(general_.body) * (2 * tile_.rows - 1) <= threshold::tile_code();
     const Value at_once = is_worth_its_code ? has_all_rows(band) : boolean(false);
     b.when(at_once, [&] { rows_from(band.first, tile_.rows); });
     b.when(b.op(Op::Not, at_once),
@@ -318,8 +319,8 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, int pa
   const int stencil_rows = !shares_rows || is_heavy ? 1 : carried == 0 ? 2 : square;
   const int rows = std::max(stencil_rows, tile.patch > 0 ? rows_in_a_patch : 1);
   int64_t count = is_heavy ? 2 : carried == 0 ? rows : std::clamp(registers / carried, 1, 16);
-  count = std::min(
-      count, code_budget / (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
+  count = std::min(count, threshold::tile_code() /
+                              (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
   // Without vectors, a few positions at once spread the cost of the loop around a short body.
   if (tile.lanes == 1)
     count = takes_rows ? std::min<int64_t>(count, 4) : transform::work(interior.body) < 50 ? 4 : 1;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/support/error.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/unroll.h"
 
@@ -27,9 +28,6 @@ constexpr std::array<Key, 10> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"vectors", &Choice::vectors, 0, 2},
                                     {"waves", &Choice::waves, 0, 1024}}};
 
-constexpr int64_t max_code = 6000;
-constexpr int64_t heavy_work = 250;
-constexpr double work_worth_tuning = 1 << 27;
 constexpr int threads_to_fill_a_unit = 512;
 
 struct Tile {
@@ -41,7 +39,7 @@ std::vector<Tile> tiles_for(const ir::Kernel& kernel, const Situation& situation
   if (!transform::can_jam(kernel) || transform::is_divergent(kernel)) {
     return {{16, 8, 1, 1}, {32, 8, 1, 1}, {16, 8, 1, 2}, {64, 4, 1, 4}};
   }
-  const bool is_heavy = transform::work(kernel.body) > heavy_work;
+  const bool is_heavy = transform::work(kernel.body) > threshold::heavy_work();
   const bool has_vectors = situation.vectors == 2;
   if (transform::has_row_reuse(kernel)) {
     if (is_heavy) return {{32, 4, 1, 8}, {32, 4, 1, 4}, {32, 4, 2, 8}, {32, 4, 4, 4}};
@@ -63,8 +61,9 @@ bool rounds_by_order(const ir::Kernel& kernel) {
 
 // Gives a thread fewer positions until the code is small enough and there are threads for the whole device.
 void fit(Choice& choice, const ir::Kernel& kernel, double positions, const Limits& limits) {
-  const auto most = std::min(max_code / std::max<int64_t>(1, transform::code_size(kernel.body)),
-                             static_cast<int64_t>(positions / limits.compute_units / threads_to_fill_a_unit));
+  const auto most =
+      std::min(threshold::gpu_tile_code() / std::max<int64_t>(1, transform::code_size(kernel.body)),
+               static_cast<int64_t>(positions / limits.compute_units / threads_to_fill_a_unit));
   while (choice.rows * choice.columns > std::max<int64_t>(1, most)) choice.shrink();
 }
 
@@ -79,16 +78,16 @@ std::vector<Choice> fast_choices(const ir::Kernel& kernel, const Situation& situ
                   .height = tile.height,
                   .columns = limits.is_cpu ? 1 : tile.columns,
                   .rows = limits.is_cpu ? std::min(tile.rows, 4) : tile.rows,
-                  .unroll = limits.is_cpu ? 0 : static_cast<int>(max_code),
-                  .border = !limits.is_cpu && work <= heavy_work,
+                  .unroll = limits.is_cpu ? 0 : static_cast<int>(threshold::gpu_tile_code()),
+                  .border = !limits.is_cpu && work <= threshold::heavy_work(),
                   .vectors = situation.vectors,
-                  .waves = limits.is_cpu       ? 512
-                           : work > heavy_work ? 0
-                                               : 8};
+                  .waves = limits.is_cpu                    ? 512
+                           : work > threshold::heavy_work() ? 0
+                                                            : 8};
     fit(choice, kernel, positions, limits);
     choices.push_back(choice);
   }
-  if (limits.is_cpu || positions * static_cast<double>(work) < work_worth_tuning) choices.resize(1);
+  if (limits.is_cpu || positions * static_cast<double>(work) < threshold::tuned_work()) choices.resize(1);
   return choices;
 }
 

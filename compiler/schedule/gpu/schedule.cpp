@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/schedule/gpu/steps.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/channels.h"
 #include "compiler/transform/unroll.h"
 
@@ -11,13 +12,6 @@ namespace {
 
 using ir::Kernel;
 using ir::Op;
-
-constexpr int64_t least_positions_to_schedule = 1 << 14;
-constexpr int64_t shortest_tiled_row = 48;
-// Longer code outgrows the instruction cache, and takes the device's compiler many seconds.
-constexpr int64_t largest_code = 8000;
-// Keeps the count of threads within 32 bits.
-constexpr int64_t most_groups = 1 << 20;
 
 // With a prime number of groups, no group keeps getting the slow tiles of one border.
 int64_t prime_up_to(int64_t limit) {
@@ -89,14 +83,14 @@ Situation Scheduler::situation(std::span<const Number> params, bool arrays_are_a
   const std::vector<ir::Size>& grid = fast_kernel().grid;
   int64_t positions = 1;
   for (const ir::Size& extent : grid) positions *= extent.evaluate(params);
-  const double least_work = limits_.is_cpu ? 1 << 27 : 1 << 22;
+  const double least_work = limits_.is_cpu ? threshold::scheduled_work_on_cpu() : threshold::scheduled_work();
   const bool is_small =
-      positions < least_positions_to_schedule || static_cast<double>(positions) * work_ < least_work;
+      positions < threshold::scheduled_positions() || static_cast<double>(positions) * work_ < least_work;
   if (is_small && !is_by_hand_) return {};
   const bool rows_are_aligned =
       std::ranges::all_of(row_lengths_, [&](int param) { return params[param].integer % 4 == 0; });
   return {.size_class = std::max(1, static_cast<int>(std::bit_width(static_cast<uint64_t>(positions))) / 2),
-          .has_short_rows = !is_by_hand_ && grid.back().evaluate(params) < shortest_tiled_row,
+          .has_short_rows = !is_by_hand_ && grid.back().evaluate(params) < threshold::shortest_tiled_row(),
           .vectors = arrays_are_aligned ? 1 + rows_are_aligned : 0};
 }
 
@@ -105,7 +99,7 @@ Situation Scheduler::general_situation() const {
   if (!has_choice_) return {};
   const ir::Size& row = fast_kernel().grid.back();
   return {.size_class = million_positions,
-          .has_short_rows = row.is_constant() && row.factor < shortest_tiled_row,
+          .has_short_rows = row.is_constant() && row.factor < threshold::shortest_tiled_row(),
           .vectors = passes_.scheduled("vectors").value_or(0)};
 }
 
@@ -128,7 +122,7 @@ Kernel Scheduler::lower(const Choice& choice, Plan& plan) const {
   const std::vector<int> histograms =
       choice.fast && passes_.is_enabled("histograms") ? find_histograms(source, limits_) : std::vector<int>{};
   // Where a group has work to do at its end, or memory of its own, a few groups run many tiles each.
-  if (source.wide) plan.max_groups = most_groups;
+  if (source.wide) plan.max_groups = threshold::gpu_groups();
   if ((!source.outputs.empty() && choice.waves > 0) || !histograms.empty() ||
       has_large_locals(source, limits_)) {
     plan.max_groups = prime_up_to(limits_.compute_units * (choice.waves > 0 ? choice.waves : Choice().waves));
@@ -156,7 +150,8 @@ Plan Scheduler::plan(Choice choice) const {
   Plan plan;
   plan.kernel = lower(choice, plan);
   // Only now is it known how much the positions share.
-  if (machine_size(plan.kernel) > largest_code && !is_by_hand_ && choice.shrink()) return this->plan(choice);
+  if (machine_size(plan.kernel) > threshold::gpu_code() && !is_by_hand_ && choice.shrink())
+    return this->plan(choice);
   list_arguments(plain_, plan);
   if (choice.vectors > 0 && passes_.is_enabled("vectors")) join_runs(choice, plan);
   if (choice.unroll > 0) {

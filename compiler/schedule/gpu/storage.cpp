@@ -6,15 +6,13 @@
 
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::gpu {
 namespace {
 
 using ir::Op;
 using ir::Value;
-
-constexpr int64_t max_private_bytes = 4 << 10;
-constexpr int64_t scratch_budget = int64_t{256} << 20;
 
 // For each buffer, whether different positions may read different elements of it at once.
 std::vector<bool> find_scattered_reads(const ir::Kernel& kernel) {
@@ -38,7 +36,7 @@ std::vector<bool> find_scattered_reads(const ir::Kernel& kernel) {
 // In order of declaration, those that no longer fit.
 std::vector<int> large_locals(const ir::Kernel& kernel, const Limits& limits) {
   constexpr int64_t alignment = 8;
-  std::map<ir::Space, int64_t> room{{ir::Space::Private, max_private_bytes},
+  std::map<ir::Space, int64_t> room{{ir::Space::Private, threshold::gpu_private_bytes()},
                                     {ir::Space::Shared, limits.shared_bytes}};
   std::vector<int> large;
   for (int i = 0; i < std::ssize(kernel.buffers); ++i) {
@@ -84,7 +82,7 @@ ir::Kernel spill_large_locals(const ir::Kernel& kernel, const Limits& limits, Pl
   int64_t bytes_of_group = 0;
   for (const int buffer : large)
     bytes_of_group += byte_count(kernel.buffers[buffer]) * copies_in_group(buffer);
-  plan.max_groups = std::clamp<int64_t>(scratch_budget / bytes_of_group, 1, *plan.max_groups);
+  plan.max_groups = std::clamp<int64_t>(threshold::gpu_scratch_bytes() / bytes_of_group, 1, *plan.max_groups);
 
   ir::Builder b(kernel);
   for (const int index : large) {

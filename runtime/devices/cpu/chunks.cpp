@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
+#include "compiler/support/thresholds.h"
+
 namespace qc::cpu {
 namespace {
-
-// Handing work to another thread costs about as much as this many instructions.
-constexpr double least_work = 40'000;
-constexpr double most_chunks = 256;
 
 int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
@@ -21,8 +19,8 @@ Chunks::Chunks(const schedule::cpu::Plan& plan, std::span<const Number> params)
     work *= static_cast<double>(extents_[d]);
   }
   // A power of two shares out evenly among the usual numbers of cores.
-  auto wanted = static_cast<int64_t>(
-      std::bit_floor(static_cast<uint64_t>(std::clamp(work / least_work, 1.0, most_chunks))));
+  auto wanted = static_cast<int64_t>(std::bit_floor(
+      static_cast<uint64_t>(std::clamp<double>(work / threshold::chunk_work(), 1.0, threshold::chunks()))));
   if (plan.kernel.ordered) wanted = 1;
   for (int d = 0; d < rank_; ++d) {
     const int64_t granule = !plan.block.empty() ? 1

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "compiler/support/error.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::gpu {
 namespace {
-
-constexpr size_t most_spares = 256;
 
 // Sizes come in steps of a sixteenth, so that arrays of similar size share blocks. The padding also covers
 // the whole words and vectors that kernels touch at an array's end.
@@ -123,7 +122,7 @@ Handle Pool::take_fresh(size_t bytes) {
 }
 
 void Pool::trim_spares(size_t bytes_to_keep) {
-  while (spare_bytes_ > bytes_to_keep || spares_.size() > most_spares) {
+  while (spare_bytes_ > bytes_to_keep || std::ssize(spares_) > threshold::spare_device_blocks()) {
     driver_->release(spares_.back().handle);
     spare_bytes_ -= spares_.back().bytes;
     spares_.pop_back();

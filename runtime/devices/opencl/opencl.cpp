@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "compiler/support/error.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/devices/gpu/gpu_device.h"
 
 namespace qc {
@@ -214,12 +215,10 @@ class OpenClDriver final : public gpu::Driver {
   }
 
   void enqueue(cl_kernel kernel, size_t groups, size_t threads) {
-    // A queue has no limit of its own, and each entry takes memory.
-    constexpr int most_waiting_launches = 4096;
     const size_t total = groups * threads;
     check(clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &total, &threads, 0, nullptr, nullptr),
           "launch a kernel");
-    if (++waiting_launches_ == most_waiting_launches) synchronize();
+    if (++waiting_launches_ == threshold::unfinished_opencl_launches()) synchronize();
   }
 
   cl_device_id device_;

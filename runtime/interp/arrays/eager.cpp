@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/interp/numbers.h"
 
@@ -72,7 +73,7 @@ Number element_at(const Term& term, const Position& position, Type scalar) {
 
 void store_eagerly(Array& target, const Layout& layout, const Term& term, Type scalar) {
   const bool is_on_device = target.device_memory() || (term.array && term.array->device_memory());
-  const bool moves_bytes = !is_on_device || layout.shape.count() > few_elements;
+  const bool moves_bytes = !is_on_device || layout.shape.count() > threshold::few_elements();
   if (moves_bytes && term.kind == Term::Kind::Elements)
     return copy_elements(target, layout, term.array->read(), term.layout);
   if (moves_bytes && term.kind == Term::Kind::Constant) {

@@ -5,9 +5,6 @@
 
 namespace qc::interp {
 
-// So few move one by one to or from a device, and not with the whole of their array.
-constexpr int64_t few_elements = 16;
-
 Number element_at(const Term& term, const Position& position, Type scalar);
 
 // `term` has the target's type, and broadcasts to the layout's shape.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/support/thresholds.h"
 #include "runtime/interp/arrays/eager.h"
 #include "runtime/interp/fusion/plan.h"
 #include "runtime/interp/numbers.h"
@@ -14,9 +15,7 @@ namespace {
 // Rough costs in nanoseconds.
 constexpr int64_t copy_cost = 1;
 constexpr int64_t node_cost = 15;
-constexpr int64_t launch_cost = 4'000;
 constexpr int64_t transfer_cost = 20'000;
-constexpr int64_t compile_cost = 4'000'000;
 
 struct Survey {
   int operations = 0;
@@ -38,7 +37,7 @@ struct Survey {
     });
     const bool only_copies = target && nodes == 1 && term.kind != Term::Kind::Range;
     eager_cost = count * (only_copies ? copy_cost : nodes * node_cost);
-    if (resident > 0 && count > few_elements) eager_cost += transfer_cost + resident * node_cost;
+    if (resident > 0 && count > threshold::few_elements()) eager_cost += transfer_cost + resident * node_cost;
   }
 };
 
@@ -61,7 +60,7 @@ struct Fuser::State {
 
   bool is_allowed() const { return !context.options().check && context.options().device != "reference"; }
   bool may_pay(const Survey& survey) const {
-    return survey.eager_cost > launch_cost && !survey.reads_empty_array && is_allowed();
+    return survey.eager_cost > threshold::fused_launch_cost() && !survey.reads_empty_array && is_allowed();
   }
 
   bool run(const Plan& plan, const Survey& survey, std::span<Number> outputs, Location location) {
@@ -69,7 +68,7 @@ struct Fuser::State {
     Launcher& launcher = context.launcher();
     if (!entry.executable) {
       entry.eager_cost += survey.eager_cost;
-      if (entry.eager_cost < compile_cost) return false;
+      if (entry.eager_cost < threshold::fused_compile_cost()) return false;
       entry.executable =
           compile_timed(launcher.device(), build_kernel(plan.recipe, context.options().scalar, location));
     }
@@ -106,7 +105,9 @@ Fuser::~Fuser() = default;
 
 void Fuser::forget_kernels() { state_->kernels.clear(); }
 
-bool Fuser::may_fuse(int64_t count) const { return count * node_cost > launch_cost && state_->is_allowed(); }
+bool Fuser::may_fuse(int64_t count) const {
+  return count * node_cost > threshold::fused_launch_cost() && state_->is_allowed();
+}
 
 bool Fuser::store(Array& target, const Layout& layout, const Term& term, Location location) {
   const Survey survey(term, layout.shape.count(), &target);

@@ -4,12 +4,13 @@
 #include <cmath>
 #include <map>
 
+#include "compiler/support/thresholds.h"
+
 namespace qc::interp {
 namespace {
 
 // Extents and strides up to this, those of colour channels, are compiled in.
 constexpr int64_t small = 4;
-constexpr int64_t wide_count = int64_t{1} << 30;
 
 bool has_layout(const Term& term) {
   return term.kind == Term::Kind::Elements || term.kind == Term::Kind::Range;
@@ -35,7 +36,7 @@ class Planner {
     term.walk([&](const Term& part) {
       if (part.array || has_layout(part)) note(part.array.get(), part.layout);
     });
-    plan.recipe.wide = largest >= wide_count;
+    plan.recipe.wide = largest >= threshold::wide_count();
     choose_grid(shape, layouts);
     add_step(term, false);
     if (target) plan.recipe.target = address(target, *layout);
@@ -54,7 +55,7 @@ class Planner {
         const Layout::Axis& inner = layout->axes[d];
         return !outer.table && !inner.table && outer.stride == inner.stride * shape[d];
       };
-      if (!extents.empty() && extents.back() * shape[d] < wide_count &&
+      if (!extents.empty() && extents.back() * shape[d] < threshold::wide_count() &&
           std::ranges::all_of(layouts, continues)) {
         extents.back() *= shape[d];
         dimensions_.back() = d;

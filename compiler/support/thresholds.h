@@ -1,0 +1,124 @@
+#pragma once
+
+// Every size or cost at which qc changes how it does a job. None changes what a program means.
+//
+// A path that only a huge array takes is one that tests miss. So each row has a second value, which
+// QC_SMALL_THRESHOLDS=1 selects, and with which a 9x7 array goes the way of a 100-megapixel one. Limits that
+// a program can meet are not here: they are part of the language.
+
+#include <cstdint>
+
+namespace qc::threshold {
+
+extern const bool are_small;
+
+struct Threshold {
+  int64_t usual;
+  int64_t small;
+
+  int64_t operator()() const { return are_small ? small : usual; }
+};
+
+// Offsets and extents.
+// From this many elements on, offsets take 64 bits.
+inline constexpr Threshold wide_count{1 << 30, 128};
+// Nearly every extent is below this, and knowing so proves that index arithmetic is exact.
+inline constexpr Threshold usual_extent{1 << 22, 16};
+
+// Lowering and specialising.
+inline constexpr Threshold items_in_registers{36, 6};
+inline constexpr Threshold items_as_parameters{8, 4};
+// The interpreter runs a longer operation as a kernel of its own; in a loop that runs in order, sooner.
+inline constexpr Threshold items_in_parallel_loop{1024, 64};
+inline constexpr Threshold items_in_serial_loop{256, 32};
+// Host code has the interpreter to fall back on, which is better than compiling for a long time.
+inline constexpr Threshold items_carried_by_host_loop{64, 16};
+inline constexpr Threshold pinned_rounds{65, 5};
+inline constexpr Threshold pinned_table{4096, 16};
+// After this many versions for the same types, the next is general.
+inline constexpr Threshold specialised_kernels{8, 2};
+inline constexpr Threshold specialised_loops{4, 1};
+inline constexpr Threshold kept_kernels{256, 3};
+inline constexpr Threshold kept_loops{16, 2};
+
+// Host loops. Costs are in IR instructions that the interpreter would get through in the same time. They are
+// counted rather than timed, so that a program takes the same path, and rounds its sums alike, on each run.
+inline constexpr Threshold loop_compile_cost{400'000, 40};
+inline constexpr Threshold loop_analysis_cost{8'000, 8};
+inline constexpr Threshold loop_call_cost{300, 1};
+inline constexpr Threshold bytes_copied_per_instruction{50, 50'000};
+// Native code gets through this much in the time that it takes to start threads or a GPU kernel.
+inline constexpr Threshold loop_launch_work{100'000, 50};
+// A GPU is no faster than one core on so few positions.
+inline constexpr Threshold few_positions{32, 3};
+// With fewer positions than this, it pays to use atomic updates or to launch inner loops instead.
+inline constexpr Threshold enough_positions{64, 6};
+// A shorter loop, such as one over channels, is better unrolled inside each position.
+inline constexpr Threshold short_loop{16, 4};
+inline constexpr Threshold scratch_elements{1024, 16};
+inline constexpr Threshold compared_accesses{20'000, 200};
+inline constexpr Threshold inequalities{400, 100};
+
+// Array expressions. Costs are in nanoseconds.
+inline constexpr Threshold fused_launch_cost{4'000, 40};
+inline constexpr Threshold fused_compile_cost{4'000'000, 400};
+// Longer expressions are computed in parts, which bounds the size of a kernel and of its argument list.
+inline constexpr Threshold term_nodes{64, 12};
+
+// The library.
+// Less work than this takes less time to interpret than to compile.
+inline constexpr Threshold tiny_count{256, 4};
+// From this many elements on, work is worth opening the device and compiling a kernel.
+inline constexpr Threshold large_count{1 << 16, 32};
+inline constexpr Threshold host_draws{1 << 13, 16};
+// Folds and scans cut a line into runs of this many items.
+inline constexpr Threshold run_length{64, 2};
+
+// Memory.
+inline constexpr Threshold pooled_bytes{1 << 17, 128};
+inline constexpr Threshold idle_pool_bytes{64 << 20, 64 << 10};
+// Starting a transfer takes about as long as moving this much.
+inline constexpr Threshold transfer_overhead_bytes{128 << 10, 16};
+// So few elements move one by one to or from a device, and not with the whole of their array.
+inline constexpr Threshold few_elements{16, 2};
+inline constexpr Threshold spare_device_blocks{256, 2};
+
+// Passes, in instructions.
+inline constexpr Threshold promoted_elements{256, 8};
+inline constexpr Threshold unrolled_channels_code{300, 60};
+inline constexpr Threshold unrolled_registers_code{4000, 400};
+inline constexpr Threshold carried_body_code{200, 40};
+
+// The cpu device.
+// A smaller array stays in the cache between two launches anyway, so its launch is not put off.
+inline constexpr Threshold waiting_bytes{8 << 20, 64};
+inline constexpr Threshold strip_bytes{512 << 10, 64};
+// Whole tiles, whether they have 2, 3 or 4 rows.
+inline constexpr Threshold strip_rows{12, 4};
+// Handing work to another thread costs about as much as this many instructions.
+inline constexpr Threshold chunk_work{40'000, 4};
+inline constexpr Threshold chunks{256, 8};
+// Instructions in a tile; the time to compile grows with them.
+inline constexpr Threshold tile_code{3000, 300};
+inline constexpr Threshold vectorised_private_bytes{16 << 10, 64};
+inline constexpr Threshold patch_side{256, 4};
+// A loop with fewer rounds need not look for Ctrl-C; one that holds other loops, with far fewer.
+inline constexpr Threshold unwatched_rounds{1 << 12, 4};
+
+// GPUs.
+inline constexpr Threshold scheduled_positions{1 << 14, 16};
+inline constexpr Threshold scheduled_work{1 << 22, 64};
+inline constexpr Threshold scheduled_work_on_cpu{1 << 27, 64};
+inline constexpr Threshold tuned_work{1 << 27, 1 << 14};
+inline constexpr Threshold heavy_work{250, 50};
+inline constexpr Threshold shortest_tiled_row{48, 6};
+inline constexpr Threshold gpu_tile_code{6000, 600};
+// Longer code outgrows the instruction cache, and takes the device's compiler many seconds.
+inline constexpr Threshold gpu_code{8000, 800};
+// Keeps the count of threads within 32 bits.
+inline constexpr Threshold gpu_groups{1 << 20, 2};
+inline constexpr Threshold gpu_private_bytes{4 << 10, 32};
+inline constexpr Threshold gpu_scratch_bytes{256 << 20, 64 << 10};
+inline constexpr Threshold unfinished_opencl_launches{4096, 4};
+
+}  // namespace qc::threshold

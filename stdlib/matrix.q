@@ -47,7 +47,8 @@ end
 
 %% lsolve(a, b)
 % The `x` for which `a * x` is `b`, a vector or a matrix. If `a` is not square, the least-squares solution of
-% least norm.
+% least norm. It is computed in double precision, with a warning if `a` is rank-deficient even so. A singular square
+% matrix is an error.
 %
 %     > print lsolve([[2, 1], [1, 3]], [4, 7])
 %     [1,2]

@@ -5,7 +5,6 @@
 
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/tables.h"
-#include "runtime/core/console.h"
 #include "runtime/core/shared_library.h"
 
 namespace qc {
@@ -47,6 +46,11 @@ struct Matrix {
     return *std::ranges::max_element(sums);
   }
 };
+
+// Singular values below this share of the greatest count as 0, as in NumPy.
+double rank_tolerance(const Matrix& a) {
+  return std::numeric_limits<double>::epsilon() * std::max(a.rows(), a.columns());
+}
 
 // One call of a built-in function whose arguments are all matrices.
 class Problem {
@@ -114,29 +118,28 @@ class Problem {
     double inverse_condition = 0;
     lapack("gecon", '1', n, a.data(), n, norm, &inverse_condition);
     if (inverse_condition < epsilon()) {
-      report({.location = call_.location,
-              .message =
-                  fmt::format("the matrix given to `{}` is nearly singular (condition {:.1e}), so the result "
-                              "may be inaccurate",
-                              call_.name, 1 / inverse_condition),
-              .is_warning = true});
+      call_.context.warn(fmt::format("the matrix given to `{}` is nearly singular (condition {:.1e}), so the "
+                                     "result may be inaccurate",
+                                     call_.name, 1 / inverse_condition),
+                         "leave out rows and columns that depend on others, or scale them to one size");
     }
     lapack("getrs", 'N', n, b.columns(), a.data(), n, pivots.data(), b.data(), b.stride());
   }
 
-  Matrix least_squares(const Matrix& a, const Matrix& b) const {
+  // The solution of least norm, and the rank of `a`, which is overwritten.
+  std::pair<Matrix, int> least_squares(const Matrix& a, const Matrix& b) const {
     // LAPACK turns the right-hand side into the solution, so there must be room for either.
-    const Matrix both = zeros(std::max(a.rows(), a.columns()), b.columns());
+    const Matrix both = zeros(std::max(a.rows(), a.columns()), std::max(b.columns(), 1));
     std::copy_n(b.array->read(), b.array->bytes(), both.array->write());
     std::vector<double> singular_values(both.rows());
     int rank = 0;
-    if (a.array->count() > 0 && b.columns() > 0) {
-      lapack("gelsd", a.rows(), a.columns(), b.columns(), a.data(), a.stride(), both.data(), both.stride(),
-             singular_values.data(), epsilon(), &rank);
+    if (a.array->count() > 0) {
+      lapack("gelsd", a.rows(), a.columns(), both.columns(), a.data(), a.stride(), both.data(), both.stride(),
+             singular_values.data(), rank_tolerance(a), &rank);
     }
     Matrix x = zeros(a.columns(), b.columns());
     std::copy_n(both.array->read(), x.array->bytes(), x.array->write());
-    return x;
+    return {x, rank};
   }
 
   // Numbers whose product is the determinant.
@@ -192,6 +195,58 @@ Results inv(const Call& call) {
   return {problem.result(inverse)};
 }
 
+// The doubles of each row: two for a complex element.
+std::span<double> parts_of_row(const Matrix& a, int64_t row) {
+  const int64_t count = int64_t{a.columns()} * (is_complex(a.array->type()) ? 2 : 1);
+  return writable_samples<double>(*a.array).subspan(row * count, count);
+}
+
+// Scales the columns to one size by powers of two, so that their units do not decide the rank, and returns
+// the factors. A column that is mere rounding noise beside the others stays so.
+std::vector<double> balance_columns(const Matrix& a) {
+  const int parts = is_complex(a.array->type()) ? 2 : 1;
+  std::vector<double> sizes(a.columns());
+  for (int i = 0; i < a.rows(); ++i) {
+    const std::span<double> row = parts_of_row(a, i);
+    for (size_t k = 0; k < row.size(); ++k) sizes[k / parts] = std::max(sizes[k / parts], std::abs(row[k]));
+  }
+  std::vector<double> factors;
+  for (const double size : sizes) {
+    const double greatest = *std::ranges::max_element(sizes);
+    const bool is_noise = size <= greatest * rank_tolerance(a);
+    factors.push_back(is_noise ? 1 : std::ldexp(1, std::ilogb(greatest) - std::ilogb(size) - 1));
+  }
+  for (int i = 0; i < a.rows(); ++i) {
+    const std::span<double> row = parts_of_row(a, i);
+    for (size_t k = 0; k < row.size(); ++k) row[k] *= factors[k / parts];
+  }
+  return factors;
+}
+
+Matrix fit(const Call& call, const Problem& problem, const Matrix& a, const Matrix& b) {
+  // Balancing changes which solution has the least norm, so it serves only where there is just one.
+  if (a.rows() > a.columns()) {
+    const Matrix balanced = problem.argument(0);
+    const std::vector<double> factors = balance_columns(balanced);
+    if (const auto [x, rank] = problem.least_squares(balanced, b); rank == a.columns()) {
+      for (int i = 0; i < x.rows(); ++i)
+        for (double& part : parts_of_row(x, i)) part *= factors[i];
+      return x;
+    }
+  }
+  const auto [x, rank] = problem.least_squares(a, b);
+  if (const int full = std::min(a.rows(), a.columns()); rank < full) {
+    call.context.warn(
+        fmt::format("the matrix given to `lsolve` is rank-deficient (rank {} of {}), so the result is only "
+                    "the solution of least norm",
+                    rank, full),
+        a.rows() > a.columns()
+            ? "leave out columns that depend on others; for a polynomial, subtract the variable's mean first"
+            : "leave out rows that depend on others");
+  }
+  return x;
+}
+
 Results lsolve(const Call& call) {
   const Problem problem(call);
   const Matrix a = problem.argument(0);
@@ -206,7 +261,7 @@ Results lsolve(const Call& call) {
   if (a.rows() == a.columns()) {
     problem.solve_square(a, x);
   } else {
-    x = problem.least_squares(a, x);
+    x = fit(call, problem, a, x);
   }
   if (is_vec && x.columns() == 1) x.array->reshape({x.rows()});
   return {problem.result(x)};

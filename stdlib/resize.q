@@ -3,7 +3,9 @@
 %% imresize(x, factor, method = "bilinear")
 %% imresize(x, [rows, columns], method = "bilinear")
 % Resamples an image so that its outer edges stay in place. A factor gives the size `ceil(factor*size)`. `"nearest"`
-% keeps the element type. Neither method smooths, so blur an image before shrinking it much.
+% keeps the element type; `"bilinear"` gives `scalar`s, or doubles from doubles. A pixel of weight 0 takes no part, so
+% the same size gives the same image, NaN and `inf` included. Neither method smooths, so blur an image before shrinking
+% it much.
 %
 %     > print imresize([0, 4], [1, 4]), imresize([0, 4], [1, 4], "nearest")
 %     [0,1,3,4] [0,0,4,4]
@@ -11,39 +13,84 @@ function y = imresize(x, scale, method = "bilinear")
     if numel(scale) < 1 || numel(scale) > 2 || !all(scale >= 0 && isfinite(scale))
         error("`imresize` takes a factor or [rows, columns], not %s", scale)
     end
-    % The margin keeps 0.1 * 30, which rounds to just above 3, from giving 4.
-    area = numel(scale) == 2 ? reshape(scale, 2) : ceil(size(x, 0..1) * scale[0] * (1 - 2e-7))
+    area = numel(scale) == 2 ? reshape(scale, 2) : [_scaled(size(x, 0), scale[0]), _scaled(size(x, 1), scale[0])]
     if min(size(x, 0..1)) == 0 && min(area) > 0
         error("cannot resize an empty image to %d", area)
     end
     match type(method, "string") ? method : "" with
     | "nearest" ->
         y = _image_like(x, x, area)
-        _parallel_pixels(`y, x', _sample_nearest)
+        _parallel_pixels(`y, x', _locator(x, y), _sample_nearest)
     | "bilinear" ->
         y = _image_like(1.0 * _zero_of(x), x, area)
-        _parallel_pixels(`y, x', _sample_bilinear)
+        _parallel_pixels(`y, x', _locator(x, y), real(_zero_of(y)), _sample_bilinear)
     | _ -> error("the method of `imresize` is \"nearest\" or \"bilinear\", not \"%s\"", method)
     end
 end
 
-% Where the middle of pixel i of `to` lies among `from` pixels, measured from their outer edge.
-function place = __device__ _source_place(i, from, to)
-    place = (i + 0.5) * from / to
+function extent = _scaled(from, factor)
+    exact = double(from) * factor
+    % The margin keeps 0.1 * 30, which comes to just above 3, from giving 4. A factor such as 1/4 was not rounded.
+    margin = frac(1024.0 * factor) == 0 ? 0 : 2e-7 * exact
+    extent = abs(exact - round(exact)) <= margin ? round(exact) : ceil(exact)
 end
 
-function [] = __kernel__ _sample_nearest(y, x:'clamped, pos:ivec3)
-    i = int(_source_place(pos[0], size(x, 0), size(y, 0)))
-    j = int(_source_place(pos[1], size(x, 1), size(y, 1)))
+% The middle of pixel k of `to` lies at `i + rest / (2 * to)` among `from` pixels, measured from their outer edge
+% (`centred` is 0) or from the middle of the first (1). Floating point would miss whole places, and dividing integers
+% is slow. So a guess at `i` is put right by its `rest`, which is exact even if its terms wrap. This gives the cheapest
+% function from (k, from, to, centred) to [i, rest] that serves the sizes.
+function locate = _locator(x, y)
+    longest = max(max(size(x, 0..1)), max(size(y, 0..1)))
+    if longest < 500000
+        locate = __device__ (k, from, to, centred) -> _settle(_guess(k, from, to, centred), to)
+    elseif longest < 2^24
+        locate = _locate_far
+    else
+        locate = __device__ (k, from, to, centred) -> _locate_far(k, int64(from), int64(to), centred)
+    end
+end
+
+% Right or 1 too low, unless the sizes are so large that rounding adds to that.
+function place = __device__ _guess(k, from, to, centred)
+    i = int((k + 0.5) * (1.0 * from / to) + 0.5 * (1 - centred)) - 1
+    place = [i, k * (2 * from) - i * (2 * to) + from - centred * to]
+end
+
+function place = __device__ _locate_far(k, from, to, centred)
+    guess = _guess(k, from, to, centred)
+    miss = int(floor(guess[1] * (0.5 / to) - 0.5))
+    place = _settle([guess[0] + miss, guess[1] - 2 * to * miss], to)
+end
+
+function right = __device__ _settle(place, to)
+    is_low = place[1] >= 2 * to
+    right = [place[0] + is_low, is_low ? place[1] - 2 * to : place[1]]
+end
+
+function [] = __kernel__ _sample_nearest(y, x:'unchecked, locate, pos:ivec3)
+    i = locate(pos[0], size(x, 0), size(y, 0), 0)[0]
+    j = locate(pos[1], size(x, 1), size(y, 1), 0)[0]
     y[pos] = x[i, j, pos[2]]
 end
 
-function [] = __kernel__ _sample_bilinear(y, x:'clamped, pos:ivec3)
-    u = _source_place(pos[0], size(x, 0), size(y, 0)) - 0.5
-    v = _source_place(pos[1], size(x, 1), size(y, 1)) - 0.5
-    i = int(floor(u))
-    j = int(floor(v))
-    upper = lerp(1.0 * x[i, j, pos[2]], x[i, j + 1, pos[2]], v - j)
-    lower = lerp(1.0 * x[i + 1, j, pos[2]], x[i + 1, j + 1, pos[2]], v - j)
-    y[pos] = lerp(upper, lower, u - i)
+% The weights have the precision of `zero`.
+function [] = __kernel__ _sample_bilinear(y, x:'unchecked, locate, zero, pos:ivec3)
+    [top, bottom, u] = _neighbours(pos[0], size(x, 0), size(y, 0), locate, zero)
+    [left, right, v] = _neighbours(pos[1], size(x, 1), size(y, 1), locate, zero)
+    upper = _blend(1.0 * x[top, left, pos[2]], 1.0 * x[top, right, pos[2]], v)
+    lower = _blend(1.0 * x[bottom, left, pos[2]], 1.0 * x[bottom, right, pos[2]], v)
+    y[pos] = _blend(upper, lower, u)
+end
+
+% The pixels on either side of a place, and the weight of the second. If that is 0, both are the first.
+function [first, second, weight] = __device__ _neighbours(k, from, to, locate, zero)
+    place = locate(k, from, to, 1)
+    first = max(place[0], 0)
+    second = min(place[0] + (place[1] > 0), from - 1)
+    weight = (zero + place[1]) / (2 * (zero + to))
+end
+
+% Unlike `lerp` it takes no difference, which is NaN beside an infinity and may overflow.
+function y = __device__ _blend(a, b, weight)
+    y = a == b ? a : (1 - weight) * a + weight * b
 end

@@ -79,6 +79,25 @@ function y = linspace(first, last, n:int = 100)
     end
 end
 
+%% [x, y] = meshgrid(xs[, ys])
+% The coordinates of a grid, as in MATLAB: each row of `x` is `xs`, and each column of `y` is `ys`, by default `xs` too.
+%
+%     > [x, y] = meshgrid(1..3, [10, 20])
+%     > print x + y
+%     [[11,12,13],
+%      [21,22,23]]
+function [x, y] = meshgrid(xs)
+    [x, y] = meshgrid(xs, xs)
+end
+
+function [x, y] = meshgrid(xs, ys)
+    if numel(xs) > max(size(xs)) || numel(ys) > max(size(ys))
+        error("`meshgrid` takes vectors, not the sizes %d and %d", size(xs), size(ys))
+    end
+    x = repmat(reshape(xs, 1, numel(xs)), numel(ys), 1)
+    y = repmat(reshape(ys, numel(ys), 1), 1, numel(xs))
+end
+
 function [] = _fill(y, value)
     parallel_do(_shape(y), y, value, __kernel__ (y, value, pos) -> y[pos] = value)
 end

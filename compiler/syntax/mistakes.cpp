@@ -16,7 +16,7 @@ constexpr Habit stray_habits[] = {
     {":=", "`:=` (Quasar's symbolic definition) is not part of qc", "assign with `=`"},
     {"#", "`#` does not start a comment", "comments start with `%`"},
     {"//", "`//` does not start a comment",
-     "comments start with `%`; for a whole quotient write `floor(a / b)`"},
+     "comments start with `%`; for a whole quotient write `idiv(a, b)`"},
     {"**", "there is no `**` operator", "a power is `a ^ b`"},
     {"~", "there is no `~` operator", "write `!` for \"not\", and `_` to discard a result"},
     {"&", "there is no `&` operator", "write `&&`, or `and(a, b)` on bits"},
@@ -143,7 +143,8 @@ Diagnostic explain_quote(const Token& quote, const Token& previous) {
   if (next.is(NAME) && quote.touches(next))
     return {quote.location, "a modifier belongs in a declaration, after a colon",
             fmt::format("write `x : '{} = y`", next.text)};
-  return {quote.location, "`'` does not transpose", "write `transpose(x)`"};
+  return {quote.location, "`'` does not transpose",
+          "write `transpose(x)`, or `conj(transpose(x))` if x is complex"};
 }
 
 std::optional<Diagnostic> explain_habit(const Surroundings& at) {

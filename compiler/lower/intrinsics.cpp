@@ -249,14 +249,19 @@ void Lowering::report(Op op, const std::vector<Symbol>& arguments) {
     const Shape shape = arrays.fixed_shape(argument);
     if (std::ssize(values) + shape.count() > max_reported_values)
       fail("a kernel prints at most {} numbers at once", max_reported_values);
-    if (shape.rank > 0) pieces.back() += "[";
+    const int depth = shape.count() > 0 ? shape.rank : 1;
+    pieces.back() += std::string(depth, '[');
     for (int64_t i = 0; i < shape.count(); ++i) {
       const Element item = arrays.item(argument, ir::integer(i));
-      if (i > 0) pieces.back() += ",";
+      int ended = 0;  // Dimensions that start anew at this item.
+      for (int64_t rest = i; rest > 0 && rest % shape[depth - 1 - ended] == 0;)
+        rest /= shape[depth - ++ended];
+      const std::string gap = ended > 0 ? ",\n" + std::string(depth - ended, ' ') : ",";
+      if (i > 0) pieces.back() += std::string(ended, ']') + gap + std::string(ended, '[');
       add(item.real, item.imag ? "+" : "");
       if (item.imag) add(item.imag, "i");
     }
-    if (shape.rank > 0) pieces.back() += "]";
+    pieces.back() += std::string(depth, ']');
   }
   if (op == Op::Fault) return arrays.fault(std::move(pieces), values);
   ir::Values operands;

@@ -40,7 +40,10 @@ std::string print_statement(const ir::Site& site) {
   std::string values;
   for (size_t i = 0; i < site.types.size(); ++i) {
     const Type type = site.types[i];
-    format += (is_float(type)      ? "%.7g"
+    const bool is_imaginary = site.pieces[i] == "+";
+    if (is_imaginary) format.pop_back();
+    format += (is_imaginary        ? "%+.7g"
+               : is_float(type)    ? "%.7g"
                : type == Type::U64 ? "%llu"
                                    : "%lld") +
               c_format_text(site.pieces[i + 1]);

@@ -1,5 +1,7 @@
 #include "runtime/devices/sites.h"
 
+#include <cmath>
+
 namespace qc {
 
 std::string site_text(const ir::Site& site, std::span<const int64_t> values, std::span<const Number> params) {
@@ -10,7 +12,12 @@ std::string site_text(const ir::Site& site, std::span<const int64_t> values, std
   }
   std::string text = site.pieces.front();
   for (size_t i = 0; i < site.types.size(); ++i) {
-    text += Number::of_integer(values[i], site.types[i]).text() + site.pieces[i + 1];
+    Number value = Number::of_integer(values[i], site.types[i]);
+    if (site.pieces[i] == "+") {  // It joins the parts of a complex number.
+      if (value.real < 0) text.back() = '-';
+      value.real = std::abs(value.real);
+    }
+    text += value.text() + site.pieces[i + 1];
   }
   return text;
 }

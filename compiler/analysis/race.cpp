@@ -11,6 +11,17 @@ std::string joined(std::span<const int64_t> items) {
   return text;
 }
 
+std::string race_fix(bool one_reads, bool in_one_block, bool writes_back) {
+  if (writes_back) {
+    return fmt::format(
+        "change the element in one atomic update, such as `+=`, `^^=` (maximum) or `__=` (minimum){}",
+        in_one_block ? ", or take turns with `syncthreads` between" : "");
+  }
+  if (in_one_block) return "put `syncthreads` between the two, or give each position its own element";
+  return one_reads ? "read from one array and write to another, or run in order"
+                   : "give each position its own element, or let all update it, as with `+=`";
+}
+
 }  // namespace
 
 Coordinates unflatten(int64_t offset, const Shape& shape) {
@@ -47,15 +58,14 @@ std::string_view verb(ir::Op access) {
   return access == ir::Op::Load ? "reads" : access == ir::Op::Store ? "writes" : "updates";
 }
 
-Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other,
-                           bool in_one_block) {
+Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other, bool in_one_block,
+                           bool same_index) {
   const bool one_reads = here.op == ir::Op::Load || other.op == ir::Op::Load;
+  const bool one_stores = here.op == ir::Op::Store || other.op == ir::Op::Store;
   return {here.location,
           fmt::format("race on {}: {} {} it here, and {} {} it at {}", element, here.position, verb(here.op),
                       other.position, verb(other.op), other.location.file_and_line()),
-          in_one_block ? "put `syncthreads` between the two, or give each position its own element"
-          : one_reads  ? "read from one array and write to another, or run in order"
-                       : "give each position its own element, or let all update it, as with `+=`",
+          race_fix(one_reads, in_one_block, one_reads && one_stores && same_index),
           {{other.location, fmt::format("{} {} it here", other.position, verb(other.op))}}};
 }
 

@@ -37,7 +37,8 @@ struct Racer {
   std::string position;
 };
 
-Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other,
-                           bool in_one_block);
+// `same_index` says that both accesses compute their index alike, as the two in `h[i] = h[i] + 1` do.
+Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other, bool in_one_block,
+                           bool same_index);
 
 }  // namespace qc::analysis

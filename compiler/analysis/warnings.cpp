@@ -165,7 +165,8 @@ class Examination {
     racy_buffers_.insert(access.index);
     warn(race_diagnostic(
         element_text(kernel_, access.index, access.access, *visit.sighting.offset, launch_.params),
-        racer(visit), racer(*earlier), in_one_block(visit.position, earlier->position)));
+        racer(visit), racer(*earlier), in_one_block(visit.position, earlier->position),
+        std::ranges::equal(kernel_.indices(access), kernel_.indices(*earlier->sighting.access))));
   }
 
   const ir::Kernel& kernel_;

@@ -111,7 +111,7 @@ class Translator {
   }
 
   void effect(Code code, const Inst& inst) {
-    Effect effect{inst.op, inst.combine, inst.index, inst.access, inst.location};
+    Effect effect{inst.op, inst.combine, inst.index, inst.access, inst.location, {}, inst.operands};
     for (Value operand : inst.operands) effect.operands.push_back(home(operand));
     emit({.code = code,
           .result = inst.results.empty() ? 0 : home(inst.result()),

@@ -45,6 +45,7 @@ struct Effect {
   ir::Access access;
   Location location;
   std::vector<int> operands;  // Registers. For a Barrier, the trip counts of the loops around it.
+  ir::Values sources;         // The operands in the IR.
 };
 
 struct Bytecode : ir::Interface {

@@ -4,7 +4,9 @@
 %% imwrite(path, x[, type])
 % `imread` gives a mat for a grey file and a cube otherwise, with the file's own values as `scalar` or as the named
 % element type; with `"pages"`, a cell of all pages. `imwrite` picks PNG, JPEG, TIFF, BMP or PNM by the extension,
-% and stores 8 bits, rounded and saturated, unless the type is `"uint16"` or `"single"`.
+% and stores 8 bits, rounded and saturated, unless the type is `"uint16"` or `"single"`. Without a type it
+% warns of an integer above 255 or a `scalar` above 511, and of a picture whose values all lie in 0..1. `imread` warns
+% when it leaves pages out, or applies an ImageJ file's colour table or inversion.
 %
 %     > imwrite("ramp.png", [[0, 99.7, 300]])
 %     > print imread("ramp.png")

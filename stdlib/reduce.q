@@ -119,6 +119,7 @@ end
 %     > print cumsum([1, 2, 3, 4]), cumprod([1, 2, 3, 4])
 %     [1,3,6,10] [1,2,6,24]
 function y = cumsum(x)
+    _warn_of_no_dimension(x, "cumsum")
     y = cumsum(x, _default_dimension(x))
 end
 
@@ -127,6 +128,7 @@ function y = cumsum(x, d:int)
 end
 
 function y = cumprod(x)
+    _warn_of_no_dimension(x, "cumprod")
     y = cumprod(x, _default_dimension(x))
 end
 

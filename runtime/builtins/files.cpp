@@ -1,6 +1,9 @@
 // Images, tables and arrays in files.
 #include "runtime/builtins/files.h"
 
+#include <algorithm>
+#include <array>
+
 #include "compiler/lower/static_value.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/core/console.h"
@@ -32,6 +35,30 @@ void warn_if_changed(const Call& call, const ArrayPtr& stored, const ArrayPtr& r
           .is_warning = true});
 }
 
+// A place warns only once, so one warning tells all that is amiss.
+void warn_of_notes(const Call& call, const ImageNotes& notes, bool all_pages) {
+  std::string deeds;
+  std::string fixes;
+  const auto add = [&](std::string_view deed, std::string_view fix) {
+    deeds += fmt::format("{}{}", deeds.empty() ? "" : " and ", deed);
+    fixes += fmt::format("{}; ", fix);
+  };
+  if (notes.has_unlisted_pages) {
+    add("gives only the first page of the stack", "save the stack with a directory or a file for each page");
+  } else if (notes.has_more_pages && !all_pages) {
+    add("gives only the first page of several", R"(write `imread(path, "pages")` for a cell of all pages)");
+  }
+  if (notes.has_imagej_colours)
+    add("applies ImageJ's colour table", "for the measured values, save it in ImageJ with the table Grays");
+  if (notes.has_imagej_inversion) {
+    add("applies ImageJ's inversion",
+        "the measured values are `255 - x` (16 bits: `65535 - x`, floating point: `1 - x`)");
+  }
+  if (deeds.empty()) return;
+  call.context.warn(fmt::format("`imread` of \"{}\" {}", call.string(0), deeds),
+                    fixes + "`volread`, which is planned, will give all values as stored");
+}
+
 Results imread(const Call& call) {
   bool all_pages = false;
   Type type = call.scalar();
@@ -43,13 +70,66 @@ Results imread(const Call& call) {
     }
   }
   auto cell = std::make_shared<Cell>();
-  for (ArrayPtr& page : read_image(path_argument(call, 0), all_pages)) {
+  ImageFile file = read_image(path_argument(call, 0), all_pages);
+  warn_of_notes(call, file.notes, all_pages);
+  for (ArrayPtr& page : file.pages) {
     const ArrayPtr stored = std::move(page);
     const ArrayPtr result = convert_samples(stored, type);
     warn_if_changed(call, stored, result);
     cell->items.emplace_back(result);
   }
   return {all_pages ? cell : cell->items.front()};
+}
+
+// The least and greatest of 0 and the samples. NaNs take no part.
+struct Spread {
+  double low = 0;
+  double high = 0;
+};
+
+template <class T>
+Spread spread_of(std::span<const T> values) {
+  // Separate lanes let the compiler use vector instructions.
+  constexpr size_t lanes = 64;
+  std::array<T, lanes> lows{};
+  std::array<T, lanes> highs{};
+  for (size_t at = 0; at < values.size(); at += lanes) {
+    for (size_t k = 0, count = std::min(lanes, values.size() - at); k < count; ++k) {
+      lows[k] = std::min(lows[k], values[at + k]);
+      highs[k] = std::max(highs[k], values[at + k]);
+    }
+  }
+  return {static_cast<double>(std::ranges::min(lows)), static_cast<double>(std::ranges::max(highs))};
+}
+
+// Advice on the third argument of `imwrite`.
+std::string types_that_hold(Type type, Spread spread) {
+  const bool fits_16_bits = spread.low >= 0 && spread.high <= 65535;
+  if (fits_16_bits && is_integer(type)) return R"("uint16" for a .png or .tif file)";
+  return fmt::format(R"("{}" for a .tif file{})", type_name(type, type == Type::F32 ? Type::F64 : Type::F32),
+                     fits_16_bits ? R"(, "uint16" to round them)" : "");
+}
+
+void warn_of_lost_samples(const Call& call, const std::vector<ArrayPtr>& pages) {
+  Spread all;
+  std::optional<Type> saturated;
+  for (const ArrayPtr& page : pages) {
+    Spread spread;
+    with_sample_type(page->type(), [&]<class T>(T) { spread = spread_of(samples<T>(*page)); });
+    all = {std::min(all.low, spread.low), std::max(all.high, spread.high)};
+    // A sharpened picture overshoots a little, and is meant to be clipped.
+    if (spread.high > (is_integer(page->type()) ? 255 : 511)) saturated = page->type();
+  }
+  if (saturated) {
+    call.context.warn(
+        fmt::format("`imwrite` stores 8 bits, so values up to {:.7g} are saturated to 255", all.high),
+        fmt::format(R"(scale them to 0..255, or add a type: {}, or "uint8" to clip them)",
+                    types_that_hold(*saturated, all)));
+  } else if (all.low == 0 && all.high > 0 && all.high <= 1) {
+    call.context.warn(
+        "`imwrite` does not scale, and all values lie in 0..1, so the picture is black",
+        R"(write `255 * x`, or add a type: "single" for a .tif file, or "uint8" to round them)");
+  }
 }
 
 Results imwrite(const Call& call) {
@@ -66,6 +146,8 @@ Results imwrite(const Call& call) {
   write_image(
       path, pages,
       call.count() > 2 ? element_type(call, 2, R"(an element type such as "uint16" or "single")") : Type::U8);
+  // A bitmap only tells 0 from the rest.
+  if (call.count() == 2 && lower_case_extension(path) != ".pbm") warn_of_lost_samples(call, pages);
   return {};
 }
 

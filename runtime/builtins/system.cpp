@@ -39,6 +39,12 @@ Results toc(const Call& call) {
 Results pause(const Call& call) {
   constexpr Milliseconds between_polls{20};
   const Milliseconds wait{call.count() > 0 ? 1000 * call.real(0) : 0};
+  if (wait >= std::chrono::seconds(100)) {
+    call.context.warn(
+        fmt::format("`pause` waits {:g} seconds here, where Quasar counts milliseconds", call.real(0)),
+        fmt::format("for milliseconds write `pause({:g})`; for a long wait, repeat a pause below 100",
+                    call.real(0) / 1000));
+  }
   finish_figures(call.context);
   write_message("");  // What was printed shows during the wait.
   const Clock::time_point start = Clock::now();

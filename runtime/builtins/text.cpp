@@ -59,6 +59,12 @@ Results warn(const Call& call) {
   return {};
 }
 
+// _warn(message, fix): once for the user's line that called the library.
+Results warn_caller(const Call& call) {
+  call.context.warn(call.string(0), call.string(1));
+  return {};
+}
+
 Results file_parts(const Call& call) {
   const std::filesystem::path path = call.string(0);
   return {Value::of_string(path.parent_path()), Value::of_string(path.stem()),
@@ -89,6 +95,7 @@ Builtins text_builtins() {
       {"error", 1, any, [](const Call& call) -> Results { throw Error(message(call, 0)); }},
       {"assert", 1, any, check_assertion},
       {"warning", 1, any, warn},
+      {"_warn", 2, 2, warn_caller},
       {"fileparts", 1, 1, file_parts},
       {"fullfile", 1, any, full_file},
   };

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/io/image.h"
 #include "runtime/io/samples.h"
 
 namespace qc {
@@ -15,6 +16,8 @@ using Pages = std::vector<ArrayPtr>;
 struct Codec {
   Pages (*decode)(std::string_view file, bool all_pages);
   std::string (*encode)(const Pages& pages);
+  // Of a file that decodes. Null if the format has nothing to tell.
+  ImageNotes (*survey)(std::string_view file) = nullptr;
 };
 
 extern const Codec bmp_codec;

@@ -91,9 +91,12 @@ std::string encode(const Format& format, Pages pages, Type type) {
 
 }  // namespace
 
-std::vector<ArrayPtr> read_image(const std::filesystem::path& path, bool all_pages) {
+ImageFile read_image(const std::filesystem::path& path, bool all_pages) {
   const std::string file = read_file(path);
-  return about_file("read", path, [&] { return codec_by_content(file).decode(file, all_pages); });
+  return about_file("read", path, [&] {
+    const Codec& codec = codec_by_content(file);
+    return ImageFile{codec.decode(file, all_pages), codec.survey ? codec.survey(file) : ImageNotes{}};
+  });
 }
 
 void write_image(const std::filesystem::path& path, const std::vector<ArrayPtr>& pages, Type type) {

@@ -1,5 +1,6 @@
 // Samples are read as stored, since libtiff's RGBA interface would reduce them to 8 bits.
 #include <algorithm>
+#include <charconv>
 #include <cstring>
 
 #include "compiler/support/error.h"
@@ -177,6 +178,37 @@ Pages decode(std::string_view contents, bool all_pages) {
   }
 }
 
+// A damaged directory ends the search, since the first page is good without it.
+bool finds_further_page(TiffFile& file) {
+  while (!TIFFLastDirectory(file.get()) && TIFFReadDirectory(file.get())) {
+    if (!(file.field<uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK))) return true;
+  }
+  return false;
+}
+
+bool describes_imagej_stack(std::string_view description) {
+  constexpr std::string_view key = "\nimages=";
+  const size_t at = description.find(key);
+  int64_t images = 0;
+  if (at != description.npos)
+    std::from_chars(description.begin() + at + key.size(), description.end(), images);
+  return images > 1;
+}
+
+ImageNotes survey(std::string_view contents) {
+  TiffFile file(contents, "r");
+  const std::string_view description = file.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
+  const bool is_imagej = description.starts_with("ImageJ=");
+  const bool claims_stack = is_imagej && describes_imagej_stack(description);
+  const bool is_deep = file.field<uint32_t>(TIFFTAG_IMAGEDEPTH) > 1;
+  const int photometric = Layout(file).photometric;
+  const bool has_more_pages = finds_further_page(file);
+  return {.has_more_pages = has_more_pages,
+          .has_unlisted_pages = is_deep || (claims_stack && !has_more_pages),
+          .has_imagej_colours = is_imagej && photometric == PHOTOMETRIC_PALETTE,
+          .has_imagej_inversion = is_imagej && photometric == PHOTOMETRIC_MINISWHITE};
+}
+
 void write_page(TiffFile& file, Array& image) {
   TIFF* tiff = file.get();
   const Shape& shape = image.shape();
@@ -215,6 +247,6 @@ std::string encode(const Pages& pages) {
 
 }  // namespace
 
-const Codec qc_tiff_codec{decode, encode};
+const Codec qc_tiff_codec{decode, encode, survey};
 
 }  // namespace qc

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .arrays import PRELUDE
+from .tree import shrink
 
 OPTIONAL_PASSES = """normalise-loops unroll promote own-elements fold-channels interior histograms tables
     privatise jam vectorise expand-math interchange merge-stores scout""".split()
@@ -123,23 +124,19 @@ class Judge:
 
         symptom = lambda words: re.sub(r"[\d.,\[\]-]+|nan|inf|`.*?`", "", words)[:30]  # noqa: E731
         original = symptom(faults([program]).get(program.seed, ""))
-        start = 0
-        for _ in range(most_runs):
-            bodies = list(program.body.simplifications())[start : start + 12]
-            if not bodies:
-                break
+
+        def first_failing(bodies):
             # Seeds tell the candidates apart; these all give the same data.
             candidates = [
                 replace(program, seed=program.seed + 100 * i, body=body) for i, body in enumerate(bodies)
             ]
             found = faults(candidates)
-            kept = [
+            kept = (
                 i for i, c in enumerate(candidates) if c.seed in found and symptom(found[c.seed]) == original
-            ]
-            start += kept[0] if kept else len(bodies)
-            if kept:
-                program = replace(program, body=bodies[kept[0]])
-        return program
+            )
+            return next(kept, None)
+
+        return replace(program, body=shrink(program.body, first_failing, 12, most_runs))
 
 
 def first_error(messages):

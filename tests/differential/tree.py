@@ -1,6 +1,7 @@
 """Generated text as a tree, so that a failing program can be shrunk without breaking its rules."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 # The simplest text of each kind. A node of no listed kind is never replaced.
 SIMPLEST = {
@@ -56,3 +57,17 @@ def joined(kind, separator, items):
 
 def line(template, *children):
     return Node("statement", template + "\n", children)
+
+
+def shrink(tree, first_failing, width, most_runs):
+    """Offers `width` simpler trees at a time to `first_failing`, which gives an index among them or None."""
+    start = 0
+    for _ in range(most_runs):
+        candidates = list(islice(tree.simplifications(), start, start + width))
+        if not candidates:
+            break
+        kept = first_failing(candidates)
+        start += len(candidates) if kept is None else kept
+        if kept is not None:
+            tree = candidates[kept]
+    return tree

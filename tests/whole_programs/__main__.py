@@ -1,0 +1,77 @@
+"""Compares random programs in the interpreter with the same programs on a device, under small thresholds."""
+
+import argparse
+import math
+import os
+import sys
+import time
+from collections import Counter
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from pathlib import Path
+
+from .jobs import batches, check_batch, shrink_failure
+
+PROGRESS_SECONDS = 15
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="./dev fuzz programs", description=__doc__)
+    parser.add_argument("--qc", default=os.environ.get("QC", "build/bin/qc"), help="the program to test")
+    parser.add_argument("--device", default="cpu", help="cpu, opencl[:N] or cuda[:N]")
+    parser.add_argument("--seed", type=int, default=0, help="of the first program")
+    parser.add_argument("--count", type=int, default=2000, help="how many programs")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument(
+        "--out", type=Path, default=Path("build/whole_programs"), help="where failing programs go"
+    )
+    parser.add_argument("--seconds", type=float, default=math.inf, help="stop after this long")
+    parser.add_argument("--shrink", type=int, default=5, metavar="N", help="shrink the first N failures")
+    arguments = parser.parse_args()
+    if not os.access(arguments.qc, os.X_OK):
+        parser.error(f"cannot run {arguments.qc}")
+    if arguments.seed < 0 or arguments.jobs < 1:
+        parser.error("--seed must be at least 0, and --jobs at least 1")
+    return arguments
+
+
+def summary(totals, start):
+    counts = ", ".join(f"{totals[kind]} {kind}" for kind in ("agree", "differs", "failed", "rejected"))
+    return f"{totals.total()} programs in {time.time() - start:.0f} s: {counts}"
+
+
+def fuzz(arguments, totals, start):
+    waiting = [(check_batch, seeds) for seeds in batches(arguments.seed, arguments.count)][::-1]
+    running, to_shrink, last_progress = {}, arguments.shrink, start
+    with ProcessPoolExecutor(arguments.jobs) as pool:
+        while running or (waiting and time.time() < arguments.deadline):
+            while waiting and len(running) < arguments.jobs and time.time() < arguments.deadline:
+                job, *parameters = waiting.pop()
+                running[pool.submit(job, arguments, *parameters)] = job, parameters[0]
+            for future in wait(running, PROGRESS_SECONDS, FIRST_COMPLETED).done:
+                job, seeds = running.pop(future)
+                if job is shrink_failure:
+                    print(future.result(), flush=True)
+                    continue
+                for seed, fault in future.result().items():
+                    totals[fault.kind if fault else "agree"] += 1
+                    if fault:
+                        print(f"seed {seed} {fault}", flush=True)
+                        waiting += [(shrink_failure, seeds, seed)] * (to_shrink > 0)
+                        to_shrink -= 1
+            if time.time() - last_progress >= PROGRESS_SECONDS:
+                last_progress = time.time()
+                print("so far,", summary(totals, start), flush=True)
+
+
+def main():
+    arguments, totals, start = parse_arguments(), Counter(), time.time()
+    arguments.deadline = start + arguments.seconds
+    try:
+        fuzz(arguments, totals, start)
+    finally:
+        print(summary(totals, start))
+    return int(totals["agree"] < totals.total() or not totals)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

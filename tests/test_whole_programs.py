@@ -1,0 +1,72 @@
+"""A short, seeded run of the fuzzer of whole programs; `./dev fuzz programs` runs it for long."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from conftest import DEVICES, QC, ROOT
+
+COUNTS = {"cpu": 500, "opencl": 10, "cuda": 50}
+
+
+def fuzz(folder, *options, qc=QC):
+    command = [sys.executable, "-m", "tests.whole_programs", "--qc", qc, "--out", folder, "--jobs", 1]
+    return subprocess.run([*map(str, [*command, *options])], cwd=ROOT, capture_output=True, text=True)
+
+
+def spoiled(folder, edit):
+    """A qc that edits the script under test, and then interprets it, so that it has no other fault."""
+    path = folder / "wrong-qc"
+    path.write_text(
+        f'#!/bin/sh\n[ -z "$QC_SMALL_THRESHOLDS" ] || sed -i "{edit}" fuzz.q\n'
+        f'case "$*" in *--double*) double=--double ;; esac\n'
+        f"exec '{QC}' --device reference $double fuzz.q\n"
+    )
+    path.chmod(0o755)
+    return path
+
+
+@pytest.mark.parametrize("device", [device for device in DEVICES if device != "reference"])
+def test_random_programs_agree_with_the_interpreter(tmp_path, device):
+    count = COUNTS[device.partition(":")[0]]
+    run = fuzz(tmp_path, "--device", device, "--count", count, "--shrink", 0)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert f": {count} agree," in run.stdout.splitlines()[-1]
+
+
+def test_loops_are_compiled_and_launches_run_by_strips(qc, monkeypatch):
+    if "cpu" not in DEVICES:
+        pytest.skip("cpu is not under test")
+    monkeypatch.syspath_prepend(ROOT)
+    from tests.whole_programs.programs import generate, script
+
+    programs = [generate(seed) for seed in range(200, 250)]
+    messages = qc.script(script(programs), "--explain", env={"QC_SMALL_THRESHOLDS": "1"}).stderr
+    parallel, serial, interpreted = (
+        messages.count(f": {verdict}: ") for verdict in ("parallel", "serial", "interpreted")
+    )
+    assert min(parallel, serial) >= 10
+    assert parallel + serial > 2 * interpreted
+    assert "strip by strip" in messages
+
+
+def test_a_wrong_update_is_found_and_shrunk(tmp_path):
+    run = fuzz(tmp_path, "--count", 50, "--shrink", 1, qc=spoiled(tmp_path, "s/ ^^= / __= /"))
+    assert run.returncode == 1
+    seed = re.search(r"^seed (\d+): shrunk", run.stdout, re.M)[1]
+    program = (tmp_path / f"{seed}.q").read_text().partition('print "case')[2]
+    assert " ^^= " in program
+    assert len(program.splitlines()) < 14
+
+
+def test_a_program_that_fails_hides_no_other(tmp_path):
+    edit = r"s/^seed([37])$/error(\"planted\")/"
+    run = fuzz(tmp_path, "--count", 10, "--shrink", 0, qc=spoiled(tmp_path, edit))
+    assert re.findall(r"^seed (\d+) failed: .*planted", run.stdout, re.M) == ["3", "7"]
+    assert "8 agree, 0 differs, 2 failed" in run.stdout
+
+
+def test_totals_are_printed_when_time_runs_out(tmp_path):
+    run = fuzz(tmp_path, "--count", 100_000, "--seconds", 1, qc=spoiled(tmp_path, ""))
+    assert re.match(r"\d{1,4} programs in \d+ s: ", run.stdout.splitlines()[-1]), run.stdout + run.stderr

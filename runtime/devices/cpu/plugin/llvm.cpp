@@ -70,16 +70,11 @@ class OrcJit : public Jit {
     LLVMOrcExecutionSessionRef session = LLVMOrcLLJITGetExecutionSession(jit_);
     LLVMOrcJITDylibRef library =
         LLVMOrcExecutionSessionCreateBareJITDylib(session, std::to_string(libraries_++).c_str());
-    LLVMOrcDefinitionGeneratorRef process = nullptr;
-    check(LLVMOrcCreateDynamicLibrarySearchGeneratorForProcess(&process, LLVMOrcLLJITGetGlobalPrefix(jit_),
-                                                               nullptr, nullptr));
-    LLVMOrcJITDylibAddGenerator(library, process);
-    if (object.find("_ZGV") != std::string::npos) {
-      LLVMOrcDefinitionGeneratorRef vector_math = nullptr;
-      check(LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(
-          &vector_math, "libmvec.so.1", LLVMOrcLLJITGetGlobalPrefix(jit_), nullptr, nullptr));
-      LLVMOrcJITDylibAddGenerator(library, vector_math);
-    }
+    // By name, since a host may have opened qc so that what it needs is not among the process's symbols. A
+    // library also gives those of the libraries that it needs, as libm does libc's.
+    add_symbols(library, "libm.so.6");
+    add_symbols(library, "libgcc_s.so.1");
+    if (object.find("_ZGV") != std::string::npos) add_symbols(library, "libmvec.so.1");
     check(LLVMOrcLLJITAddObjectFile(jit_, library, buffer_of(object)));
 
     // With no other threads in the session, the answer comes before the call returns.
@@ -100,6 +95,13 @@ class OrcJit : public Jit {
   }
 
  private:
+  void add_symbols(LLVMOrcJITDylibRef library, const char* file) const {
+    LLVMOrcDefinitionGeneratorRef symbols = nullptr;
+    check(LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&symbols, file, LLVMOrcLLJITGetGlobalPrefix(jit_),
+                                                            nullptr, nullptr));
+    LLVMOrcJITDylibAddGenerator(library, symbols);
+  }
+
   LLVMOrcLLJITRef jit_ = nullptr;
   std::atomic<int> libraries_;
 };

@@ -7,12 +7,21 @@
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/core/console.h"
+#include "runtime/core/host_memory.h"
 #include "runtime/core/shared_library.h"
 
 namespace qc {
 namespace {
 
 std::mutex planner_mutex;  // FFTW may execute plans in several threads, but not make or destroy them.
+
+// A bound on the numbers that FFTW allocates for its tables and buffers. It aborts if it cannot have them.
+size_t workspace_items(size_t length) {
+  // A large prime factor is transformed as a convolution of twice its length.
+  size_t prime = length;
+  for (size_t factor = 2; factor * factor <= prime;) prime % factor == 0 ? prime /= factor : ++factor;
+  return 2 * length + 8 * prime + (size_t{1} << 20);
+}
 
 // Some lines of one length, side by side in memory, with FFTW's plan for transforming them. The two
 // precisions of FFTW differ only in their prefix and in the types that their pointers name.
@@ -25,6 +34,9 @@ class Strip {
     using MakePlan = void*(int, const int*, int, Complex*, const int*, int, int, Complex*, const int*, int,
                            int, int, unsigned);
     const std::lock_guard lock(planner_mutex);
+    require_room(workspace_items(length) * sizeof(Complex), "FFTW");
+    execute_ = fftw<void(void*)>("execute");
+    destroy_ = fftw<void(void*)>("destroy_plan");
     plan_ = fftw<MakePlan>("plan_many_dft")(1, &length, lines, items_.data(), nullptr, 1, length,
                                             items_.data(), nullptr, 1, length, sign, FFTW_ESTIMATE);
     if (!plan_) fail("FFTW cannot transform a length of {}", length);
@@ -48,8 +60,8 @@ class Strip {
     return library.get<Function>(((is_single ? "fftwf_" : "fftw_") + name).c_str());
   }
 
-  void (*execute_)(void*) = fftw<void(void*)>("execute");
-  void (*destroy_)(void*) = fftw<void(void*)>("destroy_plan");
+  void (*execute_)(void*) = nullptr;
+  void (*destroy_)(void*) = nullptr;
   int64_t length_;
   std::vector<Complex> items_;
   void* plan_ = nullptr;

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/builtins/blas.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/tables.h"
-#include "runtime/core/shared_library.h"
 
 namespace qc {
 namespace {
@@ -61,7 +61,9 @@ class Problem {
   }
 
   Matrix zeros(int64_t rows, int64_t columns) const {
-    return {is_complex(result_type_) ? Type::C64 : Type::F64, rows, columns};
+    Matrix matrix(is_complex(result_type_) ? Type::C64 : Type::F64, rows, columns);
+    matrix_bytes_ += matrix.array->bytes();
+    return matrix;
   }
 
   Matrix argument(int i) const {
@@ -71,6 +73,7 @@ class Problem {
     Matrix matrix = zeros(0, 0);
     matrix.array = converted(*given, matrix.array->type());
     matrix.array->reshape({shape[0], shape[1]});
+    matrix_bytes_ += matrix.array->bytes();
     for (int64_t k = 0; k < shape.count(); ++k) {
       const std::complex<double> value = entry(*matrix.array, k);
       if (!std::isfinite(value.real()) || !std::isfinite(value.imag())) {
@@ -91,6 +94,8 @@ class Problem {
   int lapack(std::string_view routine, Arguments... arguments) const {
     constexpr int row_major = 101;
     const std::string name = fmt::format("LAPACKE_{}{}", is_complex(result_type_) ? 'z' : 'd', routine);
+    // LAPACKE transposes a copy of each matrix, and the routines that divide and conquer need more besides.
+    const BlasCall call(matrix_bytes_ * (routine.ends_with('d') ? 4 : 1));
     const int status = lapacke().get<int(int, Arguments...)>(name.c_str())(row_major, arguments...);
     if (status < 0 || (status > 0 && routine != "getrf")) {
       fail("`{}` failed: {} gave the status {}", call_.name, name, status);
@@ -156,6 +161,7 @@ class Problem {
  private:
   const Call& call_;
   Type result_type_;
+  mutable size_t matrix_bytes_ = 0;
 };
 
 Matrix identity(const Problem& problem, int n) {

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "compiler/support/thresholds.h"
+#include "runtime/builtins/blas.h"
 #include "runtime/builtins/cuda_libraries.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/unwritten.h"
 #include "runtime/core/console.h"
-#include "runtime/core/shared_library.h"
 
 namespace qc {
 namespace {
@@ -47,19 +47,23 @@ void multiply_by_loops(const Product& product) {
 
 template <class Gemm, class T, class Factor>
 void by_blas(const Product& product, const char* name, Factor one, Factor zero) {
-  static const SharedLibrary blas({"libopenblas.so.0"});
+  const SharedLibrary& blas = BlasCall::library();
   if (!blas) fail("the product of large matrices needs OpenBLAS: {}", blas.why_not_open());
   const auto& [a, b, result, rows, inner, columns] = product;
-  blas.get<Gemm>(name)(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, columns, inner, one,
-                       samples<T>(a).data(), inner, samples<T>(b).data(), columns, zero,
-                       writable_samples<T>(result).data(), columns);
+  // Arrays take their memory at first use, which must come before the look at what is left.
+  const T* left = samples<T>(a).data();
+  const T* right = samples<T>(b).data();
+  T* into = writable_samples<T>(result).data();
+  const BlasCall call;
+  blas.get<Gemm>(name)(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, columns, inner, one, left, inner,
+                       right, columns, zero, into, columns);
 }
 
 template <class Gemm, class T>
 void by_complex_blas(const Product& product, const char* name) {
   const std::complex<T> one = 1;
   const std::complex<T> zero = 0;
-  by_blas<Gemm, T>(product, name, &one, &zero);
+  by_blas<Gemm, std::complex<T>>(product, name, &one, &zero);
 }
 
 void multiply_by_blas(const Product& product) {

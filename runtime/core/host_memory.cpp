@@ -1,8 +1,10 @@
 #include "runtime/core/host_memory.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <mutex>
 #include <vector>
@@ -48,6 +50,11 @@ class BlockPool {
     idle_.push_back({address, bytes});
   }
 
+  void drop_idle() {
+    const std::lock_guard lock(mutex_);
+    shrink_to(0);
+  }
+
  private:
   struct Block {
     void* address;
@@ -81,6 +88,17 @@ class BlockPool {
   size_t peak_bytes_ = 0;
 };
 
+BlockPool& pool() {
+  static auto* const instance = new BlockPool;  // Arrays may outlive static destructors.
+  return *instance;
+}
+
+bool can_map(size_t bytes) {
+  void* address =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return address != MAP_FAILED && munmap(address, bytes) == 0;
+}
+
 }  // namespace
 
 std::shared_ptr<std::byte> allocate_host(size_t bytes) {
@@ -90,10 +108,26 @@ std::shared_ptr<std::byte> allocate_host(size_t bytes) {
     if (!address) fail("out of memory");
     return {static_cast<std::byte*>(address), std::free};
   }
-  static auto* const pool = new BlockPool;  // Arrays may outlive static destructors.
   bytes = round_up(bytes, bytes < 8 * huge_page ? block_unit : huge_page);
-  return {static_cast<std::byte*>(pool->take(bytes)),
-          [bytes](std::byte* block) { pool->give_back(block, bytes); }};
+  return {static_cast<std::byte*>(pool().take(bytes)),
+          [bytes](std::byte* block) { pool().give_back(block, bytes); }};
+}
+
+bool is_memory_capped() {
+  return std::ranges::any_of(std::array{RLIMIT_AS, RLIMIT_DATA}, [](auto resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  });
+}
+
+bool has_room(size_t bytes) {
+  if (!is_memory_capped() || can_map(bytes)) return true;
+  pool().drop_idle();
+  return can_map(bytes);
+}
+
+void require_room(size_t bytes, std::string_view user) {
+  if (!has_room(bytes)) fail("out of memory: {} needs {} MiB more", user, (bytes >> 20) + 1);
 }
 
 }  // namespace qc

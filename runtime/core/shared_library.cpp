@@ -6,9 +6,13 @@
 #include <filesystem>
 
 #include "compiler/support/error.h"
+#include "runtime/core/host_memory.h"
 
 namespace qc {
 namespace {
+
+// For the libraries that a module needs, and its constructors.
+constexpr size_t loading_bytes = size_t{24} << 20;
 
 // The executable or shared library that holds this code.
 std::filesystem::path own_file() {
@@ -35,7 +39,12 @@ SharedLibrary::SharedLibrary(std::initializer_list<std::string> names) {
 }
 
 SharedLibrary SharedLibrary::plugin(const std::string& name) {
-  SharedLibrary library({own_file().parent_path().parent_path() / "lib/qc" / (name + ".so")});
+  const std::filesystem::path file = own_file().parent_path().parent_path() / "lib/qc" / (name + ".so");
+  std::error_code is_missing;
+  const size_t bytes = std::filesystem::file_size(file, is_missing);
+  // The loader does not say when a memory cap is the cause, and a constructor that finds none aborts.
+  if (!is_missing) require_room(bytes + loading_bytes, fmt::format("qc's {} module", name));
+  SharedLibrary library({file});
   if (!library) fail("qc's {} module does not load: {}", name, library.why_not_open());
   return library;
 }

@@ -9,7 +9,7 @@ namespace qc::cpu {
 // The threads of one device.
 class Workers {
  public:
-  explicit Workers(int count);  // 0 is one for each core.
+  explicit Workers(int count);  // At most one for each core, which 0 asks for.
   ~Workers();
 
   int count() const;

@@ -4,9 +4,12 @@
 #include <CL/cl.h>
 
 #include <algorithm>
+#include <atomic>
+#include <thread>
 
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
+#include "runtime/core/host_memory.h"
 #include "runtime/devices/gpu/gpu_device.h"
 
 namespace qc {
@@ -61,8 +64,18 @@ bool is_gpu(cl_device_id device) {
   return property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU;
 }
 
+// Under a memory cap PoCL hangs or crashes as it loads LLVM, starts a thread for each core, or compiles.
+constexpr size_t compiler_bytes = size_t{128} << 20;
+constexpr size_t binary_bytes = size_t{256} << 20;  // Its buffer for a binary of any size.
+std::atomic<bool> are_drivers_loaded;
+
+size_t loading_bytes() { return (size_t{384} + size_t{96} * std::thread::hardware_concurrency()) << 20; }
+bool can_load_drivers() { return are_drivers_loaded || has_room(loading_bytes()); }
+
 // A machine with no platform, or a platform with no device, answers with an error and a count of 0.
 std::vector<cl_device_id> find_devices() {
+  if (!can_load_drivers()) return {};
+  are_drivers_loaded = true;
   cl_uint count = 0;
   clGetPlatformIDs(0, nullptr, &count);
   std::vector<cl_platform_id> platforms(count);
@@ -117,11 +130,12 @@ class OpenClDriver final : public gpu::Driver {
       build_options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
     // Oclgrind cannot track unwritten values through what its own optimiser emits.
-    if (info_.identity.starts_with("Oclgrind")) build_options_ += " -cl-opt-disable";
+    if (info_.identity.starts_with("Oclgrind")) build_options_ += " -cl-opt-disable -DQC_CHECKS_RACES";
   }
   ~OpenClDriver() override { clFinish(queue_.get()); }
 
   Handle allocate(size_t bytes) override {
+    if (info_.limits.is_cpu && !has_room(bytes + compiler_bytes)) return 0;
     cl_int status = CL_SUCCESS;
     Owned<cl_mem, clReleaseMemObject> memory(
         clCreateBuffer(context_.get(), CL_MEM_READ_WRITE, bytes, nullptr, &status));
@@ -157,6 +171,7 @@ class OpenClDriver final : public gpu::Driver {
   }
 
   std::unique_ptr<gpu::Function> build(const std::string& source, const std::string& entry) override {
+    require_room(compiler_bytes, "OpenCL's compiler");
     const char* text = source.c_str();
     cl_int status = CL_SUCCESS;
     Program program(clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
@@ -195,6 +210,7 @@ class OpenClDriver final : public gpu::Driver {
     }
 
     std::string binary() const override {
+      if (!has_room(binary_bytes + compiler_bytes)) return {};
       size_t size = 0;
       clGetProgramInfo(program_.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
       std::string binary(size, '\0');
@@ -244,6 +260,7 @@ std::vector<DeviceListing> list_opencl_devices() {
 bool has_opencl_gpu() { return std::ranges::any_of(find_devices(), is_gpu); }
 
 std::unique_ptr<Device> make_opencl_device(int index, const Options& options) {
+  if (!are_drivers_loaded) require_room(loading_bytes(), "OpenCL");
   const std::vector<cl_device_id> devices = find_devices();
   if (devices.empty()) {
     throw Error({}, "there is no OpenCL device",

@@ -9,6 +9,7 @@
 #include "runtime/builtins/figures.h"
 #include "runtime/core/console.h"
 #include "runtime/core/environment.h"
+#include "runtime/core/stack.h"
 
 namespace qc::embed {
 namespace {
@@ -109,9 +110,11 @@ Guest::Guest(Options options) try {
   const auto passed = pass_gate();
   if (has_lost_gpu && options.device == "auto") options.device = "cpu";
   if (options.device.starts_with("cuda") || options.device.starts_with("opencl")) require_gpu();
-  session_ = std::make_unique<Session>(std::move(options));
-  const Device::Kind kind = session_->launcher().device().kind();
-  is_on_gpu_ = kind == Device::Kind::Cuda || kind == Device::Kind::OpenCl;
+  with_deep_stack([&] {
+    session_ = std::make_unique<Session>(std::move(options));
+    const Device::Kind kind = session_->launcher().device().kind();
+    is_on_gpu_ = kind == Device::Kind::Cuda || kind == Device::Kind::OpenCl;
+  });
   if (is_on_gpu_) has_opened_gpu = true;
 } catch (...) {
   throw current_failure();
@@ -120,7 +123,11 @@ Guest::Guest(Options options) try {
 Guest::~Guest() {
   const auto passed = pass_gate();
   if (is_on_gpu_ && has_lost_gpu) std::ignore = session_.release();
-  session_.reset();
+  try {
+    with_deep_stack([&] { session_.reset(); });
+  } catch (const std::bad_alloc&) {
+    session_.reset();
+  }
 }
 
 void Guest::run(Loans& loans, const std::function<void(Session&)>& action) {
@@ -134,7 +141,7 @@ void Guest::run(Loans& loans, const std::function<void(Session&)>& action) {
       if (!failure) failure = current_failure();
     }
   };
-  attempt([&] {
+  const auto steps = [&] {
     if (is_on_gpu_) require_gpu();
     loans.begin(session_->launcher().device());
     attempt([&] { action(*session_); });
@@ -142,7 +149,8 @@ void Guest::run(Loans& loans, const std::function<void(Session&)>& action) {
     // A copy to the device may still be under way, and the caller's other streams would not wait for it.
     if (is_on_gpu_) session_->launcher().device().synchronize();
     finish_figures(*session_);
-  });
+  };
+  attempt([&] { with_deep_stack(std::cref(steps)); });
   std::fflush(stdout);
   if (failure) throw Failure(*failure);
 }

@@ -1,8 +1,7 @@
 #include "runtime/interp/interpreter.h"
 
-#include <pthread.h>
-
 #include "runtime/core/profile.h"
+#include "runtime/core/stack.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc::interp {
@@ -13,17 +12,7 @@ constexpr size_t most_notes = 8;
 // Calls stop this far above the end of the thread's stack, which leaves room to compile a kernel.
 const char* stack_floor() {
   constexpr size_t reserve = size_t{4} << 20;
-  thread_local const char* const floor = [&] {
-    pthread_attr_t attributes;
-    void* lowest = nullptr;
-    size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-      pthread_attr_getstack(&attributes, &lowest, &size);
-      pthread_attr_destroy(&attributes);
-    }
-    return static_cast<const char*>(lowest) + std::min(reserve, size / 4);
-  }();
-  return floor;
+  return current_stack().data() + std::min(reserve, current_stack().size() / 4);
 }
 
 bool is_users(Location location) { return location && !location.file->is_library; }

@@ -222,7 +222,7 @@ def test_a_failed_run_reports_the_other_faults_too(qc):
 @pytest.mark.unsanitized
 def test_a_long_table_of_numbers_fits_in_little_memory(qc):
     def limit():
-        resource.setrlimit(resource.RLIMIT_DATA, (900 << 20, 900 << 20))  # 256 MiB of it is the stack.
+        resource.setrlimit(resource.RLIMIT_DATA, (900 << 20, 900 << 20))  # 128 MiB of it is the stack.
 
     script = write(qc, f"print sum([{','.join(['3', '+4', '5', '-2'] * 95_000)}])")
     run = subprocess.run(

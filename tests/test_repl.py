@@ -132,6 +132,22 @@ def test_tabs_in_an_unmarked_paste_are_spaces(start):
     t.wait(lambda: t.lines[-2:] == ["5", "qc>"])
 
 
+def test_ctrl_c_does_not_wait_for_a_compile(start, tmp_path):
+    lines = ["function y = __device__ f0(x); y = sin(x) + exp(x); end"]
+    lines += [f"function y = __device__ f{i + 1}(x); y = f{i}(f{i}(x)); end" for i in range(10)]
+    (tmp_path / "slow.q").write_text("\n".join([*lines, "y = zeros(200)"]))
+    t = start("--time-passes", "-i", "slow.q")
+    t.child.send("parallel_do(200, __kernel__ (pos) -> y[pos] = f10(pos))\r")
+    t.child.expect(r"tile [\d.]+ ms", timeout=120)
+    t.child.send(CTRL_C)
+    assert t.child.expect([r"(?s)interrupted.*qc>", "llvm"], timeout=120) == 0
+    t.child.send(":reset\r")
+    t.child.expect("qc>")
+    t.child.send("z = zeros(9); parallel_do(9, __kernel__ (pos) -> z[pos] = pos); print 1000 + sum(z)\r")
+    t.child.expect(r"(?s)1036.*qc>", timeout=120)
+    assert t.leave() == 0
+
+
 def test_errors_and_ctrl_c_lose_nothing(start):
     t = start()
     assert t.enter("kept = 5; kept + mising")[0] == "<input 1>:1:18: error: `mising` is not defined"

@@ -9,16 +9,25 @@
 
 #include "runtime/builtins/builtin.h"
 #include "runtime/cli/commands.h"
+#include "runtime/core/abandon.h"
 #include "runtime/core/console.h"
+#include "runtime/core/host_memory.h"
+#include "runtime/core/stack.h"
 
 namespace qc::cli {
 namespace {
 
-constexpr size_t stack_bytes = size_t{256} << 20;
 constexpr std::chrono::milliseconds patience{300};
 constexpr std::string_view interrupted_message = "qc: interrupted\n";
 
 std::atomic<bool> exits_on_interrupt;
+
+// Under a memory cap, most of it is better left to arrays.
+size_t stack_bytes() {
+  size_t bytes = size_t{256} << 20;
+  while (bytes > size_t{8} << 20 && !has_room(4 * bytes)) bytes /= 2;
+  return bytes;
+}
 
 void install_handlers() {
   struct sigaction action {};
@@ -29,18 +38,17 @@ void install_handlers() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-// So that Ctrl-C reaches the thread that may be waiting for input.
-void block_interrupts() {
-  sigset_t set;
-  sigemptyset(&set);
-  sigaddset(&set, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &set, nullptr);
-}
-
 [[noreturn]] void abandon() {
   if (ftrylockfile(stdout) == 0) std::fflush(stdout);
   std::ignore = write(STDERR_FILENO, interrupted_message.data(), interrupted_message.size());
   _exit(status_interrupted);
+}
+
+// Exit handlers would destroy what a compiler that still runs is using.
+int finish(int status) {
+  if (!has_abandoned_work()) return status;
+  std::fflush(nullptr);
+  _exit(status);
 }
 
 }  // namespace
@@ -77,27 +85,18 @@ int supervise(const std::function<int()>& body) {
   });
   std::future<int> status = task.get_future();
 
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stack_bytes);
-  pthread_t thread{};
-  const auto start = [](void* argument) -> void* {
-    (*static_cast<decltype(task)*>(argument))();
-    return nullptr;
-  };
-  const bool has_started = pthread_create(&thread, &attributes, start, &task) == 0;
-  pthread_attr_destroy(&attributes);
-  if (!has_started) {
+  const std::optional<pthread_t> thread = start_thread(stack_bytes(), std::ref(task));
+  if (!thread) {
     task();
-    return status.get();
+    return finish(status.get());
   }
   block_interrupts();
   for (bool was_asked = false; status.wait_for(patience) == std::future_status::timeout;) {
     if (was_asked) abandon();
     was_asked = exits_on_interrupt && interrupt_requested;
   }
-  pthread_join(thread, nullptr);
-  return status.get();
+  pthread_join(*thread, nullptr);
+  return finish(status.get());
 }
 
 }  // namespace qc::cli

@@ -12,6 +12,7 @@
 #include "runtime/cli/profile_report.h"
 #include "runtime/cli/repl/completion.h"
 #include "runtime/cli/repl/echo.h"
+#include "runtime/core/abandon.h"
 #include "runtime/core/console.h"
 #include "runtime/launch/launcher.h"
 
@@ -26,6 +27,7 @@ Repl::Repl(const Options& options) : session_(std::make_unique<Session>(options)
   if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
     editor_.emplace([this](std::string_view text) { return complete(*session_, command_names(), text); });
   exit_on_interrupt(!editor_);
+  if (editor_) allow_abandoning();
 }
 
 int Repl::run(const Invocation& invocation) {

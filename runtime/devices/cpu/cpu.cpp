@@ -3,13 +3,20 @@
 #include <chrono>
 
 #include "compiler/codegen/llvm/llvm.h"
+#include "compiler/ir/rewriter.h"
 #include "compiler/support/error.h"
+#include "runtime/core/abandon.h"
+#include "runtime/core/host_memory.h"
 #include "runtime/devices/cpu/executable.h"
 #include "runtime/devices/cpu/target.h"
 #include "runtime/devices/disk_cache.h"
 
 namespace qc {
 namespace {
+
+// Bounds on what LLVM allocates. It aborts if it cannot have it.
+constexpr size_t loading_bytes = size_t{16} << 20;
+constexpr size_t bytes_per_character = 100;
 
 schedule::cpu::Plan plan_for(const ir::Kernel& kernel, const Tuning& tuning, const cpu::Target& target) {
   return schedule::cpu::schedule(transform::Passes(tuning), kernel, target.vectors);
@@ -27,10 +34,13 @@ class CpuDevice : public Device {
     if (!target_) target_ = cpu::find_target(tuning_.cpu_target);
     if (!target_->runs_here)
       fail("this processor cannot run code for the CPU target `{}`", tuning_.cpu_target);
-    schedule::cpu::Plan plan = plan_for(kernel, tuning_, *target_);
+    schedule::cpu::Plan plan =
+        result_or_abandon([source = std::make_shared<ir::Kernel>(ir::clone(kernel)), tuning = tuning_,
+                           target = *target_] { return plan_for(*source, tuning, target); });
     std::string text = codegen::llvm::print(plan.kernel, target_->library);
     const auto start = std::chrono::steady_clock::now();
     try {
+      require_room(loading_bytes, "LLVM");
       std::shared_ptr<void> entry =
           cpu::jit().load(object(text, target_->processor), codegen::llvm::entry_name);
       const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
@@ -46,7 +56,9 @@ class CpuDevice : public Device {
     const std::string key =
         fmt::format("llvm {} {} {}\n{}", cpu::jit().version(), processor.name, processor.features, text);
     if (std::optional<std::string> cached = cache_.find(key)) return *cached;
-    std::string compiled = cpu::jit().compile(text, processor);
+    require_room(loading_bytes + bytes_per_character * text.size(), "LLVM");
+    std::string compiled =
+        result_or_abandon([text, processor] { return cpu::jit().compile(text, processor); });
     cache_.put(key, compiled);
     return compiled;
   }

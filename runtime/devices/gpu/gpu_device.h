@@ -21,6 +21,7 @@ class GpuDevice final : public Device {
   int64_t max_block_positions() const override { return std::min(info().limits.threads, 1024); }
 
   Pool& pool() { return *pool_; }
+  std::shared_ptr<Pool> shared_pool() const { return pool_; }
   Driver& driver() const { return pool_->driver(); }
   const Driver::Info& info() const { return driver().info(); }
   const DiskCache& cache() const { return cache_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/schedule/gpu/schedule.h"
+#include "runtime/core/abandon.h"
 #include "runtime/devices/gpu/results.h"
 
 namespace qc::gpu {
@@ -12,6 +13,18 @@ using Role = Argument::Role;
 
 size_t partial_bytes(const Plan& plan, const Argument& argument, int64_t groups) {
   return groups * argument.outputs.size() * byte_size(plan.kernel.buffers[argument.index].type);
+}
+
+struct Built {
+  std::shared_ptr<Pool> pool;  // Keeps the driver for as long as the function needs it.
+  std::unique_ptr<Function> function;
+  std::string binary;
+};
+
+Built build(const std::shared_ptr<Pool>& pool, const codegen::CSource& source) {
+  Built built{pool, pool->driver().build(source.text, source.entries[0])};
+  built.binary = built.function->binary();
+  return built;
 }
 
 }  // namespace
@@ -26,8 +39,9 @@ void Variant::compile() {
   if (const auto binary = device_.cache().find(key))
     function_ = device_.driver().load(*binary, source.entries[0]);
   if (function_) return;
-  function_ = device_.driver().build(source.text, source.entries[0]);
-  if (const std::string binary = function_->binary(); !binary.empty()) device_.cache().put(key, binary);
+  Built built = result_or_abandon([pool = device_.shared_pool(), source] { return build(pool, source); });
+  function_ = std::move(built.function);
+  if (!built.binary.empty()) device_.cache().put(key, built.binary);
 }
 
 void Variant::run(const LaunchArguments& arguments) {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "compiler/codegen/c/spelling.h"
+#include "compiler/schedule/cpu/stopping.h"
 #include "compiler/support/embedded.h"
 #include "runtime/cli/export.h"
 
@@ -188,7 +189,7 @@ class Wrapper {
     std::map<int, std::string> actions;
     ir::walk(kernel_.body, [&](const ir::Inst& inst) {
       if (inst.op == Op::Print) actions[inst.index] = print_statement(kernel_.sites[inst.index]);
-      if (inst.op != Op::Fault) return;
+      if (inst.op != Op::Fault || schedule::cpu::is_exit(inst)) return;
       actions[inst.index] = fmt::format("qc_fault(hooks, values[0], {});",
                                         std::max(kernel_.sites[inst.index].location.line, 1));
     });
@@ -219,6 +220,14 @@ class Wrapper {
     for (const std::string& refusal : refusals_) line("  if ({}) return -1;", refusal);
   }
 
+  void write_spills() {
+    line("    char* const qc_locals = (char*)malloc({});", native_.plan.spilled_bytes);
+    line("    if (!qc_locals) {{\n      qc_fault(&qc_reports[qc_slice], -1, {});\n      continue;\n    }}",
+         std::max(kernel_.location.line, 1));
+    for (const auto& [buffer, offset] : native_.plan.spills)
+      buffers_[buffer] = fmt::format("(qc_locals + {})", offset);
+  }
+
   void write_slices() {
     const schedule::cpu::Plan& plan = native_.plan;
     const int rank = static_cast<int>(kernel_.grid.size());
@@ -247,14 +256,17 @@ class Wrapper {
            c_type(schedule::cpu::accumulator_type(kernel_.outputs[i])), i, plan.tile.lanes);
       buffers_[buffers_.size() - outputs + i] = fmt::format("qc_partial{}[qc_slice]", i);
     }
-    line("  qc_hooks qc_first = {{{}_report, \"\", 0, 0}}, qc_reports[qc_most_slices];", name_);
+    line("  qc_hooks qc_first = {{{}_report, \"\", 0, INT64_MAX}}, qc_reports[qc_most_slices];", name_);
     line("#ifdef _OPENMP\n#pragma omp parallel for schedule(dynamic)\n#endif");
     line("  for (int qc_slice = 0; qc_slice < qc_slices; ++qc_slice) {{");
+    line("    qc_reports[qc_slice] = qc_first;");
+    if (plan.first_failure >= 0) buffers_[plan.first_failure] = "&qc_reports[qc_slice].rank";
+    if (!plan.spills.empty()) write_spills();
     line("    const int64_t qc_params[] = {{\n        {}}};", fmt::join(params_, ",\n        "));
     line("    void* const qc_buffers[] = {{{}{}0}};", buffers_.empty() ? "" : "(void*)",
          fmt::format("{}{}", fmt::join(buffers_, ", (void*)"), buffers_.empty() ? "" : ", "));
-    line("    qc_reports[qc_slice] = qc_first;");
-    line("    {}(qc_params, qc_buffers, &qc_reports[qc_slice]);\n  }}", native_.symbol);
+    line("    {}(qc_params, qc_buffers, &qc_reports[qc_slice]);", native_.symbol);
+    line("{}  }}", plan.spills.empty() ? "" : "    free(qc_locals);\n");
     line("  for (int qc_slice = 0; qc_slice < qc_slices; ++qc_slice) {{");
     line(
         "    if (qc_reports[qc_slice].line) qc_fault(&qc_first, qc_reports[qc_slice].rank, "

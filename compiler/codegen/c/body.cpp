@@ -8,6 +8,7 @@
 
 #include "compiler/codegen/c/expression.h"
 #include "compiler/codegen/c/uses.h"
+#include "compiler/transform/watch.h"
 
 namespace qc::codegen {
 namespace {
@@ -151,6 +152,7 @@ class BodyPrinter {
   }
 
   void update(const ir::Inst& inst) {
+    if (transform::is_fresh_read(inst)) return perform(inst, fmt::format("atomic_peek(&{})", element(inst)));
     std::string combine(ir::op_name(inst.combine));
     combine[0] = static_cast<char>(std::tolower(combine[0]));
     perform(inst, fmt::format("atomic_{}(&{}, {})", combine, element(inst), text(inst.operands[1])));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "compiler/codegen/c/recipe.h"
+#include "compiler/transform/watch.h"
 
 namespace qc::codegen {
 namespace {
@@ -28,6 +29,7 @@ class FilePrinter {
         (is_cuda_ && ir::contains(plan.kernel.body, ir::Op::Update))) {
       helpers_.insert(is_cuda_ ? "atomics.cuh" : "atomics.cl");
     }
+    if (!is_cuda_ && ir::contains(plan.kernel.body, transform::is_fresh_read)) helpers_.insert("peek.cl");
     if (!plan.constant_divisions.empty()) helpers_.insert("division.cl");
     return entry;
   }

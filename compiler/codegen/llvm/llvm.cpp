@@ -1,6 +1,7 @@
 #include "compiler/codegen/llvm/llvm.h"
 
 #include "compiler/codegen/llvm/writer.h"
+#include "compiler/schedule/cpu/stopping.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/unroll.h"
 
@@ -67,7 +68,7 @@ class Printer {
       case Op::If: return branch(inst);
       case Op::For:
       case Op::While: return loop(inst);
-      case Op::Fault:
+      case Op::Fault: return schedule::cpu::is_exit(inst) ? leave() : report(inst);
       case Op::Print: return report(inst);
       default: break;
     }
@@ -180,7 +181,10 @@ class Printer {
     out.line("call void {}(ptr %hooks, i32 {}, i1 zeroext {}, ptr %reported, i32 {}) cold",
              out.let("ptr", "load ptr, ptr %hooks").name, inst.index, inst.op == Op::Fault,
              inst.operands.size());
-    if (inst.op != Op::Fault || !(out.kernel.ordered || out.kernel.grid.empty())) return;
+    if (inst.op == Op::Fault && (out.kernel.ordered || out.kernel.grid.empty())) leave();
+  }
+
+  void leave() {
     out.line("br label %exit");
     out.place(out.new_label("unreached"));
   }

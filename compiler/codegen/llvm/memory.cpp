@@ -1,5 +1,6 @@
 // Loads, stores and atomic operations.
 #include "compiler/codegen/llvm/writer.h"
+#include "compiler/transform/watch.h"
 
 namespace qc::codegen::llvm {
 namespace {
@@ -26,6 +27,9 @@ class MemoryAccess {
       return out.call("void", "llvm.prefetch.p0", {address, read, second_level, data});
     }
     if (inst_.op == Op::Load) return widened(load(address));
+    if (transform::is_fresh_read(inst_))
+      return fmt::format("load atomic {}, {} monotonic, align {}", stored_, address.typed(),
+                         byte_size(element_));
     const Operand value = narrowed(inst_.operands[1]);
     if (inst_.op == Op::CompareSwap)
       return widened(compare_swap(address, value, narrowed(inst_.operands[2])));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/transform/registers.h"
+#include "compiler/transform/watch.h"
 
 namespace qc::schedule::cpu {
 namespace {
@@ -73,7 +74,8 @@ std::vector<Plan::Histogram> find_histograms(const Kernel& kernel) {
 
 Kernel lower_updates(const Kernel& kernel, std::span<const Plan::Histogram> histograms) {
   return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
-    if (inst.op != Op::Update && inst.op != Op::Modify) return r.copy(inst);
+    if ((inst.op != Op::Update && inst.op != Op::Modify) || transform::is_fresh_read(inst))
+      return r.copy(inst);
     const Value offset = r[inst.operands[0]];
     const auto updated = [&](Value old) {
       return inst.op == Op::Update ? r.b.op(inst.combine, old, r[inst.operands[1]])

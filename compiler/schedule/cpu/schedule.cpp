@@ -9,6 +9,7 @@
 #include "compiler/schedule/cpu/patches.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/barriers.h"
 #include "compiler/transform/boundaries.h"
 #include "compiler/transform/channels.h"
@@ -23,6 +24,25 @@ namespace {
 using ir::Kernel;
 
 constexpr int64_t long_loop_factor = 32;
+constexpr threshold::Threshold stack_bytes{64 << 10, 256};
+
+void spill_large_arrays(Plan& plan) {
+  constexpr int64_t cache_line = 64;
+  int64_t room = stack_bytes();
+  for (int i = 0; i < std::ssize(plan.kernel.buffers); ++i) {
+    ir::Buffer& buffer = plan.kernel.buffers[i];
+    if (buffer.space == ir::Space::Global || !(buffer.read || buffer.written)) continue;
+    const int64_t bytes = (buffer.constant_count().value_or(0) * byte_size(buffer.type) + cache_line - 1) /
+                          cache_line * cache_line;
+    if (bytes <= room) {
+      room -= bytes;
+      continue;
+    }
+    buffer.space = ir::Space::Global;
+    plan.spills.push_back({i, plan.spilled_bytes});
+    plan.spilled_bytes += bytes;
+  }
+}
 
 std::string describe(const Plan& plan, bool is_folded, bool is_split) {
   if (plan.kernel.ordered || plan.kernel.grid.empty()) return "native code, in order";
@@ -60,9 +80,13 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
       "boundaries",
       has_interior ? passes.run("interior", kernel, transform::assume_interior) : ir::clone(kernel), flatten);
   plan.tile = choose_tile(passes, interior, choose_patch(passes, kernel), target);
-  const Kernel general = passes.run("boundaries", kernel, flatten);
+  Kernel general = passes.run("boundaries", kernel, flatten);
   const bool is_split =
       has_interior && transform::code_size(interior.body) < transform::code_size(general.body);
+  const Stopper stopper = Stopper::add_to(general, kernel);
+  plan.first_failure = stopper.buffer;
+  if (stopper && (kernel.grid.empty() || !kernel.block.empty()))
+    general = passes.run("stopping", general, [&](const Kernel& k) { return stopper.watch_all(k); });
 
   if (!kernel.block.empty()) {
     kernel = passes.run("barriers", general,
@@ -80,7 +104,7 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
     const bool looks_ahead = plan.tile.patch > 0 && passes.is_enabled("scout");
     const Kernel ahead = looks_ahead ? passes.run("scout", kernel, scout) : Kernel{};
     kernel = passes.run("tile", kernel, [&](const Kernel& k) {
-      return emit_tiles({has_interior ? k : general, interior, general, ahead}, plan.tile);
+      return emit_tiles({has_interior ? k : general, interior, general, ahead}, plan.tile, stopper);
     });
   }
   // The kernel is large by now, and every run pays for each pass, cached code or not.
@@ -91,11 +115,14 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
     if (has([](const ir::Inst& inst) { return inst.op == ir::Op::Store && inst.access.stride > 1; }))
       kernel = passes.run_optional("interleave", std::move(kernel), interleave_stores);
   }
-  if (has([](const ir::Inst& inst) { return inst.op == ir::Op::Update || inst.op == ir::Op::Modify; }))
+  if (has([](const ir::Inst& inst) {
+        return (inst.op == ir::Op::Update || inst.op == ir::Op::Modify) && inst.results.empty();
+      }))
     kernel =
         passes.run("updates", kernel, [&](const Kernel& k) { return lower_updates(k, plan.histograms); });
   plan.kernel = passes.run("accumulate", kernel,
                            [&](const Kernel& k) { return accumulate_outputs(k, plan.tile.lanes); });
+  spill_large_arrays(plan);
   plan.summary = describe(plan, is_folded, is_split);
   return plan;
 }

@@ -18,6 +18,8 @@ struct Tile {
   int patch = 0;  // If not 0, the grid is walked in squares of this side rather than in whole rows.
 };
 
+constexpr int64_t no_failure = std::numeric_limits<int64_t>::max();
+
 struct Plan {
   // After the source's parameters come the first and the last coordinate of the box, for each dimension of
   // this kernel's grid. Its last buffers, one for each output, get `tile.lanes` partial results of
@@ -33,6 +35,19 @@ struct Plan {
     ir::Op combine;
   };
   std::vector<Histogram> histograms;
+
+  // Private arrays that would strain a stack have become buffers, which lie in memory that each thread needs
+  // for itself.
+  struct Spill {
+    int buffer;
+    int64_t offset;
+  };
+  std::vector<Spill> spills;
+  int64_t spilled_bytes = 0;
+
+  // If not -1, a buffer of one I64 that the caller keeps at the least rank that has failed, or no_failure.
+  // Later positions are given up.
+  int first_failure = -1;
 
   std::string summary;
 };

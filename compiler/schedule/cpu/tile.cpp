@@ -114,12 +114,13 @@ struct Box {
 
 class Tiler {
  public:
-  Tiler(const Bodies& bodies, const Tile& tile)
+  Tiler(const Bodies& bodies, const Tile& tile, const Stopper& stopper)
       : bounded_(bodies.bounded),
         interior_(bodies.interior),
         general_(bodies.general),
         scout_(bodies.scout),
         tile_(tile),
+        stopper_(stopper),
         b(joint_interface()),
         box_(b) {}
 
@@ -130,6 +131,7 @@ class Tiler {
       each_part(whole(rank - 2), tile_.patch, [&](Range rows) {
         each_part(whole(rank - 1), tile_.patch, [&](Range columns) {
           each_part(rows, tile_.rows, [&](Range band) {
+            if (tile_.patch > 0) patch_corner_ = at(outer, rows.first, columns.first);
             scout_ahead(outer, band, columns);
             row_of_tiles(outer, band, columns);
           });
@@ -174,27 +176,58 @@ class Tiler {
     return outer;
   }
 
+  Values copy_for_lane(Rewriter& r, const Inst& inst, Value lane) {
+    if (!is_access(inst.op) || r.source.buffers[inst.index].space != Space::Private) return r.copy(inst);
+    Values operands = r[inst.operands];
+    operands[0] = b.add(b.mul(operands[0], tile_.lanes), lane);
+    return r.copy(inst, operands);
+  }
+
   void run(const Kernel& body, const std::vector<Values>& positions, Value lane) {
-    transform::emit_positions(b, body, positions, [&](Rewriter& r, const Inst& inst) {
-      if (!is_access(inst.op) || body.buffers[inst.index].space != Space::Private) return r.copy(inst);
-      Values operands = r[inst.operands];
-      operands[0] = b.add(b.mul(operands[0], tile_.lanes), lane);
-      return r.copy(inst, operands);
+    transform::emit_positions(b, body, positions,
+                              [&](Rewriter& r, const Inst& inst) { return copy_for_lane(r, inst, lane); });
+  }
+
+  // Those of the lane that starts at `first`.
+  std::vector<Values> positions_of(Builder& builder, Tile tile, const Values& first) const {
+    std::vector<Values> positions;
+    for (int column = 0; column < tile.columns; ++column) {
+      for (int row = 0; row < tile.rows; ++row) {
+        Values& position = positions.emplace_back(first);
+        position.back() = builder.add(position.back(), column * tile_.lanes);
+        if (row > 0) position.end()[-2] = builder.add(position.end()[-2], row);
+      }
+    }
+    return positions;
+  }
+
+  // The loops are watched once they are jammed, since a watched one would not jam.
+  void run_watched(const Kernel& body, Tile tile, const Values& first, Value lane, Value floor) {
+    Builder jam(body);
+    Values any;
+    for (int d = 0; d < std::ssize(first); ++d) any.push_back(jam.leaf(Op::Position, d));
+    transform::emit_positions(jam, body, positions_of(jam, tile, any));
+    const Kernel jammed = jam.finish();
+    rewrite_into(b, jammed, [&](Rewriter& r, const Inst& inst) {
+      if (inst.op == Op::Position) return Values{first[inst.index]};
+      return transform::is_long_loop(jammed, inst)
+                 ? stopper_.watch(r, inst, transform::rank_of(b, first), floor)
+                 : copy_for_lane(r, inst, lane);
     });
   }
 
+  Value floor_at(const Values& corner) { return transform::rank_of(b, patch_corner_.value_or(corner)); }
+
   // `count` says how many lanes of a vector there are positions for.
   void run_tile(const Kernel& body, Tile tile, const Values& corner, Value count) {
+    const bool is_watched = stopper_ && transform::has_long_loop(body);
+    if (is_watched || contains(body.body, Op::Fault) || contains(body.body, Op::Print))
+      stopper_.exit_if_failed(b, floor_at(corner));
     b.lanes(tile_.lanes, count, [&](Value lane) {
-      std::vector<Values> positions;
-      for (int column = 0; column < tile.columns; ++column) {
-        for (int row = 0; row < tile.rows; ++row) {
-          Values& position = positions.emplace_back(corner);
-          position.back() = b.add(b.add(position.back(), lane), column * tile_.lanes);
-          if (row > 0) position.end()[-2] = b.add(position.end()[-2], row);
-        }
-      }
-      run(body, positions, lane);
+      Values first = corner;
+      first.back() = b.add(first.back(), lane);
+      if (is_watched) return run_watched(body, tile, first, lane, floor_at(corner));
+      run(body, positions_of(b, tile, first), lane);
     });
   }
 
@@ -264,6 +297,7 @@ class Tiler {
     const Value top = rows.first;
     const Value bottom = rows.last;
     const int width = tile_.lanes * tile_.columns;
+    if (stopper_) stopper_.exit_if_failed(b, floor_at(at(outer, top, columns.first)));
     b.repeat({columns.first}, [&](const Values& carried) {
       const Value left = carried[0];
       const Value after = b.sub(columns.last, left);
@@ -288,6 +322,8 @@ class Tiler {
   const Kernel& general_;
   const Kernel& scout_;
   Tile tile_;
+  Stopper stopper_;
+  std::optional<Values> patch_corner_;
   Builder b;
   Box box_;
 };
@@ -330,7 +366,9 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, int pa
   return tile;
 }
 
-Kernel emit_tiles(const Bodies& bodies, const Tile& tile) { return Tiler(bodies, tile).emit(); }
+Kernel emit_tiles(const Bodies& bodies, const Tile& tile, const Stopper& stopper) {
+  return Tiler(bodies, tile, stopper).emit();
+}
 
 Kernel emit_plain_loops(const Kernel& body) {
   Builder b(body);

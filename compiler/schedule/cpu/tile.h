@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/schedule/cpu/schedule.h"
+#include "compiler/schedule/cpu/stopping.h"
 
 namespace qc::schedule::cpu {
 
@@ -18,7 +18,7 @@ struct Bodies {
 };
 
 // The loops over a box. Whole tiles in the interior run `interior`; the rest runs `general`, one vector wide.
-ir::Kernel emit_tiles(const Bodies& bodies, const Tile& tile);
+ir::Kernel emit_tiles(const Bodies& bodies, const Tile& tile, const Stopper& stopper);
 
 // The loops over a box, one position after another.
 ir::Kernel emit_plain_loops(const ir::Kernel& body);

@@ -6,6 +6,7 @@
 
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/transform/watch.h"
 
 namespace qc::schedule::cpu {
 namespace {
@@ -30,7 +31,7 @@ class Vectoriser : public Rewriter {
  private:
   Values rewrite(const Inst& inst) override {
     if (inst.op == Op::Lanes) return lanes(inst);
-    if (width_ == 1) return copy(inst);
+    if (width_ == 1 || transform::is_fresh_read(inst)) return copy(inst);
     switch (inst.op) {
       case Op::AllAgree: return {all_active((*this)[inst.operands[0]])};
       case Op::If: return varies_.diverges(inst) ? divergent_branch(inst) : uniform_branch(inst);

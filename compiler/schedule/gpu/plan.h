@@ -59,6 +59,7 @@ struct Plan {
   std::set<const ir::Inst*> constant_divisions;  // These go by the reciprocal and a correction.
   std::vector<Argument> arguments;
   int threads = 1;
+  int counters = -1;  // The buffer of that role, once a step has needed it.
 
   std::vector<Axis> axes;
   std::optional<int64_t> max_groups;  // Without it, each tile has a group of its own.

@@ -2,6 +2,7 @@
 // with an atomic, and writes only if it leads. Few do, and the last leader wins, so a small ring is enough.
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
+#include "compiler/transform/watch.h"
 
 namespace qc::gpu {
 namespace {
@@ -14,6 +15,16 @@ using Role = Argument::Role;
 constexpr int64_t fault_records = 4096;
 constexpr int64_t print_words = int64_t{1} << 22;
 
+int counters(ir::Builder& b, Plan& plan) {
+  if (plan.counters < 0) plan.counters = b.add_buffer({"report_counters", Type::U32, {{counter_count}}});
+  return plan.counters;
+}
+
+// Atomics are only sure to have 32 bits. Of faults past that rank, the first to arrive is reported.
+Value bid_for(ir::Builder& b, Value rank) {
+  return b.op(Op::Not, b.convert(b.op(Op::Min, rank, ir::integer(0xfffffffe, Type::I64)), Type::U32));
+}
+
 class Reporter {
  public:
   Reporter(const ir::Kernel& kernel, Plan& plan) : kernel_(kernel), plan_(plan), b(kernel) {
@@ -21,7 +32,7 @@ class Reporter {
       if (inst.op != Op::Fault && inst.op != Op::Print) return;
       width_ = std::max<int64_t>(width_, record_header + std::ssize(inst.operands) - (inst.op == Op::Fault));
     });
-    counters_ = add(Role::Counters, {"report_counters", Type::U32, {{counter_count}}});
+    plan_.arguments.push_back({Role::Counters, counters(b, plan_)});
     if (ir::contains(kernel.body, Op::Fault))
       faults_ = add(Role::Faults, {"faults", Type::I64, {{fault_records}, {width_}}});
     if (ir::contains(kernel.body, Op::Print))
@@ -47,7 +58,7 @@ class Reporter {
   Value update(Counter counter, Op combine, Value value) {
     return b.append({.op = Op::Update,
                      .operands = {ir::integer(counter), value},
-                     .index = counters_,
+                     .index = plan_.counters,
                      .combine = combine,
                      .access = ir::Builder::flat},
                     {value})[0];
@@ -67,11 +78,13 @@ class Reporter {
   }
 
   void fault(int site, const Values& operands) {
-    // Atomics are only sure to have 32 bits. Of faults past that rank, the first to arrive is reported.
     const Value rank = operands[0];
-    const Value bid =
-        b.op(Op::Not, b.convert(b.op(Op::Min, rank, ir::integer(0xfffffffe, Type::I64)), Type::U32));
-    b.when(b.op(Op::Lt, update(least_rank_complement, Op::Max, bid), bid), [&] {
+    const Value bid = bid_for(b, rank);
+    // A look first spares the atomic, for which all the failing threads would queue.
+    const Value leader = b.branch(
+        has_failed(b, plan_, rank), [&] { return Values{bid}; },
+        [&] { return Values{update(least_rank_complement, Op::Max, bid)}; })[0];
+    b.when(b.op(Op::Lt, leader, bid), [&] {
       const Value slot = b.op(Op::And, next(fault_count), ir::integer(fault_records - 1, Type::U32));
       write(faults_, slot, rank, site, std::span(operands).subspan(1));
     });
@@ -88,12 +101,17 @@ class Reporter {
   Plan& plan_;
   ir::Builder b;
   int64_t width_ = record_header;
-  int counters_ = -1;
   int faults_ = -1;
   int prints_ = -1;
 };
 
 }  // namespace
+
+Value has_failed(ir::Builder& b, Plan& plan, Value rank, bool exactly) {
+  static_assert(least_rank_complement == 0);
+  const Value leader = b.name(transform::fresh_read(b, counters(b, plan)), "first_failure");
+  return b.op(exactly ? Op::Eq : Op::Le, bid_for(b, rank), leader);
+}
 
 ir::Kernel lower_reports(const ir::Kernel& kernel, Plan& plan) { return Reporter(kernel, plan).lower(); }
 

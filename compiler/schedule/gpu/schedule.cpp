@@ -138,7 +138,8 @@ Kernel Scheduler::lower(const Choice& choice, Plan& plan) const {
        [&](const Kernel& k) { return privatise_histograms(k, histograms, plan); });
   step(!kernel.outputs.empty(), "reductions",
        [&](const Kernel& k) { return lower_reductions(k, choice, limits_, plan); });
-  step(has(Op::Fault) || has(Op::Print), "reports", [&](const Kernel& k) { return lower_reports(k, plan); });
+  step(has(Op::Fault) || has(Op::Print) || plan.counters >= 0, "reports",
+       [&](const Kernel& k) { return lower_reports(k, plan); });
   step(has(Op::Update) || has(Op::Modify), "atomics",
        [&](const Kernel& k) { return lower_atomics(k, limits_, plan); });
   step(has_large_locals(kernel, limits_), "spill",

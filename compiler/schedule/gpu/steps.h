@@ -2,6 +2,7 @@
 // returns the next kernel, and adds to `plan` what a launch must know.
 #pragma once
 
+#include "compiler/ir/builder.h"
 #include "compiler/schedule/gpu/choice.h"
 
 namespace qc::gpu {
@@ -28,8 +29,10 @@ ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>
 // reductions.cpp: outputs are combined in each thread, then in its warp, then in its group.
 ir::Kernel lower_reductions(const ir::Kernel& kernel, const Choice& choice, const Limits& limits, Plan& plan);
 
-// reports.cpp: faults and printed lines become records in buffers.
+// reports.cpp: faults and printed lines become records in buffers. has_failed() says whether a position up
+// to `rank` has reported a fault so far; with `exactly`, whether that one leads.
 ir::Kernel lower_reports(const ir::Kernel& kernel, Plan& plan);
+ir::Value has_failed(ir::Builder& b, Plan& plan, ir::Value rank, bool exactly = false);
 
 // storage.cpp: local arrays that do not fit the chip move to device memory.
 bool has_large_locals(const ir::Kernel& kernel, const Limits& limits);

@@ -33,10 +33,18 @@ std::vector<bool> find_scattered_reads(const ir::Kernel& kernel) {
   return is_scattered;
 }
 
+// A processor runs a whole block on one thread, whose stack holds the arrays of all its positions.
+int64_t private_room(const ir::Kernel& kernel, const Limits& limits) {
+  constexpr int64_t stack_bytes = 1 << 20;
+  const int64_t room = threshold::gpu_private_bytes();
+  return limits.is_cpu && !kernel.block.empty() ? std::min(room, stack_bytes / Shape(kernel.block).count())
+                                                : room;
+}
+
 // In order of declaration, those that no longer fit.
 std::vector<int> large_locals(const ir::Kernel& kernel, const Limits& limits) {
   constexpr int64_t alignment = 8;
-  std::map<ir::Space, int64_t> room{{ir::Space::Private, threshold::gpu_private_bytes()},
+  std::map<ir::Space, int64_t> room{{ir::Space::Private, private_room(kernel, limits)},
                                     {ir::Space::Shared, limits.shared_bytes}};
   std::vector<int> large;
   for (int i = 0; i < std::ssize(kernel.buffers); ++i) {

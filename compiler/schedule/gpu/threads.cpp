@@ -13,6 +13,7 @@
 #include "compiler/transform/interior.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/unroll.h"
+#include "compiler/transform/watch.h"
 
 namespace qc::gpu {
 namespace {
@@ -50,8 +51,7 @@ class Mapper {
         b(general_) {}
 
   ir::Kernel map() {
-    const bool cooperates = ir::contains(general_.body, Op::Barrier) || uses_shared_memory();
-    if (kernel_.grid.empty() || (kernel_.ordered && !cooperates)) {
+    if (kernel_.grid.empty() || (kernel_.ordered && !cooperates())) {
       in_order();
     } else if (!kernel_.block.empty()) {
       in_blocks();
@@ -78,6 +78,13 @@ class Mapper {
     return std::ranges::any_of(general_.buffers, [](const ir::Buffer& buffer) {
       return buffer.space == ir::Space::Shared && (buffer.read || buffer.written);
     });
+  }
+
+  bool cooperates() const { return ir::contains(general_.body, Op::Barrier) || uses_shared_memory(); }
+
+  // Whether threads may have to give up because of another's fault. One that runs alone simply returns.
+  bool may_give_up() const {
+    return !kernel_.ordered && !kernel_.grid.empty() && ir::contains(general_.body, Op::Fault);
   }
 
   Values grid_extents() {
@@ -141,22 +148,61 @@ class Mapper {
       }
       body(coordinates);
       b.location = {};
+      return coordinates;
     };
     const Value group = b.name(b.convert(b.leaf(Op::GroupId, 0), type), "group");
-    if (!plan_.max_groups) return visit(group);
+    if (!plan_.max_groups) {
+      visit(group);
+      return;
+    }
     const Value groups = b.op(Op::Max, b.convert(b.leaf(Op::GroupCount, 0), type), ir::integer(1, type));
     const Value last_turn =
         b.name(b.op(Op::Div, b.sub(b.add(total, -1), group), b.name(groups, "groups")), "last_turn");
     // The Min changes nothing, but it makes the sum one value whose bounds can be stated.
-    b.loop(ir::zero(type), last_turn, [&](Value turn) {
-      visit(bounded(b, b.op(Op::Min, b.add(b.mul(b.name(turn, "turn"), groups), group), total),
-                    most_positions));
+    const auto take = [&](Value turn) {
+      return visit(bounded(b, b.op(Op::Min, b.add(b.mul(b.name(turn, "turn"), groups), group), total),
+                           most_positions));
+    };
+    if (!kernel_.wide || !may_give_up() || cooperates()) return b.loop(ir::zero(type), last_turn, take);
+    b.repeat({ir::zero(type)}, [&](const Values& turn) {
+      const Value is_lost = has_failed(b, plan_, first_rank(take(turn[0])));
+      return Values{b.both(b.op(Op::Lt, turn[0], last_turn), b.op(Op::Not, is_lost)), b.add(turn[0], 1)};
     });
   }
 
-  void run_position(const Values& position, const Values& place_in_block = {}) {
-    transform::emit_positions(b, general_, {position}, [&](ir::Rewriter& r, const ir::Inst& inst) {
+  Value first_rank(const Values& tile) {
+    Value rank = ir::zero(Type::I64);
+    for (size_t d = 0; d < tile.size(); ++d) {
+      rank = b.add(b.mul(rank, product(plan_.axes[d].extents, Type::I64)),
+                   b.mul(b.convert(tile[d], Type::I64), plan_.axes[d].tile));
+    }
+    return rank;
+  }
+
+  Values watch(ir::Rewriter& r, const ir::Inst& loop, Value rank) {
+    return transform::watch_loop(r, loop, [&](Value again, Value is_due) {
+      const auto is_needed = [&] {
+        return Values{b.op(Op::Not, has_failed(b, plan_, rank, transform::relies_on_values(kernel_)))};
+      };
+      return b.branch(b.both(again, is_due), is_needed, [&] { return Values{again}; })[0];
+    });
+  }
+
+  // Looking for a fault costs a load, so only code with long loops does.
+  void run_body(const ir::Kernel& body, const Values& position, const Values& place_in_block = {}) {
+    const auto placed = [&](ir::Rewriter& r, const ir::Inst& inst) {
       return inst.op == Op::BlockPosition ? Values{place_in_block[inst.index]} : r.copy(inst);
+    };
+    if (!may_give_up() || !transform::has_long_loop(body))
+      return transform::emit_positions(b, body, {position}, placed);
+    const Value rank = b.name(transform::rank_of(b, position), "rank");
+    b.when(cooperates() ? ir::boolean(true) : b.op(Op::Not, has_failed(b, plan_, rank)), [&] {
+      ir::rewrite_into(b, body, [&](ir::Rewriter& r, const ir::Inst& inst) {
+        if (inst.op == Op::Position) return Values{position[inst.index]};
+        const bool is_watched =
+            transform::is_long_loop(body, inst) && !ir::contains(inst.regions[0], Op::Barrier);
+        return is_watched ? watch(r, inst, rank) : placed(r, inst);
+      });
     });
   }
 
@@ -173,7 +219,7 @@ class Mapper {
     Values place;
     for (size_t d = 0; d < kernel_.block.size(); ++d)
       place.push_back(b.op(Op::Rem, outer[d], ir::integer(kernel_.block[d])));
-    run_position(outer, place);
+    run_body(general_, outer, place);
   }
 
   void clear_shared_arrays() {
@@ -203,7 +249,7 @@ class Mapper {
       for (size_t d = 0; d < block.size(); ++d)
         position.push_back(b.add(b.mul(b.convert(tile[d], Type::I32), block[d]), place[d]));
       clear_shared_arrays();
-      run_position(position, place);
+      run_body(general_, position, place);
       if (plan_.max_groups && uses_shared_memory()) b.effect(Op::Barrier);
     });
   }
@@ -296,11 +342,12 @@ class Mapper {
 
   void one_by_one(const Share& share) {
     if (choice_.rows * choice_.columns == 1) {
-      return b.when(share.is_whole, [&] { run_position(share.position(ir::integer(0), ir::integer(0))); });
+      return b.when(share.is_whole,
+                    [&] { run_body(general_, share.position(ir::integer(0), ir::integer(0))); });
     }
     up_to(share.last_row, choice_.rows, [&](Value row) {
       up_to(share.last_column(row), choice_.columns,
-            [&](Value column) { run_position(share.position(row, column)); });
+            [&](Value column) { run_body(general_, share.position(row, column)); });
     });
   }
 
@@ -319,7 +366,7 @@ class Mapper {
     const ir::Kernel unrolled = passes_.run_optional(
         "unroll-rows", jam.finish(),
         [&](const ir::Kernel& jammed) { return transform::unroll_loops(jammed, choice_.unroll); });
-    transform::emit_positions(b, unrolled, {share.position(ir::integer(0), ir::integer(0))});
+    run_body(unrolled, share.position(ir::integer(0), ir::integer(0)));
   }
 
   void either(Value condition, const std::function<void()>& then, const std::function<void()>& otherwise) {

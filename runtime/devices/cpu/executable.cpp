@@ -5,6 +5,7 @@
 #include "compiler/codegen/llvm/llvm.h"
 #include "compiler/ir/neutral.h"
 #include "runtime/core/console.h"
+#include "runtime/core/host_memory.h"
 #include "runtime/devices/cpu/chunks.h"
 #include "runtime/devices/sites.h"
 
@@ -19,13 +20,24 @@ class Reports : public codegen::llvm::Hooks {
   Reports(const ir::Kernel& kernel, std::span<const Number> params)
       : Hooks{receive, &interrupt_requested}, kernel_(kernel), params_(params) {}
 
+  void* first_failure() { return &least_rank_; }
+
   void rethrow() const {
+    if (is_out_of_memory_) throw std::bad_alloc();
     if (error_) throw Error(*error_);
   }
 
  private:
+  static constexpr int64_t before_all = -1;  // As the rank of a failure, it stops every position.
+
   static void receive(Hooks* hooks, int site, bool is_fault, const int64_t* values, int count) {
-    static_cast<Reports*>(hooks)->record(site, is_fault, {values, static_cast<size_t>(count)});
+    auto& reports = *static_cast<Reports*>(hooks);
+    try {
+      reports.record(site, is_fault, {values, static_cast<size_t>(count)});
+    } catch (const std::bad_alloc&) {
+      reports.is_out_of_memory_ = true;
+      reports.least_rank_ = before_all;
+    }
   }
 
   void record(int site, bool is_fault, std::span<const int64_t> values) {
@@ -39,13 +51,15 @@ class Reports : public codegen::llvm::Hooks {
       if (!is_fault && !error_) write_output(site_text(kernel_.sites[site], values, params_) + "\n");
     } catch (const Error& error) {
       error_ = error;
+      least_rank_ = before_all;
     }
   }
 
   const ir::Kernel& kernel_;
   std::span<const Number> params_;
   std::mutex mutex_;
-  std::atomic<int64_t> least_rank_ = std::numeric_limits<int64_t>::max();
+  std::atomic<int64_t> least_rank_ = schedule::cpu::no_failure;
+  std::atomic<bool> is_out_of_memory_ = false;
   std::optional<Error> error_;
 };
 
@@ -97,8 +111,7 @@ class CpuExecutable : public RowExecutable {
   bool runs_by_rows() const override {
     const ir::Kernel& kernel = plan_.kernel;
     return kernel.grid.size() > 1 && !kernel.ordered && plan_.block.empty() && plan_.histograms.empty() &&
-           kernel.outputs.empty() && !ir::contains(kernel.body, ir::Op::Fault) &&
-           !ir::contains(kernel.body, ir::Op::Print);
+           kernel.outputs.empty() && plan_.spills.empty() && plan_.first_failure < 0;
   }
 
   void run_rows(std::span<const Number> params, std::span<void* const> buffers,
@@ -118,14 +131,16 @@ class CpuExecutable : public RowExecutable {
     const Chunks chunks(plan_, arguments.params);
     const size_t outputs = kernel.outputs.size();
     Partials partials(plan_, chunks.count());
-    std::vector<Tables> tables(std::min<int64_t>(chunks.count(), workers_.count()));
+    std::vector<Tables> tables(chunks.count() == 1 ? 1 : std::min<int64_t>(chunks.count(), workers_.count()));
     for (Tables& own : tables) prepare(own, arguments, &own != tables.data());
 
     Reports reports(kernel, arguments.params);
     const auto run_chunk = [&](int64_t chunk, int worker) {
       Tables& own = tables[worker];
+      if (plan_.first_failure >= 0) own.buffers[plan_.first_failure] = reports.first_failure();
       chunks.box(chunk, own.params.data() + arguments.params.size());
-      for (size_t i = 0; i < outputs; ++i) own.buffers[own.buffers.size() - outputs + i] = partials.at(chunk, i);
+      for (size_t i = 0; i < outputs; ++i)
+        own.buffers[own.buffers.size() - outputs + i] = partials.at(chunk, i);
       entry()(own.params.data(), own.buffers.data(), &reports);
     };
     if (chunks.count() == 1) {
@@ -145,6 +160,7 @@ class CpuExecutable : public RowExecutable {
     std::vector<int64_t> params;
     std::vector<void*> buffers;
     std::vector<std::unique_ptr<Array>> histograms;
+    std::shared_ptr<std::byte> spilled;
   };
 
   codegen::llvm::Entry* entry() const { return reinterpret_cast<codegen::llvm::Entry*>(entry_.get()); }
@@ -159,6 +175,8 @@ class CpuExecutable : public RowExecutable {
       if (!array || !(kernel.buffers[i].read || kernel.buffers[i].written)) continue;
       tables.buffers[i] = kernel.buffers[i].written ? array->write() : const_cast<std::byte*>(array->read());
     }
+    if (!plan_.spills.empty()) tables.spilled = allocate_host(plan_.spilled_bytes);
+    for (const auto& [buffer, offset] : plan_.spills) tables.buffers[buffer] = tables.spilled.get() + offset;
     for (size_t i = 0; has_own_histograms && i < plan_.histograms.size(); ++i) {
       const auto [buffer, op] = plan_.histograms[i];
       const Type type = kernel.buffers[buffer].type;

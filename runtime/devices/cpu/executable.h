@@ -9,7 +9,7 @@ namespace qc::cpu {
 // A kernel that can also run on some rows of its grid, so that its caller can interleave it with another.
 class RowExecutable : public Executable {
  public:
-  // Whether it has rows, and no effect but its stores.
+  // Whether it has rows, needs no memory of its own, and has no effect but its stores.
   virtual bool runs_by_rows() const = 0;
   // On the calling thread; several may call at once.
   virtual void run_rows(std::span<const Number> params, std::span<void* const> buffers,

@@ -66,6 +66,7 @@ class Machine {
  private:
   void run_block() {
     turns_.start_block();
+    stop_if_settled();
     memory_.start_block();
     bool is_first_round = true;
     do {
@@ -74,6 +75,7 @@ class Machine {
       for (int64_t i = 0; i < turns_.block_size(); ++i, ++turns_.current) {
         memory_.slot = kernel_.has_barrier ? i : 0;
         Thread& thread = threads_[memory_.slot];
+        if (fault_ && !kernel_.has_barrier && turns_.rank(turns_.current) > fault_rank_) continue;
         if (is_first_round) {
           start(thread);
         } else if (is_waiting(thread)) {
@@ -83,6 +85,17 @@ class Machine {
       }
       is_first_round = false;
     } while (std::ranges::any_of(threads_, is_waiting));
+  }
+
+  // No position from this block on comes before the fault.
+  void stop_if_settled() const {
+    if (fault_ && fault_rank_ <= turns_.rank(turns_.block_start)) throw Error(*fault_);
+  }
+
+  // The position that failed leaves a loop, unless others wait for it there.
+  bool gives_up(const Step* first, const Step* last) const {
+    return fault_ && turns_.rank(turns_.current) == fault_rank_ &&
+           std::none_of(first, last, [](const Step& step) { return step.code == Code::Barrier; });
   }
 
   static bool is_waiting(const Thread& thread) { return thread.stop->code == Code::Barrier; }
@@ -154,11 +167,11 @@ class Machine {
           break;
         case Code::JumpIf:
           poll_interrupt();
-          if (r[s.a].integer) next = steps + s.c;
+          if (r[s.a].integer && !gives_up(steps + s.c, next)) next = steps + s.c;
           break;
         case Code::Next:
           poll_interrupt();
-          if (r[s.a].integer == r[s.b].integer) break;
+          if (r[s.a].integer == r[s.b].integer || gives_up(steps + s.c, next)) break;
           ++r[s.a].integer;
           next = steps + s.c;
           break;
@@ -226,6 +239,7 @@ class Machine {
                          arguments_.params);
     fault_rank_ = rank;
     if (kernel_.ordered) throw Error(*fault_);
+    stop_if_settled();
   }
 
   void print(const Effect& effect, const Register* r) const {

@@ -32,4 +32,11 @@ Coordinates Turns::position(int64_t turn) const {
   return position;
 }
 
+int64_t Turns::rank(int64_t turn) const {
+  const Coordinates coordinates = position(turn);
+  int64_t rank = 0;
+  for (int d = 0; d < blocks_.rank; ++d) rank = rank * blocks_[d] * block_[d] + coordinates[d];
+  return rank;
+}
+
 }  // namespace qc::reference

@@ -21,6 +21,7 @@ class Turns {
 
   Coordinates block_position(int64_t turn) const;
   Coordinates position(int64_t turn) const;
+  int64_t rank(int64_t turn) const;  // Of its position, in row-major order.
   std::string position_text(int64_t turn) const {
     return analysis::position_text(kernel_, position(turn), namer_);
   }

@@ -30,3 +30,6 @@ HELPER uint compare_swap_narrow(void* element, uint mask, uint expected, uint de
   as_##T(atomicCAS((uint*)array + (i), as_uint(expected), as_uint(desired)))
 #define compare_swap64(space, T, array, i, expected, desired) \
   as_##T(atomicCAS((unsigned long long*)array + (i), as_ulong(expected), as_ulong(desired)))
+
+// An atomic here would make all threads queue for the one word.
+#define atomic_peek(word) (*(volatile uint*)(word))

@@ -1,0 +1,6 @@
+// Reads a word that atomics change. An atomic here would make all threads queue; only a race checker wants one.
+#ifdef QC_CHECKS_RACES
+#define atomic_peek(word) atomic_or(word, 0u)
+#else
+#define atomic_peek(word) (*(volatile __global uint*)(word))
+#endif

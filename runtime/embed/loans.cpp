@@ -110,6 +110,7 @@ void Loans::begin(Device& device) {
                        !has_other_truths(view);
     *loan.array = loan.is_in_place ? in_place(device, view) : gathered(device, view);
     loan.array->is_read_only = view.is_read_only;
+    loan.array->was_written = false;  // Gathering it does not count.
   }
 }
 
@@ -122,6 +123,7 @@ void Loans::end(Device& device) {
     } catch (const Error&) {
       if (!failure) failure = std::current_exception();
     }
+    array.was_written = true;  // If the program keeps it, it is not blank.
     array.is_read_only = false;
     if (loan.is_in_place && loan.array.use_count() > 1) array = copy_of(array);
   }

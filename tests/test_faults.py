@@ -330,6 +330,13 @@ def test_a_vast_grid_stops_at_its_first_fault(qc, device, launcher):
     assert "index [1,900] is outside" in qc.script(script, device=device, status=1).stderr
 
 
+def test_the_first_fault_may_lie_in_a_later_block(qc, device):
+    script = """function [] = __kernel__ k(x : mat'checked, y : mat, pos : ivec2)
+        syncthreads; y[pos] = x[pos[0] * 8 + pos[1] > 5 ? pos + 100 : pos]\nend
+        parallel_do([[8, 8], [4, 4]], ones(8, 8), zeros(8, 8), k)"""
+    assert "index [100,106] is outside" in qc.script(script, device=device, status=1).stderr
+
+
 def test_a_block_that_has_failed_stops_at_a_barrier(qc):
     script = """function [] = __kernel__ k(x : vec, pos : int)
         while x[0] >= 0; assert(pos != 0, "at 0"); syncthreads; end\nend

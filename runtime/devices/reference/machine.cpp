@@ -41,6 +41,7 @@ class Machine {
         turns_(kernel, arguments.params, arguments.namer),
         threads_(kernel.has_barrier ? turns_.block_size() : 1, Thread{kernel.registers}),
         memory_(kernel, arguments, turns_, std::ssize(threads_), check) {
+    memory_.on_fault = [this](Error error) { record(std::move(error), turns_.rank(turns_.current)); };
     for (Thread& thread : threads_)
       for (size_t i = 0; i < kernel.params.size(); ++i)
         thread.registers[Bytecode::first_param + i].integer = arguments.params[i].integer;
@@ -233,10 +234,14 @@ class Machine {
   }
 
   void fault(const Effect& effect, const Register* r) {
-    const int64_t rank = r[effect.operands.front()].integer;
+    record(fault_error(kernel_.sites[effect.index], values(std::span(effect.operands).subspan(1), r),
+                       arguments_.params),
+           r[effect.operands.front()].integer);
+  }
+
+  void record(Error error, int64_t rank) {
     if (fault_ && rank >= fault_rank_) return;
-    fault_ = fault_error(kernel_.sites[effect.index], values(std::span(effect.operands).subspan(1), r),
-                         arguments_.params);
+    fault_ = std::move(error);
     fault_rank_ = rank;
     if (kernel_.ordered) throw Error(*fault_);
     stop_if_settled();

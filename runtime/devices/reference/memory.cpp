@@ -94,11 +94,13 @@ std::byte* Memory::outside(const Effect& access, const Register* registers, Boun
                     ? fault_error(kernel_.sites[access.access.site], index, params_)
                     : Error(access.location, out_of_bounds_message(storage.buffer->name,
                                                                    std::span(index).first(shown), shape));
-  if (mode == Boundary::Unchecked) {
-    error.first().message +=
-        fmt::format(": {} breaks the promise of 'unchecked", turns_.position_text(turns_.current));
-    error.first().fix = "keep the index inside, or give the array a mode such as 'safe or 'clamped";
+  if (mode != Boundary::Unchecked) {
+    on_fault(std::move(error));
+    return nullptr;
   }
+  error.first().message +=
+      fmt::format(": {} breaks the promise of 'unchecked", turns_.position_text(turns_.current));
+  error.first().fix = "keep the index inside, or give the array a mode such as 'safe or 'clamped";
   throw std::move(error);
 }
 

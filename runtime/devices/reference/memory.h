@@ -1,6 +1,8 @@
 // The buffers of one launch: finds the element that an access names, and under --check vets the access.
 #pragma once
 
+#include <functional>
+
 #include "compiler/support/error.h"
 #include "runtime/devices/device.h"
 #include "runtime/devices/reference/races.h"
@@ -16,11 +18,13 @@ class Memory {
   void start_block() { reset(ir::Space::Shared); }
   void start_position() { reset(ir::Space::Private); }
 
-  // The element for effects[effect], or null if a read gives 0 and a write is dropped. Throws if the access
-  // fails.
+  // The element for effects[effect], or null if a read gives 0 and a write is dropped. Throws what --check
+  // finds.
   std::byte* locate(int effect, const Register* registers);
 
   int64_t slot = 0;  // Of the position that is running.
+  // Gets a 'checked access that fails, which then gives null.
+  std::function<void(Error)> on_fault;
 
  private:
   struct Storage {

@@ -1,5 +1,7 @@
 """Explicit kernels and their launches. No launch reads an array at other positions than it writes it."""
 
+import math
+
 from .elements import Counter, Elements
 from .scope import MODES, Writer, block
 
@@ -39,16 +41,14 @@ def launch(scope, kernel, x, y, shape):
 
 def pyramid(scope):
     """One kernel on ever smaller arrays: the first launches wait, and the last are too small to."""
-    writer, x, shape = Writer(scope), source(scope), scope.matrix
+    writer, x = Writer(scope), source(scope)
     kernel = scope.pick([*scope.theme.kernels][:1] * 3 + [*scope.theme.kernels])
-    shapes = []
-    while shape[0] * shape[1] >= 16:
-        shape = tuple((n + 1) // 2 for n in shape)
-        shapes.append(shape)
-    if scope.chance(0.4):
-        shapes = [scope.pick([(3, 5), (3, 4), (2, 7), (4, 3)])]
-    shapes = shapes[:1] + shapes[1:][-2:]
-    shapes += [scope.pick([tuple((n + 1) // 2 for n in shapes[-1]), shapes[-1], (2, 3)])]
+    if scope.chance(0.65):
+        # Rows of 5 or more share one compiled version; shorter ones are specialised for their length.
+        shapes = [(5, 7)] * (scope.vector[0] > 100 or scope.chance(0.3))
+        shapes += [scope.pick([(3, 5), (2, 7), (2, 6)]), scope.pick([(2, 5), (3, 5), (2, 6)])]
+    else:
+        shapes = [tuple(math.ceil(n / 2**level) for n in scope.matrix) for level in (1, 2, 3)]
     lines = []
     for shape in shapes:
         y = scope.result(is_array=True)

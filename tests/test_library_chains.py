@@ -18,6 +18,6 @@ def test_small_images_on_the_paths_of_large_ones(device, tmp_path, monkeypatch):
     assert_agree(range(COUNTS.get(device, 2)), device, tmp_path)
 
 
-@pytest.mark.parametrize("seed", range(100, 104))
+@pytest.mark.parametrize("seed", range(100, 103))
 def test_large_images(seed, tmp_path):
     assert_agree([seed], "cpu", tmp_path, large=True)

@@ -85,8 +85,16 @@
 %     > print mod(-1, 4), periodize(-1, 4), mirror_ext(-1, 4)
 %     -1 3 1
 
+%% idiv(a, b)
+% The floor of the quotient as an integer, like Python's `//`; 0 where `b` is 0. It is exact for integers of any
+% size. So are `floor(a/b)`, `ceil(a/b)`, `int(a/b)` and an index `a/b`, though the first two give a `scalar`.
+%
+%     > print idiv(7, 2), idiv(-7, 2), idiv(2000000001, 7)
+%     3 -4 285714285
+
 %% nextpow2(x)
-% The least power of two that is not below `x`: the power itself, not its exponent.
+% The least power of two that is not below `x`: the power itself, not its exponent. It is an `int64` where an
+% `int` is too small.
 %
 %     > print nextpow2(65)
 %     128

@@ -4,21 +4,17 @@
 %% prod(x[, d])
 %% mean(x[, d])
 % The sum, product or mean of all elements, or along dimension `d`, which stays with extent 1. Sums and products
-% of integers are `int64`.
+% of integers are `int64`. A result that fits its type is not lost to an overflow on the way.
 %
 %     > x = [[1, 2, 3], [4, 5, 6]]
 %     > print sum(x), prod(x), mean(x), sum(x, 0)
 %     21 720 3.5 [[5,7,9]]
 function y = _sum_along(x, d)
-    y = _fold(x, d, _total_of(x, 0), _add)
+    y = _fold(x, d, _total_of(x, 0), _add, _run_length())
 end
 
 function y = _prod_along(x, d)
-    y = _fold(x, d, _total_of(x, 1), _multiply)
-end
-
-function y = _mean_along(x, d)
-    y = _sum_along(x, d) / size(x, d)
+    y = _fold(x, d, _total_of(x, 1), _multiply, _longest_product(x))
 end
 
 %% mindim(x, d)
@@ -41,7 +37,7 @@ function y = _extreme_along(x, d, limit, choose)
         error("the size %d is empty along dimension %d, so it has no least or greatest element there", size(x), d)
     end
     % NaN gives way to every number, and remains only where there is none.
-    y = _fold(x, d, isinf(limit) ? limit - limit : limit, choose)
+    y = _fold(x, d, isinf(limit) ? limit - limit : limit, choose, _run_length())
 end
 
 %% any(x)
@@ -53,18 +49,11 @@ end
 
 %% var(x)
 %% std(x)
-% The variance and the standard deviation of all elements, dividing by n-1. One element gives 0.
+% The variance and the standard deviation of all elements, dividing by n-1. One element gives 0. Large
+% integers are not rounded first.
 %
 %     > print var([1, 3, 5]), std([1, 3, 5])
 %     4 2
-function y = var(x)
-    centre = mean(x)
-    y = sum(abs(x - centre) .^ 2) / (numel(x) > 1 ? numel(x) - 1 : numel(x))
-end
-
-function y = std(x)
-    y = sqrt(var(x))
-end
 
 %% median(x)
 % The middle one of all elements, or the mean of the middle two. NaN if there is a NaN, or no element.
@@ -78,7 +67,7 @@ end
 %     > print dotprod([1, 2], [3, 4])
 %     11
 function y = _dotprod(a, b)
-    y = sum(a .* b)
+    y = sum(a[:] .* b[:])
 end
 
 %% norm(x)
@@ -86,15 +75,6 @@ end
 %
 %     > print norm([3, 4])
 %     5
-function y = _euclidean_norm(x)
-    y = sqrt(sum(abs(1.0 * x) .^ 2))
-    if (isinf(y) || y < 1e-12) && !isempty(x)
-        % The squares may have left the range of their type.
-        scale = max(abs(x))
-        y = isinf(scale) || scale == 0 ? y : scale * sqrt(sum(abs(x / scale) .^ 2))
-    end
-end
-
 function y = _spectral_norm(x)
     y = all(isfinite(x)) ? max(svd(x)) : sum(abs(x))
 end
@@ -124,7 +104,7 @@ function y = cumsum(x)
 end
 
 function y = cumsum(x, d:int)
-    y = _scan(x, d, _total_of(x, 0), _add)
+    y = _scan(x, d, _total_of(x, 0), _add, _run_length())
 end
 
 function y = cumprod(x)
@@ -133,38 +113,43 @@ function y = cumprod(x)
 end
 
 function y = cumprod(x, d:int)
-    y = _scan(x, d, _total_of(x, 1), _multiply)
+    y = _scan(x, d, _total_of(x, 1), _multiply, _longest_product(x))
 end
 
 function y = __device__ _add(a, b)
-    y = a + b
+    y = a + _wrap_to_int64(b)
 end
 
 function y = __device__ _multiply(a, b)
-    y = a * b
+    y = a * _wrap_to_int64(b)
 end
 
 % `value` in the type that totals of `x` have.
 function y = _total_of(x, value)
-    y = _zero_of(x) + int64(value)
+    y = _wrap_to_int64(_zero_of(x)) + value
+end
+
+% Floats are multiplied in order, since the product of a part may overflow where that of the whole does not.
+function n = _longest_product(x)
+    n = type(_total_of(x, 0), "int64") ? _run_length() : 2147483647
 end
 
 % Folds and scans cut each line into short runs, and then treat the totals of the runs likewise.
 % So a long line keeps the device busy, and rounding errors grow only with the logarithm of its length.
-function [run, runs] = _runs(extent)
-    run = min(extent, _run_length())
-    runs = int(double(max(extent, 1) - 1) / _run_length()) + 1
+function [run, runs] = _runs(extent, longest)
+    run = min(extent, longest)
+    runs = idiv(max(extent, 1) - 1, longest) + 1
 end
 
-function y = _fold(x, d, start, combine)
-    y = _run_totals(x, d, start, combine)
+function y = _fold(x, d, start, combine, longest)
+    y = _run_totals(x, d, start, combine, longest)
     while size(y, d) > 1
-        y = _run_totals(y, d, start, combine)
+        y = _run_totals(y, d, start, combine, longest)
     end
 end
 
-function y = _run_totals(x, d, start, combine)
-    [run, runs] = _runs(size(x, d))
+function y = _run_totals(x, d, start, combine, longest)
+    [run, runs] = _runs(size(x, d), longest)
     y = _with_extent(start, x, d, runs)
     _parallel_along(d, runs, `y, x', `run, start, combine, _fold_run')
 end
@@ -179,10 +164,10 @@ function [] = __kernel__ _fold_run(y, x, run:int, start, combine, pos:ivec3)
     y[pos] = total
 end
 
-function y = _scan(x, d, start, combine)
-    [run, runs] = _runs(size(x, d))
+function y = _scan(x, d, start, combine, longest)
+    [run, runs] = _runs(size(x, d), longest)
     y = _uninit_like(start, _shape(x))
-    earlier = runs > 1 ? _scan(_run_totals(x, d, start, combine), d, start, combine) : start
+    earlier = runs > 1 ? _scan(_run_totals(x, d, start, combine, longest), d, start, combine, longest) : start
     _parallel_along(d, runs, `y, x, earlier', `run, start, combine, _scan_run')
 end
 

@@ -64,7 +64,7 @@ def checked(qc, body, launch, status):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("x[pos] = [1, 2] + [1, 2, 3]", "the sizes [2] and [3] do not match"),
+        ("x[pos] = [1, 2] + [1, 2, 3]", "the sizes [1,2] and [1,3] do not match"),
         ("x[pos] = 2i * y", "a complex number is used where a real one is needed"),
         ("x[pos] = sum(zeros(pos))", "must be known at launch"),
         ("x[pos] = fft1(x)", "a kernel cannot call `fft1`"),

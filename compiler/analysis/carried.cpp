@@ -111,6 +111,11 @@ Carried classify(const Chain& chain, Type type) {
     carried.combine = Op::Or;
   } else if (chain.updates.empty() && !chain.has_or) {
     carried.kind = Kind::Last;
+    carried.is_mark =
+        type == Type::I32 && std::ranges::all_of(chain.replacements, [&](const Replacement& replacement) {
+          return replacement.value.is_constant() && replacement.value.bits >= 0 &&
+                 replacement.value == chain.replacements[0].value;
+        });
   } else if (chain.updates.size() == 1 && chain.replacements.empty()) {
     carried.kind = Kind::Reduction;
     carried.combine = *chain.updates.begin();
@@ -159,10 +164,10 @@ bool find_search(const Outline& outline, const Inst& loop, const std::vector<Cha
         own[0].place != taken.place || follows(own[0].value)) {
       return false;
     }
-    if (found[i].kind == Kind::Last) found[i].kind = Kind::Winner;
+    if (found[i].kind == Kind::Last && !found[i].is_mark) found[i].kind = Kind::Winner;
     found[i].first_wins = comparison.op == Op::Lt;
   }
-  found[best] = {Kind::Best, is_max ? Op::Max : Op::Min, comparison.op == Op::Lt, chain.ids};
+  found[best] = {Kind::Best, is_max ? Op::Max : Op::Min, comparison.op == Op::Lt, false, chain.ids};
   carried = std::move(found);
   return true;
 }

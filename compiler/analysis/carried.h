@@ -19,6 +19,8 @@ struct Carried {
   ir::Op combine = ir::Op::Add;
   bool first_wins = false;  // Of equal candidates for the Best.
 
+  // A Last that is only given one int, as `found = 1`. It matters whether an iteration does, but not which.
+  bool is_mark = false;
   // The ids of the values that may be the carried value itself, or an update of it.
   std::set<int> chain;
 
@@ -32,6 +34,9 @@ constexpr bool is_update(ir::Op op) {
   return op == ir::Op::Add || op == ir::Op::Sub || op == ir::Op::Mul ||
          (op >= ir::Op::Min && op <= ir::Op::Xor);
 }
+
+// A product of floats must keep its order: that of some may overflow, or vanish, where the whole does not.
+constexpr bool commutes(ir::Op update, Type type) { return update != ir::Op::Mul || is_integer(type); }
 
 // One for each of the loop's results. At most one is a Best.
 std::vector<Carried> classify_carried(const Outline& outline, const ir::Inst& loop);

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "compiler/analysis/carried.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::analysis {
@@ -191,8 +192,9 @@ Conflicts compare(TwoRuns& runs, const std::vector<const Inst*>& accesses) {
     const Inst& writer = *accesses[i];
     for (size_t j = 0; j < accesses.size() && writer.op != Op::Load; ++j) {
       const Inst& other = *accesses[j];
-      const bool commute =
-          writer.op == Op::Update && other.op == Op::Update && writer.combine == other.combine;
+      const bool commute = writer.op == Op::Update && other.op == Op::Update &&
+                           writer.combine == other.combine &&
+                           commutes(writer.combine, writer.operands.back().type);
       if ((j < i && other.op != Op::Load) || (commute && !found.contended.empty())) continue;
       if (++pairs < threshold::compared_accesses() && !runs.may_meet(writer, other) &&
           (i == j || !runs.may_meet(other, writer)))

@@ -37,14 +37,17 @@ class Planner {
         nest_(nest),
         carried_(classify_carried(outline_, nest)),
         may_fault_(ir::contains(nest.regions[0], [&](const Inst& inst) { return may_fault(kernel_, inst); })),
-        keeps_last_(
-            std::ranges::any_of(carried_, [](const Carried& c) { return c.kind != Kind::Reduction; })) {}
+        keeps_last_(std::ranges::any_of(
+            carried_, [](const Carried& c) { return c.kind != Kind::Reduction && !c.is_mark; })) {}
 
   Choice run() {
     if (order(nest_) == LoopOrder::Serial) return {.obstacle = {Obstacle::Kind::Attribute}};
     for (size_t i = 0; i < carried_.size(); ++i) {
       if (carried_[i].kind == Kind::Recurrence || (carried_[i].kind == Kind::Best && !can_search()))
         return {.obstacle = recurrence(i)};
+      if (carried_[i].kind == Kind::Reduction && !commutes(carried_[i].combine, nest_.results[i].type) &&
+          order(nest_) != LoopOrder::Parallel)
+        return {.obstacle = {Obstacle::Kind::Product, carried_name(kernel_, carried_[i])}};
     }
     Choice choice = choose(options_.only_asserted);
     if (choice.positions < threshold::enough_positions()) {
@@ -132,7 +135,8 @@ class Planner {
     if (options_.only_asserted) return order(loop) == LoopOrder::Parallel && trips.low == trips.high;
     if (trips.high < threshold::short_loop() && trips.high < positions) return false;
     if (is_moved_out) return ranges_.known(loop.operands[0]) && ranges_.known(loop.operands[1]);
-    return trips.low == trips.high || (!keeps_last_ && follows_counters(loop));
+    // The last position of a ragged grid need not be the last iteration.
+    return trips.low == trips.high || (!keeps_last_ && so_far.plan.scratch.empty() && follows_counters(loop));
   }
 
   // Goes inwards, taking each loop whose iterations are independent. A loop that is passed over stays in

@@ -26,9 +26,9 @@ struct Plan {
 
 // Why the iterations of the outermost loop must keep their order.
 struct Obstacle {
-  enum class Kind : uint8_t { None, Attribute, Unknown, NoEffect, TooLong, Recurrence, Conflict };
+  enum class Kind : uint8_t { None, Attribute, Unknown, NoEffect, TooLong, Recurrence, Product, Conflict };
   Kind kind = Kind::None;  // Unknown is a number of iterations that only running the loop reveals.
-  std::string variable;    // Of a Recurrence, which `other` reads.
+  std::string variable;    // Of a Product, or of a Recurrence, which `other` reads.
   const ir::Inst* writer = nullptr;
   const ir::Inst* other = nullptr;
 };

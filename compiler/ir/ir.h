@@ -158,6 +158,8 @@ struct Site {
   enum class Kind : uint8_t {
     Bounds,   // The values are an index into `buffer`, known to the user as pieces[0] with `rank` dimensions.
     Message,  // pieces[0] values[0] pieces[1] values[1] ... pieces[n]
+    Warning,  // A Message that a Print gives once, under --check.
+    Doubt,    // A Message whose Fault says that only the interpreter can go on from here.
   };
   Kind kind = Kind::Message;
   Location location;

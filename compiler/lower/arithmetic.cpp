@@ -7,6 +7,7 @@
 #include "compiler/ir/wrap.h"
 #include "compiler/lower/complex.h"
 #include "compiler/lower/mixed.h"
+#include "compiler/lower/quotients.h"
 #include "compiler/support/error.h"
 
 namespace qc::lower {
@@ -68,6 +69,7 @@ class RealArithmetic {
     switch (fn) {
       case Fn::Real:
       case Fn::Conj: return arguments_[0];
+      case Fn::NextPow2: return next_power_of_two();
       case Fn::Complex:
         return {complex_type(float_type_), as_float(0), arguments_.size() > 1 ? as_float(1) : number(0)};
       case Fn::Min:
@@ -101,7 +103,7 @@ class RealArithmetic {
       case Fn::Add: return b.add(at(0), at(1));
       case Fn::Sub: return b.sub(at(0), at(1));
       case Fn::Mul: return b.mul(at(0), at(1));
-      case Fn::Pow: return power(as_float(0), as_float(1));
+      case Fn::Pow: return with_sign_by_parity(power(as_float(0), as_float(1)));
       case Fn::Neg: return b.op(Op::Neg, at(0));
       case Fn::Eq: return compare(Op::Eq, 0, 1);
       case Fn::Ne: return compare(Op::Ne, 0, 1);
@@ -124,7 +126,7 @@ class RealArithmetic {
       case Fn::Frac: return b.sub(as_float(0), b.op(Op::Floor, as_float(0)));
       case Fn::Mod: return b.op(Op::Rem, at(0), divisor());
       case Fn::Periodize: return periodize(at(0), b.op(Op::Abs, divisor()));
-      case Fn::MirrorExt: return mirror(as_integer(0), as_integer(1));
+      case Fn::MirrorExt: return mirror();
       case Fn::Min: return b.op(Op::Min, saturated(0), saturated(1));
       case Fn::Max: return b.op(Op::Max, saturated(0), saturated(1));
       case Fn::Clamp:
@@ -135,8 +137,6 @@ class RealArithmetic {
       case Fn::IsNan: return b.op(Op::Ne, at(0), at(0));
       case Fn::IsInf: return b.op(Op::Eq, b.op(Op::Abs, as_float(0)), number(HUGE_VAL));
       case Fn::IsFinite: return b.op(Op::Lt, b.op(Op::Abs, as_float(0)), number(HUGE_VAL));
-      case Fn::NextPow2:
-        return next_power_of_two(whole ? at(0) : b.convert(b.op(Op::Ceil, at(0)), Type::I32));
       case Fn::Imag: return ir::zero(type_);
       case Fn::Angle: return b.op(Op::Atan2, number(0), as_float(0));
       default: throw std::logic_error("an elementwise function has no meaning");
@@ -192,18 +192,46 @@ class RealArithmetic {
     return is_float(type_) ? b.select(b.op(Op::Eq, lifted, period), number(0), lifted) : lifted;
   }
 
-  Value mirror(Value index, Value extent) {
-    const Type type = index.type == Type::I32 ? Type::I32 : Type::I64;
-    return ir::wrap(b, Boundary::Mirror, b.convert(index, type),
-                    b.op(Op::Max, b.convert(extent, type), ir::integer(1, type)));
+  Value mirror() {
+    const bool is_long = is_integer(type_) && type_ != Type::I32;
+    const Type type = is_long ? Type::I64 : Type::I32;
+    const Value extent = b.op(Op::Max, convert(b, arguments_[1], type).real, ir::integer(1, type));
+    Element index = arguments_[0];
+    if (index.type == Type::U64)
+      index.real = b.op(Op::Rem, index.real, b.mul(b.convert(b.add(extent, -1), Type::U64), 2));
+    return ir::wrap(b, Boundary::Mirror, convert(b, index, type).real, extent);
   }
 
-  Value next_power_of_two(Value value) {
+  // An exponent that is too large for a float becomes an even one.
+  Value with_sign_by_parity(Value result) {
+    const Element& exponent = arguments_[1];
+    const int64_t exact = int64_t{1} << (float_type_ == Type::F32 ? 24 : 53);
+    if (!is_integer(exponent.type) ||
+        (exponent.type != Type::U64 && b.kernel().range(exponent.real).within(-exact, exact)))
+      return result;
+    const Value one = ir::integer(1, exponent.real.type);
+    const Value is_odd = b.op(Op::Eq, b.op(Op::And, exponent.real, one), one);
+    return b.select(b.both(is_odd, b.op(Op::Lt, as_float(0), number(0))),
+                    b.op(Op::Neg, b.op(Op::Abs, result)), result);
+  }
+
+  Value power_of_two_from(Value value) {
     Value below = b.sub(b.op(Op::Max, value, ir::integer(1, value.type)), ir::integer(1, value.type));
     for (int step = 1; step < 8 * byte_size(value.type); step *= 2) {
       below = b.op(Op::Or, below, b.op(Op::Shr, below, ir::integer(step, value.type)));
     }
-    return b.add(below, 1);
+    const bool is_unsigned_long = value.type == Type::U64;
+    const Value greatest = ir::integer(is_unsigned_long ? -1 : ir::Interval::of(value.type).high, value.type);
+    return b.select(b.op(Op::Eq, below, greatest), greatest, b.add(below, 1));
+  }
+
+  // An int, unless the argument or the result needs 64 bits. Beyond those it saturates.
+  Element next_power_of_two() {
+    if (type_ == Type::I64 || type_ == Type::U64) return Element::of(power_of_two_from(at(0)));
+    const Value whole = b.convert(is_integer(type_) ? at(0) : b.op(Op::Ceil, at(0)), Type::I64);
+    if (b.kernel().range(whole).high <= 1 << 30 && type_ == Type::I32)
+      return Element::of(power_of_two_from(at(0)));
+    return int_if_it_fits(b, power_of_two_from(whole));
   }
 
   ir::Builder& b;
@@ -278,8 +306,11 @@ Element apply(ir::Builder& b, Fn fn, std::span<const Element> arguments, Type sc
     case Fn::And: return Element::of(b.op(Op::And, truth(b, arguments[0]), truth(b, arguments[1])));
     case Fn::Or: return Element::of(b.op(Op::Or, truth(b, arguments[0]), truth(b, arguments[1])));
     case Fn::Select: return select(b, truth(b, arguments[0]), arguments[1], arguments[2]);
+    case Fn::WrapToInt64:
+      return is_integer(arguments[0].type) ? promote(b, arguments[0], Type::I64) : arguments[0];
     default: break;
   }
+  if (is_quotient(fn)) return apply_quotient(b, fn, arguments[0], arguments[1], scalar);
   if (fn >= Fn::ToInt) {
     const Type target = conversion_target(fn, scalar);
     return convert(b, arguments[0], has_complex && is_float(target) ? complex_type(target) : target);

@@ -38,6 +38,9 @@ Element load_element(ir::Builder& b, int buffer, Type type, ir::Values indices, 
 // `element` has the array's type.
 void store_element(ir::Builder& b, int buffer, ir::Values indices, Element element, ir::Access access);
 
+// An array that such a function makes keeps its element type, whatever is stored in it.
+constexpr bool is_conversion(Fn fn) { return fn >= Fn::ToInt || fn == Fn::IntOfQuotient; }
+
 // The same on numbers.
 Number evaluate(Fn fn, std::span<const Number> arguments, Type scalar);
 Number convert(const Number& number, Type type);

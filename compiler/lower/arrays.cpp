@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "compiler/lower/mixed.h"
 #include "compiler/support/error.h"
+#include "compiler/support/shapes.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::lower {
@@ -16,23 +18,16 @@ using Kind = Symbol::Kind;
 
 constexpr int64_t max_local_bytes = int64_t{256} << 10;
 
-// A vec lies along the rows, unless it stands beside a column of its own length.
-Shape aligned(const Shape& shape, const Shape& other) {
-  if (shape.rank != 1 || other.rank < 2) return shape;
-  return other.rank == 2 && other[1] == 1 && other[0] == shape[0] ? other : Shape{1, shape[0]};
+// Whether the result of `fn` on two uint8 values is one too.
+bool keeps_small_types(Fn fn) {
+  return fn == Fn::Min || fn == Fn::Max || fn == Fn::Clamp || fn == Fn::Select || fn == Fn::Real ||
+         fn == Fn::Conj;
 }
 
-Shape broadcast(const Shape& first, const Shape& second) {
-  Shape result = aligned(first, second);
-  const Shape other = aligned(second, first);
-  result.rank = std::max(result.rank, other.rank);
-  for (int d = 0; d < max_rank; ++d) {
-    if (result[d] != other[d] && result[d] != 1 && other[d] != 1) {
-      fail("the sizes {} and {} do not match", first.text(), second.text());
-    }
-    if (result[d] == 1) result.extents[d] = other[d];
-  }
-  return result;
+Type type_without_items(Fn fn, std::span<const Symbol> arguments, Type scalar) {
+  std::vector<Type> types;
+  for (const Symbol& argument : arguments) types.push_back(argument.type);
+  return result_type(fn, types, scalar);
 }
 
 }  // namespace
@@ -52,13 +47,19 @@ bool Arrays::has_extent_one(const Symbol& symbol, int dimension) {
 Shape Arrays::fixed_shape(const Symbol& symbol) {
   if (!symbol.has_elements())
     fail("{} cannot stand where numbers are needed in a kernel", symbol.description());
-  if (!symbol.is(Kind::Array)) return symbol.shape;
+  return extents(symbol).all();
+}
+
+Extents Arrays::extents(const Symbol& symbol) {
+  if (!symbol.is(Kind::Array)) return {symbol.shape};
   Shape shape;
   shape.rank = symbol.rank();
-  for (int d = 0; d < shape.rank; ++d) {
-    shape.extents[d] = inputs_.require(extent(symbol, d), "the size of an array used whole").integer;
-  }
-  return shape;
+  for (int d = 0; d < shape.rank; ++d)
+    shape.extents[d] = extent(symbol, d).is_constant() ? extent(symbol, d).bits : Extents::unknown;
+  return {shape, [this, symbol](int d) { return has_extent_one(symbol, d); },
+          [this, symbol](int d) {
+            return inputs_.require(extent(symbol, d), "the size of an array used whole").integer;
+          }};
 }
 
 std::optional<Symbol> Arrays::with_rank(Symbol symbol, int rank) {
@@ -67,7 +68,7 @@ std::optional<Symbol> Arrays::with_rank(Symbol symbol, int rank) {
   std::iota(kept.begin(), kept.end(), 0);
   if (kept.size() == 1) kept.insert(kept.begin(), -1);
   while (std::ssize(kept) > rank && has_extent_one(symbol, kept.back())) kept.pop_back();
-  if (rank == 1 && kept.size() == 2 && has_extent_one(symbol, 0)) kept.erase(kept.begin());
+  while (rank == 1 && kept.size() > 1 && has_extent_one(symbol, kept.front())) kept.erase(kept.begin());
   if (std::ssize(kept) > rank) return std::nullopt;
   kept.resize(rank, -1);
 
@@ -85,12 +86,12 @@ std::optional<Symbol> Arrays::with_rank(Symbol symbol, int rank) {
   return symbol;
 }
 
-Symbol Arrays::of_items(const Shape& shape, std::vector<Element> items) {
-  Type type = items.empty() ? scalar_ : items[0].type;
-  for (const Element& item : items) type = item.type == type ? type : common_type(type, item.type);
-  unify(b, items, type);
+Symbol Arrays::of_items(const Shape& shape, std::vector<Element> items, std::optional<Type> type) {
+  if (!type) type = items.empty() ? scalar_ : items[0].type;
+  for (const Element& item : items) type = item.type == type ? item.type : common_type(*type, item.type);
+  unify(b, items, *type);
   return {.kind = shape.rank == 0 ? Kind::Number : Kind::Vector,
-          .type = type,
+          .type = items.empty() ? *type : items[0].type,
           .items = std::move(items),
           .shape = shape};
 }
@@ -141,6 +142,8 @@ Symbol Arrays::build(const Shape& shape, const Maker& make) {
   each(shape.count(), [&](Value offset) {
     const Element item = make(offset);
     if (offset.is_constant()) return items.push_back(item);
+    if (is_host_ && item.is_mixed())
+      fail("it makes a long vector whose element type depends on the path taken");
     array = allocate("items", item.type, shape, ir::Space::Private);
     write(array, coordinates(shape, offset), {}, std::nullopt, item);
   });
@@ -157,39 +160,96 @@ Symbol Arrays::in_registers(const Symbol& symbol) {
   const Shape shape = fixed_shape(symbol);
   std::vector<Element> items;
   for (int64_t i = 0; i < shape.count(); ++i) items.push_back(item(symbol, ir::integer(i)));
-  return of_items(shape, std::move(items));
+  Symbol vector = of_items(shape, std::move(items), symbol.type);
+  vector.keeps_type = symbol.keeps_type;
+  return vector;
 }
 
 Symbol Arrays::in_memory(const Symbol& symbol) {
   if (symbol.is(Kind::Array)) return symbol;
-  if (is_host_ && !std::ranges::all_of(symbol.items, widens_exactly))
-    fail("it indexes a short vector whose element type depends on the path taken");
+  if (symbol.is_mixed()) doubt(b.op(Op::Not, symbol.items[0].is_wide));
   const Shape shape = symbol.is(Kind::Number) ? Shape{1} : symbol.shape;
   Symbol array = allocate("items", symbol.type, shape, ir::Space::Private);
-  array.widens = false;
+  array.keeps_type = ir::boolean(true);
   for (size_t i = 0; i < symbol.items.size(); ++i) {
     write(array, coordinates(shape, ir::integer(static_cast<int64_t>(i))), {}, std::nullopt, symbol.items[i]);
   }
   return array;
 }
 
-Symbol Arrays::map(Fn fn, const std::vector<Symbol>& arguments) {
-  Shape shape;
-  for (const Symbol& argument : arguments) shape = broadcast(shape, fixed_shape(argument));
+void Arrays::doubt(Value condition) {
+  if (!is_host_) return;
+  b.when(condition, [&] {
+    fault({"this needs the interpreter"});
+    b.kernel().sites.back().kind = ir::Site::Kind::Doubt;
+  });
+}
+
+Symbol Arrays::certain(Symbol symbol) {
+  doubt(b.op(Op::Not, std::exchange(symbol.is_vector, ir::boolean(true))));
+  const Value actual = std::exchange(symbol.small_type, {});
+  if (actual) doubt(b.op(Op::Ne, actual, symbol.type_code()));
+  return symbol;
+}
+
+Value Arrays::shared_small_type(std::span<const Symbol> symbols, bool keeps_truth) {
+  if (std::ranges::none_of(symbols, [](const Symbol& symbol) { return bool(symbol.small_type); })) return {};
+  const Value plain = ir::integer(static_cast<int>(Type::I32));
+  const Value first = symbols[0].type_code();
+  Value agree =
+      keeps_truth ? ir::boolean(true) : b.op(Op::Ne, first, ir::integer(static_cast<int>(Type::Bool)));
+  for (const Symbol& symbol : symbols) agree = b.both(agree, b.op(Op::Eq, symbol.type_code(), first));
+  const auto is_plain = [&](const Symbol& symbol) { return symbol.type_code() == plain; };
+  return std::ranges::any_of(symbols, is_plain) ? Value{} : b.select(agree, first, plain);
+}
+
+Symbol Arrays::map(Fn fn, std::vector<Symbol> arguments) {
+  std::vector<Shape> shapes;
+  shapes.reserve(arguments.size());
+  for (const Symbol& argument : arguments) shapes.push_back(fixed_shape(argument));
+  const Broadcast lined_up = broadcast(shapes);
+  const Shape& shape = lined_up.shape;
+  if (lined_up.has_vec_as_column && !b.location.file->is_library) {
+    Diagnostic warning = vec_as_column_warning();
+    warning.location = b.location;
+    inputs_.warn(std::move(warning));
+  }
+
   Symbol result = build(shape, [&](Value offset) {
     std::vector<Element> elements;
-    for (const Symbol& argument : arguments) {
-      const Shape own = aligned(fixed_shape(argument), shape);
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const Shape& own = lined_up.operands.at(i);
       Value at = own.count() == shape.count() ? offset : ir::integer(0);
       for (int d = 0; d < shape.rank && own.count() != shape.count(); ++d) {
         if (own[d] != 1) at = b.add(b.mul(at, own[d]), coordinates(shape, offset)[d]);
       }
-      elements.push_back(item(argument, at));
+      elements.push_back(item(arguments[i], at));
     }
+    if (is_host_ && may_have_three_types(elements))
+      fail("it computes a number of three types, depending on the path");
     return apply(b, fn, elements, scalar_);
   });
-  result.widens = result.is(Kind::Number) || result.type == Type::Bool ||
-                  (fn < Fn::ToInt && std::ranges::all_of(arguments, &Symbol::widens));
+  if (shape.count() == 0) result.type = type_without_items(fn, arguments, scalar_);
+  if (keeps_small_types(fn)) {
+    const bool selects = fn == Fn::Select;
+    result.small_type =
+        shared_small_type(std::span(arguments).subspan(selects), selects || arguments.size() == 1);
+  }
+  if (result.is(Kind::Number)) return result;
+
+  // Numbers alone give a number.
+  const bool is_uniform = result.is(Kind::Vector) && std::ranges::all_of(shapes, [&](const Shape& own) {
+                            return own.rank == 0 || own == shape;
+                          });
+  result.is_vector = ir::boolean(!is_uniform);
+  result.keeps_type = ir::boolean(is_conversion(fn));
+  for (const Symbol& argument : arguments) {
+    if (argument.is(Kind::Number)) continue;
+    if (!is_uniform) doubt(b.op(Op::Not, argument.is_vector));
+    result.is_vector = b.op(Op::Or, result.is_vector, argument.is_vector);
+    result.keeps_type = b.op(Op::Or, result.keeps_type, argument.keeps_type);
+  }
+  if (result.type == Type::Bool) result.keeps_type = ir::boolean(false);
   return result;
 }
 
@@ -206,27 +266,16 @@ Element Arrays::fold(Fn fn, Element start, int64_t count, const Maker& make) {
   return item(total, ir::integer(0));
 }
 
-Symbol Arrays::matrix_product(Symbol left, Symbol right) {
-  const Shape first = fixed_shape(left);
-  const Shape second = fixed_shape(right);
-  const int64_t rows = first.rank == 1 ? 1 : first[0];
-  const int64_t inner = first[first.rank - 1];
-  const bool is_column = second.rank == 1 && inner == second[0];
-  const int64_t columns = is_column ? 1 : second[second.rank - 1];
-  if (first.rank > 2 || second.rank > 2 || inner != (second.rank == 1 && !is_column ? 1 : second[0])) {
-    throw Error({},
-                fmt::format("the sizes {} and {} do not suit a matrix product", first.text(), second.text()),
-                "write .* to multiply element by element");
-  }
-  const Shape shape{rows, columns};
-  Symbol product = build(first.rank == 1 || is_column ? Shape{shape.count()} : shape, [&](Value offset) {
-    const ir::Values at = coordinates(shape, offset);
-    return fold(Fn::Add, Element::of(ir::integer(0)), inner, [&](Value k) {
-      return combine(Fn::Mul, item(left, b.add(b.mul(at[0], inner), k)),
-                     item(right, b.add(b.mul(k, columns), at[1])));
+Symbol Arrays::matrix_product(const Symbol& left, const Symbol& right) {
+  const ProductShape shape = product_shape(fixed_shape(left), fixed_shape(right));
+  Symbol product = build(shape.result, [&](Value offset) {
+    const ir::Values at = coordinates({shape.rows, shape.columns}, offset);
+    return fold(Fn::Add, Element::of(ir::integer(0)), shape.inner, [&](Value k) {
+      return combine(Fn::Mul, item(left, b.add(b.mul(at[0], shape.inner), k)),
+                     item(right, b.add(b.mul(k, shape.columns), at[1])));
     });
   });
-  product.widens = left.widens && right.widens;
+  product.keeps_type = b.op(Op::Or, left.keeps_type, right.keeps_type);
   return product;
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "compiler/lower/inputs.h"
+#include "compiler/support/extents.h"
 
 namespace qc::lower {
 
@@ -25,12 +26,14 @@ class Arrays {
   ir::Value extent(const Symbol& symbol, int dimension);
   bool has_extent_one(const Symbol& symbol, int dimension);
   Shape fixed_shape(const Symbol& symbol);
+  Extents extents(const Symbol& symbol);
   // The same elements with another rank: a vec as a one-row mat, a one-column mat as a vec, a mat as a cube.
   std::optional<Symbol> with_rank(Symbol symbol, int rank);
 
   using Maker = std::function<Element(ir::Value offset)>;
   Symbol build(const Shape& shape, const Maker& make);
-  Symbol of_items(const Shape& shape, std::vector<Element> items);
+  // Of their common type, unless one is given.
+  Symbol of_items(const Shape& shape, std::vector<Element> items, std::optional<Type> type = {});
   Symbol allocate(const std::string& name, Type type, const Shape& shape, ir::Space space);
   void each(int64_t count, const std::function<void(ir::Value offset)>& visit);
   ir::Values coordinates(const Shape& shape, ir::Value offset);
@@ -39,9 +42,11 @@ class Arrays {
   Symbol in_registers(const Symbol& symbol);
   Symbol in_memory(const Symbol& symbol);
 
-  Symbol map(Fn fn, const std::vector<Symbol>& arguments);
+  Symbol map(Fn fn, std::vector<Symbol> arguments);
+  // The small_type of what has the type of these if they all agree, and else is an int or wider.
+  ir::Value shared_small_type(std::span<const Symbol> symbols, bool keeps_truth);
   Element fold(Fn fn, Element start, int64_t count, const Maker& make);
-  Symbol matrix_product(Symbol left, Symbol right);
+  Symbol matrix_product(const Symbol& left, const Symbol& right);
 
   // One index for each dimension, or more. Writing to a vector in registers changes `symbol`.
   Element read(const Symbol& symbol, const ir::Values& indices, const Naming& naming);
@@ -56,6 +61,13 @@ class Arrays {
   // Buffers with an update that no device can do atomically, and where it is.
   const std::map<int, Location>& split_updates() const { return split_updates_; }
   int64_t longest_operation() const { return longest_operation_; }
+
+  // Where `condition` holds, compiled code cannot do what the host would. A loop is then undone and
+  // interpreted.
+  void doubt(ir::Value condition);
+  // The symbol with the shape and type that it has here, whatever the path; in host code the other paths are
+  // doubted. A kernel takes a number as a vector of equal items.
+  Symbol certain(Symbol symbol);
 
   void fault(std::vector<std::string> pieces, const std::vector<Element>& values = {});
   // Adds a Message site, and gives the values to pass for it.

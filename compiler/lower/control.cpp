@@ -22,14 +22,6 @@ bool may_leave(const ast::Body& body, bool break_counts) {
   });
 }
 
-// Host code can tell a number from a vector of equal items. A 0 passes, as in `total += c ? v : 0`.
-bool differ_in_shape(const Symbol& one, const Symbol& two) {
-  if (one.is(Kind::Number) == two.is(Kind::Number) || !one.has_elements() || !two.has_elements())
-    return false;
-  const Element number = (one.is(Kind::Number) ? one : two).items[0];
-  return !number.is_constant() || number.number().is_true();
-}
-
 // Flags that each side sets alike become one value, which shows that they agree.
 void share_flags(const std::array<Values, 2>& yields, Values& results) {
   for (size_t i = 0; i < results.size(); ++i) {
@@ -40,6 +32,28 @@ void share_flags(const std::array<Values, 2>& yields, Values& results) {
 }
 
 }  // namespace
+
+// The results travel in slots of their own, as variables would.
+std::vector<Symbol> Lowering::branch(Value condition, size_t count, const Results& then,
+                                     const Results& otherwise) {
+  const size_t first = frame().slots.size();
+  frame().slots.resize(first + count);
+  const auto side = [&](const Results& work) {
+    const std::vector<Symbol> results = work();
+    std::copy_n(results.begin(), std::min(count, results.size()),
+                frame().slots.begin() + std::ssize(frame().slots) - count);
+    return Symbol{};
+  };
+  branch(
+      condition, [&] { return side(then); }, [&] { return side(otherwise); });
+  std::vector<Symbol> results(frame().slots.begin() + static_cast<long>(first), frame().slots.end());
+  frame().slots.resize(first);
+  std::erase_if(results, [](const Symbol& result) { return result.is(Kind::Undefined); });
+  for (const Symbol& result : results) {
+    if (result.is(Kind::Conflict)) fail("this gives {}, which a kernel cannot hold", result.text);
+  }
+  return results;
+}
 
 Symbol Lowering::branch(Value condition, const Side& then, const Side& otherwise) {
   if (condition.is_constant()) return condition.bits ? then() : otherwise();
@@ -59,13 +73,8 @@ Symbol Lowering::branch(Value condition, const Side& then, const Side& otherwise
   std::map<size_t, Symbol> forms;
   for (size_t slot = 0; slot < after[0].size(); ++slot) {
     if (after[0][slot] == after[1][slot]) continue;
-    const bool is_assigned_twice =
-        slot == before.size() || (after[0][slot] != before[slot] && after[1][slot] != before[slot]);
     for (auto& slots : after) slots[slot] = resolve(slots[slot]);
     forms[slot] = merger_.form(after[0][slot], after[1][slot]);
-    if (is_host_ && is_assigned_twice && !forms[slot].is(Kind::Conflict) &&
-        differ_in_shape(after[0][slot], after[1][slot]))
-      forms[slot] = {.kind = Kind::Conflict, .text = "a number on one path and a vector on another"};
   }
   for (int side = 0; side < 2; ++side) {
     b.enter(inst.regions[side], false);
@@ -169,7 +178,7 @@ void Lowering::for_loop(const ast::Stmt& stmt) {
   if (stmt.value->kind == ast::ExprKind::Range) {
     const Progression range = at(stmt.value->location, [&] { return progression(*stmt.value); });
     const Value step = range.step.real;
-    if ((step.is(1) || step.is(-1)) && !is_unsigned(step.type)) {
+    if ((step.is(1) || step.is(-1)) && !is_unsigned(step.type) && !range.first.is_mixed()) {
       bounds = {b.mul(range.first.real, step), b.mul(range.last.real, step)};
       item_at = [this, step](Value counter) { return Element::of(b.mul(counter, step)); };
     } else {
@@ -180,7 +189,7 @@ void Lowering::for_loop(const ast::Stmt& stmt) {
       item_at = [this, range](Value counter) { return item(range, counter); };
     }
   } else {
-    Symbol list = evaluate(*stmt.value);
+    Symbol list = arrays.certain(evaluate(*stmt.value));
     const Shape shape = arrays.fixed_shape(list);
     if (!arrays.with_rank(list, 1))
       fail("a loop in a kernel runs over a range or a vector, not {}", list.description());

@@ -112,7 +112,18 @@ Values Arrays::touch(const Symbol& array, const Values& indices, const Naming& n
 Element Arrays::read(const Symbol& symbol, const Values& indices, const Naming& naming) {
   if (!symbol.is(Kind::Array)) {
     const auto offset = constant_offset(symbol.shape, indices);
-    return offset ? symbol.items[*offset] : read(in_memory(symbol), indices, naming);
+    if (offset) return symbol.items[*offset];
+    const auto read_as = [&](Element (Element::*as)() const) {
+      std::vector<Element> items;
+      for (const Element& item : symbol.items) items.push_back((item.*as)());
+      return read(in_memory(of_items(symbol.shape, std::move(items),
+                                     symbol.is_mixed() ? std::nullopt : std::optional(symbol.type))),
+                  indices, naming);
+    };
+    Element item = read_as(&Element::as_wide);
+    if (!symbol.is_mixed()) return item;
+    const Element narrow = read_as(&Element::as_narrow);
+    return {item.type, item.real, item.imag, narrow.type, narrow.real, symbol.items[0].is_wide};
   }
   const Values loaded =
       touch(symbol, indices, naming, parts(Element::of(Number::of_integer(0, symbol.stored))),
@@ -126,7 +137,7 @@ void Arrays::prepare_to_store(const Symbol& array, Type type, const Naming& nami
   const Type needed = holding(array.stored, array.type == array.stored ? type : array.type);
   if (array.input >= 0 && inputs_.facts(array.input).widens && needed != array.stored)
     inputs_.widen(array.input, needed);
-  if (array.input < 0 && array.widens && needed != array.stored) {
+  if (array.input < 0 && !array.keeps_type.is(1) && needed != array.stored) {
     throw Error({},
                 fmt::format("`{}` holds {} elements, and is too long to change to {} in a kernel",
                             naming.name, type_name(array.stored, scalar_), type_name(needed, scalar_)),
@@ -164,10 +175,11 @@ void Arrays::write(Symbol& symbol, const Values& indices, const Naming& naming, 
   if (is_host_ && symbol.has_other_name)
     fail("it writes to `{}`, a short vector that has a second name", naming.name);
   // As on the host, a vector of ints takes a scalar without loss; one made as uint8, say, keeps its type.
-  const bool widens =
-      is_host_ ? symbol.widens : symbol.type == Type::Bool || symbol.type == Type::I32 || is_complex(type);
+  const bool widens = is_host_ ? symbol.keeps_type.is(0)
+                               : symbol.type == Type::Bool || symbol.type == Type::I32 || is_complex(type);
   if (is_host_ && symbol.type == Type::Bool && type != Type::Bool)
     fail("whether `{}` stays a mask depends on what it is given", naming.name);
+  if (!widens && holding(symbol.type, type) != symbol.type) doubt(b.op(Op::Not, symbol.keeps_type));
   if (widens) symbol.type = holding(symbol.type, type);
   if (const auto offset = constant_offset(symbol.shape, indices)) {
     Element& item = symbol.items[*offset];
@@ -193,7 +205,7 @@ void Arrays::update_element(const Symbol& array, const Values& indices, const ir
       result_type(fn, std::array{type, value.type}, scalar_) == type && byte_size(type) >= 4;
   if (op && keeps_type && !is_private && (!is_complex(type) || op == Op::Add)) {
     const Values operands =
-        parts(is_integer(type) ? Element::of(b.convert(value.real, type)) : convert(b, value, type));
+        parts(op == Op::Add || op == Op::Mul ? promote(b, value, type) : convert(b, value, type));
     for (size_t part = 0; part < operands.size(); ++part) {
       Values at = indices;
       if (is_complex(type)) at.push_back(ir::integer(static_cast<int64_t>(part)));

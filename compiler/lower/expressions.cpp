@@ -2,6 +2,7 @@
 
 #include "compiler/lower/lowering.h"
 #include "compiler/lower/mixed.h"
+#include "compiler/support/shapes.h"
 
 namespace qc::lower {
 namespace {
@@ -12,6 +13,19 @@ using ir::Value;
 using Kind = Symbol::Kind;
 
 constexpr int max_operations = 100'000;
+
+Element without_truth_values(ir::Builder& b, Element item) {
+  if (item.type == Type::Bool) return convert(b, item, Type::I32);
+  if (item.is_mixed() && item.narrow_type == Type::Bool) {
+    item.narrow = b.convert(item.narrow, Type::I32);
+    item.narrow_type = Type::I32;
+  }
+  return item;
+}
+
+bool is_elementwise(std::string_view name) {
+  return std::ranges::any_of(primitives_named(name), [](const Primitive& row) { return row.as<Fn>(); });
+}
 
 }  // namespace
 
@@ -36,6 +50,11 @@ void Lowering::within(Frame& frame, const std::function<void()>& work) {
 }
 
 Symbol Lowering::evaluate(const ast::Expr& expr) {
+  const Symbol value = evaluate_loosely(expr);
+  return value.is(Kind::Vector) ? at(expr.location, [&] { return arrays.certain(value); }) : value;
+}
+
+Symbol Lowering::evaluate_loosely(const ast::Expr& expr) {
   return at(expr.location, [&] {
     if (!expr.operands.empty() && ++operations_ > max_operations)
       fail("this kernel is too large: the limit is {} operators, calls and indices after calls are inlined",
@@ -46,29 +65,25 @@ Symbol Lowering::evaluate(const ast::Expr& expr) {
 }
 
 Symbol Lowering::evaluate_here(const ast::Expr& expr) {
-  const auto operand = [&](int i) { return evaluate(*expr.operands[i]); };
+  const auto part = [&](int i) { return operand(*expr.operands[i]); };
   switch (expr.kind) {
-    case ExprKind::Number: {
-      const Type type = expr.number.type;
-      return Symbol::of(Element::of(convert(expr.number, is_integer(type) ? type
-                                                         : is_float(type) ? scalar_
-                                                                          : complex_type(scalar_))));
-    }
+    case ExprKind::Number:
+      return Symbol::of(Element::of(convert(expr.number, literal_type(expr.number.type, scalar_))));
     case ExprKind::String: return {.kind = Kind::String, .text = expr.text};
     case ExprKind::Name: return variable(expr);
-    case ExprKind::Unary: return arrays.map(expr.fn, {operand(0)});
+    case ExprKind::Unary: return arrays.map(expr.fn, {part(0)});
     case ExprKind::Binary: {
       if (expr.fn == Fn::And || expr.fn == Fn::Or) return logical(expr);
-      const Symbol left = operand(0);
-      return binary(expr.fn, expr.may_be_matrix_product, left, operand(1));
+      const Symbol left = part(0);
+      return binary(expr.fn, expr.may_be_matrix_product, left, part(1));
     }
     case ExprKind::Conditional: {
-      const Symbol test = operand(0);
-      if (!test.is(Kind::Number)) return arrays.map(Fn::Select, {test, operand(1), operand(2)});
-      Symbol chosen = branch(
-          truth(b, test.items[0]), [&] { return operand(1); }, [&] { return operand(2); });
-      if (chosen.is(Kind::Conflict)) fail("this gives {}, which a kernel cannot hold", chosen.text);
-      return chosen;
+      Symbol test = part(0);
+      if (!test.is(Kind::Number)) return arrays.map(Fn::Select, {arrays.certain(test), part(1), part(2)});
+      const auto side = [&](int i) {
+        return [&, i] { return std::vector{evaluate_loosely(*expr.operands[i])}; };
+      };
+      return branch(truth(b, test.items[0]), 1, side(1), side(2)).front();
     }
     case ExprKind::Range: {
       const Progression range = progression(expr);
@@ -77,7 +92,8 @@ Symbol Lowering::evaluate_here(const ast::Expr& expr) {
     case ExprKind::Vector: return vector_literal(expr);
     case ExprKind::Call: return call(expr, 1).front();
     case ExprKind::Index: return read_selection(expr);
-    case ExprKind::Field: return member(operand(0), {.kind = Path::Kind::Field, .name = expr.text});
+    case ExprKind::Field:
+      return member(evaluate(*expr.operands[0]), {.kind = Path::Kind::Field, .name = expr.text});
     case ExprKind::Lambda: return closure(*expr.function);
     case ExprKind::Cell: fail("a kernel cannot make a cell");
     default: fail("a value is needed here");
@@ -90,6 +106,7 @@ Symbol Lowering::variable(const ast::Expr& name) {
   const auto fault = [&] { arrays.fault({fmt::format("`{}` has no value yet", name.text)}); };
   b.when(b.op(Op::Not, value.defined), fault);
   value.defined = ir::boolean(true);
+  value.is_named = is_host_;
   if (!value.is(Kind::Undefined)) return value;
 
   Callable callable{name.text};
@@ -98,9 +115,8 @@ Symbol Lowering::variable(const ast::Expr& name) {
   }
   const std::optional<Number> constant = named_constant(name.text, scalar_);
   if (constant && callable.overloads.empty()) return Symbol::of(Element::of(*constant));
-  const bool is_elementwise =
-      find_elementwise(name.text, 1) || find_elementwise(name.text, 2) || find_elementwise(name.text, 3);
-  if (callable.overloads.empty() && !is_elementwise) {
+  if (callable.overloads.empty() && (name.slot >= 0 || primitives_named(name.text).empty()) &&
+      !is_elementwise(name.text)) {
     // An earlier round may have assigned it, which the loop's next lowering will know.
     if (!is_host_ && name.slot >= 0 && frame().open_loops > 0 && frame().slots[name.slot].is(Kind::Undefined))
       return fault(), Symbol::of(ir::integer(0));
@@ -118,8 +134,10 @@ Element Lowering::number(const Symbol& symbol, std::string_view role) {
 
 Value Lowering::condition(const ast::Expr& expr) {
   return at(expr.location, [&] {
-    const Symbol test = evaluate(expr);
-    return arrays.fixed_shape(test).count() == 0 ? ir::boolean(false) : reduce("all", {test})->items[0].real;
+    const Symbol test = evaluate_loosely(expr);
+    if (test.is(Kind::Number)) return truth(b, test.items[0]);
+    return arrays.fixed_shape(test).count() == 0 ? ir::boolean(false)
+                                                 : reduce(Reduction::All, test).items[0].real;
   });
 }
 
@@ -130,19 +148,17 @@ Symbol Lowering::binary(Fn fn, bool may_be_matrix_product, const Symbol& left, c
       fail("a kernel cannot compute with strings");
     return Symbol::of(ir::boolean((left.text == right.text) == (fn == Fn::Eq)));
   }
-  const bool has_matrix = left.rank() == 2 || right.rank() == 2;
-  if (may_be_matrix_product && has_matrix && left.rank() > 0 && right.rank() > 0)
-    return arrays.matrix_product(left, right);
+  if (may_be_matrix_product && is_matrix_product(left.rank(), right.rank()))
+    return arrays.matrix_product(arrays.certain(left), arrays.certain(right));
   return arrays.map(fn, {left, right});
 }
 
 Symbol Lowering::logical(const ast::Expr& expr) {
-  const Symbol left = evaluate(*expr.operands[0]);
-  const Side both = [&] { return arrays.map(expr.fn, {left, evaluate(*expr.operands[1])}); };
-  if (!left.is(Kind::Number)) return both();
+  const Symbol left = operand(*expr.operands[0]);
+  if (!left.is(Kind::Number)) return arrays.map(expr.fn, {arrays.certain(left), operand(*expr.operands[1])});
   const Value known = ir::boolean(expr.fn == Fn::Or);
   const Side right = [&] {
-    return arrays.map(expr.fn, {Symbol::of(b.op(Op::Not, known)), evaluate(*expr.operands[1])});
+    return arrays.map(expr.fn, {Symbol::of(b.op(Op::Not, known)), operand(*expr.operands[1])});
   };
   const Side decided = [&] { return Symbol::of(known); };
   return branch(truth(b, left.items[0]), known.is(1) ? decided : right, known.is(1) ? right : decided);
@@ -151,23 +167,27 @@ Symbol Lowering::logical(const ast::Expr& expr) {
 Symbol Lowering::vector_literal(const ast::Expr& expr) {
   if (expr.operands.size() == 1 && expr.operands[0]->kind == ExprKind::Range)
     return evaluate(*expr.operands[0]);
-  std::vector<Element> items;
-  std::vector<int64_t> extents{std::ssize(expr.operands)};
-  std::optional<Shape> row;
-  for (const ast::ExprPtr& operand : expr.operands) {
-    const Symbol part = evaluate(*operand);
-    const Shape shape = arrays.fixed_shape(part);
-    if (row && shape != *row)
-      fail("the rows of this array have different sizes, {} and {}", row->text(), shape.text());
-    row = shape;
-    if (shape.count() > 1024)
-      fail("a row of {} items is too long for an array made in a kernel", shape.count());
-    for (Element item : arrays.in_registers(part).items) {
-      items.push_back(item.type == Type::Bool ? convert(b, item, Type::I32) : item);
-    }
+  std::vector<Symbol> parts;
+  std::vector<Shape> shapes;
+  std::vector<Type> types;
+  for (const ast::ExprPtr& item : expr.operands) {
+    const Symbol& part = parts.emplace_back(evaluate(*item));
+    shapes.push_back(arrays.fixed_shape(part));
+    types.push_back(part.type);
+    if (shapes.back().count() > 1024)
+      fail("a row of {} items is too long for an array made in a kernel", shapes.back().count());
   }
-  if (row) extents.insert(extents.end(), row->extents.begin(), row->extents.begin() + row->rank);
-  return arrays.of_items(Shape(extents), std::move(items));
+  const Shape shape = literal_shape(shapes);
+  std::vector<Element> items;
+  for (const Symbol& part : parts) {
+    for (const Element& item : arrays.in_registers(part).items)
+      items.push_back(without_truth_values(b, item));
+  }
+  if (is_host_ && may_have_three_types(items))
+    fail("it makes a vector of three types, depending on the path");
+  Symbol vector = arrays.of_items(shape, std::move(items), literal_type(types, scalar_));
+  vector.small_type = arrays.shared_small_type(parts, false);
+  return vector;
 }
 
 Symbol Lowering::closure(const ast::Function& function) {
@@ -194,10 +214,13 @@ Lowering::Progression Lowering::progression(const ast::Expr& range) {
   const Element step = range.operands.size() > 2 ? part(2) : Element::of(ir::integer(1));
   const Element last = part(1);
   b.when(b.op(Op::Not, truth(b, step)), [&] { arrays.fault({"the step of a range cannot be 0"}); });
-  const Type type = real_type(common_type(common_type(first.type, step.type), last.type));
   std::array parts{first, step, last};
-  // The step of a uint32 range may be negative.
-  unify(b, parts, type == Type::U32 ? Type::I64 : type);
+  if (is_host_ && may_have_three_types(parts)) fail("its range has three types, depending on the path");
+  for (Element& part : parts) {
+    part = without_truth_values(b, part);
+    if (part.is_mixed()) part.narrow_type = common_type(part.narrow_type, Type::I32);
+  }
+  unify(b, parts, range_type(std::array{first.type, step.type, last.type}));
   return {parts[0], parts[1], parts[2]};
 }
 
@@ -233,7 +256,9 @@ int64_t Lowering::fixed_length(const Progression& range) {
 
 Element Lowering::item(const Progression& range, Value offset) {
   if (offset.is(0)) return range.first;
-  const Element steps = Element::of(b.convert(offset, range.first.as_narrow().type));
+  Element steps = range.first;
+  steps.real = b.convert(offset, range.first.type);
+  if (steps.is_mixed()) steps.narrow = b.convert(offset, steps.narrow_type);
   const Element distance = apply(b, Fn::Mul, std::array{steps, range.step}, scalar_);
   return apply(b, Fn::Add, std::array{range.first, distance}, scalar_);
 }

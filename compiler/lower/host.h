@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "compiler/ir/ir.h"
+#include "compiler/support/error.h"
 #include "compiler/syntax/ast.h"
 
 namespace qc::lower {
@@ -90,6 +91,8 @@ struct Lowered {
     bool assigned = false;
   };
   std::vector<Result> results;
+
+  std::vector<Diagnostic> warnings;
 };
 
 }  // namespace qc::lower

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compiler/lower/lowering.h"
+#include "compiler/support/shapes.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::lower {
@@ -11,59 +12,24 @@ using ir::Value;
 using ir::Values;
 using Kind = Symbol::Kind;
 
-struct Subscript {
-  std::optional<int64_t> length;  // A number has none, and drops its dimension.
-  std::function<Element(Value)> item;
-  bool is_listed = false;
-};
-
-std::vector<int64_t> without_ones(const Shape& shape) {
-  std::vector<int64_t> extents;
-  std::copy_if(shape.extents.begin(), shape.extents.end(), std::back_inserter(extents),
-               [](int64_t n) { return n != 1; });
-  return extents;
-}
-
 [[noreturn]] void refuse_mask() {
   throw Error(
       {}, "a kernel can only assign one number through a mask, as the length would not be known at launch",
       "use `mask ? a : b`");
 }
 
-// An index of two dimensions or more is a mask if it has the array's size.
-bool has_size(Arrays& arrays, const Symbol& array, const Shape& shape) {
-  if (shape.rank < 2 || array.rank() < 2) return false;
-  for (int d = 0; d < max_rank; ++d) {
-    if (arrays.has_extent_one(array, d) != (shape[d] == 1)) return false;
-  }
-  return arrays.fixed_shape(array).extents == shape.extents;
-}
-
-bool is_column(Arrays& arrays, const Symbol& array) {
-  return array.rank() == 2 && arrays.has_extent_one(array, 1) && !arrays.has_extent_one(array, 0);
-}
-
-// `column[0..1]` is no position, unless the variable is declared with that rank.
-bool slices_a_vector(Arrays& arrays, const Symbol& array, const ast::Expr& index,
-                     const ast::TypeSpec* declared) {
-  const bool is_bracketed = index.kind == ExprKind::Vector && index.operands.size() == 1;
-  if ((is_bracketed ? *index.operands[0] : index).kind != ExprKind::Range || (declared && declared->rank > 1))
-    return false;
-  int long_dimensions = 0;
-  for (int d = 0; d < array.rank(); ++d) long_dimensions += !arrays.has_extent_one(array, d);
-  return long_dimensions <= 1;
-}
-
-std::vector<Subscript> as_position(const Subscript& vector) {
-  std::vector<Subscript> coordinates;
-  for (int64_t d = 0; d < vector.length; ++d) {
-    coordinates.push_back(
-        {std::nullopt, [coordinate = vector.item(ir::integer(d))](Value) { return coordinate; }});
-  }
-  return coordinates;
-}
-
 }  // namespace
+
+struct Lowering::Subscript {
+  IndexForm form;
+  Arrays::Maker item;
+  Symbol list = {};
+
+  static Subscript of(const Element& number) {
+    return {{}, [number](Value) { return number; }};
+  }
+  bool is_number() const { return form.kind == IndexForm::Kind::Number; }
+};
 
 Naming Lowering::naming(const ast::Expr& array) const {
   const bool is_stated = array.mode() != Boundary::Default;
@@ -80,81 +46,111 @@ Value Lowering::as_index(Element element) {
   return convert(b, element, is_long ? Type::I64 : Type::I32).real;
 }
 
-Lowering::Selection Lowering::select(Symbol& array, const ast::Expr& index) {
-  const std::string name = naming(*index.operands[0]).name;
-  if (!array.has_elements()) fail("{} cannot be indexed in a kernel", array.description());
-  const Symbol given = array;
-  const size_t count = index.operands.size() - 1;
-  const auto is_zero = [&](size_t i) {
-    return index.operands[i]->kind == ExprKind::Number && !index.operands[i]->number.is_true();
-  };
-  // v[0,j] takes a vec as a row, but in v[i,0] the 0 is an extra index.
-  if (array.rank() == 1 && count > 1 && !is_zero(2)) array = *arrays.with_rank(array, 2);
+Lowering::Subscript Lowering::subscript(const ast::Expr& index) {
+  if (index.kind == ExprKind::Colon)
+    return {{IndexForm::Kind::Colon}, [](Value at) { return Element::of(at); }};
+  const bool is_bracketed = index.kind == ExprKind::Vector && index.operands.size() == 1;
+  if (const ast::Expr& bare = is_bracketed ? *index.operands[0] : index; bare.kind == ExprKind::Range) {
+    const Progression range = progression(bare);
+    return {{IndexForm::Kind::Range, {fixed_length(range)}},
+            [this, range](Value at) { return item(range, at); }};
+  }
+  const Symbol list = evaluate_loosely(index);
+  const Shape shape = arrays.fixed_shape(list);
+  if (shape.rank == 0) {
+    Subscript number = Subscript::of(list.items[0]);
+    number.form.is_zero = index.kind == ExprKind::Number && !index.number.is_true();
+    return number;
+  }
+  arrays.doubt(b.op(ir::Op::Not, list.is_vector));
+  if (list.small_type)
+    arrays.doubt(b.op(ir::Op::Eq, list.small_type, ir::integer(static_cast<int>(Type::Bool))));
+  return {{IndexForm::Kind::Array, shape, list.type == Type::Bool},
+          [this, list](Value at) { return arrays.item(list, at); },
+          list};
+}
 
-  std::vector<Subscript> subscripts;
-  for (size_t i = 0; i < count; ++i) {
-    const ast::Expr& expr = *index.operands[i + 1];
-    if (expr.kind == ExprKind::Colon) {
-      if (count == 1) array = arrays.with_rank(array, 1).value_or(array);
-      const Value extent = arrays.extent(array, static_cast<int>(i));
-      subscripts.push_back({inputs.require(extent, "the length of a slice").integer,
-                            [](Value at) { return Element::of(at); }});
-    } else if (expr.kind == ExprKind::Range) {
-      const Progression range = progression(expr);
-      subscripts.push_back({fixed_length(range), [this, range](Value at) { return item(range, at); }});
-    } else {
-      const Symbol list = evaluate(expr);
-      const Shape shape = arrays.fixed_shape(list);
-      if (count > 1 && shape.rank > 0 && list.type == Type::Bool)
-        fail("in a kernel a mask must be the only index, as its length would not be known at launch");
-      if (count == 1 && shape.rank > 0 && (list.type == Type::Bool || has_size(arrays, array, shape))) {
-        if (without_ones(shape) != without_ones(arrays.fixed_shape(array)))
-          fail("a mask of size {} does not fit `{}`", shape.text(), name);
-        const Shape whole = arrays.fixed_shape(array);
-        return {whole, [this, whole](Value offset) { return arrays.coordinates(whole, offset); }, list};
-      }
-      if (without_ones(shape).size() > 1)
-        fail("in a kernel an index is a number or a vector, not {}", list.description());
-      subscripts.push_back({shape.rank == 0 ? std::nullopt : std::optional(shape.count()),
-                            [this, list](Value at) { return arrays.item(list, at); }, shape.count() > 1});
+// Leaves one subscript for each dimension of the array, or more.
+void Lowering::fit_to_indices(Symbol& array, const Indexing& how, const ast::Expr& index,
+                              std::vector<Subscript>& subscripts) {
+  if (how.kind == Indexing::Kind::Position) {
+    const Subscript position = subscripts[0];
+    subscripts.clear();
+    for (int64_t d = 0; d < position.form.shape.count(); ++d)
+      subscripts.push_back(Subscript::of(position.item(ir::integer(d))));
+  }
+  if (how.takes_vec_as_row) {
+    array = *arrays.with_rank(array, 2);
+    // The host goes by the value: if the second index is 0, the first runs along the vec.
+    if (is_host_ && declared_rank(*index.operands[0]) < 2 && subscripts[1].is_number()) {
+      const auto is_zero = [&](int d) {
+        const Value at = as_index(subscripts[d].item(ir::integer(0)));
+        return subscripts[d].is_number() ? b.op(ir::Op::Eq, at, ir::zero(at.type)) : ir::boolean(false);
+      };
+      arrays.doubt(b.both(is_zero(1), b.op(ir::Op::Not, is_zero(0))));
     }
   }
-  const bool is_position = count == 1 && array.rank() > 1 && subscripts[0].length == array.rank() &&
-                           index.operands[1]->kind != ExprKind::Colon &&
-                           !slices_a_vector(arrays, given, *index.operands[1], index.operands[0]->declared);
-  if (is_position) subscripts = as_position(subscripts[0]);
-  if (std::ssize(subscripts) < array.rank()) {
-    const std::optional<Symbol> lower = arrays.with_rank(array, static_cast<int>(subscripts.size()));
-    if (!lower)
-      fail("`{}` is {}, so it needs {} indices or a position of that length", name, array.description(),
-           array.rank());
-    array = *lower;
+  if (std::ssize(subscripts) < array.rank())
+    array = *arrays.with_rank(array, static_cast<int>(subscripts.size()));
+  for (int d = 0; d < std::ssize(subscripts); ++d) {
+    IndexForm& form = subscripts[d].form;
+    if (form.is_comparison)
+      fail("in a kernel a mask must be the only index, as its length would not be known at launch");
+    if (form.kind == IndexForm::Kind::Colon)
+      form.shape = {inputs.require(arrays.extent(array, d), "the length of a slice").integer};
   }
+}
+
+Lowering::Selection Lowering::select(Symbol& array, const ast::Expr& index) {
+  if (!array.has_elements()) fail("{} cannot be indexed in a kernel", array.description());
+  if (array.is(Kind::Number)) array = *arrays.with_rank(array, 1);
+  const ast::Expr& base = *index.operands[0];
+  std::vector<Subscript> subscripts;
+  std::vector<IndexForm> forms;
+  for (const ast::ExprPtr& expr : std::span(index.operands).subspan(1))
+    forms.push_back(subscripts.emplace_back(subscript(*expr)).form);
+  const std::string name = naming(base).name;
+  const Indexing how = classify({name, arrays.extents(array), declared_rank(base)}, forms);
+
+  const bool is_mask = how.kind == Indexing::Kind::Mask;
+  if (is_mask || (subscripts.size() == 1 && how.kind != Indexing::Kind::Position &&
+                  !arrays.extents(array).is_vector())) {
+    const ast::Expr& only = *index.operands[1];
+    const Shape whole = arrays.fixed_shape(array);
+    // As a mask, a quotient is not truncated.
+    const Symbol mask = is_mask && only.kind == ExprKind::Binary && only.fn == Fn::IndexOfQuotient
+                            ? arrays.map(Fn::Div, {operand(*only.operands[0]), operand(*only.operands[1])})
+                        : is_mask ? subscripts[0].list
+                                  : Symbol{};
+    const Shape shape = is_mask ? whole : Shape{forms[0].kind == IndexForm::Kind::Colon ? whole.count() : 0};
+    return {shape, [this, whole](Value offset) { return arrays.coordinates(whole, offset); }, mask};
+  }
+  fit_to_indices(array, how, index, subscripts);
 
   std::vector<int64_t> extents;
   for (const Subscript& subscript : subscripts) {
-    if (subscript.length) extents.push_back(*subscript.length);
+    if (!subscript.is_number()) extents.push_back(subscript.form.shape.count());
   }
-  // A column stays one.
-  if (!extents.empty() && subscripts[0].length &&
-      (subscripts.size() == 1 ? is_column(arrays, given)
-                              : array.rank() == 2 && subscripts.size() == 2 && !subscripts[1].length))
-    extents.push_back(1);
-  const Shape shape(extents);
-  const auto indices_at = [this, shape, subscripts](Value offset) {
-    const Values at = arrays.coordinates(shape, offset);
+  if (how.gives_column) extents.push_back(1);
+  const Shape grid(extents);
+  const auto indices_at = [this, grid, subscripts](Value offset) {
+    const Values at = arrays.coordinates(grid, offset);
     Values indices;
     size_t next = 0;
-    for (const Subscript& subscript : subscripts) {
-      indices.push_back(as_index(subscript.item(subscript.length ? at[next++] : ir::integer(0))));
-    }
+    for (const Subscript& subscript : subscripts)
+      indices.push_back(as_index(subscript.item(subscript.is_number() ? ir::integer(0) : at[next++])));
     return indices;
   };
-  return {shape, indices_at, {}, std::ranges::any_of(subscripts, &Subscript::is_listed)};
+  const auto may_repeat = [](const Subscript& subscript) { return subscript.list.has_elements(); };
+  return {how.kind == Indexing::Kind::Table ? forms[0].shape : grid,
+          indices_at,
+          {},
+          std::ranges::any_of(subscripts, may_repeat)};
 }
 
 Symbol Lowering::read_selection(const ast::Expr& index) {
-  Symbol array = evaluate(*index.operands[0]);
+  Symbol array = with_declared_elements(evaluate_loosely(*index.operands[0]), *index.operands[0]);
+  arrays.doubt(b.op(ir::Op::Not, array.is_vector));
   if (array.is(Kind::Record) && index.operands.size() == 2) {
     const Value which = as_index(number(evaluate(*index.operands[1]), "the index of a cell"));
     const int item = static_cast<int>(inputs.require(which, "the index of a cell").integer);
@@ -165,7 +161,9 @@ Symbol Lowering::read_selection(const ast::Expr& index) {
   const Naming how = naming(*index.operands[0]);
   Symbol part = arrays.build(
       selection.shape, [&](Value offset) { return arrays.read(array, selection.indices(offset), how); });
-  part.widens = array.widens || part.is(Kind::Number);
+  if (part.items.empty() && !part.is(Kind::Array)) part.type = array.type;
+  if (!part.is(Kind::Number)) part.keeps_type = array.keeps_type;
+  part.small_type = array.small_type;
   return part;
 }
 
@@ -175,7 +173,7 @@ void Lowering::write_selection(Symbol& whole, const ast::Expr& target, std::opti
   const Selection selection = select(view, target);
   const Shape shape = arrays.fixed_shape(value);
   if (shape.count() != 1 && selection.mask.has_elements()) refuse_mask();
-  if (shape.count() != 1 && without_ones(shape) != without_ones(selection.shape)) {
+  if (shape.count() != 1 && !same_but_for_ones(shape, selection.shape)) {
     fail("cannot assign {} to a selection of size {}", value.description(),
          selection.shape.rank ? selection.shape.text() : "[1]");
   }

@@ -100,7 +100,7 @@ Symbol Inputs::array(int input) {
   }
   Symbol symbol{.kind = Symbol::Kind::Array,
                 .type = known.type,
-                .widens = known.widens,
+                .keeps_type = ir::boolean(!known.widens),
                 .buffer = homes_[input],
                 .stored = known.type,
                 .input = input};

@@ -12,7 +12,10 @@ class Inputs {
 
   Symbol resolve(const Path& path);
   const Facts& facts(int input) const { return lowered_.inputs[input].facts; }
+  const Path& path(int input) const { return lowered_.inputs[input].path; }
   [[noreturn]] void widen(int input, Type type);
+
+  void warn(Diagnostic warning) { lowered_.warnings.push_back(std::move(warning)); }
 
   ir::Size grid_extent(int dimension, int64_t extent);
   ir::Value seed();

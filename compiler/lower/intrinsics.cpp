@@ -1,12 +1,17 @@
-// The library functions that kernels have built in. Others are inlined from their source like any function.
+// The rows of support/primitives.h in compiled code, but for the elementwise ones.
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "compiler/ir/position.h"
 #include "compiler/lower/lowering.h"
+#include "compiler/lower/mixed.h"
 #include "compiler/lower/order.h"
-#include "compiler/lower/static_value.h"
+#include "compiler/lower/reductions.h"
+#include "compiler/lower/short_reductions.h"
+#include "compiler/sema/typed_maker.h"
+#include "compiler/support/shapes.h"
 
 namespace qc::lower {
 namespace {
@@ -19,80 +24,97 @@ constexpr int64_t max_reported_values = 32;
 
 Element integer(int64_t value) { return Element::of(ir::integer(value)); }
 
-// A rearranged array takes wider values only if its source does.
+// A rearranged array has the type of its source, and takes wider values only if that does.
 Symbol like(const Symbol& source, Symbol result) {
-  result.widens = source.widens;
+  if (source.items.empty()) result.type = source.type;
+  result.keeps_type = source.keeps_type;
+  result.small_type = source.small_type;
   return result;
 }
 
 }  // namespace
 
-std::optional<Symbol> Lowering::intrinsic(const std::string& name, const std::vector<Symbol>& arguments,
-                                          int wanted) {
-  const size_t count = arguments.size();
-  if (const NamedFn* elementwise = find_elementwise(name, static_cast<int>(count)))
-    return arrays.map(elementwise->fn, arguments);
-  if (name == "print" || name == "disp") {
-    if (is_host_) fail("it prints");
-    report(Op::Print, arguments);
+std::optional<Symbol> Lowering::call_primitive(const Primitive& primitive, std::vector<Symbol> arguments,
+                                               int wanted) {
+  if (const Reduction* reduction = primitive.as<Reduction>()) {
+    const Symbol& x = arguments[0];
+    if (arguments.size() > 1 || !x.has_elements() ||
+        (*reduction == Reduction::Norm && has_spectral_norm(arrays.extents(x))))
+      return std::nullopt;
+    if ((*reduction == Reduction::Min || *reduction == Reduction::Max) && arrays.fixed_shape(x).count() == 0)
+      fail("`{}` of an empty array has no value", primitive.name);
+    return reduce(*reduction, x);
+  }
+  for (Symbol& argument : arguments)
+    arrays.doubt(b.op(Op::Not, std::exchange(argument.is_vector, ir::boolean(true))));
+  if (const Maker* maker = primitive.as<Maker>()) return make_array(*maker, maker->type(scalar_), arguments);
+  return intrinsic(*primitive.as<Intrinsic>(), arguments, wanted);
+}
+
+std::optional<Symbol> Lowering::intrinsic(Intrinsic which, const std::vector<Symbol>& arguments, int wanted) {
+  if (which == Intrinsic::Print && is_host_) fail("it prints");
+  if (which == Intrinsic::Print || which == Intrinsic::Error) {
+    report(which == Intrinsic::Print ? Op::Print : Op::Fault, arguments);
     return Symbol{};
   }
-  if (name == "error" && count == 1) return report(Op::Fault, arguments), Symbol{};
-  if (auto made = make_array(name, arguments)) return made;
-  if (count == 0) return std::nullopt;
-
   const Symbol& x = arguments[0];
-  if (name == "assert" && count <= 2) {
-    std::vector message{
-        Symbol{.kind = Kind::String, .text = count == 2 ? "assertion failed:" : "assertion failed"}};
-    if (count == 2) message.push_back(arguments[1]);
-    b.when(b.op(Op::Not, reduce("all", {x})->items[0].real), [&] { report(Op::Fault, message); });
-    return Symbol{};
-  }
   if (!x.has_elements()) return std::nullopt;
-  if (name == "size" && count <= 2) {
-    Symbol extents = size_of(arguments, wanted);
-    extents.widens = extents.is(Kind::Number);
-    return extents;
+  switch (which) {
+    case Intrinsic::Assert: {
+      std::vector message = arguments;
+      message[0] = {.kind = Kind::String,
+                    .text = message.size() > 1 ? "assertion failed:" : "assertion failed"};
+      b.when(b.op(Op::Not, reduce(Reduction::All, x).items[0].real), [&] { report(Op::Fault, message); });
+      return Symbol{};
+    }
+    case Intrinsic::Size: {
+      Symbol extents = size_of(arguments, wanted);
+      extents.keeps_type = ir::boolean(!extents.is(Kind::Number));
+      return extents;
+    }
+    case Intrinsic::Numel: return numel(x);
+    case Intrinsic::IsEmpty: return arrays.map(Fn::Eq, {numel(x), Symbol::of(integer(0))});
+    case Intrinsic::IsScalar: return arrays.map(Fn::Eq, {numel(x), Symbol::of(integer(1))});
+    case Intrinsic::Ndims: return Symbol::of(integer(x.rank()));
+    case Intrinsic::Dotprod: return dotprod(x, arguments[1]);
+    default: return rearranged(which, arguments);
   }
-  if (name == "reshape") {
-    const Shape shape = shape_argument(std::span(arguments).subspan(1));
-    if (shape.count() != arrays.fixed_shape(x).count())
-      fail("cannot reshape {} to {}", x.description(), shape.text());
-    return like(x, arrays.build(shape, [&](Value offset) { return arrays.item(x, offset); }));
-  }
-  if (auto reduced = reduce(name, arguments)) return reduced;
-  if (count != 1) return std::nullopt;
+}
 
-  if (name == "numel" || name == "isempty" || name == "isscalar") {
-    Value product = ir::integer(1, b.kernel().offset_type());
-    for (int d = 0; d < x.rank(); ++d) product = b.mul(product, b.convert(arrays.extent(x, d), product.type));
-    return Symbol::of(name == "numel" ? product
-                                      : b.op(Op::Eq, product, ir::integer(name == "isscalar", product.type)));
+std::optional<Symbol> Lowering::rearranged(Intrinsic which, const std::vector<Symbol>& arguments) {
+  const Symbol& x = arguments[0];
+  const Shape own = arrays.fixed_shape(x);
+  if (which == Intrinsic::Copy || which == Intrinsic::Reshape) {
+    const Shape shape = which == Intrinsic::Copy ? own : shape_argument(std::span(arguments).subspan(1));
+    if (shape.count() != own.count()) fail("cannot reshape {} to {}", x.description(), shape.text());
+    Symbol result = like(x, arrays.build(shape, [&](Value offset) { return arrays.item(x, offset); }));
+    if (x.is(Kind::Number)) result.keeps_type = ir::boolean(shape.rank > 0);
+    return result;
   }
-  if (name == "ndims" && x.rank() > 0) return Symbol::of(ir::integer(x.rank()));
-  if (name == "copy")
-    return like(x, arrays.build(arrays.fixed_shape(x), [&](Value offset) { return arrays.item(x, offset); }));
-  if ((name == "sort" || name == "median") && !is_complex(x.type)) {
-    const Shape shape = arrays.fixed_shape(x);
-    const bool is_vector = std::ranges::max(shape.extents) == shape.count();
-    if (shape.count() < 1 || shape.count() > most_sorted || (name == "sort" && !is_vector))
-      fail("in a kernel, `{}` takes a vector of 1 to {} numbers", name, most_sorted);
-    const std::vector<Element> items = arrays.in_registers(x).items;
-    return name == "sort" ? like(x, arrays.of_items(shape, sorted(b, items)))
-                          : Symbol::of(median(b, items, scalar_));
+  if (which == Intrinsic::Transpose) {
+    if (x.rank() == 0 || x.rank() > 2) return x.rank() == 0 ? std::optional(x) : std::nullopt;
+    const Shape matrix = visible_shape(own);
+    return like(x, arrays.build({matrix[1], matrix[0]}, [&](Value offset) {
+      const ir::Values at = arrays.coordinates({matrix[1], matrix[0]}, offset);
+      return arrays.read(*arrays.with_rank(x, 2), {at[1], at[0]}, {});
+    }));
   }
-  if (name == "transpose" && x.rank() <= 2) {
-    if (x.rank() == 0) return x;
-    const Symbol matrix = *arrays.with_rank(x, 2);
-    const Shape shape{arrays.fixed_shape(matrix)[1], arrays.fixed_shape(matrix)[0]};
-    const auto item_at = [&](Value offset) {
-      const ir::Values at = arrays.coordinates(shape, offset);
-      return arrays.read(matrix, {at[1], at[0]}, {});
-    };
-    return like(x, arrays.build(shape, item_at));
-  }
-  return std::nullopt;
+  if (is_complex(x.type)) return std::nullopt;
+  const bool sorts = which == Intrinsic::Sort;
+  if (own.count() < 1 || own.count() > most_sorted || (sorts && !is_vector(own)))
+    fail("in a kernel, `{}` takes a vector of 1 to {} numbers", sorts ? "sort" : "median", most_sorted);
+  return by_cases(x, [&](const Symbol& known) {
+    const std::vector<Element> items = arrays.in_registers(known).items;
+    return sorts ? like(known, arrays.of_items(own, sorted(b, items)))
+                 : Symbol::of(median(b, items, scalar_));
+  });
+}
+
+Symbol Lowering::numel(const Symbol& array) {
+  Value product = ir::integer(1, b.kernel().offset_type());
+  for (int d = 0; d < array.rank(); ++d)
+    product = b.mul(product, b.convert(arrays.extent(array, d), product.type));
+  return Symbol::of(product.type == Type::I32 ? Element::of(product) : int_if_it_fits(b, product));
 }
 
 Symbol Lowering::size_of(const std::vector<Symbol>& arguments, int wanted) {
@@ -131,42 +153,43 @@ Shape Lowering::shape_argument(std::span<const Symbol> sizes) {
   return Shape(extents);
 }
 
-std::optional<Symbol> Lowering::make_array(const std::string& name, const std::vector<Symbol>& arguments) {
-  if (name == "rand" || name == "randn") return random_array(shape_argument(arguments), name == "randn");
-  if (arguments.empty()) return std::nullopt;
-  if (name == "zeros" || name == "vec" || name == "mat" || name == "cube")
-    return filled(scalar_, arguments, 0);
-  if (name == "cvec" || name == "cmat" || name == "ccube") return filled(complex_type(scalar_), arguments, 0);
-  if (name == "ivec") return filled(Type::I32, arguments, 0);
-  if (name == "ones") return filled(scalar_, arguments, 1);
-  // In a host loop, the stores show which iterations share the array.
-  if (name == "uninit") return filled(scalar_, arguments, is_host_ ? std::optional(0) : std::nullopt);
-  if (is_host_ || (name != "shared" && name != "shared_zeros")) return std::nullopt;
-  if (b.kernel().block.empty()) fail("`{}` needs a kernel that is launched in blocks", name);
-  Symbol tile = filled(scalar_, arguments, std::nullopt, ir::Space::Shared);
-  b.kernel().buffers[tile.buffer].starts_zeroed = name == "shared_zeros";
-  return tile;
-}
+std::optional<Symbol> Lowering::make_array(const Maker& maker, Type type, const std::vector<Symbol>& sizes) {
+  using Fill = Maker::Fill;
+  if (maker.fill == Fill::Uniform || maker.fill == Fill::Normal) {
+    Symbol drawn = random_array(shape_argument(sizes), maker.fill == Fill::Normal);
+    drawn.keeps_type = ir::boolean(!drawn.is(Kind::Number));
+    return drawn;
+  }
+  const Element value = convert(b, integer(maker.fill == Fill::Ones), type);
+  if (sizes.empty()) return Symbol::of(value);
+  if (maker.is_shared && is_host_) return std::nullopt;
+  if (maker.is_shared && b.kernel().block.empty())
+    fail("`{}` needs a kernel that is launched in blocks",
+         maker.fill == Fill::Zeros ? "shared_zeros" : "shared");
 
-Symbol Lowering::filled(Type type, std::span<const Symbol> sizes, std::optional<int> value, ir::Space space) {
-  const Shape shape = shape_argument(sizes);
-  Symbol array = arrays.allocate("local", type, shape, space);
-  array.widens = false;
-  arrays.each(value ? shape.count() : 0, [&](Value offset) {
-    arrays.write(array, arrays.coordinates(shape, offset), {}, std::nullopt, integer(*value));
-  });
+  // A kernel takes the sizes as they come.
+  const Shape shape = made_shape(shape_argument(sizes), is_host_ ? maker.rank : 0);
+  Symbol array =
+      arrays.allocate("local", type, shape, maker.is_shared ? ir::Space::Shared : ir::Space::Private);
+  array.keeps_type = ir::boolean(true);
+  if (maker.is_shared) {
+    b.kernel().buffers[array.buffer].starts_zeroed = maker.fill == Fill::Zeros;
+  } else if (maker.fill != Fill::Unwritten || is_host_) {
+    // In a host loop, the stores show which iterations share the array.
+    arrays.each(shape.count(), [&](Value offset) {
+      arrays.write(array, arrays.coordinates(shape, offset), {}, std::nullopt, value);
+    });
+  }
   return array;
 }
 
-// vec[int](n) and its kin.
-std::optional<Symbol> Lowering::typed_zeros(const ast::Expr& maker, const std::vector<Symbol>& sizes) {
-  if (maker.kind != ast::ExprKind::Index || maker.operands.size() != 2 || maker.operands[0]->slot >= 0 ||
-      sizes.empty())
+std::optional<Symbol> Lowering::typed_zeros(const ast::Expr& call) {
+  const std::optional<TypedMaker> typed = find_typed_maker(call, scalar_);
+  if (!typed || call.operands[0]->operands[0]->slot >= 0 || !typed->type || call.operands.size() < 2)
     return std::nullopt;
-  const std::string& kind = maker.operands[0]->text;
-  const std::optional<Type> type = element_type_named(maker.operands[1]->text, scalar_);
-  return type && (kind == "vec" || kind == "mat" || kind == "cube") ? std::optional(filled(*type, sizes, 0))
-                                                                    : std::nullopt;
+  std::vector<Symbol> sizes;
+  for (const ast::ExprPtr& size : std::span(call.operands).subspan(1)) sizes.push_back(evaluate(*size));
+  return make_array(typed->maker, *typed->type, sizes);
 }
 
 // A position counts its draws from the launch's seed. Host code takes a new seed at each call.
@@ -195,42 +218,30 @@ Symbol Lowering::random_array(const Shape& shape, bool is_normal) {
   });
 }
 
-std::optional<Symbol> Lowering::reduce(const std::string& name, const std::vector<Symbol>& arguments) {
-  const auto compute = [&](Fn fn, auto... operands) {
-    return apply(b, fn, std::array{operands...}, scalar_);
-  };
-  const auto fold = [&](Fn fn, Element start, const Symbol& x) {
-    return arrays.fold(fn, start, arrays.fixed_shape(x).count(),
-                       [&](Value offset) { return arrays.item(x, offset); });
-  };
-  const auto start = [&](int value, const Symbol& x) {
-    const Type type = x.items.empty() ? x.type : x.items[0].as_narrow().type;
-    return convert(b, integer(value), common_type(Type::I64, type));
-  };
-  const auto total = [&](const Symbol& x) { return fold(Fn::Add, start(0, x), x); };
-  const Symbol& x = arguments[0];
-  if (name == "dotprod" && arguments.size() == 2) {
-    const int64_t count = arrays.fixed_shape(x).count();
-    if (count != arrays.fixed_shape(arguments[1]).count()) {
-      fail("dotprod needs equal lengths, but gets {} and {}", x.description(), arguments[1].description());
-    }
-    return Symbol::of(arrays.fold(Fn::Add, Element::of(ir::zero(Type::I64)), count, [&](Value offset) {
-      return compute(Fn::Mul, arrays.item(x, offset), arrays.item(arguments[1], offset));
-    }));
-  }
-  if (arguments.size() != 1) return std::nullopt;
-  if (name == "sum") return Symbol::of(total(x));
-  if (name == "prod") return Symbol::of(fold(Fn::Mul, start(1, x), x));
-  if (name == "mean") return Symbol::of(compute(Fn::Div, total(x), integer(arrays.fixed_shape(x).count())));
-  if (name == "any") return Symbol::of(fold(Fn::Or, Element::of(ir::boolean(false)), x));
-  if (name == "all") return Symbol::of(fold(Fn::And, Element::of(ir::boolean(true)), x));
-  if (name == "min" || name == "max") {
-    if (arrays.fixed_shape(x).count() == 0) fail("`{}` of an empty array has no value", name);
-    return Symbol::of(fold(name == "min" ? Fn::Min : Fn::Max, arrays.item(x, ir::integer(0)), x));
-  }
-  if (name != "norm" || !arrays.with_rank(x, 1)) return std::nullopt;
-  const Symbol lengths = arrays.map(Fn::Abs, {is_integer(x.type) ? arrays.map(Fn::ToScalar, {x}) : x});
-  return Symbol::of(compute(Fn::Sqrt, total(arrays.map(Fn::Mul, {lengths, lengths}))));
+Symbol Lowering::reduce(Reduction reduction, const Symbol& items) {
+  return by_cases(items, [&](const Symbol& known) {
+    const auto item = [&](Value offset) { return arrays.item(known, offset); };
+    Symbol result = Symbol::of(
+        reduce_items(b, arrays, reduction, known.type, arrays.fixed_shape(known).count(), item, scalar_));
+    if (reduction == Reduction::Min || reduction == Reduction::Max) result.small_type = known.small_type;
+    return result;
+  });
+}
+
+Symbol Lowering::dotprod(const Symbol& left, const Symbol& right) {
+  const Shape first = arrays.fixed_shape(left);
+  const Shape second = arrays.fixed_shape(right);
+  if (first.count() != second.count() || (is_host_ && !suit_dotprod(first, second)))
+    fail("dotprod needs equal lengths, but gets {} and {}", left.description(), right.description());
+  return by_cases(left, [&](const Symbol& x) {
+    return by_cases(right, [&](const Symbol& y) {
+      const auto product = [&](Value at) {
+        return apply(b, Fn::Mul, std::array{arrays.item(x, at), arrays.item(y, at)}, scalar_);
+      };
+      return Symbol::of(reduce_items(b, arrays, Reduction::Sum, common_type(x.type, y.type), first.count(),
+                                     product, scalar_));
+    });
+  });
 }
 
 void Lowering::report(Op op, const std::vector<Symbol>& arguments) {

@@ -35,7 +35,9 @@ class KernelLowering : public Lowering {
  public:
   KernelLowering(Program& program, Host& host, const KernelRequest& request)
       : Lowering(program, host, {.ordered = request.ordered, .wide = request.wide}, request.scalar, false),
-        request_(request) {}
+        request_(request) {
+    warns_ = request.warns;
+  }
 
   Lowered lower() {
     const Symbol callee = inputs.resolve({.name = "kernel"});

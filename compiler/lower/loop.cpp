@@ -12,6 +12,7 @@ using ast::ExprKind;
 using ast::StmtKind;
 using ir::Op;
 using ir::Value;
+using ir::Values;
 using Kind = Symbol::Kind;
 
 // `s += term` or `s = s + term`, or the same with `-`.
@@ -92,12 +93,7 @@ class LoopLowering : public Lowering {
   void run(const ast::Stmt& stmt) override {
     if (stmt.order != ast::LoopOrder::Inferred) result_.orders.emplace_back(stmt.location, stmt.order);
     if (&stmt == &request_.loop && stmt.kind == StmtKind::For) return at(stmt.location, [&] { run_items(); });
-    if (at(stmt.location, [&] { return add_to_sum(stmt); })) return;
-    Lowering::run(stmt);
-    if (frames_.size() > 1 || stmt.kind != StmtKind::Assign || stmt.value->kind != ExprKind::Name) return;
-    const int source = stmt.value->slot;
-    if (source >= 0 && (!variables_.assigned[source] || variables_.read_later[source]))
-      second_names_.insert(stmt.targets[0]->slot);
+    if (!at(stmt.location, [&] { return add_to_sum(stmt); })) Lowering::run(stmt);
   }
 
   // A sum that the loop never reads may be reordered, even if some terms are ints and some are not.
@@ -107,7 +103,10 @@ class LoopLowering : public Lowering {
     const ast::Expr& name = *stmt.targets[0];
     if (named_.contains(name.slot) || !resolve(frame_.slots[name.slot]).is(Kind::Number)) return false;
     const Symbol sum = variable(name);
-    const Symbol term = evaluate(*addition->term);
+    const Symbol term =
+        stmt.kind == StmtKind::Update ? evaluate_loosely(*addition->term) : operand(*addition->term);
+    if (term.is(Kind::Number) && may_have_three_types(std::array{sum.items[0], term.items[0]}))
+      fail("`{}` is a number of three types, depending on the path", name.text);
     assign_variable(name, term.is(Kind::Number)
                               ? Symbol::of(accumulate(b, addition->fn, sum.items[0], term.items[0], scalar_))
                               : arrays.map(addition->fn, {sum, term}));
@@ -115,6 +114,7 @@ class LoopLowering : public Lowering {
   }
 
   void assign_variable(const ast::Expr& target, Symbol value) override {
+    if (frames_.size() == 1 && value.is(Kind::Vector)) aliases_[target.slot].merge(std::set(value.origins));
     Lowering::assign_variable(target, std::move(value));
     if (frames_.size() == 1 && marks_.contains(target.slot))
       frame_.slots[marks_[target.slot]] = Symbol::of(ir::boolean(true));
@@ -172,18 +172,33 @@ class LoopLowering : public Lowering {
     const std::string& name = names_[slot];
     const Symbol value = resolve(frame_.slots[slot]);
     if (value.is(Kind::Conflict)) fail("it leaves `{}` as {}", name, value.text);
-    if (value.is(Kind::Vector) && second_names_.contains(slot))
-      fail("it makes `{}` a second name of a short vector", name);
+    if (value.is(Kind::Vector)) require_no_sharing(slot);
     if (value.input < 0 && value.items.empty() && !value.is(Kind::String))
       fail("it makes {} for later code, `{}`", value.description(), name);
-    result_.exports.push_back({slot, value, output(name + "_assigned", mark)});
-    for (const Element& item : value.items) {
-      output(name, item.real);
-      if (item.imag) output(name, item.imag);
+    result_.exports.push_back({slot, value, mark});
+    Values parts{mark, value.is_vector, value.keeps_type, value.small_type};
+    for (const Element& item : value.items)
+      parts.insert(parts.end(), {item.real, item.imag, item.narrow, item.is_wide});
+    for (const Value& part : parts) {
+      if (part.id >= 0 && !result_.outputs_of_values.contains(part.id))
+        result_.outputs_of_values[part.id] = output(name, part);
     }
-    if (value.items.empty() || !value.items[0].is_mixed()) return;
-    output(name + "_is_wide", value.items[0].is_wide);
-    for (const Element& item : value.items) output(name, item.narrow);
+  }
+
+  // A vector leaves the loop as a new array, so later code must have no other way to the one that it was.
+  void require_no_sharing(int slot) {
+    std::set<Origin>& origins = aliases_[slot];
+    origins.insert({Origin::Kind::Variable, slot});
+    for (const Origin& origin : origins) {
+      bool is_shared = !handed_on_.insert(origin).second;
+      if (origin.kind == Origin::Kind::Input) {
+        const Path& path = inputs.path(origin.index);
+        is_shared = is_shared || path.kind != Path::Kind::Root ||
+                    (path.index != slot && variables_.read_later[path.index]);
+        result_.unshared_slots.insert(path.index);
+      }
+      if (is_shared) fail("it makes `{}` a second name of a short vector", names_[slot]);
+    }
   }
 
   const LoopRequest& request_;
@@ -191,8 +206,9 @@ class LoopLowering : public Lowering {
   const std::vector<std::string>& names_;
   Frame frame_;
   std::map<int, size_t> marks_;  // For each variable that is handed on, the slot that says it was assigned.
-  std::set<int> second_names_;   // Assigned from a variable that later code can also see.
-  std::set<int> named_;          // For more than adding to them.
+  std::map<int, std::set<Origin>> aliases_;  // For each variable, the arrays that it may be given.
+  std::set<Origin> handed_on_;
+  std::set<int> named_;  // For more than adding to them.
   LoweredLoop result_;
 };
 

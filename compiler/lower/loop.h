@@ -1,6 +1,8 @@
 // Turns a host loop into a kernel that runs once and does the loop's remaining iterations in order.
 #pragma once
 
+#include <map>
+
 #include "compiler/lower/loop_variables.h"
 #include "compiler/lower/symbol.h"
 #include "compiler/sema/program.h"
@@ -24,15 +26,16 @@ struct LoopRequest {
 };
 
 struct LoweredLoop : Lowered {
-  // A variable that later code reads. Output `mark` says whether the loop assigned it; the numbers of a
-  // Number or Vector follow, and if they are mixed, `is_wide` and the narrow ones. Each output is the Or of
-  // one value's bits.
+  // A variable that later code reads, and whether the loop assigned it.
   struct Export {
     int slot;
     Symbol value;
-    int mark;
+    ir::Value is_assigned;
   };
   std::vector<Export> exports;
+  std::map<int, int> outputs_of_values;  // By the id of a value in an export: the output that has its bits.
+  // The loop leaves a copy of what these slots hold in a variable, which only another holder could tell.
+  std::set<int> unshared_slots;
   int returned = -1;     // The output that says whether a `return` ended the loop.
   int seeds_taken = -1;  // The one that counts the calls of `rand` and `randn`.
 

@@ -36,7 +36,6 @@ class Follower {
         all_(none_.size(), true),
         shared_(none_) {
     read = assigned = held_ = jumped_ = returned_ = none_;
-    if (&function != &function.module->top_level) return;
     for (const auto& stmt : function.body) {
       if (stmt->kind != StmtKind::Define) continue;
       for (const ast::Capture& capture : stmt->function->captures) shared_[capture.outer_slot] = true;
@@ -144,6 +143,8 @@ class Follower {
   void visit(const ast::Stmt& stmt) {
     if (is_loop(stmt)) return visit_loop(stmt);
     if (stmt.value) visit(*stmt.value);
+    // A call needs no brackets.
+    if (stmt.kind == StmtKind::Expression) use(shared_);
     if (stmt.kind == StmtKind::Update || stmt.kind == StmtKind::Match) {
       for (const ast::ExprPtr& target : stmt.targets) visit(*target);
     }
@@ -163,7 +164,8 @@ class Follower {
   const ast::Function& function_;
   const ast::Stmt& loop_;
   const Slots none_, all_;
-  Slots shared_;  // Top-level variables that the file's functions read.
+  Slots
+      shared_;  // Those that a call may read: a file's functions do, and nested ones above their definition.
   Slots held_, jumped_, returned_;
   std::set<const ast::Stmt*> repeated_;
 };

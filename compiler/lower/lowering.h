@@ -1,12 +1,15 @@
 // Runs a syntax tree on symbols instead of values, leaving IR behind. Its parts are expressions.cpp,
-// indexing.cpp, calls.cpp, intrinsics.cpp, statements.cpp and control.cpp.
+// indexing.cpp, calls.cpp, dispatch.cpp, declarations.cpp, intrinsics.cpp, statements.cpp and control.cpp.
 #pragma once
 
 #include <map>
 
 #include "compiler/lower/merge.h"
+#include "compiler/sema/overloads.h"
 #include "compiler/sema/program.h"
 #include "compiler/support/error.h"
+#include "compiler/support/indices.h"
+#include "compiler/support/primitives.h"
 
 namespace qc::lower {
 
@@ -37,7 +40,12 @@ class Lowering {
   void within(Frame& frame, const std::function<void()>& work);
   void run(const ast::Body& body, size_t from = 0);
   virtual void run(const ast::Stmt& stmt);
+  // A vector is certain: see Arrays::certain.
   Symbol evaluate(const ast::Expr& expr);
+  // For those who can deal with any symbol.
+  Symbol evaluate_loosely(const ast::Expr& expr);
+  // As an operator sees it.
+  Symbol operand(const ast::Expr& expr);
   Symbol resolve(const Symbol& symbol) {
     return symbol.is(Symbol::Kind::Pending) ? inputs.resolve(symbol.path) : symbol;
   }
@@ -93,9 +101,24 @@ class Lowering {
 
   const Type scalar_;
   const bool is_host_;
+  bool warns_ = false;  // Of fractions that a kernel truncates.
   std::vector<Frame*> frames_;
 
  private:
+  // Something that is one of two, according to `condition`.
+  template <class Case>
+  struct Either {
+    ir::Value condition;
+    Case yes, no;
+  };
+  struct Call {
+    std::vector<Symbol> arguments;
+    std::map<size_t, bool> fractions = {};  // The arguments of which that is known.
+  };
+  using Cases = Either<Symbol>;
+  using CallCases = Either<Call>;
+  struct Subscript;
+
   Symbol evaluate_here(const ast::Expr& expr);
   Symbol binary(Fn fn, bool may_be_matrix_product, const Symbol& left, const Symbol& right);
   Symbol logical(const ast::Expr& expr);
@@ -108,18 +131,39 @@ class Lowering {
 
   Naming naming(const ast::Expr& array) const;
   ir::Value as_index(Element element);
+  Subscript subscript(const ast::Expr& index);
+  void fit_to_indices(Symbol& array, const Indexing& how, const ast::Expr& index,
+                      std::vector<Subscript>& subscripts);
   Selection select(Symbol& array, const ast::Expr& index);
   Symbol read_selection(const ast::Expr& index);
 
   std::vector<Symbol> call(const ast::Expr& expr, int wanted);
-  const Callable::Overload& choose(const Callable& callable, const std::vector<Symbol>& arguments);
-  std::vector<Symbol> inline_call(const Symbol& callee, std::vector<Symbol> arguments, int wanted);
-  std::optional<Symbol> intrinsic(const std::string& name, const std::vector<Symbol>& arguments, int wanted);
-  std::optional<Symbol> make_array(const std::string& name, const std::vector<Symbol>& arguments);
-  Symbol filled(Type type, std::span<const Symbol> sizes, std::optional<int> value,
-                ir::Space space = ir::Space::Private);
-  std::optional<Symbol> typed_zeros(const ast::Expr& maker, const std::vector<Symbol>& sizes);
-  std::optional<Symbol> reduce(const std::string& name, const std::vector<Symbol>& arguments);
+  Symbol callee(const ast::Expr& target);
+  std::vector<Symbol> inline_call(const Symbol& callee, const Callable::Overload& overload,
+                                  std::vector<Symbol> arguments, int wanted);
+  Symbol result_of(const ast::Function& function, const ast::Parameter& output);
+
+  std::optional<Cases> cases_of(const Symbol& symbol);
+  std::optional<CallCases> cases_of(const Callable& callable, const Call& call);
+  Symbol by_cases(const Symbol& symbol, const std::function<Symbol(const Symbol&)>& work);
+  ArgumentType type_of(const Symbol& argument);
+  const Callable::Overload& choose(const Callable& callable, const Call& call);
+  const Callable::Overload* only_choice(const Callable& callable, const Call& call);
+  std::vector<Symbol> dispatch(const Symbol& callee, Call call, int wanted);
+
+  Symbol coerce_on_host(Symbol array, const ast::TypeSpec& type, const std::string& name);
+  void report_fraction(const Element& given, const std::string& name);
+  Symbol with_declared_elements(Symbol value, const ast::Expr& source);
+
+  // Empty if compiled code cannot do this call.
+  std::optional<Symbol> call_primitive(const Primitive& primitive, std::vector<Symbol> arguments, int wanted);
+  std::optional<Symbol> intrinsic(Intrinsic which, const std::vector<Symbol>& arguments, int wanted);
+  std::optional<Symbol> rearranged(Intrinsic which, const std::vector<Symbol>& arguments);
+  std::optional<Symbol> make_array(const Maker& maker, Type type, const std::vector<Symbol>& sizes);
+  std::optional<Symbol> typed_zeros(const ast::Expr& call);
+  Symbol reduce(Reduction reduction, const Symbol& items);
+  Symbol dotprod(const Symbol& left, const Symbol& right);
+  Symbol numel(const Symbol& array);
   Symbol size_of(const std::vector<Symbol>& arguments, int wanted);
   Shape shape_argument(std::span<const Symbol> sizes);
   Symbol random_array(const Shape& shape, bool is_normal);
@@ -133,6 +177,9 @@ class Lowering {
 
   using Side = std::function<Symbol()>;
   Symbol branch(ir::Value condition, const Side& then, const Side& otherwise);
+  using Results = std::function<std::vector<Symbol>()>;
+  std::vector<Symbol> branch(ir::Value condition, size_t count, const Results& then,
+                             const Results& otherwise);
   void branch(ir::Value condition, const ast::Body& then, const std::function<void()>& otherwise);
   void for_loop(const ast::Stmt& stmt);
   void while_loop(const ast::Stmt& stmt);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "compiler/lower/mixed.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::lower {
@@ -37,6 +38,18 @@ Element narrowest(const Symbol& symbol, int64_t offset) {
 bool is_narrower(Type type, Type than) {
   return common_type(type, Type::I32) != common_type(than, Type::I32) && !is_complex(type);
 }
+
+ir::Value is_vector(const Symbol& symbol) {
+  return symbol.is(Kind::Number) ? ir::boolean(false) : symbol.is_vector;
+}
+
+bool is_small(const Symbol& symbol) {
+  return (symbol.items.empty() ? symbol.type : symbol.items[0].as_narrow().type) <= Type::I32;
+}
+
+// What a symbol says about its path, in the order in which it is carried.
+constexpr std::array path_facts{&Symbol::defined, &Symbol::is_vector, &Symbol::keeps_type,
+                                &Symbol::small_type};
 
 // Whether the two paths give more than two types between them, which a mixed number cannot tell apart.
 bool has_three_types(const Symbol& first, const Symbol& second, Type widest) {
@@ -92,16 +105,29 @@ Symbol Merger::form(const Symbol& first, const Symbol& second) {
   if (arrays_.is_host() && has_three_types(first, other, type))
     return {.kind = Kind::Conflict, .text = "a number of three types, depending on the path"};
   const auto would_saturate = [&](const Symbol& one) {
-    return !one.widens && is_integer(one.type) && one.type != type;
+    return !one.keeps_type.is(0) && is_integer(one.type) && one.type != type;
   };
   if (arrays_.is_host() && (would_saturate(first) || would_saturate(other)))
     return {.kind = Kind::Conflict, .text = "a vector whose element type depends on the path"};
   Symbol merged{.kind = shape.rank == 0 ? Kind::Number : Kind::Vector, .type = type, .shape = shape};
   for (int64_t i = 0; i < shape.count(); ++i) merged.items.push_back(item_form(first, other, i, type));
-  merged.defined = ir::boolean(!second.is(Kind::Undefined) && first.defined.is(1) && second.defined.is(1));
-  merged.widens = !arrays_.is_host() || (first.widens && other.widens);
-  merged.has_other_name =
-      first.has_other_name || other.has_other_name || first.is(Kind::Array) || other.is(Kind::Array);
+  const auto agreed = [](ir::Value one, ir::Value two) {
+    return one == two && one.is_constant() ? one : placeholder(one.type);
+  };
+  merged.defined = agreed(first.defined, second.is(Kind::Undefined) ? ir::boolean(false) : second.defined);
+  if (shape.rank > 0) merged.is_vector = agreed(is_vector(first), is_vector(other));
+  if (!arrays_.is_host()) return merged;
+
+  merged.keeps_type =
+      agreed((one.rank == 0 ? other : first).keeps_type, (two.rank == 0 ? first : other).keeps_type);
+  const bool are_small = is_small(first) && is_small(other);
+  if (first.small_type || other.small_type || (are_small && first.type_code() != other.type_code()))
+    merged.small_type = placeholder(Type::I32);
+  for (const Symbol* side : {&first, &other}) {
+    merged.has_other_name = merged.has_other_name || side->has_other_name || side->is(Kind::Array);
+    merged.origins.insert(side->origins.begin(), side->origins.end());
+    if (side->is(Kind::Array) && side->input >= 0) merged.origins.insert({Origin::Kind::Input, side->input});
+  }
   return merged;
 }
 
@@ -109,12 +135,17 @@ void Merger::flatten(const Symbol& symbol, const Symbol& form, ir::Values& value
   if (!is_carried(form)) return;
   const bool is_defined = !symbol.is(Kind::Undefined);
   if (symbol.is(Kind::Array)) arrays_.note_copy(symbol.buffer);
-  if (!form.defined.is(1)) values.push_back(is_defined ? symbol.defined : ir::boolean(false));
+  const std::array facts{is_defined ? symbol.defined : ir::boolean(false),
+                         is_defined ? is_vector(symbol) : ir::boolean(false), symbol.keeps_type,
+                         symbol.type_code()};
+  for (size_t i = 0; i < facts.size(); ++i) {
+    if (is_placeholder(form.*path_facts.at(i))) values.push_back(facts.at(i));
+  }
   for (int64_t i = 0; i < form.shape.count(); ++i) {
     const Element& item_form = form.items[i];
     const Element item = is_defined ? arrays_.item(symbol, ir::integer(i))
                                     : Element::of(Number::of_integer(0, item_form.as_narrow().type));
-    const Element wide = convert(b, item, form.type);
+    const Element wide = promote(b, item, form.type);
     values.push_back(wide.real);
     if (wide.imag) values.push_back(wide.imag);
     if (!item_form.is_mixed()) continue;
@@ -132,7 +163,9 @@ Symbol Merger::unflatten(Symbol form, std::span<const ir::Value>& values) {
     value = values.front();
     values = values.subspan(1);
   };
-  if (!form.defined.is(1)) take(form.defined);
+  for (const auto fact : path_facts) {
+    if (is_placeholder(form.*fact)) take(form.*fact);
+  }
   for (Element& item : form.items) {
     take(item.real);
     if (item.imag) take(item.imag);

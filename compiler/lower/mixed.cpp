@@ -1,3 +1,8 @@
+// An operation on a mixed number is done twice, once for each type, and the two results are joined into a new
+// mixed number. The join needs a select unless the operation on the wide value gives the right answer on both
+// paths. That is tried out: the narrow operand is promoted first, and the builder, which shares equal values,
+// shows whether that made any difference. Without the select, `s += x[i]` stays a plain sum.
+
 #include "compiler/lower/mixed.h"
 
 #include <algorithm>
@@ -5,37 +10,43 @@
 namespace qc::lower {
 namespace {
 
+using ir::Op;
 using ir::Value;
 using Elements = std::vector<Element>;
 
-// The operands in the two cases: when some mixed one is wide, and when none is.
-struct Cases {
-  Cases(ir::Builder& b, std::span<const Element> operands) {
-    for (const Element& operand : operands) {
-      wide.push_back(operand.as_wide());
-      narrow.push_back(operand.as_narrow());
-      wide_type = common_type(wide_type, operand.type);
-      narrow_type = common_type(narrow_type, narrow.back().type);
-      if (operand.is_mixed()) is_wide = b.op(ir::Op::Or, is_wide, operand.is_wide);
-    }
-  }
-  bool differ() const { return wide_type != narrow_type && !is_complex(narrow_type); }
+// Types narrower than int compute as int does.
+Type computed_as(Type type) { return common_type(type, Type::I32); }
 
-  Elements wide, narrow;
-  Type wide_type = Type::I32;
-  Type narrow_type = Type::I32;
-  Value is_wide = ir::boolean(false);
-};
-
-Element mix(Element wide, const Element& narrow, Value is_wide) {
-  if (common_type(wide.type, Type::I32) == common_type(narrow.type, Type::I32) || narrow.imag) return wide;
-  return {wide.type, wide.real, wide.imag, narrow.type, narrow.real, is_wide};
+Element choose(ir::Builder& b, Value condition, const Element& yes, const Element& no) {
+  return {yes.type, b.select(condition, yes.real, no.real),
+          yes.imag ? b.select(condition, yes.imag, no.imag) : Value{}};
 }
 
-Element choose(ir::Builder& b, Value is_wide, const Element& wide, Element narrow) {
-  narrow = convert(b, narrow, wide.type);
-  return {wide.type, b.select(is_wide, wide.real, narrow.real),
-          wide.imag ? b.select(is_wide, wide.imag, narrow.imag) : Value{}};
+Element mix(const Element& wide, const Element& narrow, Value is_wide) {
+  if (computed_as(wide.type) == computed_as(narrow.type) || narrow.imag || is_wide.is(1)) return wide;
+  return is_wide.is(0) ? narrow : Element{wide.type, wide.real, wide.imag, narrow.type, narrow.real, is_wide};
+}
+
+// `wide` where `is_wide` holds, and else `narrow`. Both may be mixed. `covers` says that the wide value of
+// `wide` is right on both paths.
+Element join(ir::Builder& b, Value is_wide, const Element& wide, const Element& narrow, bool covers) {
+  const Type type = wide.type == narrow.type ? wide.type : common_type(wide.type, narrow.type);
+  const Element value =
+      covers ? promote(b, wide, type) : choose(b, is_wide, promote(b, wide, type), promote(b, narrow, type));
+  const Element first = wide.as_narrow();
+  const Element second = narrow.as_narrow();
+  const Type least = std::min(computed_as(first.type), computed_as(second.type));
+  const auto where_wide = [&](const Element& side) {
+    return computed_as(side.as_narrow().type) != least ? ir::boolean(true)
+           : side.is_mixed()                           ? side.is_wide
+                                                       : ir::boolean(false);
+  };
+  const Type both = first.type == second.type ? first.type : least;
+  const Element narrowest = where_wide(wide).is(1) ? second
+                            : where_wide(narrow).is(1)
+                                ? first
+                                : choose(b, is_wide, promote(b, first, both), promote(b, second, both));
+  return mix(value, narrowest, b.select(is_wide, where_wide(wide), where_wide(narrow)));
 }
 
 bool holds_exactly(Type type, const Element& element) {
@@ -48,65 +59,103 @@ bool holds_exactly(Type type, const Element& element) {
   return is_float(element.type) || byte_size(element.type) < byte_size(real_type(type));
 }
 
-// Whether the operation in the wide type also gives the right value when the operands are narrow.
-bool commutes(ir::Builder& b, Fn fn, const Cases& cases, const Element& wide, const Element& narrow,
-              Type scalar) {
-  const auto is_exact = [&](const Element& operand) { return holds_exactly(cases.wide_type, operand); };
-  if (std::ranges::all_of(cases.narrow, &Element::is_constant)) {
-    Elements widened;
-    for (size_t i = 0; i < cases.wide.size(); ++i)
-      widened.push_back(convert(b, cases.narrow[i], cases.wide[i].type));
-    return apply(b, fn, widened, scalar) == convert(b, narrow, wide.type);
-  }
-  if (!is_float(cases.wide_type)) return false;
-  if (fn == Fn::Min || fn == Fn::Max || fn == Fn::Clamp) return true;
-  if (fn >= Fn::Eq && fn <= Fn::Ge) return std::ranges::any_of(cases.narrow, is_exact);
+// The cases that sharing values cannot show. Converting to a float keeps the order of numbers.
+bool commutes_with_promotion(Fn fn, std::span<const Element> operands, const Element& narrow) {
+  Type type = Type::I32;
+  for (const Element& operand : operands) type = common_type(type, operand.type);
+  const auto is_of_other_type = [&](const Element& operand) {
+    return operand.is_mixed() && operand.type != type;
+  };
+  if (!is_float(type) || std::ranges::any_of(operands, is_of_other_type)) return false;
+  if (fn == Fn::Min || fn == Fn::Max || fn == Fn::Clamp) return narrow.as_narrow().type <= Type::I32;
+  if (fn >= Fn::Eq && fn <= Fn::Ge)
+    return std::ranges::any_of(operands,
+                               [&](const Element& e) { return holds_exactly(type, e.as_narrow()); });
   // Adding 0, or multiplying by 1.
-  if (fn == Fn::Add || fn == Fn::Sub || fn == Fn::Mul) return narrow == cases.narrow[0] && !narrow.real.is(0);
-  return is_float(narrow.type) && narrow.type == cases.wide_type;
+  return (fn == Fn::Add || fn == Fn::Sub || fn == Fn::Mul) && narrow == operands[0].as_narrow() &&
+         !narrow.is_constant();
 }
 
 }  // namespace
+
+Element promote(ir::Builder& b, const Element& element, Type type) {
+  if (element.type == type) return element.as_wide();
+  if (!is_integer(type)) return convert(b, element, type);
+  const Element wide{type, b.convert(element.real, ir::register_type(type))};
+  return widens_exactly(element) ? wide
+                                 : choose(b, element.is_wide, wide, promote(b, element.as_narrow(), type));
+}
 
 bool widens_exactly(const Element& element) {
   return !element.is_mixed() || holds_exactly(element.type, element.as_narrow());
 }
 
+bool may_have_three_types(std::span<const Element> operands) {
+  const auto first = std::ranges::find_if(operands, &Element::is_mixed);
+  return std::any_of(first, operands.end(), [&](const Element& operand) {
+    return operand.is_mixed() && operand.type != first->type && operand.is_wide != first->is_wide;
+  });
+}
+
+Element int_if_it_fits(ir::Builder& b, Value value) {
+  const Value is_wide = b.op(Op::Lt, ir::integer(ir::Interval::of(Type::I32).high, Type::I64), value);
+  return mix(Element::of(value), Element::of(b.convert(value, Type::I32)), is_wide);
+}
+
 void unify(ir::Builder& b, std::span<Element> elements, Type type) {
-  const Cases cases(b, elements);
+  if (elements.empty()) return;
+  Value is_wide = ir::boolean(false);
+  Type narrow_type = elements[0].as_narrow().type;
+  for (const Element& element : elements) {
+    if (element.is_mixed()) is_wide = b.op(Op::Or, is_wide, element.is_wide);
+    const Type own = element.as_narrow().type;
+    narrow_type = own == narrow_type ? own : common_type(narrow_type, own);
+  }
+  const bool has_type = std::ranges::count(elements, type, &Element::type) > 0;
   for (Element& element : elements) {
     const Element wide = convert(b, element, type);
-    element = cases.differ() && cases.wide_type == type
-                  ? mix(wide, convert(b, element.as_narrow(), cases.narrow_type), cases.is_wide)
-                  : wide;
+    if (is_wide.is(0) || !has_type) {
+      element = wide;
+      continue;
+    }
+    const Element narrow = convert(b, element.as_narrow(), narrow_type);
+    element =
+        mix(is_unsigned(type) ? choose(b, is_wide, wide, promote(b, narrow, type)) : wide, narrow, is_wide);
   }
 }
 
 Element apply_mixed(ir::Builder& b, Fn fn, std::span<const Element> arguments, Type scalar) {
-  const Cases cases(b, arguments);
-  const bool takes_integers = (fn >= Fn::BitAnd && fn <= Fn::Shr) || fn == Fn::MirrorExt;
-  if (!cases.differ() && !takes_integers) return apply(b, fn, cases.wide, scalar);
-  const Element wide = apply(b, fn, cases.wide, scalar);
-  const Element narrow = apply(b, fn, cases.narrow, scalar);
-  return mix(commutes(b, fn, cases, wide, narrow, scalar) ? wide : choose(b, cases.is_wide, wide, narrow),
-             narrow, cases.is_wide);
+  const Value is_wide = std::ranges::find_if(arguments, &Element::is_mixed)->is_wide;
+  const auto apply_with = [&](const auto& replace) {
+    Elements operands(arguments.begin(), arguments.end());
+    for (Element& operand : operands) operand = operand.is_wide == is_wide ? replace(operand) : operand;
+    return apply(b, fn, operands, scalar);
+  };
+  const Element wide = apply_with([](const Element& e) { return e.as_wide(); });
+  const Element narrow = apply_with([](const Element& e) { return e.as_narrow(); });
+  const Element promoted = apply_with([&](const Element& e) { return promote(b, e.as_narrow(), e.type); });
+  const bool covers =
+      promoted.type >= narrow.type && (promoted.as_wide() == promote(b, narrow, promoted.type) ||
+                                       commutes_with_promotion(fn, arguments, narrow));
+  return join(b, is_wide, wide, narrow, covers);
 }
 
 Element convert_mixed(ir::Builder& b, const Element& element, Type type) {
   const Element wide = convert(b, element.as_wide(), type);
-  if (type == element.type || widens_exactly(element)) return wide;
-  return choose(b, element.is_wide, wide, element.as_narrow());
+  if ((type == element.type && !is_unsigned(type)) || widens_exactly(element)) return wide;
+  return choose(b, element.is_wide, wide, convert(b, element.as_narrow(), type));
 }
 
 Element accumulate(ir::Builder& b, Fn fn, const Element& sum, const Element& term, Type scalar) {
-  const Cases cases(b, std::array{sum, term});
-  if (!cases.differ() || is_integer(cases.wide_type)) {
-    const Element result = apply(b, fn, std::array{sum, term}, scalar);
-    // The narrow sum no longer counts, but to drop it would read as an assignment.
-    const bool is_now_wide = sum.is_mixed() && !result.is_mixed() && result.type == sum.type;
-    return is_now_wide ? mix(result, sum.as_narrow(), ir::boolean(true)) : result;
-  }
-  return mix(apply(b, fn, cases.wide, scalar), apply(b, fn, cases.narrow, scalar), cases.is_wide);
+  // Narrow terms wrap until the first wide one comes, so only zeros among them may be reordered.
+  const Element narrow_term = term.as_narrow();
+  const bool adds_zero = term.is_mixed() && narrow_term.is_constant() && !narrow_term.number().is_true() &&
+                         computed_as(narrow_term.type) == Type::I32 && sum.type == term.type;
+  const Element result = apply(b, fn, std::array{sum, adds_zero ? term.as_wide() : term}, scalar);
+  if (!sum.is_mixed() || result.is_mixed() || result.type != sum.type) return result;
+  // The narrow sum no longer counts, but to drop it would read as an assignment.
+  const Value is_wide = adds_zero ? b.op(Op::Or, sum.is_wide, term.is_wide) : ir::boolean(true);
+  return {result.type, result.real, result.imag, sum.narrow_type, sum.narrow, is_wide};
 }
 
 }  // namespace qc::lower

@@ -44,10 +44,14 @@ Element median(ir::Builder& b, std::vector<Element> items, Type scalar) {
     std::tie(low, high) = std::pair(b.op(Op::Min, low, high), b.op(Op::Max, low, high));
   });
   const size_t middle = items.size() / 2;
-  Value result = b.convert(items[middle].real, type);
-  if (items.size() % 2 == 0) {
-    const Value half = ir::real(0.5, type);
-    result = b.add(b.mul(b.convert(items[middle - 1].real, type), half), b.mul(result, half));
+  const Value low = items[(items.size() - 1) / 2].real;
+  const Value high = items[middle].real;
+  const auto halved = [&](Value value) { return b.mul(b.convert(value, type), ir::real(0.5, type)); };
+  Value result = low == high ? b.convert(high, type) : b.add(halved(low), halved(high));
+  // Large integers of opposite signs would cancel once rounded, and their sum cannot wrap.
+  if (low != high && (low.type == Type::I32 || low.type == Type::I64)) {
+    const Value differ = b.op(Op::Lt, b.op(Op::Xor, low, high), ir::zero(low.type));
+    result = b.select(differ, halved(b.add(low, high)), result);
   }
   return Element::of(b.select(has_nan, ir::real(std::nan(""), type), result));
 }

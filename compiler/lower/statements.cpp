@@ -1,4 +1,5 @@
 #include "compiler/lower/lowering.h"
+#include "compiler/support/shapes.h"
 
 namespace qc::lower {
 namespace {
@@ -13,19 +14,16 @@ void check_writable(const ast::Expr& name) {
     fail("`{}` is 'const, so it cannot be written", name.text);
 }
 
-// The host converts to a declared type when the variable is assigned, but not when its elements are.
-void check_declared_type(const ast::Expr& name, Type before, Type after) {
-  if (before != after && name.declared && name.declared->kind != ast::TypeSpec::Kind::Any)
-    fail("it changes the element type of `{}`, which is declared", name.text);
-}
-
 // What the host's update leaves in a short vector, which is an array there and so keeps its size and type.
-Symbol in_place(ir::Builder& b, const ast::Expr& name, const Symbol& old, Symbol result) {
+Symbol in_place(ir::Builder& b, Arrays& arrays, const ast::Expr& name, const Symbol& old, Symbol result) {
   if (result.shape != old.shape) fail("it updates `{}` with {}", name.text, result.description());
   if (old.type == Type::Bool) fail("whether `{}` stays a mask depends on what it is given", name.text);
-  result.widens = old.widens;
-  if (old.widens) check_declared_type(name, old.type, result.type);
-  if (old.widens || result.type == old.type) return result;
+  // Where it was a number, it is replaced instead.
+  result.keeps_type = b.select(old.is_vector, old.keeps_type, result.keeps_type);
+  result.is_named = true;
+  if (old.keeps_type.is(0) || (result.type == old.type && !old.small_type)) return result;
+  arrays.certain(old);
+  arrays.doubt(b.op(Op::Not, old.keeps_type));
   for (Element& item : result.items) item = convert(b, item, old.type);
   result.type = old.type;
   return result;
@@ -76,16 +74,17 @@ void Lowering::execute(const ast::Stmt& stmt) {
   switch (stmt.kind) {
     case StmtKind::Expression: return run_result(*stmt.value);
     case StmtKind::Assign: {
-      Symbol value = evaluate(*stmt.value);
+      Symbol value = evaluate_loosely(*stmt.value);
       if (stmt.targets[0]->kind == ExprKind::Name) note_sharing(*stmt.value, value);
       return assign(*stmt.targets[0], std::nullopt, value);
     }
-    case StmtKind::Update:
+    case StmtKind::Update: {
       if (stmt.targets[0]->kind == ExprKind::Name) return update_variable(stmt);
-      if (!stmt.may_be_matrix_product) return assign(*stmt.targets[0], stmt.fn, evaluate(*stmt.value));
-      if (const Symbol factor = evaluate(*stmt.value); factor.rank() < 2)
-        return assign(*stmt.targets[0], stmt.fn, factor);
-      fail("a kernel cannot update a slice by a matrix product");
+      const Symbol operand = evaluate_loosely(*stmt.value);
+      if (stmt.may_be_matrix_product && operand.rank() == 2)
+        fail("a kernel cannot update a slice by a matrix product");
+      return assign(*stmt.targets[0], stmt.fn, operand);
+    }
     case StmtKind::Unpack: return unpack(stmt);
     case StmtKind::If: return branch(condition(*stmt.value), stmt.bodies[0], [&] { run(stmt.bodies[1]); });
     case StmtKind::For: return for_loop(stmt);
@@ -109,13 +108,20 @@ void Lowering::execute(const ast::Stmt& stmt) {
 // On the host, `value` may be the very array that a variable in `source` holds.
 void Lowering::note_sharing(const ast::Expr& source, Symbol& value) {
   if (!is_host_ || !value.is(Kind::Vector)) return;
-  if (source.kind == ExprKind::Name && source.slot >= 0) {
-    Symbol& held = frame().slots[source.slot];
+  const auto share = [&](int slot) {
+    Symbol& held = frame().slots[slot];
     value.has_other_name = true;
     held.has_other_name = held.is(Kind::Vector);
-  } else if (source.kind == ExprKind::Conditional ||
-             (source.kind == ExprKind::Call && value.has_other_name)) {
-    for (size_t i = 1; i < source.operands.size(); ++i) note_sharing(*source.operands[i], value);
+    if (frames_.size() > 1) value.origins.insert({Origin::Kind::VariableOfCallee});
+  };
+  if (source.kind == ExprKind::Name && source.slot >= 0) return share(source.slot);
+  if (source.kind != ExprKind::Conditional && !(source.kind == ExprKind::Call && value.has_other_name))
+    return;
+  for (size_t i = 1; i < source.operands.size(); ++i) note_sharing(*source.operands[i], value);
+  // A function may give back a variable of the file.
+  for (const Origin& origin : value.origins) {
+    if (source.kind == ExprKind::Call && origin.kind == Origin::Kind::Variable && frames_.size() == 1)
+      share(origin.index);
   }
 }
 
@@ -127,11 +133,9 @@ void Lowering::assign(const ast::Expr& target, std::optional<Fn> update, const S
   check_writable(base);
   Symbol whole = evaluate(base);
   if (whole.is(Kind::Record)) fail("a kernel cannot change the items of a cell");
-  const Type before = whole.type;
   at(target.location, [&] { write_selection(whole, target, update, value); });
   if (whole.is(Kind::Array)) return;
   if (base.kind != ExprKind::Name) fail("only a variable's elements can be assigned");
-  if (is_host_) check_declared_type(base, before, whole.type);
   assign_variable(base, whole);
 }
 
@@ -142,19 +146,30 @@ void Lowering::assign_variable(const ast::Expr& target, Symbol value) {
   if (value.is(Kind::String) && !is_host_) fail("a kernel cannot hold a string in a variable");
   for (const Element& item : value.items) b.name(item.real, target.text);
   if (value.is(Kind::Array) && value.input < 0) b.kernel().buffers[value.buffer].name = target.text;
+  value.is_named = false;
+  if (is_host_ && value.is(Kind::Vector) && frames_.size() == 1)
+    value.origins.insert({Origin::Kind::Variable, target.slot});
   frame().slots[target.slot] = std::move(value);
 }
 
 void Lowering::update_variable(const ast::Stmt& stmt) {
   const ast::Expr& target = *stmt.targets[0];
-  const Symbol operand = evaluate(*stmt.value);
+  Symbol operand = evaluate_loosely(*stmt.value);
   Symbol old = variable(target);
+  // The host ignores extents of 1 in matching the sides.
+  if (is_host_ && old.rank() > 0 && operand.rank() > 0 && !stmt.may_be_matrix_product) {
+    const Shape shape = arrays.fixed_shape(old);
+    if (const Shape own = arrays.fixed_shape(operand); own != shape && same_but_for_ones(own, shape)) {
+      arrays.doubt(b.op(Op::Not, old.is_vector));
+      operand = arrays.build(shape, [&](ir::Value offset) { return arrays.item(operand, offset); });
+    }
+  }
   if (!old.is(Kind::Array)) {
     if (is_host_ && old.is(Kind::Vector) && old.has_other_name)
       fail("it updates `{}`, a short vector that has a second name", target.text);
     const Symbol result = binary(stmt.fn, stmt.may_be_matrix_product, old, operand);
-    return assign_variable(target,
-                           is_host_ && old.is(Kind::Vector) ? in_place(b, target, old, result) : result);
+    return assign_variable(
+        target, is_host_ && old.is(Kind::Vector) ? in_place(b, arrays, target, old, result) : result);
   }
   check_writable(target);
   const Shape shape = arrays.fixed_shape(old);
@@ -177,12 +192,12 @@ void Lowering::unpack(const ast::Stmt& stmt) {
   if (source.kind == ExprKind::Call) {
     values = at(source.location, [&] { return call(source, static_cast<int>(wanted)); });
   } else if (source.kind == ExprKind::Vector && source.operands.size() == wanted) {
-    for (const ast::ExprPtr& operand : source.operands) values.push_back(evaluate(*operand));
+    for (const ast::ExprPtr& operand : source.operands) values.push_back(evaluate_loosely(*operand));
   } else {
     values = {evaluate(source)};
   }
   if (values.size() == 1 && wanted > 1) {
-    const Symbol vector = values[0];
+    const Symbol vector = arrays.certain(values[0]);
     if (arrays.fixed_shape(vector).count() != std::ssize(stmt.targets))
       fail("{} values are needed, but this gives {}", wanted, vector.description());
     values.clear();

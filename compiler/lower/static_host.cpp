@@ -79,6 +79,7 @@ class StaticHost final : public Host {
 
   Facts inspect(const Path& path) override {
     StaticValue value = follow(path);
+    if (value.is_guess) note_guess();
     if (const auto wider = widened_.find(value.items.get()); wider != widened_.end())
       value.type = wider->second;
     constexpr std::array kinds{Facts::Kind::Undefined, Facts::Kind::Undefined, Facts::Kind::Number,

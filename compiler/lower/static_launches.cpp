@@ -1,13 +1,17 @@
 #include "compiler/lower/static_launches.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
 #include "compiler/lower/arithmetic.h"
 #include "compiler/lower/kernel.h"
 #include "compiler/sema/arity.h"
+#include "compiler/sema/overloads.h"
+#include "compiler/sema/typed_maker.h"
 #include "compiler/support/error.h"
+#include "compiler/support/shapes.h"
 
 namespace qc::lower {
 namespace {
@@ -52,7 +56,11 @@ class Explorer {
 
   static void join_into(StaticValues& slots, const StaticValues& others) {
     slots.resize(std::max(slots.size(), others.size()));
-    for (size_t i = 0; i < others.size(); ++i) slots[i] = join(slots[i], others[i]);
+    for (size_t i = 0; i < others.size(); ++i) {
+      const bool is_guess = slots[i].is_guess || others[i].is_guess;
+      slots[i] = join(slots[i], others[i]);
+      slots[i].is_guess = is_guess;
+    }
   }
 
   void call_if_unused(const StaticValue& value) {
@@ -219,77 +227,109 @@ class Explorer {
   }
 
   StaticValue operation(const ast::Expr& expr, const StaticValues& values) const {
+    const bool may_be_product =
+        expr.may_be_matrix_product && std::ranges::count(values, Kind::Number, &StaticValue::kind) == 0;
+    if (may_be_product && is_matrix_product(values[0].shape.rank, values[1].shape.rank))
+      return static_product(values[0], values[1]);
     const StaticValue result = static_apply(expr.fn, values, scalar_);
-    const bool may_change_shape =
-        expr.may_be_matrix_product && !values[0].is(Kind::Number) && !values[1].is(Kind::Number);
-    return may_change_shape && result.is(Kind::Array) ? StaticValue::array(result.type) : result;
+    const bool has_unknown_rank = may_be_product && std::min(values[0].shape.rank, values[1].shape.rank) == 0;
+    return has_unknown_rank && result.is(Kind::Array) ? StaticValue::array(result.type) : result;
+  }
+
+  StaticValue conditional(const StaticValues& values) const {
+    if (values[0].is(Kind::Array)) return static_apply(Fn::Select, values, scalar_);
+    StaticValue either = join(values[1], values[2]);
+    either.is_guess = !values[0].is(Kind::Number);
+    return either;
+  }
+
+  static StaticValue resting_on(const StaticValues& sources, StaticValue value) {
+    value.is_guess = value.is_guess || std::ranges::any_of(sources, &StaticValue::is_guess);
+    return value;
   }
 
   StaticValue evaluate(const ast::Expr& expr, Frame& frame) {
-    const StaticValue value = evaluate_plainly(expr, frame);
+    StaticValue value = StaticValue::unknown();
+    if (expr.kind != ExprKind::Call) {
+      const StaticValues values = operands(expr, frame);
+      value = resting_on(values, combine(expr, values, frame));
+    } else if (const StaticValues results = call(expr, frame); !results.empty()) {
+      value = results.front();
+    }
+    value.is_range = expr.kind == ExprKind::Range;
     return expr.annotation ? as_declared(value, *expr.annotation, scalar_) : value;
   }
 
-  StaticValue evaluate_plainly(const ast::Expr& expr, Frame& frame) {
-    if (expr.kind == ExprKind::Call) {
-      const StaticValues results = call(expr, frame);
-      return results.empty() ? StaticValue::unknown() : results.front();
-    }
-    const StaticValues values = operands(expr, frame);
-    const Type literal_type = expr.number.type;
+  StaticValue combine(const ast::Expr& expr, const StaticValues& values, Frame& frame) {
     switch (expr.kind) {
       case ExprKind::Number:
-        return StaticValue::of(
-            is_integer(literal_type)
-                ? expr.number
-                : convert(expr.number, is_complex(literal_type) ? complex_type(scalar_) : scalar_));
+        return StaticValue::of(convert(expr.number, literal_type(expr.number.type, scalar_)));
+      case ExprKind::Colon: return {};
       case ExprKind::String: return {.kind = Kind::String, .text = expr.text};
       case ExprKind::Name: return variable(expr, frame);
       case ExprKind::Unary:
       case ExprKind::Binary: return operation(expr, values);
-      case ExprKind::Conditional: return join(values[1], values[2]);
+      case ExprKind::Conditional: return conditional(values);
       case ExprKind::Range: return static_range(values);
       case ExprKind::Vector:
-        return values.size() == 1 && expr.operands[0]->kind == ExprKind::Range ? values[0]
-                                                                               : static_vector(values);
-      case ExprKind::Index: return static_index(values[0], std::span(values).subspan(1));
+        return values.size() == 1 && expr.operands[0]->kind == ExprKind::Range
+                   ? values[0]
+                   : static_vector(values, scalar_);
+      case ExprKind::Index:
+        return static_index(values[0], std::span(values).subspan(1), declared_rank(*expr.operands[0]));
       case ExprKind::Lambda: return close_over(*expr.function, frame);
       default: return StaticValue::unknown();
     }
   }
 
-  // `cube[uint8](h, w, 3)`
-  StaticValue typed_array(const ast::Expr& maker, const StaticValues& sizes) const {
-    StaticValue array = static_call(maker.operands[0]->text, sizes, scalar_);
-    const std::optional<Type> type = element_type_named(maker.operands.back()->text, scalar_);
-    array.type = type.value_or(scalar_);
-    return type && array.is(Kind::Array) ? array : StaticValue::unknown();
-  }
-
   StaticValues call(const ast::Expr& expr, Frame& frame) {
-    const StaticValues arguments = operands(expr, frame, 1);
-    if (expr.operands[0]->kind == ExprKind::Index) return {typed_array(*expr.operands[0], arguments)};
+    if (const std::optional<TypedMaker> typed = find_typed_maker(expr, scalar_); typed && typed->type)
+      return {static_make(typed->maker, *typed->type, operands(expr, frame, 1))};
     const StaticValue callee = evaluate(*expr.operands[0], frame);
-    if (callee.overloads.empty() || callee.overloads[0].function->location.file->is_library) {
-      const bool launches = callee.text == "parallel_do" || callee.text == "serial_do";
-      if (launches && arguments.size() >= 2)
-        return launch(arguments, callee.text == "serial_do", expr.location);
-      return {static_call(callee.text, arguments, scalar_)};
-    }
+    if (callee.overloads.empty() || callee.overloads[0].function->location.file->is_library)
+      return call_library(callee.text, expr, frame);
+    const StaticValues arguments = operands(expr, frame, 1);
+    if (const StaticValue::Overload* only = choose(callee, arguments)) return call(*only, arguments);
     StaticValues results;
     for (const StaticValue::Overload& overload : callee.overloads) {
-      if (may_take(*overload.function, arguments)) join_into(results, call(overload, arguments));
+      if (Arity::of(*overload.function).allows(arguments.size()))
+        join_into(results, call(overload, arguments));
     }
     return results;
   }
 
-  static bool may_take(const ast::Function& function, const StaticValues& arguments) {
-    const auto& parameters = function.parameters;
-    const auto is_optional = [](const ast::Parameter& parameter) {
-      return parameter.default_value || parameter.takes_rest;
-    };
-    if (arguments.size() > parameters.size()) return !parameters.empty() && parameters.back().takes_rest;
-    return std::all_of(parameters.begin() + std::ssize(arguments), parameters.end(), is_optional);
+  StaticValues call_library(const std::string& name, const ast::Expr& expr, Frame& frame) {
+    const Primitive* primitive = find_primitive(name, expr.operands.size() - 1);
+    if (const Fn* fn = primitive ? primitive->as<Fn>() : nullptr) {
+      const ast::ElementwiseCall elementwise(*fn, expr);
+      StaticValues values;
+      for (const ast::ExprPtr& operand : elementwise.operands) values.push_back(evaluate(*operand, frame));
+      return {resting_on(values, static_apply(elementwise.fn, values, scalar_))};
+    }
+    const StaticValues arguments = operands(expr, frame, 1);
+    if ((name == "parallel_do" || name == "serial_do") && arguments.size() >= 2)
+      return launch(arguments, name == "serial_do", expr.location);
+    return {resting_on(arguments, static_call(name, arguments, scalar_))};
+  }
+
+  // Null unless the arguments settle it. A number whose value is unknown may have had another type.
+  const StaticValue::Overload* choose(const StaticValue& callee, const StaticValues& arguments) const {
+    using Spec = ast::TypeSpec::Kind;
+    try {
+      std::vector<ArgumentType> types;
+      for (const StaticValue& value : arguments) {
+        if (value.is_guess || (value.is(Kind::Number) && !value.number)) return nullptr;
+        const Spec kind = value.is(Kind::Number)   ? Spec::Number
+                          : value.is(Kind::Array)  ? Spec::Array
+                          : value.is(Kind::String) ? Spec::String
+                                                   : Spec::Function;
+        const double real = value.number ? value.number->as_double() : 0;
+        types.push_back({kind, value.type, extents_of(value), real != std::floor(real)});
+      }
+      return choose_overload(callee.overloads, types, scalar_);
+    } catch (const NotKnown&) {
+      return nullptr;
+    }
   }
 
   StaticValues call(const StaticValue::Overload& overload, const StaticValues& arguments) {

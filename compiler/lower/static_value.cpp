@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "compiler/lower/arithmetic.h"
+#include "compiler/lower/reductions.h"
 #include "compiler/support/error.h"
+#include "compiler/support/indices.h"
+#include "compiler/support/shapes.h"
 
 namespace qc::lower {
 namespace {
@@ -69,57 +72,104 @@ StaticValue apply_to_numbers(Fn fn, std::span<const StaticValue> arguments, Type
                                         : StaticValue::some_number(result_type(fn, types, scalar));
 }
 
-StaticValue apply_to_arrays(Fn fn, std::span<const StaticValue> arguments, Type scalar) {
+bool has_known_shape(const StaticValue& value) {
+  return value.is(Kind::Number) ||
+         (value.is(Kind::Array) && value.shape.rank > 0 && std::ranges::min(value.shape.extents) >= 0);
+}
+
+std::vector<Shape> shapes_of(std::span<const StaticValue> values) {
+  std::vector<Shape> shapes;
+  for (const StaticValue& value : values) shapes.push_back(value.is(Kind::Array) ? value.shape : Shape{});
+  return shapes;
+}
+
+Shape broadcast_shape(std::span<const StaticValue> arguments) {
+  if (std::ranges::all_of(arguments, has_known_shape)) return broadcast(shapes_of(arguments)).shape;
   std::optional<Shape> shape;
-  size_t item_count = most_items;
   for (const StaticValue& argument : arguments) {
-    if (argument.is(Kind::Number)) continue;
-    shape = common_shape(shape.value_or(argument.shape), argument.shape);
-    item_count = std::min(item_count, argument.items ? argument.items->size() : 0);
+    if (!argument.is(Kind::Number)) shape = common_shape(shape.value_or(argument.shape), argument.shape);
+  }
+  return shape.value_or(Shape{});
+}
+
+StaticValue apply_to_arrays(Fn fn, std::span<const StaticValue> arguments, Type scalar) {
+  const Shape shape = broadcast_shape(arguments);
+  size_t item_count = shape.rank == 1 && shape[0] > 0 ? shape[0] : 0;
+  for (const StaticValue& argument : arguments) {
+    if (!argument.is(Kind::Number) && (!argument.items || argument.items->size() != item_count))
+      item_count = 0;
   }
   StaticValues items;
-  for (size_t i = 0; i < item_count && shape->rank == 1 && (*shape)[0] > 0; ++i) {
+  for (size_t i = 0; i < item_count; ++i) {
     StaticValues at(arguments.begin(), arguments.end());
     for (StaticValue& value : at) value = value.items ? StaticValue((*value.items)[i]) : value;
     items.push_back(apply_to_numbers(fn, at, scalar));
   }
-  return StaticValue::array(apply_to_numbers(fn, arguments, scalar).type, *shape, items);
+  return StaticValue::array(apply_to_numbers(fn, arguments, scalar).type, shape, items);
 }
 
-StaticValue make_array(const std::string& name, const StaticValues& sizes, Type scalar) {
-  if (is_among(name, {"zeros", "ones", "uninit", "rand", "randn"})) {
-    return sizes.empty() ? StaticValue::some_number(scalar)
-                         : StaticValue::array(scalar, shape_of_sizes(sizes));
-  }
-  const int rank = name.ends_with("vec") ? 1 : name.ends_with("mat") ? 2 : 3;
-  const Type type = name == "ivec"                              ? Type::I32
-                    : is_among(name, {"cvec", "cmat", "ccube"}) ? complex_type(scalar)
-                                                                : scalar;
-  const Shape shape = shape_of_sizes(sizes);
-  return StaticValue::array(type, shape.rank == rank || shape.rank == max_rank ? shape : unknown_shape(rank));
-}
-
-StaticValue call_on_array(const std::string& name, const StaticValues& arguments, Type scalar) {
+StaticValue intrinsic(Intrinsic which, const StaticValues& arguments, Type type, Type scalar) {
   const StaticValue& x = arguments[0];
-  const Type type = x.is(Kind::Array) ? x.type : scalar;
-  if (name == "size") return size_of(x, std::span(arguments).subspan(1));
-  if (name == "numel") return element_count(x);
-  if (name == "copy") return x.is(Kind::Array) ? StaticValue::array(type, x.shape) : x;
-  if (name == "reshape") return StaticValue::array(type, shape_of_sizes(std::span(arguments).subspan(1)));
-  if (is_among(name,
-               {"transpose", "shuffledims", "squeeze", "repmat", "fliplr", "flipud", "circshift", "sort"})) {
-    return StaticValue::array(type);
+  switch (which) {
+    case Intrinsic::Size: return size_of(x, std::span(arguments).subspan(1));
+    case Intrinsic::Numel: return element_count(x);
+    case Intrinsic::Ndims: return StaticValue::some_number(Type::I32);
+    case Intrinsic::IsEmpty:
+    case Intrinsic::IsScalar: return StaticValue::some_number(Type::Bool);
+    case Intrinsic::Copy:
+    case Intrinsic::Sort: return x.is(Kind::Array) ? StaticValue::array(type, x.shape) : x;
+    case Intrinsic::Reshape: return StaticValue::array(type, shape_of_sizes(std::span(arguments).subspan(1)));
+    case Intrinsic::Transpose: return x.is(Kind::Number) ? x : StaticValue::array(type);
+    case Intrinsic::Median: return StaticValue::some_number(reduction_type(Reduction::Mean, type, scalar));
+    default: return StaticValue::unknown();
   }
-  if (name.starts_with("fft") != name.starts_with("fftshift") || name.starts_with("ifft")) {
+}
+
+StaticValue call_primitive(const Primitive& primitive, const StaticValues& arguments, Type scalar) {
+  if (const Fn* fn = primitive.as<Fn>()) return static_apply(*fn, arguments, scalar);
+  if (const Maker* maker = primitive.as<Maker>()) return static_make(*maker, maker->type(scalar), arguments);
+  if (arguments.empty()) return StaticValue::unknown();
+  const Type type =
+      arguments[0].is(Kind::Array) || arguments[0].is(Kind::Number) ? arguments[0].type : scalar;
+  const Reduction* reduction = primitive.as<Reduction>();
+  if (!reduction) return intrinsic(*primitive.as<Intrinsic>(), arguments, type, scalar);
+  const Type result = reduction_type(*reduction, type, scalar);
+  return arguments.size() == 1 ? StaticValue::some_number(result) : StaticValue::array(result);
+}
+
+// What is sure of some functions that only the host has.
+StaticValue call_on_host(const std::string& name, const StaticValues& arguments, Type scalar) {
+  if (name == "toc") return StaticValue::some_number(scalar);
+  if (name == "linspace") return StaticValue::array(scalar, unknown_shape(1));
+  if (name == "eye" || name == "csvread") return StaticValue::array(scalar, unknown_shape(2));
+  if (name == "imread")
+    return StaticValue::array(
+        element_type_named(arguments.size() > 1 ? arguments[1].text : "", scalar).value_or(scalar));
+  if (arguments.empty()) return StaticValue::unknown();
+  const StaticValue& x = arguments[0];
+  if (is_among(name, {"shuffledims", "squeeze", "repmat", "fliplr", "flipud", "circshift", "sort"}))
+    return StaticValue::array(x.is(Kind::Array) ? x.type : scalar);
+  if (name.starts_with("fft") != name.starts_with("fftshift") || name.starts_with("ifft"))
     return StaticValue::array(complex_type(scalar), x.shape);
-  }
-  if (arguments.size() > 1) return StaticValue::unknown();
-  if (is_among(name, {"min", "max"})) return StaticValue::some_number(type);
-  if (is_among(name, {"sum", "prod"})) return StaticValue::some_number(is_integer(type) ? Type::I64 : type);
-  if (is_among(name, {"ndims", "isempty", "isscalar", "any", "all"}))
-    return StaticValue::some_number(Type::I32);
-  if (is_among(name, {"mean", "median", "std", "var", "norm"})) return StaticValue::some_number(scalar);
   return StaticValue::unknown();
+}
+
+IndexForm form_of(const StaticValue& index) {
+  if (index.is(Kind::Undefined)) return {IndexForm::Kind::Colon};
+  if (index.is(Kind::Number)) return {.is_zero = index.number && !index.number->is_true()};
+  return {index.is_range ? IndexForm::Kind::Range : IndexForm::Kind::Array, extents_of(index).all(),
+          index.type == Type::Bool};
+}
+
+// Each index is taken for a number or a vector.
+Shape slice_shape(const StaticValue& array, std::span<const StaticValue> indices) {
+  std::vector<int64_t> extents;
+  for (const StaticValue& index : indices) {
+    if (!index.is(Kind::Number))
+      extents.push_back(index.shape.rank == 1 && index.type != Type::Bool ? index.shape[0] : -1);
+  }
+  if (indices.size() == 2 && indices[1].is(Kind::Number) && array.shape.rank < 3) extents.push_back(1);
+  return extents.size() <= max_rank ? Shape(extents) : Shape{};
 }
 
 }  // namespace
@@ -155,6 +205,11 @@ Shape shape_of_sizes(std::span<const StaticValue> sizes) {
   std::vector<int64_t> extents;
   for (const StaticValue& size : sizes) extents.push_back(size.as_extent());
   return Shape(extents);
+}
+
+Extents extents_of(const StaticValue& value) {
+  if (value.is(Kind::Unknown) || (value.is(Kind::Array) && value.shape.rank == 0)) throw NotKnown{};
+  return {value.shape, [](int) -> bool { throw NotKnown{}; }, [](int) -> int64_t { throw NotKnown{}; }};
 }
 
 StaticValue join(const StaticValue& a, const StaticValue& b) {
@@ -204,30 +259,40 @@ StaticValue static_apply(Fn fn, std::span<const StaticValue> arguments, Type sca
   }
 }
 
-StaticValue static_vector(const StaticValues& items) {
-  Type type = Type::I32;
+StaticValue static_vector(const StaticValues& items, Type scalar) {
+  std::vector<Type> types;
   StaticValues flat;
+  bool is_guess = false;
   for (const StaticValue& item : items) {
-    type = common_type(type, item.is(Kind::Number) || item.is(Kind::Array) ? item.type : Type::I32);
+    const bool is_numeric = item.is(Kind::Number) || item.is(Kind::Array);
+    is_guess = is_guess || !is_numeric;
+    types.push_back(is_numeric ? item.type : Type::I32);
     if (item.is(Kind::Array)) flat.insert(flat.end(), item.items->begin(), item.items->end());
-    if (!item.is(Kind::Array))
-      flat.push_back(item.is(Kind::Number) ? item : StaticValue::some_number(Type::I32));
+    if (!item.is(Kind::Array)) flat.push_back(is_numeric ? item : StaticValue::some_number(Type::I32));
   }
-  Shape shape{std::ssize(items)};
-  if (!items.empty() && items[0].is(Kind::Array)) {
-    const Shape& row = items[0].shape;
-    shape = row.rank == 1 ? Shape{std::ssize(items), row[0]} : Shape{};
+  const auto is_open = [](const StaticValue& item) { return item.is(Kind::Array) && !has_known_shape(item); };
+  const auto is_vec = [](const StaticValue& item) { return item.is(Kind::Array) && item.shape.rank == 1; };
+  Shape shape;
+  try {
+    if (std::ranges::none_of(items, is_open))
+      shape = literal_shape(shapes_of(items));
+    else if (std::ranges::all_of(items, is_vec))
+      shape = {std::ssize(items), -1};
+  } catch (const Error&) {
+    return StaticValue::unknown();
   }
   if (shape.rank == 0 || std::ssize(flat) != shape.count() || shape.count() > most_items) flat.clear();
-  StaticValue vector = StaticValue::array(type, shape, flat);
+  StaticValue vector = StaticValue::array(literal_type(types, scalar), shape, flat);
   vector.widens = true;
+  vector.is_guess = is_guess;
   return vector;
 }
 
 StaticValue static_range(const StaticValues& bounds) {
   if (!all_are(bounds, Kind::Number)) return StaticValue::array(Type::I32, unknown_shape(1));
-  Type type = Type::I32;
-  for (const StaticValue& bound : bounds) type = common_type(type, bound.type);
+  std::vector<Type> types;
+  for (const StaticValue& bound : bounds) types.push_back(real_type(bound.type));
+  const Type type = range_type(types);
   const int64_t first = bounds[0].as_extent(), last = bounds[1].as_extent();
   if (bounds.size() > 2 || type != Type::I32 || first < 0 || last < first)
     return StaticValue::array(type, unknown_shape(1));
@@ -236,46 +301,61 @@ StaticValue static_range(const StaticValues& bounds) {
   return StaticValue::array(type, {last - first + 1}, items);
 }
 
-StaticValue static_index(const StaticValue& array, std::span<const StaticValue> indices) {
+StaticValue static_index(const StaticValue& array, std::span<const StaticValue> indices, int declared_rank) {
   if (!array.is(Kind::Array)) return StaticValue::unknown();
   if (all_are(indices, Kind::Number)) {
     const int64_t offset = indices.size() == 1 && array.shape.rank == 1 ? indices[0].as_extent() : -1;
     return offset >= 0 && offset < std::ssize(*array.items) ? (*array.items)[offset]
                                                             : StaticValue::some_number(array.type);
   }
-  if (indices.size() == 1 && array.shape.rank != 1) return StaticValue::unknown();  // A position or a mask.
-  std::vector<int64_t> extents;
-  for (const StaticValue& index : indices) {
-    if (!index.is(Kind::Number)) extents.push_back(index.shape.rank == 1 ? index.shape[0] : -1);
+  try {
+    std::vector<IndexForm> forms;
+    for (const StaticValue& index : indices) forms.push_back(form_of(index));
+    const Indexing how = classify({{}, extents_of(array), declared_rank}, forms);
+    if (how.kind == Indexing::Kind::Position) return StaticValue::some_number(array.type);
+    if (how.kind == Indexing::Kind::Table) return StaticValue::array(array.type, forms[0].shape);
+    Shape shape = slice_shape(array, indices);
+    shape.rank = std::min(shape.rank,
+                          static_cast<int>(forms.size() - std::ranges::count(forms, IndexForm::Kind::Number,
+                                                                             &IndexForm::kind))) +
+                 how.gives_column;
+    return StaticValue::array(array.type, shape);
+  } catch (const NotKnown&) {
+    if (indices.size() == 1 && array.shape.rank != 1) return StaticValue::unknown();  // A position or a mask.
+    StaticValue slice = StaticValue::array(array.type, slice_shape(array, indices));
+    slice.is_guess = true;
+    return slice;
+  } catch (const Error&) {
+    return StaticValue::unknown();
   }
-  if (indices.size() == 2 && indices[1].is(Kind::Number)) extents.push_back(1);
-  return StaticValue::array(array.type, extents.size() <= max_rank ? Shape(extents) : Shape{});
+}
+
+StaticValue static_product(const StaticValue& left, const StaticValue& right) {
+  const Type type = common_type(left.type, right.type);
+  if (!has_known_shape(left) || !has_known_shape(right)) return StaticValue::array(type);
+  try {
+    return StaticValue::array(type, product_shape(left.shape, right.shape).result);
+  } catch (const Error&) {
+    return StaticValue::unknown();
+  }
+}
+
+StaticValue static_make(const Maker& maker, Type type, const StaticValues& sizes) {
+  if (sizes.empty()) return StaticValue::some_number(type);
+  StaticValue array = StaticValue::array(type, shape_of_sizes(sizes));
+  try {
+    if (has_known_shape(array)) array.shape = made_shape(array.shape, maker.rank);
+  } catch (const Error&) {
+    return StaticValue::unknown();
+  }
+  if (maker.rank > 0 && array.shape.rank != maker.rank && array.shape.rank != max_rank)
+    array.shape = unknown_shape(maker.rank);
+  return array;
 }
 
 StaticValue static_call(const std::string& name, const StaticValues& arguments, Type scalar) {
-  if (const NamedFn* named = find_elementwise(name, static_cast<int>(arguments.size())))
-    return static_apply(named->fn, arguments, scalar);
-  if (is_among(name, {"zeros", "ones", "uninit", "rand", "randn", "vec", "mat", "cube", "cvec", "cmat",
-                      "ccube", "ivec"})) {
-    return make_array(name, arguments, scalar);
-  }
-  if (name == "toc") return StaticValue::some_number(scalar);
-  if (name == "linspace") return StaticValue::array(scalar, unknown_shape(1));
-  if (name == "eye" || name == "csvread") return StaticValue::array(scalar, unknown_shape(2));
-  if (name == "imread")
-    return StaticValue::array(
-        element_type_named(arguments.size() > 1 ? arguments[1].text : "", scalar).value_or(scalar));
-  return arguments.empty() ? StaticValue::unknown() : call_on_array(name, arguments, scalar);
-}
-
-std::optional<Type> element_type_named(std::string_view name, Type scalar) {
-  if (name == "int32") return Type::I32;
-  if (name == "single") return Type::F32;
-  if (name == "double") return Type::F64;
-  for (auto i = static_cast<int>(Type::I8); i <= static_cast<int>(Type::C64); ++i) {
-    if (type_name(static_cast<Type>(i), scalar) == name) return static_cast<Type>(i);
-  }
-  return std::nullopt;
+  const Primitive* primitive = find_primitive(name, arguments.size());
+  return primitive ? call_primitive(*primitive, arguments, scalar) : call_on_host(name, arguments, scalar);
 }
 
 }  // namespace qc::lower

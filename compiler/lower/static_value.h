@@ -2,6 +2,8 @@
 #pragma once
 
 #include "compiler/lower/host.h"
+#include "compiler/support/extents.h"
+#include "compiler/support/primitives.h"
 
 namespace qc::lower {
 
@@ -21,6 +23,8 @@ struct StaticValue {
   // One for each array, shared by its names. It holds a short array's elements until one may have changed.
   std::shared_ptr<Items> items;
   bool widens = false;
+  bool is_range = false;
+  bool is_guess = false;  // It rests on taking something unknown for a number.
   std::vector<Overload> overloads;
   std::string text;  // A string, or a function's name.
 
@@ -41,15 +45,22 @@ Shape unknown_shape(int rank);
 // From the arguments of `zeros` and its kin.
 Shape shape_of_sizes(std::span<const StaticValue> sizes);
 
+// Thrown by the extents below when a rule asks for one that is not known.
+struct NotKnown {};
+Extents extents_of(const StaticValue& value);
+
 // What holds for both.
 StaticValue join(const StaticValue& a, const StaticValue& b);
 StaticValue as_declared(StaticValue value, const ast::TypeSpec& declared, Type scalar);
 StaticValue static_apply(Fn fn, std::span<const StaticValue> arguments, Type scalar);
-StaticValue static_vector(const StaticValues& items);
+StaticValue static_vector(const StaticValues& items, Type scalar = Type::F32);
 StaticValue static_range(const StaticValues& bounds);
-StaticValue static_index(const StaticValue& array, std::span<const StaticValue> indices);
+// An undefined index is `:`.
+StaticValue static_index(const StaticValue& array, std::span<const StaticValue> indices,
+                         int declared_rank = 0);
+StaticValue static_product(const StaticValue& left, const StaticValue& right);
+StaticValue static_make(const Maker& maker, Type type, const StaticValues& sizes);
 // A function of the library; unknown for most.
 StaticValue static_call(const std::string& name, const StaticValues& arguments, Type scalar);
-std::optional<Type> element_type_named(std::string_view name, Type scalar);
 
 }  // namespace qc::lower

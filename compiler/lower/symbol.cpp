@@ -2,15 +2,21 @@
 
 #include <fmt/core.h>
 
+#include "compiler/support/shapes.h"
+
 namespace qc::lower {
+
+ir::Value Symbol::type_code() const {
+  const Type narrowest = items.empty() ? type : items[0].as_narrow().type;
+  return small_type ? small_type : ir::integer(static_cast<int>(std::min(narrowest, Type::I32)));
+}
 
 std::string Symbol::description() const {
   switch (kind) {
     case Kind::Number: return "a number";
     case Kind::Vector:
       return shape.rank == 1 ? fmt::format("a vector of {}", shape[0]) : "an array of size " + shape.text();
-    case Kind::Array:
-      return rank() == 1 ? "a vec" : rank() == 2 ? "a mat" : rank() == 3 ? "a cube" : "a cube{4}";
+    case Kind::Array: return fmt::format("a {}", array_kind(rank()));
     case Kind::Function: return "a function";
     case Kind::String: return "a string";
     case Kind::Record: return "a cell or object";

@@ -1,11 +1,21 @@
 #pragma once
 
+#include <set>
+
 #include "compiler/lower/arithmetic.h"
 #include "compiler/lower/host.h"
 
 namespace qc::lower {
 
 struct Callable;
+
+// An array of the host's that a Vector may be.
+struct Origin {
+  enum class Kind : uint8_t { Input, Variable, VariableOfCallee };
+  Kind kind;
+  int index = 0;  // Of the input, or the slot.
+  auto operator<=>(const Origin&) const = default;
+};
 
 // What an expression or variable stands for while a kernel is lowered.
 struct Symbol {
@@ -25,9 +35,18 @@ struct Symbol {
 
   std::vector<Element> items;
   Shape shape;
-  ir::Value defined = ir::boolean(true);  // False where the path taken has not assigned it.
-  bool has_other_name = false;            // In host code that would share it, which registers cannot.
-  bool widens = true;  // In host code: it comes of literals, so it takes any value without loss.
+
+  // What may depend on the path taken. Paths that meet carry these along, and most end as dead code.
+  ir::Value defined = ir::boolean(true);    // False where it has not been assigned.
+  ir::Value is_vector = ir::boolean(true);  // False where a Vector is really one number, which all items are.
+  ir::Value keeps_type = ir::boolean(false);  // See Array::widens, of which this is the opposite.
+  // In host code, if set: the Type that it really has where it is no wider than an int.
+  ir::Value small_type;
+
+  // Host code shares arrays, which registers cannot.
+  bool has_other_name = false;
+  bool is_named = false;  // It has just been read from a variable, so it surely has.
+  std::set<Origin> origins;
 
   int buffer = -1;
   Type stored = Type::I32;
@@ -48,6 +67,10 @@ struct Symbol {
   bool is(Kind other) const { return kind == other; }
   bool has_elements() const { return is(Kind::Number) || is(Kind::Vector) || is(Kind::Array); }
   int rank() const { return is(Kind::Array) ? static_cast<int>(dimensions.size()) : shape.rank; }
+  bool is_mixed() const { return !items.empty() && items[0].is_mixed(); }
+  bool may_be_number() const { return is(Kind::Vector) && !is_vector.is(1); }
+  // The `small_type`, also where it is known.
+  ir::Value type_code() const;
   bool operator==(const Symbol&) const = default;
 
   std::string description() const;  // "a vector of 3", for messages.

@@ -23,8 +23,6 @@ std::optional<int> element_cost(Type from, Type to) {
 
 bool is_numeric(Kind kind) { return kind == Kind::Number || kind == Kind::Array; }
 
-}  // namespace
-
 std::optional<int> conversion_cost(const ArgumentType& argument, const ast::TypeSpec& type, Type scalar) {
   if (type.kind == Kind::Any) return untyped;
   if (!is_numeric(type.kind) || !is_numeric(argument.kind)) {
@@ -32,9 +30,22 @@ std::optional<int> conversion_cost(const ArgumentType& argument, const ast::Type
   }
   const std::optional<int> cost = element_cost(argument.element, type.element_for(scalar));
   if (!cost) return std::nullopt;
-  const int added = type.rank - argument.rank;
+  const int added = type.rank - argument.extents.rank();
   return *cost + (added >= 0 ? added * added_dimension : -added * dropped_dimension) +
          (argument.kind == type.kind ? 0 : last_resort);
+}
+
+bool fits(const ArgumentType& argument, const ast::TypeSpec& type) {
+  if (argument.is_fraction && needs_whole(type)) return false;
+  if (argument.kind != Kind::Array || !is_numeric(type.kind)) return true;
+  if (type.length > 0 && argument.extents.all().count() != type.length) return false;
+  return type.rank == 1 ? argument.extents.is_vector() : argument.extents.ends_before(type.rank);
+}
+
+}  // namespace
+
+bool suits(const ArgumentType& argument, const ast::TypeSpec& type, Type scalar) {
+  return conversion_cost(argument, type, scalar) && fits(argument, type);
 }
 
 std::optional<int> call_cost(const ast::Function& function, std::span<const ArgumentType> arguments,
@@ -45,7 +56,7 @@ std::optional<int> call_cost(const ast::Function& function, std::span<const Argu
     const ast::Parameter& parameter = parameter_for(function, i);
     const std::optional<int> cost =
         parameter.takes_rest ? narrowing : conversion_cost(arguments[i], parameter.type, scalar);
-    if (!cost) return std::nullopt;
+    if (!cost || (!parameter.takes_rest && !fits(arguments[i], parameter.type))) return std::nullopt;
     total += *cost;
   }
   return total;

@@ -1,8 +1,12 @@
-// Which of the functions that share a name a call means. Host code and kernels both go by this rule.
 #pragma once
 
-#include <optional>
+// Which of the functions that share a name a call means: the one rule for the interpreter and the compiler.
 
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "compiler/support/extents.h"
 #include "compiler/syntax/ast.h"
 
 namespace qc {
@@ -10,18 +14,49 @@ namespace qc {
 struct ArgumentType {
   ast::TypeSpec::Kind kind = ast::TypeSpec::Kind::Any;
   Type element = Type::I32;
-  int rank = 0;
+  Extents extents;
+  bool is_fraction = false;  // A number, or an array's only element, that is not whole.
 };
 
-// 0 for exactly that type, and more the more it must be converted. Empty if no such value can suit.
-std::optional<int> conversion_cost(const ArgumentType& argument, const ast::TypeSpec& type, Type scalar);
+// Whether a variable or parameter of `type` can take such a value.
+bool suits(const ArgumentType& argument, const ast::TypeSpec& type, Type scalar);
 
-// Of the overloads that have a cost, the first with the least is called.
+// 0 if the arguments have exactly the parameters' types, and more the more they must be converted. Empty if
+// one does not suit.
 std::optional<int> call_cost(const ast::Function& function, std::span<const ArgumentType> arguments,
                              Type scalar);
 
+// The first of those with the least cost, or null. Each overload has a `function`.
+template <class Overload>
+const Overload* choose_overload(const std::vector<Overload>& overloads,
+                                std::span<const ArgumentType> arguments, Type scalar) {
+  const Overload* best = nullptr;
+  int least_cost = 0;
+  for (const Overload& overload : overloads) {
+    const std::optional<int> cost = call_cost(*overload.function, arguments, scalar);
+    if (cost && (!best || *cost < least_cost)) {
+      best = &overload;
+      least_cost = *cost;
+    }
+  }
+  return best;
+}
+
 inline const ast::Parameter& parameter_for(const ast::Function& function, size_t argument) {
   return function.parameters[std::min(argument, function.parameters.size() - 1)];
+}
+
+// `int` takes only whole values; the sized integer types round, as their conversions do.
+inline bool needs_whole(const ast::TypeSpec& type) {
+  return type.kind == ast::TypeSpec::Kind::Number && !type.follows_scalar && type.element == Type::I32;
+}
+
+template <class Overload>
+bool some_needs_whole(const std::vector<Overload>& overloads, size_t argument) {
+  return std::ranges::any_of(overloads, [&](const Overload& overload) {
+    const std::vector<ast::Parameter>& parameters = overload.function->parameters;
+    return argument < parameters.size() && needs_whole(parameters[argument].type);
+  });
 }
 
 }  // namespace qc

@@ -144,6 +144,16 @@ class Resolver {
     }
     for (const ast::ExprPtr& operand : expr.operands) resolve(*operand);
     if (expr.kind == ExprKind::Index && expr.operands[0]->slot >= 0) require_one_mode(*expr.operands[0]);
+    if (expr.kind == ExprKind::Index) mark_quotients(std::span(expr.operands).subspan(1));
+  }
+
+  // Also the coordinates of a position, as in `x[[i/2, j/2]]`.
+  static void mark_quotients(std::span<const ast::ExprPtr> indices) {
+    for (const ast::ExprPtr& index : indices) {
+      if (index->kind == ExprKind::Vector && std::ssize(index->operands) <= max_rank)
+        mark_quotients(index->operands);
+      if (index->kind == ExprKind::Binary && index->fn == Fn::Div) index->fn = Fn::IndexOfQuotient;
+    }
   }
 
   void require_one_mode(const Expr& name) {

@@ -21,7 +21,7 @@ struct Threshold {
 
 // Offsets and extents.
 // From this many elements on, offsets take 64 bits.
-inline constexpr Threshold wide_count{1 << 30, 128};
+inline constexpr Threshold wide_count{1 << 30, 2048};
 // Nearly every extent is below this, and knowing so proves that index arithmetic is exact.
 inline constexpr Threshold usual_extent{1 << 22, 16};
 
@@ -101,6 +101,8 @@ inline constexpr Threshold chunks{256, 8};
 // Instructions in a tile; the time to compile grows with them.
 inline constexpr Threshold tile_code{3000, 300};
 inline constexpr Threshold vectorised_private_bytes{16 << 10, 64};
+// Local arrays beyond this are allocated for each launch.
+inline constexpr Threshold stack_bytes{64 << 10, 256};
 inline constexpr Threshold patch_side{256, 4};
 // A loop with fewer rounds need not look for Ctrl-C; one that holds other loops, with far fewer.
 inline constexpr Threshold unwatched_rounds{1 << 12, 4};

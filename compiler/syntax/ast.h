@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -70,6 +71,24 @@ struct Expr {
   Boundary mode() const { return declared ? declared->mode : Boundary::Default; }
 };
 using ExprPtr = std::unique_ptr<Expr>;
+
+// Of a variable that is declared as an array; else 0.
+inline int declared_rank(const Expr& name) {
+  return name.declared && name.declared->kind == TypeSpec::Kind::Array ? name.declared->rank : 0;
+}
+
+// A call of an elementwise function. `floor(a/b)` and its kin are one operation on `a` and `b`.
+struct ElementwiseCall {
+  ElementwiseCall(Fn called, const Expr& call) : fn(called), operands(std::span(call.operands).subspan(1)) {
+    const bool rounds = fn == Fn::Floor || fn == Fn::Ceil || fn == Fn::ToInt;
+    if (!rounds || operands[0]->kind != ExprKind::Binary || operands[0]->fn != Fn::Div) return;
+    fn = fn == Fn::Floor ? Fn::FloorOfQuotient : fn == Fn::Ceil ? Fn::CeilOfQuotient : Fn::IntOfQuotient;
+    operands = operands[0]->operands;
+  }
+
+  Fn fn;
+  std::span<const ExprPtr> operands;
+};
 
 enum class StmtKind : uint8_t {
   Expression,  // `value`; `print a, b` is a call of print

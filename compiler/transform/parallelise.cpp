@@ -123,7 +123,8 @@ class Paralleliser : public Rewriter {
 
   Value start_value(const Carried& carried, Type type) {
     if (carried.kind == Kind::Best) return b.leaf(Op::Param, b.add_param({"to_beat", type}));
-    if (is_ranked(carried) || type == Type::Bool) return zero(type);
+    if (is_ranked(carried)) return zero(type);
+    if (type == Type::Bool) return boolean(carried.combine == Op::And);
     // Adding to -0 changes no float, so that addition can be dropped.
     return is_float(type) && carried.combine == Op::Add ? real(-0.0, type)
                                                         : constant(identity(carried.combine, type));
@@ -174,7 +175,15 @@ class Paralleliser : public Rewriter {
 
   void report(const Carried& carried, Value old, Value value) {
     if (value.type == Type::Bool) value = b.convert(value, Type::I32);
-    if (!is_ranked(carried)) return reduce(carried, carried.combine, value, boolean(true));
+    if (!is_ranked(carried)) {
+      reduce(carried, carried.combine, value, boolean(true));
+      if (has_scaled_output(carried, value.type))
+        reduce(carried, Op::Add, b.mul(value, real(sum_scale, value.type)), boolean(true));
+      return;
+    }
+    if (carried.is_mark)
+      return reduce(carried, Op::Max, b.select(flag(old), value, constant(identity(Op::Max, Type::I32))),
+                    boolean(true));
     const Value assigned = carried.kind == Kind::Winner ? b.both(reports_winners_, flag(old)) : flag(old);
     const Value priority = b.convert(carried.first_wins ? b.op(Op::Neg, rank()) : rank(), Type::I64);
     const Value bits = b.bitcast(value, byte_size(value.type) == 4 ? Type::U32 : Type::U64);

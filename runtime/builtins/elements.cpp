@@ -14,12 +14,6 @@ std::optional<int64_t> whole_value(const Number& number) {
   return static_cast<int64_t>(number.real);
 }
 
-Shape visible_shape(const Array& array) {
-  return array.rank() == 1 ? Shape{1, array.count()} : array.shape();
-}
-
-bool is_vector(const Shape& shape) { return std::ranges::count(shape.extents, 1) >= max_rank - 1; }
-
 ArrayPtr converted(Array& array, Type type) {
   auto result = std::make_shared<Array>(type, array.shape());
   if (type == array.type()) {

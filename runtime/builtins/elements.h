@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "compiler/support/shapes.h"
 #include "runtime/builtins/builtin.h"
 #include "runtime/io/samples.h"
 
@@ -13,11 +14,7 @@ std::optional<int64_t> whole_value(const Number& number);
 // `type` itself unless it is an integer type.
 inline Type inexact_type(Type type, Type scalar) { return is_integer(type) ? scalar : type; }
 
-// As `size` gives it: a vec is [1,n].
-Shape visible_shape(const Array& array);
-
-// At most one extent differs from 1.
-bool is_vector(const Shape& shape);
+inline Shape visible_shape(const Array& array) { return visible_shape(array.shape()); }
 
 // Always a new array. `type` holds all the values, but for rounding to a float.
 ArrayPtr converted(Array& array, Type type);

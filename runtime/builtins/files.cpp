@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "compiler/lower/static_value.h"
+#include "compiler/support/shapes.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/core/console.h"
 #include "runtime/core/environment.h"
@@ -18,7 +18,7 @@ namespace qc {
 namespace {
 
 Type element_type(const Call& call, int i, std::string_view expected) {
-  const std::optional<Type> type = lower::element_type_named(call.string(i), call.scalar());
+  const std::optional<Type> type = element_type_named(call.string(i), call.scalar());
   if (!type || is_complex(*type)) call.reject(i, expected);
   return *type;
 }

@@ -224,11 +224,6 @@ std::string display(const Value& value) {
   return nested_text(value, open);
 }
 
-std::string_view array_kind(int rank) {
-  constexpr std::array kinds{"vec", "mat", "cube", "cube{4}"};
-  return kinds[rank - 1];
-}
-
 std::string type_text(const Value& value, Type scalar) {
   if (value.number()) return std::string(type_name(value.number()->type, scalar));
   if (value.array()) return array_type_text(*value.array(), scalar);

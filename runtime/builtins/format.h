@@ -5,15 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "compiler/support/shapes.h"
 #include "runtime/core/value.h"
 
 namespace qc {
 
 // As `print` writes it, without the final line break.
 std::string display(const Value& value);
-
-// "vec", "mat", "cube" or "cube{4}".
-std::string_view array_kind(int rank);
 
 // As `type` gives it: "int", "mat", "cube[uint8]", "string".
 std::string type_text(const Value& value, Type scalar);

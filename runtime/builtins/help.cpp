@@ -9,7 +9,7 @@
 
 #include "compiler/sema/foreign_names.h"
 #include "compiler/sema/library_index.h"
-#include "compiler/support/elementwise.h"
+#include "compiler/support/primitives.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/core/console.h"
 
@@ -91,10 +91,19 @@ Results library_page(const Call& /*call*/) {
       index + sections)};
 }
 
+// The names in the compiler's table, so that a test can try each.
+Results primitive_names(const Call& /*call*/) {
+  std::vector<std::string> names;
+  for (const Primitive& row : primitives()) names.emplace_back(row.name);
+  return {Value::of_string(joined(names, " "))};
+}
+
 // The public functions that are not written in stdlib/, so that a test can look for their docs.
 Results native_names(const Call& /*call*/) {
   std::vector<std::string> names;
-  for (const NamedFn& function : elementwise_functions()) names.emplace_back(function.name);
+  for (const Primitive& row : primitives()) {
+    if (!row.name.starts_with('_') && (row.as<Fn>() || row.as<Reduction>())) names.emplace_back(row.name);
+  }
   for (std::string_view name : builtin_names()) {
     if (!name.starts_with('_')) names.emplace_back(name);
   }
@@ -144,6 +153,7 @@ Builtins help_builtins() {
   static constexpr Builtin table[] = {
       {"help", 0, 1, help},
       {"_library_page", 0, 0, library_page},
+      {"_primitive_names", 0, 0, primitive_names},
       {"_native_names", 0, 0, native_names},
   };
   return table;

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "compiler/lower/arithmetic.h"
-#include "compiler/lower/static_value.h"
+#include "compiler/support/primitives.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/format.h"
@@ -12,6 +12,8 @@
 
 namespace qc {
 namespace {
+
+using Fill = Maker::Fill;
 
 bool has_own_memory(const Device& device) {
   return device.kind() == Device::Kind::OpenCl || device.kind() == Device::Kind::Cuda;
@@ -38,53 +40,6 @@ Shape shape_arguments(const Call& call, int first) {
   return Shape(sizes);
 }
 
-template <int value>
-Results constant_array(const Call& call) {
-  const Number number = Number::of_real(value, call.scalar());
-  if (call.count() == 0) return {number};
-  return {filled(call, shape_arguments(call, 0), number)};
-}
-
-Results uninit(const Call& call) {
-  auto array = std::make_shared<Array>(call.scalar(), shape_arguments(call, 0));
-  if (call.context.options().check) mark_unwritten(array->type(), {array->write(), array->bytes()});
-  return {array};
-}
-
-// Accepts what `size` gives for the arrays that serve as one of this rank.
-Results typed_zeros(const Call& call, int rank, Type type) {
-  Shape shape = shape_arguments(call, 0);
-  if (rank == 1 && is_vector(shape)) shape = Shape{shape.count()};
-  if (rank == 3 && shape.rank == 2) shape.rank = 3;
-  if (rank == 2 && shape.rank == 3 && shape[2] == 1) shape.rank = 2;
-  if (shape.rank != rank && !(rank == 3 && shape.rank == 4)) {
-    fail("a {} has {} dimension{}, so its size cannot be {}", array_kind(rank), rank, rank > 1 ? "s" : "",
-         shape.text());
-  }
-  return {filled(call, shape, Number::of_integer(0, type))};
-}
-
-template <int rank>
-Results real_zeros(const Call& call) {
-  return typed_zeros(call, rank, call.scalar());
-}
-
-template <int rank>
-Results complex_zeros(const Call& call) {
-  return typed_zeros(call, rank, complex_type(call.scalar()));
-}
-
-// `cube[uint8](h, w, 3)` is _typed_zeros("cube", "uint8", h, w, 3).
-Results bracketed_zeros(const Call& call) {
-  const std::string& kind = call.string(0);
-  int rank = 1;
-  while (rank < max_rank && array_kind(rank) != kind) ++rank;
-  const Call sizes{call.context, kind, call.arguments.subspan(2), call.wanted, call.location};
-  const std::optional<Type> type = lower::element_type_named(call.string(1), call.scalar());
-  if (!type) fail("`{}` is not a type of number, so an array cannot hold it", call.string(1));
-  return typed_zeros(sizes, rank, *type);
-}
-
 // What the kernel's call of rand() numbered `draw` gives on a grid of this shape.
 Value uniform_on_host(const Shape& shape, int64_t seed, int draw, Type scalar) {
   ir::Builder folder;
@@ -99,8 +54,7 @@ Value uniform_on_host(const Shape& shape, int64_t seed, int draw, Type scalar) {
   return array;
 }
 
-template <bool is_normal>
-Results random_array(const Call& call) {
+Results random_array(const Call& call, bool is_normal) {
   const Shape shape = call.count() == 0 ? Shape() : shape_arguments(call, 0);
   if (shape.rank > 0) {
     const Value array[] = {std::make_shared<Array>(call.scalar(), shape)};
@@ -114,6 +68,30 @@ Results random_array(const Call& call) {
   if (!is_normal) return draws;
   draws.push_back(uniform_on_host(shape, seed, 1, call.scalar()));
   return {call.context.call_library("_box_muller", draws, call.location)};
+}
+
+Results make_array(const Call& call) {
+  const Maker& maker = *primitives_named(call.name).front().as<Maker>();
+  if (maker.fill == Fill::Uniform || maker.fill == Fill::Normal)
+    return random_array(call, maker.fill == Fill::Normal);
+  const Type type = maker.type(call.scalar());
+  if (maker.fill != Fill::Unwritten) {
+    const Number value = lower::convert(Number::of_integer(maker.fill == Fill::Ones), type);
+    return {call.count() == 0 ? Value(value)
+                              : filled(call, made_shape(shape_arguments(call, 0), maker.rank), value)};
+  }
+  auto array = std::make_shared<Array>(type, shape_arguments(call, 0));
+  if (call.context.options().check) mark_unwritten(type, {array->write(), array->bytes()});
+  return {array};
+}
+
+// `cube[uint8](h, w, 3)` is _typed_zeros(3, "uint8", h, w, 3).
+Results typed_zeros(const Call& call) {
+  const auto rank = static_cast<int>(call.integer(0));
+  const Call sizes{call.context, array_kind(rank), call.arguments.subspan(2), call.wanted, call.location};
+  const std::optional<Type> type = element_type_named(call.string(1), call.scalar());
+  if (!type) fail("`{}` is not a type of number, so an array cannot hold it", call.string(1));
+  return {filled(call, made_shape(shape_arguments(sizes, 0), rank), Number::of_integer(0, *type))};
 }
 
 Results seed(const Call& call) {
@@ -154,25 +132,20 @@ Results limit_of(const Call& call) {
 
 Builtins make_builtins() {
   constexpr int any = Builtin::any_count;
-  static constexpr Builtin table[] = {
-      {"zeros", 0, any, constant_array<0>},
-      {"ones", 0, any, constant_array<1>},
-      {"uninit", 1, any, uninit},
-      {"rand", 0, any, random_array<false>},
-      {"randn", 0, any, random_array<true>},
-      {"seed", 1, 1, seed},
-      {"vec", 1, any, real_zeros<1>},
-      {"mat", 1, any, real_zeros<2>},
-      {"cube", 1, any, real_zeros<3>},
-      {"cvec", 1, any, complex_zeros<1>},
-      {"cmat", 1, any, complex_zeros<2>},
-      {"ccube", 1, any, complex_zeros<3>},
-      {"ivec", 1, any, [](const Call& call) { return typed_zeros(call, 1, Type::I32); }},
-      {"_typed_zeros", 2, any, bracketed_zeros},
-      {"_uninit_like", 1, any, uninit_like},
-      {"_zero_of", 1, any, zero_of},
-      {"_limit_of", 2, 2, limit_of},
-  };
+  static const std::vector<Builtin> table = [] {
+    std::vector<Builtin> rows{
+        {"seed", 1, 1, seed},
+        {"_typed_zeros", 2, any, typed_zeros},
+        {"_uninit_like", 1, any, uninit_like},
+        {"_zero_of", 1, any, zero_of},
+        {"_limit_of", 2, 2, limit_of},
+    };
+    for (const Primitive& row : primitives()) {
+      if (row.as<Maker>() && !row.as<Maker>()->is_shared)
+        rows.push_back({row.name, row.min_arguments, row.max_arguments, make_array});
+    }
+    return rows;
+  }();
   return table;
 }
 

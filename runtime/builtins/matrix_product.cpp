@@ -85,26 +85,17 @@ void multiply(Context& context, const Product& product) {
 }  // namespace
 
 ArrayPtr matrix_product(Context& context, Array& a, Array& b) {
-  const Shape left = visible_shape(a);
-  const bool b_is_column = b.rank() == 1 && left[1] != 1;
-  const Shape right = b_is_column ? Shape{b.count(), 1} : visible_shape(b);
-  if (left[1] != right[0] || left[2] * left[3] != 1 || right[2] * right[3] != 1) {
-    throw Error({},
-                fmt::format("the sizes {} and {} do not fit in a matrix product", left.text(),
-                            visible_shape(b).text()),
-                "`.*` multiplies element by element");
-  }
+  const ProductShape shape = product_shape(a.shape(), b.shape());
   if (context.options().check) {
     for (Array* factor : {&a, &b}) require_written(*factor, "the matrix product");
   }
   const Type type = common_type(a.type(), b.type());
-  const bool is_vec = a.rank() == 1 || b_is_column;
-  auto result = std::make_shared<Array>(type, is_vec ? Shape{left[0] * right[1]} : Shape{left[0], right[1]});
+  auto result = std::make_shared<Array>(type, shape.result);
   result->widens = a.widens && b.widens;
   const ArrayPtr new_a = a.type() == type ? nullptr : converted(a, type);
   const ArrayPtr new_b = b.type() == type ? nullptr : converted(b, type);
-  multiply(context, {new_a ? *new_a : a, new_b ? *new_b : b, *result, static_cast<int>(left[0]),
-                     static_cast<int>(left[1]), static_cast<int>(right[1])});
+  multiply(context, {new_a ? *new_a : a, new_b ? *new_b : b, *result, static_cast<int>(shape.rows),
+                     static_cast<int>(shape.inner), static_cast<int>(shape.columns)});
   return result;
 }
 

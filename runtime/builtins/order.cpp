@@ -65,8 +65,12 @@ Results median(const Call& call) {
   const auto middle = keys.begin() + std::ssize(keys) / 2;
   std::nth_element(keys.begin(), middle, keys.end());
   const uint64_t below = keys.size() % 2 == 0 ? *std::max_element(keys.begin(), middle) : *middle;
-  const auto half = [&](uint64_t key) { return number_of(key, array->type()).as_double() / 2; };
-  return {Number::of_real(half(below) + half(*middle), type)};
+  // A long double holds the sum of any two.
+  const auto exact = [&](uint64_t key) -> long double {
+    const Number number = number_of(key, array->type());
+    return number.type == Type::I64 ? static_cast<long double>(number.integer) : number.as_double();
+  };
+  return {Number::of_real(static_cast<double>((exact(below) + exact(*middle)) / 2), type)};
 }
 
 Results find(const Call& call) {

@@ -93,6 +93,16 @@ Results reshape(const Call& call) {
   return {result};
 }
 
+// Vectors may lie in any direction.
+Results dotprod(const Call& call) {
+  const ArrayPtr a = call.array(0);
+  const ArrayPtr b = call.array(1);
+  if (!suit_dotprod(a->shape(), b->shape()))
+    fail("`dotprod` needs equal sizes, not {} and {}", size_text(a->shape()), size_text(b->shape()));
+  const Value arguments[] = {a, b};
+  return {call.context.call_library("_dotprod", arguments, call.location)};
+}
+
 // While it lives, an array has the shape [before, extent, after] around one of its dimensions.
 class ViewAround {
  public:
@@ -147,6 +157,7 @@ Builtins shape_builtins() {
       {"isempty", 1, 1, [](const Call& call) { return truth(size_of(call.arguments[0]).count() == 0); }},
       {"isscalar", 1, 1, isscalar},
       {"reshape", 2, any, reshape},
+      {"dotprod", 2, 2, dotprod},
       {"_run_length", 0, 0,
        [](const Call&) -> Results { return {Number::of_count(threshold::run_length())}; }},
       {"_parallel_along", 4, 4, parallel_along},

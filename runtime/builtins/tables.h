@@ -15,7 +15,6 @@ Builtins help_builtins();
 Builtins linear_algebra_builtins();
 Builtins make_builtins();
 Builtins order_builtins();
-Builtins reduce_builtins();
 Builtins shape_builtins();
 Builtins system_builtins();
 Builtins text_builtins();

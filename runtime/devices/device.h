@@ -5,6 +5,7 @@
 
 #include "compiler/analysis/coordinates.h"
 #include "compiler/ir/ir.h"
+#include "compiler/support/error.h"
 #include "runtime/core/array.h"
 #include "runtime/core/options.h"
 
@@ -13,9 +14,10 @@ namespace qc {
 struct LaunchArguments {
   std::span<const Number>
       params;  // One for each of the kernel's; the grid follows from them and is not empty.
-  std::span<Array* const> buffers;  // One for each of the kernel's; null unless it is Global.
-  std::span<Number> outputs;        // Filled in, each with its output's type.
-  analysis::PositionNamer namer;    // For --check; usually empty.
+  std::span<Array* const> buffers;       // One for each of the kernel's; null unless it is Global.
+  std::span<Number> outputs;             // Filled in, each with its output's type.
+  analysis::PositionNamer namer;         // For --check; usually empty.
+  std::function<void(Diagnostic)> warn;  // Needed if a site is a Warning.
 };
 
 // A kernel compiled for one device.

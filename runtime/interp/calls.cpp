@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/sema/arity.h"
+#include "compiler/sema/typed_maker.h"
 #include "runtime/builtins/help.h"
 #include "runtime/builtins/unwritten.h"
 #include "runtime/core/console.h"
@@ -59,10 +60,8 @@ Interpreter::CallSite Interpreter::resolve(const Expr& call) {
   const Meaning& named = meaning(*frame_.function->module, callee.text);
   if (!named.value.closure()) return {&call};
   const Exprs arguments = Exprs(call.operands).subspan(1);
-  if (const NamedFn* entry = named.elementwise_for(arguments.size()))
-    return {&call, &named, Route::Elementwise, entry->fn};
-  if (named.builtin && !named.reduction && named.value.closure()->overloads.empty())
-    return {&call, &named, Route::Builtin};
+  if (const Fn* fn = named.elementwise_for(arguments.size())) return {&call, &named, Route::Elementwise, *fn};
+  if (named.builtin && named.value.closure()->overloads.empty()) return {&call, &named, Route::Builtin};
   return {&call, &named, is_plain_call(named.value, arguments) ? Route::Plain : Route::General};
 }
 
@@ -70,7 +69,7 @@ bool Interpreter::call(const Expr& expr, Number& out) {
   using Route = CallSite::Route;
   const Exprs arguments = Exprs(expr.operands).subspan(1);
   const CallSite& known = site(expr);
-  if (known.route == Route::Elementwise) return elementwise(expr, known.fn, arguments, out);
+  if (known.route == Route::Elementwise) return call_elementwise(expr, known.fn, out);
   if (known.route == Route::Plain) return call_directly(expr, known.meaning->value, out);
   if (known.route == Route::Builtin) return call_builtin_directly(expr, *known.meaning->builtin, out);
   const Value* function = variable(*expr.operands[0]);
@@ -185,16 +184,18 @@ void Interpreter::push_call(const Expr& expr, int wanted) {
   const Expr& callee = *expr.operands[0];
   const size_t first = stack_.size();
   if (callee.kind == ExprKind::Index && push_typed_zeros(expr)) return;
-  if (const Meaning* named = site(expr).meaning) {
-    push_arguments(Exprs(expr.operands).subspan(1));
-    at(expr);
-    return call_named(*named, named->value, first, wanted, expr.location);
-  }
-  const Value function = value_of(callee);
+  const Meaning* named = site(expr).meaning;
+  const Value function = named ? named->value : value_of(callee);
   if (!function.closure()) fail_not_callable(callee, function);
+  const Meaning& meaning = named ? *named : meaning_of(*function.closure());
+  if (const Fn* fn = meaning.elementwise_for(expr.operands.size() - 1)) {
+    Number number;
+    if (call_elementwise(expr, *fn, number)) stack_.emplace_back(number);
+    return;
+  }
   push_arguments(Exprs(expr.operands).subspan(1));
   at(expr);
-  call_value(function, first, wanted, expr.location);
+  call_named(meaning, function, first, wanted, expr.location);
 }
 
 void Interpreter::push_arguments(Exprs arguments) {
@@ -208,39 +209,39 @@ void Interpreter::push_arguments(Exprs arguments) {
 
 // `cube[uint8](h,w,3)`
 bool Interpreter::push_typed_zeros(const Expr& expr) {
+  const std::optional<TypedMaker> typed = find_typed_maker(expr, scalar_);
   const Exprs parts = expr.operands[0]->operands;
-  if (parts.size() != 2 || parts[0]->kind != ExprKind::Name || parts[1]->kind != ExprKind::Name ||
-      variable(*parts[0])) {
-    return false;
-  }
-  const std::string& form = parts[0]->text;
-  if (form != "vec" && form != "mat" && form != "cube" && form != "cube{4}") return false;
+  if (!typed || variable(*parts[0])) return false;
   const size_t first = stack_.size();
-  for (const ast::ExprPtr& part : parts) stack_.emplace_back(Value::of_string(part->text));
+  stack_.emplace_back(Number::of_integer(typed->maker.rank));
+  stack_.emplace_back(Value::of_string(parts[1]->text));
   push_arguments(Exprs(expr.operands).subspan(1));
   at(expr);
   call_builtin(*find_builtin("_typed_zeros"), first, 1, expr.location);
   return true;
 }
 
-void Interpreter::call_value(const Value& function, size_t first, int wanted, Location location) {
+const Meaning& Interpreter::meaning_of(const Closure& closure) {
   static const Meaning users;
-  const Closure& closure = *function.closure();
   const bool is_library =
       closure.overloads.empty() || closure.overloads[0].function->location.file->is_library;
-  call_named(is_library ? builtin_meaning(closure.name) : users, function, first, wanted, location);
+  return is_library ? builtin_meaning(closure.name) : users;
+}
+
+void Interpreter::call_value(const Value& function, size_t first, int wanted, Location location) {
+  call_named(meaning_of(*function.closure()), function, first, wanted, location);
 }
 
 void Interpreter::call_named(const Meaning& meaning, const Value& function, size_t first, int wanted,
                              Location location) {
   const size_t count = stack_.size() - first;
-  if (const NamedFn* named = meaning.elementwise_for(count)) {
+  if (const Primitive* primitive = find_primitive(meaning.primitives, count)) {
+    const Fn* fn = primitive->as<Fn>();
+    if (!fn) return call_reduction(*primitive, first, location);
     Number number;
-    if (apply_to_stack(named->fn, count, {}, false, number)) stack_.emplace_back(number);
+    if (apply_to_stack(*fn, count, {}, false, number)) stack_.emplace_back(number);
     return;
   }
-  if (meaning.reduction && count == 1 && reduce_top(*meaning.reduction, location)) return;
-
   for (size_t i = first; i < stack_.size(); ++i) force(stack_[i]);
   const Closure& closure = *function.closure();
   if (const Closure::Overload* overload = choose(closure, first)) {
@@ -248,16 +249,6 @@ void Interpreter::call_named(const Meaning& meaning, const Value& function, size
   }
   if (!meaning.builtin) fail_no_overload(closure, first);
   call_builtin(*meaning.builtin, first, wanted, location);
-}
-
-bool Interpreter::reduce_top(Reduction reduction, Location location) {
-  Operand& top = stack_.back();
-  if (!top.term && !top.value.array()) return false;
-  const std::optional<Number> result = top.term
-                                           ? arrays_.reduce(reduction, *top.term, top.mask.get(), location)
-                                           : arrays_.reduce(reduction, term_of(top.value), nullptr, location);
-  if (result) top = Value(*result);
-  return result.has_value();
 }
 
 void Interpreter::call_builtin(const Builtin& builtin, size_t first, int wanted, Location location) {
@@ -282,17 +273,9 @@ const Closure::Overload* Interpreter::choose(const Closure& closure, size_t firs
   if (closure.overloads.empty()) return nullptr;
   const std::span arguments = std::span(stack_).subspan(first);
   argument_types_.clear();
-  for (const Operand& argument : arguments) argument_types_.push_back(type_of(argument.value));
-  const Closure::Overload* best = nullptr;
-  int least_cost = 0;
-  for (const Closure::Overload& overload : closure.overloads) {
-    const std::optional<int> cost = call_cost(*overload.function, argument_types_, scalar_);
-    if (cost && (!best || *cost < least_cost) && !first_unsuitable(*overload.function, arguments, scalar_)) {
-      best = &overload;
-      least_cost = *cost;
-    }
-  }
-  return best;
+  for (size_t i = 0; i < arguments.size(); ++i)
+    argument_types_.push_back(type_of(arguments[i].value, some_needs_whole(closure.overloads, i)));
+  return choose_overload(closure.overloads, argument_types_, scalar_);
 }
 
 void Interpreter::invoke(const Value& self, const Closure::Overload& overload, size_t first, int wanted,

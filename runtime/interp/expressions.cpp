@@ -69,7 +69,7 @@ bool Interpreter::binary(Interpreter& self, const Expr& expr, Number& out) {
   const Number* left = self.find_number(*expr.operands[0], out);
   const Number* right = self.find_number(*expr.operands[1], room);
   return (left && right && try_operator(fn, *left, *right, out)) ||
-         self.finish_binary(expr, fn, left, right, out);
+         self.finish_binary(expr, fn, expr.operands, left, right, out);
 }
 
 const decltype(Interpreter::binary_operators_) Interpreter::binary_operators_ =
@@ -79,13 +79,13 @@ const decltype(Interpreter::binary_operators_) Interpreter::binary_operators_ =
 (std::make_index_sequence<static_cast<size_t>(Fn::Or) + 1>());
 
 // An operand that is null is on the stack.
-bool Interpreter::finish_binary(const Expr& expr, Fn fn, const Number* left, const Number* right,
-                                Number& out) {
+bool Interpreter::finish_binary(const Expr& expr, Fn fn, Exprs sources, const Number* left,
+                                const Number* right, Number& out) {
   at(expr);
   if (left && right) return set_number(out, evaluate(fn, *left, *right, scalar_));
   if (left) insert_below_top({left, 1});
   if (right) stack_.emplace_back(*right);
-  return apply_to_stack(fn, 2, Exprs(expr.operands).last(2), expr.may_be_matrix_product, out);
+  return apply_to_stack(fn, 2, sources, expr.may_be_matrix_product, out);
 }
 
 bool Interpreter::compare_strings(const Expr& expr, Number& out) {
@@ -100,7 +100,7 @@ bool Interpreter::logical(const Expr& expr, Number& out) {
   if (left && left->is_true() == (expr.fn == Fn::Or)) return set_integer(out, left->is_true(), Type::Bool);
   const Number* right = find_number(*expr.operands[1], room);
   return left && right ? set_integer(out, right->is_true(), Type::Bool)
-                       : finish_binary(expr, expr.fn, left, right, out);
+                       : finish_binary(expr, expr.fn, expr.operands, left, right, out);
 }
 
 bool Interpreter::conditional(const Expr& expr, Number& out) {
@@ -115,7 +115,7 @@ bool Interpreter::elementwise(const Expr& expr, Fn fn, Exprs arguments, Number& 
   if (arguments.size() == 2) {
     Number room;
     const Number* left = find_number(*arguments[0], out);
-    return finish_binary(expr, fn, left, find_number(*arguments[1], room), out);
+    return finish_binary(expr, fn, arguments, left, find_number(*arguments[1], room), out);
   }
   std::array<Number, 3> numbers;
   const bool are_numbers = compute_all(arguments, numbers.data());
@@ -142,6 +142,21 @@ void Interpreter::insert_below_top(std::span<const Number> numbers) {
   for (const Number& number : numbers) stack_.emplace(stack_.end() - 1, number);
 }
 
+Term Interpreter::applied(Fn fn, std::vector<Term> operands, const Term* mask) {
+  bool has_vec_as_column = false;
+  Term result = Term::apply(fn, std::move(operands), scalar_, &has_vec_as_column);
+  if (has_vec_as_column && here() && !here().file->is_library) {
+    Diagnostic warning = vec_as_column_warning();
+    context_.warn(std::move(warning.message), std::move(warning.fix));
+  }
+  // Its type is the only one that depends on the values.
+  if (fn == Fn::NextPow2 && result.shape().rank > 0 && result.shape().count() > 0) {
+    const Number greatest = arrays_.fold(Fn::Max, result.operands[0], mask, {});
+    result.type = evaluate(fn, {&greatest, 1}, scalar_).type;
+  }
+  return result;
+}
+
 bool Interpreter::apply_to_stack(Fn fn, size_t count, Exprs sources, bool may_be_matrix_product,
                                  Number& out) {
   const size_t first = stack_.size() - count;
@@ -166,7 +181,7 @@ bool Interpreter::apply_to_stack(Fn fn, size_t count, Exprs sources, bool may_be
     const ArrayPtr right = array_of(terms[1]);
     return give(Value(matrix_product(context_, *left, *right)), out);
   }
-  Term result = Term::apply(fn, std::move(terms), scalar_);
+  Term result = applied(fn, std::move(terms), mask.get());
   if (result.shape().rank == 0) return set_number(out, element_at(result, {}, scalar_));
   const bool is_long = result.node_count() > threshold::term_nodes();
   stack_.emplace_back(std::move(result)).mask = std::move(mask);
@@ -217,10 +232,6 @@ Value& Interpreter::force(Operand& operand) {
     operand.term.reset();
   }
   return operand.value;
-}
-
-ArrayPtr Interpreter::array_of(const Term& term) {
-  return term.is_whole_array() ? term.array : arrays_.materialize(term, here());
 }
 
 // A variable shares an array of another type than it declares, and converts what it reads.

@@ -7,8 +7,7 @@ namespace qc::interp {
 namespace {
 
 std::optional<Type> declared_element(const ast::Expr& base, Type scalar) {
-  const bool is_declared = base.declared && base.declared->kind == ast::TypeSpec::Kind::Array;
-  return is_declared ? std::optional(base.declared->element_for(scalar)) : std::nullopt;
+  return declared_rank(base) > 0 ? std::optional(base.declared->element_for(scalar)) : std::nullopt;
 }
 
 const Value& item(const Cell& cell, int64_t offset) {
@@ -110,9 +109,7 @@ std::vector<Subscript> Interpreter::pop_indices(const Expr& expr) {
 
 Subject Interpreter::subject(const Expr& base, const Shape& shape) const {
   const bool is_named = base.kind == ast::ExprKind::Name || base.kind == ast::ExprKind::Field;
-  const bool is_declared = declared_element(base, scalar_).has_value();
-  return {is_named ? std::string_view(base.text) : "", shape, is_declared ? base.declared->rank : 0,
-          base.mode()};
+  return {is_named ? std::string_view(base.text) : "", shape, declared_rank(base), base.mode()};
 }
 
 bool Interpreter::index_by_stack(const Expr& expr, const Value& base, Number& out) {
@@ -155,7 +152,7 @@ Operand Interpreter::index_array(const Expr& expr, const ArrayPtr& array) {
   const Subject indexed = subject(*expr.operands[0], array->shape());
   Term slice = as_declared(Term::of(array, select(indexed, indices)));
   if (slice.shape().rank == 0) return Value(element_at(slice, {}, scalar_));
-  if (indices.size() > 1 || !indices[0] || !is_table_lookup(indexed, *indices[0])) return slice;
+  if (!is_table_lookup(indexed, indices)) return slice;
   const ArrayPtr result = arrays_.materialize(slice, here());
   result->reshape(indices[0]->shape());
   return Value(result);
@@ -178,8 +175,7 @@ std::optional<Term> Interpreter::lazy_lookup(const Expr& expr, const ArrayPtr& a
     const Term extent = Term::of(Number::of_count(array->count()));
     const Term inside = apply(Fn::And, scalar_, apply(Fn::Ge, scalar_, index, Term::of(Number{})),
                               apply(Fn::Lt, scalar_, index, extent));
-    const std::optional<Number> all = arrays_.reduce(Reduction::All, inside, nullptr, {});
-    if (!all || !all->is_true()) return std::nullopt;
+    if (!arrays_.fold(Fn::And, inside, nullptr, {}).is_true()) return std::nullopt;
   }
   return Term::lookup(array, std::move(index));
 }

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "compiler/support/primitives.h"
 #include "runtime/builtins/format.h"
 #include "runtime/interp/arrays/evaluator.h"
 #include "runtime/interp/arrays/selection.h"
@@ -33,12 +34,12 @@ struct Operand {
 struct Meaning {
   Value value;  // A function or a constant; undefined if the name is unknown.
 
-  std::array<const NamedFn*, 4> elementwise{};  // By the number of arguments.
-  std::optional<Reduction> reduction;
+  std::span<const Primitive> primitives;
   const Builtin* builtin = nullptr;
 
-  const NamedFn* elementwise_for(size_t count) const {
-    return count < elementwise.size() ? elementwise[count] : nullptr;
+  const Fn* elementwise_for(size_t count) const {
+    const Primitive* row = find_primitive(primitives, count);
+    return row ? row->as<Fn>() : nullptr;
   }
 };
 
@@ -130,11 +131,16 @@ class Interpreter {
 
   template <Fn fn>
   static bool binary(Interpreter& self, const Expr& expr, Number& out);
-  bool finish_binary(const Expr& expr, Fn fn, const Number* left, const Number* right, Number& out);
+  bool finish_binary(const Expr& expr, Fn fn, Exprs sources, const Number* left, const Number* right,
+                     Number& out);
   bool compare_strings(const Expr& expr, Number& out);
   bool logical(const Expr& expr, Number& out);
   bool conditional(const Expr& expr, Number& out);
   bool elementwise(const Expr& expr, Fn fn, Exprs arguments, Number& out);
+  bool call_elementwise(const Expr& call, Fn fn, Number& out) {
+    const ast::ElementwiseCall exact(fn, call);
+    return elementwise(call, exact.fn, exact.operands, out);
+  }
   // Sets `numbers` if all are numbers, else pushes them all.
   bool compute_all(Exprs exprs, Number* numbers);
   // Applies `fn` to the top `count` operands. `sources`, if given, are their expressions.
@@ -156,7 +162,8 @@ class Interpreter {
   Operand pop();
   Value value_of(const Expr& expr);
   Value& force(Operand& operand);
-  ArrayPtr array_of(const Term& term);
+  ArrayPtr array_of(const Term& term) { return arrays_.array_of(term, here()); }
+  Term applied(Fn fn, std::vector<Term> operands, const Term* mask);
   Term term_of(Operand operand, const ast::TypeSpec* declared = nullptr);
   // Before code runs that may write to arrays: computes the terms that wait on the stack.
   void settle();
@@ -210,6 +217,9 @@ class Interpreter {
   static std::unique_ptr<Term> take_common_mask(std::span<Operand> operands);
   bool store_masked(const Expr& target, const ArrayPtr& array, const Stmt* update);
 
+  // reductions.cpp
+  void call_reduction(const Primitive& primitive, size_t first, Location location);
+
   // statements.cpp
   Flow run(const ast::Body& body);
   Flow run(const Stmt& statement);
@@ -240,7 +250,7 @@ class Interpreter {
   bool push_typed_zeros(const Expr& expr);
   void call_value(const Value& function, size_t first, int wanted, Location location);
   void call_named(const Meaning& meaning, const Value& function, size_t first, int wanted, Location location);
-  bool reduce_top(Reduction reduction, Location location);
+  const Meaning& meaning_of(const Closure& closure);
   void call_builtin(const Builtin& builtin, size_t first, int wanted, Location location);
   const Closure::Overload* choose(const Closure& closure, size_t first);
   void invoke(const Value& self, const Closure::Overload& overload, size_t first, int wanted,

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/sema/library_index.h"
-#include "compiler/support/elementwise.h"
+#include "compiler/support/primitives.h"
 #include "runtime/interp/launch_functions.h"
 
 namespace qc::interp {
@@ -21,9 +21,9 @@ sema::BuiltinNames gather() {
     add(name, find_builtin(name)->min_arguments, find_builtin(name)->max_arguments);
   for (const Builtin& builtin : launch_functions())
     add(builtin.name, builtin.min_arguments, builtin.max_arguments);
-  for (const NamedFn& named : elementwise_functions())
-    add(named.name, named.min_arguments, named.max_arguments);
-  for (std::string_view name : {"shared", "shared_zeros"}) add(name, 1, max_rank);
+  for (const Primitive& row : primitives()) {
+    if (!row.as<Intrinsic>()) add(row.name, row.min_arguments, row.max_arguments);
+  }
   for (std::string_view name : {"pi", "true", "false", "inf", "nan"}) add(name, 0, 0);
   return names;
 }

@@ -22,7 +22,12 @@ bool is_under(const Operand& operand, const Term& mask) {
 
 // The top operand, if it is a mask that should stay a term.
 std::optional<Term> Interpreter::lazy_mask(const Expr& indexed, const Array& array) {
-  const Operand& index = stack_.back();
+  Operand& index = stack_.back();
+  // As a mask, a quotient is not truncated.
+  if (Term* term = index.term.get(); indexed.operands.size() == 2 && term &&
+                                     term->kind == Term::Kind::Apply && term->fn == Fn::IndexOfQuotient &&
+                                     is_mask(subject(*indexed.operands[0], array.shape()), *term))
+    *term = Term::apply(Fn::Div, std::move(term->operands), scalar_);
   if (indexed.operands.size() != 2 || !arrays_.may_fuse(array.count()) || index.mask ||
       !(index.term || index.value.array())) {
     return std::nullopt;

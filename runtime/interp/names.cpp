@@ -11,10 +11,9 @@ namespace qc::interp {
 namespace {
 
 void add_builtin_meanings(Meaning& meaning, const std::string& name) {
-  for (size_t count = 0; count < meaning.elementwise.size(); ++count) {
-    meaning.elementwise[count] = find_elementwise(name, static_cast<int>(count));
-  }
-  meaning.reduction = find_reduction(name);
+  // The host has the other primitives as built-ins.
+  const std::span rows = primitives_named(name);
+  if (!rows.empty() && (rows[0].as<Fn>() || rows[0].as<Reduction>())) meaning.primitives = rows;
   meaning.builtin = find_builtin(name);
   for (const Builtin& builtin : launch_functions()) {
     if (builtin.name == name) meaning.builtin = &builtin;
@@ -45,8 +44,7 @@ const Meaning& Interpreter::meaning(const ast::Module& module, const std::string
     is_users = !function->location.file->is_library;
   }
   if (!is_users) add_builtin_meanings(result, name);
-  const bool is_elementwise = std::ranges::any_of(result.elementwise, [](const NamedFn* fn) { return fn; });
-  if (!closure.overloads.empty() || result.builtin || is_elementwise) {
+  if (!closure.overloads.empty() || result.builtin || !result.primitives.empty()) {
     result.value = std::make_shared<const Closure>(std::move(closure));
   } else if (const std::optional<Number> constant = lower::named_constant(name, scalar_)) {
     result.value = *constant;

@@ -26,6 +26,8 @@ bool try_function(Fn fn, Real x, Number& out) {
     case Fn::Floor: return set_real(out, std::floor(x));
     case Fn::Ceil: return set_real(out, std::ceil(x));
     case Fn::Round: return set_real(out, std::round(x));
+    case Fn::IsFinite: return set_integer(out, std::isfinite(x), Type::Bool);
+    case Fn::ToSingle: return set_real(out, static_cast<float>(x));
     case Fn::ToInt: return std::abs(x) < 0x1p31 && set_integer(out, static_cast<int32_t>(x));
     default: return false;
   }
@@ -33,6 +35,7 @@ bool try_function(Fn fn, Real x, Number& out) {
 
 bool try_unary(Fn fn, const Number& x, Type scalar, Number& out) {
   if (fn == Fn::Not) return set_integer(out, !x.is_true(), Type::Bool);
+  if (fn == Fn::WrapToInt64) return is_integer(x.type) && set_integer(out, x.integer, Type::I64);
   if (x.type == Type::F32) return try_function(fn, static_cast<float>(x.real), out);
   if (x.type == Type::F64) return try_function(fn, x.real, out);
   if (x.type > Type::I32) return false;
@@ -53,8 +56,12 @@ template <class Real>
 bool try_real_function(Fn fn, Real a, Real b, Number& out) {
   switch (fn) {
     case Fn::Div: return set_real(out, a / b);
-    case Fn::Pow: return set_real(out, b == 2 ? a * a : b == -1 ? 1 / a : std::pow(a, b));
+    // A large exponent may have been an odd integer.
+    case Fn::Pow:
+      return std::abs(b) < 0x1p24 && set_real(out, b == 2 ? a * a : b == -1 ? 1 / a : std::pow(a, b));
     case Fn::Mod: return set_real(out, std::fmod(a, b));
+    case Fn::IndexOfQuotient: return set_real(out, a / b);
+    case Fn::FloorOfQuotient: return set_real(out, std::floor(a / b));
     case Fn::Atan2: return set_real(out, std::atan2(a, b));
     case Fn::Min: return std::islessgreater(a, b) && set_real(out, std::min(a, b));
     case Fn::Max: return std::islessgreater(a, b) && set_real(out, std::max(a, b));
@@ -68,6 +75,13 @@ bool try_int_function(Fn fn, int64_t a, int64_t b, Type scalar, Number& out) {
     case Fn::Pow:
       return scalar == Type::F32 ? try_real_function<float>(fn, a, b, out)
                                  : try_real_function<double>(fn, a, b, out);
+    case Fn::IndexOfQuotient:
+    case Fn::IntOfQuotient: return b > 0 && set_integer(out, a / b);
+    case Fn::Idiv: return b > 0 && a >= 0 && set_integer(out, a / b);
+    case Fn::FloorOfQuotient: {
+      const int64_t quotient = b > 0 && a >= 0 ? a / b : -1;
+      return quotient >= 0 && set_number(out, Number::of_real(static_cast<double>(quotient), scalar));
+    }
     case Fn::Mod: return b > 0 && set_integer(out, static_cast<int32_t>(a) % static_cast<int32_t>(b));
     case Fn::Min: return set_integer(out, std::min(a, b));
     case Fn::Max: return set_integer(out, std::max(a, b));

@@ -6,7 +6,8 @@
 
 namespace qc::interp {
 
-ArgumentType type_of(const Value& value);
+// The element of an array of one is read only if that `may_be_int`.
+ArgumentType type_of(const Value& value, bool may_be_int);
 
 // Whether a variable or parameter of `type` can take this very value.
 bool suits(const Value& value, const ast::TypeSpec& type, Type scalar);

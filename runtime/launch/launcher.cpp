@@ -93,7 +93,9 @@ struct Launcher::State {
       return variants.front();
     }
 
-    lower::Lowered lowered = lower_launch(program, globals, grid, roots, options.scalar, location);
+    lower::Lowered lowered =
+        lower_launch(program, globals, grid, roots, options.scalar, location, options.check);
+    for (const Diagnostic& warning : lowered.warnings) warner.warn(warning);
     if (with_same_types < threshold::specialised_kernels()) lower::pin_small_parameters(lowered);
     if (binding.bind(lowered, roots, globals, grid.extents) != Binding::Fit::Exact) {
       throw std::logic_error("a kernel does not fit the values that it was lowered for");
@@ -172,7 +174,9 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
     if (!variant.warnings) variant.warnings.emplace(variant.lowered.kernel, !s.options.check);
     s.warner.examine(*variant.warnings, s.binding.params, s.binding.buffers);
     if (!variant.may_wait || !s.queue.push(variant.lowered, *variant.executable, variant.strips, s.binding)) {
-      variant.executable->run({s.binding.params, s.binding.buffers, s.outputs});
+      variant.executable->run({s.binding.params, s.binding.buffers, s.outputs, {}, [&s](Diagnostic warning) {
+                                 s.warner.warn(std::move(warning));
+                               }});
     }
   }
   // After the run, since a GPU picks its schedule by the launch.

@@ -43,8 +43,13 @@ Number just_short_of(Number best, const Carried& search) {
 // Takes a carried value's outputs from the front of `outputs`, and gives what the loop leaves in it.
 Number final_value(const Carried& carried, const Number& start, std::span<const Number>& outputs) {
   const bool is_ranked = carried.kind == Kind::Last || carried.kind == Kind::Winner;
-  const std::span<const Number> own = outputs.first(is_ranked && byte_size(start.type) == 8 ? 2 : 1);
+  const bool has_scaled = transform::has_scaled_output(carried, start.type);
+  const std::span<const Number> own =
+      outputs.first(has_scaled || (is_ranked && byte_size(start.type) == 8) ? 2 : 1);
   outputs = outputs.subspan(own.size());
+  if (has_scaled && !std::isfinite(own[0].real))
+    return Number::of_real((start.real * transform::sum_scale + own[1].real) / transform::sum_scale,
+                           start.type);
   if (own[0].integer == ir::identity(is_ranked ? Op::Max : carried.combine, own[0].type).integer)
     return start;
   if (is_ranked) {
@@ -214,28 +219,41 @@ std::vector<Number> LoopCode::run_in_parallel() {
   return outputs;
 }
 
-Value LoopCode::exported(const lower::LoweredLoop::Export& variable, std::span<const Number> outputs) const {
-  const lower::Symbol& form = variable.value;
-  if (form.is(lower::Symbol::Kind::String)) return Value::of_string(form.text);
-  if (form.items.empty()) return *binding_.inputs[form.input];
-  size_t next = variable.mark + 1;
-  Type type = form.type;
-  const size_t is_wide = next + form.items.size() * (is_complex(type) ? 2 : 1);
-  if (form.items[0].is_mixed() && !outputs[is_wide].is_true()) {
-    next = is_wide + 1;
-    type = form.items[0].narrow_type;
-  }
-  const auto item = [&] {
-    if (is_integer(type)) return Number::of_integer(outputs[next++].integer, type);
-    const auto part = [&] { return from_bits(outputs[next++].integer, real_type(type)); };
-    const Number real = part();
-    return is_complex(type) ? Number::of_complex({real.real, part().real}, type) : real;
+Number LoopCode::left_in(ir::Value value, std::span<const Number> outputs) const {
+  if (value.is_constant()) return value.number();
+  return from_bits(outputs[lowered_.outputs_of_values.at(value.id)].integer, value.type);
+}
+
+Value LoopCode::exported(const lower::Symbol& symbol, std::span<const Number> outputs) const {
+  if (symbol.is(lower::Symbol::Kind::String)) return Value::of_string(symbol.text);
+  if (symbol.input >= 0) return *binding_.inputs[symbol.input];
+  const auto left = [&](ir::Value value) { return left_in(value, outputs); };
+  const auto number = [&](const lower::Element& item) {
+    const lower::Element own = item.is_mixed() && !left(item.is_wide).is_true() ? item.as_narrow() : item;
+    const bool is_small = symbol.small_type && own.type <= Type::I32;
+    Number result = Number::of_integer(
+        left(own.real).integer, is_small ? static_cast<Type>(left(symbol.small_type).integer) : own.type);
+    if (own.imag) result.imag = left(own.imag).real;
+    return result;
   };
-  if (form.is(lower::Symbol::Kind::Number)) return item();
-  auto vector = std::make_shared<Array>(type, form.shape);
-  for (int64_t i = 0; i < vector->count(); ++i) vector->set(i, item());
-  vector->widens = form.widens;
+  if (symbol.is(lower::Symbol::Kind::Number) || !left(symbol.is_vector).is_true())
+    return number(symbol.items[0]);
+  auto vector = std::make_shared<Array>(number(symbol.items[0]).type, symbol.shape);
+  for (int64_t i = 0; i < vector->count(); ++i) vector->set(i, number(symbol.items[i]));
+  vector->widens = !left(symbol.keeps_type).is_true();
   return vector;
+}
+
+bool LoopCode::may_doubt() const {
+  return ir::contains(kernel().body, [&](const ir::Inst& inst) {
+    return inst.op == Op::Fault && kernel().sites[inst.index].kind == ir::Site::Kind::Doubt;
+  });
+}
+
+bool LoopCode::is_doubt(const Error& error) const {
+  return std::ranges::any_of(kernel().sites, [&](const ir::Site& site) {
+    return site.kind == ir::Site::Kind::Doubt && site.pieces[0] == error.what();
+  });
 }
 
 bool LoopCode::run(std::span<Value> slots, uint64_t& seed, std::function<Number(int64_t)> item) {
@@ -245,9 +263,13 @@ bool LoopCode::run(std::span<Value> slots, uint64_t& seed, std::function<Number(
       params_[i].integer = binding_.params[i].integer = static_cast<int64_t>(seed);
   }
   const std::vector<Number> outputs = verdict_.plan.axes.empty() ? launch() : run_in_parallel();
+  // All are read before any is assigned, since an input may be what a slot holds.
+  std::vector<std::pair<int, Value>> exports;
   for (const lower::LoweredLoop::Export& variable : lowered_.exports) {
-    if (outputs[variable.mark].is_true()) slots[variable.slot] = exported(variable, outputs);
+    if (left_in(variable.is_assigned, outputs).is_true())
+      exports.emplace_back(variable.slot, exported(variable.value, outputs));
   }
+  for (auto& [slot, value] : exports) slots[slot] = std::move(value);
   if (lowered_.seeds_taken >= 0) seed += outputs[lowered_.seeds_taken].integer;
   return lowered_.returned >= 0 && outputs[lowered_.returned].is_true();
 }

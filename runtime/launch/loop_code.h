@@ -26,6 +26,9 @@ class LoopCode {
   // Whether the numbers that the last verdict rests on are unchanged.
   bool has_verdict() const;
   const analysis::Verdict& judge(analysis::NestOptions options);
+  // Whether the judged code may give up, and leave the loop to the interpreter.
+  bool may_doubt() const;
+  bool is_doubt(const Error& error) const;
   const ir::Kernel& kernel() const { return judged_->kernel; }
 
   // Finds the kernel for the verdict. Returns null if there is none yet and `may_compile` is false.
@@ -58,7 +61,8 @@ class LoopCode {
   std::string iteration_text(const analysis::Coordinates& position) const;
   std::vector<Number> launch();
   std::vector<Number> run_in_parallel();
-  Value exported(const lower::LoweredLoop::Export& variable, std::span<const Number> outputs) const;
+  Number left_in(ir::Value value, std::span<const Number> outputs) const;
+  Value exported(const lower::Symbol& symbol, std::span<const Number> outputs) const;
 
   lower::LoweredLoop lowered_;
   Stage first_stage_;

@@ -71,6 +71,11 @@ std::string obstacle_text(const ir::Kernel& kernel, const Obstacle& obstacle, Lo
     case Obstacle::Kind::Unknown: return "each iteration decides whether there is a next";
     case Obstacle::Kind::NoEffect: return "nothing that later code reads needs its iterations";
     case Obstacle::Kind::TooLong: return "it has 2^31 iterations or more; split it into two nested loops";
+    case Obstacle::Kind::Product:
+      return fmt::format(
+          "the product `{}` could overflow in another order; if it cannot, put {{!parallel for}} before the "
+          "loop",
+          obstacle.variable);
     case Obstacle::Kind::Conflict: return conflict_text(kernel, *obstacle.writer, *obstacle.other, from);
     case Obstacle::Kind::Recurrence: break;
   }

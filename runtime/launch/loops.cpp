@@ -205,6 +205,12 @@ LoopRun::Outcome LoopRun::offer(std::span<Value> slots, bool is_guarded) {
     if (record_->variables.assigned[slot] && std::ranges::count(code->binding().inputs, &slots[slot]) > 0)
       return refuse(fmt::format("it assigns `{}`, which a function reads", function_.slot_names[slot]));
   }
+  // One holder is the slot, and one is `values`.
+  for (const int slot : code->lowered().unshared_slots) {
+    if (std::get<ArrayPtr>(slots[slot]).use_count() > 2)
+      return refuse(
+          fmt::format("it hands on the array of `{}`, which has a second name", function_.slot_names[slot]));
+  }
   record_->refusal.clear();
   return consider(*code, slots, is_guarded || !loops_.script_);
 }
@@ -240,7 +246,7 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
   if (verdict.plan.axes.empty() && code.lowered().longest_operation > threshold::items_in_serial_loop())
     return refuse(fmt::format("it works on {} elements at once", code.lowered().longest_operation));
 
-  const bool keeps_state = is_guarded && verdict.may_fault && !is_checking();
+  const bool keeps_state = verdict.may_fault && ((is_guarded && !is_checking()) || code.may_doubt());
   double cost = record.entry_cost;
   for (const Array* array : keeps_state ? written_arrays(code) : std::vector<Array*>{})
     cost += static_cast<double>(array->bytes()) / threshold::bytes_copied_per_instruction();
@@ -263,10 +269,12 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
   record.has_compiled = true;
   if (may_compile) record.interpreted_work = 0;
   if (loops_.options_.explain) report(code, verdict, *executable);
+  for (const Diagnostic& warning : code.lowered().warnings) launcher_.warner().warn(warning);
   return run(code, slots, keeps_state);
 }
 
 // Where an error would be survived, the loop is undone and interpreted, which stops it in the right state.
+// So it is where the code meets what it cannot do as the interpreter would.
 LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool keeps_state) {
   const Snapshot snapshot(keeps_state ? written_arrays(code) : std::vector<Array*>{});
   const auto item = [this](int64_t remaining) {
@@ -281,7 +289,7 @@ LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool keeps
   } catch (Error& error) {
     if (is_checking())
       error.first().notes.push_back({loop_.location, "the iterations are those of this {!parallel for}"});
-    if (!keeps_state) throw;
+    if (!keeps_state || (is_checking() && !code.is_doubt(error))) throw;
     snapshot.restore();
     return Outcome::Declined;
   }

@@ -60,14 +60,15 @@ void convert_numbers(std::span<Value> values, Type scalar) {
 }
 
 lower::Lowered lower_launch(Program& program, Globals& globals, const Grid& grid,
-                            std::span<const Value> values, Type scalar, Location location) {
+                            std::span<const Value> values, Type scalar, Location location, bool warns) {
   lower::KernelRequest request{static_cast<int>(values.size()) - 1,
                                grid.extents,
                                grid.block.value_or(Shape{}),
                                grid.ordered,
                                is_wide(grid.extents.count()),
                                scalar,
-                               location};
+                               location,
+                               warns};
   for (;;) {
     try {
       LiveHost host(values, globals);

@@ -14,6 +14,7 @@ Grid complete_grid(Grid grid, bool uses_blocks, Launcher& launcher);
 void convert_numbers(std::span<Value> values, Type scalar);
 
 lower::Lowered lower_launch(Program& program, Globals& globals, const Grid& grid,
-                            std::span<const Value> values, Type scalar, Location location);
+                            std::span<const Value> values, Type scalar, Location location,
+                            bool warns = false);
 
 }  // namespace qc

@@ -24,11 +24,10 @@ namespace {
 using ir::Kernel;
 
 constexpr int64_t long_loop_factor = 32;
-constexpr threshold::Threshold stack_bytes{64 << 10, 256};
 
 void spill_large_arrays(Plan& plan) {
   constexpr int64_t cache_line = 64;
-  int64_t room = stack_bytes();
+  int64_t room = threshold::stack_bytes();
   for (int i = 0; i < std::ssize(plan.kernel.buffers); ++i) {
     ir::Buffer& buffer = plan.kernel.buffers[i];
     if (buffer.space == ir::Space::Global || !(buffer.read || buffer.written)) continue;

@@ -248,8 +248,10 @@ class Machine {
   }
 
   void print(const Effect& effect, const Register* r) const {
-    write_output(site_text(kernel_.sites[effect.index], values(effect.operands, r), arguments_.params) +
-                 "\n");
+    const ir::Site& site = kernel_.sites[effect.index];
+    const std::string text = site_text(site, values(effect.operands, r), arguments_.params);
+    if (site.kind != ir::Site::Kind::Warning) return write_output(text + "\n");
+    arguments_.warn({site.location, text, "write int(...) if that is meant, or declare it as scalar"});
   }
 
   const Bytecode& kernel_;

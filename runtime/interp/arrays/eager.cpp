@@ -1,10 +1,14 @@
 #include "runtime/interp/arrays/eager.h"
 
+#include <algorithm>
+#include <cmath>
 #include <cstring>
 
+#include "compiler/lower/reductions.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/interp/numbers.h"
+#include "runtime/io/samples.h"
 
 namespace qc::interp {
 namespace {
@@ -43,7 +47,75 @@ void copy_elements(Array& target, const Layout& layout, const std::byte* from, c
   }
 }
 
+template <class Visit>
+void for_each_element(const Term& term, Type scalar, const Visit& visit) {
+  if (term.type == Type::F32 && term.is_whole_array()) {
+    for (const float item : samples<float>(*term.array)) visit(Number::of_real(item, Type::F32));
+    return;
+  }
+  const int last = term.shape().rank - 1;
+  for_each_row(term.shape(), [&](Position position) {
+    for (; position[last] < term.shape()[last]; ++position[last]) {
+      poll_interrupt();
+      visit(element_at(term, position, scalar));
+    }
+  });
+}
+
+// Extended precision keeps long sums of doubles accurate too.
+std::complex<double> wide_sum(const Term& term, Type scalar) {
+  std::complex<long double> total = 0;
+  for_each_element(term, scalar,
+                   [&](const Number& item) { total += std::complex<long double>(item.real, item.imag); });
+  return std::complex<double>(total);
+}
+
+// The exponent is kept apart, so that it has no limit. `Wide` is double or complex.
+template <class Wide>
+std::complex<double> wide_product(const Term& term, Type scalar) {
+  constexpr int step = 400;
+  int64_t exponent = 0;
+  const auto moderate = [&](Wide value) {
+    for (;;) {
+      const double size = std::max(std::abs(std::real(value)), std::abs(std::imag(value)));
+      const bool is_large = size > 0x1p400 && size < HUGE_VAL;
+      if (!is_large && !(size < 0x1p-400 && size > 0)) return value;
+      value *= is_large ? 0x1p-400 : 0x1p400;
+      exponent += is_large ? step : -step;
+    }
+  };
+  Wide total = 1;
+  for_each_element(term, scalar, [&](const Number& item) {
+    if constexpr (std::is_same_v<Wide, double>)
+      total = moderate(total * moderate(item.real));
+    else
+      total = moderate(total * moderate({item.real, item.imag}));
+  });
+  const auto shift = static_cast<int>(std::clamp<int64_t>(exponent, -10 * step, 10 * step));
+  return {std::ldexp(std::real(total), shift), std::ldexp(std::imag(total), shift)};
+}
+
 }  // namespace
+
+Number fold_eagerly(Fn fn, const Term& term, Type scalar) {
+  if (is_integer(term.type) || (fn != Fn::Add && fn != Fn::Mul)) {
+    Number total = lower::fold_start(fn, term.type);
+    for_each_element(term, scalar, [&](const Number& item) {
+      const auto bits = static_cast<uint64_t>(total.integer);
+      if (fn == Fn::Add || fn == Fn::Mul)
+        total.integer = static_cast<int64_t>(fn == Fn::Add ? bits + item.integer : bits * item.integer);
+      else
+        total = convert(evaluate(fn, total, item, scalar), total.type);
+    });
+    return total;
+  }
+  const std::complex<double> total = fn == Fn::Add ? wide_sum(term, scalar)
+                                     : is_complex(term.type)
+                                         ? wide_product<std::complex<double>>(term, scalar)
+                                         : wide_product<double>(term, scalar);
+  return is_complex(term.type) ? Number::of_complex(total, Type::C64)
+                               : Number::of_real(total.real(), Type::F64);
+}
 
 Number range_item(const Number& first, const Number& step, int64_t k) {
   if (is_integer(first.type)) {
@@ -68,7 +140,7 @@ Number element_at(const Term& term, const Position& position, Type scalar) {
   std::array<Number, 3> arguments;
   const size_t count = term.operands.size();
   for (size_t i = 0; i < count; ++i) set_number(arguments[i], element_at(term.operands[i], position, scalar));
-  return evaluate(term.fn, std::span(arguments).first(count), scalar);
+  return convert(evaluate(term.fn, std::span(arguments).first(count), scalar), term.type);
 }
 
 void store_eagerly(Array& target, const Layout& layout, const Term& term, Type scalar) {

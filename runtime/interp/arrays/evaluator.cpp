@@ -1,5 +1,6 @@
 #include "runtime/interp/arrays/evaluator.h"
 
+#include "compiler/lower/reductions.h"
 #include "runtime/interp/arrays/eager.h"
 
 namespace qc::interp {
@@ -57,6 +58,17 @@ void ArrayEvaluator::store(const ArrayPtr& target, const Layout& layout, Term te
     target->become(std::move(*materialize(old, location)));
   }
   write(*target, layout, term, location);
+}
+
+Number ArrayEvaluator::fold(Fn fn, const Term& term, const Term* mask, Location location) {
+  if (mask)
+    return fold(fn, apply(Fn::Select, scalar_, *mask, term, Term::of(lower::fold_start(fn, term.type))),
+                nullptr, location);
+  // The product of a part may overflow where that of the whole, taken in order, does not.
+  if (fn == Fn::Mul && !is_integer(term.type))
+    return fold_eagerly(fn, Term::of(array_of(term, location)), scalar_);
+  const std::optional<Number> fused = fuser_.fold(fn, term, location);
+  return fused ? *fused : fold_eagerly(fn, term, scalar_);
 }
 
 void ArrayEvaluator::write(Array& target, const Layout& layout, const Term& term, Location location) {

@@ -15,15 +15,17 @@ class ArrayEvaluator {
 
   // A new array.
   ArrayPtr materialize(const Term& term, Location location);
+  // The same, unless the term is an array already.
+  ArrayPtr array_of(const Term& term, Location location) {
+    return term.is_whole_array() ? term.array : materialize(term, location);
+  }
 
   // As if `term` were computed in full first. It broadcasts to the layout's shape.
   void store(const ArrayPtr& target, const Layout& layout, Term term, Location location);
 
-  // Of the elements under `mask`, if that is given. Empty if the term is better materialized and given to the
-  // library's function.
-  std::optional<Number> reduce(Reduction reduction, const Term& term, const Term* mask, Location location) {
-    return fuser_.reduce(reduction, term, mask, location);
-  }
+  // As lower::Algebra::fold, of the elements under `mask` if that is given.
+  Number fold(Fn fn, const Term& term, const Term* mask, Location location);
+
   bool may_fuse(int64_t count) const { return fuser_.may_fuse(count); }
 
   void forget_kernels() { fuser_.forget_kernels(); }

@@ -18,12 +18,4 @@ bool Layout::is_regular() const {
   return base >= 0 && std::ranges::none_of(axes, [](const Axis& axis) { return axis.table != nullptr; });
 }
 
-bool same_but_for_ones(const Shape& a, const Shape& b) {
-  const auto squeezed = [](Position extents) {
-    std::fill(std::remove(extents.begin(), extents.end(), 1), extents.end(), 1);
-    return extents;
-  };
-  return squeezed(a.extents) == squeezed(b.extents);
-}
-
 }  // namespace qc::interp

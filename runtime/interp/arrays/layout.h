@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/support/shapes.h"
 #include "runtime/core/array.h"
 
 namespace qc::interp {
@@ -37,12 +38,6 @@ struct Layout {
   bool is_regular() const;
   bool operator==(const Layout&) const = default;
 };
-
-// Whether the shapes are equal once extents of 1 are left out.
-bool same_but_for_ones(const Shape& a, const Shape& b);
-
-// Whether at most one extent is not 1.
-inline bool is_vector(const Shape& shape) { return same_but_for_ones(shape, {shape.count()}); }
 
 template <class Sequence>
 Shape flat_shape(const Sequence& sequence) {

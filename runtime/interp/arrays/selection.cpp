@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "compiler/support/error.h"
+#include "compiler/support/indices.h"
 #include "runtime/interp/arrays/eager.h"
 #include "runtime/interp/numbers.h"
 
@@ -22,10 +23,6 @@ struct Run {
     return list ? reinterpret_cast<const int64_t*>(list->read())[i] : first + i * step;
   }
 };
-
-std::string quoted_name(const Subject& subject) {
-  return subject.name.empty() ? "the array" : fmt::format("`{}`", subject.name);
-}
 
 Run single(const Number& index) { return {.first = to_index(index), .is_dropped = true}; }
 
@@ -102,10 +99,7 @@ class Selector {
   Selector(const Subject& subject, const Shape& shape) : subject_(subject), shape_(shape) {}
 
   void add(const Subscript& index) { add(run_of(index, shape_[count_])); }
-  void add(Run run) {
-    if (count_ == max_rank) fail("an array takes at most {} indices", max_rank);
-    runs_[count_++] = std::move(run);
-  }
+  void add(Run run) { runs_.at(count_++) = std::move(run); }
 
   Layout finish() const {
     Layout layout;
@@ -162,59 +156,21 @@ class Selector {
   int count_ = 0;
 };
 
-bool is_number(const Subscript& index) { return index && index->kind == Term::Kind::Constant; }
-
-bool is_position(const Subject& subject, const Term& index) {
-  const int64_t length = index.shape().count();
-  if (length < 2 || length > max_rank || index.type == Type::Bool || !is_vector(index.shape())) return false;
-  if (length == subject.declared_rank) return true;
-  const bool slices_a_vector = index.kind == Term::Kind::Range && is_vector(subject.shape);
-  return length == subject.shape.rank && subject.declared_rank != 1 && !slices_a_vector;
+IndexForm form_of(const Subscript& index) {
+  if (!index) return {IndexForm::Kind::Colon};
+  if (index->kind == Term::Kind::Constant) return {.is_zero = to_index(index->number) == 0};
+  return {index->kind == Term::Kind::Range ? IndexForm::Kind::Range : IndexForm::Kind::Array, index->shape(),
+          index->type == Type::Bool};
 }
 
-Layout select_each(const Subject& subject, std::span<const Subscript> indices) {
-  const int count = static_cast<int>(indices.size());
-  Shape shape = subject.shape;
-  // A vec is one row, but `v[i,0]` is `v[i]`.
-  const bool has_extra_zero = count > 1 && is_number(indices[1]) && to_index(indices[1]->number) == 0;
-  if (shape.rank == 1 && count > 1 && (subject.declared_rank > 1 || !has_extra_zero)) shape = {1, shape[0]};
-  for (int d = count; d < shape.rank; ++d) {
-    if (shape[d] == 1) continue;
-    throw Error({},
-                fmt::format("{}, whose size is {}, needs {} indices, not {}", quoted_name(subject),
-                            size_text(shape), shape.rank, count),
-                "`:` takes a whole dimension");
-  }
-  Selector selector(subject, shape);
-  for (const Subscript& index : indices) {
-    if (index && !is_vector(index->shape())) {
-      fail("an index is a number or a vector, not an array of size {}", size_text(index->shape()));
-    }
-    selector.add(index);
-  }
-  Layout layout = selector.finish();
-  if (count == 2 && shape.rank == 2 && !is_number(indices[0]) && is_number(indices[1])) layout.shape.rank = 2;
-  return layout;
-}
+Indexed indexed(const Subject& subject) { return {subject.name, {subject.shape}, subject.declared_rank}; }
 
-Layout select_by_one(const Subject& subject, const Subscript& index) {
-  Selector flat(subject, {subject.shape.count()});
-  if (index && is_mask(subject, *index)) return select_where(index->array);
-  if (index && is_position(subject, *index)) {
-    std::vector<Subscript> coordinates;
-    for (int64_t d = 0; d < index->shape().count(); ++d) coordinates.emplace_back(Term::of(item(*index, d)));
-    return select_each(subject, coordinates);
-  }
-  if (index && !is_vector(subject.shape) && index->shape().count() > 0) {
-    if (is_number(index)) return select_each(subject, std::span(&index, 1));
-    fail("an index of size {} is neither a position in {} nor a mask of its size, {}",
-         size_text(index->shape()), quoted_name(subject), size_text(subject.shape));
-  }
-  flat.add(index);
-  Layout layout = flat.finish();
-  const bool is_column = subject.shape.rank == 2 && subject.shape[0] > 1 && subject.shape[1] == 1;
-  if (is_column && subject.declared_rank != 1 && layout.shape.rank == 1) layout.shape.rank = 2;
-  return layout;
+Indexing classify(const Subject& subject, std::span<const Subscript> indices) {
+  // One more than the most is enough to be refused.
+  std::array<IndexForm, max_rank + 1> forms;
+  indices = indices.first(std::min(indices.size(), forms.size()));
+  std::ranges::transform(indices, forms.begin(), form_of);
+  return classify(indexed(subject), std::span(forms).first(indices.size()));
 }
 
 }  // namespace
@@ -227,25 +183,32 @@ Layout select_where(const ArrayPtr& mask) {
 }
 
 bool is_mask(const Subject& subject, const Term& index) {
-  if (index.shape().rank == 0) return false;
-  if (index.type != Type::Bool) {
-    return subject.shape.rank > 1 && subject.declared_rank != 1 && index.shape().rank > 1 &&
-           index.shape().extents == subject.shape.extents;
-  }
-  if (!same_but_for_ones(index.shape(), subject.shape)) {
-    fail("the mask has size {}, but {} has size {}", size_text(index.shape()), quoted_name(subject),
-         size_text(subject.shape));
-  }
-  return true;
+  return qc::is_mask(indexed(subject),
+                     {index.kind == Term::Kind::Constant ? IndexForm::Kind::Number : IndexForm::Kind::Array,
+                      index.shape(), index.type == Type::Bool});
 }
 
-bool is_table_lookup(const Subject& subject, const Term& index) {
-  return !is_vector(index.shape()) && !is_mask(subject, index);
+bool is_table_lookup(const Subject& subject, std::span<const Subscript> indices) {
+  return indices.size() == 1 && indices[0] && indices[0]->shape().rank > 1 &&
+         classify(subject, indices).kind == Indexing::Kind::Table;
 }
 
 Layout select(const Subject& subject, std::span<const Subscript> indices) {
-  if (indices.empty()) fail("an index is missing between the brackets");
-  return indices.size() == 1 ? select_by_one(subject, indices[0]) : select_each(subject, indices);
+  using Kind = Indexing::Kind;
+  const Indexing how = classify(subject, indices);
+  if (how.kind == Kind::Mask) return select_where(indices[0]->array);
+  const bool is_flat = how.kind == Kind::Flat || how.kind == Kind::Table;
+  Selector selector(subject, is_flat                ? Shape{subject.shape.count()}
+                             : how.takes_vec_as_row ? visible_shape(subject.shape)
+                                                    : subject.shape);
+  if (how.kind == Kind::Position) {
+    for (int64_t d = 0; d < indices[0]->shape().count(); ++d) selector.add(single(item(*indices[0], d)));
+  } else {
+    for (const Subscript& index : indices) selector.add(index);
+  }
+  Layout layout = selector.finish();
+  if (how.gives_column) layout.shape.rank = 2;
+  return layout;
 }
 
 }  // namespace qc::interp

@@ -29,6 +29,6 @@ Layout select_where(const ArrayPtr& mask);
 bool is_mask(const Subject& subject, const Term& index);
 
 // An index array of two or more dimensions into a vector gives a result of its own shape.
-bool is_table_lookup(const Subject& subject, const Term& index);
+bool is_table_lookup(const Subject& subject, std::span<const Subscript> indices);
 
 }  // namespace qc::interp

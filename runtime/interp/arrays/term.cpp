@@ -24,36 +24,6 @@ void rearrange(Term& term, const Sources& sources, int rank) {
   for (Term& operand : term.operands) rearrange(operand, sources, rank);
 }
 
-// Beside a mat a vec is a row, unless the mat is a column of its own length.
-void orient_vectors(std::vector<Term>& operands) {
-  const auto higher = std::ranges::find_if(operands, [](const Term& t) { return t.shape().rank > 1; });
-  if (higher == operands.end()) return;
-  const Shape beside = higher->shape();
-  for (Term& operand : operands) {
-    if (operand.shape().rank != 1) continue;
-    const Shape column{operand.shape()[0], 1};
-    operand.reshape(beside == column ? column : Shape{1, column[0]});
-  }
-}
-
-bool is_row_for_channels(const Shape& row, const Shape& image) {
-  return image.rank == 3 && row == Shape{1, image[2]};
-}
-
-Shape broadcast(const Shape& a, const Shape& b) {
-  Shape result = a.rank >= b.rank ? a : b;
-  for (int d = 0; d < max_rank; ++d) {
-    if (a[d] != b[d] && a[d] != 1 && b[d] != 1) {
-      throw Error({}, fmt::format("the sizes {} and {} do not match", size_text(a), size_text(b)),
-                  is_row_for_channels(a, b) || is_row_for_channels(b, a)
-                      ? "for a value in each channel, write `reshape(v, 1, 1, [])`"
-                      : "in each dimension the extents must be equal, or one of them 1");
-    }
-    result.extents[d] = a[d] == 1 ? b[d] : a[d];
-  }
-  return result;
-}
-
 }  // namespace
 
 Term Term::of(const Number& number) { return {.type = number.type, .number = number}; }
@@ -86,12 +56,15 @@ Term Term::range(const Number& first, const Number& step, int64_t count) {
           .step = step};
 }
 
-Term Term::apply(Fn fn, std::vector<Term> operands, Type scalar) {
-  orient_vectors(operands);
-  Term result{.kind = Kind::Apply, .fn = fn, .widens = fn < Fn::ToInt};
+Term Term::apply(Fn fn, std::vector<Term> operands, Type scalar, bool* has_vec_as_column) {
+  std::array<Shape, 3> shapes;
+  std::ranges::transform(operands, shapes.begin(), &Term::shape);
+  const Broadcast lined_up = broadcast(std::span(shapes).first(operands.size()));
+  if (has_vec_as_column) *has_vec_as_column = lined_up.has_vec_as_column;
+  Term result{.kind = Kind::Apply, .fn = fn, .widens = !lower::is_conversion(fn), .layout = {lined_up.shape}};
   std::array<Type, 3> types{};
   for (size_t i = 0; i < operands.size(); ++i) {
-    result.layout.shape = broadcast(result.shape(), operands[i].shape());
+    operands[i].reshape(lined_up.operands.at(i));
     result.widens = result.widens && operands[i].widens;
     types.at(i) = operands[i].type;
   }
@@ -137,7 +110,5 @@ void Term::reshape(const Shape& to) {
   }
   rearrange(*this, sources, to.rank);
 }
-
-std::string size_text(const Shape& shape) { return (shape.rank < 2 ? Shape{1, shape[0]} : shape).text(); }
 
 }  // namespace qc::interp

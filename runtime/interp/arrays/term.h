@@ -36,7 +36,7 @@ struct Term {
   static Term lookup(ArrayPtr array, Term index);
   static Term range(const Number& first, const Number& step, int64_t count);
   // Broadcasts the operands, or throws an Error that gives their sizes.
-  static Term apply(Fn fn, std::vector<Term> operands, Type scalar);
+  static Term apply(Fn fn, std::vector<Term> operands, Type scalar, bool* has_vec_as_column = nullptr);
 
   const Shape& shape() const { return layout.shape; }
   bool is_whole_array() const { return kind == Kind::Elements && layout == Layout::dense(array->shape()); }
@@ -62,12 +62,8 @@ Term apply(Fn fn, Type scalar, Terms... operands) {
   return Term::apply(fn, std::move(all), scalar);
 }
 
-// Whether `a * b` is not elementwise.
 inline bool is_matrix_product(const Term& a, const Term& b) {
-  return std::min(a.shape().rank, b.shape().rank) > 0 && std::max(a.shape().rank, b.shape().rank) == 2;
+  return qc::is_matrix_product(a.shape().rank, b.shape().rank);
 }
-
-// As `size` gives it: a vec is "[1,n]".
-std::string size_text(const Shape& shape);
 
 }  // namespace qc::interp

@@ -1,6 +1,7 @@
 #include "runtime/interp/fusion/fuser.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/support/thresholds.h"
 #include "runtime/interp/arrays/eager.h"
@@ -32,7 +33,7 @@ struct Survey {
     note(target);
     term.walk([&](const Term& part) {
       ++nodes;
-      operations += part.kind == Term::Kind::Apply;
+      operations += part.kind == Term::Kind::Apply && part.fn != Fn::WrapToInt64;
       note(part.array.get());
     });
     const bool only_copies = target && nodes == 1 && term.kind != Term::Kind::Range;
@@ -81,11 +82,7 @@ struct Fuser::State {
     return true;
   }
 
-  std::optional<Number> reduce(ir::Op combine, Term term, const Term* mask, Location location) {
-    if (mask) {
-      Term identity = Term::of(convert(ir::identity(combine, real_type(term.type)), term.type));
-      term = apply(Fn::Select, context.options().scalar, *mask, std::move(term), std::move(identity));
-    }
+  std::optional<Number> reduce(ir::Op combine, const Term& term, Location location) {
     const Survey survey(term, term.shape().count(), nullptr);
     std::array<Number, 2> parts;
     const std::span outputs = std::span(parts).first(is_complex(term.type) ? 2 : 1);
@@ -93,12 +90,6 @@ struct Fuser::State {
     return is_complex(term.type) ? Number::of_complex({parts[0].real, parts[1].real}, term.type) : parts[0];
   }
 };
-
-std::optional<Reduction> find_reduction(std::string_view name) {
-  constexpr std::array names{"sum", "prod", "mean", "min", "max", "any", "all"};
-  const auto found = std::ranges::find(names, name);
-  return found == names.end() ? std::nullopt : std::optional(static_cast<Reduction>(found - names.begin()));
-}
 
 Fuser::Fuser(Context& context) : state_(new State{context}) {}
 Fuser::~Fuser() = default;
@@ -116,43 +107,26 @@ bool Fuser::store(Array& target, const Layout& layout, const Term& term, Locatio
          state_->run(plan_store(target, layout, term), survey, {}, location);
 }
 
-std::optional<Number> Fuser::reduce(Reduction reduction, const Term& term, const Term* mask,
-                                    Location location) {
+std::optional<Number> Fuser::fold(Fn fn, const Term& term, Location location) {
   const int64_t count = term.shape().count();
   if (count < 2 || !state_->may_pay(Survey(term, count, nullptr))) return std::nullopt;
+  if (fn == Fn::Add || fn == Fn::Mul)
+    return state_->reduce(fn == Fn::Add ? ir::Op::Add : ir::Op::Mul, term, location);
+
   const Type scalar = state_->context.options().scalar;
-  Term items = term;
-
-  if (reduction == Reduction::Any || reduction == Reduction::All) {
-    items = apply(Fn::Ne, scalar, std::move(items), Term::of(Number{}));
-    items.convert(Type::I32);
-    const auto found = state_->reduce(reduction == Reduction::Any ? ir::Op::Max : ir::Op::Min,
-                                      std::move(items), mask, location);
-    return found ? std::optional(Number::of_integer(found->integer > 0, Type::Bool)) : std::nullopt;
-  }
-  if (is_complex(term.type) && reduction != Reduction::Sum && reduction != Reduction::Mean)
-    return std::nullopt;
-
-  if (reduction == Reduction::Min || reduction == Reduction::Max) {
-    const ir::Op combine = reduction == Reduction::Min ? ir::Op::Min : ir::Op::Max;
-    items.convert(ir::register_type(term.type));
-    const auto extreme = state_->reduce(combine, std::move(items), mask, location);
-    // The identity is also what NaNs alone leave, or an empty selection.
-    const bool is_doubtful = extreme && (mask || is_float(term.type)) &&
-                             extreme->integer == ir::identity(combine, extreme->type).integer;
-    return is_doubtful ? std::nullopt : extreme;
-  }
-
-  if (term.type < Type::I64) items.convert(Type::I64);
-  const auto total = state_->reduce(reduction == Reduction::Prod ? ir::Op::Mul : ir::Op::Add,
-                                    std::move(items), mask, location);
-  if (!total || reduction != Reduction::Mean) return total;
-  std::optional<Number> divisor = Number::of_count(count);
-  if (mask)
-    divisor = reduce(Reduction::Sum, apply(Fn::Ne, scalar, *mask, Term::of(Number{})), nullptr, location);
-  if (!divisor) return std::nullopt;
-  const std::complex mean = std::complex(total->as_double(), total->imag) / divisor->as_double();
-  return Number::of_complex(mean, is_integer(term.type) ? scalar : term.type);
+  const bool is_logical = fn == Fn::And || fn == Fn::Or;
+  Term items = is_logical ? apply(Fn::Ne, scalar, term, Term::of(Number{})) : term;
+  const Type type = items.type;
+  items.convert(ir::register_type(type));
+  const ir::Op combine = fn == Fn::Min || fn == Fn::And ? ir::Op::Min : ir::Op::Max;
+  const std::optional<Number> extreme = state_->reduce(combine, items, location);
+  if (!extreme || !is_float(type)) return extreme ? std::optional(convert(*extreme, type)) : std::nullopt;
+  if (extreme->integer != ir::identity(combine, type).integer) return extreme;
+  // NaNs alone leave that infinity too.
+  const std::optional<Number> occurs =
+      fold(Fn::Or, apply(Fn::Eq, scalar, term, Term::of(*extreme)), location);
+  if (!occurs) return std::nullopt;
+  return occurs->is_true() ? *extreme : Number::of_real(NAN, type);
 }
 
 }  // namespace qc::interp

@@ -7,10 +7,6 @@
 
 namespace qc::interp {
 
-enum class Reduction : uint8_t { Sum, Prod, Mean, Min, Max, Any, All };
-
-std::optional<Reduction> find_reduction(std::string_view name);
-
 // Runs a term as one kernel, once eager evaluation of terms of its form has cost about what compiling does.
 // Until then it declines.
 class Fuser {
@@ -20,7 +16,7 @@ class Fuser {
 
   // `term` has the target's type, and reads the target only where it writes.
   bool store(Array& target, const Layout& layout, const Term& term, Location location);
-  std::optional<Number> reduce(Reduction reduction, const Term& term, const Term* mask, Location location);
+  std::optional<Number> fold(Fn fn, const Term& term, Location location);
 
   // False where terms of `count` elements are sure to be computed eagerly.
   bool may_fuse(int64_t count) const;

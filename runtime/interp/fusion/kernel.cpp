@@ -96,7 +96,7 @@ class KernelBuilder {
       case Term::Kind::Convert: return lower::convert(b_, operands[0], step.type);
       case Term::Kind::Apply: break;
     }
-    return lower::apply(b_, step.fn, operands, scalar_);
+    return lower::convert(b_, lower::apply(b_, step.fn, operands, scalar_), step.type);
   }
 
   void reduce(ir::Value value) {

@@ -4,6 +4,7 @@
 
 #include "compiler/lower/arithmetic.h"
 #include "compiler/support/error.h"
+#include "compiler/support/primitives.h"
 
 namespace qc::interp {
 namespace {
@@ -35,8 +36,8 @@ void expect_same(Fn fn, std::span<const Number> arguments, Type scalar) {
 
 TEST(Shortcuts, FunctionsOfOneNumberAgreeWithTheDefinition) {
   std::vector functions{Fn::Neg, Fn::Not};
-  for (const NamedFn& named : elementwise_functions()) {
-    if (named.min_arguments == 1) functions.push_back(named.fn);
+  for (const Primitive& row : primitives()) {
+    if (row.as<Fn>() && row.min_arguments == 1) functions.push_back(*row.as<Fn>());
   }
   for (Fn fn : functions) {
     for (const Number& x : samples()) {
@@ -48,8 +49,10 @@ TEST(Shortcuts, FunctionsOfOneNumberAgreeWithTheDefinition) {
 TEST(Shortcuts, FunctionsOfTwoNumbersAgreeWithTheDefinition) {
   std::vector functions{Fn::Add, Fn::Sub, Fn::Mul, Fn::Div, Fn::Eq,  Fn::Ne,
                         Fn::Lt,  Fn::Le,  Fn::Gt,  Fn::Ge,  Fn::And, Fn::Or};
-  for (const NamedFn& named : elementwise_functions()) {
-    if (named.min_arguments == 2) functions.push_back(named.fn);
+  functions.insert(functions.end(),
+                   {Fn::IndexOfQuotient, Fn::FloorOfQuotient, Fn::CeilOfQuotient, Fn::IntOfQuotient});
+  for (const Primitive& row : primitives()) {
+    if (row.as<Fn>() && row.min_arguments == 2) functions.push_back(*row.as<Fn>());
   }
   const std::vector<Number> numbers = samples();
   for (Fn fn : functions) {

@@ -8,11 +8,13 @@
     %devices cpu     only these devices, or with !cpu all others
     %tolerance 1e-4  for numbers with a point or an exponent, relative to max(1, |expected|); 1e-5 by default
 
-A file whose name starts with _ is only imported.
+A file whose name starts with _ is only imported. Each case runs with the usual and the small thresholds.
 """
 
+import os
 import re
 import shlex
+import zlib
 from collections import defaultdict
 from pathlib import Path
 
@@ -56,14 +58,23 @@ def parse(word):
 @pytest.mark.parametrize(
     "path", sorted(CASES.glob("*/[!_]*.q")), ids=lambda path: f"{path.parent.name}/{path.stem}"
 )
-def test_case(qc, device, path):
+@pytest.mark.parametrize("small", ["0", "1"], ids=["usual", "small_thresholds"])
+def test_case(qc, device, path, small):
     case = Case(path)
     if not case.runs_on(device):
         pytest.skip(f"not for {device}")
+    # PoCL takes ten minutes over them all, so unless the devices are named it gets a fixed share.
+    is_in_share = path.parent.name != "large" and zlib.crc32(path.name.encode()) % 8 == 0
+    if small == "1" and device == "opencl" and "QC_TEST_DEVICES" not in os.environ and not is_in_share:
+        pytest.skip("slow to compile")
     status = int(case.words("%exit", ["0"])[0])
-    run = qc("--device", device, *case.words("%flags"), path, *case.words("%args"), status=status)
+    flags = case.words("%flags")
+    environment = {"QC_SMALL_THRESHOLDS": small}
+    run = qc("--device", device, *flags, path, *case.words("%args"), status=status, env=environment)
 
     assert [parse(match[0]) for match in WORD.finditer(run.stdout)] == case.expected_values()
+    if small == "1" and "--explain" in flags:
+        return  # The thresholds decide what there is to explain.
     for directive, wanted in (("%?", True), ("%?!", False)):
         for pattern in case.lines[directive]:
             found = re.search(pattern.replace("FILE", re.escape(path.name)), run.stderr)

@@ -58,6 +58,7 @@ QUOTIENTS = [
     "mod({rounding}({numerator} / {divisor}), 7)",
     "mod({rounding}(-{numerator} / {divisor}), 7)",
     "{circle}[{numerator} / {divisor}]",
+    "mod(idiv(-{numerator}, {divisor}), 7)",
     "(-1) ^ {numerator}",
     "mirror_ext({counter} - 7, uint32(5))",
 ]

@@ -71,7 +71,7 @@ LOOPS = {
     "second_name": ("p = x[0..1]; q = p\nfor i = 0..3; q[0] = i; y[i] = p[0]; if i == 2; p = [9, 9]; end; end\nprint y", "interpreted"),
     "shared_through_a_call": ("function w = same(v); w = v; end\nfor i = 0..9; v = [1, 2]; w = same(v); v[0] = i; y[i] = w[0]; end\nprint y", "interpreted.*second name"),
     "shared_through_a_choice": ("for i = 0..9; v = [1, 2]; w = i > 3 ? v : [3, 4]; v[0] = i; y[i] = w[0]; end\nprint y", "interpreted.*second name"),
-    "number_or_vector": ("for i = 0..9; if i > 5; t = 7; else; t = [1, 2]; end; y[i] = numel(t); end\nprint y", "parallel.*some checks remain"),
+    "number_or_vector": ("for i = 0..9; if i > 5; t = 7; else; t = [1, 2]; end; y[i] = numel(t); end\nprint y", "parallel"),
     "slice_keeps_its_type": ("u = vec[int](n)\nfor i = 0..70; v = u[i..i+1]; v[0] = 0.5; w = [i, 0]; w[0] = 0.5; y[i] = v[0] + 3 * w[0]; end\nv[1] = 1.5; w[1] = 1.5; print v, w, y", "parallel"),
     "median_filter": ("a[9,9] = nan\nfor i = 1..n-3; for j = 1..n-3; b[i,j] = median(a[i-1..i+1, j-1..j+1]) + median(a[i, j-1..j+2]); end; end\nprint b", "parallel"),
     "sorted_rows": ("a[9,3] = nan\nfor i = 0..n-1; b[i,0..10] = sort(a[i,0..10]); end\nprint b", "parallel"),

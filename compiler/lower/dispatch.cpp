@@ -107,7 +107,7 @@ std::vector<Symbol> Lowering::dispatch(const Symbol& callee, Call call, int want
   const auto takes_as_many = [&](const Callable::Overload& overload) {
     return Arity::of(*overload.function).allows(call.arguments.size());
   };
-  if (std::ranges::count_if(callable.overloads, takes_as_many) < 2) {
+  if (std::ranges::count_if(callable.overloads, takes_as_many) < 2 || !splits_calls) {
     const Callable::Overload& only = choose(callable, call);
     return inline_call(callee, only, std::move(call.arguments), wanted);
   }
@@ -117,6 +117,7 @@ std::vector<Symbol> Lowering::dispatch(const Symbol& callee, Call call, int want
   }
   if (const Callable::Overload* overload = only_choice(callable, call))
     return inline_call(callee, *overload, std::move(call.arguments), wanted);
+  has_split_call = true;
   const CallCases cases = *cases_of(callable, call);
   return branch(
       cases.condition, std::max(wanted, 0), [&] { return dispatch(callee, cases.yes, wanted); },

@@ -180,6 +180,7 @@ void Arrays::write(Symbol& symbol, const Values& indices, const Naming& naming, 
   if (is_host_ && symbol.type == Type::Bool && type != Type::Bool)
     fail("whether `{}` stays a mask depends on what it is given", naming.name);
   if (!widens && holding(symbol.type, type) != symbol.type) doubt(b.op(Op::Not, symbol.keeps_type));
+  const Type narrow_before = symbol.items.empty() ? symbol.type : symbol.items[0].as_narrow().type;
   if (widens) symbol.type = holding(symbol.type, type);
   if (const auto offset = constant_offset(symbol.shape, indices)) {
     Element& item = symbol.items[*offset];
@@ -188,9 +189,13 @@ void Arrays::write(Symbol& symbol, const Values& indices, const Naming& naming, 
     if (keeps_type) item = convert(b, item, symbol.type);
     return unify(b, symbol.items, symbol.type);
   }
-  if (!is_integer(type) && !value.is_mixed()) {
-    for (Element& item : symbol.items) item = convert(b, item, symbol.type);
-  }
+  const Type narrow_given = value.as_narrow().type;
+  const Type narrow_after = common_type(
+      narrow_before,
+      update ? result_type(*update, std::array{narrow_before, narrow_given}, scalar_) : narrow_given);
+  if (is_host_ && (widens || symbol.is_mixed()) && narrow_after != common_type(symbol.type, Type::I32))
+    fail("the element type of `{}` depends on the path taken", naming.name);
+  for (Element& item : symbol.items) item = convert(b, item, symbol.type);
   Symbol spilled = in_memory(symbol);
   write(spilled, indices, naming, update, value);
   symbol.items = in_registers(spilled).items;

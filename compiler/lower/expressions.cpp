@@ -115,11 +115,14 @@ Symbol Lowering::variable(const ast::Expr& name) {
   }
   const std::optional<Number> constant = named_constant(name.text, scalar_);
   if (constant && callable.overloads.empty()) return Symbol::of(Element::of(*constant));
+  // An earlier round may have assigned it, which the loop's next lowering will know.
+  const bool is_users =
+      !callable.overloads.empty() && !callable.overloads[0].function->location.file->is_library;
+  if (!is_host_ && !is_users && name.slot >= 0 && frame().open_loops > 0 &&
+      frame().slots[name.slot].is(Kind::Undefined))
+    return fault(), Symbol::of(ir::integer(0));
   if (callable.overloads.empty() && (name.slot >= 0 || primitives_named(name.text).empty()) &&
       !is_elementwise(name.text)) {
-    // An earlier round may have assigned it, which the loop's next lowering will know.
-    if (!is_host_ && name.slot >= 0 && frame().open_loops > 0 && frame().slots[name.slot].is(Kind::Undefined))
-      return fault(), Symbol::of(ir::integer(0));
     throw Error(name.slot < 0 ? "unknown name `" + name.text + "`" : "`" + name.text + "` has no value yet");
   }
   return {.kind = Kind::Function, .callable = std::make_shared<Callable>(std::move(callable))};

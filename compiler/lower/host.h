@@ -49,6 +49,8 @@ class Host {
   virtual ~Host() = default;
   // Describes the next input; inputs are numbered in the order of these calls.
   virtual Facts inspect(const Path& path) = 0;
+  // Lowering starts again, and numbers the inputs anew.
+  virtual void restart() = 0;
   // An element of an array, by its row-major offset, if it is known.
   virtual std::optional<Number> item(int /*input*/, int64_t /*offset*/) { return std::nullopt; }
   // Lowering wanted a number or an extent that is not known.

@@ -177,6 +177,8 @@ void Lowering::write_selection(Symbol& whole, const ast::Expr& target, std::opti
     fail("cannot assign {} to a selection of size {}", value.description(),
          selection.shape.rank ? selection.shape.text() : "[1]");
   }
+  if (is_host_ && selection.shape.count() == 0 && !view.keeps_type.is(1))
+    fail("storing nothing in `{}` may change its element type", target.operands[0]->text);
   // The right side is read in full before anything is written.
   const bool overlaps = value.is(Kind::Array) && view.is(Kind::Array) && value.buffer == view.buffer;
   Symbol source = shape.count() == 1 ? Symbol::of(arrays.item(value, ir::integer(0)))

@@ -175,6 +175,7 @@ std::optional<Number> Inputs::evaluate(ir::Value value, bool pin) {
 std::optional<Number> Inputs::evaluate(ir::Value value, bool pin,
                                        std::unordered_map<int, std::optional<Number>>& known) {
   if (value.is_constant()) return value.number();
+  if (assumed_.contains(value.id)) return ir::boolean(true).number();
   const ir::Inst* inst = b.kernel().definition(value);
   if (!inst || known.contains(value.id)) return known[value.id];
   if (inst->op == ir::Op::Param) return use_param(inst->index, pin);

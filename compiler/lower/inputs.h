@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "compiler/lower/symbol.h"
 
 namespace qc::lower {
@@ -23,6 +25,8 @@ class Inputs {
   bool is_one(ir::Size extent);
 
   bool is_known_at_launch(ir::Value value) { return evaluate(value, false).has_value(); }
+  // Where a size must be known, this flag counts as true.
+  void assume(ir::Value flag) { assumed_.insert(flag.id); }
   // The value at this launch, to which the code is then tied. `what` names it in the error if it has none.
   Number require(ir::Value value, std::string_view what);
 
@@ -45,6 +49,7 @@ class Inputs {
   ir::Builder& b;
   Host& host_;
   Lowered lowered_;
+  std::set<int> assumed_;
   std::vector<int> homes_;  // For each input, its first parameter or its buffer.
 };
 

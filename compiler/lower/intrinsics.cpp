@@ -24,6 +24,11 @@ constexpr int64_t max_reported_values = 32;
 
 Element integer(int64_t value) { return Element::of(ir::integer(value)); }
 
+bool takes_numbers_too(Intrinsic which) {
+  return which == Intrinsic::Size || which == Intrinsic::Numel || which == Intrinsic::Ndims ||
+         which == Intrinsic::IsEmpty || which == Intrinsic::IsScalar || which == Intrinsic::Copy;
+}
+
 // A rearranged array has the type of its source, and takes wider values only if that does.
 Symbol like(const Symbol& source, Symbol result) {
   if (source.items.empty()) result.type = source.type;
@@ -45,10 +50,18 @@ std::optional<Symbol> Lowering::call_primitive(const Primitive& primitive, std::
       fail("`{}` of an empty array has no value", primitive.name);
     return reduce(*reduction, x);
   }
+  const Intrinsic* which = primitive.as<Intrinsic>();
+  if (which && takes_numbers_too(*which) && arguments[0].may_be_number() && arguments[0].rank() <= 2) {
+    if (!is_host_) inputs.assume(arguments[0].is_vector);
+    return by_cases(Symbol(arguments[0]), [&](const Symbol& known) {
+      arguments[0] = known;
+      return intrinsic(*which, arguments, wanted).value();
+    });
+  }
   for (Symbol& argument : arguments)
     arrays.doubt(b.op(Op::Not, std::exchange(argument.is_vector, ir::boolean(true))));
   if (const Maker* maker = primitive.as<Maker>()) return make_array(*maker, maker->type(scalar_), arguments);
-  return intrinsic(*primitive.as<Intrinsic>(), arguments, wanted);
+  return intrinsic(*which, arguments, wanted);
 }
 
 std::optional<Symbol> Lowering::intrinsic(Intrinsic which, const std::vector<Symbol>& arguments, int wanted) {

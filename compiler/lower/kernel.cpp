@@ -358,7 +358,17 @@ class BlockSearch {
 }  // namespace
 
 Lowered lower_kernel(Program& program, Host& host, const KernelRequest& request) {
-  return KernelLowering(program, host, request).lower();
+  KernelLowering by_path(program, host, request);
+  try {
+    return by_path.lower();
+  } catch (const Error&) {
+    if (!by_path.has_split_call) throw;
+  }
+  // The overloads cannot share a kernel, and there is no interpreter to fall back on: the wider type decides.
+  host.restart();
+  KernelLowering by_type(program, host, request);
+  by_type.splits_calls = false;
+  return by_type.lower();
 }
 
 bool uses_blocks(Program& program, const ast::Function& kernel) {

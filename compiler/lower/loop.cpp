@@ -114,7 +114,11 @@ class LoopLowering : public Lowering {
   }
 
   void assign_variable(const ast::Expr& target, Symbol value) override {
-    if (frames_.size() == 1 && value.is(Kind::Vector)) aliases_[target.slot].merge(std::set(value.origins));
+    if (frames_.size() == 1) {
+      aliases_[target.slot].merge(std::set(value.origins));
+      if (value.is(Kind::Array) && value.input >= 0)
+        aliases_[target.slot].insert({Origin::Kind::Input, value.input});
+    }
     Lowering::assign_variable(target, std::move(value));
     if (frames_.size() == 1 && marks_.contains(target.slot))
       frame_.slots[marks_[target.slot]] = Symbol::of(ir::boolean(true));

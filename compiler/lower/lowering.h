@@ -53,6 +53,10 @@ class Lowering {
   Symbol coerce(Symbol value, const ast::TypeSpec& type, const std::string& name);
   void bind_captures(Frame& frame, const Symbol& callee, const Callable::Overload& overload);
 
+  // Whether a call may be lowered once for each type that an argument may have, and whether one has been.
+  bool splits_calls = true;
+  bool has_split_call = false;
+
   ir::Builder b;
   Inputs inputs;
   Arrays arrays;

@@ -147,7 +147,7 @@ void Lowering::assign_variable(const ast::Expr& target, Symbol value) {
   for (const Element& item : value.items) b.name(item.real, target.text);
   if (value.is(Kind::Array) && value.input < 0) b.kernel().buffers[value.buffer].name = target.text;
   value.is_named = false;
-  if (is_host_ && value.is(Kind::Vector) && frames_.size() == 1)
+  if (is_host_ && value.rank() > 0 && value.input < 0 && frames_.size() == 1)
     value.origins.insert({Origin::Kind::Variable, target.slot});
   frame().slots[target.slot] = std::move(value);
 }

@@ -75,7 +75,7 @@ class StaticHost final : public Host {
 
   void note_guess() override { has_guessed_ = true; }
 
-  void restart() { values_.clear(); }
+  void restart() override { values_.clear(); }
 
   Facts inspect(const Path& path) override {
     StaticValue value = follow(path);

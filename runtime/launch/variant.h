@@ -13,6 +13,7 @@ class LiveHost : public lower::Host {
   LiveHost(std::span<const Value> roots, Globals& globals) : roots_(roots), globals_(globals) {}
 
   lower::Facts inspect(const lower::Path& path) override;
+  void restart() override { values_.clear(); }
   std::optional<Number> item(int input, int64_t offset) override;
   void widen(int input, Type type) override;
 

@@ -311,3 +311,15 @@ def test_a_barrier_in_a_loop_waits_for_updates_of_shared_floats(run):
         y=np.zeros(60, np.float32),
     )
     assert list(after["y"]) == [3 * (30 ^ 64 * 30) + (60 ^ 64 * 60)] * 60
+
+
+def test_many_outputs_beside_a_group_for_each_tile(qc, pocl):
+    """Their running values alone outgrow a thread's room, but so many groups cannot share device memory."""
+    script = """function [a, b, c, d, e, f] = __kernel__ k(pos : ivec2)
+            v = double(pos[0]); a += v; b += v; c += v; d += v; e += v; f += 16 * v
+        end
+        [a, _, _, _, _, f] = parallel_do([40, 30], k); print [a, f]"""
+    flags = ("--schedule", "waves=0", "--explain")
+    run = qc.script(script, *flags, device="opencl", env={"QC_SMALL_THRESHOLDS": "1"})
+    assert "kept in device memory" not in run.stderr
+    assert run.stdout == f"[{780 * 30},{780 * 30 * 16}]\n"

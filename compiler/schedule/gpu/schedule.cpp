@@ -142,7 +142,8 @@ Kernel Scheduler::lower(const Choice& choice, Plan& plan) const {
        [&](const Kernel& k) { return lower_reports(k, plan); });
   step(has(Op::Update) || has(Op::Modify), "atomics",
        [&](const Kernel& k) { return lower_atomics(k, limits_, plan); });
-  step(has_large_locals(kernel, limits_), "spill",
+  // What the steps have added stays private unless there are few groups, each with a share of the memory.
+  step(plan.max_groups && has_large_locals(kernel, limits_), "spill",
        [&](const Kernel& k) { return spill_large_locals(k, limits_, plan); });
   return kernel;
 }

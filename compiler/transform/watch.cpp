@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/analysis/outline.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::transform {
@@ -32,7 +33,8 @@ double inner_rounds(const Kernel& kernel, const Block& block) {
 }
 
 bool may_stray(const Kernel& kernel, const Inst& access) {
-  if (access.access.mode != Boundary::Unchecked) return false;
+  const bool is_proved = access.access.inside == analysis::every_dimension(kernel.buffers[access.index]);
+  if (access.access.mode != Boundary::Unchecked || is_proved) return false;
   const auto is_inside = [&](Value index, const Size& extent) {
     return index.is_constant() || (extent.is_constant() && kernel.range(index).within(0, extent.factor - 1));
   };

@@ -36,7 +36,7 @@ class Qc:
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "unsanitized: limits memory, which ASan cannot bear, or makes a cycle")
+    config.addinivalue_line("markers", "unsanitized: limits memory, makes a cycle, or takes too long under ASan")
 
 
 @pytest.fixture(scope="session", autouse=True)

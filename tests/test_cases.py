@@ -55,9 +55,12 @@ def parse(word):
     return int(word) if word.lstrip("+-").isdigit() else float(word)
 
 
-@pytest.mark.parametrize(
-    "path", sorted(CASES.glob("*/[!_]*.q")), ids=lambda path: f"{path.parent.name}/{path.stem}"
-)
+def as_parameter(path):
+    is_long = path.parent.name in ("exact", "large")
+    return pytest.param(path, id=f"{path.parent.name}/{path.stem}", marks=[pytest.mark.unsanitized] * is_long)
+
+
+@pytest.mark.parametrize("path", [as_parameter(path) for path in sorted(CASES.glob("*/[!_]*.q"))])
 @pytest.mark.parametrize("small", ["0", "1"], ids=["usual", "small_thresholds"])
 def test_case(qc, device, path, small):
     case = Case(path)

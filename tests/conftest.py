@@ -36,7 +36,7 @@ class Qc:
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "unsanitized: limits memory, makes a cycle, or takes too long under ASan")
+    config.addinivalue_line("markers", "unsanitized: limits memory, makes a cycle or is too slow under ASan")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -15,10 +15,10 @@ find_package(PkgConfig REQUIRED)
 # In layer order: a folder links only to those above it. Each has its own CMakeLists.txt.
 foreach(
   folder
-  compiler/support grammar compiler/syntax stdlib compiler/sema compiler/ir compiler/lower compiler/analysis
-  compiler/transform compiler/schedule compiler/codegen
-  runtime/core runtime/io runtime/graphics runtime/devices runtime/launch runtime/builtins runtime/interp
-  runtime/embed runtime/api runtime/cli)
+  compiler/support grammar compiler/syntax stdlib compiler/sema compiler/ir compiler/analysis compiler/lower
+  compiler/infer compiler/transform compiler/loops compiler/schedule compiler/codegen
+  runtime/core runtime/io runtime/graphics runtime/devices runtime/launch runtime/loops runtime/builtins
+  runtime/interp runtime/embed runtime/api runtime/cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -2,156 +2,204 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
-#include "compiler/ir/interval.h"
+#include "compiler/ir/views.h"
 
 namespace qc::analysis {
 namespace {
 
-using ir::Op;
-using Real = Bounds::Real;
+using namespace ir;
 
-// For a function that only rises or only falls in each operand.
-template <class Function>
-Bounds at_corners(const Bounds& a, const Bounds& b, const Function& function) {
-  const std::array values{function(a.low, b.low), function(a.low, b.high), function(a.high, b.low),
-                          function(a.high, b.high)};
-  if (std::ranges::any_of(values, [](Real value) { return std::isnan(value); })) return {};
-  return {std::ranges::min(values), std::ranges::max(values),
-          a.may_be_nan || b.may_be_nan || !a.is_finite() || !b.is_finite()};
+// The whole numbers that a type holds and computes with exactly.
+Interval exact_range(Type type) {
+  const int64_t limit = int64_t{1} << (type == Type::F32 ? 24 : type == Type::F64 ? 53 : 59);
+  return byte_size(type) < 8 && is_integer(type) ? Interval::of(type)
+                                                 : Interval{type == Type::U64 ? 0 : -limit, limit};
 }
 
-Bounds each_end(const Bounds& a, Real (*rising)(Real)) {
-  return {rising(a.low), rising(a.high), a.may_be_nan};
-}
-Bounds negated(const Bounds& a) { return {-a.high, -a.low, a.may_be_nan}; }
-
-Bounds least(const Bounds& a, const Bounds& b) {
-  Real high = std::min(a.high, b.high);
-  if (a.may_be_nan) high = std::max(high, b.high);
-  if (b.may_be_nan) high = std::max(high, a.high);
-  return {std::min(a.low, b.low), high, a.may_be_nan && b.may_be_nan};
+std::optional<Affine> constant_form(const Interval& range, Type type) {
+  if (!range.is_single()) return std::nullopt;
+  if (is_integer(type)) return Affine::of_constant(range.low);
+  const double real = range.least();
+  const bool is_whole = !range.may_be_nan && real == std::trunc(real) &&
+                        std::abs(real) <= static_cast<double>(exact_range(type).high);
+  return is_whole ? std::optional(Affine::of_constant(static_cast<int64_t>(real))) : std::nullopt;
 }
 
-// Rounding outwards also covers a multiply and add that a device fuses.
-template <class Float>
-Bounds rounded(const Bounds& exact) {
-  constexpr Float infinity = std::numeric_limits<Float>::infinity();
-  const auto low = static_cast<Float>(exact.low);
-  const auto high = static_cast<Float>(exact.high);
-  return {low > exact.low ? std::nextafter(low, -infinity) : low,
-          high < exact.high ? std::nextafter(high, infinity) : high, exact.may_be_nan};
-}
-
-bool fits(const Bounds& bounds, Type type) {
-  const ir::Interval range = ir::Interval::of(type);
-  return bounds.low >= (is_unsigned(type) ? 0 : range.low) && bounds.high <= range.high;
-}
-
-Bounds in_type(const Bounds& exact, Type type) {
-  if (is_float(type)) return type == Type::F32 ? rounded<float>(exact) : rounded<double>(exact);
-  constexpr Real wrap = 0x1p32;
-  if (type == Type::U32 && exact.low >= -wrap && exact.high <= -1)
-    return in_type(Bounds::between(exact.low + wrap, exact.high + wrap), type);
-  return fits(exact, type) ? Bounds::between(std::trunc(exact.low), std::trunc(exact.high))
-                           : Bounds::of(type);
-}
-
-Bounds compared(Op op, const Bounds& a, const Bounds& b) {
-  const auto answer = [](bool value) { return Bounds::between(value, value); };
-  if (a.may_be_nan || b.may_be_nan) return Bounds::of(Type::Bool);
-  if (a.high < b.low) return answer(op != Op::Eq);
-  if (a.low > b.high) return answer(op == Op::Ne);
-  if (op == Op::Le && a.high == b.low) return answer(true);
-  if (op == Op::Lt && a.low == b.high) return answer(false);
-  return a.is(b.low) && b.is(a.low) ? answer(op == Op::Eq) : Bounds::of(Type::Bool);
-}
-
-// Exactly where the operands are known, else by the IR's own rules for integers.
-Bounds of_other(Op op, Type result, Type operand, std::span<const Bounds> operands) {
-  std::vector<Number> numbers;
-  std::vector<ir::Interval> ranges;
-  for (const Bounds& each : operands) {
-    if (is_float(operand)) {
-      if (each.is(each.low)) numbers.push_back(Number::of_real(static_cast<double>(each.low), operand));
-    } else if (fits(each, operand)) {
-      ranges.push_back({static_cast<int64_t>(each.low), static_cast<int64_t>(each.high)});
-      if (each.is(each.low)) numbers.push_back(Number::of_integer(ranges.back().low, operand));
-    } else {
-      ranges.push_back(ir::Interval::of(operand));
-    }
-  }
-  if (numbers.size() == operands.size()) return Bounds::of(ir::evaluate(op, result, numbers));
-  if (const Bounds& a = operands.front(), &b = operands.back();
-      is_integer(operand) && a.low >= 0 && b.is(b.low)) {
-    const Real divisor = op == Op::Shr ? std::exp2(b.low) : b.low;
-    const Real first = std::floor(a.low / divisor);
-    const Real last = std::floor(a.high / divisor);
-    if (op == Op::Shr) return Bounds::between(first, last);
-    if (op == Op::Rem && divisor > 0 && first == last)
-      return Bounds::between(a.low - first * divisor, a.high - first * divisor);
-  }
-  const bool keeps_small = op == Op::Rem || op == Op::And;
-  if (is_float(operand) || is_float(result) ||
-      (!keeps_small && !std::ranges::all_of(operands, &Bounds::is_finite)))
-    return Bounds::of(result);
-  const ir::Interval range = ir::result_range(op, result, ranges);
-  const ir::Interval all = ir::Interval::of(result);
-  return range.high >= all.high - 1 ? Bounds::of(result) : Bounds::between(range.low, range.high);
+// A zero may be either of two floats.
+std::optional<Number> only_number(const Interval& range, Type type) {
+  if (!range.is_single() || (is_float(type) && (range.may_be_nan || range.low == 0))) return std::nullopt;
+  return is_float(type) ? Number::of_real(range.least(), type) : Number::of_integer(range.low, type);
 }
 
 }  // namespace
 
-Bounds Bounds::of(const Number& number) {
-  const Real value = number.type == Type::U64  ? static_cast<Real>(static_cast<uint64_t>(number.integer))
-                     : is_integer(number.type) ? static_cast<Real>(number.integer)
-                                               : number.real;
-  return std::isnan(value) ? Bounds{} : between(value, value);
+std::optional<Bounds::Facts>& Bounds::entry(Value value) {
+  if (value.id >= std::ssize(facts_)) facts_.resize(kernel.values.size());
+  return facts_[value.id];
 }
 
-Bounds Bounds::of(Type type) {
-  if (type == Type::U32 || type == Type::U64) return between(0, std::ldexp(Real{1}, 8 * byte_size(type)) - 1);
-  if (type >= Type::I32) return {.may_be_nan = !is_integer(type)};
-  return between(ir::Interval::of(type).low, ir::Interval::of(type).high);
+const Bounds::Facts& Bounds::facts(Value value) {
+  std::optional<Facts>& known = entry(value);
+  return known ? *known : known.emplace(derive(value));
 }
 
-Bounds hull(const Bounds& a, const Bounds& b) {
-  return {std::min(a.low, b.low), std::max(a.high, b.high), a.may_be_nan || b.may_be_nan};
+void Bounds::assume(Value value, const Interval& range) { entry(value) = unknown(value, range); }
+
+void Bounds::renew(Value value) { entry(value) = derive(value); }
+
+Interval Bounds::interval(Value value) {
+  return value.is_constant() ? Interval::of(value.number()) : facts(value).range;
 }
 
-Bounds bounds_of(Op op, Type result, Type operand, std::span<const Bounds> operands) {
-  const Bounds& a = operands.front();
-  const Bounds& b = operands.back();
-  if (ir::is_comparison(op)) return compared(op, a, b);
-  if (op == Op::Not && !is_unsigned(result)) return Bounds::between(-1 - a.high, -1 - a.low);
-  switch (op) {
-    case Op::Add: return in_type(at_corners(a, b, std::plus()), result);
-    case Op::Sub: return in_type(at_corners(a, b, std::minus()), result);
-    case Op::Mul: return in_type(at_corners(a, b, std::multiplies()), result);
-    case Op::Div:
-      return b.low > 0 || b.high < 0 ? in_type(at_corners(a, b, std::divides()), result) : Bounds::of(result);
-    case Op::AllAgree: return a;  // Either way the result is the same.
-    case Op::Neg: return in_type(negated(a), result);
-    case Op::Abs:
-      return in_type({std::max({a.low, -a.high, Real{0}}), std::max(-a.low, a.high), a.may_be_nan}, result);
-    case Op::Min: return least(a, b);
-    case Op::Max: return negated(least(negated(a), negated(b)));
-    case Op::Floor: return each_end(a, std::floor);
-    case Op::Ceil: return each_end(a, std::ceil);
-    case Op::Round: return each_end(a, std::round);
-    case Op::Sqrt: return a.low >= 0 ? in_type(each_end(a, std::sqrt), result) : Bounds{};
-    case Op::Sin:
-    case Op::Cos:
-    case Op::Tanh:
-    case Op::Erf: return {-1.001, 1.001, a.may_be_nan || !a.is_finite()};
-    case Op::Select: return a.is(1) ? operands[1] : a.is(0) ? b : hull(operands[1], b);
-    case Op::Convert:
-      if (is_float(operand) && is_unsigned(result) && a.low < 0)
-        return Bounds::of(result);  // It does not wrap.
-      return in_type(a.may_be_nan && is_integer(result) ? hull(a, Bounds::between(0, 0)) : a, result);
-    default: return of_other(op, result, operand, operands);
+std::optional<Affine> Bounds::affine(Value value) {
+  return value.is_constant() ? constant_form(interval(value), value.type) : facts(value).form;
+}
+
+Affine Bounds::form(Value integer) { return affine(integer).value_or(Affine::of_unknown(integer)); }
+
+std::optional<Affine> Bounds::difference(Value a, Value b) {
+  const std::optional<Affine> left = affine(a);
+  const std::optional<Affine> right = left ? affine(b) : left;
+  return left && right ? combine(1, *left, -1, *right) : std::nullopt;
+}
+
+Interval Bounds::interval(const Affine& form) {
+  __int128 low = form.constant;
+  __int128 high = low;
+  for (const auto [unknown, coefficient] : form.terms) {
+    const Interval range = interval(unknown);
+    low += __int128{coefficient} * (coefficient > 0 ? range.low : range.high);
+    high += __int128{coefficient} * (coefficient > 0 ? range.high : range.low);
+    if (low < Interval{}.low || high > Interval{}.high) return {};
   }
+  return {static_cast<int64_t>(low), static_cast<int64_t>(high)};
+}
+
+Interval Bounds::trips(const Inst& loop) {
+  std::optional<Affine> count = difference(ForOp(loop).last(), ForOp(loop).first());
+  if (!count) return {};
+  ++count->constant;
+  return interval(*count);
+}
+
+Bounds::Facts Bounds::unknown(Value value, const Interval& range) {
+  const bool stands_for_itself = !range.is_single() && is_integer(value.type) && value.type != Type::U64;
+  return {range, stands_for_itself ? Affine::of_unknown(value) : constant_form(range, value.type)};
+}
+
+Bounds::Facts Bounds::derive(Value value) {
+  if (const std::optional<Interval> range = box_ ? box_(value) : std::nullopt) return unknown(value, *range);
+  const Inst* inst = kernel.definition(value);
+  std::optional<Affine> form = inst ? linear_form(*inst, value) : std::nullopt;
+  const Interval range = form ? interval(*form) : Interval{};
+  if (!range.within(exact_range(value.type)))
+    return unknown(value, overlap(range_from_operands(value), kernel.range(value)));
+  if (is_integer(value.type)) return {range, std::move(form)};
+  return {Interval::of_reals(static_cast<double>(range.low), static_cast<double>(range.high)),
+          std::move(form)};
+}
+
+// The form that the operation has if it neither wraps nor rounds.
+std::optional<Affine> Bounds::linear_form(const Inst& inst, Value value) {
+  if (inst.op == Op::Select || inst.op == Op::If) {
+    const Interval truth = interval(inst.operands.front());
+    return truth.is_single() ? affine(chosen(inst, value, truth.is(1))) : std::nullopt;
+  }
+  const bool keeps_whole =
+      inst.op == Op::Convert || inst.op == Op::Floor || inst.op == Op::Ceil || inst.op == Op::Round;
+  if (!keeps_whole && inst.op > Op::Max) return std::nullopt;
+  std::optional<Affine> a = affine(inst.operands.front());
+  std::optional<Affine> b = a ? affine(inst.operands.back()) : a;
+  if (!a || !b || keeps_whole) return b;
+  switch (inst.op) {
+    case Op::Add: return combine(1, *a, 1, *b);
+    case Op::Sub: return combine(1, *a, -1, *b);
+    case Op::Neg: return combine(-1, *a, 0, {});
+    case Op::Mul:
+      if (!a->is_constant() && !b->is_constant()) return std::nullopt;
+      return a->is_constant() ? combine(a->constant, *b, 0, {}) : combine(b->constant, *a, 0, {});
+    case Op::Abs:
+      return interval(*a).low >= 0 ? a : interval(*a).high <= 0 ? combine(-1, *a, 0, {}) : std::nullopt;
+    case Op::Rem: return interval(*a).low >= 0 && interval(*a).high < interval(*b).low ? a : std::nullopt;
+    case Op::Min:
+    case Op::Max: {
+      const std::optional<Affine> rise = combine(1, *b, -1, *a);
+      const Interval range = rise ? interval(*rise) : Interval{};
+      if (range.low < 0 && range.high > 0) return std::nullopt;
+      return (range.low >= 0) == (inst.op == Op::Min) ? a : b;
+    }
+    default: return std::nullopt;
+  }
+}
+
+Interval Bounds::range_from_operands(Value value) {
+  if (const Inst* loop = counted_by(kernel, value)) {
+    const int64_t first = interval(ForOp(*loop).first()).low;
+    return {first, std::max(first, interval(ForOp(*loop).last()).high)};
+  }
+  const Inst* inst = kernel.definition(value);
+  if (inst && (inst->op == Op::Select || inst->op == Op::If)) {
+    const Value condition = inst->operands.front();
+    if (const Interval truth = interval(condition); truth.is_single())
+      return interval(chosen(*inst, value, truth.is(1)));
+    return hull(given(condition, true, chosen(*inst, value, true)),
+                given(condition, false, chosen(*inst, value, false)));
+  }
+  if (!inst || !is_arithmetic(inst->op)) return Interval::of(value.type);
+  const Value left = inst->operands.front();
+  const Value right = inst->operands.back();
+  // Either answer of an AllAgree leads to the same results.
+  if (inst->op == Op::AllAgree) return interval(left);
+  std::array ranges{interval(left), interval(right)};
+  if (const std::optional<Affine> excess = is_comparison(inst->op) ? difference(left, right) : std::nullopt)
+    return result_range(inst->op, Type::Bool, Type::I64, std::array{interval(*excess), Interval{0, 0}});
+  const std::optional<Number> a = only_number(ranges[0], left.type);
+  const std::optional<Number> b = only_number(ranges[1], right.type);
+  // A product may be fused with a sum, and so not be rounded.
+  if (a && b && !(inst->op == Op::Mul && is_float(value.type)))
+    return Interval::of(evaluate(inst->op, value.type, std::array{*a, *b}));
+  return result_range(inst->op, value.type, right.type, ranges);
+}
+
+Interval Bounds::given(Value condition, bool holds, Value value, int depth) {
+  Interval range = interval(value);
+  const Inst* test = value.is_constant() ? nullptr : kernel.definition(condition);
+  if (!test) return range;
+  if (test->op == Op::Not) return given(test->operands.front(), !holds, value, depth);
+  if (test->op == (holds ? Op::And : Op::Or) && depth > 0) {
+    return overlap(given(test->operands.front(), holds, value, depth - 1),
+                   given(test->operands.back(), holds, value, depth - 1));
+  }
+  if (test->op != Op::Lt && test->op != Op::Le) return range;
+  range = overlap(range, given_comparison(*test, holds, value));
+  const Inst* inst = depth > 0 ? kernel.definition(value) : nullptr;
+  if (!inst || !is_arithmetic(inst->op) || inst->op == Op::AllAgree) return range;
+  std::vector<Interval> operands;
+  operands.reserve(inst->operands.size());
+  for (const Value operand : inst->operands) operands.push_back(given(condition, holds, operand, depth - 1));
+  return overlap(range, result_range(inst->op, value.type, inst->operands.back().type, operands));
+}
+
+Interval Bounds::given_comparison(const Inst& test, bool holds, Value value) {
+  const Value less = test.operands[!holds];
+  const Value greater = test.operands[holds];
+  Interval range;
+  if (is_float(value.type)) {
+    // A NaN fails any comparison.
+    if (value == less && (holds || !interval(greater).may_be_nan)) range.high = interval(greater).high;
+    if (value == greater && (holds || !interval(less).may_be_nan)) range.low = interval(less).low;
+    return range;
+  }
+  // The test says that `room` is at least `gap`. So the value is at most value + room - gap, which is tight
+  // when the two cancel; and at least value - room + gap.
+  const int64_t gap = holds == (test.op == Op::Lt);
+  const std::optional<Affine> room = difference(greater, less);
+  const std::optional<Affine> own = affine(value);
+  if (!room || !own) return range;
+  if (const std::optional<Affine> most = combine(1, *own, 1, *room, -gap)) range.high = interval(*most).high;
+  if (const std::optional<Affine> least = combine(1, *own, -1, *room, gap)) range.low = interval(*least).low;
+  return range.low <= range.high ? range : Interval{};
 }
 
 }  // namespace qc::analysis

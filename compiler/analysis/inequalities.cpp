@@ -9,11 +9,7 @@
 namespace qc::analysis {
 namespace {
 
-using Wide = __int128;
-
-constexpr Wide largest_number = Wide{1} << 60;
-
-bool fits(Wide value) { return value < largest_number && value > -largest_number; }
+using ir::Affine;
 
 // For each list of terms, the tightest constant.
 class Inequalities {
@@ -34,11 +30,11 @@ class Inequalities {
 
   // Removes one unknown. Returns false if that shows a contradiction.
   bool eliminate() {
-    const int unknown = cheapest_unknown();
+    const ir::Value unknown = cheapest_unknown();
     std::vector<Affine> lower;
     std::vector<Affine> upper;
     std::erase_if(constants_, [&](const auto& entry) {
-      Affine form{entry.second, entry.first};
+      Affine form{Type::I64, entry.second, entry.first};
       const int64_t coefficient = form.coefficient(unknown);
       if (coefficient != 0) (coefficient > 0 ? lower : upper).push_back(std::move(form));
       return coefficient != 0;
@@ -54,14 +50,16 @@ class Inequalities {
 
  private:
   // Small coefficients come first: they lose no precision, and leave the large ones to be rounded.
-  int cheapest_unknown() const {
+  ir::Value cheapest_unknown() const {
     struct Cost {
+      ir::Value unknown;
       int64_t coefficient = 0, lower = 0, upper = 0;
     };
     std::map<int, Cost> costs;
     for (const auto& entry : constants_) {
       for (const auto [unknown, coefficient] : entry.first) {
-        Cost& cost = costs[unknown];
+        Cost& cost = costs[unknown.id];
+        cost.unknown = unknown;
         cost.coefficient = std::max(cost.coefficient, std::abs(coefficient));
         ++(coefficient > 0 ? cost.lower : cost.upper);
       }
@@ -71,7 +69,7 @@ class Inequalities {
                                       return std::pair(entry.second.coefficient,
                                                        entry.second.lower * entry.second.upper);
                                     })
-        ->first;
+        ->second.unknown;
   }
 
   std::map<std::vector<Affine::Term>, int64_t> constants_;
@@ -79,31 +77,13 @@ class Inequalities {
 
 }  // namespace
 
-int64_t Affine::coefficient(int unknown) const {
-  const auto term = std::ranges::find(terms, unknown, &Term::unknown);
-  return term == terms.end() ? 0 : term->coefficient;
-}
-
-std::optional<Affine> combine(int64_t a, const Affine& x, int64_t b, const Affine& y, int64_t constant) {
-  const Wide total = Wide{a} * x.constant + Wide{b} * y.constant + constant;
-  if (!fits(total)) return std::nullopt;
-  Affine sum{static_cast<int64_t>(total)};
-  auto left = x.terms.begin();
-  auto right = y.terms.begin();
-  while (left != x.terms.end() || right != y.terms.end()) {
-    const bool left_is_next =
-        right == y.terms.end() || (left != x.terms.end() && left->unknown < right->unknown);
-    const int unknown = left_is_next ? left->unknown : right->unknown;
-    Wide coefficient = left_is_next ? 0 : Wide{b} * (right++)->coefficient;
-    if (left != x.terms.end() && left->unknown == unknown) coefficient += Wide{a} * (left++)->coefficient;
-    if (!fits(coefficient)) return std::nullopt;
-    if (coefficient != 0) sum.terms.push_back({unknown, static_cast<int64_t>(coefficient)});
-  }
-  return sum;
-}
-
 void System::require(const Affine& low, const Affine& high, int64_t gap) {
   if (std::optional<Affine> form = combine(1, high, -1, low, -gap)) forms.push_back(std::move(*form));
+}
+
+void System::require_equal(const Affine& a, const Affine& b) {
+  require(a, b);
+  require(b, a);
 }
 
 bool System::may_hold() const {

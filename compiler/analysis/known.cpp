@@ -1,14 +1,10 @@
 #include "compiler/analysis/known.h"
 
-#include <algorithm>
+#include "compiler/ir/views.h"
 
 namespace qc::analysis {
 
 using ir::Op;
-
-size_t result_index(const ir::Inst& inst, ir::Value value) {
-  return std::ranges::find(inst.results, value) - inst.results.begin();
-}
 
 std::optional<Number> KnownValues::operator()(ir::Value value) {
   if (value.is_constant()) return value.number();
@@ -25,8 +21,8 @@ int64_t KnownValues::size(const ir::Size& size) {
 
 std::optional<Number> KnownValues::compute(const ir::Inst& inst, ir::Value value) {
   if (inst.op == Op::Param) {
-    consulted[inst.index] = true;
-    return params_[inst.index];
+    consulted[inst.param()] = true;
+    return params_[inst.param()];
   }
   if (!ir::is_arithmetic(inst.op) && inst.op != Op::If && !(inst.op == Op::Load && loader_))
     return std::nullopt;
@@ -36,9 +32,8 @@ std::optional<Number> KnownValues::compute(const ir::Inst& inst, ir::Value value
     if (!number) return std::nullopt;
     operands.push_back(*number);
   }
-  if (inst.op == Op::If)
-    return (*this)(inst.regions[operands[0].integer ? 0 : 1].yields[result_index(inst, value)]);
-  return inst.op == Op::Load ? loader_(inst.index, operands) : ir::evaluate(inst.op, value.type, operands);
+  if (inst.op == Op::If) return (*this)(ir::chosen(inst, value, operands[0].is_true()));
+  return inst.op == Op::Load ? loader_(inst.buffer(), operands) : ir::evaluate(inst.op, value.type, operands);
 }
 
 }  // namespace qc::analysis

@@ -31,7 +31,4 @@ class KnownValues {
   std::unordered_map<int, std::optional<Number>> values_;
 };
 
-// Which of its instruction's results a value is.
-size_t result_index(const ir::Inst& inst, ir::Value value);
-
 }  // namespace qc::analysis

@@ -7,9 +7,7 @@ namespace {
 
 // An index more than one extent outside needs no more of the array than one that far.
 ir::Interval indices_of(const Reach& reach, int dimension, int64_t extent) {
-  const auto limited = [&](Bounds::Real index) {
-    return static_cast<int64_t>(std::clamp<Bounds::Real>(index, -extent, 2 * extent));
-  };
+  const auto limited = [&](int64_t index) { return std::clamp(index, -extent, 2 * extent); };
   return {limited(reach.indices[dimension].low), limited(reach.indices[dimension].high)};
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/dead_code.h"
-#include "compiler/ir/interval.h"
+#include "compiler/ir/views.h"
 #include "compiler/support/error.h"
 
 namespace qc::ir {
@@ -16,6 +16,38 @@ bool cannot_fail(const Buffer& buffer, const Values& indices, const Access& acce
   if (!access.flat) return access.inside == 0 && (access.mode == Boundary::Safe || wraps(access.mode));
   const Value offset = indices.front();
   return offset.is_constant() && offset.bits >= 0 && offset.bits < buffer.constant_count().value_or(0);
+}
+
+std::optional<Interval> total_gain(const Kernel& kernel, const ForOp& loop, size_t i);
+
+// What has been added to `from` to make `to`, also by loops on the way.
+std::optional<Interval> gain(const Kernel& kernel, Value from, Value to) {
+  if (from == to) return Interval{0, 0};
+  const Inst* inst = to.id > from.id ? kernel.definition(to) : nullptr;
+  if (!inst) return std::nullopt;
+  if (inst->op == Op::For) {
+    const size_t i = result_index(*inst, to);
+    const std::optional<Interval> before = gain(kernel, from, ForOp(*inst).start()[i]);
+    const std::optional<Interval> own = before ? total_gain(kernel, ForOp(*inst), i) : before;
+    return before && own ? std::optional(unwrapped_range(Op::Add, std::array{*before, *own})) : std::nullopt;
+  }
+  if (inst->op != Op::Add && inst->op != Op::Sub) return std::nullopt;
+  // The sum so far is the operand with no bounds.
+  const bool is_second =
+      inst->op == Op::Add && kernel.range(inst->operands[1]).low == Interval::of(to.type).low;
+  const std::optional<Interval> before = gain(kernel, from, inst->operands[is_second]);
+  if (!before) return before;
+  return unwrapped_range(inst->op, std::array{*before, kernel.range(inst->operands[!is_second])});
+}
+
+// What any number of the loop's rounds add to an int that it carries.
+std::optional<Interval> total_gain(const Kernel& kernel, const ForOp& loop, size_t i) {
+  const std::optional<Interval> each =
+      loop.carried()[i].type == Type::I32 ? gain(kernel, loop.carried()[i], loop.next()[i]) : std::nullopt;
+  const Interval span =
+      unwrapped_range(Op::Sub, std::array{kernel.range(loop.last()), kernel.range(loop.first())});
+  if (!each || !span.within(Interval::of(Type::I32))) return std::nullopt;
+  return unwrapped_range(Op::Mul, std::array{*each, Interval{0, std::max<int64_t>(span.high + 1, 0)}});
 }
 
 }  // namespace
@@ -71,7 +103,8 @@ Value Builder::intern(Key key, bool may_hoist) {
   std::vector<Interval> ranges;
   for (const Value& operand : key.operands) ranges.push_back(kernel_.range(operand));
   const Interval range = key.op == Op::Load ? Interval::of(kernel_.buffers[key.index].type)
-                                            : result_range(key.op, key.type, ranges);
+                         : ranges.empty()   ? Interval{}
+                                          : result_range(key.op, key.type, key.operands.back().type, ranges);
   auto inst =
       std::make_unique<Inst>(Inst{key.op, key.operands, {}, {}, key.index, Op::Add, access, location});
   const Value result = new_value(key.type, key.lanes, target, {inst.get(), false, range});
@@ -170,6 +203,12 @@ void Builder::effect(Op op, int index, Values operands) {
   append({.op = op, .operands = std::move(operands), .index = index});
 }
 
+bool Builder::is_invariant(std::span<const Value> values) const {
+  int loop = static_cast<int>(scopes_.size()) - 1;
+  while (loop > 0 && !scopes_[loop].repeats) --loop;
+  return loop > 0 && std::ranges::all_of(values, [&](Value value) { return depth(value) < loop; });
+}
+
 void Builder::enter(Block& block, bool repeats) { scopes_.push_back({&block, repeats, {}}); }
 
 void Builder::leave() { scopes_.pop_back(); }
@@ -189,9 +228,15 @@ Values Builder::append(Inst inst, const Values& results) {
   for (size_t i = 0; i < results.size(); ++i) {
     ValueInfo info{owned.get()};
     if (owned->op == Op::If) {
-      const std::array ranges{Interval{}, kernel_.range(owned->regions[0].yields[i]),
-                              kernel_.range(owned->regions[1].yields[i])};
-      info.range = result_range(Op::Select, results[i].type, ranges);
+      const IfOp branch{*owned};
+      info.range = hull(kernel_.range(branch.then().yields[i]), kernel_.range(branch.otherwise().yields[i]));
+    } else if (owned->op == Op::For) {
+      const ForOp loop(*owned);
+      if (const std::optional<Interval> gain = total_gain(kernel_, loop, i)) {
+        info.range = unwrapped_range(Op::Add, std::array{kernel_.range(loop.start()[i]), *gain});
+        if (info.range.within(Interval::of(Type::I32)))
+          kernel_.values[loop.carried()[i].id].range = info.range;
+      }
     }
     owned->results.push_back(
         new_value(results[i].type, results[i].lanes, static_cast<int>(scopes_.size()) - 1, info));
@@ -228,6 +273,7 @@ Values Builder::loop(Value first, Value last, const Values& start,
   inst.operands.insert(inst.operands.end(), start.begin(), start.end());
   enter(inst.regions.emplace_back(), true);
   const Value counter = argument(first.type, counter_range);
+  kernel_.values[counter.id].definition = &inst;  // Until append() gives it its place.
   Values carried;
   for (const Value& value : start) carried.push_back(argument(value.type, {}, value.lanes));
   inst.regions[0].yields = body(counter, carried);

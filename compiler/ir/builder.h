@@ -6,8 +6,8 @@
 #include <functional>
 #include <unordered_map>
 
+#include "compiler/ir/affine.h"
 #include "compiler/ir/ir.h"
-#include "compiler/ir/linear.h"
 
 namespace qc::ir {
 
@@ -43,7 +43,7 @@ class Builder {
   Value iota(int lanes);
   Value leaf(Op op, int index);  // Param, Position, BlockPosition, GroupId, GroupCount or LocalId.
   Value size(Size size, Type type = Type::I32);
-  Value sum(const Linear& linear);
+  Value sum(const Affine& linear);
   Value name(Value value, const std::string& name);
 
   int add_param(Param param);
@@ -65,6 +65,9 @@ class Builder {
   // The body yields whether to go again, then the next values.
   Values repeat(const Values& start, const std::function<Values(const Values& carried)>& body);
   void lanes(int width, Value active, const std::function<void(Value lane)>& body);
+
+  // Whether what depends only on these would be placed outside the innermost open loop.
+  bool is_invariant(std::span<const Value> values) const;
 
   // For what the calls above cannot express: fill a block between enter() and leave(), then append its owner.
   // A block may be entered again, or dropped.

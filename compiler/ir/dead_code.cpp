@@ -16,8 +16,6 @@ Layout layout(const Inst& inst) {
   return inst.op == Op::For ? Layout{2, 1, 0} : Layout{0, 0, inst.op == Op::While};
 }
 
-bool is_loop(const Inst& inst) { return inst.op == Op::For || inst.op == Op::While; }
-
 class Liveness {
  public:
   explicit Liveness(const Kernel& kernel) : kernel_(kernel), live_values_(kernel.values.size()) {
@@ -67,7 +65,7 @@ class Liveness {
 
   void keep(const Inst* inst) {
     for (; inst && !std::exchange(nodes_[inst].is_live, true); inst = nodes_[inst].parent) {
-      const size_t operands = is_loop(*inst) ? layout(*inst).operands : inst->operands.size();
+      const size_t operands = is_loop(inst->op) ? layout(*inst).operands : inst->operands.size();
       for (size_t i = 0; i < operands; ++i) need(inst->operands[i]);
       if (inst->op == Op::While || inst->op == Op::Modify) need(inst->regions[0].yields[0]);
     }
@@ -85,7 +83,7 @@ class Liveness {
     const size_t i = std::find(list.begin(), list.end(), value) - list.begin();
     if (i == list.size()) return;
     need(inst.results[i]);
-    if (is_loop(inst)) need(inst.operands[at.operands + i]);
+    if (is_loop(inst.op)) need(inst.operands[at.operands + i]);
     for (const Block& region : inst.regions) need(region.yields[at.yields + i]);
   }
 
@@ -96,7 +94,7 @@ class Liveness {
     const Layout at = layout(inst);
     erase(inst.results, i);
     for (Block& region : inst.regions) erase(region.yields, at.yields + i);
-    if (!is_loop(inst)) return;
+    if (!is_loop(inst.op)) return;
     erase(inst.operands, at.operands + i);
     erase(inst.regions[0].arguments, at.arguments + i);
   }

@@ -3,13 +3,12 @@
 #pragma once
 
 #include <bit>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "compiler/ir/ops.h"
+#include "compiler/ir/interval.h"
 #include "compiler/support/source.h"
 
 namespace qc::ir {
@@ -39,16 +38,6 @@ inline Value integer(int64_t value, Type type = Type::I32) {
 inline Value real(double value, Type type) { return constant(Number::of_real(value, type)); }
 inline Value boolean(bool value) { return integer(value, Type::Bool); }
 inline Value zero(Type type) { return integer(0, type); }
-
-// Inclusive bounds of an integer. The default says nothing.
-struct Interval {
-  int64_t low = std::numeric_limits<int64_t>::min();
-  int64_t high = std::numeric_limits<int64_t>::max();
-
-  static Interval of(Type type);
-  bool within(int64_t least, int64_t greatest) const { return low >= least && high <= greatest; }
-  bool within(const Interval& other) const { return within(other.low, other.high); }
-};
 
 struct Inst;
 
@@ -103,6 +92,14 @@ struct Inst {
   Location location;
 
   Value result() const { return results.front(); }
+
+  // What `index` means. views.h names the operands and the regions.
+  int buffer() const { return index; }     // Of an access.
+  int param() const { return index; }      // Of a Param.
+  int dimension() const { return index; }  // Of a position, or of a GPU's groups.
+  int output() const { return index; }     // Of a Reduce.
+  int site() const { return index; }       // Of a Fault or a Print.
+  int width() const { return index; }      // Of Lanes, or how far a ShuffleDown reaches.
 };
 
 // A value supplied at each launch.
@@ -125,7 +122,7 @@ struct Size {
 };
 
 // A last dimension up to this long counts as the channels of a pixel.
-constexpr int64_t most_channels = 4;
+constexpr int64_t most_channels = 16;
 
 enum class Space : uint8_t {
   Global,   // An array of the launch. Distinct buffers never overlap.
@@ -205,6 +202,7 @@ struct Kernel : Interface {
     const Inst* inst = definition(value);
     return inst && inst->op == op ? inst : nullptr;
   }
+  // What holds at every launch. Of a uint64 it says nothing.
   Interval range(Value value) const;
   // The operands of an access that find its element.
   std::span<const Value> indices(const Inst& inst) const {

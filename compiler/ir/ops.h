@@ -60,6 +60,7 @@ constexpr bool is_arithmetic(Op op) { return op <= Op::AllAgree; }  // What eval
 constexpr bool is_comparison(Op op) { return op >= Op::Eq && op <= Op::Le; }
 constexpr bool is_transcendental(Op op) { return op >= Op::Exp && op <= Op::Hypot; }
 constexpr bool is_access(Op op) { return op >= Op::Load && op <= Op::CompareSwap; }
+constexpr bool is_loop(Op op) { return op == Op::For || op == Op::While; }
 constexpr bool is_control(Op op) { return op >= Op::If && op <= Op::While; }
 
 // The register that holds an element of `type` (or one part of it).

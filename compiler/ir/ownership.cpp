@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/ir/linear.h"
+#include "compiler/ir/affine.h"
 
 namespace qc::ir {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 // launch.
 bool identifies(const Kernel& kernel, const Dependence& changes, Value index, int dimension) {
   int found = 0;
-  for (const auto& [value, coefficient] : Linear::of(kernel, index).terms) {
+  for (const auto& [value, coefficient] : Affine::of(kernel, index).terms) {
     const Inst* position = kernel.definition(value, Op::Position);
     const bool is_wanted = position && position->index == dimension && std::abs(coefficient) < (1 << 30) &&
                            std::abs(coefficient) * kernel.range(value).high <= Interval::of(Type::I32).high;

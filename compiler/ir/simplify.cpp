@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "compiler/ir/builder.h"
-#include "compiler/ir/interval.h"
 
 namespace qc::ir {
 namespace {
@@ -49,7 +48,7 @@ Value whole_part(const Kernel& kernel, Value value) {
 }
 
 // k*(e % c) + k*c*(e / c) is k*e: this turns pixel and channel back into one position in the row.
-void rejoin_quotients(const Kernel& kernel, Linear& linear) {
+void rejoin_quotients(const Kernel& kernel, Affine& linear) {
   for (const auto [remainder, factor] : linear.terms) {
     const Inst* rem = kernel.definition(remainder, Op::Rem);
     if (!rem || !kernel.range(rem->operands[1]).within(1, 1 << 20) || !rem->operands[1].is_constant())
@@ -58,10 +57,10 @@ void rejoin_quotients(const Kernel& kernel, Linear& linear) {
       const Inst* div = kernel.definition(quotient, Op::Div);
       if (!div || div->operands != rem->operands || multiple % rem->operands[1].bits != 0) continue;
       if (multiple / rem->operands[1].bits != factor) continue;
-      std::erase_if(linear.terms, [&](const Linear::Term& term) {
+      std::erase_if(linear.terms, [&](const Affine::Term& term) {
         return term.value == rem->result() || term.value == div->result();
       });
-      linear.add(Linear::of(kernel, rem->operands[0]), factor);
+      linear.add(Affine::of(kernel, rem->operands[0]), factor);
       return rejoin_quotients(kernel, linear);
     }
   }
@@ -69,13 +68,13 @@ void rejoin_quotients(const Kernel& kernel, Linear& linear) {
 
 }  // namespace
 
-Value Builder::sum(const Linear& linear) {
-  Linear ordered = linear;
+Value Builder::sum(const Affine& linear) {
+  Affine ordered = linear;
   rejoin_quotients(kernel_, ordered);
   // Outer terms come first, so that their partial sum leaves the loops.
   std::stable_sort(
       ordered.terms.begin(), ordered.terms.end(),
-      [&](const Linear::Term& a, const Linear::Term& b) { return depth(a.value) < depth(b.value); });
+      [&](const Affine::Term& a, const Affine::Term& b) { return depth(a.value) < depth(b.value); });
   const Type type = linear.type;
   Value total;
   for (const auto [value, coefficient] : ordered.terms) {
@@ -121,9 +120,9 @@ Value Builder::simplify(Op op, Value a, Value b, Value c) {
   if (is_comparison(op)) return simplify_comparison(op, a, b);
   if (has_linear_form(a) &&
       (op == Op::Add || op == Op::Sub || op == Op::Neg || (op == Op::Mul && b.is_constant()))) {
-    Linear linear{a.type};
-    linear.add(Linear::of(kernel_, a), op == Op::Mul ? b.bits : op == Op::Neg ? -1 : 1);
-    if (op == Op::Add || op == Op::Sub) linear.add(Linear::of(kernel_, b), op == Op::Add ? 1 : -1);
+    Affine linear{a.type};
+    linear.add(Affine::of(kernel_, a), op == Op::Mul ? b.bits : op == Op::Neg ? -1 : 1);
+    if (op == Op::Add || op == Op::Sub) linear.add(Affine::of(kernel_, b), op == Op::Add ? 1 : -1);
     return linear.terms.size() <= max_terms ? sum(linear) : Value{};
   }
   const Interval left = kernel_.range(a);

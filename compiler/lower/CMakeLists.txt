@@ -1,1 +1,1 @@
-qc_layer(qc_lower qc_ir qc_sema)
+qc_layer(qc_lower qc_analysis qc_sema)

@@ -41,7 +41,7 @@ class Pinner {
   }
 
   void pin_if_few(const ir::Size& size) {
-    if (actual(size) <= ir::most_channels) pin(size.param);
+    if (actual(size) <= 4) pin(size.param);
   }
 
   // A small array that is only updated, or is read alike by all positions.
@@ -71,8 +71,8 @@ class Pinner {
 
   void pin_bounds(const ir::Inst& loop) {
     // What the bounds share may be anything, as in pos-r..pos+r.
-    ir::Linear span = ir::Linear::of(kernel_, loop.operands[1]);
-    span.add(ir::Linear::of(kernel_, loop.operands[0]), -1);
+    ir::Affine span = ir::Affine::of(kernel_, loop.operands[1]);
+    span.add(ir::Affine::of(kernel_, loop.operands[0]), -1);
     auto rounds = static_cast<double>(span.constant);
     std::set<int> params;
     int budget = 500;

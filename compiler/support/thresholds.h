@@ -34,6 +34,10 @@ inline constexpr Threshold items_in_serial_loop{256, 32};
 // Host code has the interpreter to fall back on, which is better than compiling for a long time.
 inline constexpr Threshold items_carried_by_host_loop{64, 16};
 inline constexpr Threshold pinned_rounds{65, 5};
+// A loop that slides along an array with the position is worth a version of its own for much longer.
+inline constexpr Threshold pinned_window_rounds{1025, 9};
+// An int up to this is taken for a radius or a margin, and a larger one for a size.
+inline constexpr Threshold small_number{128, 3};
 inline constexpr Threshold pinned_table{4096, 16};
 // After this many versions for the same types, the next is general.
 inline constexpr Threshold specialised_kernels{8, 2};
@@ -87,6 +91,7 @@ inline constexpr Threshold spare_device_blocks{256, 2};
 inline constexpr Threshold promoted_elements{256, 8};
 inline constexpr Threshold unrolled_channels_code{300, 60};
 inline constexpr Threshold unrolled_registers_code{4000, 400};
+inline constexpr Threshold unrolled_hoisting_code{800, 80};
 inline constexpr Threshold carried_body_code{200, 40};
 
 // The cpu device.

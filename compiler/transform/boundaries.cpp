@@ -66,7 +66,7 @@ class BoundaryLowering : public Rewriter {
 
   // Whether the index is the grid's last coordinate, or its pixel, plus something.
   bool steps_with_lanes(Value index) const {
-    return std::ranges::any_of(Linear::of(source, index).terms, [&](const Linear::Term& term) {
+    return std::ranges::any_of(Affine::of(source, index).terms, [&](const Affine::Term& term) {
       const Inst* quotient = source.definition(term.value, Op::Div);
       const Inst* position = source.definition(quotient ? quotient->operands[0] : term.value, Op::Position);
       return term.coefficient == 1 && position && position->index == std::ssize(source.grid) - 1;

@@ -53,12 +53,12 @@ class Carrier : public Rewriter {
   // Whether the load's element in the next iteration is the store's in this one.
   bool hands_over(const Inst& loop, const Inst& store, const Inst& load) const {
     for (size_t d = 0; d < load.operands.size(); ++d) {
-      Linear next = Linear::of(source, load.operands[d]);
+      Affine next = Affine::of(source, load.operands[d]);
       next.constant += next.coefficient(counter(loop));
-      const auto is_unpredictable = [&](const Linear::Term& term) {
+      const auto is_unpredictable = [&](const Affine::Term& term) {
         return term.value != counter(loop) && outline_.is_within(term.value.id, loop);
       };
-      if (next != Linear::of(source, store.operands[d]) || std::ranges::any_of(next.terms, is_unpredictable))
+      if (next != Affine::of(source, store.operands[d]) || std::ranges::any_of(next.terms, is_unpredictable))
         return false;
     }
     return true;
@@ -92,10 +92,10 @@ class Carrier : public Rewriter {
   Values first_indices(const Inst& loop, const Inst& load) {
     Values indices;
     for (const Value& index : load.operands) {
-      const Linear old = Linear::of(source, index);
-      Linear first{old.type, old.constant};
+      const Affine old = Affine::of(source, index);
+      Affine first{old.type, old.constant};
       for (const auto& [value, coefficient] : old.terms)
-        first.add(Linear::of(b.kernel(), (*this)[value == counter(loop) ? loop.operands[0] : value]),
+        first.add(Affine::of(b.kernel(), (*this)[value == counter(loop) ? loop.operands[0] : value]),
                   coefficient);
       indices.push_back(b.sum(first));
     }

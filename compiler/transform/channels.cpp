@@ -187,7 +187,7 @@ class Reroller {
         return true;
       return moves.any(std::span(inst.operands).first(last - 1)) ||
              std::ranges::any_of(
-                 Linear::of(first_, inst.operands[last - 1]).terms, [&](const Linear::Term& term) {
+                 Affine::of(first_, inst.operands[last - 1]).terms, [&](const Affine::Term& term) {
                    return moves(term.value) &&
                           (term.coefficient != 1 || !first_.definition(term.value, Op::Position));
                  });

@@ -45,8 +45,8 @@ bool has_walk(const Kernel& kernel, const Inst& nest, Value down, Value across) 
   const Dependence varies = Dependence::on_position(kernel);
   return contains(nest.regions[0], [&](const Inst& inst) {
     if (inst.op != Op::Load || inst.operands.size() < 2 || !varies.any(inst.operands)) return false;
-    return Linear::of(kernel, inst.operands[0]).coefficient(down) != 0 &&
-           Linear::of(kernel, inst.operands[1]).coefficient(across) != 0;
+    return Affine::of(kernel, inst.operands[0]).coefficient(down) != 0 &&
+           Affine::of(kernel, inst.operands[1]).coefficient(across) != 0;
   });
 }
 

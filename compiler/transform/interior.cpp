@@ -34,7 +34,7 @@ class Conditions {
 
   Value all() {
     Value holds = boolean(true);
-    for (Linear margin : margins_) {
+    for (Affine margin : margins_) {
       const Value least = integer(-std::exchange(margin.constant, 0), Type::I64);
       holds = b.both(holds, b.op(Op::Le, least, b.sum(margin)));
     }
@@ -55,8 +55,8 @@ class Conditions {
       return false;
     for (const Value& margin : margins) {
       if (b.kernel().range(margin).low >= 0) continue;
-      const Linear linear = Linear::of(b.kernel(), margin);
-      const auto alike = std::ranges::find(margins_, linear.terms, &Linear::terms);
+      const Affine linear = Affine::of(b.kernel(), margin);
+      const auto alike = std::ranges::find(margins_, linear.terms, &Affine::terms);
       if (alike == margins_.end()) {
         margins_.push_back(linear);
       } else {
@@ -86,8 +86,8 @@ class Conditions {
 
   // Guards such as pos > 0 or pos < size(x)-2 have one answer in the interior.
   void require_away_from_edge(const Inst& comparison) {
-    Linear excess = Linear::of(kernel_, comparison.operands[1]);
-    excess.add(Linear::of(kernel_, comparison.operands[0]), -1);
+    Affine excess = Affine::of(kernel_, comparison.operands[1]);
+    excess.add(Affine::of(kernel_, comparison.operands[0]), -1);
     int64_t toward_position = 0;
     int64_t toward_extent = 0;
     for (const auto& [value, coefficient] : excess.terms) {
@@ -126,7 +126,7 @@ class Conditions {
   // Bounds on the value before it wraps. If they lie in an int's range, it did not.
   std::optional<Span> bounds(Value value) {
     if (value.type != Type::I32) return value.type == Type::I64 ? term_bounds(value) : std::nullopt;
-    const Linear linear = Linear::of(kernel_, value);
+    const Affine linear = Affine::of(kernel_, value);
     Span total{wide(linear.constant), wide(linear.constant)};
     for (const auto& [term, coefficient] : linear.terms) {
       const std::optional<Span> span = std::abs(coefficient) < (1 << 24) ? term_bounds(term) : std::nullopt;
@@ -192,7 +192,7 @@ class Conditions {
   Dependence changes_;
   int budget_ = 0;
   Values tentative_;
-  std::vector<Linear> margins_;  // The interior is where none is negative.
+  std::vector<Affine> margins_;  // The interior is where none is negative.
 };
 
 // Its builder has two positions, the corners of a box. Both callers use it, so they adopt the same

@@ -17,7 +17,7 @@ int64_t row_direction(const Kernel& kernel, const Inst& loop) {
   walk(loop.regions[0], [&](const Inst& inst) {
     if (direction != 0 || (inst.op != Op::Add && inst.op != Op::Sub) || inst.result().type != Type::I32)
       return;
-    const Linear sum = Linear::of(kernel, inst.result());
+    const Affine sum = Affine::of(kernel, inst.result());
     const int64_t step = sum.coefficient(loop.regions[0].arguments[0]);
     for (const auto& [value, coefficient] : sum.terms) {
       const Inst* position = kernel.definition(value, Op::Position);

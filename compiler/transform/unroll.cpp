@@ -102,7 +102,7 @@ Kernel unroll_loops(const Kernel& kernel, int64_t budget) {
 Kernel unroll_short_loops(const Kernel& kernel) {
   const auto once = [](const Kernel& source) {
     return unroll(source, [&](const Inst& loop, int64_t rounds, int64_t size) {
-      return (rounds <= most_channels && size <= threshold::unrolled_channels_code()) ||
+      return (rounds <= 4 && size <= threshold::unrolled_channels_code()) ||
              (size <= threshold::unrolled_registers_code() && rounds <= threshold::promoted_elements() &&
               indexes_private_array(source, loop));
     });
@@ -120,10 +120,10 @@ Kernel normalise_loops(const Kernel& kernel) {
   const Dependence varies = Dependence::on_position(kernel);
   return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
     if (inst.op != Op::For || inst.operands[0].is_constant()) return r.copy(inst);
-    Linear span = Linear::of(kernel, inst.operands[1]);
-    span.add(Linear::of(kernel, inst.operands[0]), -1);
+    Affine span = Affine::of(kernel, inst.operands[1]);
+    span.add(Affine::of(kernel, inst.operands[0]), -1);
     const bool is_shared =
-        std::ranges::none_of(span.terms, [&](const Linear::Term& term) { return varies(term.value); });
+        std::ranges::none_of(span.terms, [&](const Affine::Term& term) { return varies(term.value); });
     if (!is_shared || !(span.terms.empty() || varies(inst.operands[0]))) return r.copy(inst);
     const Value first = r[inst.operands[0]];
     const Value last = r.b.sub(r[inst.operands[1]], first);

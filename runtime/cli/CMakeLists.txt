@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
-qc_layer(qc_cli qc_interp Threads::Threads)
+qc_layer(qc_cli qc_interp qc_infer Threads::Threads)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS
                                                         QC_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(repl/repl.cpp PROPERTIES COMPILE_DEFINITIONS QC_VERSION="${PROJECT_VERSION}")

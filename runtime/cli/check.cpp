@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/lower/static_host.h"
+#include "compiler/infer/static_host.h"
 #include "runtime/cli/commands.h"
 #include "runtime/cli/process.h"
 #include "runtime/core/console.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "compiler/codegen/c/source.h"
-#include "compiler/lower/static_host.h"
+#include "compiler/infer/static_host.h"
 #include "compiler/schedule/gpu/schedule.h"
 #include "runtime/cli/commands.h"
 #include "runtime/cli/export.h"

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "compiler/lower/static_host.h"
+#include "compiler/infer/static_host.h"
 #include "runtime/core/options.h"
 
 namespace qc::cli {

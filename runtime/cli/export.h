@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/codegen/c/source.h"
-#include "compiler/lower/static_host.h"
+#include "compiler/infer/static_host.h"
 #include "compiler/schedule/cpu/schedule.h"
 #include "runtime/core/options.h"
 

@@ -11,16 +11,17 @@
 namespace qc::embed {
 namespace {
 
-using analysis::Bounds;
 using analysis::Reach;
+using ir::Interval;
 
 // A table of offsets bounds the indices that come from it.
-Bounds contents_of(Array& array) {
+Interval contents_of(Array& array) {
   constexpr int64_t largest_table = 1 << 16;
-  if (array.count() > largest_table || is_complex(array.type())) return Bounds::of(real_type(array.type()));
-  Bounds bounds = Bounds::between(0, 0);
+  if (array.count() > largest_table || is_complex(array.type())) return Interval::of(real_type(array.type()));
+  Interval bounds = {0, 0, false};
   for (int64_t i = 0; i < array.count(); ++i) {
-    bounds = hull(bounds, Bounds::of(Number::load(array.type(), array.read() + i * byte_size(array.type()))));
+    bounds =
+        hull(bounds, Interval::of(Number::load(array.type(), array.read() + i * byte_size(array.type()))));
   }
   return bounds;
 }
@@ -65,7 +66,7 @@ SplitLaunch::SplitLaunch(Session& session, const Grid& grid, const std::vector<i
     const ArrayPtr& array =
         buffers_.emplace_back(input < 0 ? nullptr : std::get<ArrayPtr>(*binding.inputs[input]));
     const Type type = lowered_.kernel.buffers[contents_.size()].type;
-    contents_.push_back(array && !is_large(array.get()) ? contents_of(*array) : Bounds::of(type));
+    contents_.push_back(array && !is_large(array.get()) ? contents_of(*array) : Interval::of(type));
   }
   for (const int dimension : cut_dimensions) cuts_.push_back({transform::Cut::of_grid, dimension});
   for (const Large& each : large_) {
@@ -119,7 +120,8 @@ SplitLaunch::Need SplitLaunch::need(const Large& large, std::vector<Reach> reach
   for (int d = 0; d < shape.rank; ++d) need.windows.push_back({{{0, shape[d] - 1}}});
   for (const int d : large.cut_dimensions) {
     for (const Reach& reach : reaches) {
-      if (reach.indices[d].is_within(0x1p31)) continue;
+      const Interval any_int = Interval::of(Type::I32);
+      if (reach.indices[d].within(any_int.low + 1, any_int.high - 1)) continue;
       throw Error(reach.access->location,
                   fmt::format("the reach of this access to `{}` cannot be bounded in dimension {}",
                               lowered_.kernel.buffers[buffer].name, d),
@@ -141,10 +143,10 @@ SplitLaunch::Need SplitLaunch::need(const Large& large, std::vector<Reach> reach
 
 std::vector<SplitLaunch::Need> SplitLaunch::needs(const Box& box) const {
   // The seed is not known yet, and another one would give the bounds of other random numbers.
-  std::vector<Bounds> params;
+  std::vector<Interval> params;
   for (size_t i = 0; i < params_.size(); ++i) {
     const bool is_seed = lowered_.params[i].kind == lower::ParamSource::Kind::Seed;
-    params.push_back(is_seed ? Bounds::of(Type::I64) : Bounds::of(params_[i]));
+    params.push_back(is_seed ? Interval::of(Type::I64) : Interval::of(params_[i]));
   }
   const std::vector<Reach> reaches = analysis::find_reach(lowered_.kernel, params, contents_, box);
   std::vector<Need> needs;

@@ -55,7 +55,7 @@ class SplitLaunch {
   lower::Lowered lowered_;
   std::vector<Number> params_;
   std::vector<ArrayPtr> buffers_;
-  std::vector<analysis::Bounds> contents_;
+  std::vector<ir::Interval> contents_;
   std::vector<transform::Cut> cuts_;
   std::vector<Target> targets_;
   std::vector<std::pair<int, ir::Op>> updated_;  // The buffers of the small targets.

@@ -1,1 +1,1 @@
-qc_layer(qc_interp qc_builtins qc_launch qc_lower qc_sema)
+qc_layer(qc_interp qc_builtins qc_host_loops qc_lower qc_sema)

@@ -16,7 +16,7 @@
 #include "runtime/interp/numbers.h"
 #include "runtime/interp/session.h"
 #include "runtime/interp/types.h"
-#include "runtime/launch/loops.h"
+#include "runtime/loops/loops.h"
 
 namespace qc::interp {
 

@@ -68,21 +68,21 @@ std::optional<int> find_product(const RowLaunch& producer) {
 
 // The rows of `buffer` that the consumer reads for `rows` of its grid.
 ir::Interval rows_read(const RowLaunch& consumer, int buffer, ir::Interval rows) {
-  std::vector<analysis::Bounds> params(consumer.params.size());
+  std::vector<ir::Interval> params(consumer.params.size());
   std::ranges::transform(consumer.params, params.begin(),
-                         [](const Number& n) { return analysis::Bounds::of(n); });
+                         [](const Number& n) { return ir::Interval::of(n); });
   std::vector<ir::Interval> box;
   for (const ir::Size& extent : consumer.kernel.grid)
     box.push_back(box.empty() ? rows : ir::Interval{0, extent.evaluate(consumer.params) - 1});
-  const std::vector<analysis::Bounds> anything(consumer.buffers.size());
+  const std::vector<ir::Interval> anything(consumer.buffers.size());
 
   const int64_t last = extent(consumer, buffer, 0) - 1;
   ir::Interval read{last, 0};
   for (const auto& [access, indices] : analysis::find_reach(consumer.kernel, params, anything, box)) {
     if (access->index != buffer) continue;
     if (!(indices[0].low >= -last && indices[0].high <= 2 * last)) return {0, last};
-    const auto low = static_cast<int64_t>(indices[0].low);
-    const auto high = static_cast<int64_t>(indices[0].high);
+    const int64_t low = indices[0].low;
+    const int64_t high = indices[0].high;
     if (access->access.mode == Boundary::Circular && (low < 0 || high > last)) return {0, last};
     // The other modes fold an index back no further than a mirror does.
     read = {std::min({read.low, low, 2 * last - high}), std::max({read.high, high, -low})};

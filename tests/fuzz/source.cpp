@@ -1,5 +1,5 @@
 // From text to typed IR, the way `qc check` and `qc compile` go.
-#include "compiler/lower/static_host.h"
+#include "compiler/infer/static_host.h"
 #include "compiler/sema/check.h"
 #include "tests/fuzz/fuzz.h"
 

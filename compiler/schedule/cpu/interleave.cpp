@@ -12,16 +12,16 @@ using namespace ir;
 using Group = std::vector<const Inst*>;
 
 int64_t displacement(const Kernel& kernel, const Inst* store) {
-  return Linear::of(kernel, store->operands[0]).constant;
+  return Affine::of(kernel, store->operands[0]).constant;
 }
 
 // Orders the group by address, and says whether it leaves no gap.
 bool fills_a_run(const Kernel& kernel, Group& group) {
   std::ranges::sort(group, {}, [&](const Inst* store) { return displacement(kernel, store); });
-  Linear expected = Linear::of(kernel, group[0]->operands[0]);
+  Affine expected = Affine::of(kernel, group[0]->operands[0]);
   return std::ranges::all_of(group, [&](const Inst* store) {
     const bool follows =
-        Linear::of(kernel, store->operands[0]) == expected && store->access.stride == std::ssize(group);
+        Affine::of(kernel, store->operands[0]) == expected && store->access.stride == std::ssize(group);
     ++expected.constant;
     return follows;
   });

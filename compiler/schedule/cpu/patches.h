@@ -3,7 +3,7 @@
 // the rest of each cache line. The kernels here are not flat.
 #pragma once
 
-#include "compiler/transform/pipeline.h"
+#include "compiler/transform/passes.h"
 
 namespace qc::schedule::cpu {
 

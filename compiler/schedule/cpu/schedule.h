@@ -1,7 +1,7 @@
 // Turns what one position does into what one CPU thread does for a box of the grid.
 #pragma once
 
-#include "compiler/transform/pipeline.h"
+#include "compiler/transform/passes.h"
 
 namespace qc::schedule::cpu {
 

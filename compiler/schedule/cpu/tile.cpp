@@ -35,9 +35,9 @@ bool runs_along_rows(const Kernel& kernel) {
   const Dependence moves = Dependence::along_row(kernel);
   const auto is_gathered = [&](const Inst& inst, Value counter) {
     if (!is_access(inst.op) || kernel.buffers[inst.index].space != Space::Global) return false;
-    const Linear offset = Linear::of(kernel, inst.operands[0]);
+    const Affine offset = Affine::of(kernel, inst.operands[0]);
     return offset.coefficient(counter) != 0 && std::abs(offset.coefficient(counter)) <= near &&
-           std::ranges::any_of(offset.terms, [&](const Linear::Term& term) {
+           std::ranges::any_of(offset.terms, [&](const Affine::Term& term) {
              return term.value != counter && moves(term.value) &&
                     (std::abs(term.coefficient) >= long_row || kernel.definition(term.value, Op::Mul));
            });

@@ -16,7 +16,7 @@ using namespace ir;
 // Up to this stride, loading everything and dropping the rest beats a gather.
 constexpr int64_t longest_stride = 4;
 
-struct Affine {
+struct Line {
   Value first;
   int64_t stride = 0;
 };
@@ -47,7 +47,7 @@ class Vectoriser : public Rewriter {
       default: break;
     }
     if (!is_pure(inst.op)) return lane_by_lane(inst);
-    if (const std::optional<Affine> result = affine_result(inst)) affine_[inst.result().id] = *result;
+    if (const std::optional<Line> result = affine_result(inst)) affine_[inst.result().id] = *result;
     spreads_[inst.result().id] = spread_of(inst);
     return copy(inst);
   }
@@ -84,36 +84,36 @@ class Vectoriser : public Rewriter {
     return {};
   }
 
-  std::optional<Affine> affine(Value value) const {
-    if (!varies_(value)) return Affine{(*this)[value]};
+  std::optional<Line> affine(Value value) const {
+    if (!varies_(value)) return Line{(*this)[value]};
     const auto found = affine_.find(value.id);
     return found == affine_.end() ? std::nullopt : std::optional(found->second);
   }
 
-  std::optional<Affine> affine_result(const Inst& inst) {
+  std::optional<Line> affine_result(const Inst& inst) {
     const Type type = inst.result().type;
     if (!varies_(inst.result()) || (type != Type::I32 && type != Type::I64)) return std::nullopt;
-    const std::optional<Affine> x = affine(inst.operands.front());
-    const std::optional<Affine> y = affine(inst.operands.back());
+    const std::optional<Line> x = affine(inst.operands.front());
+    const std::optional<Line> y = affine(inst.operands.back());
     if (!x || !y || std::abs(x->stride) > (1 << 20) || std::abs(y->stride) > (1 << 20)) return std::nullopt;
     switch (inst.op) {
-      case Op::Add: return Affine{b.add(x->first, y->first), x->stride + y->stride};
-      case Op::Sub: return Affine{b.sub(x->first, y->first), x->stride - y->stride};
-      case Op::Neg: return Affine{b.op(Op::Neg, x->first), -x->stride};
+      case Op::Add: return Line{b.add(x->first, y->first), x->stride + y->stride};
+      case Op::Sub: return Line{b.sub(x->first, y->first), x->stride - y->stride};
+      case Op::Neg: return Line{b.op(Op::Neg, x->first), -x->stride};
       case Op::Convert:
-        return x->first.type == Type::I32 ? std::optional(Affine{b.convert(x->first, type), x->stride})
+        return x->first.type == Type::I32 ? std::optional(Line{b.convert(x->first, type), x->stride})
                                           : std::nullopt;
       case Op::Mul:
         if (!inst.operands[1].is_constant() || !source.range(inst.operands[1]).within(-(1 << 20), 1 << 20))
           return std::nullopt;
-        return Affine{b.mul(x->first, y->first), x->stride * y->first.bits};
+        return Line{b.mul(x->first, y->first), x->stride * y->first.bits};
       default: return std::nullopt;
     }
   }
 
   // Roughly how far apart the lanes of a number lie.
   double spread(Value value) const {
-    if (const std::optional<Affine> line = affine(value))
+    if (const std::optional<Line> line = affine(value))
       return std::abs(static_cast<double>(line->stride)) * (width_ - 1);
     return spreads_.contains(value.id) ? spreads_.at(value.id) : HUGE_VAL;
   }
@@ -220,7 +220,7 @@ class Vectoriser : public Rewriter {
   }
 
   Value load(const Inst& inst) {
-    const std::optional<Affine> at = affine(inst.operands[0]);
+    const std::optional<Line> at = affine(inst.operands[0]);
     if (at && at->stride >= 1 && at->stride <= longest_stride) return load_run(inst, *at);
     const Value offsets = wide((*this)[inst.operands[0]]);
     const bool is_nearby = inst.access.nearby || spread(inst.operands[0]) < 2 * width_;
@@ -241,7 +241,7 @@ class Vectoriser : public Rewriter {
     return b.add(count, -length);
   }
 
-  Value load_run(const Inst& inst, const Affine& at) {
+  Value load_run(const Inst& inst, const Line& at) {
     const auto whole = [&] {
       return Values{
           b.load(inst.index, {at.first}, {.flat = true, .stride = static_cast<int>(at.stride)}, width_)};
@@ -287,7 +287,7 @@ class Vectoriser : public Rewriter {
   }
 
   Values store(const Inst& inst) {
-    const std::optional<Affine> at = affine(inst.operands[0]);
+    const std::optional<Line> at = affine(inst.operands[0]);
     const Value offsets = wide((*this)[inst.operands[0]]);
     const bool is_regular = at && at->stride >= 1 && at->stride <= longest_stride;
     const Access whole{.flat = true, .stride = is_regular ? static_cast<int>(at->stride) : 1};
@@ -328,7 +328,7 @@ class Vectoriser : public Rewriter {
   }
 
   Dependence varies_;
-  std::unordered_map<int, Affine> affine_;
+  std::unordered_map<int, Line> affine_;
   std::unordered_map<int, double> spreads_;
   int width_ = 1;
   Value mask_ = boolean(true);

@@ -4,7 +4,7 @@
 #include <compare>
 
 #include "compiler/schedule/gpu/plan.h"
-#include "compiler/transform/pipeline.h"
+#include "compiler/transform/passes.h"
 
 namespace qc::gpu {
 

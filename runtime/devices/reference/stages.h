@@ -2,7 +2,7 @@
 // a device gives a wrong result, the least N that does so too names the pass at fault.
 #pragma once
 
-#include "compiler/transform/pipeline.h"
+#include "compiler/transform/passes.h"
 
 namespace qc::reference {
 

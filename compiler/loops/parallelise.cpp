@@ -1,4 +1,4 @@
-#include "compiler/transform/parallelise.h"
+#include "compiler/loops/parallelise.h"
 
 #include <algorithm>
 #include <map>
@@ -6,24 +6,22 @@
 #include "compiler/ir/rewriter.h"
 #include "compiler/support/thresholds.h"
 
-namespace qc::transform {
+namespace qc::loops {
 namespace {
 
 using namespace ir;
-using analysis::Carried;
-using analysis::Plan;
 using Kind = Carried::Kind;
 
 bool is_ranked(const Carried& carried) { return carried.kind == Kind::Last || carried.kind == Kind::Winner; }
 
 class Paralleliser : public Rewriter {
  public:
-  Paralleliser(const Kernel& kernel, Builder& builder, const Plan& plan)
+  Paralleliser(const Kernel& kernel, Builder& builder, const NestPlan& plan)
       : Rewriter(kernel, builder), plan_(plan) {
     for (const Carried& carried : plan.carried) {
       if (is_ranked(carried)) watched_.insert(carried.chain.begin(), carried.chain.end());
     }
-    for (const analysis::Scratch& scratch : plan.scratch) {
+    for (const Scratch& scratch : plan.scratch) {
       Buffer own{
           source.buffers[scratch.buffer].name, source.buffers[scratch.buffer].type, {}, Space::Private};
       for (const int64_t extent : scratch.extents) own.extents.push_back({extent});
@@ -110,7 +108,7 @@ class Paralleliser : public Rewriter {
       return b.repeat(start, [&](const Values& carried) { return iteration(inst, {}, carried); });
     const Value first = (*this)[inst.operands[0]];
     const Value last = (*this)[inst.operands[1]];
-    const auto axis = std::ranges::find(plan_.axes, &inst, &Plan::Axis::loop);
+    const auto axis = std::ranges::find(plan_.axes, &inst, &NestPlan::Axis::loop);
     if (axis == plan_.axes.end()) {
       return b.loop(first, last, start,
                     [&](Value counter, const Values& carried) { return iteration(inst, counter, carried); });
@@ -145,8 +143,7 @@ class Paralleliser : public Rewriter {
     Values results = take_flags(inst.results, inst.results, loop(inst, start));
     b.location = inst.location;
     for (size_t i = 0; i < results.size(); ++i) report(plan_.carried[i], inst.results[i], results[i]);
-    for (const analysis::Scratch& scratch : plan_.scratch)
-      b.when(is_last_position(), [&] { copy_out(scratch); });
+    for (const Scratch& scratch : plan_.scratch) b.when(is_last_position(), [&] { copy_out(scratch); });
     return results;
   }
 
@@ -160,14 +157,14 @@ class Paralleliser : public Rewriter {
   // The number of this position's iteration, in the order of the loops.
   Value rank() {
     Value number = integer(0);
-    for (const Plan::Axis& axis : plan_.axes)
+    for (const NestPlan::Axis& axis : plan_.axes)
       number =
           b.add(b.mul(number, b.size(b.kernel().grid[axis.dimension])), b.leaf(Op::Position, axis.dimension));
     return number;
   }
 
   void reduce(const Carried& carried, Op combine, Value value, Value condition) {
-    const std::string name = analysis::carried_name(source, carried);
+    const std::string name = carried_name(source, carried);
     const int output = static_cast<int>(b.kernel().outputs.size());
     b.kernel().outputs.push_back({name.empty() ? "carried" : name, value.type, combine});
     b.when(condition, [&] { b.effect(Op::Reduce, output, {value}); });
@@ -194,7 +191,7 @@ class Paralleliser : public Rewriter {
     }
   }
 
-  void copy_out(const analysis::Scratch& scratch) {
+  void copy_out(const Scratch& scratch) {
     const Access inside{.inside = analysis::every_dimension(source.buffers[scratch.buffer])};
     for (int64_t offset : scratch.written) {
       Values indices(scratch.extents.size());
@@ -204,7 +201,7 @@ class Paralleliser : public Rewriter {
     }
   }
 
-  const Plan& plan_;
+  const NestPlan& plan_;
   std::set<int> watched_;
   std::unordered_map<int, Value> flags_;
   std::map<int, int> own_buffers_;
@@ -213,7 +210,7 @@ class Paralleliser : public Rewriter {
 
 }  // namespace
 
-Kernel parallelise(const Kernel& kernel, const Plan& plan, const Shape& grid) {
+Kernel parallelise(const Kernel& kernel, const NestPlan& plan, const Shape& grid) {
   Builder builder(kernel);
   builder.hoists_loads = false;
   Interface& interface = builder.kernel();
@@ -232,4 +229,4 @@ Kernel parallelise(const Kernel& kernel, const Plan& plan, const Shape& grid) {
   return builder.finish();
 }
 
-}  // namespace qc::transform
+}  // namespace qc::loops

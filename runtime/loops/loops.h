@@ -9,7 +9,7 @@
 
 namespace qc {
 
-namespace analysis {
+namespace loops {
 struct Verdict;
 }
 class LoopCode;
@@ -75,7 +75,7 @@ class LoopRun {
   Outcome run(LoopCode& code, std::span<Value> slots, bool keeps_state);
   bool wants_explanation() const;
   void explain(std::string_view verdict, std::string_view detail);
-  void report(const LoopCode& code, const analysis::Verdict& verdict, const Executable& executable);
+  void report(const LoopCode& code, const loops::Verdict& verdict, const Executable& executable);
 
   Loops& loops_;
   Launcher& launcher_;

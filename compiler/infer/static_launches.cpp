@@ -1,4 +1,4 @@
-#include "compiler/lower/static_launches.h"
+#include "compiler/infer/static_launches.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,9 +1,9 @@
 // Turns a lowered host loop into the kernel that a plan describes.
 #pragma once
 
-#include "compiler/analysis/nest.h"
+#include "compiler/loops/nest.h"
 
-namespace qc::transform {
+namespace qc::loops {
 
 // Without axes, the result is ordered and has the outputs of `kernel`.
 //
@@ -13,14 +13,13 @@ namespace qc::transform {
 // its least value if no iteration assigned it (for a mark, an I32). A Best adds two parameters: the value to
 // beat, and whether to report the Winners. The first launch finds the extreme, and in a second only the
 // winners can reach it.
-ir::Kernel parallelise(const ir::Kernel& kernel, const analysis::Plan& plan, const Shape& grid);
+ir::Kernel parallelise(const ir::Kernel& kernel, const NestPlan& plan, const Shape& grid);
 
 // Reordered, a sum may overflow where in order it would not. Devices add scalars in double, and a sum of
 // doubles has a second output, the same sum scaled down, for when the first is not finite.
-inline bool has_scaled_output(const analysis::Carried& carried, Type type) {
-  return carried.kind == analysis::Carried::Kind::Reduction && carried.combine == ir::Op::Add &&
-         type == Type::F64;
+inline bool has_scaled_output(const Carried& carried, Type type) {
+  return carried.kind == Carried::Kind::Reduction && carried.combine == ir::Op::Add && type == Type::F64;
 }
 constexpr double sum_scale = 0x1p-32;
 
-}  // namespace qc::transform
+}  // namespace qc::loops

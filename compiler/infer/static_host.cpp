@@ -1,4 +1,4 @@
-#include "compiler/lower/static_host.h"
+#include "compiler/infer/static_host.h"
 
 #include <algorithm>
 #include <functional>
@@ -6,9 +6,9 @@
 #include <set>
 #include <utility>
 
+#include "compiler/infer/static_launches.h"
 #include "compiler/lower/kernel.h"
 #include "compiler/lower/specialise.h"
-#include "compiler/lower/static_launches.h"
 #include "compiler/sema/arity.h"
 #include "compiler/support/error.h"
 

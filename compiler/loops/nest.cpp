@@ -1,14 +1,17 @@
-#include "compiler/analysis/nest.h"
+#include "compiler/loops/nest.h"
 
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/ir/views.h"
 #include "compiler/support/thresholds.h"
 
-namespace qc::analysis {
+namespace qc::loops {
 namespace {
 
+using analysis::may_fault;
 using ast::LoopOrder;
+using ir::Affine;
 using ir::Inst;
 using ir::Interval;
 using ir::Op;
@@ -17,10 +20,36 @@ using Kind = Carried::Kind;
 
 constexpr int64_t most_positions = std::numeric_limits<int32_t>::max();
 
-bool is_loop(const Inst& inst) { return inst.op == Op::For || inst.op == Op::While; }
+// The usual number of rounds of a For or While, or a guess.
+double usual_trips(Prover& prover, const Inst& loop) {
+  constexpr double guessed_trips = 16;
+  constexpr int64_t most_believed = 1 << 24;
+  if (loop.op != Op::For) return guessed_trips;
+  const Interval range = prover.trips(loop);
+  if (!range.is_single() && !range.within(-most_believed, most_believed)) return guessed_trips;
+  return (std::max(0.0, static_cast<double>(range.low)) + std::max(0.0, static_cast<double>(range.high))) / 2;
+}
+
+double work_of(Prover& prover, const ir::Block& block);
+
+// Roughly how many instructions one run executes.
+double work_of(Prover& prover, const Inst& inst) {
+  constexpr double transcendental = 8;
+  double inner = 0;
+  for (const ir::Block& region : inst.regions) inner = std::max(inner, work_of(prover, region));
+  if (inst.op == Op::If) return 1 + inner;
+  if (!inst.regions.empty()) return usual_trips(prover, inst) * (1 + inner);
+  return ir::is_transcendental(inst.op) ? transcendental : 1;
+}
+
+double work_of(Prover& prover, const ir::Block& block) {
+  double total = 0;
+  for (const auto& inst : block.insts) total += work_of(prover, *inst);
+  return total;
+}
 
 struct Choice {
-  Plan plan;
+  NestPlan plan;
   std::vector<int64_t> extents;
   int64_t positions = 0;
   Obstacle obstacle;
@@ -29,10 +58,10 @@ struct Choice {
 // Plans the nest that one For heads.
 class Planner {
  public:
-  Planner(Ranges& ranges, const NestOptions& options, const Inst& nest)
-      : ranges_(ranges),
-        outline_(ranges.outline),
-        kernel_(ranges.kernel),
+  Planner(Prover& prover, const NestOptions& options, const Inst& nest)
+      : prover_(prover),
+        outline_(prover.outline),
+        kernel_(prover.kernel),
         options_(options),
         nest_(nest),
         carried_(classify_carried(outline_, nest)),
@@ -119,22 +148,21 @@ class Planner {
   // A loop whose length follows the outer counters, as in a triangle, wastes about half of its positions.
   bool follows_counters(const Inst& loop) {
     return std::ranges::all_of(std::span(loop.operands).first(2), [&](Value bound) {
-      return std::ranges::all_of(ranges_.form(bound).terms, [&](const Affine::Term& term) {
-        const ir::ValueInfo& info = kernel_.values[term.unknown];
-        return info.is_argument && info.definition->regions[0].arguments[0].id == term.unknown;
+      return std::ranges::all_of(prover_.form(bound).terms, [&](const Affine::Term& term) {
+        return ir::counted_by(kernel_, term.value) != nullptr;
       });
     });
   }
 
   bool suits_grid(const Inst& loop, const Choice& so_far, bool is_moved_out) {
-    const Interval trips = ranges_.trips(loop);
+    const Interval trips = prover_.trips(loop);
     const int64_t positions = std::max<int64_t>(so_far.positions, 1);
     if (trips.high < 1 || trips.high > most_positions / (keeps_last_ ? positions : 1)) return false;
     if (static_cast<double>(trips.high) * static_cast<double>(positions) > 0x1p62) return false;
     if (&loop == &nest_) return true;
     if (options_.only_asserted) return order(loop) == LoopOrder::Parallel && trips.low == trips.high;
     if (trips.high < threshold::short_loop() && trips.high < positions) return false;
-    if (is_moved_out) return ranges_.known(loop.operands[0]) && ranges_.known(loop.operands[1]);
+    if (is_moved_out) return prover_.known(loop.operands[0]) && prover_.known(loop.operands[1]);
     // The last position of a ragged grid need not be the last iteration.
     return trips.low == trips.high || (!keeps_last_ && so_far.plan.scratch.empty() && follows_counters(loop));
   }
@@ -143,14 +171,14 @@ class Planner {
   // the positions, which interchanges it with those taken later.
   Choice choose(bool allows_contention) {
     Choice choice{{.nest = &nest_, .carried = carried_}};
-    Plan& plan = choice.plan;
+    NestPlan& plan = choice.plan;
     std::vector<const Inst*> taken;
     bool has_passed_over = false;
     for (const Inst* loop = &nest_; loop && taken.size() < max_rank; loop = inner_loop(*loop)) {
       if (order(*loop) == LoopOrder::Serial) break;
       bool is_taken = suits_grid(*loop, choice, has_passed_over);
       if (!is_taken && loop == &nest_) choice.obstacle = {Obstacle::Kind::TooLong};
-      Conflicts conflicts = is_taken ? find_conflicts(ranges_, nest_, *loop, taken) : Conflicts{};
+      Conflicts conflicts = is_taken ? find_conflicts(prover_, nest_, *loop, taken) : Conflicts{};
       if (conflicts.writer && order(*loop) == LoopOrder::Parallel) {
         conflicts.writer = nullptr;
         ir::walk(loop->regions[0], [&](const Inst& inst) {
@@ -166,7 +194,7 @@ class Planner {
         has_passed_over = true;
         continue;
       }
-      const Interval trips = ranges_.trips(*loop);
+      const Interval trips = prover_.trips(*loop);
       plan.axes.push_back({loop, static_cast<int>(taken.size()), trips.low != trips.high});
       plan.contended.merge(conflicts.contended);
       plan.scratch = std::move(conflicts.scratch);
@@ -184,9 +212,8 @@ class Planner {
       if (!ir::is_access(inst.op)) return;
       double step = 0;
       for (size_t d = 0; d < kernel_.indices(inst).size(); ++d) {
-        step *= static_cast<double>(ranges_.known.size(kernel_.buffers[inst.index].extents[d]));
-        step +=
-            static_cast<double>(ranges_.form(inst.operands[d]).coefficient(loop.regions[0].arguments[0].id));
+        step *= static_cast<double>(prover_.known.size(kernel_.buffers[inst.index].extents[d]));
+        step += static_cast<double>(prover_.form(inst.operands[d]).coefficient(ir::ForOp(loop).counter()));
       }
       total += std::log2(1 + std::abs(step)) * (inst.op == Op::Load ? 1 : 2);
     });
@@ -197,13 +224,13 @@ class Planner {
   // first error is that of the first position, so a nest that may fault keeps its order.
   void order_dimensions(Choice& choice) {
     if (may_fault_ || options_.only_asserted) return;
-    std::vector<std::pair<double, Plan::Axis*>> axes;
-    for (Plan::Axis& axis : choice.plan.axes) axes.emplace_back(-distance(*axis.loop), &axis);
+    std::vector<std::pair<double, NestPlan::Axis*>> axes;
+    for (NestPlan::Axis& axis : choice.plan.axes) axes.emplace_back(-distance(*axis.loop), &axis);
     std::ranges::sort(axes);
     for (int d = 0; d < std::ssize(axes); ++d) axes[d].second->dimension = d;
   }
 
-  Ranges& ranges_;
+  Prover& prover_;
   const Outline& outline_;
   const ir::Kernel& kernel_;
   const NestOptions& options_;
@@ -214,42 +241,42 @@ class Planner {
 };
 
 // Adds the loops under `owner` that repay a launch each time they run, and returns their work.
-double find_inner_loops(Ranges& ranges, const NestOptions& options, const Inst& owner,
+double find_inner_loops(Prover& prover, const NestOptions& options, const Inst& owner,
                         std::vector<Location>& found) {
   double work = 0;
   for (const ir::Block& region : owner.regions) {
     for (const auto& inst : region.insts) {
-      if (inst->regions.empty() || ranges.work(*inst) < options.launch_work) continue;
+      if (inst->regions.empty() || work_of(prover, *inst) < options.launch_work) continue;
       if (inst->op != Op::For ||
-          Planner(ranges, options, *inst).run().positions < threshold::enough_positions()) {
-        work += find_inner_loops(ranges, options, *inst, found);
+          Planner(prover, options, *inst).run().positions < threshold::enough_positions()) {
+        work += find_inner_loops(prover, options, *inst, found);
         continue;
       }
-      work += ranges.work(*inst);
+      work += work_of(prover, *inst);
       if (std::ranges::count(found, inst->location) == 0) found.push_back(inst->location);
     }
   }
-  return is_loop(owner) ? work * ranges.usual_trips(owner) : work;
+  return is_loop(owner.op) ? work * usual_trips(prover, owner) : work;
 }
 
 }  // namespace
 
-Verdict judge_nest(Ranges& ranges, const NestOptions& options) {
-  const ir::Kernel& kernel = ranges.kernel;
-  Verdict verdict{.obstacle = {Obstacle::Kind::NoEffect}, .work = ranges.work(kernel.body)};
+Verdict judge_nest(Prover& prover, const NestOptions& options) {
+  const ir::Kernel& kernel = prover.kernel;
+  Verdict verdict{.obstacle = {Obstacle::Kind::NoEffect}, .work = work_of(prover, kernel.body)};
   verdict.may_fault = ir::contains(kernel.body, [&](const Inst& inst) { return may_fault(kernel, inst); });
   const Inst* outermost = nullptr;
   ir::walk(kernel.body,
-           [&](const Inst& inst) { outermost = !outermost && is_loop(inst) ? &inst : outermost; });
+           [&](const Inst& inst) { outermost = !outermost && is_loop(inst.op) ? &inst : outermost; });
   verdict.work_per_iteration = 1;
   if (!outermost) return verdict;
-  verdict.work_per_iteration += ranges.work(outermost->regions[0]);
+  verdict.work_per_iteration += work_of(prover, outermost->regions[0]);
 
   Choice choice{.obstacle = {Obstacle::Kind::Unknown}};
-  if (outermost->op == Op::For) choice = Planner(ranges, options, *outermost).run();
+  if (outermost->op == Op::For) choice = Planner(prover, options, *outermost).run();
   verdict.obstacle = choice.obstacle;
   if (choice.positions < threshold::enough_positions() && !options.only_asserted) {
-    if (find_inner_loops(ranges, options, *outermost, verdict.inner_loops) < verdict.work / 2)
+    if (find_inner_loops(prover, options, *outermost, verdict.inner_loops) < verdict.work / 2)
       verdict.inner_loops.clear();
     if (choice.obstacle.kind != Obstacle::Kind::None) return verdict;
   }
@@ -261,4 +288,4 @@ Verdict judge_nest(Ranges& ranges, const NestOptions& options) {
   return verdict;
 }
 
-}  // namespace qc::analysis
+}  // namespace qc::loops

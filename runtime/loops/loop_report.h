@@ -1,7 +1,7 @@
 // The words of --explain for host loops.
 #pragma once
 
-#include "compiler/analysis/nest.h"
+#include "compiler/loops/nest.h"
 
 namespace qc {
 
@@ -9,10 +9,10 @@ namespace qc {
 std::string loops_text(std::span<const Location> loops, Location from);
 
 // Why the iterations keep their order, and what would free them.
-std::string obstacle_text(const ir::Kernel& kernel, const analysis::Obstacle& obstacle, Location from);
+std::string obstacle_text(const ir::Kernel& kernel, const loops::Obstacle& obstacle, Location from);
 
 // Which loops are the grid, and what is done about the variables and arrays that the iterations share.
-std::string plan_text(const ir::Kernel& kernel, const analysis::Verdict& verdict, Location from);
+std::string plan_text(const ir::Kernel& kernel, const loops::Verdict& verdict, Location from);
 
 // "line 3", with the file's name if it is not that of `from`.
 std::string line_text(Location location, Location from);

@@ -1,14 +1,14 @@
 // Decides which loops of a lowered host loop become the grid of a parallel kernel.
 #pragma once
 
-#include "compiler/analysis/carried.h"
-#include "compiler/analysis/conflicts.h"
+#include "compiler/loops/carried.h"
+#include "compiler/loops/conflicts.h"
 #include "compiler/syntax/ast.h"
 
-namespace qc::analysis {
+namespace qc::loops {
 
 // All that the parallel code depends on. Without axes, the loop runs in order.
-struct Plan {
+struct NestPlan {
   struct Axis {
     const ir::Inst* loop;
     int dimension = 0;       // Of the grid.
@@ -21,7 +21,7 @@ struct Plan {
   std::set<int> contended;
   std::vector<Scratch> scratch;
 
-  bool operator==(const Plan&) const = default;
+  bool operator==(const NestPlan&) const = default;
 };
 
 // Why the iterations of the outermost loop must keep their order.
@@ -34,7 +34,7 @@ struct Obstacle {
 };
 
 struct Verdict {
-  Plan plan;
+  NestPlan plan;
   Shape grid;
   Obstacle obstacle;
   double work = 0;
@@ -50,6 +50,6 @@ struct NestOptions {
   bool only_asserted = false;
 };
 
-Verdict judge_nest(Ranges& ranges, const NestOptions& options);
+Verdict judge_nest(Prover& prover, const NestOptions& options);
 
-}  // namespace qc::analysis
+}  // namespace qc::loops

@@ -1,4 +1,4 @@
-#include "compiler/lower/static_value.h"
+#include "compiler/infer/static_value.h"
 
 #include <algorithm>
 

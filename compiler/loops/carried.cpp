@@ -1,13 +1,13 @@
-#include "compiler/analysis/carried.h"
+#include "compiler/loops/carried.h"
 
 #include <algorithm>
 #include <set>
 
-#include "compiler/analysis/known.h"
 #include "compiler/ir/dead_code.h"
 #include "compiler/ir/dependence.h"
+#include "compiler/ir/views.h"
 
-namespace qc::analysis {
+namespace qc::loops {
 namespace {
 
 using ir::Inst;
@@ -192,4 +192,4 @@ std::vector<Carried> classify_carried(const Outline& outline, const Inst& loop) 
   return carried;
 }
 
-}  // namespace qc::analysis
+}  // namespace qc::loops

@@ -4,9 +4,9 @@
 #include <list>
 #include <map>
 
-#include "compiler/analysis/nest.h"
+#include "compiler/loops/nest.h"
+#include "compiler/loops/refine.h"
 #include "compiler/lower/loop.h"
-#include "compiler/transform/refine.h"
 #include "runtime/devices/device.h"
 #include "runtime/launch/variant.h"
 #include "runtime/launch/warner.h"
@@ -25,7 +25,7 @@ class LoopCode {
 
   // Whether the numbers that the last verdict rests on are unchanged.
   bool has_verdict() const;
-  const analysis::Verdict& judge(analysis::NestOptions options);
+  const loops::Verdict& judge(loops::NestOptions options);
   // Whether the judged code may give up, and leave the loop to the interpreter.
   bool may_doubt() const;
   bool is_doubt(const Error& error) const;
@@ -39,7 +39,7 @@ class LoopCode {
 
  private:
   struct Compiled {
-    analysis::Plan plan;
+    loops::NestPlan plan;
     Device* device;
     ir::Kernel kernel;
     std::vector<lower::ParamSource> sources;
@@ -51,11 +51,11 @@ class LoopCode {
     explicit Stage(ir::Kernel refined) : kernel(std::move(refined)), outline(kernel) {}
     ir::Kernel kernel;
     analysis::Outline outline;
-    std::map<transform::Proofs, std::unique_ptr<Stage>> next;  // Null where refining changes nothing.
+    std::map<loops::Proofs, std::unique_ptr<Stage>> next;  // Null where refining changes nothing.
     std::list<Compiled> compiled;
   };
 
-  static Stage* refined(Stage& stage, const transform::Proofs& proofs);
+  static Stage* refined(Stage& stage, const loops::Proofs& proofs);
   bool fits(const Compiled& compiled) const;
   Compiled compile(Device& device, bool pins);
   std::string iteration_text(const analysis::Coordinates& position) const;
@@ -69,7 +69,7 @@ class LoopCode {
   Binding binding_;
 
   Stage* judged_ = nullptr;
-  analysis::Verdict verdict_;
+  loops::Verdict verdict_;
   std::vector<std::pair<size_t, int64_t>> premises_;  // Parameters, and their bits.
 
   bool warns_of_races_ = false;  // Which only a false {!parallel for} can cause.

@@ -1,4 +1,4 @@
-#include "compiler/ir/linear.h"
+#include "compiler/ir/affine.h"
 
 #include <algorithm>
 
@@ -13,7 +13,7 @@ int64_t multiply_add(Type type, int64_t a, int64_t b, int64_t c) {
   return type == Type::I32 ? static_cast<int32_t>(bits) : static_cast<int64_t>(bits);
 }
 
-void expand(const Kernel& kernel, Value value, int64_t factor, Linear& sum, int& budget) {
+void expand(const Kernel& kernel, Value value, int64_t factor, Affine& sum, int& budget) {
   const Inst* inst = --budget > 0 ? kernel.definition(value) : nullptr;
   const int64_t negated = multiply_add(sum.type, factor, -1, 0);
   if (inst && (inst->op == Op::Add || inst->op == Op::Sub)) {
@@ -30,19 +30,19 @@ void expand(const Kernel& kernel, Value value, int64_t factor, Linear& sum, int&
 
 }  // namespace
 
-Linear Linear::of(const Kernel& kernel, Value value) {
-  Linear sum{value.type};
+Affine Affine::of(const Kernel& kernel, Value value) {
+  Affine sum{value.type};
   int budget = max_expansions;
   expand(kernel, value, 1, sum, budget);
   return sum;
 }
 
-void Linear::add(const Linear& other, int64_t factor) {
+void Affine::add(const Affine& other, int64_t factor) {
   constant = multiply_add(type, other.constant, factor, constant);
   for (const Term& term : other.terms) add(term.value, multiply_add(type, term.coefficient, factor, 0));
 }
 
-void Linear::add(Value value, int64_t coefficient) {
+void Affine::add(Value value, int64_t coefficient) {
   if (value.is_constant()) {
     constant = multiply_add(type, value.bits, coefficient, constant);
     return;
@@ -53,11 +53,37 @@ void Linear::add(Value value, int64_t coefficient) {
   if (term->coefficient == 0) terms.erase(term);
 }
 
-int64_t Linear::coefficient(Value value) const {
+int64_t Affine::coefficient(Value value) const {
   for (const Term& term : terms) {
     if (term.value == value) return term.coefficient;
   }
   return 0;
+}
+
+std::optional<Affine> combine(int64_t a, const Affine& x, int64_t b, const Affine& y, int64_t constant) {
+  using Wide = __int128;
+  const auto fits = [](Wide value) { return value < (Wide{1} << 60) && value > -(Wide{1} << 60); };
+  const Wide total = Wide{a} * x.constant + Wide{b} * y.constant + constant;
+  if (!fits(total)) return std::nullopt;
+  Affine sum = Affine::of_constant(static_cast<int64_t>(total));
+  auto left = x.terms.begin();
+  auto right = y.terms.begin();
+  while (left != x.terms.end() || right != y.terms.end()) {
+    const bool left_is_next =
+        right == y.terms.end() || (left != x.terms.end() && left->value.id < right->value.id);
+    const Value value = left_is_next ? left->value : right->value;
+    Wide coefficient = left_is_next ? 0 : Wide{b} * (right++)->coefficient;
+    if (left != x.terms.end() && left->value.id == value.id) coefficient += Wide{a} * (left++)->coefficient;
+    if (!fits(coefficient)) return std::nullopt;
+    if (coefficient != 0) sum.terms.push_back({value, static_cast<int64_t>(coefficient)});
+  }
+  return sum;
+}
+
+Affine difference(const Kernel& kernel, Value a, Value b) {
+  Affine result = Affine::of(kernel, a);
+  result.add(Affine::of(kernel, b), -1);
+  return result;
 }
 
 }  // namespace qc::ir

@@ -1,4 +1,4 @@
-#include "runtime/launch/loops.h"
+#include "runtime/loops/loops.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,8 +6,8 @@
 
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
-#include "runtime/launch/loop_code.h"
-#include "runtime/launch/loop_report.h"
+#include "runtime/loops/loop_code.h"
+#include "runtime/loops/loop_report.h"
 
 namespace qc {
 namespace {
@@ -227,14 +227,13 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
   Loops::Record& record = *record_;
   record.entry_cost = code.has_verdict() || record.work_per_iteration < 0 ? threshold::loop_call_cost()
                                                                           : threshold::loop_analysis_cost();
-  const analysis::Verdict& verdict = code.judge(
+  const loops::Verdict& verdict = code.judge(
       {.launch_work = record.ignores_costs ? 0 : static_cast<double>(threshold::loop_launch_work()),
        .only_asserted = is_checking()});
   record.work_per_iteration = verdict.work_per_iteration;
-  record.may_stop = items_.count < 0 || verdict.obstacle.kind == analysis::Obstacle::Kind::Unknown;
+  record.may_stop = items_.count < 0 || verdict.obstacle.kind == loops::Obstacle::Kind::Unknown;
   const auto obstacle = [&] { return obstacle_text(code.kernel(), verdict.obstacle, loop_.location); };
-  if (is_checking() && verdict.plan.axes.empty() &&
-      verdict.obstacle.kind != analysis::Obstacle::Kind::NoEffect)
+  if (is_checking() && verdict.plan.axes.empty() && verdict.obstacle.kind != loops::Obstacle::Kind::NoEffect)
     fail(loop_.location, "this loop is marked {{!parallel for}}, but {}", obstacle());
   if (!verdict.inner_loops.empty()) {
     if (wants_explanation())
@@ -304,7 +303,7 @@ void LoopRun::explain(std::string_view verdict, std::string_view detail) {
   launcher_.explain(loop_.location, verdict, detail);
 }
 
-void LoopRun::report(const LoopCode& code, const analysis::Verdict& verdict, const Executable& executable) {
+void LoopRun::report(const LoopCode& code, const loops::Verdict& verdict, const Executable& executable) {
   const Location here = loop_.location;
   for (LoopRun* outer = outer_; outer && !verdict.plan.axes.empty() && !here.file->is_library;
        outer = outer->outer_) {
@@ -315,7 +314,7 @@ void LoopRun::report(const LoopCode& code, const analysis::Verdict& verdict, con
   if (verdict.plan.axes.empty()) return explain("serial", "native code in order, as " + obstacle);
   const std::string grid =
       fmt::format("{}; {}", plan_text(code.kernel(), verdict, here), executable.summary());
-  if (verdict.obstacle.kind == analysis::Obstacle::Kind::None) return explain("parallel", grid);
+  if (verdict.obstacle.kind == loops::Obstacle::Kind::None) return explain("parallel", grid);
   explain("serial", fmt::format("runs in parallel {}; it is itself in order within each position, as {}",
                                 grid, obstacle));
 }

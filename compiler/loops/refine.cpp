@@ -1,39 +1,39 @@
-#include "compiler/transform/refine.h"
+#include "compiler/loops/refine.h"
 
 #include <algorithm>
 
-#include "compiler/analysis/carried.h"
 #include "compiler/ir/dead_code.h"
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/loops/carried.h"
 
-namespace qc::transform {
+namespace qc::loops {
 namespace {
 
 using namespace ir;
 using analysis::Outline;
-using analysis::Ranges;
+using analysis::Prover;
 
-uint8_t dimensions_inside(Ranges& ranges, const Inst& access) {
-  const Buffer& buffer = ranges.kernel.buffers[access.index];
+uint8_t dimensions_inside(Prover& prover, const Inst& access) {
+  const Buffer& buffer = prover.kernel.buffers[access.index];
   uint8_t inside = access.access.inside;
   for (size_t d = 0; d < buffer.extents.size(); ++d) {
     if (inside >> d & 1) continue;
-    const int64_t last = ranges.known.size(buffer.extents[d]) - 1;
-    inside |= ranges.proves_within(access, ranges.form(access.operands[d]), 0, last) << d;
+    const int64_t last = prover.known.size(buffer.extents[d]) - 1;
+    inside |= prover.proves_within(access, prover.form(access.operands[d]), 0, last) << d;
   }
   return inside;
 }
 
-uint8_t proof(Ranges& ranges, const Inst& inst) {
-  if (is_access(inst.op)) return dimensions_inside(ranges, inst);
-  if (inst.op == Op::For) return !inst.results.empty() && ranges.trips(inst).low > 0;
+uint8_t proof(Prover& prover, const Inst& inst) {
+  if (is_access(inst.op)) return dimensions_inside(prover, inst);
+  if (inst.op == Op::For) return !inst.results.empty() && prover.trips(inst).low > 0;
   if (inst.op == Op::Convert && is_float(inst.operands[0].type) && inst.result().type == Type::I32) {
-    const std::optional<analysis::Affine> form = ranges.affine(inst.operands[0]);
-    return form && !ranges.known(inst.result()) && ranges.interval(*form).within(Interval::of(Type::I32));
+    const std::optional<Affine> form = prover.affine(inst.operands[0]);
+    return form && !prover.known(inst.result()) && prover.interval(*form).within(Interval::of(Type::I32));
   }
   for (int side = 0; inst.op == Op::If && side < 2; ++side) {
-    if (contains(inst.regions[side], Op::Fault) && ranges.interval(inst.operands[0]).within(side, side))
+    if (contains(inst.regions[side], Op::Fault) && prover.interval(inst.operands[0]).within(side, side))
       return side + 1;
   }
   return 0;
@@ -109,7 +109,7 @@ class Refiner : public Rewriter {
   const Inst* updated_load(const Inst& store) const {
     const Buffer& buffer = source.buffers[store.index];
     const Inst* change = source.definition(store.operands.back());
-    if (!change || !analysis::is_update(change->op) || outline_.uses(change->result()).size() > 1 ||
+    if (!change || !is_update(change->op) || outline_.uses(change->result()).size() > 1 ||
         buffer.space != Space::Global || byte_size(buffer.type) < 4) {
       return nullptr;
     }
@@ -134,29 +134,29 @@ class Refiner : public Rewriter {
   }
 
   // `value` less its multiple of `variable`, if that is the same in every iteration.
-  std::optional<Linear> invariant_part(const Inst& loop, Value value, Value variable) const {
+  std::optional<Affine> invariant_part(const Inst& loop, Value value, Value variable) const {
     if (value.type != Type::I32 && value.type != Type::I64) return std::nullopt;
-    Linear rest = Linear::of(source, value);
+    Affine rest = Affine::of(source, value);
     rest.add(variable, -rest.coefficient(variable));
-    const auto varies = [&](const Linear::Term& term) { return outline_.is_within(term.value.id, loop); };
+    const auto varies = [&](const Affine::Term& term) { return outline_.is_within(term.value.id, loop); };
     return std::ranges::any_of(rest.terms, varies) ? std::nullopt : std::optional(rest);
   }
 
   // base + factor * times
-  Value line(const Linear& base, Value factor, Value times) {
-    Linear mapped{base.type, base.constant};
+  Value line(const Affine& base, Value factor, Value times) {
+    Affine mapped{base.type, base.constant};
     for (const auto& [value, coefficient] : base.terms)
-      mapped.add(Linear::of(b.kernel(), (*this)[value]), coefficient);
+      mapped.add(Affine::of(b.kernel(), (*this)[value]), coefficient);
     return b.add(b.sum(mapped), b.mul(factor, b.convert(times, base.type)));
   }
 
   // What each iteration adds to a carried integer that is also read, if that is always the same.
-  Value increment(const Inst& loop, size_t i, const analysis::Carried& carried) {
+  Value increment(const Inst& loop, size_t i, const Carried& carried) {
     const Value before = loop.regions[0].arguments[i + 1];
     const Value after = loop.regions[0].yields[i];
-    const std::optional<Linear> step = invariant_part(loop, after, before);
-    if (carried.kind != analysis::Carried::Kind::Recurrence || !step ||
-        Linear::of(source, after).coefficient(before) != 1)
+    const std::optional<Affine> step = invariant_part(loop, after, before);
+    if (carried.kind != Carried::Kind::Recurrence || !step ||
+        Affine::of(source, after).coefficient(before) != 1)
       return {};
     return line(*step, zero(after.type), integer(0));
   }
@@ -165,9 +165,9 @@ class Refiner : public Rewriter {
   Value final_value(const Inst& loop, Value yield) {
     if (!outline_.is_within(yield.id, loop)) return (*this)[yield];
     const Value counter = loop.regions[0].arguments[0];
-    const std::optional<Linear> base = invariant_part(loop, yield, counter);
+    const std::optional<Affine> base = invariant_part(loop, yield, counter);
     if (!base) return {};
-    return line(*base, integer(Linear::of(source, yield).coefficient(counter), yield.type),
+    return line(*base, integer(Affine::of(source, yield).coefficient(counter), yield.type),
                 (*this)[loop.operands[1]]);
   }
 
@@ -177,7 +177,7 @@ class Refiner : public Rewriter {
     const Value first = (*this)[loop.operands[0]];
     const Value last = (*this)[loop.operands[1]];
     Values start = (*this)[std::span(loop.operands).subspan(2)];
-    const std::vector<analysis::Carried> carried = analysis::classify_carried(outline_, loop);
+    const std::vector<Carried> carried = classify_carried(outline_, loop);
     Values steps;
     for (size_t i = 0; i < start.size(); ++i) {
       steps.push_back(increment(loop, i, carried[i]));
@@ -213,9 +213,9 @@ class Refiner : public Rewriter {
 
 }  // namespace
 
-Proofs prove(Ranges& ranges) {
+Proofs prove(Prover& prover) {
   Proofs proofs;
-  walk(ranges.kernel.body, [&](const Inst& inst) { proofs.push_back(proof(ranges, inst)); });
+  walk(prover.kernel.body, [&](const Inst& inst) { proofs.push_back(proof(prover, inst)); });
   return proofs;
 }
 
@@ -226,4 +226,4 @@ Kernel refine(const Outline& outline, const Proofs& proofs) {
   return builder.finish();
 }
 
-}  // namespace qc::transform
+}  // namespace qc::loops

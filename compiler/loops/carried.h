@@ -5,7 +5,9 @@
 
 #include "compiler/analysis/outline.h"
 
-namespace qc::analysis {
+namespace qc::loops {
+
+using analysis::Outline;
 
 struct Carried {
   enum class Kind : uint8_t {
@@ -44,4 +46,4 @@ std::vector<Carried> classify_carried(const Outline& outline, const ir::Inst& lo
 // The user's variable, if that is known.
 std::string carried_name(const ir::Kernel& kernel, const Carried& carried);
 
-}  // namespace qc::analysis
+}  // namespace qc::loops

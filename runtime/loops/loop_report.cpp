@@ -1,4 +1,4 @@
-#include "runtime/launch/loop_report.h"
+#include "runtime/loops/loop_report.h"
 
 #include <algorithm>
 #include <utility>
@@ -8,8 +8,8 @@
 namespace qc {
 namespace {
 
-using analysis::Carried;
-using analysis::Obstacle;
+using loops::Carried;
+using loops::Obstacle;
 
 std::string listed(const std::vector<std::string>& items) {
   std::string text;
@@ -87,10 +87,10 @@ std::string obstacle_text(const ir::Kernel& kernel, const Obstacle& obstacle, Lo
       obstacle.writer ? " on " + line_text(obstacle.writer->location, from) : "");
 }
 
-std::string plan_text(const ir::Kernel& kernel, const analysis::Verdict& verdict, Location from) {
-  const analysis::Plan& plan = verdict.plan;
+std::string plan_text(const ir::Kernel& kernel, const loops::Verdict& verdict, Location from) {
+  const loops::NestPlan& plan = verdict.plan;
   std::vector<Location> loops;
-  for (const analysis::Plan::Axis& axis : plan.axes) loops.push_back(axis.loop->location);
+  for (const loops::NestPlan::Axis& axis : plan.axes) loops.push_back(axis.loop->location);
   std::vector<std::string> parts{
       fmt::format("{} as a grid of {}", loops_text(loops, from), verdict.grid.text())};
 
@@ -99,7 +99,7 @@ std::string plan_text(const ir::Kernel& kernel, const analysis::Verdict& verdict
     for (size_t i = 0; i < plan.carried.size(); ++i) {
       const ir::Value result = plan.nest->results[i];
       if (plan.carried[i].kind == kind && result.type != Type::Bool)
-        names.push_back(analysis::carried_name(kernel, plan.carried[i]));
+        names.push_back(loops::carried_name(kernel, plan.carried[i]));
     }
     return names;
   };
@@ -108,7 +108,7 @@ std::string plan_text(const ir::Kernel& kernel, const analysis::Verdict& verdict
   std::vector<std::string> names;
   for (const int buffer : plan.contended) names.push_back(kernel.buffers[buffer].name);
   describe(parts, "atomic updates of", std::exchange(names, {}));
-  for (const analysis::Scratch& scratch : plan.scratch) names.push_back(kernel.buffers[scratch.buffer].name);
+  for (const loops::Scratch& scratch : plan.scratch) names.push_back(kernel.buffers[scratch.buffer].name);
   describe(parts, "each position has its own", names);
   if (verdict.may_fault) parts.emplace_back("some checks remain");
 

@@ -1,4 +1,4 @@
-#include "compiler/transform/pipeline.h"
+#include "compiler/transform/passes.h"
 
 #include <charconv>
 #include <chrono>

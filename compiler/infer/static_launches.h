@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "compiler/lower/static_value.h"
+#include "compiler/infer/static_value.h"
 #include "compiler/sema/program.h"
 
 namespace qc::lower {

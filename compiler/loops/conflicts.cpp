@@ -1,15 +1,17 @@
-#include "compiler/analysis/conflicts.h"
+#include "compiler/loops/conflicts.h"
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
-#include "compiler/analysis/carried.h"
+#include "compiler/loops/carried.h"
 #include "compiler/support/thresholds.h"
 
-namespace qc::analysis {
+namespace qc::loops {
 namespace {
 
+using analysis::System;
+using ir::Affine;
 using ir::Inst;
 using ir::Interval;
 using ir::Op;
@@ -19,10 +21,10 @@ constexpr int most_scratch_steps = 20'000;
 // Two runs of a nest, side by side. The second has its own copy of each unknown that may differ.
 class TwoRuns {
  public:
-  TwoRuns(Ranges& ranges, const Inst& nest, const Inst& loop, std::span<const Inst* const> alike)
-      : ranges_(ranges), loop_(loop), alike_(alike), differing_(&loop) {
+  TwoRuns(Prover& prover, const Inst& nest, const Inst& loop, std::span<const Inst* const> alike)
+      : prover_(prover), loop_(loop), alike_(alike), differing_(&loop) {
     for (const Inst* outer = &loop; outer != &nest;) {
-      outer = ranges.outline.place(*outer).owner;
+      outer = prover.outline.place(*outer).owner;
       if (std::ranges::count(alike, outer) == 0) differing_ = outer;
     }
   }
@@ -31,14 +33,13 @@ class TwoRuns {
   bool may_meet(const Inst& earlier, const Inst& later) {
     System system = situation(earlier);
     for (const Affine& form : situation(later).forms) system.forms.push_back(second(form));
-    const Affine counter = ranges_.form(loop_.regions[0].arguments[0]);
+    const Affine counter = prover_.form(loop_.regions[0].arguments[0]);
     system.require(counter, second(counter), 1);
-    for (size_t d = 0; d < ranges_.kernel.indices(earlier).size(); ++d) {
+    for (size_t d = 0; d < prover_.kernel.indices(earlier).size(); ++d) {
       if (may_wrap(earlier, d) || may_wrap(later, d)) continue;
-      const Affine one = ranges_.form(earlier.operands[d]);
-      const Affine two = second(ranges_.form(later.operands[d]));
-      system.require(one, two);
-      system.require(two, one);
+      const Affine one = prover_.form(earlier.operands[d]);
+      const Affine two = second(prover_.form(later.operands[d]));
+      system.require_equal(one, two);
     }
     return system.may_hold();
   }
@@ -53,25 +54,25 @@ class TwoRuns {
     const auto [entry, is_new] = situations_.try_emplace(&access);
     System& system = entry->second;
     if (!is_new) return system;
-    system = ranges_.conditions(access);
-    for (size_t d = 0; d < ranges_.kernel.indices(access).size(); ++d) {
-      if (!may_wrap(access, d)) system.require({}, ranges_.form(access.operands[d]));
+    system = prover_.conditions(access);
+    for (size_t d = 0; d < prover_.kernel.indices(access).size(); ++d) {
+      if (!may_wrap(access, d)) system.require({}, prover_.form(access.operands[d]));
     }
-    ranges_.complete(system);
+    prover_.complete(system);
     return system;
   }
 
   Affine second(Affine form) const {
     for (Affine::Term& term : form.terms) {
-      const auto counts = [&](const Inst* loop) { return loop->regions[0].arguments[0].id == term.unknown; };
-      if (ranges_.outline.is_within(term.unknown, *differing_) && std::ranges::none_of(alike_, counts))
-        term.unknown += static_cast<int>(ranges_.kernel.values.size());
+      const auto counts = [&](const Inst* loop) { return loop->regions[0].arguments[0].id == term.value.id; };
+      if (prover_.outline.is_within(term.value.id, *differing_) && std::ranges::none_of(alike_, counts))
+        term.value.id += static_cast<int>(prover_.kernel.values.size());
     }
     std::ranges::sort(form.terms);
     return form;
   }
 
-  Ranges& ranges_;
+  Prover& prover_;
   const Inst& loop_;
   std::span<const Inst* const> alike_;
   const Inst* differing_;  // The outermost loop whose iterations may differ.
@@ -81,12 +82,12 @@ class TwoRuns {
 // Steps through one iteration, unrolling inner loops, to see which elements of a buffer it has written.
 class ScratchSearch {
  public:
-  ScratchSearch(Ranges& ranges, int buffer) : ranges_(ranges), scratch_{buffer} {}
+  ScratchSearch(Prover& prover, int buffer) : prover_(prover), scratch_{buffer} {}
 
   std::optional<Scratch> run(const Inst& loop) {
     int64_t count = 1;
-    for (const ir::Size& extent : ranges_.kernel.buffers[scratch_.buffer].extents) {
-      scratch_.extents.push_back(ranges_.known.size(extent));
+    for (const ir::Size& extent : prover_.kernel.buffers[scratch_.buffer].extents) {
+      scratch_.extents.push_back(prover_.known.size(extent));
       count = std::min(count * scratch_.extents.back(), threshold::scratch_elements() + 1);
     }
     if (count > threshold::scratch_elements() || !visit(loop.regions[0]) ||
@@ -99,13 +100,13 @@ class ScratchSearch {
   bool touches(const Inst& inst) const { return ir::is_access(inst.op) && inst.index == scratch_.buffer; }
 
   Interval interval(ir::Value value) {
-    Affine form = ranges_.form(value);
+    Affine form = prover_.form(value);
     std::erase_if(form.terms, [&](const Affine::Term& term) {
-      const auto counter = counters_.find(term.unknown);
+      const auto counter = counters_.find(term.value.id);
       if (counter != counters_.end()) form.constant += term.coefficient * counter->second;
       return counter != counters_.end();
     });
-    return ranges_.interval(form);
+    return prover_.interval(form);
   }
 
   bool visit(const ir::Block& block) {
@@ -128,19 +129,18 @@ class ScratchSearch {
     }
     if (inst.op == Op::For && can_unroll(inst)) return unroll(inst);
     if (!visit(inst.regions[0])) return false;
-    if (inst.op == Op::For && ranges_.trips(inst).low < 1) scratch_.written = before;
+    if (inst.op == Op::For && prover_.trips(inst).low < 1) scratch_.written = before;
     return true;
   }
 
   bool can_unroll(const Inst& loop) {
     const Interval first = interval(loop.operands[0]);
     const Interval last = interval(loop.operands[1]);
-    const int counter = loop.regions[0].arguments[0].id;
     return first.low == first.high && last.low == last.high &&
-           ranges_.trips(loop).high <= threshold::scratch_elements() &&
+           prover_.trips(loop).high <= threshold::scratch_elements() &&
            ir::contains(loop.regions[0], [&](const Inst& inst) {
-             return touches(inst) && std::ranges::any_of(ranges_.kernel.indices(inst), [&](ir::Value index) {
-                      return ranges_.form(index).coefficient(counter) != 0;
+             return touches(inst) && std::ranges::any_of(prover_.kernel.indices(inst), [&](ir::Value index) {
+                      return prover_.form(index).coefficient(loop.regions[0].arguments[0]) != 0;
                     });
            });
   }
@@ -177,7 +177,7 @@ class ScratchSearch {
     return true;
   }
 
-  Ranges& ranges_;
+  Prover& prover_;
   Scratch scratch_;
   std::set<int64_t> maybe_written_;
   std::map<int, int64_t> counters_;
@@ -208,22 +208,22 @@ Conflicts compare(TwoRuns& runs, const std::vector<const Inst*>& accesses) {
 
 }  // namespace
 
-Conflicts find_conflicts(Ranges& ranges, const Inst& nest, const Inst& loop,
+Conflicts find_conflicts(Prover& prover, const Inst& nest, const Inst& loop,
                          std::span<const Inst* const> alike) {
   std::map<int, std::vector<const Inst*>> by_buffer;
   ir::walk(nest.regions[0], [&](const Inst& inst) {
     if (ir::is_access(inst.op)) by_buffer[inst.index].push_back(&inst);
   });
-  TwoRuns runs(ranges, nest, loop, alike);
+  TwoRuns runs(prover, nest, loop, alike);
   Conflicts all;
   for (const auto& [buffer, accesses] : by_buffer) {
     const bool is_confined = std::ranges::all_of(
-        accesses, [&](const Inst* access) { return ranges.outline.is_within(*access, loop); });
-    if (is_confined && ranges.kernel.buffers[buffer].space == ir::Space::Private) continue;
+        accesses, [&](const Inst* access) { return prover.outline.is_within(*access, loop); });
+    if (is_confined && prover.kernel.buffers[buffer].space == ir::Space::Private) continue;
     Conflicts found = compare(runs, accesses);
     all.contended.merge(found.contended);
     if (!found.writer) continue;
-    if (auto scratch = is_confined ? ScratchSearch(ranges, buffer).run(loop) : std::nullopt) {
+    if (auto scratch = is_confined ? ScratchSearch(prover, buffer).run(loop) : std::nullopt) {
       all.scratch.push_back(std::move(*scratch));
     } else if (!all.writer) {
       all.writer = found.writer;
@@ -233,4 +233,4 @@ Conflicts find_conflicts(Ranges& ranges, const Inst& nest, const Inst& loop,
   return all;
 }
 
-}  // namespace qc::analysis
+}  // namespace qc::loops

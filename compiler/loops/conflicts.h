@@ -3,9 +3,11 @@
 
 #include <set>
 
-#include "compiler/analysis/ranges.h"
+#include "compiler/analysis/prover.h"
 
-namespace qc::analysis {
+namespace qc::loops {
+
+using analysis::Prover;
 
 // A small array whose elements each iteration writes before it reads them, so each can have its own.
 struct Scratch {
@@ -25,7 +27,7 @@ struct Conflicts {
 
 // Compares the accesses in `nest` between runs that are in different iterations of `loop` and in the same
 // iteration of each loop in `alike`. All these are For loops, and `nest` is or holds the others.
-Conflicts find_conflicts(Ranges& ranges, const ir::Inst& nest, const ir::Inst& loop,
+Conflicts find_conflicts(Prover& prover, const ir::Inst& nest, const ir::Inst& loop,
                          std::span<const ir::Inst* const> alike);
 
-}  // namespace qc::analysis
+}  // namespace qc::loops

@@ -1,19 +1,19 @@
-#include "runtime/launch/loop_code.h"
+#include "runtime/loops/loop_code.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "compiler/ir/rewriter.h"
+#include "compiler/loops/parallelise.h"
 #include "compiler/lower/specialise.h"
 #include "compiler/support/thresholds.h"
-#include "compiler/transform/parallelise.h"
 #include "runtime/launch/timing.h"
 
 namespace qc {
 namespace {
 
-using analysis::Carried;
 using ir::Op;
+using loops::Carried;
 using Kind = Carried::Kind;
 
 // Each round of refining resolves one level of a nest.
@@ -43,13 +43,12 @@ Number just_short_of(Number best, const Carried& search) {
 // Takes a carried value's outputs from the front of `outputs`, and gives what the loop leaves in it.
 Number final_value(const Carried& carried, const Number& start, std::span<const Number>& outputs) {
   const bool is_ranked = carried.kind == Kind::Last || carried.kind == Kind::Winner;
-  const bool has_scaled = transform::has_scaled_output(carried, start.type);
+  const bool has_scaled = loops::has_scaled_output(carried, start.type);
   const std::span<const Number> own =
       outputs.first(has_scaled || (is_ranked && byte_size(start.type) == 8) ? 2 : 1);
   outputs = outputs.subspan(own.size());
   if (has_scaled && !std::isfinite(own[0].real))
-    return Number::of_real((start.real * transform::sum_scale + own[1].real) / transform::sum_scale,
-                           start.type);
+    return Number::of_real((start.real * loops::sum_scale + own[1].real) / loops::sum_scale, start.type);
   if (own[0].integer == ir::identity(is_ranked ? Op::Max : carried.combine, own[0].type).integer)
     return start;
   if (is_ranked) {
@@ -78,17 +77,17 @@ bool LoopCode::has_verdict() const {
          });
 }
 
-LoopCode::Stage* LoopCode::refined(Stage& stage, const transform::Proofs& proofs) {
+LoopCode::Stage* LoopCode::refined(Stage& stage, const loops::Proofs& proofs) {
   const auto [entry, is_new] = stage.next.try_emplace(proofs);
   if (is_new) {
-    ir::Kernel kernel = transform::refine(stage.outline, proofs);
+    ir::Kernel kernel = loops::refine(stage.outline, proofs);
     if (ir::print(kernel) != ir::print(stage.kernel))
       entry->second = std::make_unique<Stage>(std::move(kernel));
   }
   return entry->second.get();
 }
 
-const analysis::Verdict& LoopCode::judge(analysis::NestOptions options) {
+const loops::Verdict& LoopCode::judge(loops::NestOptions options) {
   if (has_verdict()) return verdict_;
   options.orders = lowered_.orders;
   warns_of_races_ = !options.orders.empty() && !options.only_asserted;
@@ -96,11 +95,11 @@ const analysis::Verdict& LoopCode::judge(analysis::NestOptions options) {
   Stage* next = &first_stage_;
   for (int round = 0; next; ++round) {
     judged_ = next;
-    analysis::Ranges ranges(judged_->outline, binding_.params);
-    next = round < most_refinements ? refined(*judged_, transform::prove(ranges)) : nullptr;
-    if (!next) verdict_ = analysis::judge_nest(ranges, options);
+    analysis::Prover prover(judged_->outline, binding_.params);
+    next = round < most_refinements ? refined(*judged_, loops::prove(prover)) : nullptr;
+    if (!next) verdict_ = loops::judge_nest(prover, options);
     for (size_t i = 0; i < binding_.params.size(); ++i) {
-      if (ranges.known.consulted[i]) premises_.emplace_back(i, binding_.params[i].integer);
+      if (prover.known.consulted[i]) premises_.emplace_back(i, binding_.params[i].integer);
     }
   }
   return verdict_;
@@ -117,7 +116,7 @@ bool LoopCode::fits(const Compiled& compiled) const {
 }
 
 LoopCode::Compiled LoopCode::compile(Device& device, bool pins) {
-  lower::Lowered lowered{.kernel = transform::parallelise(judged_->kernel, verdict_.plan, verdict_.grid),
+  lower::Lowered lowered{.kernel = loops::parallelise(judged_->kernel, verdict_.plan, verdict_.grid),
                          .params = lowered_.params};
   lowered.params.resize(lowered.kernel.params.size());
   for (size_t i = 0; i < params_.size(); ++i) lowered.params[i].value = params_[i];

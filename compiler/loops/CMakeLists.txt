@@ -1,0 +1,1 @@
+qc_layer(qc_loops qc_transform qc_syntax)

@@ -1,0 +1,1 @@
+qc_layer(qc_host_loops qc_launch qc_loops)

@@ -1,7 +1,11 @@
 find_package(GTest REQUIRED)
 
-# tests/unit/LAYER/*.cpp is one GoogleTest program, linked to that layer.
+# tests/unit/LAYER/*.cpp is one GoogleTest program, linked to that layer. The passes span two layers.
+add_library(qc_passes INTERFACE)
+target_link_libraries(qc_passes INTERFACE qc_loops qc_schedule)
+target_compile_definitions(qc_passes INTERFACE QC_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 file(GLOB layers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+list(FILTER layers EXCLUDE REGEX "\\.h$")
 foreach(layer ${layers})
   file(GLOB sources CONFIGURE_DEPENDS unit/${layer}/*.cpp)
   add_executable(${layer}_test ${sources})

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 from conftest import QC
+from differential.compare import OPTIONAL_PASSES
 
 MAIN = (
     "function [] = main(n : int, ...rest)\n  print n, numel(rest)\n  for word = rest; print word; end\nend\n"
@@ -75,6 +76,25 @@ def test_missing_file_and_absent_device(qc):
     assert "nowhere.q" in qc("nowhere.q", status=1).stderr
     assert "opencl" in qc("-e", "print 1", env={"QC_DEVICE": "opencl:99"}, status=1).stderr
     assert qc("--device", "cpu", "-e", "print 1", env={"QC_DEVICE": "opencl:99"}).stdout == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("jam", None),
+        ("vectorize", "which is not a pass; did you mean `vectorise`?"),
+        ("boundaries", "which cannot be left out"),
+    ],
+)
+def test_a_pass_that_cannot_be_disabled_draws_a_warning(qc, name, reason):
+    run = qc("--disable-pass", name, "-e", "print 1")
+    assert run.stdout == "1\n"
+    assert run.stderr == (f"qc: warning: --disable-pass ignores `{name}`, {reason}\n" if reason else "")
+
+
+def test_the_fuzzers_find_the_optional_passes(qc):
+    assert {"unroll", "vectors", "strips"} < set(OPTIONAL_PASSES)
+    assert qc(*(f"--disable-pass={name}" for name in OPTIONAL_PASSES), "-e", "x = 1").stderr == ""
 
 
 def test_import_folders(qc):

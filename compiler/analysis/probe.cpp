@@ -1,7 +1,12 @@
+// The probe first slices the kernel: from the watched accesses it marks, backwards and until nothing changes,
+// the values that their indices need and the branches and loops around them. A walk then interprets just that
+// slice for one position. A value that it cannot know stays empty, and so does all that depends on it.
 #include "compiler/analysis/probe.h"
 
 #include <algorithm>
 #include <utility>
+
+#include "compiler/ir/views.h"
 
 namespace qc::analysis {
 namespace {
@@ -9,15 +14,20 @@ namespace {
 using ir::Inst;
 using ir::Op;
 using ir::Value;
-using Span = std::span<const Value>;
+using ir::ValueSpan;
 using Known = std::optional<Number>;
 
 bool reads_input(const ir::Kernel& kernel, const Inst& inst) {
-  return inst.op == Op::Load && kernel.buffers[inst.index].space == ir::Space::Global &&
-         !kernel.buffers[inst.index].written;
+  return inst.op == Op::Load && kernel.buffers[inst.buffer()].space == ir::Space::Global &&
+         !kernel.buffers[inst.buffer()].written;
 }
 
-bool is_control(const Inst& inst) { return inst.op >= Op::If && inst.op <= Op::While; }
+// The values that decide where an access goes, or which regions run.
+ValueSpan deciding_values(const ir::Kernel& kernel, const Inst& inst) {
+  if (is_access(inst.op)) return kernel.indices(inst);
+  if (inst.op == Op::While) return ValueSpan(ir::WhileOp(inst).body().yields).first(1);
+  return inst.op == Op::For ? ir::ForOp(inst).bounds() : inst.operands;
+}
 
 }  // namespace
 
@@ -31,17 +41,16 @@ class Probe::Walk {
         steps_(steps),
         values_(kernel_.values.size()) {}
 
-  std::vector<Sighting> run() {
+  std::vector<TracedAccess> run() {
     block(kernel_.body);
-    return std::move(sightings_);
+    return std::move(trace_);
   }
 
  private:
   Known get(Value value) const { return value.is_constant() ? value.number() : values_[value.id]; }
 
-  // Each target takes its counterpart among the last of `sources`.
-  void assign(Span targets, Span sources) {
-    for (size_t i = 0; i < targets.size(); ++i) values_[targets[i].id] = get(sources.last(targets.size())[i]);
+  void assign(ValueSpan targets, ValueSpan sources) {
+    for (size_t i = 0; i < targets.size(); ++i) values_[targets[i].id] = get(sources[i]);
   }
 
   void block(const ir::Block& block) {
@@ -63,10 +72,10 @@ class Probe::Walk {
   }
 
   Known pure(const Inst& inst) const {
-    if (inst.op == Op::Param) return launch_.params[inst.index];
-    if (inst.op == Op::Position) return Number::of_integer(position_[inst.index]);
+    if (inst.op == Op::Param) return launch_.params[inst.param()];
+    if (inst.op == Op::Position) return Number::of_integer(position_[inst.dimension()]);
     if (inst.op == Op::BlockPosition)
-      return Number::of_integer(position_[inst.index] % kernel_.block[inst.index]);
+      return Number::of_integer(position_[inst.dimension()] % kernel_.block[inst.dimension()]);
     std::array<Number, 3> operands;
     for (size_t i = 0; i < inst.operands.size(); ++i) {
       const Known operand = get(inst.operands[i]);
@@ -76,65 +85,64 @@ class Probe::Walk {
     return evaluate(inst.op, inst.result().type, std::span(operands).first(inst.operands.size()));
   }
 
-  std::optional<Sighting> locate(const Inst& inst) const {
-    Sighting sighting{&inst, {}, 0, barriers_passed_};
-    const Span indices = kernel_.indices(inst);
+  std::optional<TracedAccess> locate(const Inst& inst) const {
+    TracedAccess traced{&inst, {}, 0, barriers_passed_};
+    const ValueSpan indices = kernel_.indices(inst);
     for (size_t d = 0; d < indices.size(); ++d) {
       const Known known = get(indices[d]);
       if (!known) return {};
-      const int64_t extent = kernel_.buffers[inst.index].extents[d].evaluate(launch_.params);
-      int64_t index = sighting.index[d] = known->integer;
+      const int64_t extent = kernel_.buffers[inst.buffer()].extents[d].evaluate(launch_.params);
+      int64_t index = traced.index[d] = known->integer;
       if (wraps(inst.access.mode) && extent > 0) index = wrap_index(inst.access.mode, index, extent);
-      if (index < 0 || index >= extent) sighting.offset.reset();
-      if (sighting.offset) sighting.offset = *sighting.offset * extent + index;
+      if (index < 0 || index >= extent) traced.offset.reset();
+      if (traced.offset) traced.offset = *traced.offset * extent + index;
     }
-    return sighting;
+    return traced;
   }
 
   void access(const Inst& inst) {
-    const std::optional<Sighting> sighting = locate(inst);
-    if (sighting && probe_.watched_.contains(&inst)) sightings_.push_back(*sighting);
+    const std::optional<TracedAccess> traced = locate(inst);
+    if (traced && probe_.watched_.contains(&inst)) trace_.push_back(*traced);
     if (!reads_input(kernel_, inst) || !probe_.is_needed(inst.result())) return;
     Known& loaded = values_[inst.result().id];
     loaded.reset();
-    if (sighting) loaded = sighting->offset ? launch_.element(inst.index, *sighting->offset) : Number{};
+    if (traced) loaded = traced->offset ? launch_.element(inst.buffer(), *traced->offset) : Number{};
   }
 
   // These return whether they could be followed to their end.
 
   bool branch(const Inst& inst) {
-    const Known condition = get(inst.operands[0]);
+    const Known condition = get(ir::IfOp{inst}.condition());
     if (!condition) return false;
-    const ir::Block& side = inst.regions[condition->integer ? 0 : 1];
+    const ir::Block& side = ir::IfOp{inst}.side(condition->integer != 0);
     block(side);
     assign(inst.results, side.yields);
     return true;
   }
 
-  void trip(const Inst& loop) {
-    const ir::Block& body = loop.regions.front();
-    assign(Span(body.arguments).last(loop.results.size()), loop.results);
-    block(body);
-    assign(loop.results, body.yields);
+  void trip(const ir::LoopOp& loop) {
+    assign(loop.carried(), loop.inst.results);
+    block(loop.body());
+    assign(loop.inst.results, loop.next());
   }
 
   bool loop(const Inst& inst) {
-    const ir::Block& body = inst.regions.front();
-    assign(inst.results, inst.operands);
+    assign(inst.results, ir::LoopOp{inst}.start());
     if (inst.op == Op::While) {
       Known again;
       do {
-        trip(inst);
-        again = get(body.yields[0]);
+        trip({inst});
+        again = get(ir::WhileOp(inst).again());
       } while (again && again->integer && --steps_ > 0);
       return again.has_value();
     }
-    const Known first = get(inst.operands[0]);
-    const Known last = get(inst.operands[1]);
+    const ir::ForOp counted(inst);
+    const Known first = get(counted.first());
+    const Known last = get(counted.last());
     if (!first || !last) return false;
     for (int64_t counter = first->integer; counter <= last->integer && --steps_ > 0; ++counter) {
-      values_[body.arguments[0].id] = Number::of_integer(counter, first->type);
-      trip(inst);
+      values_[counted.counter().id] = Number::of_integer(counter, first->type);
+      trip(counted);
       if (counter == last->integer) break;
     }
     return true;
@@ -147,7 +155,7 @@ class Probe::Walk {
   int steps_;
   int barriers_passed_ = 0;
   std::vector<Known> values_;
-  std::vector<Sighting> sightings_;
+  std::vector<TracedAccess> trace_;
 };
 
 Probe::Probe(const ir::Kernel& kernel, std::unordered_set<const ir::Inst*> watched)
@@ -160,8 +168,8 @@ Probe::Probe(const ir::Kernel& kernel, std::unordered_set<const ir::Inst*> watch
   depend_on(kernel.grid);
   walk(kernel.body, [&](const Inst& inst) {
     if (!live_.contains(&inst)) return;
-    if (inst.op == Op::Param) params_.push_back(inst.index);
-    if (is_access(inst.op)) depend_on(kernel.buffers[inst.index].extents);
+    if (inst.op == Op::Param) params_.push_back(inst.param());
+    if (is_access(inst.op)) depend_on(kernel.buffers[inst.buffer()].extents);
   });
 }
 
@@ -175,36 +183,34 @@ bool Probe::mark(const ir::Block& block) {
   for (auto at = block.insts.rbegin(); at != block.insts.rend(); ++at) {
     const Inst& inst = **at;
     const bool is_used = std::ranges::any_of(inst.results, [&](Value result) { return is_needed(result); });
-    const bool is_live = is_control(inst) ? mark_regions(inst) || is_used
-                                          : watched_.contains(&inst) || inst.op == Op::Barrier ||
-                                                (is_used && (is_pure(inst.op) || reads_input(kernel_, inst)));
+    const bool is_live = is_control(inst.op)
+                             ? mark_regions(inst) || is_used
+                             : watched_.contains(&inst) || inst.op == Op::Barrier ||
+                                   (is_used && (is_pure(inst.op) || reads_input(kernel_, inst)));
     if (!is_live) continue;
     any = true;
     live_.insert(&inst);
-    Span deciding = is_access(inst.op) ? kernel_.indices(inst) : inst.operands;
-    if (inst.op == Op::For) deciding = deciding.first(2);
-    if (inst.op == Op::While) deciding = Span(inst.regions[0].yields).first(1);
-    for (Value value : deciding) need(value);
+    for (Value value : deciding_values(kernel_, inst)) need(value);
   }
   return any;
 }
 
 bool Probe::mark_regions(const Inst& inst) {
-  const size_t count = inst.results.size();
-  bool any = false;
-  for (const ir::Block& region : inst.regions) {
-    for (size_t i = 0; i < count; ++i) {
-      if (inst.op != Op::If && is_needed(Span(region.arguments).last(count)[i])) need(inst.results[i]);
+  const ir::LoopOp loop{inst};
+  for (size_t i = 0; i < inst.results.size(); ++i) {
+    if (inst.op == Op::If) {
       if (!is_needed(inst.results[i])) continue;
-      need(Span(region.yields).last(count)[i]);
-      if (inst.op != Op::If) need(Span(inst.operands).last(count)[i]);
+      for (const ir::Block& side : inst.regions) need(side.yields[i]);
+    } else if (is_needed(inst.results[i]) || is_needed(loop.carried()[i])) {
+      for (Value value : {inst.results[i], loop.start()[i], loop.next()[i]}) need(value);
     }
-    any = mark(region) || any;
   }
+  bool any = false;
+  for (const ir::Block& region : inst.regions) any = mark(region) || any;
   return any;
 }
 
-std::vector<Sighting> Probe::follow(const Launch& launch, const Coordinates& position, int steps) const {
+std::vector<TracedAccess> Probe::follow(const Launch& launch, const Coordinates& position, int steps) const {
   return Walk(*this, launch, position, steps).run();
 }
 

@@ -16,8 +16,9 @@ struct Launch {
   PositionNamer namer;
 };
 
-struct Sighting {
-  const ir::Inst* access;
+// One run of a watched access.
+struct TracedAccess {
+  const ir::Inst* inst;
   std::array<int64_t, max_rank + 1> index;
   std::optional<int64_t> offset;  // Of the element, unless the access falls outside.
   int barriers_passed;
@@ -32,7 +33,7 @@ class Probe {
   const std::vector<int>& params() const { return params_; }
 
   // The watched accesses that a position makes in its first `steps` instructions.
-  std::vector<Sighting> follow(const Launch& launch, const Coordinates& position, int steps) const;
+  std::vector<TracedAccess> follow(const Launch& launch, const Coordinates& position, int steps) const;
 
  private:
   class Walk;

@@ -36,8 +36,8 @@ bool keeps_to_own_elements(const ir::Kernel& kernel, const std::vector<const Ins
   for (int axis = 0; axis < std::ssize(kernel.grid); ++axis) {
     coordinates += std::ranges::all_of(accesses, [&](const Inst* access) {
       const Inst* leaf =
-          axis < std::ssize(first) ? kernel.definition(access->operands[axis], Op::Position) : nullptr;
-      return leaf && leaf->index == axis && !wraps(access->access.mode);
+          axis < std::ssize(first) ? kernel.definition(kernel.indices(*access)[axis], Op::Position) : nullptr;
+      return leaf && leaf->dimension() == axis && !wraps(access->access.mode);
     });
   }
   return coordinates == kernel.grid.size();
@@ -46,8 +46,8 @@ bool keeps_to_own_elements(const ir::Kernel& kernel, const std::vector<const Ins
 Accesses contested_accesses(const ir::Kernel& kernel) {
   std::vector<std::vector<const Inst*>> by_buffer(kernel.buffers.size());
   walk(kernel.body, [&](const Inst& inst) {
-    if (is_access(inst.op) && is_users(inst) && kernel.buffers[inst.index].space != ir::Space::Private)
-      by_buffer[inst.index].push_back(&inst);
+    if (is_access(inst.op) && is_users(inst) && kernel.buffers[inst.buffer()].space != ir::Space::Private)
+      by_buffer[inst.buffer()].push_back(&inst);
   });
   Accesses contested;
   for (const auto& accesses : by_buffer) {
@@ -88,10 +88,10 @@ class Examination {
   std::vector<Diagnostic> run(const Probe& probe, const Accesses& fixed, const Accesses& contested) {
     for (size_t i = 0; i < positions_.size(); ++i) {
       const Coordinates position = positions_[i];
-      for (const Sighting& sighting :
+      for (const TracedAccess& traced :
            probe.follow(launch_, position, steps_per_launch >> std::min<size_t>(i + 1, 6))) {
-        if (!sighting.offset && fixed.contains(sighting.access)) warn_outside(sighting);
-        if (sighting.offset && contested.contains(sighting.access)) touch({sighting, position});
+        if (!traced.offset && fixed.contains(traced.inst)) warn_outside(traced);
+        if (traced.offset && contested.contains(traced.inst)) touch({traced, position});
       }
     }
     return std::move(warnings_);
@@ -99,7 +99,7 @@ class Examination {
 
  private:
   struct Visit {
-    Sighting sighting;
+    TracedAccess traced;
     Coordinates position;
   };
 
@@ -116,14 +116,14 @@ class Examination {
       warnings_.push_back(std::move(diagnostic));
   }
 
-  void warn_outside(const Sighting& sighting) {
-    const Inst& access = *sighting.access;
+  void warn_outside(const TracedAccess& traced) {
+    const Inst& access = *traced.inst;
     const ir::Site& site = kernel_.sites[access.access.site];
     std::vector<int64_t> extents;
     for (const ir::Size& extent : site.extents) extents.push_back(extent.evaluate(launch_.params));
     warn({access.location,
           fmt::format("{}, so {}",
-                      out_of_bounds_message(site.pieces.front(), std::span(sighting.index).first(site.rank),
+                      out_of_bounds_message(site.pieces.front(), std::span(traced.index).first(site.rank),
                                             Shape(extents)),
                       access.op == Op::Load ? "every position reads 0 there" : "the write is dropped"),
           "correct the index, or declare the array 'safe if this is meant"});
@@ -136,37 +136,37 @@ class Examination {
   }
 
   bool race(const Visit& a, const Visit& b) const {
-    const Inst& one = *a.sighting.access;
-    const Inst& other = *b.sighting.access;
+    const Inst& one = *a.traced.inst;
+    const Inst& other = *b.traced.inst;
     if (a.position == b.position || !conflict(touch_of(one.op, one.access), touch_of(other.op, other.access)))
       return false;
-    return in_one_block(a.position, b.position) ? a.sighting.barriers_passed == b.sighting.barriers_passed
-                                                : kernel_.buffers[one.index].space == ir::Space::Global;
+    return in_one_block(a.position, b.position) ? a.traced.barriers_passed == b.traced.barriers_passed
+                                                : kernel_.buffers[one.buffer()].space == ir::Space::Global;
   }
 
   void touch(const Visit& visit) {
-    const Inst& access = *visit.sighting.access;
-    if (racy_buffers_.contains(access.index)) return;
+    const Inst& access = *visit.traced.inst;
+    if (racy_buffers_.contains(access.buffer())) return;
     // Whoever writes an element is most often the position with its index.
     Coordinates owner{};
-    std::copy_n(visit.sighting.index.begin(), grid_.rank, owner.begin());
+    std::copy_n(visit.traced.index.begin(), grid_.rank, owner.begin());
     if (access.op == Op::Load) visit_later(owner);
 
-    std::vector<Visit>& visits = visits_[{access.index, *visit.sighting.offset}];
+    std::vector<Visit>& visits = visits_[{access.buffer(), *visit.traced.offset}];
     const auto earlier = std::ranges::find_if(visits, [&](const Visit& other) { return race(visit, other); });
     if (earlier == visits.end()) {
       if (std::ssize(visits) < max_positions) visits.push_back(visit);
       return;
     }
     const auto racer = [&](const Visit& one) {
-      return Racer{one.sighting.access->op, one.sighting.access->location,
+      return Racer{one.traced.inst->op, one.traced.inst->location,
                    position_text(kernel_, one.position, launch_.namer)};
     };
-    racy_buffers_.insert(access.index);
+    racy_buffers_.insert(access.buffer());
     warn(race_diagnostic(
-        element_text(kernel_, access.index, access.access, *visit.sighting.offset, launch_.params),
+        element_text(kernel_, access.buffer(), access.access, *visit.traced.offset, launch_.params),
         racer(visit), racer(*earlier), in_one_block(visit.position, earlier->position),
-        std::ranges::equal(kernel_.indices(access), kernel_.indices(*earlier->sighting.access))));
+        std::ranges::equal(kernel_.indices(access), kernel_.indices(*earlier->traced.inst))));
   }
 
   const ir::Kernel& kernel_;

@@ -1,3 +1,9 @@
+// An abstract interpreter: it runs the syntax tree as the real one does, but each variable holds a
+// StaticValue. It takes every side of a branch and joins the variables after it. It repeats a loop's body
+// until the variables stop changing, and treats `try` as a loop that may end after any statement. A call is
+// followed into the function with the arguments at hand, and a recursive one once more with their values and
+// extents forgotten. Each `parallel_do` that it meets is noted with its arguments. Functions that the file
+// never calls are then followed with unknown arguments, so that their kernels are found too.
 #include "compiler/infer/static_launches.h"
 
 #include <algorithm>
@@ -24,11 +30,11 @@ constexpr int64_t most_steps = 5'000'000;
 constexpr size_t deepest_calls = 32;
 constexpr int most_loop_rounds = 8;
 
-class Explorer {
+class LaunchFinder {
  public:
-  Explorer(Program& program, Type scalar) : program_(program), scalar_(scalar) {}
+  LaunchFinder(Program& program, Type scalar) : program_(program), scalar_(scalar) {}
 
-  std::vector<StaticLaunch> explore(const ast::Module& module) {
+  std::vector<StaticLaunch> find(const ast::Module& module) {
     run_module(module);
     // `main` goes first, since it gives the other functions real arguments.
     std::vector<const ast::Function*> functions;
@@ -407,7 +413,7 @@ class Explorer {
 }  // namespace
 
 std::vector<StaticLaunch> find_launches(Program& program, const ast::Module& module, Type scalar) {
-  return Explorer(program, scalar).explore(module);
+  return LaunchFinder(program, scalar).find(module);
 }
 
 }  // namespace qc::lower

@@ -1,3 +1,10 @@
+// A StaticValue says as much as is sure: a number's type and perhaps its value, an array's type and perhaps
+// its rank, some extents or, if it is short, its elements. Each function here is the counterpart of one
+// operation of the interpreter. Where the operands are known well enough it asks the shared rule, in
+// compiler/support or compiler/lower; where they are not, or where the rule says that the program would stop,
+// it keeps what still holds, down to Unknown. join() only ever loses facts, which is why following a loop
+// comes to an end. A result that takes something unknown for a number is marked `is_guess`, and `qc check`
+// reports no error that rests on one.
 #include "compiler/infer/static_value.h"
 
 #include <algorithm>

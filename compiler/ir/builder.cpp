@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/dead_code.h"
-#include "compiler/ir/views.h"
+#include "compiler/ir/derived_ranges.h"
 #include "compiler/support/error.h"
 
 namespace qc::ir {
@@ -16,38 +16,6 @@ bool cannot_fail(const Buffer& buffer, const Values& indices, const Access& acce
   if (!access.flat) return access.inside == 0 && (access.mode == Boundary::Safe || wraps(access.mode));
   const Value offset = indices.front();
   return offset.is_constant() && offset.bits >= 0 && offset.bits < buffer.constant_count().value_or(0);
-}
-
-std::optional<Interval> total_gain(const Kernel& kernel, const ForOp& loop, size_t i);
-
-// What has been added to `from` to make `to`, also by loops on the way.
-std::optional<Interval> gain(const Kernel& kernel, Value from, Value to) {
-  if (from == to) return Interval{0, 0};
-  const Inst* inst = to.id > from.id ? kernel.definition(to) : nullptr;
-  if (!inst) return std::nullopt;
-  if (inst->op == Op::For) {
-    const size_t i = result_index(*inst, to);
-    const std::optional<Interval> before = gain(kernel, from, ForOp(*inst).start()[i]);
-    const std::optional<Interval> own = before ? total_gain(kernel, ForOp(*inst), i) : before;
-    return before && own ? std::optional(unwrapped_range(Op::Add, std::array{*before, *own})) : std::nullopt;
-  }
-  if (inst->op != Op::Add && inst->op != Op::Sub) return std::nullopt;
-  // The sum so far is the operand with no bounds.
-  const bool is_second =
-      inst->op == Op::Add && kernel.range(inst->operands[1]).low == Interval::of(to.type).low;
-  const std::optional<Interval> before = gain(kernel, from, inst->operands[is_second]);
-  if (!before) return before;
-  return unwrapped_range(inst->op, std::array{*before, kernel.range(inst->operands[!is_second])});
-}
-
-// What any number of the loop's rounds add to an int that it carries.
-std::optional<Interval> total_gain(const Kernel& kernel, const ForOp& loop, size_t i) {
-  const std::optional<Interval> each =
-      loop.carried()[i].type == Type::I32 ? gain(kernel, loop.carried()[i], loop.next()[i]) : std::nullopt;
-  const Interval span =
-      unwrapped_range(Op::Sub, std::array{kernel.range(loop.last()), kernel.range(loop.first())});
-  if (!each || !span.within(Interval::of(Type::I32))) return std::nullopt;
-  return unwrapped_range(Op::Mul, std::array{*each, Interval{0, std::max<int64_t>(span.high + 1, 0)}});
 }
 
 }  // namespace
@@ -100,15 +68,11 @@ Value Builder::intern(Key key, bool may_hoist) {
   int target = may_hoist ? deepest : top;
   while (target < top && !key.operands.empty() && !scopes_[target + 1].repeats) ++target;
 
-  std::vector<Interval> ranges;
-  for (const Value& operand : key.operands) ranges.push_back(kernel_.range(operand));
-  const Interval range = key.op == Op::Load ? Interval::of(kernel_.buffers[key.index].type)
-                         : ranges.empty()   ? Interval{}
-                                          : result_range(key.op, key.type, key.operands.back().type, ranges);
   auto inst =
       std::make_unique<Inst>(Inst{key.op, key.operands, {}, {}, key.index, Op::Add, access, location});
-  const Value result = new_value(key.type, key.lanes, target, {inst.get(), false, range});
+  const Value result = new_value(key.type, key.lanes, target, {inst.get()});
   inst->results = {result};
+  derive_result_ranges(kernel_, *inst);
   scopes_[target].block->insts.push_back(std::move(inst));
   scopes_[target].known.emplace(std::move(key), result);
   return result;
@@ -125,26 +89,11 @@ Value Builder::broadcast(Value value, int lanes) {
   return value;
 }
 
-Value Builder::iota(int lanes) {
-  const Value value = pure(Op::Iota, Type::I32, lanes, {});
-  kernel_.values[value.id].range = {0, lanes - 1};
-  return value;
-}
+Value Builder::iota(int lanes) { return pure(Op::Iota, Type::I32, lanes, {}); }
 
 Value Builder::leaf(Op op, int index) {
-  Type type = Type::I32;
-  Interval range{0, Interval::of(type).high};
-  if (op == Op::Param) {
-    type = kernel_.params[index].type;
-    range = kernel_.params[index].range;
-  } else if (op == Op::Position) {
-    const Size& extent = kernel_.grid[index];
-    const int64_t most =
-        extent.is_constant() ? 1 : std::min(range.high, kernel_.params[extent.param].range.high);
-    range.high = std::min(range.high, most * extent.factor) - 1;
-  } else if (op == Op::BlockPosition) {
-    range.high = kernel_.block[index] - 1;
-  }
+  const Type type = op == Op::Param ? kernel_.params[index].type : Type::I32;
+  const Interval range = leaf_range(kernel_, op, index);
   if (is_integer(type) && range.low == range.high) return integer(range.low, type);
   const Value value = pure(op, type, 1, {}, index);
   if (range.within(Interval::of(type))) kernel_.values[value.id].range = range;
@@ -178,11 +127,8 @@ Value Builder::load(int buffer, Values indices, Access access, int lanes) {
     const bool may_hoist = hoists_loads && lanes == 1 && cannot_fail(array, indices, access);
     return intern({Op::Load, type, lanes, buffer, access, std::move(indices)}, may_hoist);
   }
-  const Value loaded =
-      append({.op = Op::Load, .operands = std::move(indices), .index = buffer, .access = access},
-             {Value{type, static_cast<uint8_t>(lanes)}})[0];
-  kernel_.values[loaded.id].range = Interval::of(array.type);
-  return loaded;
+  return append({.op = Op::Load, .operands = std::move(indices), .index = buffer, .access = access},
+                {Value{type, static_cast<uint8_t>(lanes)}})[0];
 }
 
 void Builder::store(int buffer, Values indices, Value value, Access access) {
@@ -225,22 +171,10 @@ Values Builder::append(Inst inst, const Values& results) {
   for (const Block& region : owned->regions) {
     for (const Value& argument : region.arguments) kernel_.values[argument.id].definition = owned.get();
   }
-  for (size_t i = 0; i < results.size(); ++i) {
-    ValueInfo info{owned.get()};
-    if (owned->op == Op::If) {
-      const IfOp branch{*owned};
-      info.range = hull(kernel_.range(branch.then().yields[i]), kernel_.range(branch.otherwise().yields[i]));
-    } else if (owned->op == Op::For) {
-      const ForOp loop(*owned);
-      if (const std::optional<Interval> gain = total_gain(kernel_, loop, i)) {
-        info.range = unwrapped_range(Op::Add, std::array{kernel_.range(loop.start()[i]), *gain});
-        if (info.range.within(Interval::of(Type::I32)))
-          kernel_.values[loop.carried()[i].id].range = info.range;
-      }
-    }
+  for (const Value& like : results)
     owned->results.push_back(
-        new_value(results[i].type, results[i].lanes, static_cast<int>(scopes_.size()) - 1, info));
-  }
+        new_value(like.type, like.lanes, static_cast<int>(scopes_.size()) - 1, {owned.get()}));
+  derive_result_ranges(kernel_, *owned);
   scopes_.back().block->insts.push_back(std::move(owned));
   return scopes_.back().block->insts.back()->results;
 }

@@ -4,18 +4,14 @@
 #include <unordered_map>
 #include <utility>
 
+#include "compiler/ir/views.h"
+
 namespace qc::ir {
 namespace {
 
-// Where the carried values start among the operands, the arguments and the yields of a region's owner.
-struct Layout {
-  size_t operands, arguments, yields;
-};
-
-Layout layout(const Inst& inst) {
-  return inst.op == Op::For ? Layout{2, 1, 0} : Layout{0, 0, inst.op == Op::While};
-}
-
+// Marks what the effects need, and then sweeps away the rest. Keeping an instruction keeps the branches and
+// loops around it, but of their values only those that steer them. A result or a carried value is followed on
+// its own, so a loop loses the variables that nothing reads.
 class Liveness {
  public:
   explicit Liveness(const Kernel& kernel) : kernel_(kernel), live_values_(kernel.values.size()) {
@@ -25,11 +21,11 @@ class Liveness {
       for (const Block& region : inst.regions) {
         for (const auto& child : region.insts) nodes_[child.get()].parent = &inst;
       }
-      if (inst.op == Op::Load || inst.op == Op::CompareSwap) is_loaded[inst.index] = true;
+      if (inst.op == Op::Load || inst.op == Op::CompareSwap) is_loaded[inst.buffer()] = true;
     });
     walk(kernel.body, [&](const Inst& inst) {
-      const bool is_unseen = is_access(inst.op) && !is_loaded[inst.index] &&
-                             kernel.buffers[inst.index].space == Space::Private &&
+      const bool is_unseen = is_access(inst.op) && !is_loaded[inst.buffer()] &&
+                             kernel.buffers[inst.buffer()].space == Space::Private &&
                              inst.access.mode != Boundary::Checked;
       if (has_effect(kernel, inst) && !is_unseen) keep(&inst);
     });
@@ -65,9 +61,9 @@ class Liveness {
 
   void keep(const Inst* inst) {
     for (; inst && !std::exchange(nodes_[inst].is_live, true); inst = nodes_[inst].parent) {
-      const size_t operands = is_loop(inst->op) ? layout(*inst).operands : inst->operands.size();
-      for (size_t i = 0; i < operands; ++i) need(inst->operands[i]);
-      if (inst->op == Op::While || inst->op == Op::Modify) need(inst->regions[0].yields[0]);
+      for (const Value operand : is_loop(inst->op) ? LoopOp{*inst}.bounds() : inst->operands) need(operand);
+      if (inst->op == Op::While) need(WhileOp(*inst).again());
+      if (inst->op == Op::Modify) need(inst->regions.front().yields.front());
     }
   }
 
@@ -75,28 +71,27 @@ class Liveness {
     const ValueInfo& info = kernel_.values[value.id];
     const Inst& inst = *info.definition;
     keep(&inst);
-    if (!is_control(inst.op)) return;
-    const Layout at = layout(inst);
-    const std::span<const Value> list = info.is_argument
-                                            ? std::span(inst.regions[0].arguments).subspan(at.arguments)
-                                            : std::span(inst.results);
-    const size_t i = std::find(list.begin(), list.end(), value) - list.begin();
-    if (i == list.size()) return;
-    need(inst.results[i]);
-    if (is_loop(inst.op)) need(inst.operands[at.operands + i]);
-    for (const Block& region : inst.regions) need(region.yields[at.yields + i]);
+    if (inst.op == Op::If) {
+      for (const Block& side : inst.regions) need(side.yields[result_index(inst, value)]);
+    } else if (is_loop(inst.op)) {
+      const LoopOp loop{inst};
+      const ValueSpan list = info.is_argument ? loop.carried() : inst.results;
+      const size_t i = std::ranges::find(list, value) - list.begin();
+      if (i == list.size()) return;  // The counter.
+      for (const Value part : {inst.results[i], loop.start()[i], loop.next()[i]}) need(part);
+    }
   }
 
+  // What goes with the results comes last in each list.
   static void drop_result(Inst& inst, size_t i) {
-    const auto erase = [](Values& values, size_t at) {
-      values.erase(values.begin() + static_cast<long>(at));
+    const auto erase = [from_end = static_cast<long>(inst.results.size() - i)](Values& values) {
+      values.erase(values.end() - from_end);
     };
-    const Layout at = layout(inst);
-    erase(inst.results, i);
-    for (Block& region : inst.regions) erase(region.yields, at.yields + i);
+    erase(inst.results);
+    for (Block& region : inst.regions) erase(region.yields);
     if (!is_loop(inst.op)) return;
-    erase(inst.operands, at.operands + i);
-    erase(inst.regions[0].arguments, at.arguments + i);
+    erase(inst.operands);
+    erase(inst.regions.front().arguments);
   }
 
   const Kernel& kernel_;
@@ -109,7 +104,7 @@ class Liveness {
 
 bool has_effect(const Kernel& kernel, const Inst& inst) {
   if (inst.op == Op::Load) {
-    const unsigned every_dimension = (1U << kernel.buffers[inst.index].extents.size()) - 1;
+    const unsigned every_dimension = (1U << kernel.buffers[inst.buffer()].extents.size()) - 1;
     return !inst.access.flat && inst.access.mode == Boundary::Checked &&
            inst.access.inside != every_dimension;
   }

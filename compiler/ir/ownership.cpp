@@ -13,7 +13,8 @@ bool identifies(const Kernel& kernel, const Dependence& changes, Value index, in
   int found = 0;
   for (const auto& [value, coefficient] : Affine::of(kernel, index).terms) {
     const Inst* position = kernel.definition(value, Op::Position);
-    const bool is_wanted = position && position->index == dimension && std::abs(coefficient) < (1 << 30) &&
+    const bool is_wanted = position && position->dimension() == dimension &&
+                           std::abs(coefficient) < (1 << 30) &&
                            std::abs(coefficient) * kernel.range(value).high <= Interval::of(Type::I32).high;
     if (!is_wanted && changes(value)) return false;
     found += is_wanted;
@@ -27,13 +28,13 @@ bool is_partitioned(const Kernel& kernel, const Dependence& changes, int buffer)
   if (kernel.buffers[buffer].space == Space::Private || (kernel.ordered && kernel.block.empty())) return true;
   std::vector<const Inst*> accesses;
   walk(kernel.body, [&](const Inst& inst) {
-    if (is_access(inst.op) && inst.index == buffer) accesses.push_back(&inst);
+    if (is_access(inst.op) && inst.buffer() == buffer) accesses.push_back(&inst);
   });
   const auto separates = [&](size_t d, int dimension) {
     return std::ranges::all_of(accesses, [&](const Inst* inst) {
       return !inst->access.flat && (!wraps(inst->access.mode) || (inst->access.inside >> d & 1)) &&
-             inst->operands[d] == accesses[0]->operands[d] &&
-             identifies(kernel, changes, inst->operands[d], dimension);
+             kernel.indices(*inst)[d] == kernel.indices(*accesses[0])[d] &&
+             identifies(kernel, changes, kernel.indices(*inst)[d], dimension);
     });
   };
   for (int dimension = 0; dimension < std::ssize(kernel.grid); ++dimension) {

@@ -4,15 +4,15 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "compiler/ir/ir.h"
+#include "compiler/ir/notation.h"
+#include "compiler/ir/text.h"
+#include "compiler/ir/views.h"
 
 namespace qc::ir {
 namespace {
 
-using Span = std::span<const Value>;
-
 bool same_type(Value a, Value b) { return a.type == b.type && a.lanes == b.lanes; }
-bool same_types(Span a, Span b) { return std::ranges::equal(a, b, same_type); }
+bool same_types(ValueSpan a, ValueSpan b) { return std::ranges::equal(a, b, same_type); }
 bool is_condition(Value value) { return value.type == Type::Bool && value.lanes == 1; }
 bool is_index(Type type) { return type == Type::I32 || type == Type::I64; }
 bool is_register(Type type) { return type == Type::Bool || (type >= Type::I32 && type <= Type::F64); }
@@ -41,9 +41,11 @@ class Verifier {
  private:
   void require(bool holds, std::string_view broken) const {
     if (holds) return;
-    std::string place = current_ ? std::string(op_name(current_->op)) : "the interface";
-    if (current_ && !current_->results.empty()) place += fmt::format(" %{}", current_->result().id);
-    throw std::logic_error(fmt::format("invalid IR in {}: {}\n{}", place, broken, print(kernel_)));
+    std::string place = current_ ? notation::mnemonic(current_->op) : "the interface";
+    if (current_ && current_->location.line > 0)
+      place += fmt::format(", from line {}", current_->location.line);
+    throw std::logic_error(
+        fmt::format("invalid IR in {}: {}\n{}", place, broken, print_invalid(kernel_, current_)));
   }
 
   void define(const Values& values, const Inst* owner, bool are_arguments) {
@@ -65,8 +67,7 @@ class Verifier {
         require(is_register(value.type), "a constant's type is not that of a register");
         continue;
       }
-      if (!has(in_scope_, value.id) || !in_scope_[value.id])
-        require(false, fmt::format("%{} is used out of scope", value.id));
+      require(has(in_scope_, value.id) && in_scope_[value.id], "a value is used out of scope");
       require(same_type(value, defined_[value.id]), "a value is used with another type than it has");
     }
   }
@@ -90,6 +91,8 @@ class Verifier {
       pure(inst);
     } else if (is_access(inst.op)) {
       access(inst);
+    } else if (inst.op == Op::LoadRun || inst.op == Op::StoreRun) {
+      run(inst);
     } else if (inst.regions.empty()) {
       effect(inst);
     } else {
@@ -107,11 +110,12 @@ class Verifier {
     const Value first = inst.operands.empty() ? Value{} : inst.operands.front();
     switch (inst.op) {
       case Op::Param:
-        require(has(kernel_.params, inst.index), "no such parameter");
-        return require(result.type == kernel_.params[inst.index].type, "the parameter has another type");
-      case Op::Position: return require(has(kernel_.grid, inst.index), "the grid has no such dimension");
+        require(has(kernel_.params, inst.param()), "no such parameter");
+        return require(result.type == kernel_.params[inst.param()].type, "the parameter has another type");
+      case Op::Position:
+        return require(has(kernel_.grid, inst.dimension()), "the grid has no such dimension");
       case Op::BlockPosition:
-        return require(has(kernel_.block, inst.index), "the block has no such dimension");
+        return require(has(kernel_.block, inst.dimension()), "the block has no such dimension");
       case Op::Broadcast:
         return require(first.lanes == 1 && first.type == result.type, "it takes a scalar of its own type");
       case Op::Extract:
@@ -130,7 +134,7 @@ class Verifier {
   void arithmetic(const Inst& inst) const {
     const Op op = inst.op;
     const Value result = inst.result();
-    Span operands = inst.operands;
+    ValueSpan operands = inst.operands;
     if (op == Op::Select) {
       const Value condition = operands.front();
       require(condition.type == Type::Bool && (condition.lanes == 1 || condition.lanes == result.lanes),
@@ -149,8 +153,8 @@ class Verifier {
   }
 
   void access(const Inst& inst) const {
-    require(has(kernel_.buffers, inst.index), "no such buffer");
-    const Buffer& buffer = kernel_.buffers[inst.index];
+    require(has(kernel_.buffers, inst.buffer()), "no such buffer");
+    const Buffer& buffer = kernel_.buffers[inst.buffer()];
     const Access& how = inst.access;
     // On a GPU an Update may give the old element.
     const bool gives =
@@ -167,10 +171,10 @@ class Verifier {
     for (Value index : kernel_.indices(inst)) require(is_index(index.type), "an index is not i32 or i64");
 
     const Type element = register_type(buffer.type);
-    const auto are_elements = [&](Span values) {
+    const auto are_elements = [&](ValueSpan values) {
       return std::ranges::all_of(values, [&](Value value) { return value.type == element; });
     };
-    require(are_elements(Span(inst.operands).subspan(rank, takes)) && are_elements(inst.results),
+    require(are_elements(ValueSpan(inst.operands).subspan(rank, takes)) && are_elements(inst.results),
             "a value's type is not that of the elements");
     if (inst.op != Op::Modify) return;
     const Block& region = inst.regions.front();
@@ -179,47 +183,67 @@ class Verifier {
             "the region does not map an element to an element");
   }
 
+  void run(const Inst& inst) const {
+    require(has(kernel_.buffers, inst.buffer()), "no such buffer");
+    require(inst.access.flat && !inst.operands.empty() && is_index(inst.operands.front().type),
+            "it has no offset");
+    const ValueSpan stored = ValueSpan(inst.operands).subspan(1);
+    const ValueSpan elements = inst.op == Op::LoadRun ? inst.results : stored;
+    require((elements.size() == 2 || elements.size() == 4) &&
+                elements.size() == stored.size() + inst.results.size(),
+            "a run has 2 or 4 elements");
+    for (Value element : elements)
+      require(element.type == register_type(kernel_.buffers[inst.buffer()].type),
+              "a value's type is not that of the elements");
+  }
+
   void effect(const Inst& inst) const {
     if (inst.op == Op::ShuffleDown)
       return require(same_types(inst.operands, inst.results), "it gives what it takes");
     require(inst.results.empty(), "it has results");
     if (inst.op == Op::Reduce) {
-      require(has(kernel_.outputs, inst.index) && !inst.operands.empty(), "no such output, or no value");
+      require(has(kernel_.outputs, inst.output()) && !inst.operands.empty(), "no such output, or no value");
     } else if (inst.op != Op::Barrier) {
-      require(has(kernel_.sites, inst.index), "no such site");
+      require(has(kernel_.sites, inst.site()), "no such site");
     }
     if (inst.op == Op::Fault)
       require(!inst.operands.empty() && inst.operands.front().type == Type::I64, "the rank is not i64");
   }
 
   void control(const Inst& inst) const {
-    const Span operands = inst.operands;
-    const Span arguments = inst.regions.front().arguments;
-    const Span yields = inst.regions.front().yields;
-    const auto are_results = [&](Span values) { return same_types(values, inst.results); };
+    const size_t operands = inst.operands.size();
+    const Block& region = inst.regions.front();
     switch (inst.op) {
       case Op::If:
-        require(operands.size() == 1 && is_condition(operands[0]), "the condition is not one bool");
-        return require(arguments.empty() && are_results(yields) && are_results(inst.regions[1].yields),
-                       "the branches do not yield the results");
-      case Op::For:
-        require(operands.size() >= 2 && !arguments.empty() && is_integer(arguments[0].type) &&
-                    arguments[0].lanes == 1 && same_type(operands[0], arguments[0]) &&
-                    same_type(operands[1], arguments[0]),
+        require(operands == 1 && is_condition(IfOp{inst}.condition()), "the condition is not one bool");
+        for (const Block& side : inst.regions)
+          require(side.arguments.empty() && same_types(side.yields, inst.results),
+                  "the branches do not yield the results");
+        return;
+      case Op::For: {
+        require(operands >= 2 && !region.arguments.empty(), "it has no bounds or no counter");
+        const ForOp loop(inst);
+        const Value counter = loop.counter();
+        require(is_integer(counter.type) && counter.lanes == 1 && same_type(loop.first(), counter) &&
+                    same_type(loop.last(), counter),
                 "the bounds and the counter are not integers of one type");
-        return require(
-            are_results(operands.subspan(2)) && are_results(arguments.subspan(1)) && are_results(yields),
-            "the carried values disagree");
+        return carried(loop);
+      }
       case Op::While:
-        require(!yields.empty() && is_condition(yields[0]), "the first yield is not one bool");
-        return require(are_results(operands) && are_results(arguments) && are_results(yields.subspan(1)),
-                       "the carried values disagree");
+        require(!region.yields.empty() && is_condition(WhileOp(inst).again()),
+                "the first yield is not one bool");
+        return carried({inst});
       default:
-        require(operands.size() == 1 && is_index(operands[0].type) && inst.index > 0,
+        require(operands == 1 && is_index(inst.operands.front().type) && inst.width() > 0,
                 "it has no count or width");
-        return require(arguments.size() == 1 && yields.empty() && inst.results.empty(),
+        return require(region.arguments.size() == 1 && region.yields.empty() && inst.results.empty(),
                        "the region takes a lane and gives nothing");
     }
+  }
+
+  void carried(const LoopOp& loop) const {
+    for (const ValueSpan values : {loop.start(), loop.carried(), loop.next()})
+      require(same_types(values, loop.inst.results), "the carried values disagree");
   }
 
   const Kernel& kernel_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -15,7 +14,8 @@ struct Tuning {
   std::string schedule;                      // --schedule rows=2,columns=4
   std::string cpu_target = "native";         // --cpu-target native|avx512|avx2|sse4
 
-  bool is_enabled(std::string_view pass) const { return std::ranges::count(disabled_passes, pass) == 0; }
+  // Throws std::logic_error unless pass_registry.cpp has the pass as an optional one.
+  bool is_enabled(std::string_view pass) const;
 };
 
 }  // namespace qc

@@ -10,12 +10,12 @@
 #include <utility>
 
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
 
 namespace qc::transform {
 namespace {
 
 using namespace ir;
-using Span = std::span<const Value>;
 
 bool holds_barrier(const Inst& inst) {
   return std::ranges::any_of(inst.regions, [](const Block& region) { return contains(region, Op::Barrier); });
@@ -51,8 +51,9 @@ class Lives {
 
   // Whether positions may disagree on entering the regions of an If, For or While.
   bool diverges(const Inst& inst) const {
-    if (inst.op == Op::While) return varies(inst.regions[0].yields[0]);
-    return varies(inst.operands[0]) || (inst.op == Op::For && varies(inst.operands[1]));
+    if (inst.op == Op::If) return varies(IfOp{inst}.condition());
+    if (inst.op == Op::While) return varies(WhileOp(inst).again());
+    return varies(ForOp(inst).first()) || varies(ForOp(inst).last());
   }
 
  private:
@@ -60,12 +61,12 @@ class Lives {
 
   bool is_same_for_all(const Inst& inst) const {
     if (inst.op == Op::Load) {
-      const Buffer& buffer = kernel_.buffers[inst.index];
+      const Buffer& buffer = kernel_.buffers[inst.buffer()];
       return buffer.space == Space::Global && !buffer.written;
     }
     if (is_pure(inst.op)) return inst.op != Op::Position && inst.op != Op::BlockPosition;
     const auto differs = [&](const Inst& inner) { return !is_same_for_all(inner); };
-    return inst.op >= Op::If && inst.op <= Op::While &&
+    return is_control(inst.op) &&
            std::ranges::none_of(inst.regions, [&](const Block& region) { return contains(region, differs); });
   }
 
@@ -86,14 +87,16 @@ class Lives {
 
   void classify_control(const Inst& inst) {
     for (const Block& region : inst.regions) classify(region);
-    const Block& first = inst.regions.front();
-    const size_t count = inst.results.size();
-    if (inst.op == Op::For && diverges(inst)) raise(first.arguments[0], Life::Kept);
-    for (size_t i = 0; i < count; ++i) {
-      const Value other = Span(inst.op == Op::If ? inst.regions[1].yields : inst.operands).last(count)[i];
-      if (!diverges(inst) && !varies(other) && !varies(Span(first.yields).last(count)[i])) continue;
+    if (inst.op == Op::For && diverges(inst)) raise(ForOp(inst).counter(), Life::Kept);
+    const IfOp branch{inst};
+    const LoopOp loop{inst};
+    for (size_t i = 0; i < inst.results.size(); ++i) {
+      const bool source_varies = inst.op == Op::If
+                                     ? varies(branch.then().yields[i]) || varies(branch.otherwise().yields[i])
+                                     : varies(loop.start()[i]) || varies(loop.next()[i]);
+      if (!diverges(inst) && !source_varies) continue;
       raise(inst.results[i], Life::Kept);
-      if (inst.op != Op::If) raise(Span(first.arguments).last(count)[i], Life::Kept);
+      if (inst.op != Op::If) raise(loop.carried()[i], Life::Kept);
     }
   }
 
@@ -178,14 +181,15 @@ class Splitter : public Rewriter {
   // ---- One stretch.
 
   Values rewrite(const Inst& inst) override {
-    if (inst.op == Op::BlockPosition) return {b.convert(block_position_[inst.index], inst.result().type)};
+    if (inst.op == Op::BlockPosition)
+      return {b.convert(block_position_[inst.dimension()], inst.result().type)};
     if (inst.op == Op::Position) {
-      const Value start = b.mul(b.leaf(Op::Position, inst.index), source.block[inst.index]);
-      return {b.add(start, b.convert(block_position_[inst.index], start.type))};
+      const Value start = b.mul(b.leaf(Op::Position, inst.dimension()), source.block[inst.dimension()]);
+      return {b.add(start, b.convert(block_position_[inst.dimension()], start.type))};
     }
-    if (!is_access(inst.op) || source.buffers[inst.index].space == Space::Global) return copy(inst);
+    if (!is_access(inst.op) || source.buffers[inst.buffer()].space == Space::Global) return copy(inst);
     Values operands = (*this)[inst.operands];
-    if (source.buffers[inst.index].space == Space::Private)
+    if (source.buffers[inst.buffer()].space == Space::Private)
       operands[0] = b.add(b.mul(operands[0], size_), b.convert(slot_, operands[0].type));
     return copy(inst, operands);
   }
@@ -261,101 +265,114 @@ class Splitter : public Rewriter {
     flush(mask, last);
   }
 
-  // A task that gives the kept ones among `targets` their values, which are the last of `sources`.
-  Task assignment(const Values& targets, Span sources) {
+  // A task that gives the kept ones among `targets` their values.
+  Task assignment(const Values& targets, ValueSpan sources) {
     if (std::ranges::none_of(targets, [&](Value target) { return lives_[target] == Life::Kept; })) return {};
     return [this, &targets, sources] { assign(targets, sources); };
   }
 
-  void assign(const Values& targets, Span sources) {
+  void assign(const Values& targets, ValueSpan sources) {
     Values values;
-    for (Value source : sources.last(targets.size())) values.push_back(fetch(source));
+    for (Value source : sources) values.push_back(fetch(source));
     for (size_t i = 0; i < targets.size(); ++i)
       if (lives_[targets[i]] == Life::Kept) write(home(targets[i]), values[i]);
   }
 
-  // Those of the last `values` that go with the uniform ones among `results`.
-  Values uniform_part(const Values& results, Span values) const {
+  // Those of `values` that go with the uniform ones among `results`.
+  Values uniform_part(const Values& results, ValueSpan values) const {
     Values part;
     for (size_t i = 0; i < results.size(); ++i)
-      if (lives_[results[i]] == Life::Uniform) part.push_back(values.last(results.size())[i]);
+      if (lives_[results[i]] == Life::Uniform) part.push_back(values[i]);
     return part;
   }
 
   void control(const Inst& inst, int mask) {
-    const Block& body = inst.regions.front();
-    for (size_t i = 0; i < inst.results.size() && inst.op != Op::If; ++i)
-      if (lives_[inst.results[i]] == Life::Kept)
-        homes_[Span(body.arguments).last(inst.results.size())[i].id] = home(inst.results[i]);
-    if (!lives_.diverges(inst))
-      return bind(uniform_part(inst.results, inst.results), uniform_control(inst, mask));
-    if (inst.op == Op::If) return divergent_branch(inst, mask);
-    divergent_loop(inst, mask);
+    const bool is_branch = inst.op == Op::If;
+    for (size_t i = 0; i < inst.results.size() && !is_branch; ++i) {
+      if (lives_[inst.results[i]] == Life::Kept) homes_[LoopOp{inst}.carried()[i].id] = home(inst.results[i]);
+    }
+    if (lives_.diverges(inst))
+      return is_branch ? divergent_branch({inst}, mask) : divergent_loop({inst}, mask);
+    bind(uniform_part(inst.results, inst.results),
+         is_branch ? uniform_branch({inst}, mask) : uniform_loop({inst}, mask));
   }
 
-  Values uniform_control(const Inst& inst, int mask) {
-    const Values& results = inst.results;
-    const Block& body = inst.regions.front();
-    const auto run = [&](const Block& block, const Values& carried) {
-      if (inst.op != Op::If) bind(uniform_part(results, block.arguments), carried);
-      region(block, mask, assignment(results, block.yields));
-      return (*this)[uniform_part(results, block.yields)];
+  // Emits a region that gives `results` the values of `yields`, and returns the uniform ones.
+  Values yielding_region(const Block& block, int mask, const Values& results, ValueSpan yields) {
+    region(block, mask, assignment(results, yields));
+    return (*this)[uniform_part(results, yields)];
+  }
+
+  Values uniform_branch(const IfOp& branch, int mask) {
+    const auto side = [&](const Block& block) {
+      return yielding_region(block, mask, branch.inst.results, block.yields);
     };
-    flush(mask, inst.op == Op::If ? Task{} : assignment(results, inst.operands));
-    if (inst.op == Op::If)
-      return b.branch((*this)[inst.operands[0]], [&] { return run(body, {}); },
-                      [&] { return run(inst.regions[1], {}); });
-    const Values start = (*this)[uniform_part(results, inst.operands)];
-    if (inst.op == Op::For) {
-      return b.loop((*this)[inst.operands[0]], (*this)[inst.operands[1]], start,
+    flush(mask);
+    return b.branch((*this)[branch.condition()], [&] { return side(branch.then()); },
+                    [&] { return side(branch.otherwise()); });
+  }
+
+  Values uniform_loop(const LoopOp& loop, int mask) {
+    const Values& results = loop.inst.results;
+    const auto round = [&](const Values& carried) {
+      bind(uniform_part(results, loop.carried()), carried);
+      return yielding_region(loop.body(), mask, results, loop.next());
+    };
+    flush(mask, assignment(results, loop.start()));
+    const Values start = (*this)[uniform_part(results, loop.start())];
+    if (loop.is_counted()) {
+      const ForOp counted(loop.inst);
+      return b.loop((*this)[counted.first()], (*this)[counted.last()], start,
                     [&](Value counter, const Values& carried) {
-                      bind(body.arguments[0], counter);
-                      return run(body, carried);
+                      bind(counted.counter(), counter);
+                      return round(carried);
                     });
     }
     return b.repeat(start, [&](const Values& carried) {
-      Values next = run(body, carried);
-      next.insert(next.begin(), (*this)[body.yields[0]]);
+      Values next = round(carried);
+      next.insert(next.begin(), (*this)[WhileOp(loop.inst).again()]);
       return next;
     });
   }
 
-  void divergent_branch(const Inst& inst, int mask) {
-    const std::array masks{new_mask(), new_mask()};
+  void divergent_branch(const IfOp& branch, int mask) {
+    const int then_mask = new_mask();
+    const int otherwise_mask = new_mask();
     flush(mask, [&] {
-      const Value condition = fetch(inst.operands[0]);
-      write(masks[0], condition);
-      write(masks[1], b.op(Op::Not, condition));
+      const Value condition = fetch(branch.condition());
+      write(then_mask, condition);
+      write(otherwise_mask, b.op(Op::Not, condition));
     });
-    for (size_t side = 0; side < masks.size(); ++side) {
-      const Block& block = inst.regions[side];
-      b.when(any(masks[side]), [&] { region(block, masks[side], assignment(inst.results, block.yields)); });
-    }
+    const auto side = [&](const Block& block, int active) {
+      b.when(any(active), [&] { region(block, active, assignment(branch.inst.results, block.yields)); });
+    };
+    side(branch.then(), then_mask);
+    side(branch.otherwise(), otherwise_mask);
   }
 
-  void divergent_loop(const Inst& inst, int outer_mask) {
-    const Block& body = inst.regions.front();
-    const bool is_counted = inst.op == Op::For;
+  void divergent_loop(const LoopOp& loop, int outer_mask) {
+    const ForOp counted(loop.inst);
     const int mask = new_mask();
-    const int lasts = is_counted ? new_array("last", inst.operands[1].type) : none;
+    const int lasts = loop.is_counted() ? new_array("last", counted.last().type) : none;
     flush(outer_mask, [&] {
-      assign(inst.results, inst.operands);
-      if (!is_counted) return write(mask, boolean(true));
-      const Value first = fetch(inst.operands[0]);
-      const Value last = fetch(inst.operands[1]);
-      write(home(body.arguments[0]), first);
+      assign(loop.inst.results, loop.start());
+      if (!loop.is_counted()) return write(mask, boolean(true));
+      const Value first = fetch(counted.first());
+      const Value last = fetch(counted.last());
+      write(home(counted.counter()), first);
       write(lasts, last);
       write(mask, b.op(Op::Le, first, last));
     });
     const Task end_trip = [&] {
-      const Value first = fetch(is_counted ? body.arguments[0] : body.yields[0]);  // The counter, or `again`.
-      assign(inst.results, body.yields);
-      write(mask, is_counted ? b.op(Op::Lt, first, read(lasts, first.type)) : first);
-      if (is_counted) write(home(body.arguments[0]), b.add(first, 1));
+      const Value decider = fetch(loop.is_counted() ? counted.counter() : WhileOp(loop.inst).again());
+      assign(loop.inst.results, loop.next());
+      if (!loop.is_counted()) return write(mask, decider);
+      write(mask, b.op(Op::Lt, decider, read(lasts, decider.type)));
+      write(home(counted.counter()), b.add(decider, 1));
     };
     b.when(any(mask), [&] {
       b.repeat({}, [&](const Values&) {
-        region(body, mask, end_trip);
+        region(loop.body(), mask, end_trip);
         return Values{any(mask)};
       });
     });

@@ -1,3 +1,7 @@
+// The ending of a block is its last stores, after which nothing could see what they wrote. Where the endings
+// of a branch's two sides store to the same elements in the same order, each side is emitted with those
+// stores withheld, and yields their values. The stores that then follow the branch may in turn be the ending
+// of the block around it, so a chain of `elseif` comes down to one store.
 #include "compiler/transform/merge_stores.h"
 
 #include <algorithm>
@@ -6,6 +10,7 @@
 
 #include "compiler/ir/dead_code.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
 
 namespace qc::transform {
 namespace {
@@ -19,12 +24,13 @@ class StoreMerger : public Rewriter {
 
  private:
   Values rewrite(const Inst& inst) override {
-    if (inst.op == Op::Store) return store(inst, (*this)[inst.operands.back()]), Values{};
+    if (inst.op == Op::Store) return store(inst, (*this)[AccessOp{source, inst}.value()]), Values{};
     const Stores merged = inst.op == Op::If ? common_ending(inst) : Stores{};
     if (merged.empty()) return copy(inst);
+    const IfOp branch{inst};
     Values results =
-        b.branch((*this)[inst.operands[0]], [&] { return withhold(inst.regions[0], merged.size()); },
-                 [&] { return withhold(inst.regions[1], merged.size()); });
+        b.branch((*this)[branch.condition()], [&] { return withhold(branch.then(), merged.size()); },
+                 [&] { return withhold(branch.otherwise(), merged.size()); });
     for (size_t i = merged.size(); i-- > 0; results.pop_back()) store(*merged[i], results.back());
     return results;
   }
@@ -33,7 +39,7 @@ class StoreMerger : public Rewriter {
     if (withheld_.contains(&inst)) {
       withheld_[&inst] = value;
     } else {
-      b.store(inst.index, (*this)[source.indices(inst)], value, inst.access);
+      b.store(inst.buffer(), (*this)[source.indices(inst)], value, inst.access);
     }
   }
 
@@ -55,7 +61,7 @@ class StoreMerger : public Rewriter {
     for (size_t i = block.insts.size(); i-- > 0;) {
       const Inst& inst = *block.insts[i];
       const bool is_constant_load =
-          inst.op == Op::Load && !source.buffers[inst.index].written && !has_effect(source, inst);
+          inst.op == Op::Load && !source.buffers[inst.buffer()].written && !has_effect(source, inst);
       if (is_pure(inst.op) || is_constant_load) continue;
       if (inst.op == Op::If) std::ranges::copy(common_ending(inst), std::back_inserter(stores));
       if (inst.op != Op::Store || inst.access.mode == Boundary::Checked) break;
@@ -66,10 +72,10 @@ class StoreMerger : public Rewriter {
 
   const Stores& common_ending(const Inst& branch) {
     if (const auto known = endings_.find(&branch); known != endings_.end()) return known->second;
-    Stores then = ending(branch.regions[0]);
-    const Stores otherwise = ending(branch.regions[1]);
+    Stores then = ending(IfOp{branch}.then());
+    const Stores otherwise = ending(IfOp{branch}.otherwise());
     const auto is_same_place = [&](const Inst* x, const Inst* y) {
-      return x->index == y->index && x->access.mode == y->access.mode &&
+      return x->buffer() == y->buffer() && x->access.mode == y->access.mode &&
              x->access.inside == y->access.inside &&
              std::ranges::equal(source.indices(*x), source.indices(*y));
     };

@@ -1,8 +1,11 @@
 #pragma once
 
-#include "compiler/ir/ir.h"
+#include "compiler/ir/rewriter.h"
 
 namespace qc::transform {
+
+// What an Update or a Modify makes of the element `old`.
+ir::Value updated_element(ir::Rewriter& r, const ir::Inst& update, ir::Value old);
 
 // An update need not be atomic where no other position can touch the element, as in y[pos] += v. Such updates
 // become a load and a store.

@@ -4,7 +4,9 @@
 #include <chrono>
 
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/text.h"
 #include "compiler/support/error.h"
+#include "compiler/support/pass_registry.h"
 #include "compiler/transform/carry.h"
 #include "compiler/transform/own_elements.h"
 #include "compiler/transform/registers.h"
@@ -13,12 +15,13 @@
 namespace qc::transform {
 
 ir::Kernel Passes::run(std::string_view name, const ir::Kernel& kernel, const Pass& pass) const {
+  registered_pass(name);
   const auto start = std::chrono::steady_clock::now();
   ir::Kernel result = pass(kernel);
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
   if (tuning.time_passes) fmt::print(stderr, "{}: {} {:.2f} ms\n", kernel.name, name, time.count());
+  if (tuning.verify_ir) ir::verify_with_text(result);
   if (tuning.dump_ir) fmt::print(stderr, "after {}:\n{}\n", name, ir::print(result));
-  if (tuning.verify_ir) ir::verify(result);
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "compiler/ir/views.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::transform {
@@ -10,7 +11,7 @@ namespace {
 using namespace ir;
 
 std::optional<int64_t> constant_offset(const Kernel& kernel, const Inst& access) {
-  const Buffer& buffer = kernel.buffers[access.index];
+  const Buffer& buffer = kernel.buffers[access.buffer()];
   const std::span<const Value> indices = kernel.indices(access);
   int64_t offset = 0;
   for (size_t d = 0; d < indices.size(); ++d) {
@@ -30,8 +31,8 @@ class Promoter : public RegisterRewriter {
       stays.push_back(buffer.space != Space::Private ||
                       buffer.constant_count() > threshold::promoted_elements());
     walk(kernel.body, [&](const Inst& inst) {
-      if (!is_access(inst.op) || stays[inst.index]) return;
-      stays[inst.index] = (inst.op != Op::Load && inst.op != Op::Store) || !constant_offset(kernel, inst);
+      if (!is_access(inst.op) || stays[inst.buffer()]) return;
+      stays[inst.buffer()] = (inst.op != Op::Load && inst.op != Op::Store) || !constant_offset(kernel, inst);
     });
     for (size_t i = 0; i < stays.size(); ++i) {
       const Buffer& buffer = kernel.buffers[i];
@@ -44,8 +45,8 @@ class Promoter : public RegisterRewriter {
 
  private:
   std::optional<size_t> variable(const Inst& inst) const {
-    if (!is_access(inst.op) || !first_variables_[inst.index]) return std::nullopt;
-    return *first_variables_[inst.index] + *constant_offset(source, inst);
+    if (!is_access(inst.op) || !first_variables_[inst.buffer()]) return std::nullopt;
+    return *first_variables_[inst.buffer()] + *constant_offset(source, inst);
   }
 
   std::optional<size_t> assigned(const Inst& inst) const override {
@@ -56,7 +57,7 @@ class Promoter : public RegisterRewriter {
     const std::optional<size_t> which = variable(inst);
     if (!which) return copy(inst);
     if (inst.op == Op::Load) return {variables[*which]};
-    variables[*which] = b.name((*this)[inst.operands.back()], source.buffers[inst.index].name);
+    variables[*which] = b.name((*this)[AccessOp{source, inst}.value()], source.buffers[inst.buffer()].name);
     return {};
   }
 
@@ -66,7 +67,7 @@ class Promoter : public RegisterRewriter {
 }  // namespace
 
 Values RegisterRewriter::rewrite(const Inst& inst) {
-  if (inst.op != Op::If && inst.op != Op::For && inst.op != Op::While) return rewrite_simple(inst);
+  if (!is_control(inst.op)) return rewrite_simple(inst);
   std::set<size_t> changed;
   for (const Block& region : inst.regions) {
     walk(region, [&](const Inst& inner) {
@@ -85,24 +86,26 @@ Values RegisterRewriter::rewrite(const Inst& inst) {
     values.resize(values.size() - changed.size());
     return values;
   };
-  const Values operands = (*this)[inst.operands];
   if (inst.op == Op::If) {
+    const IfOp branch{inst};
     const Values before = with_changed({});
-    const auto side = [&](int which) {
-      return with_changed(emit(inst.regions[which], take_changed(before)));
+    const auto side = [&](bool holds) {
+      return with_changed(emit(branch.side(holds), take_changed(before)));
     };
-    return take_changed(b.branch(
-        operands[0], [&] { return side(0); }, [&] { return side(1); }));
+    return take_changed(
+        b.branch((*this)[branch.condition()], [&] { return side(true); }, [&] { return side(false); }));
   }
   const auto round = [&](const Values& arguments) {
-    return with_changed(emit(inst.regions[0], take_changed(arguments)));
+    return with_changed(emit(LoopOp{inst}.body(), take_changed(arguments)));
   };
-  if (inst.op == Op::While) return take_changed(b.repeat(with_changed(operands), round));
-  const Values start = with_changed({operands.begin() + 2, operands.end()});
-  return take_changed(b.loop(operands[0], operands[1], start, [&](Value counter, Values carried) {
-    carried.insert(carried.begin(), counter);
-    return round(carried);
-  }));
+  const Values start = with_changed((*this)[LoopOp{inst}.start()]);
+  if (inst.op == Op::While) return take_changed(b.repeat(start, round));
+  const ForOp loop(inst);
+  return take_changed(
+      b.loop((*this)[loop.first()], (*this)[loop.last()], start, [&](Value counter, Values carried) {
+        carried.insert(carried.begin(), counter);
+        return round(carried);
+      }));
 }
 
 Kernel promote_private_arrays(const Kernel& kernel) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/analysis/outline.h"
+#include "compiler/ir/views.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::transform {
@@ -15,8 +16,8 @@ constexpr double guessed_rounds = 64;
 // Nothing for a loop that may run long by its own count.
 std::optional<double> most_rounds(const Kernel& kernel, const Inst& loop) {
   if (loop.op == Op::While) return std::nullopt;
-  const double rounds = static_cast<double>(kernel.range(loop.operands[1]).high) -
-                        static_cast<double>(kernel.range(loop.operands[0]).low) + 1;
+  const double rounds = static_cast<double>(kernel.range(ForOp(loop).last()).high) -
+                        static_cast<double>(kernel.range(ForOp(loop).first()).low) + 1;
   return rounds < threshold::unwatched_rounds() ? std::optional(rounds) : std::nullopt;
 }
 
@@ -33,22 +34,22 @@ double inner_rounds(const Kernel& kernel, const Block& block) {
 }
 
 bool may_stray(const Kernel& kernel, const Inst& access) {
-  const bool is_proved = access.access.inside == analysis::every_dimension(kernel.buffers[access.index]);
+  const bool is_proved = access.access.inside == analysis::every_dimension(kernel.buffers[access.buffer()]);
   if (access.access.mode != Boundary::Unchecked || is_proved) return false;
   const auto is_inside = [&](Value index, const Size& extent) {
     return index.is_constant() || (extent.is_constant() && kernel.range(index).within(0, extent.factor - 1));
   };
-  return !std::ranges::equal(kernel.indices(access), kernel.buffers[access.index].extents, is_inside);
+  return !std::ranges::equal(kernel.indices(access), kernel.buffers[access.buffer()].extents, is_inside);
 }
 
-Values watch_while(Rewriter& r, const Inst& loop, int64_t period, const GoesOn& goes_on) {
+Values watch_while(Rewriter& r, const WhileOp& loop, int64_t period, const GoesOn& goes_on) {
   Builder& b = r.b;
-  Values start = r[loop.operands];
+  Values start = r[loop.start()];
   start.push_back(zero(Type::U32));
   Values results = b.repeat(start, [&](Values carried) {
     const Value round = b.name(b.add(carried.back(), 1), "round");
     carried.pop_back();
-    Values next = r.emit(loop.regions[0], carried);
+    Values next = r.emit(loop.body(), carried);
     const Value phase = b.op(Op::And, round, integer(period - 1, Type::U32));
     next[0] = goes_on(next[0], b.op(Op::Eq, phase, zero(Type::U32)));
     next.push_back(round);
@@ -58,12 +59,12 @@ Values watch_while(Rewriter& r, const Inst& loop, int64_t period, const GoesOn& 
   return results;
 }
 
-Values watch_for(Rewriter& r, const Inst& loop, int64_t period, const GoesOn& goes_on) {
+Values watch_for(Rewriter& r, const ForOp& loop, int64_t period, const GoesOn& goes_on) {
   Builder& b = r.b;
-  Values start = r[loop.operands];
-  const Value first = start[0];
-  const Value last = start[1];
-  start.erase(start.begin() + 1);
+  const Value first = r[loop.first()];
+  const Value last = r[loop.last()];
+  Values start = r[loop.start()];
+  start.insert(start.begin(), first);
   const Value latest_whole = integer(Interval::of(last.type).high - period + 1, last.type);
   const Values results = b.repeat(start, [&](const Values& carried) {
     // The Max changes nothing, but it keeps what is known of the counter's range.
@@ -71,7 +72,7 @@ Values watch_for(Rewriter& r, const Inst& loop, int64_t period, const GoesOn& go
     const Value to = b.name(b.op(Op::Min, b.add(b.op(Op::Min, from, latest_whole), period - 1), last), "to");
     Values next = b.loop(from, to, {carried.begin() + 1, carried.end()}, [&](Value counter, Values values) {
       values.insert(values.begin(), counter);
-      return r.emit(loop.regions[0], values);
+      return r.emit(loop.body(), values);
     });
     next.insert(next.begin(), {goes_on(b.op(Op::Lt, to, last), boolean(true)), b.add(to, 1)});
     return next;
@@ -92,7 +93,8 @@ Value fresh_read(Builder& b, int buffer) {
 }
 
 bool is_fresh_read(const Inst& inst) {
-  return inst.op == Op::Update && !inst.results.empty() && inst.combine == Op::Or && inst.operands[1].is(0);
+  return inst.op == Op::Update && !inst.results.empty() && inst.combine == Op::Or &&
+         inst.operands.back().is(0);
 }
 
 Value rank_of(Builder& b, const Values& position) {
@@ -105,7 +107,7 @@ Value rank_of(Builder& b, const Values& position) {
 bool is_long_loop(const Kernel& kernel, const Inst& inst) {
   if (!is_loop(inst)) return false;
   const std::optional<double> rounds = most_rounds(kernel, inst);
-  return !rounds || *rounds * inner_rounds(kernel, inst.regions[0]) >= threshold::unwatched_rounds();
+  return !rounds || *rounds * inner_rounds(kernel, LoopOp{inst}.body()) >= threshold::unwatched_rounds();
 }
 
 bool has_long_loop(const Kernel& kernel) {
@@ -119,9 +121,10 @@ bool relies_on_values(const Kernel& kernel) {
 }
 
 Values watch_loop(Rewriter& r, const Inst& loop, const GoesOn& goes_on) {
-  const double rounds = threshold::unwatched_rounds() / inner_rounds(r.source, loop.regions[0]);
+  const double rounds = threshold::unwatched_rounds() / inner_rounds(r.source, LoopOp{loop}.body());
   const auto period = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::max(rounds, 1.0))));
-  return (loop.op == Op::For ? watch_for : watch_while)(r, loop, period, goes_on);
+  return loop.op == Op::For ? watch_for(r, ForOp(loop), period, goes_on)
+                            : watch_while(r, WhileOp(loop), period, goes_on);
 }
 
 }  // namespace qc::transform

@@ -16,7 +16,7 @@ void check_in_whole(Rewriter& r, const Inst& inst) {
   Values indices = r[r.source.indices(inst)];
   Value inside = boolean(true);
   for (size_t d = 0; d < indices.size(); ++d) {
-    const Value extent = b.size(r.source.buffers[inst.index].extents[d], indices[d].type);
+    const Value extent = b.size(r.source.buffers[inst.buffer()].extents[d], indices[d].type);
     inside =
         b.both(inside, b.both(b.op(Op::Le, zero(extent.type), indices[d]), b.op(Op::Lt, indices[d], extent)));
   }
@@ -49,8 +49,10 @@ Kernel through_windows(const Kernel& kernel, std::span<const Cut> cuts) {
       return cut == cuts.end() ? integer(0) : r.b.leaf(Op::Param, param);
     };
     if (inst.op == Op::Position)
-      return Values{r.b.add(r.b.leaf(Op::Position, inst.index), origin(Cut::of_grid, inst.index))};
-    if (!is_access(inst.op) || std::ranges::count(cuts, inst.index, &Cut::buffer) == 0) return r.copy(inst);
+      return Values{
+          r.b.add(r.b.leaf(Op::Position, inst.dimension()), origin(Cut::of_grid, inst.dimension()))};
+    if (!is_access(inst.op) || std::ranges::count(cuts, inst.buffer(), &Cut::buffer) == 0)
+      return r.copy(inst);
 
     Access access = inst.access;
     if (access.mode == Boundary::Checked) {
@@ -59,7 +61,7 @@ Kernel through_windows(const Kernel& kernel, std::span<const Cut> cuts) {
     }
     Values operands = r[inst.operands];
     for (int d = 0; d < std::ssize(kernel.indices(inst)); ++d) {
-      operands[d] = r.b.sub(operands[d], r.b.convert(origin(inst.index, d), operands[d].type));
+      operands[d] = r.b.sub(operands[d], r.b.convert(origin(inst.buffer(), d), operands[d].type));
     }
     return r.copy(inst, operands, access);
   });

@@ -1,6 +1,8 @@
 // The only file that sees CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
 
+#include "compiler/support/pass_registry.h"
+#include "compiler/support/spelling.h"
 #include "runtime/cli/commands.h"
 
 namespace qc::cli {
@@ -108,6 +110,21 @@ void check_combination(const CLI::App& app, const Invocation& invocation) {
   if (invocation.opens_prompt()) throw Wrong("--trace is for a script or -e; at the prompt use --profile");
 }
 
+// Only a warning, since passes come and go between versions.
+void warn_of_passes_that_stay(const Tuning& tuning) {
+  std::vector<std::string> optional;
+  for (const PassInfo& pass : all_passes()) {
+    if (pass.need == PassInfo::Need::Optional) optional.emplace_back(pass.name);
+  }
+  for (const std::string& name : tuning.disabled_passes) {
+    if (std::ranges::count(optional, name) > 0) continue;
+    const std::string guess = did_you_mean(name, optional);
+    std::cerr << "qc: warning: --disable-pass ignores `" << name << "`, "
+              << (find_pass(name) ? "which cannot be left out" : "which is not a pass")
+              << (guess.empty() ? "" : "; " + guess) << "\n";
+  }
+}
+
 }  // namespace
 
 Invocation parse_command_line(int argc, char** argv) {
@@ -138,6 +155,7 @@ Invocation parse_command_line(int argc, char** argv) {
     app.parse(argc, argv);
     invocation.arguments = script_arguments(app, argv + argc);
     check_combination(app, invocation);
+    warn_of_passes_that_stay(invocation.options.tuning);
   } catch (const CLI::ParseError& error) {
     return {.status = app.exit(error) == 0 ? 0 : status_usage};
   }

@@ -15,7 +15,7 @@
 namespace qc::cli {
 namespace {
 
-std::vector<gpu::Plan> gpu_plans(Kernels kernels, const Options& options, codegen::Dialect dialect) {
+std::vector<gpu::LaunchPlan> gpu_plans(Kernels kernels, const Options& options, codegen::Dialect dialect) {
   // What every CUDA GPU since 2016 allows.
   constexpr gpu::Limits cuda{.threads = 1024,
                              .shared_bytes = 48 << 10,
@@ -26,11 +26,11 @@ std::vector<gpu::Plan> gpu_plans(Kernels kernels, const Options& options, codege
   // People read this, so it keeps their loops, unless they ask for a schedule.
   Tuning tuning = options.tuning;
   if (tuning.schedule.empty()) tuning.disabled_passes.emplace_back("unroll");
-  std::vector<gpu::Plan> plans;
+  std::vector<gpu::LaunchPlan> plans;
   for (const lower::StaticKernel& each : kernels) {
     const gpu::Scheduler scheduler(each.kernel, dialect == codegen::Dialect::Cuda ? cuda : gpu::Limits{},
                                    tuning);
-    gpu::Plan& plan = plans.emplace_back(scheduler.plan(scheduler.choice_for_reading()));
+    gpu::LaunchPlan& plan = plans.emplace_back(scheduler.plan(scheduler.choice_for_reading()));
     plan.notes.insert(plan.notes.begin(), each.assumptions.begin(), each.assumptions.end());
   }
   return plans;

@@ -24,6 +24,6 @@ std::string object_file(Kernels kernels, const Options& options);
 std::string header_text(Kernels kernels, const Options& options, const std::string& prefix);
 
 // manifest.cpp: JSON that says how to launch each of the plans.
-std::string manifest_text(Kernels kernels, std::span<const gpu::Plan> plans, codegen::Dialect dialect);
+std::string manifest_text(Kernels kernels, std::span<const gpu::LaunchPlan> plans, codegen::Dialect dialect);
 
 }  // namespace qc::cli

@@ -34,7 +34,7 @@ std::string_view role_text(Role role) {
 
 class Description {
  public:
-  Description(const lower::Lowered& lowered, const gpu::Plan& plan)
+  Description(const lower::Lowered& lowered, const gpu::LaunchPlan& plan)
       : lowered_(lowered), plan_(plan), kernel_(plan.kernel) {
     codegen::Names names;
     for (const ir::Param& param : kernel_.params) param_names_.push_back(names.take(param.name));
@@ -54,7 +54,7 @@ class Description {
 
   Json launch() const {
     Json axes = Json::array();
-    for (const gpu::Plan::Axis& axis : plan_.axes)
+    for (const gpu::LaunchPlan::Axis& axis : plan_.axes)
       axes.push_back({{"extent", product(axis.extents)}, {"tile", axis.tile}});
     Json launch{{"threads", plan_.threads}, {"axes", axes}};
     if (plan_.max_groups) launch["max_groups"] = *plan_.max_groups;
@@ -136,14 +136,14 @@ class Description {
   }
 
   const lower::Lowered& lowered_;
-  const gpu::Plan& plan_;
+  const gpu::LaunchPlan& plan_;
   const ir::Kernel& kernel_;
   std::vector<std::string> param_names_;
 };
 
 }  // namespace
 
-std::string manifest_text(Kernels kernels, std::span<const gpu::Plan> plans, codegen::Dialect dialect) {
+std::string manifest_text(Kernels kernels, std::span<const gpu::LaunchPlan> plans, codegen::Dialect dialect) {
   const std::vector<std::string> entries = codegen::print_c(plans, dialect).entries;
   Json manifest{{"format", 1}, {"target", dialect == codegen::Dialect::Cuda ? "cuda" : "opencl"}};
   for (size_t i = 0; i < kernels.size(); ++i) {

@@ -9,8 +9,8 @@ from pathlib import Path
 from .arrays import PRELUDE
 from .tree import shrink
 
-OPTIONAL_PASSES = """normalise-loops unroll promote own-elements fold-channels interior histograms tables
-    privatise jam vectorise expand-math interchange merge-stores scout""".split()
+REGISTRY = Path(__file__).parents[2] / "compiler/support/pass_registry.cpp"
+OPTIONAL_PASSES = re.findall(r'\{"([\w-]+)",\s*"\w+",\s*Optional,', REGISTRY.read_text())
 STAGES = 7
 CPU_SCHEDULES = {
     "lanes": [1, 2, 4, 8, 16],

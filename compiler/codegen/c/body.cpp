@@ -8,6 +8,7 @@
 
 #include "compiler/codegen/c/expression.h"
 #include "compiler/codegen/c/uses.h"
+#include "compiler/ir/views.h"
 #include "compiler/transform/watch.h"
 
 namespace qc::codegen {
@@ -19,7 +20,7 @@ using Variables = std::vector<std::string>;
 
 class BodyPrinter {
  public:
-  BodyPrinter(const gpu::Plan& plan, Symbols symbols, Dialect dialect)
+  BodyPrinter(const gpu::LaunchPlan& plan, Symbols symbols, Dialect dialect)
       : plan_(plan),
         kernel_(plan.kernel),
         symbols_(std::move(symbols)),
@@ -93,12 +94,14 @@ class BodyPrinter {
     }
   }
 
+  ir::AccessOp access(const ir::Inst& inst) const { return {kernel_, inst}; }
+
   std::string offset(const ir::Inst& inst) const {
-    const auto [base, displacement] = split_address(kernel_, inst.operands[0]);
+    const auto [base, displacement] = split_address(kernel_, access(inst).offset());
     if (!base) return std::to_string(displacement);
     if (displacement == 0) return text(base);
     // Added in 64 bits, the displacement becomes part of the instruction.
-    const bool is_global = kernel_.buffers[inst.index].space == ir::Space::Global && !is_copy(inst.index);
+    const bool is_global = access(inst).buffer().space == ir::Space::Global && !is_copy(inst.buffer());
     return fmt::format("{} {} {}{}", (*this)[base].within(Rank::Sum), displacement < 0 ? '-' : '+',
                        std::abs(displacement), is_global ? "L" : "");
   }
@@ -110,23 +113,23 @@ class BodyPrinter {
   }
 
   std::string element(const ir::Inst& inst) const {
-    const std::string& array = symbols_.buffers[inst.index];
-    if (is_variable(kernel_.buffers[inst.index])) return array;
-    return fmt::format("{}{}[{}]", array, is_copy(inst.index) ? ".at" : "", offset(inst));
+    const std::string& array = symbols_.buffers[inst.buffer()];
+    if (is_variable(access(inst).buffer())) return array;
+    return fmt::format("{}{}[{}]", array, is_copy(inst.buffer()) ? ".at" : "", offset(inst));
   }
 
   Expression to_register(const ir::Inst& inst, std::string element) const {
     const Expression loaded{std::move(element), Rank::Primary, true};
-    return byte_size(kernel_.buffers[inst.index].type) < 4 ? cast("int", loaded) : loaded;
+    return byte_size(access(inst).buffer().type) < 4 ? cast("int", loaded) : loaded;
   }
 
   std::string to_element(const ir::Inst& inst, ir::Value value) const {
-    const Type type = kernel_.buffers[inst.index].type;
+    const Type type = access(inst).buffer().type;
     return byte_size(type) < 4 ? cast(element_name(type), (*this)[value]).text : text(value);
   }
 
   std::string run_type(const ir::Inst& inst, size_t length) const {
-    const Type type = kernel_.buffers[inst.index].type;
+    const Type type = access(inst).buffer().type;
     return fmt::format("{}{}", type == Type::I8 ? "char" : element_name(type), length);
   }
 
@@ -155,15 +158,15 @@ class BodyPrinter {
     if (transform::is_fresh_read(inst)) return perform(inst, fmt::format("atomic_peek(&{})", element(inst)));
     std::string combine(ir::op_name(inst.combine));
     combine[0] = static_cast<char>(std::tolower(combine[0]));
-    perform(inst, fmt::format("atomic_{}(&{}, {})", combine, element(inst), text(inst.operands[1])));
+    perform(inst, fmt::format("atomic_{}(&{}, {})", combine, element(inst), text(access(inst).value())));
   }
 
   void compare_swap(const ir::Inst& inst) {
-    const ir::Buffer& buffer = kernel_.buffers[inst.index];
+    const ir::Buffer& buffer = access(inst).buffer();
     perform(inst, fmt::format("compare_swap{}({}, {}, {}, {}, {}, {})", 8 * byte_size(buffer.type),
                               buffer.space == ir::Space::Shared ? "__local" : "__global",
-                              element_name(buffer.type), symbols_.buffers[inst.index], offset(inst),
-                              text(inst.operands[1]), text(inst.operands[2])));
+                              element_name(buffer.type), symbols_.buffers[inst.buffer()], offset(inst),
+                              text(access(inst).value()), text(access(inst).desired())));
   }
 
   // All at once: a value that names a variable assigned before it is set aside first.
@@ -206,39 +209,35 @@ class BodyPrinter {
       results.push_back(name(result, carried_name(inst, results.size())));
       line("{} {};", register_name(result.type), results.back());
     }
-    line("if ({}) {{", text(inst.operands[0]));
-    region(inst.regions[0], results);
-    if (!inst.regions[1].insts.empty() || !results.empty()) {
+    const ir::IfOp choice{inst};
+    line("if ({}) {{", text(choice.condition()));
+    region(choice.then(), results);
+    if (!choice.otherwise().insts.empty() || !results.empty()) {
       line("}} else {{");
-      region(inst.regions[1], results);
+      region(choice.otherwise(), results);
     }
     line("}}");
   }
 
-  bool is_counter(ir::Value argument) const {
-    const ir::Inst& owner = *kernel_.values[argument.id].definition;
-    return owner.op == Op::For && owner.regions[0].arguments[0] == argument;
-  }
-
   // The user's name for result `i` of a loop or branch is on the value that it yields.
   std::string carried_name(const ir::Inst& owner, size_t i) const {
-    const ir::Value yielded = std::span(owner.regions[0].yields).last(owner.results.size())[i];
+    const ir::Value yielded =
+        owner.op == Op::If ? ir::IfOp{owner}.then().yields[i] : ir::LoopOp{owner}.next()[i];
     if (yielded.is_constant()) return "";
     const ir::Inst* inner = kernel_.definition(yielded);
     if (!kernel_.values[yielded.id].name.empty() || !inner || inner->regions.empty())
       return kernel_.values[yielded.id].name;
-    return carried_name(*inner, std::ranges::find(inner->results, yielded) - inner->results.begin());
+    return carried_name(*inner, ir::result_index(*inner, yielded));
   }
 
   // A loop's carried values and its results are the same variables.
   Variables declare_carried(const ir::Inst& loop) {
-    const size_t count = loop.results.size();
-    const auto starts = std::span(loop.operands).last(count);
-    const auto carried = std::span(loop.regions[0].arguments).last(count);
+    const ir::ValueSpan starts = ir::LoopOp{loop}.start();
+    const ir::ValueSpan carried = ir::LoopOp{loop}.carried();
     Variables variables;
-    for (size_t i = 0; i < count; ++i) {
+    for (size_t i = 0; i < carried.size(); ++i) {
       // An inner loop carries on in the variable of the outer one, though never in its counter.
-      const bool carries_on = uses_.ends_at_use(starts[i]) && !is_counter(starts[i]);
+      const bool carries_on = uses_.ends_at_use(starts[i]) && !ir::counted_by(kernel_, starts[i]);
       variables.push_back(carries_on ? text(starts[i]) : name(carried[i], carried_name(loop, i)));
       values_[carried[i].id] = values_[loop.results[i].id] = {variables.back()};
       if (!carries_on) line("{} {} = {};", register_name(carried[i].type), variables.back(), text(starts[i]));
@@ -248,14 +247,15 @@ class BodyPrinter {
 
   void counted_loop(const ir::Inst& inst) {
     const Variables carried = declare_carried(inst);
-    const ir::Value counter = inst.regions[0].arguments[0];
+    const ir::ForOp loop(inst);
+    const ir::Value counter = loop.counter();
     const std::string i = name(counter, "i");
-    const std::string last = (*this)[inst.operands[1]].within(Rank::Sum);
+    const std::string last = (*this)[loop.last()].within(Rank::Sum);
     if (plan_.rolled_loops.contains(&inst)) line("#pragma unroll 1");
-    line("for ({0} {1} = {2}; {1} <= {3}; ++{1}) {{", register_name(counter.type), i, text(inst.operands[0]),
+    line("for ({0} {1} = {2}; {1} <= {3}; ++{1}) {{", register_name(counter.type), i, text(loop.first()),
          last);
-    region(inst.regions[0], carried);
-    const bool may_overflow = kernel_.range(inst.operands[1]).high >= ir::Interval::of(counter.type).high;
+    region(loop.body(), carried);
+    const bool may_overflow = kernel_.range(loop.last()).high >= ir::Interval::of(counter.type).high;
     if (may_overflow) line("  if ({} == {}) break;", i, last);
     line("}}");
   }
@@ -265,7 +265,7 @@ class BodyPrinter {
     carried.insert(carried.begin(), symbols_.names.take("again"));
     line("bool {};", carried[0]);
     line("do {{");
-    region(inst.regions[0], carried);
+    region(ir::WhileOp(inst).body(), carried);
     line("}} while ({});", carried[0]);
   }
 
@@ -273,7 +273,7 @@ class BodyPrinter {
     const ir::Value result = inst.result();
     const auto hardware = [&](std::string_view id) { define(result, cast("int", {std::string(id)})); };
     switch (inst.op) {
-      case Op::Param: values_[result.id] = {symbols_.params[inst.index]}; return;
+      case Op::Param: values_[result.id] = {symbols_.params[inst.param()]}; return;
       case Op::GroupId: return hardware(words_.group_id);
       case Op::GroupCount: return hardware(words_.group_count);
       case Op::LocalId: return hardware(words_.local_id);
@@ -289,13 +289,13 @@ class BodyPrinter {
 
   void effect(const ir::Inst& inst) {
     switch (inst.op) {
-      case Op::Store: return line("{} = {};", element(inst), to_element(inst, inst.operands[1]));
+      case Op::Store: return line("{} = {};", element(inst), to_element(inst, access(inst).value()));
       case Op::LoadRun: return load_run(inst);
       case Op::StoreRun: return store_run(inst);
       case Op::Update: return update(inst);
       case Op::CompareSwap: return compare_swap(inst);
       case Op::ShuffleDown:
-        return perform(inst, fmt::format("shuffle_down({}, {})", text(inst.operands[0]), inst.index));
+        return perform(inst, fmt::format("shuffle_down({}, {})", text(inst.operands.front()), inst.width()));
       case Op::If: return branch(inst);
       case Op::For: return counted_loop(inst);
       case Op::While: return open_loop(inst);
@@ -320,7 +320,7 @@ class BodyPrinter {
     }
   }
 
-  const gpu::Plan& plan_;
+  const gpu::LaunchPlan& plan_;
   const ir::Kernel& kernel_;
   Symbols symbols_;
   const Keywords& words_;
@@ -334,12 +334,12 @@ class BodyPrinter {
 
 }  // namespace
 
-Symbols::Symbols(const gpu::Plan& plan, Names file_names) : names(std::move(file_names)) {
+Symbols::Symbols(const gpu::LaunchPlan& plan, Names file_names) : names(std::move(file_names)) {
   for (const ir::Buffer& buffer : plan.kernel.buffers) buffers.push_back(names.take(buffer.name));
   for (const ir::Param& param : plan.kernel.params) params.push_back(names.take(param.name));
 }
 
-std::string print_body(const gpu::Plan& plan, Symbols symbols, Dialect dialect) {
+std::string print_body(const gpu::LaunchPlan& plan, Symbols symbols, Dialect dialect) {
   return BodyPrinter(plan, std::move(symbols), dialect).print();
 }
 

@@ -6,7 +6,7 @@ namespace qc::codegen {
 
 // What a kernel's parameters and buffers are called in C.
 struct Symbols {
-  Symbols(const gpu::Plan& plan, Names file_names);
+  Symbols(const gpu::LaunchPlan& plan, Names file_names);
 
   Names names;
   std::vector<std::string> params;
@@ -14,6 +14,6 @@ struct Symbols {
 };
 
 // The declarations and statements between a kernel's braces.
-std::string print_body(const gpu::Plan& plan, Symbols symbols, Dialect dialect);
+std::string print_body(const gpu::LaunchPlan& plan, Symbols symbols, Dialect dialect);
 
 }  // namespace qc::codegen

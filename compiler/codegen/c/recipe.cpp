@@ -21,9 +21,9 @@ std::string array_type(const ir::Buffer& buffer, const Symbols& symbols) {
   return text;
 }
 
-std::string groups_text(const gpu::Plan& plan, const Symbols& symbols) {
+std::string groups_text(const gpu::LaunchPlan& plan, const Symbols& symbols) {
   std::string tiles;
-  for (const gpu::Plan::Axis& axis : plan.axes) {
+  for (const gpu::LaunchPlan::Axis& axis : plan.axes) {
     std::string extent;
     for (const ir::Size& size : axis.extents)
       extent += (extent.empty() ? "" : " * ") + size_text(size, symbols);
@@ -35,7 +35,7 @@ std::string groups_text(const gpu::Plan& plan, const Symbols& symbols) {
   return plan.max_groups ? fmt::format("min({}, {})", *plan.max_groups, tiles) : tiles;
 }
 
-std::string partials_text(const gpu::Plan& plan, const gpu::Argument& argument) {
+std::string partials_text(const gpu::LaunchPlan& plan, const gpu::Argument& argument) {
   std::string text =
       fmt::format("{}[groups][{}], written", element_name(plan.kernel.buffers[argument.index].type),
                   argument.outputs.size());
@@ -48,7 +48,7 @@ std::string partials_text(const gpu::Plan& plan, const gpu::Argument& argument) 
 }
 
 // Which extents a parameter gives, if any.
-std::string param_text(const gpu::Plan& plan, int param, const Symbols& symbols) {
+std::string param_text(const gpu::LaunchPlan& plan, int param, const Symbols& symbols) {
   const ir::Kernel& kernel = plan.kernel;
   std::string text(element_name(ir::register_type(kernel.params[param].type)));
   const auto mention = [&](const std::vector<ir::Size>& extents, const std::string& owner) {
@@ -61,7 +61,8 @@ std::string param_text(const gpu::Plan& plan, int param, const Symbols& symbols)
   return text;
 }
 
-std::string argument_text(const gpu::Plan& plan, const gpu::Argument& argument, const Symbols& symbols) {
+std::string argument_text(const gpu::LaunchPlan& plan, const gpu::Argument& argument,
+                          const Symbols& symbols) {
   if (argument.role == Role::Param) return param_text(plan, argument.index, symbols);
   const ir::Buffer& buffer = plan.kernel.buffers[argument.index];
   const std::string type = array_type(buffer, symbols);
@@ -83,7 +84,7 @@ std::string place_text(Location location) {
 
 }  // namespace
 
-std::string print_recipe(const gpu::Plan& plan, const Symbols& symbols, Dialect dialect) {
+std::string print_recipe(const gpu::LaunchPlan& plan, const Symbols& symbols, Dialect dialect) {
   const ir::Kernel& kernel = plan.kernel;
   std::string text = fmt::format("// Kernel `{}`{}\n", comment_text(kernel.name),
                                  kernel.location ? ", from " + place_text(kernel.location) : "");

@@ -15,7 +15,7 @@ class FilePrinter {
   explicit FilePrinter(Dialect dialect) : dialect_(dialect), is_cuda_(dialect == Dialect::Cuda) {}
 
   // Returns the name of the kernel function.
-  std::string add(const gpu::Plan& plan) {
+  std::string add(const gpu::LaunchPlan& plan) {
     std::string entry = names_.take_for_kernel(plan.kernel.name);
     Symbols symbols(plan, names_);
     std::string parameters;
@@ -50,7 +50,7 @@ class FilePrinter {
                     : fmt::format("__attribute__((reqd_work_group_size({}, 1, 1)))\n__kernel void ", threads);
   }
 
-  std::string declaration(const gpu::Plan& plan, const gpu::Argument& argument, Symbols& symbols,
+  std::string declaration(const gpu::LaunchPlan& plan, const gpu::Argument& argument, Symbols& symbols,
                           const std::string& entry) {
     if (argument.role == Role::Param) {
       const Type type = ir::register_type(plan.kernel.params[argument.index].type);
@@ -83,10 +83,10 @@ class FilePrinter {
 
 }  // namespace
 
-CSource print_c(std::span<const gpu::Plan> plans, Dialect dialect) {
+CSource print_c(std::span<const gpu::LaunchPlan> plans, Dialect dialect) {
   FilePrinter printer(dialect);
   CSource source;
-  for (const gpu::Plan& plan : plans) source.entries.push_back(printer.add(plan));
+  for (const gpu::LaunchPlan& plan : plans) source.entries.push_back(printer.add(plan));
   source.text = printer.finish();
   return source;
 }

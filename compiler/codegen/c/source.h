@@ -12,6 +12,6 @@ struct CSource {
   std::vector<std::string> entries;  // The name of each plan's kernel function.
 };
 
-CSource print_c(std::span<const gpu::Plan> plans, Dialect dialect);
+CSource print_c(std::span<const gpu::LaunchPlan> plans, Dialect dialect);
 
 }  // namespace qc::codegen

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "compiler/ir/views.h"
+
 namespace qc::codegen {
 
 using ir::Op;
@@ -68,7 +70,7 @@ void Uses::note_operands(const ir::Inst& inst, int stretch) {
   // C evaluates a loop's bound at each turn, and these helpers their operands more than once.
   const bool is_integer_helper =
       (inst.op == Op::Abs || inst.op == Op::Div || inst.op == Op::Rem) && is_integer(inst.result().type);
-  if (inst.op == Op::For) note(inst.operands[1], stretch);
+  if (inst.op == Op::For) note(ir::ForOp(inst).last(), stretch);
   if (is_integer_helper) note(inst.operands.back(), stretch);
 }
 

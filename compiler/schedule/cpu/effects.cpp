@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/ir/views.h"
+#include "compiler/transform/own_elements.h"
 #include "compiler/transform/registers.h"
 #include "compiler/transform/watch.h"
 
@@ -21,14 +23,14 @@ class Accumulator : public transform::RegisterRewriter {
 
  private:
   std::optional<size_t> assigned(const Inst& inst) const override {
-    return inst.op == Op::Reduce ? std::optional<size_t>(inst.index) : std::nullopt;
+    return inst.op == Op::Reduce ? std::optional<size_t>(inst.output()) : std::nullopt;
   }
 
   Values rewrite_simple(const Inst& inst) override {
     if (inst.op != Op::Reduce) return copy(inst);
-    const Op combine = source.outputs[inst.index].combine;
-    Value& total = variables[inst.index];
-    Value value = b.convert((*this)[inst.operands[0]], total.type);
+    const Op combine = source.outputs[inst.output()].combine;
+    Value& total = variables[inst.output()];
+    Value value = b.convert((*this)[inst.operands.front()], total.type);
     if (value.lanes != lanes_)
       value =
           b.select(b.op(Op::Eq, b.iota(lanes_), integer(0)), value, constant(identity(combine, total.type)));
@@ -63,7 +65,7 @@ std::vector<Plan::Histogram> find_histograms(const Kernel& kernel) {
     if (kernel.buffers[buffer].space != Space::Global || !kernel.buffers[buffer].constant_count()) continue;
     std::optional<Op> combine;
     const bool has_other_use = contains(kernel.body, [&](const Inst& inst) {
-      if (!is_access(inst.op) || inst.index != buffer) return false;
+      if (!is_access(inst.op) || inst.buffer() != buffer) return false;
       combine = combine.value_or(inst.combine);
       return inst.op != Op::Update || inst.combine != combine;
     });
@@ -76,19 +78,16 @@ Kernel lower_updates(const Kernel& kernel, std::span<const Plan::Histogram> hist
   return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
     if ((inst.op != Op::Update && inst.op != Op::Modify) || transform::is_fresh_read(inst))
       return r.copy(inst);
-    const Value offset = r[inst.operands[0]];
-    const auto updated = [&](Value old) {
-      return inst.op == Op::Update ? r.b.op(inst.combine, old, r[inst.operands[1]])
-                                   : r.emit(inst.regions[0], {old})[0];
-    };
-    const Buffer& buffer = kernel.buffers[inst.index];
+    const Value offset = r[AccessOp{kernel, inst}.offset()];
+    const auto updated = [&](Value old) { return transform::updated_element(r, inst, old); };
+    const Buffer& buffer = kernel.buffers[inst.buffer()];
     if (kernel.ordered || buffer.space != Space::Global ||
-        std::ranges::count(histograms, inst.index, &Plan::Histogram::buffer) > 0) {
-      r.b.store(inst.index, {offset}, updated(r.b.load(inst.index, {offset})));
+        std::ranges::count(histograms, inst.buffer(), &Plan::Histogram::buffer) > 0) {
+      r.b.store(inst.buffer(), {offset}, updated(r.b.load(inst.buffer(), {offset})));
     } else if (inst.op == Op::Update && inst.combine == Op::Add) {
       r.copy(inst);
     } else {
-      swap_until_it_holds(r.b, inst.index, offset, updated);
+      swap_until_it_holds(r.b, inst.buffer(), offset, updated);
     }
     return Values{};
   });

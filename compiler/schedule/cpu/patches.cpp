@@ -18,8 +18,8 @@ class CrossesRows {
 
   bool operator()(const Inst& inst) const {
     if (!is_access(inst.op)) return false;
-    const std::vector<Size>& extents = kernel_.buffers[inst.index].extents;
-    return extents.size() > 1 && !extents[1].is_constant() && moves_(inst.operands[0]);
+    const std::vector<Size>& extents = kernel_.buffers[inst.buffer()].extents;
+    return extents.size() > 1 && !extents[1].is_constant() && moves_(kernel_.indices(inst).front());
   }
 
  private:
@@ -42,17 +42,17 @@ Kernel scout(const Kernel& kernel) {
     if (inst.op != Op::Load) return is_pure(inst.op) || is_control(inst.op) ? r.copy(inst) : Values{};
     Access access = inst.access;
     if (access.mode == Boundary::Checked) access.mode = Boundary::Safe;
-    if (crosses_rows(inst) && fetched.insert(inst.index).second) {
+    if (crosses_rows(inst) && fetched.insert(inst.buffer()).second) {
       r.b.append({.op = Op::Prefetch,
                   .operands = r[inst.operands],
-                  .index = inst.index,
+                  .index = inst.buffer(),
                   .access = {.mode = wraps(access.mode) ? access.mode : Boundary::Unchecked}});
     }
     return r.copy(inst, r[inst.operands], access);
   });
   const bool is_unfit = contains(hints.body, [&](const Inst& inst) {
     return inst.op == Op::For || inst.op == Op::While ||
-           (inst.op == Op::Load && kernel.buffers[inst.index].written);
+           (inst.op == Op::Load && kernel.buffers[inst.buffer()].written);
   });
   return is_unfit ? Builder(kernel).finish() : transform::lower_boundaries(hints, false);
 }

@@ -1,5 +1,7 @@
 #include "compiler/schedule/cpu/stopping.h"
 
+#include "compiler/ir/views.h"
+
 namespace qc::schedule::cpu {
 namespace {
 
@@ -51,7 +53,8 @@ Kernel Stopper::watch_all(const Kernel& kernel) const {
   rewrite_into(b, kernel, [&](Rewriter& r, const Inst& inst) {
     if (inst.op == Op::Barrier) exit_if_failed(b, floor);
     // The positions of a block cannot leave one by one where they wait for each other.
-    const bool is_watched = transform::is_long_loop(kernel, inst) && !contains(inst.regions[0], Op::Barrier);
+    const bool is_watched =
+        transform::is_long_loop(kernel, inst) && !contains(LoopOp{inst}.body(), Op::Barrier);
     return is_watched ? watch(r, inst, rank, floor) : r.copy(inst);
   });
   return b.finish();

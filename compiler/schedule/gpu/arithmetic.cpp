@@ -23,7 +23,7 @@ ir::Kernel keep_whole_results(const ir::Kernel& kernel) {
   });
 }
 
-void mark_constant_divisions(Plan& plan) {
+void mark_constant_divisions(LaunchPlan& plan) {
   // Within these bounds the correction neither overflows nor underflows.
   constexpr double widest = 1 << 20;
   ir::walk(plan.kernel.body, [&](const ir::Inst& inst) {

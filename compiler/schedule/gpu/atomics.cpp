@@ -1,5 +1,7 @@
+#include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
+#include "compiler/transform/own_elements.h"
 
 namespace qc::gpu {
 namespace {
@@ -43,23 +45,20 @@ void swap_until_done(ir::Builder& b, int buffer, Value offset, const std::functi
 
 }  // namespace
 
-ir::Kernel lower_atomics(const ir::Kernel& kernel, const Limits& limits, const Plan& plan) {
+ir::Kernel lower_atomics(const ir::Kernel& kernel, const Limits& limits, const LaunchPlan& plan) {
   const bool is_alone = plan.threads == 1 && plan.max_groups == 1;
   ir::Builder b(kernel);
   rewrite_threads(b, kernel, [&](ir::Rewriter& r, const ir::Inst& inst) {
     if ((inst.op != Op::Update && inst.op != Op::Modify) || !inst.results.empty()) return r.copy(inst);
-    const ir::Buffer& buffer = kernel.buffers[inst.index];
-    const Value offset = r[inst.operands[0]];
-    const auto change = [&](Value old) {
-      return inst.op == Op::Modify ? r.emit(inst.regions[0], {old})[0]
-                                   : b.op(inst.combine, old, r[inst.operands[1]]);
-    };
+    const ir::Buffer& buffer = kernel.buffers[inst.buffer()];
+    const Value offset = r[ir::AccessOp{kernel, inst}.offset()];
+    const auto change = [&](Value old) { return transform::updated_element(r, inst, old); };
     if (is_alone || !inst.access.atomic || buffer.space == ir::Space::Private) {
-      b.store(inst.index, {offset}, change(b.load(inst.index, {offset})));
+      b.store(inst.buffer(), {offset}, change(b.load(inst.buffer(), {offset})));
     } else if (has_instruction(inst, buffer, limits)) {
       r.copy(inst);
     } else {
-      swap_until_done(b, inst.index, offset, change);
+      swap_until_done(b, inst.buffer(), offset, change);
     }
     return Values{};
   });

@@ -1,6 +1,7 @@
 // Boundary handling without branches. A branch cannot be shared between a thread's positions or lifted out of
 // a loop, and on a GPU it costs more than the arithmetic that it skips.
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/transform/boundaries.h"
 
@@ -10,12 +11,12 @@ namespace {
 using ir::Op;
 
 // As a 'safe read has it: arithmetic and one load of an array that does not change, or else a value at hand.
-bool only_guards_a_load(const ir::Kernel& kernel, const ir::Inst& branch) {
-  const auto& guarded = branch.regions[0].insts;
-  if (guarded.empty() || guarded.back()->op != Op::Load || !branch.regions[1].insts.empty()) return false;
-  const ir::Buffer& buffer = kernel.buffers[guarded.back()->index];
+bool only_guards_a_load(const ir::Kernel& kernel, const ir::IfOp& branch) {
+  const auto& guarded = branch.then().insts;
+  if (guarded.empty() || guarded.back()->op != Op::Load || !branch.otherwise().insts.empty()) return false;
+  const ir::Buffer& buffer = kernel.buffers[guarded.back()->buffer()];
   return buffer.space == ir::Space::Global && !buffer.written && buffer.constant_count() != 0 &&
-         !ir::contains(branch.regions[0], [&](const ir::Inst& inst) {
+         !ir::contains(branch.then(), [&](const ir::Inst& inst) {
            return !ir::is_pure(inst.op) && &inst != guarded.back().get();
          });
 }
@@ -30,17 +31,18 @@ ir::Kernel lower_borders(const ir::Kernel& kernel) {
 
 ir::Kernel speculate_loads(const ir::Kernel& kernel) {
   return ir::rewrite(kernel, [&](ir::Rewriter& r, const ir::Inst& inst) {
-    if (inst.op != Op::If || !only_guards_a_load(kernel, inst)) return r.copy(inst);
-    const ir::Value condition = r[inst.operands[0]];
-    const ir::Inst& load = *inst.regions[0].insts.back();
-    for (const auto& inner : inst.regions[0].insts) {
+    const ir::IfOp branch{inst};
+    if (inst.op != Op::If || !only_guards_a_load(kernel, branch)) return r.copy(inst);
+    const ir::Value condition = r[branch.condition()];
+    const ir::Inst& load = *branch.then().insts.back();
+    for (const auto& inner : branch.then().insts) {
       if (inner.get() != &load) r.emit(*inner);
     }
-    const ir::Value offset = r[load.operands[0]];
+    const ir::Value offset = r[ir::AccessOp{kernel, load}.offset()];
     r.bind(load.results, r.copy(load, {r.b.select(condition, offset, ir::zero(offset.type))}));
-    ir::Values results = r[inst.regions[0].yields];
+    ir::Values results = r[branch.then().yields];
     for (size_t i = 0; i < results.size(); ++i)
-      results[i] = r.b.select(condition, results[i], r[inst.regions[1].yields[i]]);
+      results[i] = r.b.select(condition, results[i], r[branch.otherwise().yields[i]]);
     return results;
   });
 }

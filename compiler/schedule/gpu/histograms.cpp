@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
 
@@ -17,7 +18,7 @@ using ir::Value;
 std::optional<Op> only_update(const ir::Kernel& kernel, int buffer) {
   std::optional<Op> combine;
   const bool has_other = ir::contains(kernel.body, [&](const ir::Inst& inst) {
-    if (!ir::is_access(inst.op) || inst.index != buffer) return false;
+    if (!ir::is_access(inst.op) || inst.buffer() != buffer) return false;
     const bool is_alike =
         inst.op == Op::Update && inst.access.atomic && combine.value_or(inst.combine) == inst.combine;
     combine = inst.combine;
@@ -30,8 +31,8 @@ std::optional<Op> only_update(const ir::Kernel& kernel, int buffer) {
 bool only_counts(const ir::Kernel& kernel, int buffer) {
   const Type type = kernel.buffers[buffer].type;
   return is_float(type) && !ir::contains(kernel.body, [&](const ir::Inst& inst) {
-           return inst.op == Op::Update && inst.index == buffer &&
-                  (inst.combine != Op::Add || inst.operands[1] != ir::real(1, type));
+           return inst.op == Op::Update && inst.buffer() == buffer &&
+                  (inst.combine != Op::Add || ir::AccessOp{kernel, inst}.value() != ir::real(1, type));
          });
 }
 
@@ -57,7 +58,7 @@ std::vector<int> find_histograms(const ir::Kernel& kernel, const Limits& limits)
   return found;
 }
 
-ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>& buffers, Plan& plan) {
+ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>& buffers, LaunchPlan& plan) {
   ir::Builder b(kernel);
   std::map<int, Copy> copies;
   for (const int index : buffers) {
@@ -76,10 +77,11 @@ ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>
   b.effect(Op::Barrier);
 
   rewrite_threads(b, kernel, [&](ir::Rewriter& r, const ir::Inst& inst) {
-    if (inst.op != Op::Update || !copies.contains(inst.index)) return r.copy(inst);
-    const Copy& copy = copies.at(inst.index);
-    b.update(copy.buffer, {r[inst.operands[0]]}, copy.combine,
-             b.convert(r[inst.operands[1]], copy.identity.type));
+    if (inst.op != Op::Update || !copies.contains(inst.buffer())) return r.copy(inst);
+    const Copy& copy = copies.at(inst.buffer());
+    const ir::AccessOp update{kernel, inst};
+    b.update(copy.buffer, {r[update.offset()]}, copy.combine,
+             b.convert(r[update.value()], copy.identity.type));
     return ir::Values{};
   });
 

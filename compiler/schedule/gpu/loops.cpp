@@ -67,7 +67,7 @@ ir::Kernel rotate_loops(const ir::Kernel& kernel) {
   });
 }
 
-void keep_loops_rolled(Plan& plan) {
+void keep_loops_rolled(LaunchPlan& plan) {
   ir::walk(plan.kernel.body, [&](const ir::Inst& inst) {
     if (inst.op == Op::For && transform::code_size(inst.regions[0]) >= smallest_rolled_body)
       plan.rolled_loops.insert(&inst);

@@ -4,7 +4,7 @@
 
 namespace qc::gpu {
 
-int64_t Plan::groups(std::span<const Number> params) const {
+int64_t LaunchPlan::groups(std::span<const Number> params) const {
   int64_t tiles = 1;
   for (const Axis& axis : axes) {
     int64_t extent = 1;
@@ -14,12 +14,12 @@ int64_t Plan::groups(std::span<const Number> params) const {
   return std::min(tiles, max_groups.value_or(tiles));
 }
 
-const Argument* Plan::find(Argument::Role role) const {
+const Argument* LaunchPlan::find(Argument::Role role) const {
   const auto found = std::ranges::find(arguments, role, &Argument::role);
   return found == arguments.end() ? nullptr : &*found;
 }
 
-std::string Plan::summary() const {
+std::string LaunchPlan::summary() const {
   std::string text;
   for (const std::string& note : notes) text += (text.empty() ? "" : ", ") + note;
   return text;

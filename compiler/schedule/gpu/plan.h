@@ -47,7 +47,7 @@ inline int64_t copy_bytes(const ir::Buffer& buffer) {
 
 // Launches have one dimension, because the others have low limits. The grid is cut into tiles, and a group
 // takes every groups()-th of them.
-struct Plan {
+struct LaunchPlan {
   // The product of `extents` is cut into pieces of `tile`.
   struct Axis {
     std::vector<ir::Size> extents;

@@ -55,7 +55,7 @@ struct Accumulator {
 
 class Reducer {
  public:
-  Reducer(const ir::Kernel& kernel, const Choice& choice, const Limits& limits, Plan& plan)
+  Reducer(const ir::Kernel& kernel, const Choice& choice, const Limits& limits, LaunchPlan& plan)
       : kernel_(kernel),
         limits_(limits),
         plan_(plan),
@@ -68,7 +68,7 @@ class Reducer {
     find_bundles(kernel_.body);
     rewrite_threads(b, kernel_, [&](ir::Rewriter& r, const ir::Inst& inst) {
       if (inst.op != Op::Reduce) return r.copy(inst);
-      contribute(inst, r[inst.operands[0]]);
+      contribute(inst, r[inst.operands.front()]);
       return Values{};
     });
     for (Batch& batch : batches_) publish(batch);
@@ -122,10 +122,10 @@ class Reducer {
     std::map<int, const ir::Inst*> previous;
     for (const auto& inst : block.insts) {
       for (const ir::Block& region : inst->regions) find_bundles(region);
-      if (inst->op != Op::Reduce || !bundles_terms_ || inst->operands[0].type != Type::F32 ||
-          kernel_.outputs[inst->index].combine != Op::Add)
+      if (inst->op != Op::Reduce || !bundles_terms_ || inst->operands.front().type != Type::F32 ||
+          kernel_.outputs[inst->output()].combine != Op::Add)
         continue;
-      if (const ir::Inst* earlier = std::exchange(previous[inst->index], inst.get()))
+      if (const ir::Inst* earlier = std::exchange(previous[inst->output()], inst.get()))
         next_in_bundle_[earlier] = inst.get();
     }
   }
@@ -138,7 +138,7 @@ class Reducer {
       return;
     }
     for (size_t i = 0; i + 1 < terms.size(); i += 2) terms.push_back(b.add(terms[i], terms[i + 1]));
-    store(reduce.index, accumulator(reduce.index).step(b, load(reduce.index), terms.back()));
+    store(reduce.output(), accumulator(reduce.output()).step(b, load(reduce.output()), terms.back()));
   }
 
   const std::string& name(const Batch& batch) const { return kernel_.outputs[batch.outputs.front()].name; }
@@ -191,7 +191,7 @@ class Reducer {
 
   const ir::Kernel& kernel_;
   const Limits& limits_;
-  Plan& plan_;
+  LaunchPlan& plan_;
   ir::Builder b;
   int warp_;
   std::vector<std::vector<int>> states_;  // For each output, the private variables that hold its state.
@@ -204,11 +204,11 @@ class Reducer {
 }  // namespace
 
 ir::Kernel lower_reductions(const ir::Kernel& kernel, const Choice& choice, const Limits& limits,
-                            Plan& plan) {
+                            LaunchPlan& plan) {
   return Reducer(kernel, choice, limits, plan).lower();
 }
 
-ir::Kernel finishing_kernel(const Plan& plan, const Argument& partials) {
+ir::Kernel finishing_kernel(const LaunchPlan& plan, const Argument& partials) {
   const Type type = plan.kernel.buffers[partials.index].type;
   const ir::Size groups{1, 0};
   ir::Builder b({.name = "finish",

@@ -15,7 +15,7 @@ using Role = Argument::Role;
 constexpr int64_t fault_records = 4096;
 constexpr int64_t print_words = int64_t{1} << 22;
 
-int counters(ir::Builder& b, Plan& plan) {
+int counters(ir::Builder& b, LaunchPlan& plan) {
   if (plan.counters < 0) plan.counters = b.add_buffer({"report_counters", Type::U32, {{counter_count}}});
   return plan.counters;
 }
@@ -27,7 +27,7 @@ Value bid_for(ir::Builder& b, Value rank) {
 
 class Reporter {
  public:
-  Reporter(const ir::Kernel& kernel, Plan& plan) : kernel_(kernel), plan_(plan), b(kernel) {
+  Reporter(const ir::Kernel& kernel, LaunchPlan& plan) : kernel_(kernel), plan_(plan), b(kernel) {
     ir::walk(kernel.body, [&](const ir::Inst& inst) {
       if (inst.op != Op::Fault && inst.op != Op::Print) return;
       width_ = std::max<int64_t>(width_, record_header + std::ssize(inst.operands) - (inst.op == Op::Fault));
@@ -42,7 +42,7 @@ class Reporter {
   ir::Kernel lower() {
     rewrite_threads(b, kernel_, [&](ir::Rewriter& r, const ir::Inst& inst) {
       if (inst.op != Op::Fault && inst.op != Op::Print) return r.copy(inst);
-      inst.op == Op::Fault ? fault(inst.index, r[inst.operands]) : print(inst.index, r[inst.operands]);
+      inst.op == Op::Fault ? fault(inst.site(), r[inst.operands]) : print(inst.site(), r[inst.operands]);
       return Values{};
     });
     return b.finish();
@@ -78,7 +78,7 @@ class Reporter {
   }
 
   void fault(int site, const Values& operands) {
-    const Value rank = operands[0];
+    const Value rank = operands.front();
     const Value bid = bid_for(b, rank);
     // A look first spares the atomic, for which all the failing threads would queue.
     const Value leader = b.branch(
@@ -98,7 +98,7 @@ class Reporter {
   }
 
   const ir::Kernel& kernel_;
-  Plan& plan_;
+  LaunchPlan& plan_;
   ir::Builder b;
   int64_t width_ = record_header;
   int faults_ = -1;
@@ -107,12 +107,14 @@ class Reporter {
 
 }  // namespace
 
-Value has_failed(ir::Builder& b, Plan& plan, Value rank, bool exactly) {
+Value has_failed(ir::Builder& b, LaunchPlan& plan, Value rank, bool exactly) {
   static_assert(least_rank_complement == 0);
   const Value leader = b.name(transform::fresh_read(b, counters(b, plan)), "first_failure");
   return b.op(exactly ? Op::Eq : Op::Le, bid_for(b, rank), leader);
 }
 
-ir::Kernel lower_reports(const ir::Kernel& kernel, Plan& plan) { return Reporter(kernel, plan).lower(); }
+ir::Kernel lower_reports(const ir::Kernel& kernel, LaunchPlan& plan) {
+  return Reporter(kernel, plan).lower();
+}
 
 }  // namespace qc::gpu

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/steps.h"
 
 namespace qc::gpu {
@@ -19,7 +20,7 @@ constexpr int alignment = 4;
 
 class Joiner {
  public:
-  Joiner(Plan& plan, std::vector<int> aligned_params)
+  Joiner(LaunchPlan& plan, std::vector<int> aligned_params)
       : plan_(plan), kernel_(plan.kernel), aligned_params_(std::move(aligned_params)) {}
 
   void join() {
@@ -48,14 +49,15 @@ class Joiner {
       case Op::Mul: return is_aligned(inst->operands[1]) || is_aligned(inst->operands[0]);
       case Op::Convert: return is_integer(inst->operands[0].type) && is_aligned(inst->operands[0]);
       case Op::Param:
-        if (std::ranges::find(aligned_params_, inst->index) == aligned_params_.end()) return false;
-        relied_on_.insert(inst->index);
+        if (std::ranges::find(aligned_params_, inst->param()) == aligned_params_.end()) return false;
+        relied_on_.insert(inst->param());
         return true;
       default: return false;
     }
   }
 
-  std::pair<Value, int64_t> base_and_distance(Value offset) const {
+  std::pair<Value, int64_t> base_and_distance(const ir::Inst& access) const {
+    const Value offset = ir::AccessOp{kernel_, access}.offset();
     const ir::Inst* sum = kernel_.definition(offset, Op::Add);
     if (sum && sum->operands[1].is_constant()) return {sum->operands[0], sum->operands[1].bits};
     return {offset, 0};
@@ -79,19 +81,19 @@ class Joiner {
     const bool loads = (*present.front())->op == Op::Load;
     Slot* place = loads ? std::ranges::min(present) : std::ranges::max(present);
     const ir::Inst& model = **place;
-    const Value base = base_and_distance(model.operands[0]).first;
+    const Value base = base_and_distance(model).first;
 
     auto offset = std::make_unique<ir::Inst>(
         ir::Inst{.op = Op::Add, .operands = {base, ir::integer(distance, base.type)}});
     offset->results = {new_value(base.type, offset.get())};
     auto run = std::make_unique<ir::Inst>(ir::Inst{.op = loads ? Op::LoadRun : Op::StoreRun,
                                                    .operands = offset->results,
-                                                   .index = model.index,
+                                                   .index = model.buffer(),
                                                    .access = model.access,
                                                    .location = model.location});
     for (Slot* member : members) {
       if (!loads) {
-        run->operands.push_back((*member)->operands[1]);
+        run->operands.push_back(ir::AccessOp{kernel_, **member}.value());
         continue;
       }
       run->results.push_back(member ? (*member)->result() : new_value(model.result().type, nullptr));
@@ -127,7 +129,7 @@ class Joiner {
 
   void add(Slot& slot, Pending& pending) {
     const Op op = slot->op;
-    const auto [base, distance] = base_and_distance(slot->operands[0]);
+    const auto [base, distance] = base_and_distance(*slot);
     const auto has_other_base = [id = base.id](const ByBase& by_base) {
       return by_base.size() > by_base.count(id);
     };
@@ -136,7 +138,7 @@ class Joiner {
     const bool joins = is_plain && !base.is_constant() && is_aligned(base);
     if (!is_plain || was_stored || has_other_base(pending.stores) ||
         (op == Op::Store && (!joins || has_other_base(pending.loads)))) {
-      flush(slot->index, pending);
+      flush(slot->buffer(), pending);
     }
     if (joins) (op == Op::Load ? pending.loads : pending.stores)[base.id].emplace(distance, &slot);
   }
@@ -151,7 +153,7 @@ class Joiner {
     for (Slot& slot : block.insts) {
       for (ir::Block& region : slot->regions) visit(region);
       if (ir::is_access(slot->op)) {
-        if (is_array(slot->index)) add(slot, pending[slot->index]);
+        if (is_array(slot->buffer())) add(slot, pending[slot->buffer()]);
       } else if (!ir::is_pure(slot->op)) {
         flush_all(true);
       }
@@ -164,7 +166,7 @@ class Joiner {
     }
   }
 
-  Plan& plan_;
+  LaunchPlan& plan_;
   ir::Kernel& kernel_;
   std::vector<int> aligned_params_;
   std::set<int> relied_on_;
@@ -188,7 +190,7 @@ std::vector<int> row_length_params(const ir::Kernel& kernel) {
   return params;
 }
 
-void join_runs(const Choice& choice, Plan& plan) {
+void join_runs(const Choice& choice, LaunchPlan& plan) {
   Joiner(plan, choice.vectors == 2 ? row_length_params(plan.kernel) : std::vector<int>{}).join();
 }
 

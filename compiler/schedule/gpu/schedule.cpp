@@ -34,7 +34,7 @@ int64_t machine_size(const Kernel& kernel) {
 }
 
 // The launch's own arrays and numbers come first, as the user wrote them.
-void list_arguments(const Kernel& original, Plan& plan) {
+void list_arguments(const Kernel& original, LaunchPlan& plan) {
   const Kernel& kernel = plan.kernel;
   std::vector<Argument> added = std::move(plan.arguments);
   const auto is_added = [&](int buffer) {
@@ -53,7 +53,7 @@ void list_arguments(const Kernel& original, Plan& plan) {
 
   std::vector<bool> is_used(kernel.params.size());
   ir::walk(kernel.body, [&](const ir::Inst& inst) {
-    if (inst.op == Op::Param) is_used[inst.index] = true;
+    if (inst.op == Op::Param) is_used[inst.param()] = true;
   });
   for (int i = 0; i < std::ssize(kernel.params); ++i) {
     if (is_used[i]) plan.arguments.push_back({Argument::Role::Param, i});
@@ -115,7 +115,7 @@ Choice Scheduler::choice_for_reading() const {
   return choice;
 }
 
-Kernel Scheduler::lower(const Choice& choice, Plan& plan) const {
+Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
   const Kernel& source = choice.fast || is_by_hand_ ? fast_kernel() : plain_;
   if (&source != &plain_) plan.notes.emplace_back("channels folded into the row");
   if (choice.fast && passes_.is_enabled("tables")) pass_tables_by_value(source, limits_, plan);
@@ -148,8 +148,8 @@ Kernel Scheduler::lower(const Choice& choice, Plan& plan) const {
   return kernel;
 }
 
-Plan Scheduler::plan(Choice choice) const {
-  Plan plan;
+LaunchPlan Scheduler::plan(Choice choice) const {
+  LaunchPlan plan;
   plan.kernel = lower(choice, plan);
   // Only now is it known how much the positions share.
   if (machine_size(plan.kernel) > threshold::gpu_code() && !is_by_hand_ && choice.shrink())

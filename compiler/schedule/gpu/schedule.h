@@ -18,13 +18,13 @@ class Scheduler {
   std::vector<Choice> choices(const Situation& situation) const;
   // The best guess for the general situation, but with one position a thread, unless --schedule says more.
   Choice choice_for_reading() const;
-  Plan plan(Choice choice) const;
+  LaunchPlan plan(Choice choice) const;
 
   const ir::Kernel& kernel() const { return plain_; }
 
  private:
   const ir::Kernel& fast_kernel() const { return folded_ ? *folded_ : plain_; }
-  ir::Kernel lower(const Choice& choice, Plan& plan) const;
+  ir::Kernel lower(const Choice& choice, LaunchPlan& plan) const;
 
   Limits limits_;
   transform::Passes passes_;
@@ -38,6 +38,6 @@ class Scheduler {
 
 // For a plan with a group for each tile, which leaves too many partial results for the host: the kernel that
 // reduces them. Its one parameter is the number of groups, and its one buffer is `partials`.
-ir::Kernel finishing_kernel(const Plan& plan, const Argument& partials);
+ir::Kernel finishing_kernel(const LaunchPlan& plan, const Argument& partials);
 
 }  // namespace qc::gpu

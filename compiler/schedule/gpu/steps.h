@@ -8,7 +8,7 @@
 namespace qc::gpu {
 
 // storage.cpp: small tables that all positions read alike are passed by value, so reading them is free.
-void pass_tables_by_value(const ir::Kernel& kernel, const Limits& limits, Plan& plan);
+void pass_tables_by_value(const ir::Kernel& kernel, const Limits& limits, LaunchPlan& plan);
 
 // loops.cpp: a short `while` tests at its end, which spares it a Select for each variable.
 ir::Kernel rotate_loops(const ir::Kernel& kernel);
@@ -20,38 +20,39 @@ ir::Kernel speculate_loads(const ir::Kernel& kernel);
 
 // threads.cpp: gives each thread its positions. Accesses become flat.
 ir::Kernel map_to_threads(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes,
-                          Plan& plan);
+                          LaunchPlan& plan);
 
 // histograms.cpp: a small array that is only updated gets a copy in each group's shared memory.
 std::vector<int> find_histograms(const ir::Kernel& kernel, const Limits& limits);
-ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>& buffers, Plan& plan);
+ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>& buffers, LaunchPlan& plan);
 
 // reductions.cpp: outputs are combined in each thread, then in its warp, then in its group.
-ir::Kernel lower_reductions(const ir::Kernel& kernel, const Choice& choice, const Limits& limits, Plan& plan);
+ir::Kernel lower_reductions(const ir::Kernel& kernel, const Choice& choice, const Limits& limits,
+                            LaunchPlan& plan);
 
 // reports.cpp: faults and printed lines become records in buffers. has_failed() says whether a position up
 // to `rank` has reported a fault so far; with `exactly`, whether that one leads.
-ir::Kernel lower_reports(const ir::Kernel& kernel, Plan& plan);
-ir::Value has_failed(ir::Builder& b, Plan& plan, ir::Value rank, bool exactly = false);
+ir::Kernel lower_reports(const ir::Kernel& kernel, LaunchPlan& plan);
+ir::Value has_failed(ir::Builder& b, LaunchPlan& plan, ir::Value rank, bool exactly = false);
 
 // storage.cpp: local arrays that do not fit the chip move to device memory.
 bool has_large_locals(const ir::Kernel& kernel, const Limits& limits);
-ir::Kernel spill_large_locals(const ir::Kernel& kernel, const Limits& limits, Plan& plan);
+ir::Kernel spill_large_locals(const ir::Kernel& kernel, const Limits& limits, LaunchPlan& plan);
 
 // atomics.cpp: an update that the device has no instruction for becomes a compare-and-swap loop.
-ir::Kernel lower_atomics(const ir::Kernel& kernel, const Limits& limits, const Plan& plan);
+ir::Kernel lower_atomics(const ir::Kernel& kernel, const Limits& limits, const LaunchPlan& plan);
 
 // loops.cpp: the schedule has unrolled what its budget allows. If the device's compiler unrolled the border
 // too, the interior would pay with registers. No rewriting may follow.
-void keep_loops_rolled(Plan& plan);
+void keep_loops_rolled(LaunchPlan& plan);
 
 // arithmetic.cpp: pow and log10 run in double where a whole result is at stake; and a division by a constant
 // takes three multiplications, after which no rewriting may follow.
 ir::Kernel keep_whole_results(const ir::Kernel& kernel);
-void mark_constant_divisions(Plan& plan);
+void mark_constant_divisions(LaunchPlan& plan);
 
 // runs.cpp: aligned accesses of adjacent elements become one. No rewriting may follow.
-void join_runs(const Choice& choice, Plan& plan);
+void join_runs(const Choice& choice, LaunchPlan& plan);
 // The parameters that give the length of some array's rows.
 std::vector<int> row_length_params(const ir::Kernel& kernel);
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/support/thresholds.h"
@@ -18,17 +19,16 @@ using ir::Value;
 std::vector<bool> find_scattered_reads(const ir::Kernel& kernel) {
   std::vector<bool> varies(kernel.values.size());
   std::vector<bool> is_scattered(kernel.buffers.size());
+  const auto is_varying = [&](Value value) { return value.id >= 0 && varies[value.id]; };
   ir::walk(kernel.body, [&](const ir::Inst& inst) {
-    const bool operands_vary =
-        std::ranges::any_of(inst.operands, [&](Value value) { return value.id >= 0 && varies[value.id]; });
+    const bool operands_vary = std::ranges::any_of(inst.operands, is_varying);
     const bool is_plain = ir::is_arithmetic(inst.op) || inst.op == Op::Param;
     for (const Value result : inst.results) varies[result.id] = operands_vary || !is_plain;
     for (const ir::Block& region : inst.regions) {
       for (const Value argument : region.arguments) varies[argument.id] = true;
     }
-    if (inst.op == Op::For)
-      varies[inst.regions[0].arguments[0].id] = inst.operands[0].id >= 0 && varies[inst.operands[0].id];
-    if (inst.op == Op::Load && operands_vary) is_scattered[inst.index] = true;
+    if (inst.op == Op::For) varies[ir::ForOp(inst).counter().id] = is_varying(ir::ForOp(inst).first());
+    if (inst.op == Op::Load && operands_vary) is_scattered[inst.buffer()] = true;
   });
   return is_scattered;
 }
@@ -62,7 +62,7 @@ std::vector<int> large_locals(const ir::Kernel& kernel, const Limits& limits) {
 
 }  // namespace
 
-void pass_tables_by_value(const ir::Kernel& kernel, const Limits& limits, Plan& plan) {
+void pass_tables_by_value(const ir::Kernel& kernel, const Limits& limits, LaunchPlan& plan) {
   constexpr int64_t argument_bytes = 8, own_arguments = 16;
   int64_t room = limits.argument_bytes -
                  argument_bytes * (std::ssize(kernel.params) + std::ssize(kernel.buffers) + own_arguments);
@@ -82,7 +82,7 @@ bool has_large_locals(const ir::Kernel& kernel, const Limits& limits) {
   return !large_locals(kernel, limits).empty();
 }
 
-ir::Kernel spill_large_locals(const ir::Kernel& kernel, const Limits& limits, Plan& plan) {
+ir::Kernel spill_large_locals(const ir::Kernel& kernel, const Limits& limits, LaunchPlan& plan) {
   const std::vector<int> large = large_locals(kernel, limits);
   const auto copies_in_group = [&](int buffer) {
     return kernel.buffers[buffer].space == ir::Space::Private ? plan.threads : 1;
@@ -102,13 +102,14 @@ ir::Kernel spill_large_locals(const ir::Kernel& kernel, const Limits& limits, Pl
     plan.notes.push_back(fmt::format("`{}` kept in device memory", buffer.name));
   }
   rewrite_threads(b, kernel, [&](ir::Rewriter& r, const ir::Inst& inst) {
-    if (!ir::is_access(inst.op) || std::ranges::find(large, inst.index) == large.end()) return r.copy(inst);
+    if (!ir::is_access(inst.op) || std::ranges::find(large, inst.buffer()) == large.end())
+      return r.copy(inst);
     // The threads' copies are interleaved, so that their accesses coalesce.
-    const int copies = copies_in_group(inst.index);
+    const int copies = copies_in_group(inst.buffer());
     const auto wide = [&](Value value) { return b.convert(value, Type::I64); };
     ir::Values operands = r[inst.operands];
     const Value group_start =
-        b.mul(wide(b.leaf(Op::GroupId, 0)), *kernel.buffers[inst.index].constant_count());
+        b.mul(wide(b.leaf(Op::GroupId, 0)), *kernel.buffers[inst.buffer()].constant_count());
     operands[0] =
         b.add(b.mul(b.add(group_start, wide(operands[0])), copies), wide(thread_in_group(b, copies)));
     return r.copy(inst, operands);

@@ -42,7 +42,7 @@ Value minimum(ir::Builder& b, Value value, int64_t limit) {
 
 class Mapper {
  public:
-  Mapper(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes, Plan& plan)
+  Mapper(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes, LaunchPlan& plan)
       : kernel_(kernel),
         general_(lower_borders(kernel)),
         choice_(choice),
@@ -131,7 +131,7 @@ class Mapper {
     const int64_t most_positions = kernel_.wide ? int64_t{1} << 60 : int64_t{1} << 30;
     Values counts;
     Value total = ir::integer(1, type);
-    for (const Plan::Axis& axis : plan_.axes) {
+    for (const LaunchPlan::Axis& axis : plan_.axes) {
       const Value extent = product(axis.extents, type);
       const Value last = b.op(Op::Div, b.add(extent, -1), ir::integer(axis.tile, type));
       counts.push_back(axis.tile == 1 ? extent : b.add(bounded(b, last, most_positions / axis.tile), 1));
@@ -399,7 +399,7 @@ class Mapper {
   const ir::Kernel general_;
   const Choice& choice_;
   const transform::Passes& passes_;
-  Plan& plan_;
+  LaunchPlan& plan_;
   ir::Builder b;
   int64_t row_step_ = 0;
 };
@@ -407,7 +407,7 @@ class Mapper {
 }  // namespace
 
 ir::Kernel map_to_threads(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes,
-                          Plan& plan) {
+                          LaunchPlan& plan) {
   return Mapper(kernel, choice, passes, plan).map();
 }
 

@@ -35,10 +35,10 @@ class GpuExecutable final : public Executable {
   }
 
   std::string summary() const override {
-    return shown_plan([](const Plan& plan) { return plan.summary(); });
+    return shown_plan([](const LaunchPlan& plan) { return plan.summary(); });
   }
   std::string code() const override {
-    return shown_plan([&](const Plan& plan) {
+    return shown_plan([&](const LaunchPlan& plan) {
       return codegen::print_c({&plan, 1}, device_.info().dialect()).text;
     });
   }

@@ -53,7 +53,7 @@ Number total(const ir::Output& output, const std::byte* column, size_t stride, i
 // The records that were written, by rank and else in their order.
 class Records {
  public:
-  Records(GpuDevice& device, const Plan& plan, Argument::Role role, int64_t wanted) {
+  Records(GpuDevice& device, const LaunchPlan& plan, Argument::Role role, int64_t wanted) {
     const ir::Buffer& buffer = plan.kernel.buffers[plan.find(role)->index];
     const int64_t width = buffer.extents[1].factor;
     words_.resize(std::min(wanted, buffer.extents[0].factor) * width);
@@ -79,7 +79,7 @@ std::span<const int64_t> site_values(const ir::Site& site, Record record) {
   return values;
 }
 
-void print_lines(GpuDevice& device, const Plan& plan, int64_t count, std::span<const Number> params) {
+void print_lines(GpuDevice& device, const LaunchPlan& plan, int64_t count, std::span<const Number> params) {
   const Records records(device, plan, Argument::Role::Prints, count);
   for (const Record record : records.sorted) {
     const ir::Site& site = plan.kernel.sites.at(record[1]);
@@ -95,8 +95,8 @@ void print_lines(GpuDevice& device, const Plan& plan, int64_t count, std::span<c
 
 }  // namespace
 
-void combine_partials(const Plan& plan, const Argument& argument, const std::byte* partials, int64_t groups,
-                      std::span<Number> outputs) {
+void combine_partials(const LaunchPlan& plan, const Argument& argument, const std::byte* partials,
+                      int64_t groups, std::span<Number> outputs) {
   const Type type = plan.kernel.buffers[argument.index].type;
   const auto combine = type == Type::F64   ? total<double>
                        : type == Type::F32 ? total<float>
@@ -120,7 +120,7 @@ std::array<uint32_t, counter_count> take_counters(GpuDevice& device) {
   return counters;
 }
 
-void deliver_reports(GpuDevice& device, const Plan& plan, std::span<const Number> params) {
+void deliver_reports(GpuDevice& device, const LaunchPlan& plan, std::span<const Number> params) {
   const auto counters = take_counters(device);
   if (counters[print_count] > 0) print_lines(device, plan, counters[print_count], params);
   if (counters[fault_count] == 0) return;

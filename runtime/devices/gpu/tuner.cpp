@@ -41,7 +41,7 @@ class Trial {
 
  private:
   bool redirect_writes(Variant& variant) {
-    const Plan& plan = variant.plan();
+    const LaunchPlan& plan = variant.plan();
     for (size_t i = 0; i < plan.arguments.size(); ++i) {
       const Argument& argument = plan.arguments[i];
       if (argument.role != Argument::Role::Array || !plan.kernel.buffers[argument.index].written) continue;

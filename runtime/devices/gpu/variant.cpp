@@ -11,7 +11,7 @@ namespace {
 
 using Role = Argument::Role;
 
-size_t partial_bytes(const Plan& plan, const Argument& argument, int64_t groups) {
+size_t partial_bytes(const LaunchPlan& plan, const Argument& argument, int64_t groups) {
   return groups * argument.outputs.size() * byte_size(plan.kernel.buffers[argument.index].type);
 }
 
@@ -29,7 +29,7 @@ Built build(const std::shared_ptr<Pool>& pool, const codegen::CSource& source) {
 
 }  // namespace
 
-Variant::Variant(GpuDevice& device, Plan plan)
+Variant::Variant(GpuDevice& device, LaunchPlan plan)
     : device_(device), plan_(std::move(plan)), words_(plan_.arguments.size()), raw_(plan_.arguments.size()) {}
 
 void Variant::compile() {

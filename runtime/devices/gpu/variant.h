@@ -7,9 +7,9 @@ namespace qc::gpu {
 
 class Variant {
  public:
-  Variant(GpuDevice& device, Plan plan);
+  Variant(GpuDevice& device, LaunchPlan plan);
 
-  const Plan& plan() const { return plan_; }
+  const LaunchPlan& plan() const { return plan_; }
 
   // Takes the code from the disk cache or the device's compiler, once. Variants may do so at the same time.
   void compile();
@@ -35,7 +35,7 @@ class Variant {
   void fetch_outputs(std::span<Number> outputs);
 
   GpuDevice& device_;
-  Plan plan_;
+  LaunchPlan plan_;
   std::unique_ptr<Function> function_;
   std::map<size_t, Finisher> finishers_;  // By argument.
 

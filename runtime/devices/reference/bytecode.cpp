@@ -1,6 +1,9 @@
 #include "runtime/devices/reference/bytecode.h"
 
+#include <functional>
 #include <stdexcept>
+
+#include "compiler/ir/views.h"
 
 namespace qc::reference {
 namespace {
@@ -80,9 +83,9 @@ class Translator {
   void instruction(const Inst& inst) {
     if (is_arithmetic(inst.op)) return arithmetic(inst);
     switch (inst.op) {
-      case Op::Param: return alias(inst, Bytecode::first_param);
-      case Op::Position: return alias(inst, Bytecode::position);
-      case Op::BlockPosition: return alias(inst, Bytecode::block_position);
+      case Op::Param: return alias(inst, Bytecode::first_param + inst.param());
+      case Op::Position: return alias(inst, Bytecode::position + inst.dimension());
+      case Op::BlockPosition: return alias(inst, Bytecode::block_position + inst.dimension());
       case Op::Load: return effect(Code::Load, inst);
       case Op::Store: return effect(Code::Store, inst);
       case Op::Update: return effect(Code::Update, inst);
@@ -92,15 +95,15 @@ class Translator {
       case Op::Print: return effect(Code::Print, inst);
       case Op::Modify: return modify(inst);
       case Op::Barrier: return barrier(inst);
-      case Op::If: return branch(inst);
-      case Op::For: return counted(inst, inst.operands[0], home(inst.operands[1]));
-      case Op::While: return repeat(inst);
+      case Op::If: return branch({inst});
+      case Op::For: return counted(ir::ForOp(inst));
+      case Op::While: return repeat(ir::WhileOp(inst));
       case Op::Lanes: return lanes(inst);
       default: throw std::logic_error("the reference device cannot run " + std::string(op_name(inst.op)));
     }
   }
 
-  void alias(const Inst& leaf, int first_register) { homes_[leaf.result().id] = first_register + leaf.index; }
+  void alias(const Inst& leaf, int home) { homes_[leaf.result().id] = home; }
 
   void arithmetic(const Inst& inst) {
     std::array<int, 3> operands{};
@@ -135,63 +138,71 @@ class Translator {
     emit({.code = Code::EndModify,
           .a = out_.steps[begin].a,
           .b = out_.steps[begin].b,
-          .c = home(region.yields[0])});
+          .c = home(region.yields.front())});
     land(begin);
   }
 
-  void branch(const Inst& inst) {
-    const int to_else = emit({.code = Code::JumpUnless, .a = home(inst.operands[0])});
-    block(inst.regions[0]);
-    assign(inst.results, inst.regions[0].yields);
+  void branch(const ir::IfOp& choice) {
+    const int to_else = emit({.code = Code::JumpUnless, .a = home(choice.condition())});
+    block(choice.then());
+    assign(choice.inst.results, choice.then().yields);
     const int to_end = emit({Code::Jump});
     land(to_else);
-    block(inst.regions[1]);
-    assign(inst.results, inst.regions[1].yields);
+    block(choice.otherwise());
+    assign(choice.inst.results, choice.otherwise().yields);
     land(to_end);
   }
 
   // Emits one trip and returns its first step. Between trips the carried values rest in the loop's results,
   // so no yield is overwritten before it is read.
-  int trip(const Inst& loop) {
-    const ir::Block& body = loop.regions.front();
-    const bool is_counted = contains(body, Op::Barrier);
-    if (is_counted) {
+  int trip(const ir::LoopOp& loop) {
+    const bool counts_trips = contains(loop.body(), Op::Barrier);
+    if (counts_trips) {
       trip_counts_.push_back(fresh());
       move(trip_counts_.back(), fresh(0));
     }
     const int start = here();
-    if (is_counted)
+    if (counts_trips)
       emit({.code = Code::AddI32, .result = trip_counts_.back(), .a = trip_counts_.back(), .b = fresh(1)});
-    assign(std::span(body.arguments).last(loop.results.size()), loop.results);
-    block(body);
-    assign(loop.results, std::span(body.yields).last(loop.results.size()));
-    if (is_counted) trip_counts_.pop_back();
+    assign(loop.carried(), loop.inst.results);
+    block(loop.body());
+    assign(loop.inst.results, loop.next());
+    if (counts_trips) trip_counts_.pop_back();
     return start;
   }
 
-  void counted(const Inst& loop, Value first, int last) {
-    const int counter = home(loop.regions.front().arguments.front());
+  // `emit_trip` returns its first step.
+  void count(Value counter, Value first, int last, const std::function<int()>& emit_trip) {
     const int runs = fresh();
-    assign(loop.results, std::span(loop.operands).last(loop.results.size()));
-    move(counter, home(first));
-    emit({Code::Evaluate, Op::Le, Type::Bool, first.type, runs, counter, last});
+    move(home(counter), home(first));
+    emit({Code::Evaluate, Op::Le, Type::Bool, first.type, runs, home(counter), last});
     const int skip = emit({.code = Code::JumpUnless, .a = runs});
-    const int start = trip(loop);
-    emit({.code = Code::Next, .a = counter, .b = last, .c = start});
+    const int start = emit_trip();
+    emit({.code = Code::Next, .a = home(counter), .b = last, .c = start});
     land(skip);
+  }
+
+  void counted(const ir::ForOp& loop) {
+    assign(loop.inst.results, loop.start());
+    count(loop.counter(), loop.first(), home(loop.last()), [&] { return trip(loop); });
   }
 
   void lanes(const Inst& inst) {
     const Value active = inst.operands.front();
+    const ir::Block& body = inst.regions.front();
     const int last = fresh();
     emit({Code::Evaluate, Op::Sub, active.type, active.type, last, home(active), fresh(1)});
-    counted(inst, ir::zero(active.type), last);
+    count(body.arguments.front(), ir::zero(active.type), last, [&] {
+      const int start = here();
+      block(body);
+      return start;
+    });
   }
 
-  void repeat(const Inst& loop) {
-    assign(loop.results, loop.operands);
+  void repeat(const ir::WhileOp& loop) {
+    assign(loop.inst.results, loop.start());
     const int start = trip(loop);
-    emit({.code = Code::JumpIf, .a = home(loop.regions.front().yields.front()), .c = start});
+    emit({.code = Code::JumpIf, .a = home(loop.again()), .c = start});
   }
 
   const ir::Kernel& kernel_;

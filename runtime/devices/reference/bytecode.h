@@ -46,6 +46,11 @@ struct Effect {
   Location location;
   std::vector<int> operands;  // Registers. For a Barrier, the trip counts of the loops around it.
   ir::Values sources;         // The operands in the IR.
+
+  // As in ir::Inst.
+  int buffer() const { return index; }
+  int output() const { return index; }
+  int site() const { return index; }
 };
 
 struct Bytecode : ir::Interface {

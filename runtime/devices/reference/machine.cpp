@@ -195,7 +195,7 @@ class Machine {
     }
   }
 
-  Type element_type(const Step& step) const { return kernel_.buffers[kernel_.effects[step.a].index].type; }
+  Type element_type(const Step& step) const { return kernel_.buffers[kernel_.effects[step.a].buffer()].type; }
   Register last_operand(const Step& step, const Register* r) const {
     return r[kernel_.effects[step.a].operands.back()];
   }
@@ -223,7 +223,7 @@ class Machine {
   }
 
   void reduce(const Step& step, const Register* r) {
-    const int output = kernel_.effects[step.a].index;
+    const int output = kernel_.effects[step.a].output();
     totals_[output] = combined(kernel_.outputs[output].combine, totals_[output], last_operand(step, r));
   }
 
@@ -234,7 +234,7 @@ class Machine {
   }
 
   void fault(const Effect& effect, const Register* r) {
-    record(fault_error(kernel_.sites[effect.index], values(std::span(effect.operands).subspan(1), r),
+    record(fault_error(kernel_.sites[effect.site()], values(std::span(effect.operands).subspan(1), r),
                        arguments_.params),
            r[effect.operands.front()].integer);
   }
@@ -248,7 +248,7 @@ class Machine {
   }
 
   void print(const Effect& effect, const Register* r) const {
-    const ir::Site& site = kernel_.sites[effect.index];
+    const ir::Site& site = kernel_.sites[effect.site()];
     const std::string text = site_text(site, values(effect.operands, r), arguments_.params);
     if (site.kind != ir::Site::Kind::Warning) return write_output(text + "\n");
     arguments_.warn({site.location, text, "write int(...) if that is meant, or declare it as scalar"});

@@ -51,7 +51,7 @@ void Memory::reset(ir::Space space) {
 
 std::byte* Memory::locate(int effect, const Register* registers) {
   const Effect& access = kernel_.effects[effect];
-  Storage& storage = storage_[access.index];
+  Storage& storage = storage_[access.buffer()];
   int64_t offset = 0;
   if (access.access.flat) {
     offset = registers[access.operands[0]].integer;
@@ -82,7 +82,7 @@ std::byte* Memory::locate(int effect, const Register* registers) {
 
 std::byte* Memory::outside(const Effect& access, const Register* registers, Boundary mode) const {
   if (mode == Boundary::Safe || (mode == Boundary::Unchecked && !check_)) return nullptr;
-  const Storage& storage = storage_[access.index];
+  const Storage& storage = storage_[access.buffer()];
   const bool is_flat = access.access.flat;
   std::array<int64_t, max_rank + 1> index{};
   const size_t rank = is_flat ? 1 : storage.extents.size();
@@ -105,11 +105,11 @@ std::byte* Memory::outside(const Effect& access, const Register* registers, Boun
 }
 
 Error Memory::unwritten(const Effect& access, int64_t offset) const {
-  const bool is_shared = kernel_.buffers[access.index].space == ir::Space::Shared;
+  const bool is_shared = kernel_.buffers[access.buffer()].space == ir::Space::Shared;
   return Error(access.location,
                fmt::format("{} {} {}, which is uninitialised: nothing has written it since `{}` made it",
                            turns_.position_text(turns_.current), analysis::verb(access.op),
-                           analysis::element_text(kernel_, access.index, access.access, offset, params_),
+                           analysis::element_text(kernel_, access.buffer(), access.access, offset, params_),
                            is_shared ? "shared" : "uninit"),
                is_shared ? "write it before a `syncthreads`, or use `shared_zeros`"
                          : "write it first, or use `zeros`");
@@ -118,11 +118,11 @@ Error Memory::unwritten(const Effect& access, int64_t offset) const {
 Error Memory::race(const Effect& access, int64_t offset, History::Entry earlier) const {
   const Effect& other = kernel_.effects[earlier.effect];
   const int64_t turn = earlier.turn;
-  const auto rank = access.access.flat ? 1 : std::ssize(kernel_.buffers[access.index].extents);
+  const auto rank = access.access.flat ? 1 : std::ssize(kernel_.buffers[access.buffer()].extents);
   const bool same_index =
       std::equal(access.sources.begin(), access.sources.begin() + rank, other.sources.begin());
   return Error({analysis::race_diagnostic(
-      analysis::element_text(kernel_, access.index, access.access, offset, params_),
+      analysis::element_text(kernel_, access.buffer(), access.access, offset, params_),
       {access.op, access.location, turns_.position_text(turns_.current)},
       {other.op, other.location, turns_.position_text(turn)}, turn >= turns_.block_start, same_index)});
 }

@@ -14,7 +14,7 @@ History::History(const Bytecode& kernel, int buffer, int64_t count)
   if (kernel.ordered || kernel.buffers[buffer].space == ir::Space::Private || count == 0) return;
   std::array<bool, touches.size()> occurs{};
   for (const Effect& effect : kernel.effects)
-    if (is_access(effect.op) && effect.index == buffer)
+    if (is_access(effect.op) && effect.buffer() == buffer)
       occurs[static_cast<int>(analysis::touch_of(effect.op, effect.access))] = true;
   for (Touch touch : touches) {
     auto& entries = entries_[static_cast<int>(touch)];

@@ -1,5 +1,6 @@
 #include "runtime/devices/reference/reference.h"
 
+#include "compiler/ir/text.h"
 #include "runtime/devices/reference/machine.h"
 #include "runtime/devices/reference/stages.h"
 
@@ -33,7 +34,7 @@ class ReferenceDevice : public Device {
     const transform::Passes passes(tuning_);
     if (const int stages = passes.scheduled("passes").value_or(0))
       return std::make_unique<ReferenceExecutable>(reference::run_stages(passes, kernel, stages), check_);
-    if (tuning_.verify_ir) ir::verify(kernel);
+    if (tuning_.verify_ir) ir::verify_with_text(kernel);
     return std::make_unique<ReferenceExecutable>(kernel, check_);
   }
 

@@ -72,7 +72,7 @@ Kernel jam_rows(const Kernel& kernel) {
 
 Kernel run_stages(const Passes& passes, const Kernel& kernel, int count) {
   const std::pair<std::string_view, Passes::Pass> later[] = {
-      {"unroll-more", unroll}, {"fold-channels", fold},    {"interior", split_interior},
+      {"unroll-rows", unroll}, {"fold-channels", fold},    {"interior", split_interior},
       {"boundaries", flatten}, {"barriers", split_blocks}, {"jam", jam_rows}};
   Kernel result = optimise(passes, kernel);
   for (const auto& [name, pass] : std::span(later).first(std::min<size_t>(count - 1, std::size(later))))

@@ -1,0 +1,76 @@
+#include "compiler/support/pass_registry.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "compiler/support/tuning.h"
+
+namespace qc {
+namespace {
+
+using enum PassInfo::Need;
+
+// tests/differential/compare.py reads these rows too.
+constexpr PassInfo passes[] = {
+    {"simplify", "all", Required, "rebuilds the kernel, which folds, shares and hoists"},
+    {"normalise-loops", "all", Optional, "`pos-2..pos+2` counts from 0, so that positions share the counter"},
+    {"unroll", "all", Optional, "unrolls loops over channels and over local arrays"},
+    {"promote", "all", Optional, "turns local arrays with constant indices into registers"},
+    {"carry-elements", "all", Optional, "keeps in a register the element that the next iteration loads"},
+    {"own-elements", "all", Optional, "`y[pos] += v` needs no atomic"},
+    {"interchange", "cpu", Optional, "swaps the loops of a sum that walks down columns"},
+    {"merge-stores", "cpu", Optional, "a branch whose sides store to one element yields the value instead"},
+    {"whole-results", "gpu", Optional, "computes `pow` and `log10` in float64 where a result may be whole"},
+    {"rotate-loops", "gpu", Optional, "a short `while` tests at its end"},
+    {"fold-channels", "all", Optional,
+     "if all channels do the same, runs one over a row as many times as long"},
+    {"privatise", "cpu", Optional, "gives each thread its own copy of a small histogram"},
+    {"interior", "all", Optional,
+     "makes a body with no boundary code, and a test for the boxes that it suits"},
+    {"boundaries", "all", Required, "turns modes into arithmetic, and indices into offsets"},
+    {"stopping", "cpu", Required, "lets the positions from a failed one on leave their loops"},
+    {"barriers", "cpu", Required, "turns the code between barriers into loops over the block"},
+    {"loops", "cpu", Required, "loops over the blocks of a thread's box"},
+    {"scout", "cpu", Optional, "prefetches what later rows of a warp or a transpose will load"},
+    {"tile", "cpu", Required, "loops over a thread's box, a tile of vectors at a time"},
+    {"jam", "cpu", Optional, "runs a tile of positions as one, skewing their loops so that rows share loads"},
+    {"expand-math", "cpu", Optional, "writes `exp`, `log`, `pow`, `sin`, `cos` and `mod` as arithmetic"},
+    {"vectorise", "cpu", Optional,
+     "sorts values into uniform, affine and varying, with masks where lanes part"},
+    {"interleave", "cpu", Optional, "joins the strided stores of a pixel's channels"},
+    {"updates", "cpu", Required, "turns updates into plain stores, atomic additions or compare-and-swap"},
+    {"accumulate", "cpu", Required, "keeps outputs in registers; float sums in float64"},
+    {"tables", "gpu", Optional, "passes by value a small array that all positions read alike"},
+    {"threads", "gpu", Required, "gives each thread its positions"},
+    {"unroll-rows", "gpu", Optional, "unrolls the loops of a thread's positions, within a budget"},
+    {"histograms", "gpu", Optional, "gives each group a copy of a small histogram in shared memory"},
+    {"reductions", "gpu", Required, "combines outputs in each thread, then each warp, then each group"},
+    {"reports", "gpu", Required, "turns faults and printed lines into records in buffers"},
+    {"atomics", "gpu", Required, "uses compare-and-swap for updates that the device has no instruction for"},
+    {"spill", "gpu", Required, "moves local arrays that do not fit the chip to device memory"},
+    {"vectors", "gpu", Optional, "joins aligned accesses of adjacent elements"},
+    {"strips", "host", Optional, "puts off large `cpu` launches, to run them strip by strip"},
+    {"loop-costs", "host", Optional, "interprets loops that are too small to repay compiling"},
+};
+
+}  // namespace
+
+std::span<const PassInfo> all_passes() { return passes; }
+
+const PassInfo* find_pass(std::string_view name) {
+  const PassInfo* found = std::ranges::find(passes, name, &PassInfo::name);
+  return found == std::end(passes) ? nullptr : found;
+}
+
+const PassInfo& registered_pass(std::string_view name) {
+  if (const PassInfo* pass = find_pass(name)) return *pass;
+  throw std::logic_error("the pass `" + std::string(name) + "` has no row in pass_registry.cpp");
+}
+
+bool Tuning::is_enabled(std::string_view pass) const {
+  if (registered_pass(pass).need == Required)
+    throw std::logic_error("the pass `" + std::string(pass) + "` is not registered as optional");
+  return std::ranges::count(disabled_passes, pass) == 0;
+}
+
+}  // namespace qc

@@ -1,0 +1,228 @@
+#include "tests/unit/passes/drivers.h"
+
+#include <fmt/core.h>
+
+#include "compiler/loops/parallelise.h"
+#include "compiler/loops/refine.h"
+#include "compiler/schedule/cpu/effects.h"
+#include "compiler/schedule/cpu/interleave.h"
+#include "compiler/schedule/cpu/math.h"
+#include "compiler/schedule/cpu/patches.h"
+#include "compiler/schedule/cpu/tile.h"
+#include "compiler/schedule/cpu/vectorise.h"
+#include "compiler/schedule/gpu/steps.h"
+#include "compiler/transform/barriers.h"
+#include "compiler/transform/boundaries.h"
+#include "compiler/transform/carry.h"
+#include "compiler/transform/channels.h"
+#include "compiler/transform/interchange.h"
+#include "compiler/transform/interior.h"
+#include "compiler/transform/jam.h"
+#include "compiler/transform/merge_stores.h"
+#include "compiler/transform/own_elements.h"
+#include "compiler/transform/registers.h"
+#include "compiler/transform/unroll.h"
+#include "compiler/transform/windows.h"
+
+namespace qc::pass_tests {
+namespace {
+
+namespace cpu = schedule::cpu;
+using ir::Kernel;
+
+Driver plain(Kernel (*pass)(const Kernel&)) {
+  return [pass](const Kernel& kernel, Trial&) { return pass(kernel); };
+}
+
+// For a pass that takes one number.
+template <class Pass>
+Driver with(const char* key, int otherwise, Pass pass) {
+  return [=](const Kernel& kernel, Trial& trial) { return pass(kernel, trial.setting(key, otherwise)); };
+}
+
+// ---- compiler/transform
+
+Kernel fold_channels(const Kernel& kernel, Trial&) {
+  return transform::fold_channels(kernel).value_or(ir::clone(kernel));
+}
+
+// The position, and those in the next rows.
+Kernel jam(const Kernel& kernel, int rows) {
+  ir::Builder b(kernel);
+  std::vector<ir::Values> positions;
+  for (int row = 0; row < rows; ++row)
+    positions.push_back({b.add(b.leaf(ir::Op::Position, 0), row), b.leaf(ir::Op::Position, 1)});
+  transform::emit_positions(b, kernel, positions);
+  return b.finish();
+}
+
+// With `first` and `last`, it also says whether that stretch of a 1-D grid is in the interior.
+Kernel interior(const Kernel& kernel, Trial& trial) {
+  if (trial.settings.contains("first")) {
+    ir::Builder b(kernel);
+    const ir::Value is_interior = transform::emit_is_interior(
+        b, kernel, {ir::integer(trial.setting("first"))}, {ir::integer(trial.setting("last"))});
+    trial.remarks.emplace_back(is_interior.is(1) ? "interior" : is_interior.is(0) ? "border" : "undecided");
+  }
+  return transform::assume_interior(kernel);
+}
+
+// Cuts the rows of the grid and of one buffer.
+Kernel windows(const Kernel& kernel, int buffer) {
+  return transform::through_windows(kernel, std::array{transform::Cut{}, transform::Cut{buffer}});
+}
+
+// ---- compiler/loops. The settings give the parameters of the launch.
+
+std::vector<Number> launch_params(const Kernel& kernel, const Trial& trial) {
+  std::vector<Number> params;
+  for (const ir::Param& param : kernel.params)
+    params.push_back(Number::of_integer(trial.settings.at(param.name), param.type));
+  return params;
+}
+
+Kernel refine(const Kernel& kernel, Trial& trial) {
+  const std::vector<Number> params = launch_params(kernel, trial);
+  const analysis::Outline outline(kernel);
+  analysis::Prover prover(outline, params);
+  return loops::refine(outline, loops::prove(prover));
+}
+
+Kernel parallelise(const Kernel& kernel, Trial& trial) {
+  const std::vector<Number> params = launch_params(kernel, trial);
+  const analysis::Outline outline(kernel);
+  analysis::Prover prover(outline, params);
+  const loops::Verdict verdict = loops::judge_nest(prover, {});
+  trial.remarks.push_back(verdict.plan.axes.empty() ? "in order" : "grid " + verdict.grid.text());
+  return loops::parallelise(kernel, verdict.plan, verdict.grid);
+}
+
+// ---- compiler/schedule/cpu
+
+Kernel privatise(const Kernel& kernel, Trial& trial) {
+  const auto histograms = cpu::find_histograms(kernel);
+  for (const auto& [buffer, combine] : histograms)
+    trial.remarks.push_back(fmt::format("`{}` by {}", kernel.buffers[buffer].name, ir::op_name(combine)));
+  return cpu::lower_updates(kernel, histograms);
+}
+
+Kernel stopping(const Kernel& kernel) {
+  Kernel flat = transform::lower_boundaries(kernel);
+  const cpu::Stopper stopper = cpu::Stopper::add_to(flat, kernel);
+  return stopper ? stopper.watch_all(flat) : std::move(flat);
+}
+
+Kernel tile(const Kernel& kernel, Trial& trial) {
+  const Kernel interior = transform::lower_boundaries(transform::assume_interior(kernel));
+  const cpu::Tile tile{trial.setting("lanes", 1), trial.setting("rows", 1), trial.setting("columns", 1)};
+  return cpu::emit_tiles({kernel, interior, transform::lower_boundaries(kernel), {}}, tile, {});
+}
+
+// ---- compiler/schedule/gpu
+
+struct Gpu {
+  gpu::Limits limits;
+  gpu::Choice choice;
+  gpu::LaunchPlan plan;
+};
+
+// The plan's notes are the remarks.
+Driver on_gpu(const std::function<Kernel(const Kernel&, Gpu&)>& step) {
+  return [step](const Kernel& kernel, Trial& trial) {
+    Gpu gpu{.limits = {.warp = trial.setting("warp"), .has_double = trial.setting("double") != 0},
+            .choice = {.fast = trial.setting("fast"),
+                       .width = trial.setting("threads", 1),
+                       .columns = trial.setting("columns", 1),
+                       .vectors = trial.setting("vectors")}};
+    gpu.plan.threads = trial.setting("threads", 1);
+    if (const int groups = trial.setting("groups")) gpu.plan.max_groups = groups;
+    Kernel result = step(kernel, gpu);
+    trial.remarks = gpu.plan.notes;
+    return result;
+  };
+}
+
+Kernel tables(const Kernel& kernel, Gpu& gpu) {
+  gpu::pass_tables_by_value(kernel, gpu.limits, gpu.plan);
+  return ir::clone(kernel);
+}
+
+Kernel threads(const Kernel& kernel, Gpu& gpu) {
+  const Tuning tuning;
+  gpu.plan.threads = 1;
+  return gpu::map_to_threads(kernel, gpu.choice, transform::Passes(tuning), gpu.plan);
+}
+
+Kernel histograms(const Kernel& kernel, Gpu& gpu) {
+  const std::vector<int> found = gpu::find_histograms(kernel, gpu.limits);
+  return found.empty() ? ir::clone(kernel) : gpu::privatise_histograms(kernel, found, gpu.plan);
+}
+
+Kernel reductions(const Kernel& kernel, Gpu& gpu) {
+  return gpu::lower_reductions(kernel, gpu.choice, gpu.limits, gpu.plan);
+}
+
+Kernel spill(const Kernel& kernel, Gpu& gpu) {
+  if (!gpu::has_large_locals(kernel, gpu.limits)) return ir::clone(kernel);
+  return gpu::spill_large_locals(kernel, gpu.limits, gpu.plan);
+}
+
+Kernel vectors(const Kernel& kernel, Gpu& gpu) {
+  gpu.plan.kernel = ir::clone(kernel);
+  for (int i = 0; i < std::ssize(kernel.buffers); ++i)
+    gpu.plan.arguments.push_back({gpu::Argument::Role::Array, i});
+  gpu::join_runs(gpu.choice, gpu.plan);
+  return std::move(gpu.plan.kernel);
+}
+
+}  // namespace
+
+const std::map<std::string, Driver>& drivers() {
+  static const std::map<std::string, Driver> all{
+      {"simplify", plain(ir::clone)},
+      {"normalise-loops", plain(transform::normalise_loops)},
+      {"unroll", plain(transform::unroll_short_loops)},
+      {"promote", plain(transform::promote_private_arrays)},
+      {"carry-elements", plain(transform::carry_elements)},
+      {"own-elements", plain(transform::update_own_elements_plainly)},
+      {"interchange", plain(transform::walk_rows_first)},
+      {"merge-stores", plain(transform::merge_stores)},
+      {"fold-channels", fold_channels},
+      {"interior", interior},
+      {"boundaries", with("vectors", 0, transform::lower_boundaries)},
+      {"barriers", with("lanes", 1, transform::split_at_barriers)},
+      {"jam", with("rows", 2, jam)},
+      {"unroll-rows", with("budget", 0, transform::unroll_loops)},
+      {"windows", with("buffer", 0, windows)},
+
+      {"refine", refine},
+      {"parallelise", parallelise},
+
+      {"privatise", privatise},
+      {"stopping", plain(stopping)},
+      {"loops", plain(cpu::emit_plain_loops)},
+      {"scout", plain(cpu::scout)},
+      {"tile", tile},
+      {"expand-math", plain(cpu::expand_math)},
+      {"vectorise", plain(cpu::vectorise)},
+      {"interleave", plain(cpu::interleave_stores)},
+      {"updates", plain([](const Kernel& k) { return cpu::lower_updates(k, {}); })},
+      {"accumulate", with("lanes", 1, cpu::accumulate_outputs)},
+
+      {"whole-results", plain(gpu::keep_whole_results)},
+      {"rotate-loops", plain(gpu::rotate_loops)},
+      {"speculate-loads", plain(gpu::speculate_loads)},
+      {"tables", on_gpu(tables)},
+      {"threads", on_gpu(threads)},
+      {"histograms", on_gpu(histograms)},
+      {"reductions", on_gpu(reductions)},
+      {"reports", on_gpu([](const Kernel& k, Gpu& gpu) { return gpu::lower_reports(k, gpu.plan); })},
+      {"atomics",
+       on_gpu([](const Kernel& k, Gpu& gpu) { return gpu::lower_atomics(k, gpu.limits, gpu.plan); })},
+      {"spill", on_gpu(spill)},
+      {"vectors", on_gpu(vectors)},
+  };
+  return all;
+}
+
+}  // namespace qc::pass_tests

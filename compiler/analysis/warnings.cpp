@@ -1,3 +1,7 @@
+// Once for each kernel, this picks the accesses worth watching: those whose index ignores the position, and
+// those of arrays in which positions might meet. For a launch, the probe follows a sample of positions: the
+// first, middle and last, their neighbours, and then the likely writer of each element that these read. Each
+// element keeps a list of its visits, and two that conflict with no barrier between are a race.
 #include "compiler/analysis/warnings.h"
 
 #include <algorithm>

@@ -1,3 +1,6 @@
+// Marks what the effects need, and then sweeps away the rest. Keeping an instruction keeps the branches and
+// loops around it, but of their values only those that steer them. A result or a carried value is followed on
+// its own, so a loop loses the variables that nothing reads.
 #include "compiler/ir/dead_code.h"
 
 #include <algorithm>
@@ -9,9 +12,6 @@
 namespace qc::ir {
 namespace {
 
-// Marks what the effects need, and then sweeps away the rest. Keeping an instruction keeps the branches and
-// loops around it, but of their values only those that steer them. A result or a carried value is followed on
-// its own, so a loop loses the variables that nothing reads.
 class Liveness {
  public:
   explicit Liveness(const Kernel& kernel) : kernel_(kernel), live_values_(kernel.values.size()) {

@@ -1,3 +1,5 @@
+// Recursive descent over the lines of the text, whose form text.h gives. The kernel is put together directly,
+// since the builder would simplify it. Ranges come last, when it is known to be valid.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -127,7 +129,7 @@ class Parser {
   bool declaration() {
     if (in.accept("param")) {
       Param& param = declare('$', kernel_.params);
-      if (in.accept("in")) param.range = in.range();
+      param.range = in.accept("in") ? in.range() : Interval::of(param.type);
     } else if (const std::optional<int> space = in.accept_one_of(notation::spaces)) {
       buffer(static_cast<Space>(*space));
     } else if (in.accept("output")) {

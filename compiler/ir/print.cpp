@@ -165,8 +165,8 @@ class Printer {
 
   static std::string declaration(const Param& param, const std::string& label) {
     const auto& [name, type, range] = param;
-    return fmt::format("param {}: {}{}", label, type_text(type),
-                       differ(range, {}, type) ? range_text(range, type) : "");
+    const bool says_nothing = !differ(overlap(range, Interval::of(type)), Interval::of(type), type);
+    return fmt::format("param {}: {}{}", label, type_text(type), says_nothing ? "" : range_text(range, type));
   }
 
   std::string declaration(const Buffer& buffer, const std::string& label) const {
@@ -221,13 +221,14 @@ class Printer {
     std::string text;
     switch (notation::subject(inst.op)) {
       case Subject::None: return uses(rest);
-      case Subject::Param: text = label(params_, inst.index); break;
-      case Subject::Output: text = label(outputs_, inst.index); break;
-      case Subject::Dimension: text = std::to_string(inst.index); break;
+      case Subject::Param: text = label(params_, inst.param()); break;
+      case Subject::Output: text = label(outputs_, inst.output()); break;
+      case Subject::Dimension: text = std::to_string(inst.dimension()); break;
       case Subject::Buffer: {
-        const bool has_rank = !inst.access.flat && inst.index >= 0 && inst.index < std::ssize(buffers_);
-        const size_t count = std::min(has_rank ? kernel_.buffers[inst.index].extents.size() : 1, rest.size());
-        text = label(buffers_, inst.index) + "[" + uses(rest.first(count)) + "]";
+        const bool has_rank = !inst.access.flat && inst.buffer() >= 0 && inst.buffer() < std::ssize(buffers_);
+        const size_t count =
+            std::min(has_rank ? kernel_.buffers[inst.buffer()].extents.size() : 1, rest.size());
+        text = label(buffers_, inst.buffer()) + "[" + uses(rest.first(count)) + "]";
         rest = rest.subspan(count);
       }
     }

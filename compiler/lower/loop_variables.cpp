@@ -27,9 +27,9 @@ void add(Slots& slots, const Slots& more) {
 }
 
 // Follows values forwards from one point of a function, and notes which are read before they are replaced.
-class Follower {
+class ReadFinder {
  public:
-  Follower(const ast::Function& function, const ast::Stmt& loop)
+  ReadFinder(const ast::Function& function, const ast::Stmt& loop)
       : function_(function),
         loop_(loop),
         none_(function.slot_names.size()),
@@ -173,9 +173,9 @@ class Follower {
 }  // namespace
 
 LoopVariables loop_variables(const ast::Function& function, const ast::Stmt& loop, bool outlive) {
-  Follower inside(function, loop);
+  ReadFinder inside(function, loop);
   inside.from_start_of_iteration();
-  Follower after(function, loop);
+  ReadFinder after(function, loop);
   after.from_end_of_loop(outlive);
   return {inside.assigned, inside.read, after.read, after.is_outermost};
 }

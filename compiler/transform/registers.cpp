@@ -1,3 +1,6 @@
+// SSA construction for structured code. `variables` holds each variable's value at the point being emitted. A
+// branch or a loop that assigns some of them gets one more result for each: both sides of a branch start from
+// the values before it and yield theirs, and a loop carries them. Results that nothing reads are dead code.
 #include "compiler/transform/registers.h"
 
 #include <set>

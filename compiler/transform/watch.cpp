@@ -1,3 +1,7 @@
+// A loop is long if its rounds, times those of the loops inside it, may pass a threshold. Looking for a
+// failure in each round would slow it down, so the look is due once in a period, which is shorter the more
+// work a round holds. A While counts its rounds for that. A For becomes a While around a For of one period,
+// and that inner loop stays as plain as it was for the vectoriser and the device's compiler.
 #include "compiler/transform/watch.h"
 
 #include <algorithm>

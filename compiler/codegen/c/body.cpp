@@ -1,3 +1,7 @@
+// Writes SSA as C that a person can read. A short value that is used once, with no effect before its use,
+// becomes part of the expression that uses it (uses.h finds these); any other gets a variable, named after
+// the user's where there is one. The results of a branch or a loop are variables that are declared before it
+// and assigned at the end of each region.
 #include "compiler/codegen/c/body.h"
 
 #include <fmt/core.h>

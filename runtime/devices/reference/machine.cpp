@@ -1,3 +1,7 @@
+// Blocks run one after another, in rounds: each position of the block runs until its next barrier or its end,
+// and the rounds go on while any waits. Only a kernel with barriers needs registers for each position. A
+// fault does not end the launch at once, since a position of lower rank may yet fail too and is then the one
+// to report.
 #include "runtime/devices/reference/machine.h"
 
 #include <algorithm>

@@ -49,9 +49,9 @@ Kernel fold_channels(const Kernel& kernel, Trial&) {
 // The position, and those in the next rows.
 Kernel jam(const Kernel& kernel, int rows) {
   ir::Builder b(kernel);
-  std::vector<ir::Values> positions;
+  std::vector<ir::Values> positions(rows);
   for (int row = 0; row < rows; ++row)
-    positions.push_back({b.add(b.leaf(ir::Op::Position, 0), row), b.leaf(ir::Op::Position, 1)});
+    positions[row] = {b.add(b.leaf(ir::Op::Position, 0), row), b.leaf(ir::Op::Position, 1)};
   transform::emit_positions(b, kernel, positions);
   return b.finish();
 }

@@ -103,7 +103,7 @@ def test_small_loops_are_interpreted_and_long_ones_compiled(qc):
     script = """s = 0
 for i = 1..100; s += i; end
 k = 0
-while k < 30000000; k += 3; s = xor(s, k); end
+while k < 30000000; k += 3 + (s == -1); s = xor(s, k); end
 print s"""
     run = qc.script(script, "--explain")
     assert int(run.stdout) == 5050 ^ np.bitwise_xor.reduce(np.arange(3, 30000001, 3))

@@ -226,7 +226,7 @@ Lowered lower_launch(Program& program, const StaticLaunch& launch, Type scalar, 
 
 // Returns what a caller could not tell from the kernel's parameters.
 std::vector<std::string> fold_constants(Lowered& lowered) {
-  pin_small_parameters(lowered);
+  pin_for_export(lowered);
   std::vector<std::string> assumptions;
   for (size_t i = 0; i < lowered.params.size(); ++i) {
     ParamSource& source = lowered.params[i];

@@ -126,6 +126,15 @@ Kernel rewrite_as_written(const Kernel& source, const Interface& interface, cons
   return builder.finish();
 }
 
+Value emit_early(Rewriter& r, Value value) {
+  if (!r[value]) {
+    const Inst& inst = *r.source.definition(value);
+    for (const Value operand : inst.operands) emit_early(r, operand);
+    r.emit(inst);
+  }
+  return r[value];
+}
+
 Kernel clone(const Kernel& source) {
   return rewrite(source, [](Rewriter& r, const Inst& inst) { return r.copy(inst); });
 }

@@ -49,6 +49,9 @@ Kernel rewrite(const Kernel& source, const Interface& interface, const Rule& rul
 // As rewrite(), but no load leaves its place.
 Kernel rewrite_as_written(const Kernel& source, const Interface& interface, const Rule& rule);
 
+// Emits the arithmetic that a value needs, ahead of its turn.
+Value emit_early(Rewriter& r, Value value);
+
 Kernel clone(const Kernel& source);
 
 }  // namespace qc::ir

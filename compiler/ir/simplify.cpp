@@ -3,12 +3,11 @@
 #include <cmath>
 
 #include "compiler/ir/builder.h"
+#include "compiler/ir/whole_floats.h"
 
 namespace qc::ir {
 namespace {
 
-// Whole numbers up to this are exact in a float32, so sums of them may be done in int.
-constexpr int64_t exact_limit = int64_t{1} << 24;
 constexpr size_t max_terms = 10;
 
 bool commutes(Op op) {
@@ -33,20 +32,6 @@ Value fold(Op op, Type type, std::initializer_list<Value> operands) {
   return result;
 }
 
-// The int that a float is known to equal exactly.
-Value whole_part(const Kernel& kernel, Value value) {
-  if (value.lanes != 1) return {};
-  if (value.is_constant()) {
-    const double real = value.number().real;
-    const bool whole = std::abs(real) <= exact_limit && real == std::trunc(real);
-    return whole ? integer(static_cast<int64_t>(real)) : Value{};
-  }
-  const Inst* conversion = kernel.definition(value, Op::Convert);
-  if (!conversion || conversion->operands[0].type != Type::I32) return {};
-  return kernel.range(conversion->operands[0]).within(-exact_limit, exact_limit) ? conversion->operands[0]
-                                                                                 : Value{};
-}
-
 // k*(e % c) + k*c*(e / c) is k*e: this turns pixel and channel back into one position in the row.
 void rejoin_quotients(const Kernel& kernel, Affine& linear) {
   for (const auto [remainder, factor] : linear.terms) {
@@ -64,6 +49,26 @@ void rejoin_quotients(const Kernel& kernel, Affine& linear) {
       return rejoin_quotients(kernel, linear);
     }
   }
+}
+
+// (n*q + r) / n is q + r / n, if neither q nor r is negative and nothing wraps. This takes apart a counter
+// that was put together from those of a nest.
+Value divide_sum(Builder& b, Op op, Value dividend, int64_t divisor) {
+  Affine rest = Affine::of(b.kernel(), dividend);
+  Affine whole{dividend.type};
+  __int128 greatest = rest.constant;
+  for (const auto& [value, coefficient] : Affine(rest).terms) {
+    if (coefficient < 0 || b.kernel().range(value).low < 0 || greatest > Interval{}.high) return {};
+    greatest += __int128{coefficient} * b.kernel().range(value).high;
+    if (coefficient % divisor != 0) continue;
+    whole.add(value, coefficient / divisor);
+    rest.add(value, -coefficient);
+  }
+  if (whole.is_constant() || rest.constant < 0 || greatest > Interval::of(dividend.type).high) return {};
+  whole.constant = rest.constant / divisor;
+  rest.constant %= divisor;
+  const Value part = b.op(op, b.sum(rest), integer(divisor, dividend.type));
+  return op == Op::Div ? b.add(b.sum(whole), part) : part;
 }
 
 }  // namespace
@@ -102,7 +107,8 @@ Value Builder::op(Op op, Value a, Value b, Value c) {
   }
   const Type type = is_comparison(op) ? Type::Bool : op == Op::Select ? b.type : a.type;
   if (const Value folded = fold(op, type, {a, b, c})) return folded;
-  if (commutes(op) && a.is_constant()) std::swap(a, b);
+  const bool is_unordered_product = op == Op::Mul && is_integer(type) && !b.is_constant() && a.id > b.id;
+  if ((commutes(op) && a.is_constant()) || is_unordered_product) std::swap(a, b);
   if (const Value simpler = simplify(op, a, b, c)) return broadcast(simpler, lanes);
   return pure(op, type, lanes, c ? Values{a, b, c} : b ? Values{a, b} : Values{a});
 }
@@ -124,6 +130,9 @@ Value Builder::simplify(Op op, Value a, Value b, Value c) {
     linear.add(Affine::of(kernel_, a), op == Op::Mul ? b.bits : op == Op::Neg ? -1 : 1);
     if (op == Op::Add || op == Op::Sub) linear.add(Affine::of(kernel_, b), op == Op::Add ? 1 : -1);
     return linear.terms.size() <= max_terms ? sum(linear) : Value{};
+  }
+  if (has_linear_form(a) && (op == Op::Div || op == Op::Rem) && b.is_constant() && b.bits > 1) {
+    if (const Value divided = divide_sum(*this, op, a, b.bits)) return divided;
   }
   const Interval left = kernel_.range(a);
   const Interval right = b ? kernel_.range(b) : Interval{};
@@ -171,26 +180,14 @@ Value Builder::simplify_float(Op op, Value a, Value b) {
       return mul(a, real(1 / factor, a.type));
     }
   }
-  // Whole scalars, such as floor(n/2), are common in indices; as ints they stay affine.
-  const Value left = whole_part(kernel_, a);
-  if (left && (op == Op::Floor || op == Op::Ceil || op == Op::Round)) return a;
-  const Value right = left && b ? whole_part(kernel_, b) : Value{};
-  if (!right) return {};
-  if (is_comparison(op)) return this->op(op, left, right);
-  const bool keeps_sign_of_zero =
-      op == Op::Add || (op == Op::Sub && !a.is_constant()) || (op == Op::Mul && kernel_.range(right).low > 0);
-  if (!keeps_sign_of_zero) return {};
-  const std::array ranges{kernel_.range(left), kernel_.range(right)};
-  if (!unwrapped_range(op, ranges).within(-exact_limit, exact_limit)) return {};
-  return convert(this->op(op, left, right), a.type);
+  return by_way_of_ints(*this, op, a, b);
 }
 
 Value Builder::convert(Value value, Type type) {
   if (value.type == type) return value;
   if (const Value folded = fold(Op::Convert, type, {value})) return folded;
   if (is_float(value.type)) {
-    if (const Value whole = whole_part(kernel_, value); whole && !is_unsigned(type))
-      return convert(whole, type);
+    if (const Value converted = converted_by_way_of_int(*this, value, type)) return converted;
   } else if (const Inst* inner = kernel_.definition(value, Op::Convert)) {
     const Value original = inner->operands[0];
     const bool was_exact = is_integer(original.type) && byte_size(original.type) < 8 &&

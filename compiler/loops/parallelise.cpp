@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compiler/ir/rewriter.h"
+#include "compiler/support/extent_limit.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::loops {
@@ -221,8 +222,7 @@ Kernel parallelise(const Kernel& kernel, const NestPlan& plan, const Shape& grid
   if (!contains(kernel.body, [&](const Inst& inst) { return analysis::may_fault(kernel, inst); }))
     interface.sites.clear();
   for (int d = 0; d < grid.rank; ++d) {
-    const Interval range{
-        1, grid[d] <= threshold::usual_extent() ? threshold::usual_extent() : Interval::of(Type::I32).high};
+    const Interval range{1, extent_limit(grid[d])};
     interface.grid.push_back({1, builder.add_param({"grid" + std::to_string(d), Type::I32, range})});
   }
   Paralleliser(kernel, builder, plan).emit(kernel.body);

@@ -6,6 +6,7 @@
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
 #include "compiler/loops/carried.h"
+#include "compiler/transform/loop_forms.h"
 
 namespace qc::loops {
 namespace {
@@ -27,6 +28,8 @@ uint8_t dimensions_inside(Prover& prover, const Inst& access) {
 
 uint8_t proof(Prover& prover, const Inst& inst) {
   if (is_access(inst.op)) return dimensions_inside(prover, inst);
+  if (const auto counted = analysis::as_counted(prover.outline, inst))
+    return cannot_wrap(prover, inst, *counted);
   if (inst.op == Op::For) return !inst.results.empty() && prover.trips(inst).low > 0;
   if (inst.op == Op::Convert && is_float(inst.operands[0].type) && inst.result().type == Type::I32) {
     const std::optional<Affine> form = prover.affine(inst.operands[0]);
@@ -55,6 +58,8 @@ class Refiner : public Rewriter {
   Values rewrite(const Inst& inst) override {
     const uint8_t proved = proofs_[&inst];
     if (inst.op == Op::For) return close_forms(inst, proved);
+    if (const auto counted = proved ? analysis::as_counted(outline_, inst) : std::nullopt)
+      return transform::emit_counted(*this, WhileOp(inst), *counted);
     if (inst.op == Op::If && proved) return emit(inst.regions[2 - proved]);
     if (inst.op == Op::Convert && proved) return {as_int(inst.operands[0])};
     if (!is_access(inst.op)) return copy(inst);

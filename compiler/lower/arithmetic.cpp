@@ -16,7 +16,7 @@ namespace {
 using ir::Op;
 using ir::Value;
 
-constexpr int max_expanded_exponent = 4;
+constexpr int max_expanded_exponent = 16;
 
 std::optional<Op> float_function(Fn fn) {
   static constexpr std::pair<Fn, Op> functions[] = {
@@ -157,15 +157,29 @@ class RealArithmetic {
 
   Value clamp(Value value, Value low, Value high) { return b.op(Op::Min, b.op(Op::Max, value, low), high); }
 
+  // Only the square is rounded once, as pow is; x^n stays within n/2 units in the last place.
   Value power(Value base, Value exponent) {
     const double count = exponent.is_constant() ? exponent.number().real : 0;
     if (count == -1) return b.op(Op::Div, number(1), base);
-    // Only the square is rounded once, as pow is; the others stay within two units in the last place.
-    const bool expands = count == 2 || (!base.is_constant() && count >= 1 && count <= max_expanded_exponent);
+    const bool expands =
+        count == 2 || (!base.is_constant() && count != 0 && std::abs(count) <= max_expanded_exponent);
     if (!expands || count != std::floor(count)) return b.op(Op::Pow, base, exponent);
-    Value product = base;
-    for (int i = 1; i < count; ++i) product = b.mul(product, base);
-    return product;
+    const Value product = by_squaring(base, static_cast<int>(std::abs(count)));
+    if (count > 0) return product;
+    // The product may overflow or lose digits where its reciprocal would not.
+    const Value size = b.op(Op::Abs, product);
+    const Value is_normal =
+        b.both(b.op(Op::Le, number(float_type_ == Type::F32 ? 0x1p-126 : 0x1p-1022), size),
+               b.op(Op::Lt, size, number(HUGE_VAL)));
+    return b.branch(
+        is_normal, [&] { return ir::Values{b.op(Op::Div, number(1), product)}; },
+        [&] { return ir::Values{b.op(Op::Pow, base, exponent)}; })[0];
+  }
+
+  Value by_squaring(Value base, int count) {
+    if (count == 1) return base;
+    const Value half = by_squaring(base, count / 2);
+    return count % 2 == 0 ? b.mul(half, half) : b.mul(b.mul(half, half), base);
   }
 
   // A count outside the width shifts every bit out.
@@ -199,7 +213,12 @@ class RealArithmetic {
     Element index = arguments_[0];
     if (index.type == Type::U64)
       index.real = b.op(Op::Rem, index.real, b.mul(b.convert(b.add(extent, -1), Type::U64), 2));
-    return ir::wrap(b, Boundary::Mirror, convert(b, index, type).real, extent);
+    // Written so that bounds can tell that it is inside, and when it is the index itself.
+    const Value at = convert(b, index, type).real;
+    const Value last = b.add(extent, -1);
+    const Value mirrored =
+        b.op(Op::Max, b.op(Op::Min, ir::wrap(b, Boundary::Mirror, at, extent), last), ir::zero(type));
+    return b.select(b.both(b.op(Op::Le, ir::zero(type), at), b.op(Op::Le, at, last)), at, mirrored);
   }
 
   // An exponent that is too large for a float becomes an even one.

@@ -22,6 +22,20 @@ bool may_leave(const ast::Body& body, bool break_counts) {
   });
 }
 
+// The last trip of a range of scalars. Where its ends turn out to be whole, this leaves only their
+// difference.
+Value whole_span_or(ir::Builder& b, const Element& first, const Element& step, const Element& last,
+                    Value general) {
+  if (!step.is_constant() || std::abs(step.number().real) != 1) return general;
+  const auto is_whole = [&](Value end) {
+    return b.op(Op::Eq, b.sub(end, b.op(Op::Floor, end)), ir::zero(end.type));
+  };
+  const Value from = b.convert(first.real, Type::F64);
+  const Value to = b.convert(last.real, Type::F64);
+  const Value span = b.convert(step.number().real > 0 ? b.sub(to, from) : b.sub(from, to), Type::I32);
+  return b.select(b.both(is_whole(first.real), is_whole(last.real)), span, general);
+}
+
 // Flags that each side sets alike become one value, which shows that they agree.
 void share_flags(const std::array<Values, 2>& yields, Values& results) {
   for (size_t i = 0; i < results.size(); ++i) {
@@ -185,6 +199,8 @@ void Lowering::for_loop(const ast::Stmt& stmt) {
       Value last = b.add(range_length(b, range.first, range.step, range.last), -1);
       if (byte_size(step.type) == 4 || is_float(step.type))
         last = convert(b, Element::of(last), Type::I32).real;
+      if (is_float(step.type) && !range.first.is_mixed())
+        last = whole_span_or(b, range.first, range.step, range.last, last);
       bounds = {ir::zero(last.type), last};
       item_at = [this, range](Value counter) { return item(range, counter); };
     }

@@ -4,6 +4,7 @@
 
 #include "compiler/ir/rewriter.h"
 #include "compiler/support/error.h"
+#include "compiler/support/extent_limit.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::lower {
@@ -70,7 +71,7 @@ ir::Size Inputs::extent(const std::string& name, ParamSource source, int64_t act
   ir::Interval range{1, ir::Interval::of(Type::I32).high};
   if (actual >= 0) {
     source.value = Number::of_integer(actual);
-    range.high = actual <= threshold::usual_extent() ? threshold::usual_extent() : range.high;
+    range.high = extent_limit(actual);
   } else {
     range.high = int64_t{1} << 30;
   }

@@ -8,9 +8,6 @@ namespace {
 using ir::Op;
 using ir::Value;
 
-// A scalar's quotient of a dividend below this never rounds up to the next whole number.
-constexpr int64_t exact_dividend = (int64_t{1} << 24) - 1;
-
 enum class Rounding : uint8_t { Down, Up, TowardZero };
 
 Rounding rounding_of(Fn fn) {
@@ -32,14 +29,10 @@ class IntegerQuotient {
   }
   Value by_zero() { return b.op(Op::Eq, y_, ir::zero(y_.type)); }
   Value is_negative() { return b.op(Op::Xor, is_below_zero(x_), is_below_zero(y_)); }
-  bool scalar_is_exact() const {
-    return x_.type != Type::U64 && b.kernel().range(x_).within(-exact_dividend, exact_dividend);
-  }
 
   // 0 where the divisor is; one that is too large saturates.
   Value rounded(Rounding rounding) {
-    const ir::Interval divisors = b.kernel().range(y_);
-    if (divisors.low > 0 && x_.type != Type::U64 && y_.type != Type::U64) return by_positive(rounding);
+    if (!is_unsigned(type()) && x_.type != Type::U64 && y_.type != Type::U64) return of_signed(rounding);
     const Value size = magnitude(rounding);
     const Value value = b.convert(size, type());
     if (is_unsigned(type())) return value;
@@ -49,11 +42,15 @@ class IntegerQuotient {
 
   Value as_float(Rounding rounding, Type scalar) {
     const Value dividend = b.convert(x_, scalar);
-    if (rounding == Rounding::Down && b.kernel().range(y_).low > 0 && y_.type != Type::U64)
-      return b.convert(x_.type == Type::U64 ? magnitude(rounding) : rounded(rounding), scalar);
     const Value size = b.convert(magnitude(rounding), scalar);
-    return b.select(by_zero(), b.mul(dividend, ir::real(HUGE_VAL, scalar)),
-                    b.select(is_negative(), b.op(Op::Neg, size), size));
+    const Value general = b.select(by_zero(), b.mul(dividend, ir::real(HUGE_VAL, scalar)),
+                                   b.select(is_negative(), b.op(Op::Neg, size), size));
+    if (x_.type == Type::U64 || y_.type == Type::U64) return general;
+    // Only a zero with a sign, and what no int holds, need the general way.
+    const Value is_plain =
+        b.both(b.op(Op::Lt, ir::zero(y_.type), y_),
+               rounding == Rounding::Down ? ir::boolean(true) : b.op(Op::Not, is_below_zero(x_)));
+    return b.select(is_plain, b.convert(rounded(rounding), scalar), general);
   }
 
   // As converting the infinity or NaN of a division by 0 would.
@@ -74,15 +71,22 @@ class IntegerQuotient {
     return b.op(Op::Min, size, ir::integer(static_cast<int64_t>(limit), size.type));
   }
 
-  Value by_positive(Rounding rounding) {
+  // Once the signs are known, the builder leaves one division.
+  Value of_signed(Rounding rounding) {
     const Value x = b.convert(x_, type());
     const Value y = b.convert(y_, type());
-    const Value quotient = b.op(Op::Div, x, y);
+    const ir::Interval limits = ir::Interval::of(type());
+    const Value overflows =
+        b.both(b.op(Op::Eq, x, ir::integer(limits.low, type())), b.op(Op::Eq, y, ir::integer(-1, type())));
+    const Value quotient = b.select(overflows, ir::integer(limits.high, type()), b.op(Op::Div, x, y));
     if (rounding == Rounding::TowardZero) return quotient;
     const Value rest = b.op(Op::Rem, x, y);
+    const Value is_above_zero = b.op(Op::Lt, ir::zero(type()), rest);
     return rounding == Rounding::Down
-               ? b.sub(quotient, b.convert(is_below_zero(rest), type()))
-               : b.add(quotient, b.convert(b.op(Op::Lt, ir::zero(type()), rest), type()));
+               ? b.sub(quotient,
+                       b.convert(b.select(is_below_zero(y), is_above_zero, is_below_zero(rest)), type()))
+               : b.add(quotient,
+                       b.convert(b.select(is_below_zero(y), is_below_zero(rest), is_above_zero), type()));
   }
 
   // Of the rounded quotient, unsigned.
@@ -127,9 +131,6 @@ Element apply_quotient(ir::Builder& b, Fn fn, const Element& dividend, const Ele
   if (fn == Fn::Idiv) return Element::of(quotient.rounded(Rounding::Down));
   const Type whole = fn == Fn::IndexOfQuotient && quotient.type() != Type::I32 ? Type::I64 : Type::I32;
   const bool gives_scalar = fn == Fn::FloorOfQuotient || fn == Fn::CeilOfQuotient;
-  // Devices divide scalars faster than integers.
-  if (quotient.scalar_is_exact() && whole == Type::I32)
-    return through_scalar(b, gives_scalar ? fn : Fn::IntOfQuotient, dividend, divisor, scalar);
   return Element::of(gives_scalar ? quotient.as_float(rounding_of(fn), scalar) : quotient.truncated(whole));
 }
 

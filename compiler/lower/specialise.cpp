@@ -3,45 +3,99 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/analysis/counted.h"
+#include "compiler/analysis/known.h"
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
+#include "compiler/support/extent_limit.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::lower {
 namespace {
 
 using ir::Op;
+using ir::Value;
+
+constexpr int64_t usual_channels = 4;
 
 class Pinner {
  public:
-  explicit Pinner(Lowered& lowered) : kernel_(lowered.kernel), sources_(lowered.params) {}
+  Pinner(Lowered& lowered, bool is_for_launch)
+      : kernel_(lowered.kernel), sources_(lowered.params), is_for_launch_(is_for_launch) {
+    for (const ParamSource& source : sources_) values_.push_back(source.value.value_or(Number{}));
+    moves_.resize(kernel_.values.size());
+    note_moving(kernel_.body);
+  }
 
-  void run() {
+  void pin_extents() {
+    const int64_t channels = is_for_launch_ ? ir::most_channels : usual_channels;
     for (size_t i = 0; i < kernel_.buffers.size(); ++i) {
       const std::vector<ir::Size>& extents = kernel_.buffers[i].extents;
-      if (extents.size() > 2) pin_if_few(extents[2]);
+      if (extents.size() > 2 && actual(extents[2]) <= channels) pin(extents[2].param);
       if (!is_table(static_cast<int>(i))) continue;
       for (const ir::Size& extent : extents) pin(extent.param);
     }
-    if (kernel_.grid.size() > 1) pin_if_few(kernel_.grid.back());
+    const size_t rank = kernel_.grid.size();
+    if (rank > 1 && actual(kernel_.grid.back()) <= (rank > 2 ? channels : usual_channels))
+      pin(kernel_.grid.back().param);
+  }
+
+  void pin_loops() {
+    const analysis::Outline outline(kernel_);
     ir::walk(kernel_.body, [&](const ir::Inst& inst) {
-      if (inst.op == Op::For) pin_bounds(inst);
+      if (inst.op == Op::For) pin_bounds(inst, ir::ForOp(inst).first(), ir::ForOp(inst).last());
+      const auto counted = is_for_launch_ ? analysis::as_counted(outline, inst) : std::nullopt;
+      if (!counted) return;
+      const Value start = ir::WhileOp(inst).start()[counted->variable];
+      pin_bounds(inst, counted->step > 0 ? start : counted->limit,
+                 counted->step > 0 ? counted->limit : start);
+      for (const int param : params_of({start, counted->limit})) give_range(param);
+    });
+  }
+
+  void give_ranges() {
+    ir::walk(kernel_.body, [&](const ir::Inst& inst) {
+      const Op op = inst.op;
+      const bool steers = ir::is_comparison(op) || op == Op::Min || op == Op::Max || op == Op::Abs ||
+                          op == Op::Div || op == Op::Rem ||
+                          (op == Op::Mul && !inst.operands.back().is_constant());
+      if (!steers || !changes_.any(inst.operands)) return;
+      if (is_float(inst.operands.front().type) && (op == Op::Mul || !moves(inst.result()))) return;
+      const bool may_cut_rows = kernel_.grid.size() == 1 && (op == Op::Div || op == Op::Rem || op == Op::Mul);
+      if (op == Op::Mul ? !may_cut_rows && !moves(inst.result()) : !moves(inst.result())) return;
+      for (const Value operand : inst.operands) {
+        for (const int param : params_of({operand})) {
+          if (may_cut_rows || !is_extent(param)) give_range(param);
+        }
+      }
     });
   }
 
  private:
+  // Whether it is computed from the position, and not by way of a load.
+  bool moves(Value value) const { return value.id >= 0 && moves_[value.id]; }
+
+  void note_moving(const ir::Block& block) {
+    for (const auto& inst : block.insts) {
+      const bool follows = inst->op == Op::Position ||
+                           (!ir::is_access(inst->op) &&
+                            std::ranges::any_of(inst->operands, [&](Value v) { return moves(v); }));
+      for (const ir::Block& region : inst->regions) {
+        for (const Value argument : region.arguments) moves_[argument.id] = follows;
+        note_moving(region);
+      }
+      for (const Value result : inst->results) moves_[result.id] = follows;
+    }
+  }
+
   void pin(int param) {
-    if (param >= 0 && sources_[param].value) sources_[param].pinned = sources_[param].value->integer;
+    if (param >= 0 && sources_[param].value) sources_[param].pinned = values_[param].integer;
   }
 
   int64_t actual(const ir::Size& size) const {
-    if (size.is_constant()) return size.factor;
-    return sources_[size.param].value.value_or(Number::of_integer(threshold::pinned_table() + 1)).integer *
-           size.factor;
-  }
-
-  void pin_if_few(const ir::Size& size) {
-    if (actual(size) <= 4) pin(size.param);
+    return size.is_constant() || sources_[size.param].value ? size.evaluate(values_)
+                                                            : threshold::pinned_table() + 1;
   }
 
   // A small array that is only updated, or is read alike by all positions.
@@ -50,49 +104,132 @@ class Pinner {
     for (const ir::Size& extent : kernel_.buffers[buffer].extents)
       count = std::min(count * actual(extent), threshold::pinned_table() + 1);
     return count <= threshold::pinned_table() && !ir::contains(kernel_.body, [&](const ir::Inst& inst) {
-             if (!ir::is_access(inst.op) || inst.index != buffer || inst.op == Op::Update) return false;
+             if (!ir::is_access(inst.op) || inst.buffer() != buffer || inst.op == Op::Update) return false;
              return inst.op != Op::Load || varying_.any(inst.operands);
            });
   }
 
-  std::optional<Number> evaluate(ir::Value value, std::set<int>& params, int& budget) const {
-    if (value.is_constant()) return value.number();
-    const ir::Inst* inst = kernel_.definition(value);
-    if (inst && inst->op == Op::Param) return params.insert(inst->index), sources_[inst->index].value;
-    if (!inst || !ir::is_arithmetic(inst->op) || --budget < 0) return std::nullopt;
-    std::vector<Number> operands;
-    for (const ir::Value& operand : inst->operands) {
-      const std::optional<Number> number = evaluate(operand, params, budget);
-      if (!number) return std::nullopt;
-      operands.push_back(*number);
-    }
-    return ir::evaluate(inst->op, value.type, operands);
+  bool is_extent(int param) const {
+    const auto has_it = [&](const std::vector<ir::Size>& sizes) {
+      return std::ranges::count(sizes, param, &ir::Size::param) > 0;
+    };
+    return has_it(kernel_.grid) || std::ranges::any_of(kernel_.buffers, has_it, &ir::Buffer::extents);
   }
 
-  void pin_bounds(const ir::Inst& loop) {
-    // What the bounds share may be anything, as in pos-r..pos+r.
-    ir::Affine span = ir::Affine::of(kernel_, loop.operands[1]);
-    span.add(ir::Affine::of(kernel_, loop.operands[0]), -1);
-    auto rounds = static_cast<double>(span.constant);
+  // Large, or about an extent of the grid.
+  bool looks_like_a_size(int param) const {
+    constexpr double least_side = 8;
+    const double value = values_[param].as_double();
+    return value > static_cast<double>(threshold::small_number()) ||
+           (value >= least_side && std::ranges::any_of(kernel_.grid, [&](const ir::Size& extent) {
+              return std::abs(value - static_cast<double>(actual(extent))) <= 2;
+            }));
+  }
+
+  void give_range(int param) {
+    if (!sources_[param].value || sources_[param].pinned || kernel_.params[param].type != Type::I32) return;
+    const int64_t value = values_[param].integer;
+    const int64_t small = threshold::small_number();
+    ir::Interval range{value > 0 ? 1 : -small, small};
+    if (value > small || (!is_extent(param) && looks_like_a_size(param)))
+      range = {value > small ? small + 1 : 1, extent_limit(value)};
+    if (value >= range.low && value <= range.high)
+      kernel_.params[param].range = overlap(kernel_.params[param].range, range);
+  }
+
+  // Those that the values are computed from, by arithmetic alone.
+  std::set<int> params_of(ir::Values pending) const {
+    constexpr size_t most_visited = 500;
     std::set<int> params;
-    int budget = 500;
+    std::set<int> visited;
+    while (!pending.empty() && visited.size() < most_visited) {
+      const ir::Inst* inst =
+          visited.insert(pending.back().id).second ? kernel_.definition(pending.back()) : nullptr;
+      pending.pop_back();
+      if (inst && inst->op == Op::Param) params.insert(inst->param());
+      if (inst && ir::is_arithmetic(inst->op))
+        pending.insert(pending.end(), inst->operands.begin(), inst->operands.end());
+    }
+    return params;
+  }
+
+  // A window adds its counter to a position. A flat one takes its counter apart, and is as long as a square.
+  double most_rounds(const ir::Inst& loop) const {
+    const auto usual = static_cast<double>(threshold::pinned_rounds());
+    if (!is_for_launch_) return usual;
+    const ir::Dependence counts(kernel_, [&](const ir::Inst& inst) { return &inst == &loop; });
+    const ir::Block& body = ir::LoopOp{loop}.body();
+    const bool is_window = ir::contains(body, [&](const ir::Inst& inst) {
+      return inst.op == Op::Load && inst.operands.size() > 1 &&
+             std::ranges::any_of(inst.operands, [&](Value index) { return counts(index) && moves(index); });
+    });
+    const bool is_flat = ir::contains(body, [&](const ir::Inst& inst) {
+      return inst.op == Op::Rem && counts(inst.result()) && !moves(inst.result());
+    });
+    const auto window = static_cast<double>(threshold::pinned_window_rounds());
+    return !is_window ? usual : is_flat ? window * window : window;
+  }
+
+  void pin_bounds(const ir::Inst& loop, Value first, Value last) {
+    // What the bounds share may be anything, as in pos-r..pos+r.
+    const ir::Affine span = ir::difference(kernel_, last, first);
+    auto rounds = static_cast<double>(span.constant);
+    analysis::KnownValues known(kernel_, values_);
     for (const auto& [value, coefficient] : span.terms) {
-      const std::optional<Number> number = evaluate(value, params, budget);
-      if (!number) return;
+      const std::optional<Number> number = changes_(value) ? std::nullopt : known(value);
+      if (!number) return pin_radii(first, last);
       rounds += number->as_double() * static_cast<double>(coefficient);
     }
-    if (rounds >= threshold::pinned_rounds()) return;
-    for (int param : params) pin(param);
+    std::vector<int> params;
+    for (int param = 0; param < std::ssize(sources_); ++param) {
+      if (known.consulted[param] && !sources_[param].value) return;
+      if (known.consulted[param] && !sources_[param].pinned) params.push_back(param);
+    }
+    if (params.empty() ||
+        (rounds >= static_cast<double>(threshold::pinned_rounds()) && rounds >= most_rounds(loop)))
+      return;
+    for (const int param : params) pin(param);
   }
 
-  const ir::Kernel& kernel_;
+  // Of a window that is cut short at the edges.
+  void pin_radii(Value first, Value last) {
+    if (!is_for_launch_ || !(moves(first) || moves(last))) return;
+    for (const int param : params_of({first, last})) {
+      const bool is_radius =
+          !looks_like_a_size(param) && std::ranges::count(kernel_.grid, param, &ir::Size::param) == 0;
+      if (is_radius && (!is_extent(param) || belongs_to_a_mask(param))) pin(param);
+    }
+  }
+
+  bool belongs_to_a_mask(int param) const {
+    return std::ranges::any_of(kernel_.buffers, [&](const ir::Buffer& buffer) {
+      return !buffer.written && std::ranges::count(buffer.extents, param, &ir::Size::param) > 0;
+    });
+  }
+
+  ir::Kernel& kernel_;
   std::vector<ParamSource>& sources_;
-  ir::Dependence varying_ = ir::Dependence::on_position(kernel_);
+  bool is_for_launch_;
+  std::vector<Number> values_;
+  const ir::Dependence varying_ = ir::Dependence::on_position(kernel_);
+  const ir::Dependence changes_ = ir::Dependence::within_launch(kernel_);
+  std::vector<bool> moves_;  // By id.
 };
 
 }  // namespace
 
-void pin_small_parameters(Lowered& lowered) { Pinner(lowered).run(); }
+void fit_to_launch(Lowered& lowered) {
+  Pinner pinner(lowered, true);
+  pinner.pin_extents();
+  pinner.pin_loops();
+  pinner.give_ranges();
+}
+
+void pin_for_export(Lowered& lowered) {
+  Pinner pinner(lowered, false);
+  pinner.pin_extents();
+  pinner.pin_loops();
+}
 
 ir::Kernel specialise(const ir::Kernel& kernel, std::span<const ParamSource> sources) {
   const auto fix = [&](std::vector<ir::Size>& sizes) {
@@ -105,8 +242,8 @@ ir::Kernel specialise(const ir::Kernel& kernel, std::span<const ParamSource> sou
   fix(interface.grid);
   for (ir::Buffer& buffer : interface.buffers) fix(buffer.extents);
   return ir::rewrite_as_written(kernel, interface, [&](ir::Rewriter& r, const ir::Inst& inst) {
-    if (inst.op != Op::Param || !sources[inst.index].pinned) return r.copy(inst);
-    return ir::Values{ir::integer(*sources[inst.index].pinned, inst.result().type)};
+    if (inst.op != Op::Param || !sources[inst.param()].pinned) return r.copy(inst);
+    return ir::Values{ir::integer(*sources[inst.param()].pinned, inst.result().type)};
   });
 }
 

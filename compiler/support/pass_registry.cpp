@@ -13,9 +13,13 @@ using enum PassInfo::Need;
 // tests/differential/compare.py reads these rows too.
 constexpr PassInfo passes[] = {
     {"simplify", "all", Required, "rebuilds the kernel, which folds, shares and hoists"},
-    {"normalise-loops", "all", Optional, "`pos-2..pos+2` counts from 0, so that positions share the counter"},
+    {"count-loops", "all", Optional, "makes a `for` of a `while` that only counts"},
+    {"nest-loops", "all", Optional, "makes a nest of a loop that divides its counter into row and column"},
+    {"normalise-loops", "all", Optional, "`p-2..p+2` counts from 0, also when `min` and `max` cut it short"},
     {"unroll", "all", Optional, "unrolls loops over channels and over local arrays"},
     {"promote", "all", Optional, "turns local arrays with constant indices into registers"},
+    {"gather-rows", "all", Optional, "writes the flat index `i*n + j + k*n` as `(i+k)*n + j`"},
+    {"hoist-loads", "all", Optional, "takes out of a loop the unchanging loads that were proved inside"},
     {"carry-elements", "all", Optional, "keeps in a register the element that the next iteration loads"},
     {"own-elements", "all", Optional, "`y[pos] += v` needs no atomic"},
     {"interchange", "cpu", Optional, "swaps the loops of a sum that walks down columns"},

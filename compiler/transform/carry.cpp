@@ -5,6 +5,7 @@
 
 #include "compiler/analysis/outline.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::transform {
@@ -15,6 +16,8 @@ using namespace ir;
 class Carrier : public Rewriter {
  public:
   using Rewriter::Rewriter;
+
+  bool has_postponed() const { return !postponed_.empty(); }
 
  private:
   struct Handover {
@@ -30,24 +33,24 @@ class Carrier : public Rewriter {
         inst.op == Op::For ? find_handovers(inst) : std::vector<Handover>{};
     if (handovers.empty()) return copy(inst);
     return b.branch(
-        b.op(Op::Le, (*this)[inst.operands[0]], (*this)[inst.operands[1]]),
-        [&] { return carry(inst, handovers); }, [&] { return (*this)[std::span(inst.operands).subspan(2)]; });
+        b.op(Op::Le, (*this)[ForOp(inst).first()], (*this)[ForOp(inst).last()]),
+        [&] { return carry(inst, handovers); }, [&] { return (*this)[ForOp(inst).start()]; });
   }
 
-  static Value counter(const Inst& loop) { return loop.regions[0].arguments[0]; }
+  static Value counter(const Inst& loop) { return ForOp(loop).counter(); }
 
   bool is_plain(const Inst& inst, Op op) const {
-    return inst.op == op && inst.access.inside == analysis::every_dimension(source.buffers[inst.index]);
+    return inst.op == op && inst.access.inside == analysis::every_dimension(source.buffers[inst.buffer()]);
   }
 
   bool are_apart(const Inst& one, const Inst& two) const {
-    for (size_t d = 0; one.index == two.index && d < source.indices(one).size(); ++d) {
+    for (size_t d = 0; one.buffer() == two.buffer() && d < source.indices(one).size(); ++d) {
       if (one.operands[d].is_constant() && two.operands[d].is_constant() &&
           one.operands[d].bits != two.operands[d].bits && (one.access.inside & two.access.inside) >> d & 1) {
         return true;
       }
     }
-    return one.index != two.index;
+    return one.buffer() != two.buffer();
   }
 
   // Whether the load's element in the next iteration is the store's in this one.
@@ -65,15 +68,15 @@ class Carrier : public Rewriter {
   }
 
   std::vector<Handover> find_handovers(const Inst& loop) const {
-    const Block& body = loop.regions[0];
+    const Block& body = ForOp(loop).body();
     std::vector<Handover> found;
     std::vector<const Inst*> loads;
     if (std::ssize(body.insts) > threshold::carried_body_code()) return found;
     for (const auto& inst : body.insts) {
-      if (is_plain(*inst, Op::Load) && source.buffers[inst->index].written) loads.push_back(inst.get());
+      if (is_plain(*inst, Op::Load) && source.buffers[inst->buffer()].written) loads.push_back(inst.get());
       if (!is_plain(*inst, Op::Store)) continue;
       const auto load = std::ranges::find_if(loads, [&](const Inst* earlier) {
-        return earlier->index == inst->index && hands_over(loop, *inst, *earlier);
+        return earlier->buffer() == inst->buffer() && hands_over(loop, *inst, *earlier);
       });
       const auto interferes = [&](const Inst& other) {
         return is_access(other.op) && &other != inst.get() && &other != *load && !are_apart(other, *inst);
@@ -95,7 +98,7 @@ class Carrier : public Rewriter {
       const Affine old = Affine::of(source, index);
       Affine first{old.type, old.constant};
       for (const auto& [value, coefficient] : old.terms)
-        first.add(Affine::of(b.kernel(), (*this)[value == counter(loop) ? loop.operands[0] : value]),
+        first.add(Affine::of(b.kernel(), (*this)[value == counter(loop) ? ForOp(loop).first() : value]),
                   coefficient);
       indices.push_back(b.sum(first));
     }
@@ -103,24 +106,25 @@ class Carrier : public Rewriter {
   }
 
   Values carry(const Inst& loop, const std::vector<Handover>& handovers) {
-    Values start = (*this)[std::span(loop.operands).subspan(2)];
+    Values start = (*this)[ForOp(loop).start()];
     const size_t own = start.size();
     for (const auto& [load, store, stores_once] : handovers) {
-      start.push_back(b.load(load->index, first_indices(loop, *load), load->access));
+      start.push_back(b.load(load->buffer(), first_indices(loop, *load), load->access));
       if (stores_once) postponed_.insert(store);
     }
-    Values results =
-        b.loop((*this)[loop.operands[0]], (*this)[loop.operands[1]], start, [&](Value k, Values carried) {
-          for (size_t i = 0; i < handovers.size(); ++i) loaded_[handovers[i].load] = carried[own + i];
-          carried.insert(carried.begin(), k);
-          Values yields = emit(loop.regions[0], carried);
-          for (const Handover& handover : handovers)
-            yields.push_back((*this)[handover.store->operands.back()]);
-          return yields;
-        });
+    Values results = b.loop((*this)[ForOp(loop).first()], (*this)[ForOp(loop).last()], start,
+                            [&](Value k, Values carried) {
+                              for (size_t i = 0; i < handovers.size(); ++i)
+                                loaded_[handovers[i].load] = carried[own + i];
+                              carried.insert(carried.begin(), k);
+                              Values yields = emit(ForOp(loop).body(), carried);
+                              for (const Handover& handover : handovers)
+                                yields.push_back((*this)[handover.store->operands.back()]);
+                              return yields;
+                            });
     for (size_t i = 0; i < handovers.size(); ++i) {
       const auto& [load, store, stores_once] = handovers[i];
-      if (stores_once) b.store(store->index, first_indices(loop, *load), results[own + i], store->access);
+      if (stores_once) b.store(store->buffer(), first_indices(loop, *load), results[own + i], store->access);
     }
     results.resize(own);
     return results;
@@ -135,8 +139,10 @@ class Carrier : public Rewriter {
 
 Kernel carry_elements(const Kernel& kernel) {
   Builder builder(kernel);
-  Carrier(kernel, builder).emit(kernel.body);
-  return builder.finish();
+  Carrier carrier(kernel, builder);
+  carrier.emit(kernel.body);
+  // A load and a store that have left one loop may leave the next.
+  return carrier.has_postponed() ? carry_elements(builder.finish()) : builder.finish();
 }
 
 }  // namespace qc::transform

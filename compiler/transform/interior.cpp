@@ -1,236 +1,233 @@
+// The kernel is copied once, in order. At each choice between two ints, the copier guesses which way it goes
+// far from the edges, asks for the least margin by which it does so over a box, and emits only that side.
+// Later instructions see the simpler values, so one decision leads to the next. The test is that no margin is
+// negative. A wrong guess costs speed and nothing else: the test fails, and the general code runs.
 #include "compiler/transform/interior.h"
 
 #include <algorithm>
-#include <utility>
+#include <map>
 
-#include "compiler/ir/dependence.h"
+#include "compiler/analysis/corners.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
+#include "compiler/support/thresholds.h"
+#include "compiler/transform/loop_forms.h"
 
 namespace qc::transform {
 namespace {
 
 using namespace ir;
 
-// A bound that comes from a value's type is of use only if arrays are likely to be that long.
-constexpr int64_t most_from_type = 65535;
-// A comparison guards an edge if it turns within this distance of one.
-constexpr int64_t widest_edge = 64;
+// A choice belongs to an edge if it turns within this distance of one.
+constexpr int64_t widest_edge = 128;
+// A bound that comes from a value's type is of use only if arrays are likely to be that long, or, beside a
+// position, if it leaves most of the grid.
+constexpr int64_t most_slack_in_a_table = 65535;
+constexpr int64_t most_slack_at_a_position = 255;
 
-struct Span {
-  Value low, high;  // I64
+int64_t sign(int64_t value) { return (value > 0) - (value < 0); }
+
+// What an int is made of.
+struct Makeup {
+  int64_t position = 0;     // The sign with which it follows the position.
+  int64_t extent = 0;       // And the extents of arrays.
+  bool is_scaled = false;   // It moves faster than the position.
+  bool has_offset = false;  // A small number or a loop's counter is added.
+  bool is_vague = false;    // Something else is, of unknown size.
 };
 
-// Bounds a kernel's integers over a box of positions, and gathers the conditions of the interior.
-class Conditions {
+class InteriorFinder : public Rewriter {
  public:
-  Conditions(Builder& builder, const Kernel& kernel)
-      : b(builder), kernel_(kernel), copier_(kernel, builder), changes_(Dependence::within_launch(kernel)) {
-    walk(kernel.body, [&](const Inst& inst) {
-      if (is_access(inst.op) && !inst.access.flat && inst.access.mode != Boundary::Unchecked)
-        require_inside(inst);
-      if (is_comparison(inst.op) && inst.operands[0].type == Type::I32) require_away_from_edge(inst);
-    });
-  }
+  InteriorFinder(const Kernel& kernel, Builder& builder)
+      : Rewriter(kernel, builder), bounds_(builder.kernel()) {}
 
-  Value all() {
+  Kernel test() {
+    Builder& corners = bounds_.corners;
     Value holds = boolean(true);
-    for (Affine margin : margins_) {
-      const Value least = integer(-std::exchange(margin.constant, 0), Type::I64);
-      holds = b.both(holds, b.op(Op::Le, least, b.sum(margin)));
-    }
-    return holds;
+    for (const auto& [terms, constant] : margins_)
+      holds = corners.both(
+          holds, corners.op(Op::Le, integer(-constant, Type::I64), corners.sum({Type::I64, 0, terms})));
+    corners.kernel().body.yields = {holds};
+    return corners.finish();
   }
-
-  std::unordered_map<const Inst*, uint8_t> inside;
-  std::unordered_map<const Inst*, bool> answers;
 
  private:
-  static Value wide(int64_t value) { return integer(value, Type::I64); }
+  Values rewrite(const Inst& inst) override {
+    const Values operands = (*this)[inst.operands];
+    if (is_access(inst.op)) return copy(inst, operands, marked_inside(inst, operands));
+    if (inst.op == Op::For && slides(b.kernel(), operands[0], operands[1]) &&
+        assume_span(operands[0], operands[1]))
+      return emit_from_zero(*this, ForOp(inst));
+    const bool may_choose = is_arithmetic(inst.op) && operands[0].type == Type::I32 &&
+                            (bounds_.moves(operands.front()) || bounds_.moves(operands.back()));
+    const Value decided = may_choose ? decide(inst.op, operands.front(), operands.back()) : Value{};
+    return decided ? Values{decided} : copy(inst, operands);
+  }
 
-  // Adopts the tentative margins, unless one of them can never hold.
-  bool commit(bool is_bounded) {
-    const Values margins = std::exchange(tentative_, {});
-    if (!is_bounded ||
-        std::ranges::any_of(margins, [&](Value margin) { return b.kernel().range(margin).high < 0; }))
-      return false;
-    for (const Value& margin : margins) {
-      if (b.kernel().range(margin).low >= 0) continue;
-      const Affine linear = Affine::of(b.kernel(), margin);
-      const auto alike = std::ranges::find(margins_, linear.terms, &Affine::terms);
-      if (alike == margins_.end()) {
-        margins_.push_back(linear);
+  Value decide(Op op, Value x, Value y) {
+    if (op == Op::Rem) return without_wrap(x, y);
+    if (op == Op::Abs) y = integer(0);
+    if (op != Op::Abs && op != Op::Min && op != Op::Max && !is_comparison(op)) return {};
+    const std::optional<bool> is_less = usually_less(x, y, op == Op::Le);
+    if (!is_less) return {};
+    // Equal operands must not change the answer.
+    const bool is_strict = op == Op::Eq || op == Op::Ne || op == (*is_less ? Op::Lt : Op::Le);
+    if (!assume({{*is_less ? x : y, *is_less ? y : x, is_strict}})) return {};
+    if (op == Op::Abs) return *is_less ? b.op(Op::Neg, x) : x;
+    if (is_comparison(op)) return boolean(op == Op::Ne || (op != Op::Eq && *is_less));
+    return *is_less == (op == Op::Min) ? x : y;
+  }
+
+  // mod(i + n, n) is i. A bare position more likely walks over many periods.
+  Value without_wrap(Value dividend, Value period) {
+    const Makeup of_period = makeup(Affine::of(b.kernel(), period));
+    if (!bounds_.is_uniform(period) ||
+        (of_period.extent <= 0 && !(period.is_constant() && period.bits > widest_edge)))
+      return {};
+    for (const Value index : {dividend, b.sub(dividend, period)}) {
+      const Makeup own = makeup(Affine::of(b.kernel(), index));
+      if (own.position > 0 && own.extent == 0 && !own.is_vague && !own.is_scaled &&
+          (own.has_offset || index != dividend) &&
+          assume({{integer(0), index, false}, {index, period, true}, {index, dividend, false}}))
+        return index;
+    }
+    return {};
+  }
+
+  Access marked_inside(const Inst& inst, const Values& indices) {
+    Access access = inst.access;
+    const std::vector<Size>& extents = source.buffers[inst.buffer()].extents;
+    for (size_t d = 0; d < extents.size() && !access.flat && access.mode != Boundary::Unchecked; ++d) {
+      if (access.inside >> d & 1) continue;
+      const Value index = indices[d];
+      access.inside |=
+          assume({{zero(index.type), index, false}, {index, b.size(extents[d], index.type), true}}) << d;
+    }
+    return access;
+  }
+
+  // That last - first does not wrap.
+  bool assume_span(Value first, Value last) {
+    return assume({{first, last, false}, {zero(first.type), b.sub(last, first), false}});
+  }
+
+  bool is_extent(Value value) const {
+    const Inst* product = b.kernel().definition(value, Op::Mul);
+    if (product)
+      return std::ranges::all_of(product->operands, [&](Value factor) { return is_extent(factor); });
+    const Interval range = b.kernel().range(value);
+    return b.kernel().definition(value, Op::Param) && range.low > 0 && range.high > threshold::small_number();
+  }
+
+  // A coordinate, or the pixel of a row that holds channels.
+  bool is_coordinate(Value value) const {
+    const Inst* quotient = b.kernel().definition(value, Op::Div);
+    const bool is_pixel = quotient && b.kernel().range(quotient->operands[1]).within(2, most_channels);
+    return b.kernel().definition(is_pixel ? quotient->operands[0] : value, Op::Position) != nullptr;
+  }
+
+  Makeup makeup(const Affine& form) {
+    Makeup own{.has_offset = form.constant != 0, .is_vague = std::abs(form.constant) > widest_edge};
+    int coordinates = 0;
+    const auto agree = [&](int64_t& direction, int64_t coefficient) {
+      own.is_vague = own.is_vague || direction == -sign(coefficient);
+      direction = sign(coefficient);
+    };
+    for (const auto& [value, coefficient] : form.terms) {
+      if (is_coordinate(value)) {
+        agree(own.position, coefficient);
+        own.is_scaled = own.is_scaled || std::abs(coefficient) > 1;
+        own.is_vague = own.is_vague || ++coordinates > 1;
+      } else if (is_extent(value)) {
+        agree(own.extent, coefficient);
+      } else if (const Inst* product = b.kernel().definition(value, Op::Mul);
+                 product && bounds_.moves(value) &&
+                 (is_extent(product->operands[0]) || is_extent(product->operands[1]))) {
+        agree(own.position, coefficient);  // The start of a row, in a flat index.
+      } else if (counted_by(b.kernel(), value) || b.kernel().range(value).within(-widest_edge, widest_edge)) {
+        own.has_offset = true;
       } else {
-        alike->constant = std::min(alike->constant, linear.constant);
+        own.is_vague = true;
       }
+    }
+    return own;
+  }
+
+  // Far from the edges a position is large, and an extent is larger.
+  std::optional<bool> usually_less(Value x, Value y, bool or_equal) {
+    const Affine excess = difference(b.kernel(), y, x);
+    Interval range{excess.constant, excess.constant};
+    for (const auto& [value, coefficient] : excess.terms) {
+      const Interval term =
+          unwrapped_range(Op::Mul, std::array{b.kernel().range(value), Interval{coefficient, coefficient}});
+      range = unwrapped_range(Op::Add, std::array{range, term});
+    }
+    const Makeup whole = makeup(excess);
+    if (whole.position == 0) return ir::decide(or_equal ? Op::Le : Op::Lt, {0, 0}, range);
+
+    const Value index = bounds_.moves(x) ? x : y;
+    const Value limit = bounds_.moves(x) ? y : x;
+    const Makeup own = makeup(Affine::of(b.kernel(), index));
+    if (!whole.is_vague && (!whole.is_scaled || own.has_offset))
+      return (whole.extent != 0 ? whole.extent : whole.position) > 0;
+    // A neighbour's index is compared with the size of an array, whatever number stands for that.
+    const bool is_neighbour = own.has_offset && !own.is_vague && bounds_.is_uniform(limit);
+    return is_neighbour ? std::optional(index == x) : std::nullopt;
+  }
+
+  struct Order {
+    Value less, greater;
+    bool is_strict;
+  };
+
+  // Makes all of these part of the test, unless one would seldom or never hold.
+  bool assume(std::initializer_list<Order> orders) {
+    const Kernel& corners = bounds_.corners.kernel();
+    Values margins;
+    for (const auto& [less, greater, is_strict] : orders) {
+      const auto bound = bounds_.least_difference(greater, less);
+      const bool moves = bounds_.moves(less) || bounds_.moves(greater);
+      if (!bound || bound->slack > (moves ? most_slack_at_a_position : most_slack_in_a_table)) return false;
+      margins.push_back(bounds_.corners.add(bound->value, -int64_t{is_strict}));
+      margins.insert(margins.end(), bound->needs.begin(), bound->needs.end());
+    }
+    if (std::ranges::any_of(margins, [&](Value margin) { return corners.range(margin).high < 0; }))
+      return false;
+    for (const Value margin : margins) {
+      if (corners.range(margin).low >= 0) continue;
+      const Affine form = Affine::of(corners, margin);
+      int64_t& constant = margins_.try_emplace(form.terms, form.constant).first->second;
+      constant = std::min(constant, form.constant);
     }
     return true;
   }
 
-  void require_within(const Span& span, Value least, Value greatest) {
-    tentative_.push_back(b.sub(span.low, least));
-    tentative_.push_back(b.sub(greatest, span.high));
-  }
-
-  void require_inside(const Inst& access) {
-    const std::span<const Value> indices = kernel_.indices(access);
-    for (size_t d = 0; d < indices.size(); ++d) {
-      if (access.access.inside >> d & 1) continue;
-      budget_ = 200;
-      const std::optional<Span> span = bounds(indices[d]);
-      if (span)
-        require_within(*span, wide(0),
-                       b.add(b.size(kernel_.buffers[access.index].extents[d], Type::I64), -1));
-      if (commit(span.has_value())) inside[&access] |= 1 << d;
-    }
-  }
-
-  // Guards such as pos > 0 or pos < size(x)-2 have one answer in the interior.
-  void require_away_from_edge(const Inst& comparison) {
-    Affine excess = Affine::of(kernel_, comparison.operands[1]);
-    excess.add(Affine::of(kernel_, comparison.operands[0]), -1);
-    int64_t toward_position = 0;
-    int64_t toward_extent = 0;
-    for (const auto& [value, coefficient] : excess.terms) {
-      const Inst* quotient = kernel_.definition(value, Op::Div);
-      const bool is_column = quotient && quotient->operands[1].is_constant() &&
-                             kernel_.range(quotient->operands[1]).within(2, 4);
-      const bool is_position = kernel_.definition(is_column ? quotient->operands[0] : value, Op::Position);
-      const bool is_extent = kernel_.definition(value, Op::Param) && kernel_.range(value).low > 0;
-      int64_t& toward = is_position ? toward_position : toward_extent;
-      if ((!is_position && !is_extent) || toward != 0 || std::abs(coefficient) != 1) return;
-      toward = coefficient;
-    }
-    if (toward_position == 0 || toward_position == toward_extent || std::abs(excess.constant) > widest_edge)
-      return;
-    const bool is_positive = (toward_extent != 0 ? toward_extent : toward_position) > 0;
-    budget_ = 200;
-    const std::optional<Span> left = exact_bounds(comparison.operands[0]);
-    const std::optional<Span> right = exact_bounds(comparison.operands[1]);
-    const bool may_be_equal = comparison.op == (is_positive ? Op::Le : Op::Lt);
-    if (left && right)
-      tentative_.push_back(b.add(is_positive ? b.sub(right->low, left->high) : b.sub(left->low, right->high),
-                                 may_be_equal ? 0 : -1));
-    if (commit(left && right))
-      answers[&comparison] = comparison.op == Op::Ne || (comparison.op != Op::Eq && is_positive);
-  }
-
-  Value copy_uniform(Value value) {
-    if (!copier_[value]) {
-      const Inst& inst = *kernel_.definition(value);
-      for (const Value& operand : inst.operands) copy_uniform(operand);
-      copier_.emit(inst);
-    }
-    return copier_[value];
-  }
-
-  // Bounds on the value before it wraps. If they lie in an int's range, it did not.
-  std::optional<Span> bounds(Value value) {
-    if (value.type != Type::I32) return value.type == Type::I64 ? term_bounds(value) : std::nullopt;
-    const Affine linear = Affine::of(kernel_, value);
-    Span total{wide(linear.constant), wide(linear.constant)};
-    for (const auto& [term, coefficient] : linear.terms) {
-      const std::optional<Span> span = std::abs(coefficient) < (1 << 24) ? term_bounds(term) : std::nullopt;
-      if (!span) return std::nullopt;
-      total.low = b.add(total.low, b.mul(coefficient > 0 ? span->low : span->high, coefficient));
-      total.high = b.add(total.high, b.mul(coefficient > 0 ? span->high : span->low, coefficient));
-    }
-    return total;
-  }
-
-  std::optional<Span> exact(const std::optional<Span>& span) {
-    if (span) require_within(*span, wide(Interval::of(Type::I32).low), wide(Interval::of(Type::I32).high));
-    return span;
-  }
-  std::optional<Span> exact_bounds(Value value) { return exact(bounds(value)); }
-
-  std::optional<Span> term_bounds(Value value) {
-    if (--budget_ < 0) return std::nullopt;
-    if (!changes_(value)) {
-      const Value same = b.convert(copy_uniform(value), Type::I64);
-      return exact(Span{same, same});
-    }
-    const size_t margins = tentative_.size();
-    if (const std::optional<Span> span = bounds_from_operands(value)) return span;
-    tentative_.resize(margins);
-    const Interval range = kernel_.range(value);
-    return range.within(0, most_from_type) ? std::optional(Span{wide(range.low), wide(range.high)})
-                                           : std::nullopt;
-  }
-
-  std::optional<Span> bounds_from_operands(Value value) {
-    const Inst& inst = *kernel_.values[value.id].definition;
-    if (inst.op == Op::Position) {
-      const int opposite = inst.index + static_cast<int>(kernel_.grid.size());
-      return Span{b.convert(b.leaf(Op::Position, inst.index), Type::I64),
-                  b.convert(b.leaf(Op::Position, opposite), Type::I64)};
-    }
-    if (inst.op == Op::Convert) return exact_bounds(inst.operands[0]);
-    const bool is_counter = inst.op == Op::For && inst.regions[0].arguments[0] == value;
-    const bool divides = (inst.op == Op::Div || inst.op == Op::Shr) && inst.operands[1].is_constant() &&
-                         inst.operands[1].bits > 0;
-    if (!is_counter && !divides && inst.op != Op::Min && inst.op != Op::Max && inst.op != Op::Mul)
-      return std::nullopt;
-
-    const std::optional<Span> x = exact_bounds(inst.operands[0]);
-    const std::optional<Span> y = exact_bounds(inst.operands[1]);
-    if (!x || !y) return std::nullopt;
-    if (is_counter) return Span{x->low, y->high};
-    if (inst.op == Op::Mul) {
-      tentative_.insert(tentative_.end(), {x->low, y->low});
-      return exact(Span{b.mul(x->low, y->low), b.mul(x->high, y->high)});
-    }
-    // These grow with their operands, and are cheaper in 32 bits.
-    const auto apply = [&](Value left, Value right) {
-      return b.convert(b.op(inst.op, b.convert(left, value.type), b.convert(right, value.type)), Type::I64);
-    };
-    return Span{apply(x->low, y->low), apply(x->high, y->high)};
-  }
-
-  Builder& b;
-  const Kernel& kernel_;
-  Rewriter copier_;
-  Dependence changes_;
-  int budget_ = 0;
-  Values tentative_;
-  std::vector<Affine> margins_;  // The interior is where none is negative.
-};
-
-// Its builder has two positions, the corners of a box. Both callers use it, so they adopt the same
-// conditions.
-struct Analysis {
-  explicit Analysis(const Kernel& kernel) : builder(with_corners(kernel)), conditions(builder, kernel) {}
-
-  static Interface with_corners(const Kernel& kernel) {
-    Interface corners = kernel;
-    corners.grid.insert(corners.grid.end(), kernel.grid.begin(), kernel.grid.end());
-    return corners;
-  }
-
-  Builder builder;
-  Conditions conditions;
+  analysis::CornerBounds bounds_;
+  std::map<std::vector<Affine::Term>, int64_t> margins_;  // For each sum of terms, the least constant.
 };
 
 }  // namespace
 
-Kernel assume_interior(const Kernel& kernel) {
-  Analysis analysis(kernel);
-  Conditions& conditions = analysis.conditions;
-  return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
-    if (conditions.answers.contains(&inst)) return Values{boolean(conditions.answers[&inst])};
-    if (!conditions.inside.contains(&inst)) return r.copy(inst);
-    Access access = inst.access;
-    access.inside |= conditions.inside[&inst];
-    return r.copy(inst, r[inst.operands], access);
-  });
+Interior find_interior(const Kernel& kernel) {
+  Builder builder(kernel);
+  InteriorFinder finder(kernel, builder);
+  finder.emit(kernel.body);
+  Kernel test = finder.test();
+  // Branches that held only guards can now become selects.
+  return {clone(builder.finish()), std::move(test)};
 }
 
-Value emit_is_interior(Builder& b, const Kernel& kernel, const Values& first, const Values& last) {
-  Analysis analysis(kernel);
-  analysis.builder.kernel().body.yields = {analysis.conditions.all()};
-  const int rank = static_cast<int>(kernel.grid.size());
-  return rewrite_into(b, analysis.builder.finish(), [&](Rewriter& r, const Inst& inst) {
+Interior all_interior(const Kernel& kernel) {
+  Interior interior{clone(kernel), {}};
+  interior.test.body.yields = {boolean(true)};
+  return interior;
+}
+
+Value Interior::holds(Builder& b, const Values& first, const Values& last) const {
+  const int rank = static_cast<int>(first.size());
+  return rewrite_into(b, test, [&](Rewriter& r, const Inst& inst) {
     if (inst.op != Op::Position) return r.copy(inst);
-    return Values{inst.index < rank ? first[inst.index] : last[inst.index - rank]};
+    return Values{inst.dimension() < rank ? first[inst.dimension()] : last[inst.dimension() - rank]};
   })[0];
 }
 

@@ -8,11 +8,16 @@
 #include "compiler/support/error.h"
 #include "compiler/support/pass_registry.h"
 #include "compiler/transform/carry.h"
+#include "compiler/transform/flat_indices.h"
+#include "compiler/transform/hoist.h"
+#include "compiler/transform/loop_forms.h"
 #include "compiler/transform/own_elements.h"
 #include "compiler/transform/registers.h"
 #include "compiler/transform/unroll.h"
 
 namespace qc::transform {
+
+using ir::Op;
 
 ir::Kernel Passes::run(std::string_view name, const ir::Kernel& kernel, const Pass& pass) const {
   registered_pass(name);
@@ -41,11 +46,30 @@ std::optional<int> Passes::scheduled(std::string_view key) const {
 
 ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel) {
   ir::Kernel result = passes.run("simplify", kernel, ir::clone);
+  const auto has = [&](Op op) { return ir::contains(result.body, op); };
+  if (has(Op::While)) result = passes.run_optional("count-loops", std::move(result), count_loops);
+  if (has(Op::For) && (has(Op::Div) || has(Op::Rem)))
+    result = passes.run_optional("nest-loops", std::move(result), nest_flat_loops);
   result = passes.run_optional("normalise-loops", std::move(result), normalise_loops);
   result = passes.run_optional("unroll", std::move(result), unroll_short_loops);
   result = passes.run_optional("promote", std::move(result), promote_private_arrays);
+  result = passes.run_optional("gather-rows", std::move(result), gather_rows);
+  if (has(Op::For) || has(Op::While))
+    result = passes.run_optional("hoist-loads", std::move(result), hoist_loads);
   result = passes.run_optional("carry-elements", std::move(result), carry_elements);
   return passes.run_optional("own-elements", std::move(result), update_own_elements_plainly);
+}
+
+Interior optimised_interior(const Passes& passes, const ir::Kernel& kernel) {
+  Interior interior;
+  interior.kernel = passes.run("interior", kernel, [&](const ir::Kernel& source) {
+    Interior found = find_interior(source);
+    interior.test = std::move(found.test);
+    return std::move(found.kernel);
+  });
+  if (ir::contains(interior.kernel.body, Op::For))
+    interior.kernel = passes.run_optional("carry-elements", std::move(interior.kernel), carry_elements);
+  return interior;
 }
 
 }  // namespace qc::transform

@@ -3,8 +3,8 @@
 #include <functional>
 #include <string_view>
 
-#include "compiler/ir/ir.h"
 #include "compiler/support/tuning.h"
+#include "compiler/transform/interior.h"
 
 namespace qc::transform {
 
@@ -27,5 +27,8 @@ class Passes {
 
 // The passes that suit every device. The result still says what one position does.
 ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel);
+
+// The interior of such a kernel, after the passes that can do more there.
+Interior optimised_interior(const Passes& passes, const ir::Kernel& kernel);
 
 }  // namespace qc::transform

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "compiler/analysis/outline.h"
+#include "compiler/ir/dead_code.h"
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/registers.h"
 
@@ -13,6 +16,7 @@ namespace {
 
 using namespace ir;
 
+constexpr int64_t few_rounds = 4;
 constexpr int64_t assumed_rounds = 16;
 constexpr int64_t transcendental_cost = 16;
 constexpr int64_t most_work = int64_t{1} << 30;
@@ -38,10 +42,11 @@ Kernel unroll(const Kernel& kernel, const Choice& wanted) {
   choose(kernel.body, wanted, chosen);
   return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
     if (!chosen.contains(&inst)) return r.copy(inst);
-    Values carried = r[std::span(inst.operands).subspan(2)];
+    const ForOp loop(inst);
+    Values carried = r[loop.start()];
     for (int64_t round = 0; round < trip_count(inst); ++round) {
-      carried.insert(carried.begin(), integer(inst.operands[0].bits + round, inst.operands[0].type));
-      carried = r.emit(inst.regions[0], carried);
+      carried.insert(carried.begin(), integer(loop.first().bits + round, loop.first().type));
+      carried = r.emit(loop.body(), carried);
     }
     return carried;
   });
@@ -56,15 +61,44 @@ bool uses(const Kernel& kernel, Value value, Value counter, int& budget) {
 
 // By its counter, or by an int that it carries, such as a count of the items stored so far.
 bool indexes_private_array(const Kernel& kernel, const Inst& loop) {
-  return contains(loop.regions[0], [&](const Inst& inst) {
-    if (!is_access(inst.op) || kernel.buffers[inst.index].space != Space::Private) return false;
+  return contains(ForOp(loop).body(), [&](const Inst& inst) {
+    if (!is_access(inst.op) || kernel.buffers[inst.buffer()].space != Space::Private) return false;
     return std::ranges::any_of(kernel.indices(inst), [&](Value index) {
       const bool is_carried = index.id >= 0 && kernel.values[index.id].is_argument;
       int budget = 32;
-      return is_carried || std::ranges::any_of(loop.regions[0].arguments,
+      return is_carried || std::ranges::any_of(ForOp(loop).body().arguments,
                                                [&](Value v) { return uses(kernel, index, v, budget); });
     });
   });
+}
+
+bool runs_over_channels(const Kernel& kernel, const ForOp& loop, const Dependence& varies) {
+  return contains(loop.body(), [&](const Inst& inst) {
+    if (!is_access(inst.op) || inst.access.flat) return false;
+    const AccessOp access{kernel, inst};
+    return access.indices().size() > 2 && access.indices().back() == loop.counter() &&
+           access.buffer().extents.back().is_constant() && varies.any(access.indices());
+  });
+}
+
+// Whether each round of an outer loop loads the same few elements for the position, as the features of a
+// point that is compared with many others.
+bool reloads_own_elements(const analysis::Outline& outline, const ForOp& loop, const Dependence& varies) {
+  const Kernel& kernel = outline.kernel;
+  const Inst* outer = outline.place(loop.inst).owner;
+  while (outer && !is_loop(outer->op)) outer = outline.place(*outer).owner;
+  const auto is_fixed = [&](Value index) {
+    return std::ranges::all_of(Affine::of(kernel, index).terms, [&](const Affine::Term& term) {
+      return term.value == loop.counter() || !outline.is_within(term.value.id, *outer);
+    });
+  };
+  return outer && contains(loop.body(), [&](const Inst& inst) {
+           return inst.op == Op::Load && !kernel.buffers[inst.buffer()].written &&
+                  !has_effect(kernel, inst) && varies.any(inst.operands) &&
+                  std::ranges::all_of(inst.operands, is_fixed) &&
+                  std::ranges::any_of(inst.operands,
+                                      [&](Value index) { return outline.is_within(index.id, loop.inst); });
+         });
 }
 
 }  // namespace
@@ -89,9 +123,9 @@ int64_t work(const Block& block) {
 }
 
 std::optional<int64_t> trip_count(const Inst& loop) {
-  if (loop.op != Op::For || !loop.operands[0].is_constant() || !loop.operands[1].is_constant())
+  if (loop.op != Op::For || !std::ranges::all_of(ForOp(loop).bounds(), &Value::is_constant))
     return std::nullopt;
-  const __int128 rounds = __int128{loop.operands[1].bits} - loop.operands[0].bits + 1;
+  const __int128 rounds = __int128{ForOp(loop).last().bits} - ForOp(loop).first().bits + 1;
   return static_cast<int64_t>(std::clamp<__int128>(rounds, 0, most_work));
 }
 
@@ -101,8 +135,14 @@ Kernel unroll_loops(const Kernel& kernel, int64_t budget) {
 
 Kernel unroll_short_loops(const Kernel& kernel) {
   const auto once = [](const Kernel& source) {
+    const analysis::Outline outline(source);
+    const Dependence varies = Dependence::on_position(source);
     return unroll(source, [&](const Inst& loop, int64_t rounds, int64_t size) {
-      return (rounds <= 4 && size <= threshold::unrolled_channels_code()) ||
+      return (rounds <= few_rounds && size <= threshold::unrolled_channels_code()) ||
+             (rounds <= most_channels && size * few_rounds <= threshold::unrolled_channels_code() * rounds &&
+              runs_over_channels(source, ForOp(loop), varies)) ||
+             (size <= threshold::unrolled_hoisting_code() &&
+              reloads_own_elements(outline, ForOp(loop), varies)) ||
              (size <= threshold::unrolled_registers_code() && rounds <= threshold::promoted_elements() &&
               indexes_private_array(source, loop));
     });
@@ -114,25 +154,6 @@ Kernel unroll_short_loops(const Kernel& kernel) {
   return has_private && code_size(result.body) <= threshold::unrolled_registers_code() / 4
              ? once(result)
              : std::move(result);
-}
-
-Kernel normalise_loops(const Kernel& kernel) {
-  const Dependence varies = Dependence::on_position(kernel);
-  return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
-    if (inst.op != Op::For || inst.operands[0].is_constant()) return r.copy(inst);
-    Affine span = Affine::of(kernel, inst.operands[1]);
-    span.add(Affine::of(kernel, inst.operands[0]), -1);
-    const bool is_shared =
-        std::ranges::none_of(span.terms, [&](const Affine::Term& term) { return varies(term.value); });
-    if (!is_shared || !(span.terms.empty() || varies(inst.operands[0]))) return r.copy(inst);
-    const Value first = r[inst.operands[0]];
-    const Value last = r.b.sub(r[inst.operands[1]], first);
-    return r.b.loop(zero(first.type), last, r[std::span(inst.operands).subspan(2)],
-                    [&](Value counter, Values arguments) {
-                      arguments.insert(arguments.begin(), r.b.add(first, counter));
-                      return r.emit(inst.regions[0], arguments);
-                    });
-  });
 }
 
 }  // namespace qc::transform

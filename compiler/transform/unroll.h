@@ -15,10 +15,8 @@ std::optional<int64_t> trip_count(const ir::Inst& loop);
 // Unrolls each loop with constant bounds whose unrolled size, inner loops included, is within `budget`.
 ir::Kernel unroll_loops(const ir::Kernel& kernel, int64_t budget);
 
-// Unrolls what other passes need unrolled: loops over channels, and loops that index a private array.
+// Unrolls what other passes need unrolled: very short loops, loops over channels, loops that index a private
+// array, and loops whose loads could then leave the loop around them.
 ir::Kernel unroll_short_loops(const ir::Kernel& kernel);
-
-// Makes a loop such as pos-2..pos+2 count from 0, so that all positions share its counter.
-ir::Kernel normalise_loops(const ir::Kernel& kernel);
 
 }  // namespace qc::transform

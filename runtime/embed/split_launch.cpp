@@ -4,7 +4,7 @@
 
 #include "compiler/ir/neutral.h"
 #include "compiler/lower/kernel.h"
-#include "compiler/lower/specialise.h"
+#include "runtime/launch/driver.h"
 #include "runtime/launch/prepare.h"
 #include "runtime/launch/variant.h"
 
@@ -47,7 +47,7 @@ SplitLaunch::SplitLaunch(Session& session, const Grid& grid, const std::vector<i
   convert_numbers(values, session.options().scalar);
   lowered_ =
       lower_launch(session.program(), session, grid_, values, session.options().scalar, kernel.location);
-  lower::pin_small_parameters(lowered_);
+  kernel_ = kernel_for(lowered_, true);
   Binding binding;
   if (binding.bind(lowered_, values, session, grid_.extents) != Binding::Fit::Exact) {
     throw std::logic_error("a kernel does not fit the values that it was lowered for");
@@ -157,8 +157,7 @@ std::vector<SplitLaunch::Need> SplitLaunch::needs(const Box& box) const {
 
 std::vector<Number> SplitLaunch::run(const Box& box, std::span<const Value> arrays, int64_t seed) {
   if (!executable_) {
-    executable_ = device_.compile(
-        transform::through_windows(lower::specialise(lowered_.kernel, lowered_.params), cuts_));
+    executable_ = compile(device_, transform::through_windows(kernel_, cuts_));
   }
   std::vector<Number> params = params_;
   for (size_t i = 0; i < params.size(); ++i) {

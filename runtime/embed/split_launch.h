@@ -53,6 +53,7 @@ class SplitLaunch {
   Grid grid_;
   std::vector<Large> large_;
   lower::Lowered lowered_;
+  ir::Kernel kernel_;
   std::vector<Number> params_;
   std::vector<ArrayPtr> buffers_;
   std::vector<ir::Interval> contents_;

@@ -11,9 +11,9 @@
 #include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/devices/reference/reference.h"
+#include "runtime/launch/driver.h"
 #include "runtime/launch/prepare.h"
 #include "runtime/launch/queue.h"
-#include "runtime/launch/timing.h"
 #include "runtime/launch/variant.h"
 #include "runtime/launch/warner.h"
 
@@ -96,12 +96,11 @@ struct Launcher::State {
     lower::Lowered lowered =
         lower_launch(program, globals, grid, roots, options.scalar, location, options.check);
     for (const Diagnostic& warning : lowered.warnings) warner.warn(warning);
-    if (with_same_types < threshold::specialised_kernels()) lower::pin_small_parameters(lowered);
+    const ir::Kernel kernel = kernel_for(lowered, with_same_types < threshold::specialised_kernels());
     if (binding.bind(lowered, roots, globals, grid.extents) != Binding::Fit::Exact) {
       throw std::logic_error("a kernel does not fit the values that it was lowered for");
     }
-    const ir::Kernel kernel = lower::specialise(lowered.kernel, lowered.params);
-    std::unique_ptr<Executable> executable = compile_timed(target, kernel);
+    std::unique_ptr<Executable> executable = compile(target, kernel);
     if (std::ssize(variants) == threshold::kept_kernels()) {
       queue.finish();
       variants.back().device->synchronize();

@@ -5,9 +5,8 @@
 
 #include "compiler/ir/rewriter.h"
 #include "compiler/loops/parallelise.h"
-#include "compiler/lower/specialise.h"
 #include "compiler/support/thresholds.h"
-#include "runtime/launch/timing.h"
+#include "runtime/launch/driver.h"
 
 namespace qc {
 namespace {
@@ -120,9 +119,7 @@ LoopCode::Compiled LoopCode::compile(Device& device, bool pins) {
                          .params = lowered_.params};
   lowered.params.resize(lowered.kernel.params.size());
   for (size_t i = 0; i < params_.size(); ++i) lowered.params[i].value = params_[i];
-  if (pins) lower::pin_small_parameters(lowered);
-  std::unique_ptr<Executable> executable =
-      compile_timed(device, lower::specialise(lowered.kernel, lowered.params));
+  std::unique_ptr<Executable> executable = qc::compile(device, kernel_for(lowered, pins));
   return {verdict_.plan, &device, std::move(lowered.kernel), std::move(lowered.params),
           std::move(executable)};
 }
@@ -154,7 +151,7 @@ std::string LoopCode::iteration_text(const analysis::Coordinates& position) cons
       known.set(loop->regions[0].arguments[0], Number::of_integer(first->integer + trip, first->type));
     if (counter == lowered_.counters.end()) continue;
     text += text.empty() ? "iteration " : ", ";
-    text += counter == lowered_.counters.begin() ? fmt::format("{}={}", counter->variable, item_(trip).text())
+    text += counter->loop == kernel().location ? fmt::format("{}={}", counter->variable, item_(trip).text())
             : counter->is_variable && first ? fmt::format("{}={}", counter->variable, first->integer + trip)
                                             : fmt::format("trip {} of {}", trip, counter->variable);
   }

@@ -41,20 +41,27 @@ class Math {
     return b.select(is_positive_and_finite(x), result, special);
   }
 
-  Value pow(Value x, Value y) {
+  Value pow(Value signed_x, Value y) {
+    const Value x = b.op(Op::Abs, signed_x);
+    const Value is_whole = b.op(Op::Eq, b.op(Op::Floor, y), y);
+    const Value has_sign = b.op(Op::Lt, b.bitcast(signed_x, Type::I32), integer(0));
     const Value is_plain =
-        b.both(b.both(b.op(Op::Le, like(x, 0), x), less(x, HUGE_VAL)), less(b.op(Op::Abs, y), HUGE_VAL));
+        b.both(b.both(b.op(Op::Or, is_whole, b.op(Op::Le, like(x, 0), signed_x)), less(x, HUGE_VAL)),
+               less(b.op(Op::Abs, y), HUGE_VAL));
     const Value has_plain_zero = b.op(Op::Or, b.op(Op::Lt, like(x, 0), x), b.op(Op::Lt, like(y, 0), y));
-    return where(b.both(is_plain, has_plain_zero), Op::Pow, x, y, [&] {
+    return where(b.both(is_plain, has_plain_zero), Op::Pow, signed_x, y, [&] {
       const double power = y.is_constant() ? y.number().real : 0;
       if (std::abs(power) == 0.5 || power == 1.5) {
-        const Value base = b.op(Op::Abs, x);
-        const Value root = b.op(Op::Sqrt, base);
-        return power < 0 ? b.op(Op::Div, like(x, 1), root) : power < 1 ? root : b.mul(base, root);
+        const Value root = b.op(Op::Sqrt, x);
+        return power < 0 ? b.op(Op::Div, like(x, 1), root) : power < 1 ? root : b.mul(x, root);
       }
       const auto [exponent, log_mantissa] = split_log(x, Type::F64);
       const Value log2 = b.add(exponent, b.mul(log_mantissa, like(exponent, std::numbers::log2e)));
-      return b.select(b.op(Op::Eq, x, like(x, 0)), like(x, 0), exp2(b.mul(log2, b.convert(y, Type::F64))));
+      const Value size =
+          b.select(b.op(Op::Eq, x, like(x, 0)), like(x, 0), exp2(b.mul(log2, b.convert(y, Type::F64))));
+      const Value half = b.mul(y, like(y, 0.5));
+      const Value is_odd = b.both(is_whole, b.op(Op::Ne, b.op(Op::Floor, half), half));
+      return b.select(b.both(has_sign, is_odd), b.op(Op::Neg, size), size);
     });
   }
 

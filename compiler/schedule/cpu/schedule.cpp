@@ -75,9 +75,9 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
 
   const auto flatten = [&](const Kernel& k) { return transform::lower_boundaries(k, plan.tile.lanes > 1); };
   const bool has_interior = passes.is_enabled("interior") && !kernel.grid.empty() && kernel.block.empty();
-  const Kernel interior = passes.run(
-      "boundaries",
-      has_interior ? passes.run("interior", kernel, transform::assume_interior) : ir::clone(kernel), flatten);
+  const transform::Interior found =
+      has_interior ? transform::optimised_interior(passes, kernel) : transform::all_interior(kernel);
+  const Kernel interior = passes.run("boundaries", found.kernel, flatten);
   plan.tile = choose_tile(passes, interior, choose_patch(passes, kernel), target);
   Kernel general = passes.run("boundaries", kernel, flatten);
   const bool is_split =
@@ -102,8 +102,8 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
     plan.work = transform::work(interior.body) * (has_long_loop ? long_loop_factor : 1);
     const bool looks_ahead = plan.tile.patch > 0 && passes.is_enabled("scout");
     const Kernel ahead = looks_ahead ? passes.run("scout", kernel, scout) : Kernel{};
-    kernel = passes.run("tile", kernel, [&](const Kernel& k) {
-      return emit_tiles({has_interior ? k : general, interior, general, ahead}, plan.tile, stopper);
+    kernel = passes.run("tile", kernel, [&](const Kernel&) {
+      return emit_tiles({found, interior, general, ahead}, plan.tile, stopper);
     });
   }
   // The kernel is large by now, and every run pays for each pass, cached code or not.

@@ -1,9 +1,12 @@
+// Writes the loops with which one thread covers a box of the grid. The box is cut into bands of a few rows,
+// and each band is walked from left to right. At each step a search finds how far the interior reaches. That
+// stretch runs in whole tiles, with no boundary code; where there is none, one vector runs the general code.
+// So only the positions that feel an edge pay for it, wherever the edges lie. A kernel that crosses rows is
+// first cut into square patches, and a scout prefetches for the rows to come.
 #include "compiler/schedule/cpu/tile.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "compiler/ir/dependence.h"
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/interior.h"
@@ -15,78 +18,9 @@ namespace {
 
 using namespace ir;
 
-constexpr int spare_registers = 4;
-constexpr int rows_in_a_patch = 4;
-constexpr int most_scheduled = 64;
 // A scout runs this many rows ahead, on one column in every few.
 constexpr int scouted_rows = 8;
 constexpr int scouted_columns = 4;
-// In elements.
-constexpr int64_t near = 4;
-constexpr int64_t long_row = 64;
-
-bool is_used_private(const Buffer& buffer) {
-  return buffer.space == Space::Private && (buffer.read || buffer.written);
-}
-
-// Whether each position runs along a row of its own, and does little else. Lanes would gather from as many
-// rows, which is slower than taking a few rows at a time in scalar registers.
-bool runs_along_rows(const Kernel& kernel) {
-  const Dependence moves = Dependence::along_row(kernel);
-  const auto is_gathered = [&](const Inst& inst, Value counter) {
-    if (!is_access(inst.op) || kernel.buffers[inst.index].space != Space::Global) return false;
-    const Affine offset = Affine::of(kernel, inst.operands[0]);
-    return offset.coefficient(counter) != 0 && std::abs(offset.coefficient(counter)) <= near &&
-           std::ranges::any_of(offset.terms, [&](const Affine::Term& term) {
-             return term.value != counter && moves(term.value) &&
-                    (std::abs(term.coefficient) >= long_row || kernel.definition(term.value, Op::Mul));
-           });
-  };
-  return contains(kernel.body, [&](const Inst& loop) {
-    if (loop.op != Op::For || transform::trip_count(loop).value_or(long_row) < long_row) return false;
-    int64_t gathers = 0;
-    walk(loop.regions[0],
-         [&](const Inst& inst) { gathers += is_gathered(inst, loop.regions[0].arguments[0]); });
-    return transform::work(loop.regions[0]) < 12 * gathers;
-  });
-}
-
-int choose_lanes(const Kernel& kernel, const Target& target) {
-  int64_t private_bytes = 0;
-  int element_bytes = 4;
-  for (const Buffer& buffer : kernel.buffers) {
-    if (is_used_private(buffer))
-      private_bytes += buffer.constant_count().value_or(0) * byte_size(buffer.type);
-    if (buffer.type == Type::F64) element_bytes = 8;
-  }
-  int64_t updates = 0;
-  walk(kernel.body, [&](const Inst& inst) { updates += inst.op == Op::Update || inst.op == Op::Modify; });
-  // Updates go lane by lane, so vectors help only if there is much else to do.
-  if (private_bytes > threshold::vectorised_private_bytes() ||
-      transform::code_size(kernel.body) < 12 * updates)
-    return 1;
-  // Loops that end apart cannot be jammed; longer vectors hide their latency instead.
-  const bool waits = contains(kernel.body, Op::While) && transform::code_size(kernel.body) < 100;
-  return target.vector_bytes / element_bytes * (waits ? 2 : 1);
-}
-
-bool converts_loads(const Kernel& kernel) {
-  const Dependence varies = Dependence::on_position(kernel);
-  return contains(kernel.body, [&](const Inst& inst) {
-    return inst.op == Op::Convert && is_float(inst.result().type) && varies(inst.result()) &&
-           kernel.definition(inst.operands[0], Op::Load);
-  });
-}
-
-// The most values that a loop carries for each position.
-int carried_values(const Kernel& kernel) {
-  const Dependence varies = Dependence::on_position(kernel);
-  int64_t most = 0;
-  walk(kernel.body, [&](const Inst& inst) {
-    if (inst.op == Op::For) most = std::max(most, std::ranges::count_if(inst.results, std::cref(varies)));
-  });
-  return static_cast<int>(most);
-}
 
 // The box's corners, as new parameters.
 struct Box {
@@ -115,7 +49,7 @@ struct Box {
 class Tiler {
  public:
   Tiler(const Bodies& bodies, const Tile& tile, const Stopper& stopper)
-      : bounded_(bodies.bounded),
+      : where_(bodies.where),
         interior_(bodies.interior),
         general_(bodies.general),
         scout_(bodies.scout),
@@ -125,7 +59,7 @@ class Tiler {
         box_(b) {}
 
   Kernel emit() {
-    const size_t rank = bounded_.grid.size();
+    const size_t rank = general_.grid.size();
     box_.each(b, rank - std::min<size_t>(rank, 2), [&](const Values& outer) {
       if (rank == 1) return row_of_tiles(outer, {}, whole(0));
       each_part(whole(rank - 2), tile_.patch, [&](Range rows) {
@@ -177,7 +111,7 @@ class Tiler {
   }
 
   Values copy_for_lane(Rewriter& r, const Inst& inst, Value lane) {
-    if (!is_access(inst.op) || r.source.buffers[inst.index].space != Space::Private) return r.copy(inst);
+    if (!is_access(inst.op) || r.source.buffers[inst.buffer()].space != Space::Private) return r.copy(inst);
     Values operands = r[inst.operands];
     operands[0] = b.add(b.mul(operands[0], tile_.lanes), lane);
     return r.copy(inst, operands);
@@ -209,7 +143,7 @@ class Tiler {
     transform::emit_positions(jam, body, positions_of(jam, tile, any));
     const Kernel jammed = jam.finish();
     rewrite_into(b, jammed, [&](Rewriter& r, const Inst& inst) {
-      if (inst.op == Op::Position) return Values{first[inst.index]};
+      if (inst.op == Op::Position) return Values{first[inst.dimension()]};
       return transform::is_long_loop(jammed, inst)
                  ? stopper_.watch(r, inst, transform::rank_of(b, first), floor)
                  : copy_for_lane(r, inst, lane);
@@ -253,7 +187,7 @@ class Tiler {
   void scout_ahead(const Values& outer, Range band, Range columns) {
     if (scout_.body.insts.empty()) return;
     // A small image is in the cache already.
-    b.when(b.op(Op::Lt, integer(2L * tile_.patch), b.size(bounded_.grid.back())),
+    b.when(b.op(Op::Lt, integer(2L * tile_.patch), b.size(general_.grid.back())),
            [&] { b.loop(band.first, band.last, [&](Value row) { scout_row(outer, row, columns); }); });
   }
 
@@ -271,53 +205,72 @@ class Tiler {
     });
   }
 
-  // How many whole tiles from `left` on lie in the interior. The last few of a row seldom do, so it backs
-  // off.
-  Value interior_tiles(const Values& outer, Value top, Value bottom, Value left, Value right) {
-    const int width = tile_.lanes * tile_.columns;
-    const auto are_interior = [&](Value tiles) {
-      return transform::emit_is_interior(b, bounded_, at(outer, top, left),
-                                         at(outer, bottom, b.add(b.add(left, b.mul(tiles, width)), -1)));
-    };
-    const Value most = b.op(Op::Div, b.add(b.sub(right, left), 1), integer(width));
-    const auto search = [&] {
-      return Values{b.repeat({most, integer(1)}, [&](const Values& carried) {
-        const Value fails = b.op(Op::Not, are_interior(carried[0]));
-        const Value fewer = b.op(Op::Max, b.sub(carried[0], carried[1]), integer(1));
-        return Values{fails, b.select(fails, fewer, carried[0]),
-                      b.mul(b.op(Op::Min, carried[1], integer(1 << 24)), 2)};
-      })[0]};
-    };
-    const Value has_one =
-        b.both(b.both(has_all_rows({top, bottom}), b.op(Op::Lt, integer(0), most)), are_interior(integer(1)));
-    return b.branch(has_one, search, [] { return Values{integer(0)}; })[0];
+  // Whether running a position twice does no harm.
+  bool may_repeat() const {
+    return !general_.ordered && !contains(general_.body, [&](const Inst& inst) {
+      if (inst.op == Op::Load)
+        return general_.buffers[inst.buffer()].space == Space::Global &&
+               general_.buffers[inst.buffer()].written;
+      return !is_pure(inst.op) && !is_control(inst.op) && inst.op != Op::Store;
+    });
   }
 
-  void row_of_tiles(const Values& outer, Range rows, Range columns) {
-    const Value top = rows.first;
-    const Value bottom = rows.last;
+  // How many vectors from `left` on lie in the interior, by bisection; 0 if they would not fill a tile.
+  Value interior_vectors(const Values& outer, Range band, Value left, Value right) {
+    const auto are_interior = [&](Value vectors) {
+      return where_.holds(b, at(outer, band.first, left),
+                          at(outer, band.last, b.add(b.add(left, b.mul(vectors, tile_.lanes)), -1)));
+    };
+    const Value fewest = integer(tile_.columns);
+    const Value most = b.op(Op::Div, b.add(b.sub(right, left), 1), integer(tile_.lanes));
+    // It carries a count that holds, the greatest that may, and the one to try.
+    const auto search = [&] {
+      return Values{b.repeat({fewest, most, most}, [&](const Values& carried) {
+        const Value holds = are_interior(carried[2]);
+        const Value low = b.select(holds, carried[2], carried[0]);
+        const Value high = b.select(holds, carried[1], b.add(carried[2], -1));
+        const Value middle = b.sub(high, b.op(Op::Shr, b.sub(high, low), integer(1)));
+        return Values{b.op(Op::Lt, low, high), low, high, middle};
+      })[0]};
+    };
+    const Value has_tile =
+        b.both(b.both(has_all_rows(band), b.op(Op::Le, fewest, most)), are_interior(fewest));
+    return b.branch(has_tile, search, [] { return Values{integer(0)}; })[0];
+  }
+
+  // Returns how many columns it has done. If it may, the last tile overlaps the one before, which leaves less
+  // to the general code.
+  Value run_interior(const Values& outer, Value top, Value left, Value vectors) {
     const int width = tile_.lanes * tile_.columns;
-    if (stopper_) stopper_.exit_if_failed(b, floor_at(at(outer, top, columns.first)));
+    const bool overlaps = tile_.columns > 1 && may_repeat();
+    const Value tiles =
+        b.op(Op::Div, b.add(vectors, overlaps ? tile_.columns - 1 : 0), integer(tile_.columns));
+    const Value length = overlaps ? b.mul(vectors, tile_.lanes) : b.mul(tiles, width);
+    b.loop(integer(0), b.add(tiles, -1), [&](Value tile) {
+      const Value start = b.mul(tile, width);
+      const Value column = b.add(left, overlaps ? b.op(Op::Min, start, b.add(length, -width)) : start);
+      run_tile(interior_, tile_, at(outer, top, column), integer(tile_.lanes));
+    });
+    return length;
+  }
+
+  void row_of_tiles(const Values& outer, Range band, Range columns) {
+    if (stopper_) stopper_.exit_if_failed(b, floor_at(at(outer, band.first, columns.first)));
     b.repeat({columns.first}, [&](const Values& carried) {
       const Value left = carried[0];
       const Value after = b.sub(columns.last, left);
-      const Value tiles = interior_tiles(outer, top, bottom, left, columns.last);
-      const auto fast = [&] {
-        b.loop(integer(0), b.add(tiles, -1), [&](Value tile) {
-          run_tile(interior_, tile_, at(outer, top, b.add(left, b.mul(tile, width))), integer(tile_.lanes));
-        });
-        return Values{b.mul(tiles, width)};
-      };
+      const Value vectors = interior_vectors(outer, band, left, columns.last);
+      const auto fast = [&] { return Values{run_interior(outer, band.first, left, vectors)}; };
       const auto careful = [&] {
-        run_border(outer, rows, left, tile_.lanes == 1 ? integer(1) : b.add(after, 1));
+        run_border(outer, band, left, tile_.lanes == 1 ? integer(1) : b.add(after, 1));
         return Values{integer(tile_.lanes)};
       };
-      const Value step = b.branch(b.op(Op::Lt, integer(0), tiles), fast, careful)[0];
+      const Value step = b.branch(b.op(Op::Lt, integer(0), vectors), fast, careful)[0];
       return Values{b.op(Op::Le, step, after), b.add(left, step)};
     });
   }
 
-  const Kernel& bounded_;
+  const transform::Interior& where_;
   const Kernel& interior_;
   const Kernel& general_;
   const Kernel& scout_;
@@ -329,42 +282,6 @@ class Tiler {
 };
 
 }  // namespace
-
-Tile choose_tile(const transform::Passes& passes, const Kernel& interior, int patch, const Target& target) {
-  if (interior.ordered || interior.grid.empty()) return {};
-  const auto chosen = [&](std::string_view key, int64_t otherwise) {
-    return std::clamp(passes.scheduled(key).value_or(static_cast<int>(otherwise)), 1, most_scheduled);
-  };
-  Tile tile{.patch = patch};
-  const bool takes_rows = interior.block.empty() && runs_along_rows(interior);
-  if (passes.is_enabled("vectorise"))
-    tile.lanes = static_cast<int>(
-        std::bit_floor<unsigned>(chosen("lanes", takes_rows ? 1 : choose_lanes(interior, target))));
-  if (!transform::can_jam(interior) || !passes.is_enabled("jam")) return tile;
-
-  const int carried = carried_values(interior);
-  const bool is_heavy = contains(
-      interior.body, [](const Inst& inst) { return is_transcendental(inst.op) || inst.op == Op::Sqrt; });
-  const bool shares_rows = transform::has_row_reuse(interior);
-  // A square of sums, a weight for each of its rows and one loaded value fit the registers. Converting that
-  // value takes a register and time, which several rows must share.
-  const bool converts = converts_loads(interior);
-  const int square = converts ? 4 : static_cast<int>(std::sqrt(target.registers)) - 1;
-  const int registers = target.registers - spare_registers - (converts ? 2 : 0);
-  // Without loops a kernel is bound by memory, and more than two rows only crowd the cache's sets.
-  const int stencil_rows = !shares_rows || is_heavy ? 1 : carried == 0 ? 2 : square;
-  const int rows = std::max(stencil_rows, tile.patch > 0 ? rows_in_a_patch : 1);
-  int64_t count = is_heavy ? 2 : carried == 0 ? rows : std::clamp(registers / carried, 1, 16);
-  count = std::min(count, threshold::tile_code() /
-                              (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
-  // Without vectors, a few positions at once spread the cost of the loop around a short body.
-  if (tile.lanes == 1)
-    count = takes_rows ? std::min<int64_t>(count, 4) : transform::work(interior.body) < 50 ? 4 : 1;
-  if (transform::is_divergent(interior)) count = 1;
-  tile.rows = interior.grid.size() > 1 ? chosen("rows", std::min<int64_t>(rows, count)) : 1;
-  tile.columns = chosen("columns", std::min<int64_t>(count / tile.rows, 8));
-  return tile;
-}
 
 Kernel emit_tiles(const Bodies& bodies, const Tile& tile, const Stopper& stopper) {
   return Tiler(bodies, tile, stopper).emit();

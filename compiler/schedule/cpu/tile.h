@@ -11,7 +11,7 @@ Tile choose_tile(const transform::Passes& passes, const ir::Kernel& interior, in
 
 // Versions of what one position does.
 struct Bodies {
-  const ir::Kernel& bounded;  // Not flat; says where the interior is.
+  const transform::Interior& where;
   const ir::Kernel& interior;
   const ir::Kernel& general;
   const ir::Kernel& scout;  // See patches.h.

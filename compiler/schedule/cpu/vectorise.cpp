@@ -1,11 +1,12 @@
 #include "compiler/schedule/cpu/vectorise.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
+#include "compiler/analysis/bounds.h"
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
 #include "compiler/transform/watch.h"
 
 namespace qc::schedule::cpu {
@@ -13,12 +14,13 @@ namespace {
 
 using namespace ir;
 
-// Up to this stride, loading everything and dropping the rest beats a gather.
-constexpr int64_t longest_stride = 4;
+constexpr int64_t largest_step = 1 << 20;
+constexpr int64_t typical_row = 1000;
 
-struct Line {
+// Lane i is at offset first + i * stride.
+struct Run {
   Value first;
-  int64_t stride = 0;
+  int64_t stride;
 };
 
 class Vectoriser : public Rewriter {
@@ -40,16 +42,13 @@ class Vectoriser : public Rewriter {
       case Op::Load: return varies_(inst.operands[0]) ? Values{load(inst)} : copy(inst);
       case Op::Store: return varies_.any(inst.operands) ? store(inst) : copy(inst);
       case Op::Reduce: {
-        const Output& output = source.outputs[inst.index];
+        const Output& output = source.outputs[inst.output()];
         return copy(inst, {wide(b.select(mask_, (*this)[inst.operands[0]],
                                          constant(identity(output.combine, output.type))))});
       }
       default: break;
     }
-    if (!is_pure(inst.op)) return lane_by_lane(inst);
-    if (const std::optional<Line> result = affine_result(inst)) affine_[inst.result().id] = *result;
-    spreads_[inst.result().id] = spread_of(inst);
-    return copy(inst);
+    return is_pure(inst.op) ? copy(inst) : lane_by_lane(inst);
   }
 
   Value wide(Value value) { return b.broadcast(value, width_); }
@@ -76,69 +75,67 @@ class Vectoriser : public Rewriter {
 
   Values lanes(const Inst& inst) {
     const Value active = (*this)[inst.operands[0]];
-    width_ = inst.index;
-    affine_[inst.regions[0].arguments[0].id] = {integer(0), 1};
+    width_ = inst.width();
+    lane_ = inst.regions[0].arguments[0];
     b.when(b.op(Op::Lt, integer(0), active),
            [&] { under(b.op(Op::Lt, b.iota(width_), active), inst.regions[0], {b.iota(width_)}); });
     width_ = 1;
     return {};
   }
 
-  std::optional<Line> affine(Value value) const {
-    if (!varies_(value)) return Line{(*this)[value]};
-    const auto found = affine_.find(value.id);
-    return found == affine_.end() ? std::nullopt : std::optional(found->second);
-  }
-
-  std::optional<Line> affine_result(const Inst& inst) {
-    const Type type = inst.result().type;
-    if (!varies_(inst.result()) || (type != Type::I32 && type != Type::I64)) return std::nullopt;
-    const std::optional<Line> x = affine(inst.operands.front());
-    const std::optional<Line> y = affine(inst.operands.back());
-    if (!x || !y || std::abs(x->stride) > (1 << 20) || std::abs(y->stride) > (1 << 20)) return std::nullopt;
-    switch (inst.op) {
-      case Op::Add: return Line{b.add(x->first, y->first), x->stride + y->stride};
-      case Op::Sub: return Line{b.sub(x->first, y->first), x->stride - y->stride};
-      case Op::Neg: return Line{b.op(Op::Neg, x->first), -x->stride};
-      case Op::Convert:
-        return x->first.type == Type::I32 ? std::optional(Line{b.convert(x->first, type), x->stride})
-                                          : std::nullopt;
-      case Op::Mul:
-        if (!inst.operands[1].is_constant() || !source.range(inst.operands[1]).within(-(1 << 20), 1 << 20))
-          return std::nullopt;
-        return Line{b.mul(x->first, y->first), x->stride * y->first.bits};
-      default: return std::nullopt;
+  // How much an int grows from one lane to the next, if that is a constant.
+  std::optional<int64_t> stride(Value value) const {
+    if (!varies_(value)) return 0;
+    if (value == lane_) return 1;
+    const Inst* widening = source.definition(value, Op::Convert);
+    if (widening)
+      return widening->operands[0].type == Type::I32 && value.type == Type::I64
+                 ? stride(widening->operands[0])
+                 : std::nullopt;
+    int64_t total = 0;
+    for (const auto& [term, coefficient] : Affine::of(source, value).terms) {
+      if (!varies_(term)) continue;
+      const std::optional<int64_t> own = term == value ? std::nullopt : stride(term);
+      if (!own || coefficient > largest_step || coefficient < -largest_step || std::abs(*own) > largest_step)
+        return std::nullopt;
+      total += coefficient * *own;
     }
+    return total;
   }
 
-  // Roughly how far apart the lanes of a number lie.
-  double spread(Value value) const {
-    if (const std::optional<Line> line = affine(value))
-      return std::abs(static_cast<double>(line->stride)) * (width_ - 1);
-    return spreads_.contains(value.id) ? spreads_.at(value.id) : HUGE_VAL;
+  // Of a value that has a stride.
+  Value in_first_lane(Value value) {
+    if (!varies_(value)) return (*this)[value];
+    if (value == lane_) return integer(0);
+    if (const Inst* widening = source.definition(value, Op::Convert))
+      return b.convert(in_first_lane(widening->operands[0]), value.type);
+    const Affine form = Affine::of(source, value);
+    Affine first{form.type, form.constant};
+    for (const auto& [term, coefficient] : form.terms)
+      first.add(Affine::of(b.kernel(), in_first_lane(term)), coefficient);
+    return b.sum(first);
   }
 
-  double spread_of(const Inst& inst) const {
-    const Op op = inst.op;
-    if (inst.operands.empty() || inst.operands.size() > 2) return HUGE_VAL;
-    const Value x = inst.operands.front();
-    const Value y = inst.operands.back();
-    if (op == Op::Convert || op == Op::Floor || op == Op::Ceil || op == Op::Round) return spread(x);
-    if (op == Op::Add || op == Op::Sub) return spread(x) + spread(y);
-    if (op == Op::Min || op == Op::Max) return std::max(spread(x), spread(y));
-    if (!y.is_constant()) {
-      // An unknown float factor is taken for a modest zoom, an unknown integer for the length of a row.
-      const bool zooms =
-          is_float(x.type) && (op == Op::Mul ? varies_(x) != varies_(y) : op == Op::Div && !varies_(y));
-      return zooms ? spread(x) + spread(y) : HUGE_VAL;
-    }
-    const double factor = std::abs(y.number().as_double());
-    if (factor == 0) return HUGE_VAL;
-    return op == Op::Mul   ? spread(x) * factor
-           : op == Op::Div ? spread(x) / factor
-           : op == Op::Shr ? spread(x) / std::exp2(factor)
-           : op == Op::Rem ? factor
-                           : HUGE_VAL;
+  // The elements at `offsets`, if they lie so close that loading all between them beats a gather.
+  std::optional<Run> as_run(Value offsets) {
+    const int64_t step = stride(offsets).value_or(0);
+    if (step < 1 || step > std::clamp<int64_t>(width_, 4, most_channels)) return std::nullopt;
+    return Run{in_first_lane(offsets), step};
+  }
+
+  // A guess at the values that the lanes share, to see how far apart their offsets would lie: a float is
+  // taken for a modest zoom, and an int for the length of a row. What a loop or a load gives is unknown.
+  std::optional<Interval> typical(Value value) const {
+    if (varies_(value)) return std::nullopt;
+    const Interval range = source.range(value);
+    if (is_float(value.type)) return Interval::of_reals(1, 1);
+    const int64_t guess = std::clamp(typical_row, range.low, range.high);
+    return value.type == Type::Bool ? std::nullopt : std::optional(Interval{guess, guess});
+  }
+
+  bool lie_near(Value offsets) {
+    const Interval range = guesses_.interval(offsets);
+    return __int128{range.high} - range.low < 2 * width_;
   }
 
   Values uniform_branch(const Inst& inst) {
@@ -195,7 +192,7 @@ class Vectoriser : public Rewriter {
 
   // Goes on while any lane does; a lane that has left keeps its values. A For carries its counter first.
   Values divergent_loop(const Inst& inst) {
-    const bool is_for = inst.op == Op::For;
+    const bool is_for = LoopOp{inst}.is_counted();
     Values start = widened((*this)[inst.operands]);
     const Value last = is_for ? start[1] : Value{};
     const Value enters = wide(is_for ? b.both(mask_, b.op(Op::Le, start[0], last)) : mask_);
@@ -220,13 +217,12 @@ class Vectoriser : public Rewriter {
   }
 
   Value load(const Inst& inst) {
-    const std::optional<Line> at = affine(inst.operands[0]);
-    if (at && at->stride >= 1 && at->stride <= longest_stride) return load_run(inst, *at);
+    if (const std::optional<Run> at = as_run(inst.operands[0])) return load_run(inst, *at);
     const Value offsets = wide((*this)[inst.operands[0]]);
-    const bool is_nearby = inst.access.nearby || spread(inst.operands[0]) < 2 * width_;
-    const bool permutes = is_nearby && !source.wide && !source.buffers[inst.index].written &&
+    const bool is_nearby = inst.access.nearby || lie_near(inst.operands[0]);
+    const bool permutes = is_nearby && !source.wide && !source.buffers[inst.buffer()].written &&
                           byte_size(inst.result().type) == 4;
-    return permutes ? load_from_both_ends(inst.index, offsets) : gather(inst.index, offsets);
+    return permutes ? load_from_both_ends(inst.buffer(), offsets) : gather(inst.buffer(), offsets);
   }
 
   // Idle lanes read element 0, which is cheaper than skipping them.
@@ -241,22 +237,22 @@ class Vectoriser : public Rewriter {
     return b.add(count, -length);
   }
 
-  Value load_run(const Inst& inst, const Line& at) {
+  Value load_run(const Inst& inst, const Run& at) {
     const auto whole = [&] {
       return Values{
-          b.load(inst.index, {at.first}, {.flat = true, .stride = static_cast<int>(at.stride)}, width_)};
+          b.load(inst.buffer(), {at.first}, {.flat = true, .stride = static_cast<int>(at.stride)}, width_)};
     };
     const auto masked = [&] {
-      return Values{at.stride > 1 ? gather(inst.index, wide((*this)[inst.operands[0]]))
-                                  : b.load(inst.index, {at.first, wide(mask_)},
+      return Values{at.stride > 1 ? gather(inst.buffer(), wide((*this)[inst.operands[0]]))
+                                  : b.load(inst.buffer(), {at.first, wide(mask_)},
                                            {.flat = true, .masked = true}, width_)};
     };
     if (mask_.is(1)) return whole()[0];
     // Processors mask loads only of wide vectors of wide elements. Elsewhere idle lanes load too, if they
     // can.
-    const int element_bytes = byte_size(source.buffers[inst.index].type);
+    const int element_bytes = byte_size(source.buffers[inst.buffer()].type);
     if (at.stride == 1 && element_bytes >= 4 && width_ * element_bytes > 16) return masked()[0];
-    const Value last = last_start(inst.index, at.stride * width_, at.first.type);
+    const Value last = last_start(inst.buffer(), at.stride * width_, at.first.type);
     const Value is_inside = b.both(b.op(Op::Le, zero(last.type), at.first), b.op(Op::Le, at.first, last));
     return b.branch(is_inside, whole, masked)[0];
   }
@@ -287,20 +283,19 @@ class Vectoriser : public Rewriter {
   }
 
   Values store(const Inst& inst) {
-    const std::optional<Line> at = affine(inst.operands[0]);
+    const std::optional<Run> at = as_run(inst.operands[0]);
     const Value offsets = wide((*this)[inst.operands[0]]);
-    const bool is_regular = at && at->stride >= 1 && at->stride <= longest_stride;
-    const Access whole{.flat = true, .stride = is_regular ? static_cast<int>(at->stride) : 1};
+    const Access whole{.flat = true, .stride = at ? static_cast<int>(at->stride) : 1};
     const Value value = wide((*this)[inst.operands[1]]);
     // Masked stores are slow on some processors, and most masks are full.
     return b.branch(
         any(b.op(Op::Not, mask_)),
         [&] {
-          return copy(inst, {is_regular && at->stride == 1 ? at->first : offsets, value, wide(mask_)},
+          return copy(inst, {at && at->stride == 1 ? at->first : offsets, value, wide(mask_)},
                       {.flat = true, .masked = true});
         },
         [&] {
-          return copy(inst, {is_regular ? at->first : offsets, value}, whole);
+          return copy(inst, {at ? at->first : offsets, value}, whole);
         });
   }
 
@@ -328,8 +323,8 @@ class Vectoriser : public Rewriter {
   }
 
   Dependence varies_;
-  std::unordered_map<int, Line> affine_;
-  std::unordered_map<int, double> spreads_;
+  analysis::Bounds guesses_{source, [this](Value value) { return typical(value); }};
+  Value lane_;
   int width_ = 1;
   Value mask_ = boolean(true);
 };

@@ -386,8 +386,9 @@ class Mapper {
     };
     if (!choice_.fast || share.warp_first.empty() || !passes_.is_enabled("interior")) return whole_or_not();
 
-    const ir::Kernel interior = lower_borders(transform::assume_interior(kernel_));
-    const Value is_interior = transform::emit_is_interior(b, kernel_, share.warp_first, share.warp_last);
+    const transform::Interior found = transform::optimised_interior(passes_, kernel_);
+    const ir::Kernel interior = lower_borders(found.kernel);
+    const Value is_interior = found.holds(b, share.warp_first, share.warp_last);
     if (!is_interior.is_constant()) plan_.notes.emplace_back("interior split from border");
     const bool jams_border = choice_.border && !is_interior.is(1) && !ir::contains(general_.body, Op::Fault);
     either(

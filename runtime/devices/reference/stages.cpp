@@ -31,8 +31,9 @@ Kernel split_interior(const Kernel& kernel) {
   if (!kernel.block.empty()) return clone(kernel);
   Builder b(kernel);
   const Values position = position_of(b);
-  const Value is_interior = emit_is_interior(b, kernel, position, position);
-  b.when(is_interior, [&] { emit_positions(b, assume_interior(kernel), {position}); });
+  const Interior interior = find_interior(kernel);
+  const Value is_interior = interior.holds(b, position, position);
+  b.when(is_interior, [&] { emit_positions(b, interior.kernel, {position}); });
   b.when(b.op(Op::Not, is_interior), [&] { emit_positions(b, kernel, {position}); });
   return b.finish();
 }

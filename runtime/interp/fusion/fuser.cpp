@@ -7,8 +7,8 @@
 #include "runtime/interp/arrays/eager.h"
 #include "runtime/interp/fusion/plan.h"
 #include "runtime/interp/numbers.h"
+#include "runtime/launch/driver.h"
 #include "runtime/launch/launcher.h"
-#include "runtime/launch/timing.h"
 
 namespace qc::interp {
 namespace {
@@ -71,7 +71,7 @@ struct Fuser::State {
       entry.eager_cost += survey.eager_cost;
       if (entry.eager_cost < threshold::fused_compile_cost()) return false;
       entry.executable =
-          compile_timed(launcher.device(), build_kernel(plan.recipe, context.options().scalar, location));
+          compile(launcher.device(), build_kernel(plan.recipe, context.options().scalar, location));
     }
     if (context.options().explain) {
       launcher.explain(location, "fused",

@@ -15,9 +15,12 @@
 #include "compiler/transform/boundaries.h"
 #include "compiler/transform/carry.h"
 #include "compiler/transform/channels.h"
+#include "compiler/transform/flat_indices.h"
+#include "compiler/transform/hoist.h"
 #include "compiler/transform/interchange.h"
 #include "compiler/transform/interior.h"
 #include "compiler/transform/jam.h"
+#include "compiler/transform/loop_forms.h"
 #include "compiler/transform/merge_stores.h"
 #include "compiler/transform/own_elements.h"
 #include "compiler/transform/registers.h"
@@ -60,11 +63,11 @@ Kernel jam(const Kernel& kernel, int rows) {
 Kernel interior(const Kernel& kernel, Trial& trial) {
   if (trial.settings.contains("first")) {
     ir::Builder b(kernel);
-    const ir::Value is_interior = transform::emit_is_interior(
-        b, kernel, {ir::integer(trial.setting("first"))}, {ir::integer(trial.setting("last"))});
+    const ir::Value is_interior = transform::find_interior(kernel).holds(
+        b, {ir::integer(trial.setting("first"))}, {ir::integer(trial.setting("last"))});
     trial.remarks.emplace_back(is_interior.is(1) ? "interior" : is_interior.is(0) ? "border" : "undecided");
   }
-  return transform::assume_interior(kernel);
+  return transform::find_interior(kernel).kernel;
 }
 
 // Cuts the rows of the grid and of one buffer.
@@ -113,9 +116,10 @@ Kernel stopping(const Kernel& kernel) {
 }
 
 Kernel tile(const Kernel& kernel, Trial& trial) {
-  const Kernel interior = transform::lower_boundaries(transform::assume_interior(kernel));
+  const Kernel interior = transform::lower_boundaries(transform::find_interior(kernel).kernel);
   const cpu::Tile tile{trial.setting("lanes", 1), trial.setting("rows", 1), trial.setting("columns", 1)};
-  return cpu::emit_tiles({kernel, interior, transform::lower_boundaries(kernel), {}}, tile, {});
+  return cpu::emit_tiles(
+      {transform::find_interior(kernel), interior, transform::lower_boundaries(kernel), {}}, tile, {});
 }
 
 // ---- compiler/schedule/gpu
@@ -180,6 +184,10 @@ Kernel vectors(const Kernel& kernel, Gpu& gpu) {
 const std::map<std::string, Driver>& drivers() {
   static const std::map<std::string, Driver> all{
       {"simplify", plain(ir::clone)},
+      {"count-loops", plain(transform::count_loops)},
+      {"nest-loops", plain(transform::nest_flat_loops)},
+      {"gather-rows", plain(transform::gather_rows)},
+      {"hoist-loads", plain(transform::hoist_loads)},
       {"normalise-loops", plain(transform::normalise_loops)},
       {"unroll", plain(transform::unroll_short_loops)},
       {"promote", plain(transform::promote_private_arrays)},

@@ -1,0 +1,124 @@
+// The cost model of the cpu: how many lanes, and how many positions at once.
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/ir/dependence.h"
+#include "compiler/ir/views.h"
+#include "compiler/schedule/cpu/tile.h"
+#include "compiler/support/thresholds.h"
+#include "compiler/transform/jam.h"
+#include "compiler/transform/unroll.h"
+
+namespace qc::schedule::cpu {
+namespace {
+
+using namespace ir;
+
+constexpr int spare_registers = 4;
+constexpr int rows_in_a_patch = 4;
+constexpr int most_scheduled = 64;
+// In elements.
+constexpr int64_t near = 4;
+constexpr int64_t long_row = 64;
+
+bool is_used_private(const Buffer& buffer) {
+  return buffer.space == Space::Private && (buffer.read || buffer.written);
+}
+
+// Whether each position runs along a row of its own, and does little else. Lanes would gather from as many
+// rows, which is slower than taking a few rows at a time in scalar registers.
+bool runs_along_rows(const Kernel& kernel) {
+  const Dependence moves = Dependence::along_row(kernel);
+  const auto is_gathered = [&](const Inst& inst, Value counter) {
+    if (!is_access(inst.op) || kernel.buffers[inst.buffer()].space != Space::Global) return false;
+    const Affine offset = Affine::of(kernel, inst.operands[0]);
+    return offset.coefficient(counter) != 0 && std::abs(offset.coefficient(counter)) <= near &&
+           std::ranges::any_of(offset.terms, [&](const Affine::Term& term) {
+             return term.value != counter && moves(term.value) &&
+                    (std::abs(term.coefficient) >= long_row || kernel.definition(term.value, Op::Mul));
+           });
+  };
+  return contains(kernel.body, [&](const Inst& loop) {
+    if (loop.op != Op::For || transform::trip_count(loop).value_or(long_row) < long_row) return false;
+    int64_t gathers = 0;
+    walk(ForOp(loop).body(), [&](const Inst& inst) { gathers += is_gathered(inst, ForOp(loop).counter()); });
+    return transform::work(ForOp(loop).body()) < 12 * gathers;
+  });
+}
+
+int choose_lanes(const Kernel& kernel, const Target& target) {
+  int64_t private_bytes = 0;
+  int element_bytes = 4;
+  for (const Buffer& buffer : kernel.buffers) {
+    if (is_used_private(buffer))
+      private_bytes += buffer.constant_count().value_or(0) * byte_size(buffer.type);
+    if (buffer.type == Type::F64) element_bytes = 8;
+  }
+  int64_t updates = 0;
+  walk(kernel.body, [&](const Inst& inst) { updates += inst.op == Op::Update || inst.op == Op::Modify; });
+  // Updates go lane by lane, so vectors help only if there is much else to do.
+  if (private_bytes > threshold::vectorised_private_bytes() ||
+      transform::code_size(kernel.body) < 12 * updates)
+    return 1;
+  // Loops that end apart cannot be jammed; longer vectors hide their latency instead.
+  const bool waits = contains(kernel.body, Op::While) && transform::code_size(kernel.body) < 100;
+  return target.vector_bytes / element_bytes * (waits ? 2 : 1);
+}
+
+bool converts_loads(const Kernel& kernel) {
+  const Dependence varies = Dependence::on_position(kernel);
+  return contains(kernel.body, [&](const Inst& inst) {
+    return inst.op == Op::Convert && is_float(inst.result().type) && varies(inst.result()) &&
+           kernel.definition(inst.operands[0], Op::Load);
+  });
+}
+
+// The most values that a loop carries for each position.
+int carried_values(const Kernel& kernel) {
+  const Dependence varies = Dependence::on_position(kernel);
+  int64_t most = 0;
+  walk(kernel.body, [&](const Inst& inst) {
+    if (inst.op == Op::For) most = std::max(most, std::ranges::count_if(inst.results, std::cref(varies)));
+  });
+  return static_cast<int>(most);
+}
+
+}  // namespace
+
+Tile choose_tile(const transform::Passes& passes, const Kernel& interior, int patch, const Target& target) {
+  if (interior.ordered || interior.grid.empty()) return {};
+  const auto chosen = [&](std::string_view key, int64_t otherwise) {
+    return std::clamp(passes.scheduled(key).value_or(static_cast<int>(otherwise)), 1, most_scheduled);
+  };
+  Tile tile{.patch = patch};
+  const bool takes_rows = interior.block.empty() && runs_along_rows(interior);
+  if (passes.is_enabled("vectorise"))
+    tile.lanes = static_cast<int>(
+        std::bit_floor<unsigned>(chosen("lanes", takes_rows ? 1 : choose_lanes(interior, target))));
+  if (!transform::can_jam(interior) || !passes.is_enabled("jam")) return tile;
+
+  const int carried = carried_values(interior);
+  const bool is_heavy = contains(
+      interior.body, [](const Inst& inst) { return is_transcendental(inst.op) || inst.op == Op::Sqrt; });
+  const bool shares_rows = transform::has_row_reuse(interior);
+  // A square of sums, a weight for each of its rows and one loaded value fit the registers. Converting that
+  // value takes a register and time, which several rows must share.
+  const bool converts = converts_loads(interior);
+  const int square = converts ? 4 : static_cast<int>(std::sqrt(target.registers)) - 1;
+  const int registers = target.registers - spare_registers - (converts ? 2 : 0);
+  // Without loops a kernel is bound by memory, and more than two rows only crowd the cache's sets.
+  const int stencil_rows = !shares_rows || is_heavy ? 1 : carried == 0 ? 2 : square;
+  const int rows = std::max(stencil_rows, tile.patch > 0 ? rows_in_a_patch : 1);
+  int64_t count = is_heavy ? 2 : carried == 0 ? rows : std::clamp(registers / carried, 1, 16);
+  count = std::min(count, threshold::tile_code() /
+                              (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
+  // Without vectors, a few positions at once spread the cost of the loop around a short body.
+  if (tile.lanes == 1)
+    count = takes_rows ? std::min<int64_t>(count, 4) : transform::work(interior.body) < 50 ? 4 : 1;
+  if (transform::is_divergent(interior)) count = 1;
+  tile.rows = interior.grid.size() > 1 ? chosen("rows", std::min<int64_t>(rows, count)) : 1;
+  tile.columns = chosen("columns", std::min<int64_t>(count / tile.rows, 8));
+  return tile;
+}
+
+}  // namespace qc::schedule::cpu

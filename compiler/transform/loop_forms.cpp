@@ -1,0 +1,225 @@
+#include "compiler/transform/loop_forms.h"
+
+#include <algorithm>
+
+#include "compiler/ir/dead_code.h"
+#include "compiler/ir/dependence.h"
+#include "compiler/support/thresholds.h"
+#include "compiler/transform/unroll.h"
+
+namespace qc::transform {
+namespace {
+
+using namespace ir;
+
+Values emit_round(Rewriter& r, const ForOp& loop, Value counter, Values carried) {
+  carried.insert(carried.begin(), counter);
+  return r.emit(loop.body(), carried);
+}
+
+// The greatest constant that cuts the loop's rounds into whole rows, and by which the body divides its
+// counter.
+std::optional<int64_t> row_length(const Kernel& kernel, const Inst& inst) {
+  const int64_t rounds = trip_count(inst).value_or(0);
+  if (rounds < 4 || ForOp(inst).first().type != Type::I32) return std::nullopt;
+  const ForOp loop(inst);
+  std::optional<int64_t> longest;
+  walk(loop.body(), [&](const Inst& inner) {
+    if ((inner.op != Op::Div && inner.op != Op::Rem) || inner.result().type != Type::I32) return;
+    const Value divisor = inner.operands.back();
+    const Affine shift = difference(kernel, inner.operands.front(), loop.counter());
+    if (!divisor.is_constant() || divisor.bits < 2 || divisor.bits >= rounds || !shift.is_constant()) return;
+    const int64_t start = loop.first().bits + shift.constant;
+    if (start >= 0 && start % divisor.bits == 0 && rounds % divisor.bits == 0)
+      longest = std::max(longest.value_or(0), divisor.bits);
+  });
+  return longest;
+}
+
+class Normaliser : public Rewriter {
+ public:
+  Normaliser(const Kernel& kernel, Builder& builder) : Rewriter(kernel, builder), bounds_(kernel) {}
+
+ private:
+  // The loop's rounds as they would be with no edge near.
+  struct Window {
+    int64_t span;
+    Value cut, uncut;  // A Min or a Max that delays the start, and the operand that it has far from the edge.
+  };
+
+  Values rewrite(const Inst& inst) override {
+    if (inst.op != Op::For) return copy(inst);
+    const ForOp loop(inst);
+    if (const std::optional<Window> window = unclipped(loop)) return emit_guarded(loop, *window);
+    if (!slides(source, loop.first(), loop.last())) return copy(inst);
+    const Affine span = difference(source, loop.last(), loop.first());
+    if (std::ranges::any_of(span.terms, [&](const Affine::Term& term) { return varies_(term.value); }))
+      return copy(inst);
+    const std::optional<Affine> exact = bounds_.difference(loop.last(), loop.first());
+    if (exact && exact->terms == span.terms && bounds_.trips(inst).within(Interval::of(loop.first().type)))
+      return emit_from_zero(*this, loop);
+    return span.is_constant() && span.constant >= 0 ? emit_unless_wrapped(loop) : copy(inst);
+  }
+
+  // Where the last bound wraps past the first, there are no rounds.
+  Values emit_unless_wrapped(const ForOp& loop) {
+    const Value runs = b.op(Op::Le, (*this)[loop.first()], (*this)[loop.last()]);
+    const bool must_not_run = contains(loop.body(), [&](const Inst& inst) {
+      return has_effect(source, inst) ||
+             (inst.op == Op::Load && inst.access.mode != Boundary::Safe && !wraps(inst.access.mode));
+    });
+    if (must_not_run)
+      return b.branch(
+          runs, [&] { return emit_from_zero(*this, loop); }, [&] { return (*this)[loop.start()]; });
+    Values results = emit_from_zero(*this, loop);
+    for (size_t i = 0; i < results.size(); ++i)
+      results[i] = b.select(runs, results[i], (*this)[loop.start()[i]]);
+    return results;
+  }
+
+  // Each Min or Max in the span may only shorten it, and there are at most two: one for each end. Either of
+  // its operands may be the usual one, as in max(p-3, 0) and max(-3, -p).
+  std::optional<Window> unclipped(const ForOp& loop) {
+    const std::optional<Affine> exact = bounds_.difference(loop.last(), loop.first());
+    if (!exact ||
+        !std::ranges::any_of(exact->terms, [&](const Affine::Term& term) { return varies_(term.value); }))
+      return std::nullopt;
+    std::vector<Affine::Term> clips = exact->terms;
+    std::erase_if(clips, [&](const Affine::Term& term) {
+      return std::abs(term.coefficient) != 1 ||
+             !source.definition(term.value, term.coefficient > 0 ? Op::Min : Op::Max);
+    });
+    std::optional<Window> shortest;
+    for (int choice = 0; clips.size() <= 2 && choice < 1 << clips.size(); ++choice) {
+      const std::optional<Window> window = with_operands(loop, *exact, clips, choice);
+      if (window && (!shortest || window->span < shortest->span)) shortest = window;
+    }
+    return shortest;
+  }
+
+  // Bit i of `choice` says which operand stands for clip i.
+  std::optional<Window> with_operands(const ForOp& loop, std::optional<Affine> span,
+                                      std::span<const Affine::Term> clips, int choice) {
+    Window window{};
+    const Affine first = bounds_.form(loop.first());
+    for (size_t i = 0; i < clips.size(); ++i) {
+      const auto [cut, coefficient] = clips[i];
+      const Value uncut = source.definition(cut)->operands[choice >> i & 1];
+      const std::optional<Affine> regained = bounds_.difference(uncut, cut);
+      span = span && regained ? combine(1, *span, coefficient, *regained) : std::nullopt;
+      if (first.is_constant() ? coefficient < 0 : first.coefficient(cut) != 0) window = {0, cut, uncut};
+    }
+    if (!span || !span->is_constant() || span->constant < 0 ||
+        span->constant >= threshold::pinned_window_rounds())
+      return std::nullopt;
+    window.span = span->constant;
+    return window;
+  }
+
+  Values emit_guarded(const ForOp& loop, const Window& window) {
+    const Value first = (*this)[loop.first()];
+    const Value last = (*this)[loop.last()];
+    Value origin = first;
+    if (window.cut) {
+      const Value delay = b.sub((*this)[window.cut], (*this)[window.uncut]);
+      origin = source.definition(window.cut, Op::Max) ? b.sub(first, delay) : b.add(first, delay);
+    }
+    const Location location = b.location;
+    return b.loop(zero(first.type), integer(window.span, first.type), (*this)[loop.start()],
+                  [&](Value round, const Values& carried) {
+                    const Value counter = b.add(origin, round);
+                    b.location = location;
+                    return b.branch(
+                        b.both(b.op(Op::Le, first, counter), b.op(Op::Le, counter, last)),
+                        [&] { return emit_round(*this, loop, counter, carried); }, [&] { return carried; });
+                  });
+  }
+
+  analysis::Bounds bounds_;
+  const Dependence varies_ = Dependence::on_position(source);
+};
+
+}  // namespace
+
+Values emit_counted(Rewriter& r, const WhileOp& loop, const analysis::CountedWhile& counted) {
+  Builder& b = r.b;
+  const Values start = r[loop.start()];
+  const Value origin = start[counted.variable];
+  const auto after = [&](Value rounds) { return b.add(origin, b.mul(rounds, counted.step)); };
+  const auto round = [&](Value number, Values carried, std::optional<bool> goes_on) {
+    carried[counted.variable] = after(number);
+    r.bind(loop.carried(), carried);
+    for (const auto& inst : loop.body().insts) {
+      r.emit(*inst);
+      if (goes_on && inst->results == Values{counted.test})
+        r.bind(counted.test, boolean(*goes_on == counted.again_when));
+    }
+    return r[loop.next()];
+  };
+
+  const Value distance =
+      b.mul(b.sub(r[counted.limit], b.add(origin, counted.offset)), counted.step > 0 ? 1 : -1);
+  const int64_t stride = std::abs(counted.step);
+  // How many rounds go on to another; not above 0 if none.
+  const Value passes = b.op(Op::Div, b.add(distance, stride), integer(stride));
+  const Value done = b.op(Op::Max, passes, integer(0));
+  Values results =
+      b.loop(integer(0), counted.tests_last ? done : b.add(passes, -1), start,
+             [&](Value number, const Values& carried) {
+               return round(number, carried, counted.tests_last ? std::nullopt : std::optional(true));
+             });
+  if (!counted.tests_last) return round(done, results, false);
+  results[counted.variable] = after(b.add(done, 1));
+  return results;
+}
+
+Kernel count_loops(const Kernel& kernel) {
+  const analysis::Outline outline(kernel);
+  analysis::Bounds bounds(kernel);
+  return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
+    const std::optional<analysis::CountedWhile> counted = analysis::as_counted(outline, inst);
+    return counted && cannot_wrap(bounds, inst, *counted) ? emit_counted(r, WhileOp(inst), *counted)
+                                                          : r.copy(inst);
+  });
+}
+
+Kernel nest_flat_loops(const Kernel& kernel) {
+  bool has_nested = false;
+  Kernel nested = rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
+    const std::optional<int64_t> length = row_length(kernel, inst);
+    if (!length) return r.copy(inst);
+    has_nested = true;
+    const ForOp loop(inst);
+    const int64_t rows = trip_count(inst).value_or(0) / *length;
+    return r.b.loop(integer(0), integer(rows - 1), r[loop.start()], [&](Value row, const Values& before) {
+      return r.b.loop(integer(0), integer(*length - 1), before, [&](Value column, const Values& carried) {
+        return emit_round(r, loop, r.b.add(r.b.add(r.b.mul(row, *length), column), loop.first()), carried);
+      });
+    });
+  });
+  // The builder has divided the new counters; what is left may be taken apart again.
+  return has_nested ? nest_flat_loops(nested) : std::move(nested);
+}
+
+Kernel normalise_loops(const Kernel& kernel) {
+  Builder builder(kernel);
+  Normaliser(kernel, builder).emit(kernel.body);
+  return builder.finish();
+}
+
+bool slides(const Kernel& kernel, Value first, Value last) {
+  const Affine end = Affine::of(kernel, last);
+  return std::ranges::any_of(Affine::of(kernel, first).terms, [&](const Affine::Term& term) {
+    return end.coefficient(term.value) == term.coefficient;
+  });
+}
+
+Values emit_from_zero(Rewriter& r, const ForOp& loop) {
+  const Value first = r[loop.first()];
+  return r.b.loop(zero(first.type), r.b.sub(r[loop.last()], first), r[loop.start()],
+                  [&](Value round, const Values& carried) {
+                    return emit_round(r, loop, r.b.add(first, round), carried);
+                  });
+}
+
+}  // namespace qc::transform

@@ -1,0 +1,135 @@
+"""One square filter, written in many ways. The tests check each against SciPy, and a benchmark times them.
+
+A body sets y[p, q] from the image x of m by n, and the mask w of radius r.
+"""
+
+from dataclasses import dataclass
+
+TAP = "total += w[k+r, l+r] * "
+
+
+@dataclass(frozen=True)
+class Spelling:
+    body: str
+    border: str  # As scipy.ndimage calls it.
+    mode: str = ""  # Of x.
+
+
+def over_window(step: str) -> str:
+    return f"total = 0.0\nfor k = -r..r\nfor l = -r..r\n{step}\nend\nend\ny[p, q] = total"
+
+
+def at(row: str, column: str) -> str:
+    return over_window(f"{TAP}x[{row}, {column}]")
+
+
+def mirrored(loops: str) -> Spelling:
+    return Spelling(f"total = 0.0\n{loops}\ny[p, q] = total", "mirror", "'mirror")
+
+
+def cut_short(loops: str) -> Spelling:
+    return Spelling(f"total = 0.0\n{loops}\ny[p, q] = total", "constant")
+
+
+PLAIN = f"{TAP}x[p+k, q+l]"
+ABSOLUTE = "total += w[i-p+r, j-q+r] * x[i, j]"
+FOLDED = "if {i} < 0\n{i} = -{i}\nelseif {i} >= {n}\n{i} = 2*{n} - 2 - {i}\nend"
+
+SPELLINGS = {
+    "plain": Spelling(over_window(PLAIN), "mirror", "'mirror"),
+    "safe": Spelling(over_window(PLAIN), "constant", "'safe"),
+    "one_loop": mirrored(
+        f"for t = 0..(2*r+1)*(2*r+1)-1\nk = int(t / (2*r+1)) - r\nl = mod(t, 2*r+1) - r\n{PLAIN}\nend"
+    ),
+    "one_loop_of_scalars": mirrored(
+        f"for t = 1..(2*r+1)^2\nk = floor((t-1) / (2*r+1)) - r\nl = mod(t-1, 2*r+1) - r\n{PLAIN}\nend"
+    ),
+    "while_loops": mirrored(f"k = -r\nwhile k <= r\nl = -r\nwhile l < r+1\n{PLAIN}\nl += 1\nend\nk += 1\nend"),
+    "repeat_and_break": mirrored(
+        f"k = r\nrepeat\nl = -r\nwhile true\nif l > r\nbreak\nend\n{PLAIN}\nl += 1\nend\nk -= 1\nuntil k < -r"
+    ),
+    "backwards": mirrored(f"for k = r..-1..-r\nfor l = r..-1..-r\n{PLAIN}\nend\nend"),
+    "columns_first": mirrored(f"for l = -r..r\nfor k = -r..r\n{PLAIN}\nend\nend"),
+    "from_one": mirrored(
+        "for k = 1..size(w,0)\nfor l = 1..size(w,1)\ntotal += w[k-1, l-1] * x[p+k-1-r, q+l-1-r]\nend\nend"
+    ),
+    "scalar_radius": mirrored(
+        "h = (size(w,0) - 1) / 2\nfor k = -h..h\nfor l = -h..h\ntotal += w[k+h, l+h] * x[p+k, q+l]\nend\nend"
+    ),
+    "sliding_ranges": mirrored(f"for i = p-r..p+r\nfor j = q-r..q+r\n{ABSOLUTE}\nend\nend"),
+    "row_sums": mirrored(
+        "for k = -r..r\ns = 0\nfor l = -r..r\ns = s + w[k+r, l+r] * x[p+k, q+l]\nend\ntotal += s\nend"
+    ),
+    "sliced": mirrored("total = sum(w .* x[p-r..p+r, q-r..q+r])"),
+    "in_place": Spelling(
+        "y[p, q] = 0\nfor k = -r..r\nfor l = -r..r\ny[p, q] += w[k+r, l+r] * x[p+k, q+l]\nend\nend",
+        "mirror",
+        "'mirror",
+    ),
+    "clipped_ranges": cut_short(
+        f"for i = max(p-r, 0)..min(p+r, m-1)\nfor j = max(q-r, 0)..min(q+r, n-1)\n{ABSOLUTE}\nend\nend"
+    ),
+    "clipped_offsets": cut_short(
+        f"for k = max(-r, -p)..min(r, m-1-p)\nfor l = -min(r, q)..min(r, n-1-q)\n{PLAIN}\nend\nend"
+    ),
+    "clipped_scalars": cut_short(
+        "h = floor(size(w,0) / 2)\nfor i = max(p-h, 0)..min(p+h, m-1)\nfor j = max(q-h, 0)..min(q+h, n-1)\n"
+        "total += w[i-p+h, j-q+h] * x[i, j]\nend\nend"
+    ),
+    "clipped_while": cut_short(
+        "i = max(p-r, 0)\nwhile i <= min(p+r, m-1)\nj = max(q-r, 0)\nwhile j <= min(q+r, n-1)\n"
+        f"{ABSOLUTE}\nj += 1\nend\ni += 1\nend"
+    ),
+    "guarded": Spelling(
+        over_window(f"[i, j] = [p+k, q+l]\nif i >= 0 && i < m && j >= 0 && j < n\n{TAP}x[i, j]\nend"), "constant"
+    ),
+    "skipped": cut_short(
+        "for k = -r..r\nif p+k < 0 || p+k > size(x,0)-1\ncontinue\nend\nfor l = -r..r\n"
+        f"if q+l < 0 || q+l > size(x,1)-1\ncontinue\nend\n{PLAIN}\nend\nend"
+    ),
+    "chosen": Spelling(
+        over_window(f"{TAP}(all([p+k, q+l] >= 0 && [p+k, q+l] < size(x)) ? x[p+k, q+l] : 0)"), "constant"
+    ),
+    "clamped_by_hand": Spelling(at("clamp(p+k, 0, m-1)", "min(max(q+l, 0), size(x,1)-1)"), "nearest"),
+    "clamped_as_a_vector": Spelling(over_window(f"{TAP}x[clamp([p, q] + [k, l], 0, size(x) - 1)]"), "nearest"),
+    "mirrored_by_hand": Spelling(at("mirror_ext(p+k, m)", "mirror_ext(q+l, size(x,1))"), "mirror"),
+    "mirrored_by_abs": Spelling(at("m-1 - abs(m-1 - abs(p+k))", "n-1 - abs(abs(q+l) - (n-1))"), "mirror"),
+    "mirrored_by_ifs": Spelling(
+        over_window(
+            f"[i, j] = [p+k, q+l]\n{FOLDED.format(i='i', n='m')}\n{FOLDED.format(i='j', n='n')}\n{TAP}x[i, j]"
+        ),
+        "mirror",
+    ),
+    "periodized": Spelling(at("periodize(p+k, m)", "periodize(q+l, size(x,1))"), "wrap"),
+    "wrapped_by_mod": Spelling(at("mod(p+k+m, m)", "mod(q+l+n, n)"), "wrap"),
+    "flat_indices": Spelling(
+        over_window(f"if p+k >= 0 && p+k < m && q+l >= 0 && q+l < n\n{TAP}flat[p*n + q + k*n + l]\nend"),
+        "constant",
+    ),
+}
+
+PARAMETERS = "x:mat{mode}, flat:vec, w:mat, y:mat, m:int, n:int, r:int"
+# What runs the body for each pixel.
+WALKS = {
+    "kernel": "parallel_do([m, n], x, flat, w, y, m, n, r, {name}_kernel)",
+    "flat_kernel": "parallel_do(m * n, x, flat, w, y, m, n, r, {name}_kernel)",
+    "loops": "for p = 0..m-1\nfor q = 0..n-1\n{body}\nend\nend",
+    "while_loops": "p = 0\nwhile p < m\nq = 0\nwhile q < n\n{body}\nq += 1\nend\np += 1\nend",
+    "flat_loop": "for at = 0..m*n-1\np = int(at / n)\nq = mod(at, n)\n{body}\nend",
+}
+POSITIONS = {
+    "kernel": ("ivec2", "[p, q] = pos"),
+    "flat_kernel": ("int", "p = int(pos / n)\nq = pos - p * n"),
+}
+
+
+def function(name: str, walk: str) -> str:
+    """The text of `name`(x, flat, w, y, m, n, r), where flat is x as a vector."""
+    spelling = SPELLINGS[name]
+    parameters = PARAMETERS.format(mode=spelling.mode)
+    text = f"function [] = {name}({parameters})\n{WALKS[walk].format(name=name, body=spelling.body)}\nend\n"
+    if walk in POSITIONS:
+        kind, unpacking = POSITIONS[walk]
+        text += f"function [] = __kernel__ {name}_kernel({parameters}, pos:{kind})\n"
+        text += f"{unpacking}\n{spelling.body}\nend\n"
+    return text

@@ -61,13 +61,19 @@ Kernel jam(const Kernel& kernel, int rows) {
 
 // With `first` and `last`, it also says whether that stretch of a 1-D grid is in the interior.
 Kernel interior(const Kernel& kernel, Trial& trial) {
+  transform::Interior interior = transform::find_interior(kernel);
   if (trial.settings.contains("first")) {
     ir::Builder b(kernel);
-    const ir::Value is_interior = transform::find_interior(kernel).holds(
-        b, {ir::integer(trial.setting("first"))}, {ir::integer(trial.setting("last"))});
-    trial.remarks.emplace_back(is_interior.is(1) ? "interior" : is_interior.is(0) ? "border" : "undecided");
+    const ir::Value holds =
+        interior.holds(b, {ir::integer(trial.setting("first"))}, {ir::integer(trial.setting("last"))});
+    trial.remarks.emplace_back(holds.is(1) ? "interior" : holds.is(0) ? "border" : "undecided");
   }
-  return transform::find_interior(kernel).kernel;
+  return std::move(interior.kernel);
+}
+
+Kernel rows(const Kernel& kernel) {
+  const ir::Values lengths = transform::row_lengths(kernel);
+  return lengths.empty() ? ir::clone(kernel) : transform::with_rows(kernel, lengths.front());
 }
 
 // Cuts the rows of the grid and of one buffer.
@@ -116,10 +122,10 @@ Kernel stopping(const Kernel& kernel) {
 }
 
 Kernel tile(const Kernel& kernel, Trial& trial) {
-  const Kernel interior = transform::lower_boundaries(transform::find_interior(kernel).kernel);
+  const transform::Interior where = transform::find_interior(kernel);
+  const Kernel interior = transform::lower_boundaries(where.kernel);
   const cpu::Tile tile{trial.setting("lanes", 1), trial.setting("rows", 1), trial.setting("columns", 1)};
-  return cpu::emit_tiles(
-      {transform::find_interior(kernel), interior, transform::lower_boundaries(kernel), {}}, tile, {});
+  return cpu::emit_tiles({where, interior, transform::lower_boundaries(kernel), {}}, tile, {});
 }
 
 // ---- compiler/schedule/gpu
@@ -186,11 +192,11 @@ const std::map<std::string, Driver>& drivers() {
       {"simplify", plain(ir::clone)},
       {"count-loops", plain(transform::count_loops)},
       {"nest-loops", plain(transform::nest_flat_loops)},
-      {"gather-rows", plain(transform::gather_rows)},
-      {"hoist-loads", plain(transform::hoist_loads)},
       {"normalise-loops", plain(transform::normalise_loops)},
       {"unroll", plain(transform::unroll_short_loops)},
       {"promote", plain(transform::promote_private_arrays)},
+      {"gather-rows", plain(transform::gather_rows)},
+      {"hoist-loads", plain(transform::hoist_loads)},
       {"carry-elements", plain(transform::carry_elements)},
       {"own-elements", plain(transform::update_own_elements_plainly)},
       {"interchange", plain(transform::walk_rows_first)},
@@ -201,6 +207,7 @@ const std::map<std::string, Driver>& drivers() {
       {"barriers", with("lanes", 1, transform::split_at_barriers)},
       {"jam", with("rows", 2, jam)},
       {"unroll-rows", with("budget", 0, transform::unroll_loops)},
+      {"rows", plain(rows)},
       {"windows", with("buffer", 0, windows)},
 
       {"refine", refine},

@@ -102,7 +102,7 @@ def test_runs_share_a_cold_cache(tmp_path):
     command = [QC, "--device", "cpu", "-e", SQUARES]
     runs = [subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) for _ in range(6)]
     assert [run.communicate(timeout=120)[0] for run in runs] == ["[0,1,4,9,16]\n"] * 6
-    assert {path.suffix for path in tmp_path.iterdir()} == {".qc-cache"}
+    assert {path.suffix or path.name for path in tmp_path.iterdir()} == {".qc-cache", "qc-tally"}
 
 
 def test_without_opencl_the_default_device_still_runs(qc):

@@ -1,9 +1,14 @@
 // An entry is one file, named by the hash of its key. It holds a checksum of name and data, then the data.
+//
+// A write does not list the folder. It appends to a tally instead, one byte for each share of the cache that
+// it may take, which needs no lock. Only when the tally says that the cache may be full is the folder listed,
+// trimmed with room to spare, and the tally set to what is left.
 #include "runtime/devices/disk_cache.h"
 
 #include <xxhash.h>
 
 #include <algorithm>
+#include <fstream>
 #include <vector>
 
 #include "compiler/support/error.h"
@@ -17,8 +22,11 @@ namespace fs = std::filesystem;
 
 constexpr size_t max_bytes = size_t{256} << 20;
 constexpr size_t max_entries = 4096;
+constexpr size_t share_bytes = max_bytes / max_entries;
+constexpr size_t shares_after_trimming = max_entries / 8 * 7;
 constexpr size_t digest_length = 32;
 constexpr std::string_view suffix = ".qc-cache";
+constexpr std::string_view tally_name = "qc-tally";
 
 std::string digest(std::string_view context, std::string_view text) {
   const XXH128_hash_t hash =
@@ -56,16 +64,36 @@ std::vector<Entry> list_entries(const fs::path& folder) {
   return entries;
 }
 
-void remove_least_recently_used(const fs::path& folder) {
+size_t shares(size_t entries, size_t bytes) {
+  return std::max(entries, (bytes + share_bytes - 1) / share_bytes);
+}
+
+// Returns the shares that are left.
+size_t remove_least_recently_used(const fs::path& folder) {
   std::vector<Entry> entries = list_entries(folder);
   std::ranges::sort(entries, std::greater(), &Entry::last_used);
   size_t count = 0;
   size_t bytes = 0;
+  size_t left = 0;
   std::error_code ignored;
   for (const Entry& entry : entries) {
     bytes += entry.bytes;
-    if (++count > max_entries || bytes > max_bytes) fs::remove(entry.path, ignored);
+    if (shares(++count, bytes) > shares_after_trimming && count > 1)
+      fs::remove(entry.path, ignored);
+    else
+      left = shares(count, bytes);
   }
+  return left;
+}
+
+void count_new_entry(const fs::path& folder, size_t bytes) {
+  const fs::path tally = folder / tally_name;
+  std::error_code ignored;
+  const bool was_counted = fs::exists(tally, ignored);
+  std::ofstream file(tally, std::ios::app);
+  file << std::string(shares(1, bytes), '\0') << std::flush;
+  if (was_counted && file && fs::file_size(tally, ignored) <= max_entries) return;
+  fs::resize_file(tally, remove_least_recently_used(folder), ignored);
 }
 
 }  // namespace
@@ -99,7 +127,7 @@ void DiskCache::put(std::string_view key, std::string_view data) const {
   } catch (const Error&) {
     return;
   }
-  remove_least_recently_used(folder);
+  count_new_entry(folder, digest_length + data.size());
 }
 
 DiskCache::Usage DiskCache::usage() {
@@ -113,7 +141,10 @@ DiskCache::Usage DiskCache::usage() {
 
 void DiskCache::clear() {
   std::error_code ignored;
-  for (const Entry& entry : list_entries(cache_folder())) fs::remove(entry.path, ignored);
+  const fs::path folder = cache_folder();
+  if (folder.empty()) return;
+  for (const Entry& entry : list_entries(folder)) fs::remove(entry.path, ignored);
+  fs::remove(folder / tally_name, ignored);
 }
 
 }  // namespace qc

@@ -22,7 +22,12 @@ class DiskCacheTest : public testing::Test {
   }
   ~DiskCacheTest() override { fs::remove_all(root_); }
 
-  fs::path only_entry() const { return fs::directory_iterator(folder_)->path(); }
+  fs::path only_entry() const {
+    for (const fs::path& path : fs::directory_iterator(folder_)) {
+      if (path.extension() == ".qc-cache") return path;
+    }
+    return {};
+  }
 
   fs::path root_, folder_;
   DiskCache cache_{true};
@@ -75,15 +80,28 @@ TEST_F(DiskCacheTest, DropsTheLeastRecentlyUsedBeyondItsBound) {
   fs::last_write_time(stale, fs::last_write_time(stale) - std::chrono::hours(1));
   EXPECT_TRUE(cache_.find("old but used"));
   cache_.put("new", "data");
+  EXPECT_TRUE(fs::exists(stale)) << "a write need not list the folder";
+  fs::remove(folder_ / "qc-tally");
+  cache_.put("new", "data");
   EXPECT_FALSE(fs::exists(stale));
   EXPECT_EQ(DiskCache::usage().entries, 2);
+}
+
+TEST_F(DiskCacheTest, NeverHoldsMoreThanItsNumberOfEntries) {
+  cache_.put("first", "data");
+  for (int i = 0; i < 4000; ++i) fs::create_hard_link(only_entry(), folder_ / fmt::format("{}.qc-cache", i));
+  fs::resize_file(folder_ / "qc-tally", 4001);
+  for (int i = 0; i < 95; ++i) cache_.put(std::to_string(i), "data");
+  EXPECT_EQ(DiskCache::usage().entries, 4096);
+  cache_.put("last", "data");
+  EXPECT_EQ(DiskCache::usage().entries, 3584);
 }
 
 TEST_F(DiskCacheTest, ClearsOnlyItsOwnFiles) {
   cache_.put("key", "data");
   write_file(folder_ / "notes.txt", "mine");
   DiskCache::clear();
-  EXPECT_EQ(only_entry().filename(), "notes.txt");
+  EXPECT_EQ(fs::directory_iterator(folder_)->path().filename(), "notes.txt");
   EXPECT_EQ(cache_.find("key"), std::nullopt);
 }
 

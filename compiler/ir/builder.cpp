@@ -61,12 +61,9 @@ Value Builder::intern(Key key, bool may_hoist) {
   // Of two equal loads the first would fail first, so the second needs no site of its own.
   const Access access = key.access;
   key.access.site = -1;
-  for (int level = deepest; level <= top; ++level) {
-    if (auto found = scopes_[level].known.find(key); found != scopes_[level].known.end())
-      return found->second;
-  }
-  int target = may_hoist ? deepest : top;
-  while (target < top && !key.operands.empty() && !scopes_[target + 1].repeats) ++target;
+  if (const auto found = known_.find(key); found != known_.end()) return found->second;
+  int target = may_hoist && key.operands.empty() ? 0 : top;
+  while (may_hoist && scopes_[target].loop > deepest) target = scopes_[target].loop - 1;
 
   auto inst =
       std::make_unique<Inst>(Inst{key.op, key.operands, {}, {}, key.index, Op::Add, access, location});
@@ -74,7 +71,7 @@ Value Builder::intern(Key key, bool may_hoist) {
   inst->results = {result};
   derive_result_ranges(kernel_, *inst);
   scopes_[target].block->insts.push_back(std::move(inst));
-  scopes_[target].known.emplace(std::move(key), result);
+  scopes_[target].keys.push_back(&known_.emplace(std::move(key), result).first->first);
   return result;
 }
 
@@ -150,14 +147,19 @@ void Builder::effect(Op op, int index, Values operands) {
 }
 
 bool Builder::is_invariant(std::span<const Value> values) const {
-  int loop = static_cast<int>(scopes_.size()) - 1;
-  while (loop > 0 && !scopes_[loop].repeats) --loop;
+  const int loop = scopes_.back().loop;
   return loop > 0 && std::ranges::all_of(values, [&](Value value) { return depth(value) < loop; });
 }
 
-void Builder::enter(Block& block, bool repeats) { scopes_.push_back({&block, repeats, {}}); }
+void Builder::enter(Block& block, bool repeats) {
+  scopes_.push_back(
+      {&block, repeats || scopes_.empty() ? static_cast<int>(scopes_.size()) : scopes_.back().loop});
+}
 
-void Builder::leave() { scopes_.pop_back(); }
+void Builder::leave() {
+  for (const Key* key : scopes_.back().keys) known_.erase(known_.find(*key));
+  scopes_.pop_back();
+}
 
 Value Builder::argument(Type type, Interval range, int lanes) {
   const Value value = new_value(type, lanes, static_cast<int>(scopes_.size()) - 1, {nullptr, true, range});

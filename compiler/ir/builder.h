@@ -92,8 +92,8 @@ class Builder {
   };
   struct Scope {
     Block* block;
-    bool repeats;
-    std::unordered_map<Key, Value, KeyHash> known;
+    int loop;  // The innermost scope that repeats, this one included; 0 if none does.
+    std::vector<const Key*> keys;
   };
 
   Value pure(Op op, Type type, int lanes, Values operands, int index = 0);
@@ -106,6 +106,7 @@ class Builder {
 
   Kernel kernel_;
   std::vector<Scope> scopes_;
+  std::unordered_map<Key, Value, KeyHash> known_;  // The values of all open scopes.
   std::vector<int> depths_;
 };
 

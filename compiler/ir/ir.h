@@ -221,9 +221,13 @@ void walk(const Block& block, const Visit& visit) {
 
 template <class Predicate>
 bool contains(const Block& block, const Predicate& predicate) {
-  bool found = false;
-  walk(block, [&](const Inst& inst) { found = found || predicate(inst); });
-  return found;
+  for (const auto& inst : block.insts) {
+    if (predicate(*inst)) return true;
+    for (const Block& region : inst->regions) {
+      if (contains(region, predicate)) return true;
+    }
+  }
+  return false;
 }
 
 inline bool contains(const Block& block, Op op) {

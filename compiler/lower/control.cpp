@@ -11,6 +11,7 @@ using ir::Op;
 using ir::Value;
 using ir::Values;
 using Kind = Symbol::Kind;
+using Slots = SharedVector<Symbol>;
 
 bool may_leave(const ast::Body& body, bool break_counts) {
   return std::any_of(body.begin(), body.end(), [&](const auto& stmt) {
@@ -38,11 +39,18 @@ Value whole_span_or(ir::Builder& b, const Element& first, const Element& step, c
 
 // Flags that each side sets alike become one value, which shows that they agree.
 void share_flags(const std::array<Values, 2>& yields, Values& results) {
+  std::map<std::array<int64_t, 4>, Value> first_with;
   for (size_t i = 0; i < results.size(); ++i) {
-    for (size_t j = 0; j < i && results[i].type == Type::Bool; ++j) {
-      if (yields[0][i] == yields[0][j] && yields[1][i] == yields[1][j]) results[i] = results[j];
-    }
+    if (results[i].type != Type::Bool) continue;
+    const std::array<int64_t, 4> key{yields[0][i].id, yields[0][i].bits, yields[1][i].id, yields[1][i].bits};
+    results[i] = first_with.emplace(key, results[i]).first->second;
   }
+}
+
+std::vector<size_t> changed_slots(const Slots& one, const Slots& other) {
+  std::vector<size_t> slots = unshared_indices(one, other);
+  std::erase_if(slots, [&](size_t slot) { return slot >= one.size() || one[slot] == other[slot]; });
+  return slots;
 }
 
 }  // namespace
@@ -54,13 +62,13 @@ std::vector<Symbol> Lowering::branch(Value condition, size_t count, const Result
   frame().slots.resize(first + count);
   const auto side = [&](const Results& work) {
     const std::vector<Symbol> results = work();
-    std::copy_n(results.begin(), std::min(count, results.size()),
-                frame().slots.begin() + std::ssize(frame().slots) - count);
+    for (size_t i = 0; i < std::min(count, results.size()); ++i) frame().slots[first + i] = results[i];
     return Symbol{};
   };
   branch(
       condition, [&] { return side(then); }, [&] { return side(otherwise); });
-  std::vector<Symbol> results(frame().slots.begin() + static_cast<long>(first), frame().slots.end());
+  std::vector<Symbol> results;
+  for (size_t i = 0; i < count; ++i) results.push_back(frame().slots[first + i]);
   frame().slots.resize(first);
   std::erase_if(results, [](const Symbol& result) { return result.is(Kind::Undefined); });
   for (const Symbol& result : results) {
@@ -73,20 +81,19 @@ Symbol Lowering::branch(Value condition, const Side& then, const Side& otherwise
   if (condition.is_constant()) return condition.bits ? then() : otherwise();
   ir::Inst inst{.op = Op::If, .operands = {condition}, .location = b.location};
   inst.regions.resize(2);
-  const std::vector<Symbol> before = frame().slots;
-  std::array<std::vector<Symbol>, 2> after;
+  const Slots before = frame().slots;
+  std::array<Slots, 2> after;
   for (int side = 0; side < 2; ++side) {
     frame().slots = before;
     b.enter(inst.regions[side], false);
     Symbol result = side == 0 ? then() : otherwise();
     b.leave();
-    after[side] = frame().slots;
+    after[side] = std::move(frame().slots);
     after[side].push_back(std::move(result));
   }
 
   std::map<size_t, Symbol> forms;
-  for (size_t slot = 0; slot < after[0].size(); ++slot) {
-    if (after[0][slot] == after[1][slot]) continue;
+  for (const size_t slot : changed_slots(after[0], after[1])) {
     for (auto& slots : after) slots[slot] = resolve(slots[slot]);
     forms[slot] = merger_.form(after[0][slot], after[1][slot]);
   }
@@ -101,7 +108,7 @@ Symbol Lowering::branch(Value condition, const Side& then, const Side& otherwise
   share_flags(yields, results);
   std::span<const Value> rest = results;
   for (const auto& [slot, form] : forms) after[0][slot] = Merger::unflatten(form, rest);
-  Symbol result = std::move(after[0].back());
+  Symbol result = std::move(after[0][after[0].size() - 1]);
   after[0].pop_back();
   frame().slots = std::move(after[0]);
   return result;
@@ -114,7 +121,7 @@ void Lowering::branch(Value condition, const ast::Body& then, const std::functio
 
 // Lowers the body again until the forms of the variables that it changes are stable.
 void Lowering::loop(const ast::Stmt& stmt, const Values& bounds, const std::function<Value(Value)>& round) {
-  std::vector<Symbol> entry = frame().slots;
+  Slots entry = frame().slots;
   std::map<int, Symbol>& forms = frame().loop_forms[&stmt];
   std::erase_if(forms, [&](const auto& known) { return known.first >= std::ssize(entry); });
   for (auto& [slot, form] : forms) form = merger_.form(form, resolve(entry[slot]));
@@ -140,7 +147,7 @@ void Lowering::loop(const ast::Stmt& stmt, const Values& bounds, const std::func
       for (const Element& item : frame().slots[slot].items)
         b.name(item.real, frame().function.slot_names[slot]);
     }
-    const std::vector<Symbol> seen = frame().slots;
+    const Slots seen = frame().slots;
 
     ++frame().open_loops;
     const Value again = round(counter);
@@ -148,8 +155,8 @@ void Lowering::loop(const ast::Stmt& stmt, const Values& bounds, const std::func
     const Value goes_on = b.both(again, b.op(Op::Not, frame().flag(Frame::Breaking).items[0].real));
     frame().flag(Frame::Skipping) = frame().flag(Frame::Breaking) = Symbol::of(ir::boolean(false));
     bool is_stable = true;
-    for (int slot = 0; slot < std::ssize(entry); ++slot) {
-      if (frame().slots[slot] == seen[slot]) continue;
+    for (const size_t changed : changed_slots(seen, frame().slots)) {
+      const int slot = static_cast<int>(changed);
       const Symbol form = merger_.form(forms.contains(slot) ? forms[slot] : resolve(entry[slot]),
                                        resolve(frame().slots[slot]));
       is_stable = is_stable && forms.contains(slot) && forms[slot] == form;

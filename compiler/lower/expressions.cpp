@@ -30,7 +30,7 @@ bool is_elementwise(std::string_view name) {
 }  // namespace
 
 Frame::Frame(const ast::Function& function) : function(function), slots(function.slot_names.size()) {
-  slots.insert(slots.end(), flag_count, Symbol::of(ir::boolean(false)));
+  for (int which = 0; which < flag_count; ++which) slots.push_back(Symbol::of(ir::boolean(false)));
 }
 
 Lowering::Lowering(Program& program, Host& host, const ir::Interface& interface, Type scalar, bool is_host)

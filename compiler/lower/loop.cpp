@@ -207,7 +207,7 @@ class LoopLowering : public Lowering {
 
   const LoopRequest& request_;
   const LoopVariables& variables_;
-  const std::vector<std::string>& names_;
+  const SharedVector<std::string>& names_;
   Frame frame_;
   std::map<int, size_t> marks_;  // For each variable that is handed on, the slot that says it was assigned.
   std::map<int, std::set<Origin>> aliases_;  // For each variable, the arrays that it may be given.

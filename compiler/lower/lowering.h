@@ -23,7 +23,7 @@ struct Frame {
   Symbol& flag(Flag which) { return slots[function.slot_names.size() + which]; }
 
   const ast::Function& function;
-  std::vector<Symbol> slots;
+  SharedVector<Symbol> slots;
   int open_loops = 0;
   // What each loop carried when it was last lowered; starting from that keeps a nest from taking exponential
   // time.

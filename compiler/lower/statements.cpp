@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "compiler/lower/lowering.h"
 #include "compiler/support/shapes.h"
 
@@ -40,8 +42,9 @@ void Lowering::run(const ast::Body& body, size_t from) {
     }
     // After `if c; y = 1; return; end`, the positions that skip are those that have a `y`.
     const auto learn = [&](bool skips) {
-      for (Symbol& variable : frame().slots) {
-        if (variable.defined == skipping) variable.defined = ir::boolean(skips);
+      SharedVector<Symbol>& slots = frame().slots;
+      for (size_t slot = 0; slot < slots.size(); ++slot) {
+        if (std::as_const(slots)[slot].defined == skipping) slots[slot].defined = ir::boolean(skips);
       }
       return Symbol{};
     };

@@ -71,7 +71,7 @@ void Checker::report_unknown(const Expr& name) {
   if (found_.size() >= syntax::max_errors) return;
   std::vector<std::string> known;
   for (const Scope* scope = scope_; scope; scope = scope->outer)
-    known.insert(known.end(), scope->function->slot_names.begin(), scope->function->slot_names.end());
+    std::ranges::move(scope->function->slot_names.items(), std::back_inserter(known));
   std::ranges::move(program_.function_names(*scope_->function->module), std::back_inserter(known));
   for (const auto& [builtin, arity] : builtins_) known.push_back(builtin);
   Diagnostic error = explain_unknown_name(name.location, name.text, known);

@@ -1,6 +1,5 @@
 #include "compiler/sema/flow.h"
 
-#include <algorithm>
 #include <array>
 
 namespace qc::sema {
@@ -52,9 +51,10 @@ void Flow::merge_with(Flow other) {
     *this = std::move(other);
     return;
   }
-  size_t count = std::max(variables.size(), other.variables.size());
-  for (int slot = 0; slot < static_cast<int>(count); ++slot)
-    (*this)[slot] = merge((*this)[slot], other[slot]);
+  for (const size_t index : unshared_indices(variables, other.variables)) {
+    const int slot = static_cast<int>(index);
+    (*this)[slot] = merge(at(slot), other.at(slot));
+  }
 }
 
 }  // namespace qc::sema

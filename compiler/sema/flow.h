@@ -1,8 +1,6 @@
 // What is known about a function's variables at one point of its text.
 #pragma once
 
-#include <vector>
-
 #include "compiler/syntax/ast.h"
 
 namespace qc::sema {
@@ -19,12 +17,15 @@ struct Variable {
 Variable merge(const Variable& a, const Variable& b);
 
 struct Flow {
-  std::vector<Variable> variables;  // By slot.
+  SharedVector<Variable> variables;  // By slot.
   bool is_unreachable = false;
 
   Variable& operator[](int slot) {
     if (static_cast<size_t>(slot) >= variables.size()) variables.resize(slot + 1);
     return variables[slot];
+  }
+  Variable at(int slot) const {
+    return static_cast<size_t>(slot) < variables.size() ? variables[slot] : Variable{};
   }
   void merge_with(Flow other);
 };

@@ -169,6 +169,10 @@ const ast::Module& Program::load_text(std::string name, std::string text, const 
   return state_->load({std::move(name), std::move(text)}, previous);
 }
 
+int Program::find_variable(const ast::Module& module, const std::string& name) const {
+  return state_->scopes.at(&module).index.find(module.top_level, name);
+}
+
 std::span<const ast::Function* const> Program::find_function(const ast::Module& module,
                                                              const std::string& name) {
   auto own = state_->find(module, name);

@@ -24,6 +24,9 @@ class Program {
   // its functions and imports unless it redefines them.
   const ast::Module& load_text(std::string name, std::string text, const ast::Module* previous = nullptr);
 
+  // The slot of a top-level variable, or -1.
+  int find_variable(const ast::Module& module, const std::string& name) const;
+
   // The overloads that `name` means in `module`: its own or imported functions, else those of the standard
   // library, whose file is parsed on first use. Empty if there are none; the name may then be a built-in.
   std::span<const ast::Function* const> find_function(const ast::Module& module, const std::string& name);

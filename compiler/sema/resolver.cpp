@@ -25,7 +25,8 @@ class Resolver {
 
   FileScope resolve_file(const FileScope* previous) {
     if (previous) {
-      for (const std::string& name : previous->names) add_slot(name);
+      function_.slot_names = previous->names;
+      index_ = previous->index;
       flow_ = {previous->flow.variables};
     }
     collect_variables(function_.body);
@@ -36,7 +37,7 @@ class Resolver {
     takes_any_name_ = previous != nullptr;
     for (const auto& stmt : function_.body)
       if (stmt->kind == StmtKind::Define) resolve_inner(*stmt->function, nullptr);
-    return {function_.slot_names, std::move(at_end)};
+    return {function_.slot_names, index_, std::move(at_end)};
   }
 
  private:
@@ -48,9 +49,9 @@ class Resolver {
 
   void resolve_function() {
     for (ast::Parameter& parameter : function_.parameters) add_parameter(parameter, "parameters");
-    size_t parameter_slots = slots_.size();
+    int parameter_slots = slot_count();
     for (ast::Parameter& output : function_.outputs) add_output(output, parameter_slots);
-    own_slots_ = static_cast<int>(function_.slot_names.size());
+    own_slots_ = slot_count();
     collect_variables(function_.body);
     for (ast::Parameter& parameter : function_.parameters) {
       if (parameter.default_value) resolve(*parameter.default_value);
@@ -62,24 +63,31 @@ class Resolver {
     if (function_.result) resolve(*function_.result);
   }
 
+  int slot_count() const { return static_cast<int>(function_.slot_names.size()); }
+  int find_slot(const std::string& name) const { return index_.find(function_, name); }
+
+  int new_slot(const std::string& name) {
+    index_.add(name, slot_count());
+    function_.slot_names.push_back(name);
+    return slot_count() - 1;
+  }
+
   int add_slot(const std::string& name) {
-    auto [entry, is_new] = slots_.emplace(name, function_.slot_names.size());
-    if (is_new) function_.slot_names.push_back(name);
-    return entry->second;
+    int slot = find_slot(name);
+    return slot < 0 ? new_slot(name) : slot;
   }
 
   void add_parameter(ast::Parameter& parameter, std::string_view list) {
-    if (parameter.name == "_") slots_.erase("_");
-    if (slots_.contains(parameter.name))
+    if (parameter.name != "_" && find_slot(parameter.name) >= 0)
       errors_.add(parameter.location, fmt::format("two {} are called `{}`", list, parameter.name));
-    parameter.slot = add_slot(parameter.name);
+    parameter.slot = new_slot(parameter.name);
   }
 
   // An output may be a parameter too: `function x = f(x)`.
-  void add_output(ast::Parameter& output, size_t parameter_slots) {
-    auto same = slots_.find(output.name);
-    if (same != slots_.end() && static_cast<size_t>(same->second) < parameter_slots)
-      output.slot = same->second;
+  void add_output(ast::Parameter& output, int parameter_slots) {
+    int same = find_slot(output.name);
+    if (same >= 0 && same < parameter_slots)
+      output.slot = same;
     else
       add_parameter(output, "outputs");
   }
@@ -100,10 +108,9 @@ class Resolver {
 
   // The slot of `name` for reading, captured if need be; -1 if there is no such variable.
   int read(const std::string& name) {
-    auto own = slots_.find(name);
-    int slot = own == slots_.end() ? -1 : own->second;
-    if (slot >= 0 &&
-        (slot < own_slots_ || flow_[slot].is_set || slot == function_.self_slot || captured_.contains(slot)))
+    int slot = find_slot(name);
+    if (slot >= 0 && (slot < own_slots_ || flow_.at(slot).is_set || slot == function_.self_slot ||
+                      captured_.contains(slot)))
       return slot;
     if (!outer_) return slot < 0 && takes_any_name_ ? add_slot(name) : slot;
     if (function_.enclosing && name == function_.name) return read_self();
@@ -114,7 +121,7 @@ class Resolver {
   // Overloads defined before it are captured into the same slot.
   int read_self() {
     function_.self_slot = add_slot(function_.name);
-    if (outer_->defined_.contains(function_.name)) capture(function_.name, outer_->slots_.at(function_.name));
+    if (outer_->defined_.contains(function_.name)) capture(function_.name, outer_->find_slot(function_.name));
     return function_.self_slot;
   }
 
@@ -127,9 +134,9 @@ class Resolver {
   }
 
   Variable variable(int slot) {
+    Variable own = flow_.at(slot);
     auto captured = captured_.find(slot);
-    return captured == captured_.end() || flow_[slot].is_set ? flow_[slot]
-                                                             : merge(flow_[slot], captured->second);
+    return captured == captured_.end() || own.is_set ? own : merge(own, captured->second);
   }
 
   void resolve(Expr& expr) {
@@ -186,7 +193,7 @@ class Resolver {
     if (target.kind == ExprKind::Index && target.operands[0]->kind == ExprKind::Name)
       refuse_output_as_array(target);
     if (target.kind != ExprKind::Name) return resolve(target);
-    target.slot = slots_.at(target.text);
+    target.slot = find_slot(target.text);
     Variable assigned = variable(target.slot);
     if (target.annotation) assigned = {&*target.annotation};
     if (!assigned.may_be_set) assigned.declared_at = target.location;
@@ -313,7 +320,7 @@ class Resolver {
   Resolver* outer_;
   const FileScopes& scopes_;
   syntax::ErrorList& errors_;
-  std::unordered_map<std::string, int> slots_;
+  SlotIndex index_;
   int own_slots_ = 0;  // Parameters and outputs come first, and are never captured.
   std::unordered_map<int, Variable> captured_;
   std::unordered_set<std::string> defined_;  // The nested functions so far.
@@ -325,6 +332,14 @@ class Resolver {
 };
 
 }  // namespace
+
+int SlotIndex::find(const ast::Function& function, const std::string& name) const {
+  for (auto [entry, end] = slots_->equal_range(name); entry != end; ++entry) {
+    size_t slot = entry->second;
+    if (slot < function.slot_names.size() && function.slot_names[slot] == name) return entry->second;
+  }
+  return -1;
+}
 
 FileScope resolve(ast::Module& module, const ast::Module* previous, const FileScopes& scopes,
                   syntax::ErrorList& errors) {

@@ -10,9 +10,23 @@
 
 namespace qc::sema {
 
+// Finds a variable's slot. Pieces of text that continue one another share an index, so it may also hold the
+// slots of later pieces and of those that were refused.
+class SlotIndex {
+ public:
+  void add(const std::string& name, int slot) { slots_->emplace(name, slot); }
+  // -1 if `function` has no such variable.
+  int find(const ast::Function& function, const std::string& name) const;
+
+ private:
+  using Slots = std::unordered_multimap<std::string, int>;
+  std::shared_ptr<Slots> slots_ = std::make_shared<Slots>();
+};
+
 // A file's variables after its last statement.
 struct FileScope {
-  std::vector<std::string> names;
+  SharedVector<std::string> names;
+  SlotIndex index;
   Flow flow;
 };
 

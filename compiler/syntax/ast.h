@@ -9,6 +9,7 @@
 
 #include "compiler/support/elementwise.h"
 #include "compiler/support/number.h"
+#include "compiler/support/shared_vector.h"
 #include "compiler/support/source.h"
 
 namespace qc::ast {
@@ -162,7 +163,7 @@ struct Function {
   // Resolved.
   const Module* module = nullptr;
   const Function* enclosing = nullptr;  // Null for a top-level function and for top-level statements.
-  std::vector<std::string> slot_names;
+  SharedVector<std::string> slot_names;
   std::vector<Capture> captures;
   int self_slot = -1;  // Where a nested function that names itself finds itself.
 };

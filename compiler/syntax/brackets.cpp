@@ -54,15 +54,18 @@ void pair_brackets(Tokens& tokens, ErrorList& errors) {
   for (; !open.empty(); open.pop_back()) reject_unclosed(*open.back(), errors);
 }
 
-// An expression's tree is no deeper than its operators, calls and indices plus its deepest bracket.
+// An expression's tree is no deeper than its operators, calls and indices plus its deepest bracket. Of the
+// products in a sum, only the longest counts.
 void limit_expression_depth(const Tokens& tokens) {
   struct Level {
     int operators = 0;
+    int factors = 0;
+    int most_factors = 0;
     int deepest_bracket = 0;
     int deepest_item = 0;
     bool in_print = false;
 
-    int depth() const { return std::max(deepest_item, operators + deepest_bracket); }
+    int depth() const { return std::max(deepest_item, operators + most_factors + deepest_bracket); }
   };
   std::vector<Level> levels(1);
   const Token* previous = &tokens.back();
@@ -76,7 +79,10 @@ void limit_expression_depth(const Tokens& tokens) {
     // A comma after a bare lambda may belong to its `print`, so the count goes on.
     if (token.is(SEPARATOR) || (token.is(COMMA) && !level.in_print)) level = {.deepest_item = level.depth()};
     if (token.is(PRINT) && previous->is(ARROW)) level.in_print = true;
-    if (token.is_binary_operator() || token.is(NOT, DOT) || (token.opens() && previous->closes()))
+    if (token.is(SIGN) && previous->ends_value()) level.factors = 0;
+    if (token.is(PRODUCT))
+      level.most_factors = std::max(level.most_factors, ++level.factors);
+    else if (token.is_binary_operator() || token.is(NOT, DOT) || (token.opens() && previous->closes()))
       ++level.operators;
     if (level.depth() > max_expression_depth)
       throw Error(token.location,

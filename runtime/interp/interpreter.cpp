@@ -1,5 +1,7 @@
 #include "runtime/interp/interpreter.h"
 
+#include <set>
+
 #include "runtime/core/profile.h"
 #include "runtime/core/stack.h"
 #include "runtime/launch/launcher.h"
@@ -109,12 +111,13 @@ void Interpreter::share_variables(const ast::Module& module, const ast::Module* 
   modules_[&module].variables = modules_[previous].variables;
   // The new text may redefine any function.
   sites_ = {};
-  for (auto& entry : modules_) entry.second.meanings.clear();
+  meanings_.clear();
 }
 
 void Interpreter::for_each_module(const std::function<void(std::span<const Value>)>& visit) {
+  std::set<const void*> seen{nullptr};  // Pieces of text that continue one another share their variables.
   for (const auto& entry : modules_) {
-    if (entry.second.variables) visit(*entry.second.variables);
+    if (seen.insert(entry.second.variables.get()).second) visit(*entry.second.variables);
   }
 }
 

@@ -291,10 +291,10 @@ class Interpreter {
 
   struct ModuleState {
     std::shared_ptr<std::vector<Value>> variables;
-    std::unordered_map<std::string, Meaning> meanings;
     bool has_run = false;
   };
   std::unordered_map<const ast::Module*, ModuleState> modules_;
+  std::unordered_map<const ast::Module*, std::unordered_map<std::string, Meaning>> meanings_;
   std::unordered_map<std::string, Meaning> builtin_meanings_;
   std::array<CallSite, 1024> sites_{};  // The calls met lately, by a hash of their address.
 };

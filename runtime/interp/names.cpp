@@ -33,7 +33,7 @@ const ast::Stmt* find_definition(const ast::Body& body, const std::string& name)
 }  // namespace
 
 const Meaning& Interpreter::meaning(const ast::Module& module, const std::string& name) {
-  std::unordered_map<std::string, Meaning>& known = modules_[&module].meanings;
+  std::unordered_map<std::string, Meaning>& known = meanings_[&module];
   if (const auto found = known.find(name); found != known.end()) return found->second;
 
   Meaning result;
@@ -100,9 +100,10 @@ Value close_over(const ast::Function& function, const Value* slots, const Value&
 
 void Interpreter::fail_unknown(const Expr& name) {
   const ast::Module& module = *frame_.function->module;
-  std::vector<std::string> known(module.top_level.slot_names.begin(), module.top_level.slot_names.end());
+  std::vector<std::string> known = module.top_level.slot_names.items();
   for (const ast::Function* function = frame_.function; function; function = function->enclosing) {
-    known.insert(known.begin(), function->slot_names.begin(), function->slot_names.end());
+    const std::vector<std::string> own = function->slot_names.items();
+    known.insert(known.begin(), own.begin(), own.end());
   }
   const std::vector<std::string> functions = program_.function_names(module);
   known.insert(known.end(), functions.begin(), functions.end());

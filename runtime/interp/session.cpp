@@ -74,9 +74,8 @@ const ast::Module& Session::continue_with(std::string name, std::string text) {
   }
   // A variable from earlier text would hide a function that is defined now.
   for (const auto& stmt : next.top_level.body) {
-    const std::vector<std::string>& names = next.top_level.slot_names;
-    const auto hiding = stmt->function ? std::ranges::find(names, stmt->function->name) : names.end();
-    if (hiding != names.end()) interpreter_->variables(next)[hiding - names.begin()] = {};
+    const int hiding = stmt->function ? program_.find_variable(next, stmt->function->name) : -1;
+    if (hiding >= 0) interpreter_->variables(next)[hiding] = {};
   }
   current_ = &next;
   return next;
@@ -93,7 +92,7 @@ void Session::run_text(std::string name, std::string text, const Echo& echo) {
 std::vector<std::pair<std::string, Value>> Session::variables() const {
   std::vector<std::pair<std::string, Value>> found;
   if (!current_) return found;
-  const std::vector<std::string>& names = current_->top_level.slot_names;
+  const SharedVector<std::string>& names = current_->top_level.slot_names;
   for (size_t slot = 0; slot < names.size(); ++slot) {
     const Value& value = interpreter_->variables(*current_)[slot];
     if (value.is_defined()) found.emplace_back(names[slot], value);
@@ -102,18 +101,13 @@ std::vector<std::pair<std::string, Value>> Session::variables() const {
 }
 
 Value Session::lookup(const std::string& name) {
-  for (auto& [variable, value] : variables()) {
-    if (variable == name) return std::move(value);
-  }
+  const int slot = program_.find_variable(module(), name);
+  if (slot >= 0 && global(module(), slot).is_defined()) return global(module(), slot);
   return interpreter_->meaning(module(), name).value;
 }
 
 void Session::set_variable(const std::string& name, Value value) {
-  const auto slot = [&] {
-    const std::vector<std::string>& names = module().top_level.slot_names;
-    const auto found = std::ranges::find(names, name);
-    return found == names.end() ? -1 : found - names.begin();
-  };
+  const auto slot = [&] { return program_.find_variable(module(), name); };
   const auto is_letter = [](unsigned char c) { return std::isalnum(c) || c == '_' || c >= 0x80; };
   if (slot() < 0 && std::ranges::all_of(name, is_letter)) continue_with("<session>", name + " = 0");
   if (slot() < 0) fail("\"{}\" is not a name for a variable", name);

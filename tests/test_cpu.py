@@ -293,3 +293,39 @@ def test_branches_that_store_to_one_pixel_share_the_store(qc):
     low, high = x < 0.3, x >= 0.6
     expected = np.dstack([x * low, np.where(high, 1, x * ~low), x * high])
     np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), expected)
+
+
+WINDOW = """
+function [] = __kernel__ window(x:mat[uint8]'mirror, y:mat[uint8], pos:ivec2)
+    t = 0
+    for k = -{radius}..{radius}
+        for l = -{radius}..{radius}
+            t {update} x[pos + [k, l]]
+        end
+    end
+    y[pos] = {result}
+end
+x = uint8(load("x.npy"))
+y = mat[uint8](size(x))
+parallel_do(size(x), x, y, window)
+save("y.npy", y)
+"""
+
+
+@pytest.mark.parametrize(
+    ("radius", "update", "result", "lanes", "expected"),
+    [
+        (1, "^^=", "t", 16, lambda windows: windows.max((2, 3))),
+        (2, "+=", "t / 25", 8, lambda windows: (windows.sum((2, 3)) + 12) // 25),
+        (7, "+=", "shr(t, 8)", 8, lambda windows: windows.sum((2, 3)) >> 8),
+        (8, "+=", "int(t / 289)", 4, lambda windows: windows.sum((2, 3)) // 289),
+    ],
+)
+def test_bytes_stay_in_lanes_as_narrow_as_their_range(qc, radius, update, result, lanes, expected):
+    x = np.random.default_rng(radius).integers(0, 256, (40, 150), dtype=np.uint8)
+    x[10:30, 50:100] = 255
+    np.save(qc.folder / "x.npy", x)
+    script = WINDOW.format(radius=radius, update=update, result=result)
+    assert f"vectors of {lanes}," in qc.script(script, "--explain", "--cpu-target", "sse4").stderr
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(x, radius, "reflect"), (2 * radius + 1,) * 2)
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), expected(windows))

@@ -2,12 +2,8 @@
 
 #include <algorithm>
 
-#include "compiler/ir/views.h"
-
 namespace qc::ir {
 namespace {
-
-std::optional<Interval> total_gain(const Kernel& kernel, const ForOp& loop, size_t i);
 
 // What has been added to `from` to make `to`, also by loops on the way.
 std::optional<Interval> gain(const Kernel& kernel, Value from, Value to) {
@@ -27,16 +23,6 @@ std::optional<Interval> gain(const Kernel& kernel, Value from, Value to) {
   const std::optional<Interval> before = gain(kernel, from, inst->operands[is_second]);
   if (!before) return before;
   return unwrapped_range(inst->op, std::array{*before, kernel.range(inst->operands[!is_second])});
-}
-
-// What any number of the loop's rounds add to an int that it carries.
-std::optional<Interval> total_gain(const Kernel& kernel, const ForOp& loop, size_t i) {
-  const std::optional<Interval> each =
-      loop.carried()[i].type == Type::I32 ? gain(kernel, loop.carried()[i], loop.next()[i]) : std::nullopt;
-  const Interval span =
-      unwrapped_range(Op::Sub, std::array{kernel.range(loop.last()), kernel.range(loop.first())});
-  if (!each || !span.within(Interval::of(Type::I32))) return std::nullopt;
-  return unwrapped_range(Op::Mul, std::array{*each, Interval{0, std::max<int64_t>(span.high + 1, 0)}});
 }
 
 bool reads_element(Op op) { return op == Op::Load || op == Op::LoadRun; }
@@ -75,6 +61,15 @@ Interval& record(Kernel& kernel, Value value, const Interval& range) {
 }
 
 }  // namespace
+
+std::optional<Interval> total_gain(const Kernel& kernel, const ForOp& loop, size_t i) {
+  const std::optional<Interval> each =
+      loop.carried()[i].type == Type::I32 ? gain(kernel, loop.carried()[i], loop.next()[i]) : std::nullopt;
+  const Interval span =
+      unwrapped_range(Op::Sub, std::array{kernel.range(loop.last()), kernel.range(loop.first())});
+  if (!each || !span.within(Interval::of(Type::I32))) return std::nullopt;
+  return unwrapped_range(Op::Mul, std::array{*each, Interval{0, std::max<int64_t>(span.high + 1, 0)}});
+}
 
 Interval leaf_range(const Interface& kernel, Op op, int index) {
   constexpr int64_t greatest = std::numeric_limits<int32_t>::max();

@@ -4,12 +4,15 @@
 
 #include <functional>
 
-#include "compiler/ir/ir.h"
+#include "compiler/ir/views.h"
 
 namespace qc::ir {
 
 // Of a Param, Position, BlockPosition, GroupId, GroupCount or LocalId.
 Interval leaf_range(const Interface& kernel, Op op, int index);
+
+// What any number of the loop's rounds add to the i-th value that it carries, if that is a sum of ints.
+std::optional<Interval> total_gain(const Kernel& kernel, const ForOp& loop, size_t i);
 
 // Records the ranges of the instruction's results. Those of a sum in a For also bound the value that it
 // carries.

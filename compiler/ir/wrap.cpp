@@ -18,14 +18,14 @@ class Wrapper {
     extent_ = b.convert(extent, unsigned_);
   }
 
-  Value emit() {
+  Value emit(bool always_divides) {
     const Value one = integer(1, unsigned_);
     const Value last = b.sub(extent_, one);
     const Value turn = b.add(last, mode_ == Boundary::Mirror ? last : extent_);
     const Value period = mode_ == Boundary::Circular ? extent_
                          : mode_ == Boundary::Mirror ? b.op(Op::Max, turn, one)
                                                      : b.add(turn, one);
-    const Value phase = modulo(period);
+    const Value phase = always_divides ? b.op(Op::Rem, distance_, period) : modulo(period);
     const Value wrapped = mode_ == Boundary::Circular ? b.select(is_negative_, b.sub(last, phase), phase)
                                                       : b.op(Op::Min, phase, b.sub(turn, phase));
     return b.convert(wrapped, signed_);
@@ -51,11 +51,11 @@ class Wrapper {
 
 }  // namespace
 
-Value wrap(Builder& b, Boundary mode, Value index, Value extent) {
+Value wrap(Builder& b, Boundary mode, Value index, Value extent, bool always_divides) {
   if (extent.is(1)) return zero(index.type);
   if (mode == Boundary::Clamped)
     return b.op(Op::Max, b.op(Op::Min, index, b.add(extent, -1)), zero(index.type));
-  return Wrapper(b, mode, index, extent).emit();
+  return Wrapper(b, mode, index, extent).emit(always_divides);
 }
 
 }  // namespace qc::ir

@@ -105,6 +105,13 @@ inline constexpr Threshold chunk_work{40'000, 4};
 inline constexpr Threshold chunks{256, 8};
 // Instructions in a tile; the time to compile grows with them.
 inline constexpr Threshold tile_code{3000, 300};
+// Effort follows size. Beyond the first, where an access counts with its vector code, the border runs
+// position by position; beyond the second all positions do, in one copy of the body.
+inline constexpr Threshold vector_border_code{4500, 450};
+inline constexpr Threshold vectorised_code{20'000, 250};
+// LLVM optimises no more than this, after scheduling. Even then its time grows faster than a block's length.
+inline constexpr Threshold optimised_code{6000, 500};
+inline constexpr Threshold unoptimised_block_code{200, 20};
 inline constexpr Threshold vectorised_private_bytes{16 << 10, 64};
 // Local arrays beyond this are allocated for each launch.
 inline constexpr Threshold stack_bytes{64 << 10, 256};

@@ -14,8 +14,8 @@ using namespace ir;
 
 class BoundaryLowering : public Rewriter {
  public:
-  BoundaryLowering(const Kernel& kernel, Builder& builder, bool for_vectors)
-      : Rewriter(kernel, builder), for_vectors_(for_vectors) {
+  BoundaryLowering(const Kernel& kernel, Builder& builder, Wrapping wrapping)
+      : Rewriter(kernel, builder), wrapping_(wrapping) {
     const bool may_fault = contains(kernel.body, [](const Inst& inst) {
       return inst.op == Op::Fault || (is_access(inst.op) && inst.access.mode == Boundary::Checked);
     });
@@ -99,11 +99,12 @@ class BoundaryLowering : public Rewriter {
     std::optional<size_t> stepping;
     for (size_t d = 0; d < indices.size(); ++d) {
       if (is_inside(inst, d).is(1)) continue;
-      if (for_vectors_ && !stepping && (inst.op == Op::Load || inst.op == Op::Store) &&
+      if (wrapping_ == Wrapping::ForVectors && !stepping && (inst.op == Op::Load || inst.op == Op::Store) &&
           steps_with_lanes(inst.operands[d]) && has_constant_stride(inst, d)) {
         stepping = d;
       } else {
-        indices[d] = wrap(b, inst.access.mode, indices[d], extent(inst, d, indices[d].type));
+        indices[d] = wrap(b, inst.access.mode, indices[d], extent(inst, d, indices[d].type),
+                          wrapping_ == Wrapping::Brief);
       }
     }
     if (!stepping) return flat(inst, indices);
@@ -129,15 +130,15 @@ class BoundaryLowering : public Rewriter {
         });
   }
 
-  bool for_vectors_;
+  Wrapping wrapping_;
   int failed_ = -1;
 };
 
 }  // namespace
 
-Kernel lower_boundaries(const Kernel& kernel, bool for_vectors) {
+Kernel lower_boundaries(const Kernel& kernel, Wrapping wrapping) {
   Builder builder(kernel);
-  BoundaryLowering lowering(kernel, builder, for_vectors);
+  BoundaryLowering lowering(kernel, builder, wrapping);
   lowering.emit(kernel.body);
   return lowering.has_flag() ? promote_private_arrays(builder.finish()) : builder.finish();
 }

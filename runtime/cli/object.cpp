@@ -21,7 +21,8 @@ std::string joined(std::span<const NativeKernel> kernels, std::string_view linka
     for (std::string line; std::getline(module, line);) {
       if (line.starts_with(entry))
         line.replace(0, entry.size(), fmt::format("define {}void @{}", linkage, kernel.symbol));
-      if (!line.starts_with("declare") || declarations.insert(line).second) text += line + "\n";
+      const bool is_shared = line.starts_with("declare") || line.starts_with("define internal");
+      if (!is_shared || declarations.insert(line).second) text += line + "\n";
     }
   }
   return text;
@@ -36,7 +37,7 @@ std::vector<NativeKernel> native_kernels(Kernels kernels, const Options& options
   for (const lower::StaticKernel& each : kernels) {
     NativeKernel& native = natives.emplace_back();
     native.plan = schedule::cpu::schedule(transform::Passes(options.tuning), each.kernel, target.vectors);
-    native.code = codegen::llvm::print(native.plan.kernel, target.library);
+    native.code = codegen::llvm::print(native.plan, target.library);
     const size_t hash =
         std::hash<std::string>()(target.processor.name + target.processor.features + native.code);
     native.symbol = names.take(fmt::format("qc_{}_{:016x}", each.kernel.name, hash));

@@ -13,7 +13,7 @@ REGISTRY = Path(__file__).parents[2] / "compiler/support/pass_registry.cpp"
 OPTIONAL_PASSES = re.findall(r'\{"([\w-]+)",\s*"\w+",\s*Optional,', REGISTRY.read_text())
 STAGES = 7
 CPU_SCHEDULES = {
-    "lanes": [1, 2, 4, 8, 16],
+    "lanes": [1, 2, 4, 8, 16, 32],
     "rows": [1, 2, 3, 4],
     "columns": [1, 2, 3, 4],
     "patch": [0, 5, 16],

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from .arrays import DATA, WRAPPING_MODES, Array
+from .narrow import NarrowBody
 from .statements import Statements
 from .tree import Node, joined, line
 
@@ -137,7 +138,22 @@ def write_body(writer, family):
     return [*parts, writer.store(0), line("paths[pos] = path")]
 
 
+def generate_narrow(seed):
+    random = Random(seed)
+    grid = random.choice([[3, 150], [5, 290], [4, 70, 3]])
+    sorts = ["uint8"] * 6 + ["int8", "int8", "uint16", "int16"]
+    inputs = [
+        Array(f"x{i}", sort, grid, random.choice(["", *WRAPPING_MODES]))
+        for i, sort in enumerate(random.choices(sorts, k=random.randint(1, 2)))
+    ]
+    result = Array("y0", random.choice(["uint8", "int8", "uint16", "int16", "int16"]), grid)
+    body = NarrowBody(random, inputs, len(grid)).body()
+    return Program(seed, grid, [], False, 3, inputs, [result], [], [(random.randint(0, 3), 0.5)], 0, body)
+
+
 def generate(seed):
+    if seed % 10 == 7:
+        return generate_narrow(seed)
     random = Random(seed)
     channels = random.choice([2, 3, 3, 3, 4])
     family = random.choices(["general", "filter", "pixel", "block", "ordered"], [9, 4, 2, 3, 1])[0]

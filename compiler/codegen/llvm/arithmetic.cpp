@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "compiler/codegen/llvm/writer.h"
+#include "compiler/ir/views.h"
 
 namespace qc::codegen::llvm {
 namespace {
@@ -19,17 +20,27 @@ class Expression {
   Expression(Writer& writer, const ir::Inst& inst)
       : out(writer),
         inst_(inst),
-        from_(inst.operands.front().type),
-        to_(inst.result().type),
+        from_(out.types.working(inst)),
+        to_(worked(inst.result().type)),
         lanes_(inst.operands.front().lanes),
-        a_(operand(inst.operands.front())),
-        b_(operand(inst.operands.back())),
-        result_(operand(inst.result()).type) {}
+        a_(argument(inst.operands.front())),
+        b_(inst.operands.size() == 1 ? a_ : argument(inst.operands.back())),
+        result_(type_text(to_, inst.result().lanes)) {}
 
   std::string text() {
+    return out.resized(operation(), to_, out.types.held(inst_.result()), inst_.result().lanes);
+  }
+
+ private:
+  Type worked(Type type) const {
+    return type == Type::I32 && inst_.operands.back().type == Type::I32 ? from_ : type;
+  }
+  Operand argument(ir::Value value) { return out.as(value, worked(value.type)); }
+
+  std::string operation() {
     if (ir::is_comparison(inst_.op)) return comparison();
     switch (inst_.op) {
-      case Op::Select: return select(a_, operand(inst_.operands[1]), b_);
+      case Op::Select: return select(a_, argument(ir::SelectOp{inst_}.side(true)), b_);
       case Op::Convert: return conversion();
       case Op::Bitcast: return cast("bitcast", a_, result_);
       case Op::AllAgree: return "freeze " + a_.typed();
@@ -47,7 +58,6 @@ class Expression {
     }
   }
 
- private:
   std::string suffix() const { return type_suffix(from_, lanes_); }
   std::string name() const {
     std::string lower(ir::op_name(inst_.op));
@@ -57,7 +67,7 @@ class Expression {
   std::string by_sign(std::string_view rest) const {
     return fmt::format("{}{}", is_unsigned(from_) ? 'u' : 's', rest);
   }
-  Operand same(int64_t value) const { return splat(ir::integer(value, from_), lanes_); }
+  Operand same(int64_t value) const { return splat({.type = from_, .bits = value}, lanes_); }
   Operand test(const std::string& how, const Operand& x, const Operand& y) {
     return out.let(type_text(Type::Bool, lanes_), binary(how, x, y));
   }
@@ -95,15 +105,14 @@ class Expression {
     }
   }
 
-  Operand lane_of(ir::Value vector, const Operand& lane) {
-    return out.let(type_text(vector.type),
-                   fmt::format("extractelement {}, {}", operand(vector).typed(), lane.typed()));
+  Operand lane_of(const Operand& vector, Type element, const Operand& lane) {
+    return out.let(type_text(element), fmt::format("extractelement {}, {}", vector.typed(), lane.typed()));
   }
 
   std::string from_lanes(const std::function<Operand(const Operand& lane)>& make) {
     Operand vector{result_, "poison"};
     for (int number = 0; number < lanes_; ++number) {
-      const Operand lane = operand(ir::integer(number));
+      const Operand lane = splat(ir::integer(number), 1);
       vector = out.let(
           result_, fmt::format("insertelement {}, {}, {}", vector.typed(), make(lane).typed(), lane.typed()));
     }
@@ -112,8 +121,7 @@ class Expression {
 
   // LLVM has no shuffle by a variable, but recognises this form of one.
   std::string permutation() {
-    return from_lanes(
-        [&](const Operand& lane) { return lane_of(inst_.operands[0], lane_of(inst_.operands[1], lane)); });
+    return from_lanes([&](const Operand& lane) { return lane_of(a_, to_, lane_of(b_, Type::I32, lane)); });
   }
 
   std::string library_name(Type type) const { return name() + (type == Type::F32 ? "f" : ""); }
@@ -152,7 +160,7 @@ class Expression {
     std::vector<Operand> arguments;
     arguments.reserve(inst_.operands.size());
     for (const ir::Value& value : inst_.operands)
-      arguments.push_back(widens ? out.let(type, cast("fpext", operand(value), type)) : operand(value));
+      arguments.push_back(widens ? out.let(type, cast("fpext", out.held(value), type)) : out.held(value));
     return cast(widens ? "fptrunc" : "bitcast", vector_call(element, arguments, 0, lanes_), result_);
   }
 
@@ -161,7 +169,7 @@ class Expression {
     const auto call = [&](const Operand& lane) {
       std::vector<Operand> arguments;
       for (const ir::Value& value : inst_.operands)
-        arguments.push_back(lanes_ == 1 ? operand(value) : lane_of(value, lane));
+        arguments.push_back(lanes_ == 1 ? out.held(value) : lane_of(out.held(value), from_, lane));
       return out.call(element, library_name(from_), arguments);
     };
     return lanes_ == 1 ? call({})
@@ -183,9 +191,9 @@ class Expression {
   }
 
   std::string division() {
-    const ir::Interval divisors = out.kernel.range(inst_.operands[1]);
+    const ir::Interval divisors = out.kernel.range(inst_.operands.back());
     const bool is_natural =
-        is_unsigned(from_) || (divisors.low > 0 && out.kernel.range(inst_.operands[0]).low >= 0);
+        is_unsigned(from_) || (divisors.low > 0 && out.kernel.range(inst_.operands.front()).low >= 0);
     if (divisors.low > 0 || divisors.high < -1) return divide(b_, is_natural);
     const Operand is_zero = test("icmp eq", b_, same(0));
     const Operand traps = is_unsigned(from_) ? is_zero : test("or", is_zero, test("icmp eq", b_, same(-1)));
@@ -197,7 +205,7 @@ class Expression {
   // Processors have no vector integer division, but a double holds the quotient of two ints exactly.
   std::string divide(const Operand& divisor, bool is_natural) {
     const std::string sign = is_natural ? "u" : "s";
-    if (lanes_ == 1 || byte_size(from_) == 8 || inst_.operands[1].is_constant())
+    if (lanes_ == 1 || byte_size(from_) == 8 || inst_.operands.back().is_constant())
       return binary(sign + name(), a_, divisor);
     const std::string doubles = type_text(Type::F64, lanes_);
     const Operand x = out.let(doubles, cast(by_sign("itofp"), a_, doubles));
@@ -244,7 +252,8 @@ class Expression {
 std::string pure_expression(Writer& out, const ir::Inst& inst) {
   if (inst.op != Op::Iota) return Expression(out, inst).text();
   const Operand lanes = ramp(inst.result().lanes);
-  return fmt::format("bitcast {} to {}", lanes.typed(), lanes.type);
+  return out.resized(fmt::format("bitcast {} to {}", lanes.typed(), lanes.type), Type::I32,
+                     out.types.held(inst.result()), inst.result().lanes);
 }
 
 }  // namespace qc::codegen::llvm

@@ -1,6 +1,7 @@
 #include "compiler/codegen/llvm/llvm.h"
 
 #include "compiler/codegen/llvm/writer.h"
+#include "compiler/ir/views.h"
 #include "compiler/schedule/cpu/stopping.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/unroll.h"
@@ -13,18 +14,18 @@ using ir::Op;
 
 class Printer {
  public:
-  Printer(const ir::Kernel& kernel, VectorLibrary library) : out(kernel, library) {}
+  Printer(const schedule::cpu::Plan& plan, VectorLibrary library) : out(plan, library) {}
 
   std::string module() {
+    out.place("entry");
     prologue();
     block(out.kernel.body);
     out.line("br label %exit");
     out.place("exit");
     out.line("ret void");
-    std::string text = fmt::format(
-        "define void @{}(ptr %params, ptr %buffers, ptr %hooks) nounwind \"min-legal-vector-width\"=\"512\" "
-        "{{\n{}}}\n\n",
-        entry_name, out.body);
+    std::string text =
+        fmt::format("define void @{}(ptr %params, ptr %buffers, ptr %hooks) {}{} {{\n{}}}\n\n", entry_name,
+                    function_attributes, out.is_optimised ? "" : " noinline optnone", out.body);
     for (const std::string& declaration : out.declarations) text += declaration + "\n";
     return text;
   }
@@ -46,21 +47,25 @@ class Printer {
                    : fmt::format("alloca {}, i64 {}, align 64", type_text(buffer.type),
                                  buffer.constant_count().value_or(0)));
     }
-    size_t reported = 0;
     int gathered = 0;
     ir::walk(out.kernel.body, [&](const Inst& inst) {
-      if (inst.op == Op::Fault || inst.op == Op::Print)
-        reported = std::max(reported, inst.operands.size() + 1);
-      if (inst.op == Op::Load && inst.operands[0].lanes > 1)
-        gathered = std::max<int>(gathered, inst.operands[0].lanes);
+      if (inst.op == Op::Load && ir::AccessOp{out.kernel, inst}.offset().lanes > 1)
+        gathered = std::max<int>(gathered, inst.result().lanes);
     });
-    if (reported > 0) out.line("%reported = alloca i64, i64 {}", reported);
     if (gathered > 0) out.line("%offsets = alloca i64, i64 {}, align 64", gathered);
     out.line("%stop = {}", load("ptr", "%hooks", 1));
   }
 
   void block(const ir::Block& region) {
-    for (const auto& inst : region.insts) instruction(*inst);
+    int64_t length = 0;
+    for (const auto& inst : region.insts) {
+      if (!out.is_optimised && ++length % threshold::unoptimised_block_code() == 0) {
+        const std::string rest = out.new_label("rest");
+        out.line("br label %{}", rest);
+        out.place(rest);
+      }
+      instruction(*inst);
+    }
   }
 
   void instruction(const Inst& inst) {
@@ -75,92 +80,110 @@ class Printer {
     const std::string text = inst.op == Op::Param   ? parameter(inst)
                              : ir::is_pure(inst.op) ? pure_expression(out, inst)
                                                     : access_expression(out, inst);
-    out.line("{}{}", inst.results.empty() ? "" : operand(inst.result()).name + " = ", text);
+    out.line("{}{}", inst.results.empty() ? "" : out.held(inst.result()).name + " = ", text);
   }
 
   std::string parameter(const Inst& inst) {
     const Type type = inst.result().type;
     const std::string held = is_float(type) ? "double" : "i64";
-    std::string loaded = load(held, "%params", inst.index);
+    std::string loaded = load(held, "%params", inst.param());
     if (byte_size(type) == 8) return loaded;
     return fmt::format("{} {} to {}", is_float(type) ? "fptrunc" : "trunc", out.let(held, loaded).typed(),
                        type_text(type));
   }
 
-  void phi(ir::Value result, ir::Value first, const std::string& first_label, ir::Value second,
-           const std::string& second_label) {
-    out.line("{} = phi {} [{}, %{}], [{}, %{}]", operand(result).name, operand(result).type,
-             operand(first).name, first_label, operand(second).name, second_label);
+  // What the block that is being written hands to the phis that give `results`.
+  struct Edge {
+    std::vector<Operand> values;
+    std::string label;
+  };
+
+  Edge edge(ir::ValueSpan values, ir::ValueSpan results) {
+    Edge edge{.label = out.label};
+    edge.values.reserve(values.size());
+    for (size_t i = 0; i < values.size(); ++i)
+      edge.values.push_back(out.as(values[i], out.types.held(results[i])));
+    return edge;
   }
 
-  // Starts a block whose label is known beforehand, for a phi to name.
-  void fall_into(const std::string& label) {
-    out.line("br label %{}", label);
-    out.place(label);
+  std::string phis(ir::ValueSpan results, const std::vector<Edge>& edges) const {
+    std::string text;
+    for (size_t i = 0; i < results.size(); ++i) {
+      const Operand result = out.held(results[i]);
+      text += fmt::format("  {} = phi {}", result.name, result.type);
+      for (const Edge& from : edges) {
+        text +=
+            fmt::format(" [{}, %{}]{}", from.values[i].name, from.label, &from == &edges.back() ? '\n' : ',');
+      }
+    }
+    return text;
   }
 
   void branch(const Inst& inst) {
-    const std::array starts{out.new_label("then"), out.new_label("else")};
-    const std::array ends{out.new_label("then_end"), out.new_label("else_end")};
+    const ir::IfOp branch{inst};
     const std::string join = out.new_label("join");
-    out.line("br {}, label %{}, label %{}", operand(inst.operands[0]).typed(), starts[0], starts[1]);
-    for (int side = 0; side < 2; ++side) {
-      out.place(starts[side]);
-      block(inst.regions[side]);
-      fall_into(ends[side]);
+    const std::string then = out.new_label("then");
+    const bool has_else = !branch.otherwise().insts.empty() || !inst.results.empty();
+    const std::string otherwise = has_else ? out.new_label("else") : join;
+    out.line("br {}, label %{}, label %{}", out.held(branch.condition()).typed(), then, otherwise);
+    std::vector<Edge> edges;
+    const auto side = [&](const std::string& label, const ir::Block& region) {
+      out.place(label);
+      block(region);
+      edges.push_back(edge(region.yields, inst.results));
       out.line("br label %{}", join);
-    }
+    };
+    side(then, branch.then());
+    if (has_else) side(otherwise, branch.otherwise());
     out.place(join);
-    for (size_t i = 0; i < inst.results.size(); ++i)
-      phi(inst.results[i], inst.regions[0].yields[i], ends[0], inst.regions[1].yields[i], ends[1]);
+    out.body += phis(inst.results, edges);
   }
 
   void loop(const Inst& inst) {
-    const bool is_for = inst.op == Op::For;
-    const ir::Block& body = inst.regions[0];
-    const auto start = std::span(inst.operands).subspan(is_for ? 2 : 0);
-    const auto next = std::span(body.yields).subspan(is_for ? 0 : 1);
-    const std::string before = out.new_label("before");
+    const ir::LoopOp loop{inst};
     const std::string head = out.new_label("loop");
-    const std::string latch = out.new_label("latch");
     const std::string after = out.new_label("after");
-
-    fall_into(before);
-    const Operand enters =
-        is_for ? out.let("i1", fmt::format("icmp sle {}, {}", operand(inst.operands[0]).typed(),
-                                           operand(inst.operands[1]).name))
-               : operand(ir::boolean(true));
-    const bool always_enters = !is_for || transform::trip_count(inst) > 0;
-    out.line("br {}", always_enters ? "label %" + head
-                                    : fmt::format("{}, label %{}, label %{}", enters.typed(), head, after));
+    const Edge entry = edge(loop.start(), loop.carried());
+    std::vector<Edge> exits;
+    if (!loop.is_counted() || transform::trip_count(inst) > 0) {
+      out.line("br label %{}", head);
+    } else {
+      exits.push_back(edge(loop.start(), inst.results));
+      const Operand enters = compare("sle", ir::ForOp(inst).first(), ir::ForOp(inst).last());
+      out.line("br {}, label %{}, label %{}", enters.typed(), head, after);
+    }
     out.place(head);
-    const Operand counter = is_for ? operand(body.arguments[0]) : Operand{};
-    if (is_for)
-      out.line("{0} = phi {1} [{2}, %{3}], [{0}.next, %{4}]", counter.name, counter.type,
-               operand(inst.operands[0]).name, before, latch);
-    for (size_t i = 0; i < start.size(); ++i)
-      phi(body.arguments[i + is_for], start[i], before, next[i], latch);
-    block(body);
-    const bool is_innermost = !ir::contains(body, Op::For);
+    const size_t head_start = out.body.size();
+    block(loop.body());
+    const bool is_innermost = !ir::contains(loop.body(), Op::For);
     if (transform::trip_count(inst).value_or(threshold::unwatched_rounds()) >=
         threshold::unwatched_rounds() / (is_innermost ? 1 : 64))
-      leave_if_stopped(latch);
-    else
-      fall_into(latch);
-    if (is_for) out.line("{}.next = add {}, 1", counter.name, counter.typed());
-    const Operand again =
-        is_for ? out.let("i1", fmt::format("icmp ne {}, {}", counter.typed(), operand(inst.operands[1]).name))
-               : operand(body.yields[0]);
-    out.line("br {}, label %{}, label %{}", again.typed(), head, after);
-    out.place(after);
-    for (size_t i = 0; i < start.size(); ++i) {
-      const Operand result = operand(inst.results[i]);
-      out.line("{} = phi {} [{}, %{}]{}", result.name, result.type, operand(next[i]).name, latch,
-               always_enters ? "" : fmt::format(", [{}, %{}]", operand(start[i]).name, before));
+      leave_if_stopped();
+    std::string head_phis = phis(loop.carried(), {entry, edge(loop.next(), loop.carried())});
+    exits.push_back(edge(loop.next(), inst.results));
+    Operand again;
+    if (loop.is_counted()) {
+      const ir::ForOp counted(inst);
+      const Operand counter = out.held(counted.counter());
+      const Operand next = out.let(counter.type, fmt::format("add {}, 1", counter.typed()));
+      head_phis.insert(0, phis(std::array{counted.counter()},
+                               {{{out.held(counted.first())}, entry.label}, {{next}, out.label}}));
+      again = compare("ne", counted.counter(), counted.last());
+    } else {
+      again = out.held(ir::WhileOp(inst).again());
     }
+    out.line("br {}, label %{}, label %{}", again.typed(), head, after);
+    out.body.insert(head_start, head_phis);
+    out.place(after);
+    out.body += phis(inst.results, exits);
   }
 
-  void leave_if_stopped(const std::string& otherwise) {
+  Operand compare(std::string_view how, ir::Value a, ir::Value b) {
+    return out.let("i1", fmt::format("icmp {} {}, {}", how, out.held(a).typed(), out.held(b).name));
+  }
+
+  void leave_if_stopped() {
+    const std::string otherwise = out.new_label("latch");
     const Operand flag = out.let("i8", "load atomic i8, ptr %stop monotonic, align 1");
     const Operand is_clear = out.let("i1", fmt::format("icmp eq {}, 0", flag.typed()));
     out.line("br {}, label %{}, label %exit, !prof !{{!\"branch_weights\", i32 100000, i32 1}}",
@@ -168,19 +191,33 @@ class Printer {
     out.place(otherwise);
   }
 
+  // Reports of the same types share the code that packs their values.
   void report(const Inst& inst) {
-    for (size_t i = 0; i < inst.operands.size(); ++i) {
-      const Type type = inst.operands[i].type;
-      Operand value = operand(inst.operands[i]);
-      const std::string held = is_float(type) ? "double" : "i64";
-      const char* widen = is_float(type) ? "fpext" : is_unsigned(type) ? "zext" : "sext";
-      if (byte_size(type) < 8) value = out.let(held, fmt::format("{} {} to {}", widen, value.typed(), held));
-      out.line("store {}, {}", value.typed(),
-               out.let("ptr", fmt::format("getelementptr i64, ptr %reported, i64 {}", i)).typed());
+    std::vector<Operand> arguments{
+        {"ptr", "%hooks"}, splat(ir::integer(inst.site()), 1), splat(ir::integer(inst.op == Op::Fault), 1)};
+    std::string name = "report";
+    for (const ir::Value& value : inst.operands) {
+      arguments.push_back(out.held(value));
+      name += fmt::format(".{}", static_cast<int>(value.type));
     }
-    out.line("call void {}(ptr %hooks, i32 {}, i1 zeroext {}, ptr %reported, i32 {}) cold",
-             out.let("ptr", "load ptr, ptr %hooks").name, inst.index, inst.op == Op::Fault,
-             inst.operands.size());
+    const auto write = [&](const std::vector<Operand>& given) {
+      const size_t count = inst.operands.size();
+      const Operand room = out.let("ptr", fmt::format("alloca i64, i64 {}", count + 1));
+      for (size_t i = 0; i < count; ++i) {
+        const Type type = inst.operands[i].type;
+        Operand value = std::span(given).last(count)[i];
+        const std::string held = is_float(type) ? "double" : "i64";
+        const char* widen = is_float(type) ? "fpext" : is_unsigned(type) ? "zext" : "sext";
+        if (byte_size(type) < 8)
+          value = out.let(held, fmt::format("{} {} to {}", widen, value.typed(), held));
+        out.line("store {}, {}", value.typed(),
+                 out.let("ptr", fmt::format("getelementptr i64, {}, i64 {}", room.typed(), i)).typed());
+      }
+      out.line("call void {}({}, {}, {}, {}, i32 {})", out.let("ptr", "load ptr, " + given[0].typed()).name,
+               given[0].typed(), given[1].typed(), given[2].typed(), room.typed(), count);
+      return Operand{"void", ""};
+    };
+    out.line("{} cold", out.call_shared("void", name, arguments, write));
     if (inst.op == Op::Fault && (out.kernel.ordered || out.kernel.grid.empty())) leave();
   }
 
@@ -194,8 +231,8 @@ class Printer {
 
 }  // namespace
 
-std::string print(const ir::Kernel& kernel, VectorLibrary library) {
-  return Printer(kernel, library).module();
+std::string print(const schedule::cpu::Plan& plan, VectorLibrary library) {
+  return Printer(plan, library).module();
 }
 
 }  // namespace qc::codegen::llvm

@@ -7,7 +7,7 @@
 
 #include <atomic>
 
-#include "compiler/ir/ir.h"
+#include "compiler/schedule/cpu/schedule.h"
 
 namespace qc::codegen::llvm {
 
@@ -26,6 +26,7 @@ using Entry = void(const int64_t* params, void* const* buffers, Hooks* hooks);
 // them.
 using VectorLibrary = std::string_view;
 
-std::string print(const ir::Kernel& kernel, VectorLibrary library);
+// A line that starts with `declare` or `define internal` is whole, and the same in every module that has it.
+std::string print(const schedule::cpu::Plan& plan, VectorLibrary library);
 
 }  // namespace qc::codegen::llvm

@@ -1,5 +1,6 @@
 // Loads, stores and atomic operations.
 #include "compiler/codegen/llvm/writer.h"
+#include "compiler/ir/views.h"
 #include "compiler/transform/watch.h"
 
 namespace qc::codegen::llvm {
@@ -14,10 +15,11 @@ class MemoryAccess {
   MemoryAccess(Writer& writer, const ir::Inst& inst)
       : out(writer),
         inst_(inst),
-        element_(out.kernel.buffers[inst.index].type),
+        access_{out.kernel, inst},
+        element_(access_.buffer().type),
         lanes_((inst.op == Op::Load ? inst.result() : inst.operands.back()).lanes),
         stored_(type_text(element_, lanes_)),
-        is_scattered_(inst.operands[0].lanes > 1) {}
+        is_scattered_(access_.offset().lanes > 1) {}
 
   std::string text() {
     if (inst_.op == Op::Load && is_scattered_) return widened(gather());
@@ -30,9 +32,9 @@ class MemoryAccess {
     if (transform::is_fresh_read(inst_))
       return fmt::format("load atomic {}, {} monotonic, align {}", stored_, address.typed(),
                          byte_size(element_));
-    const Operand value = narrowed(inst_.operands[1]);
+    const Operand value = out.as(access_.value(), element_);
     if (inst_.op == Op::CompareSwap)
-      return widened(compare_swap(address, value, narrowed(inst_.operands[2])));
+      return widened(compare_swap(address, value, out.as(access_.desired(), element_)));
     if (inst_.op == Op::Update) {
       return fmt::format("atomicrmw {} {}, {} monotonic", is_float(element_) ? "fadd" : "add",
                          address.typed(), value.typed());
@@ -45,9 +47,10 @@ class MemoryAccess {
   }
 
  private:
-  Operand alignment() const { return operand(ir::integer(byte_size(element_))); }
+  Operand base() const { return {"ptr", fmt::format("%buffer{}", inst_.buffer())}; }
+  Operand alignment() const { return splat(ir::integer(byte_size(element_)), 1); }
   Operand mask() const {
-    return inst_.access.masked ? operand(inst_.operands.back()) : splat(ir::boolean(true), lanes_);
+    return inst_.access.masked ? out.held(access_.mask()) : splat(ir::boolean(true), lanes_);
   }
   std::string masked(std::string_view what) const {
     return fmt::format("llvm.masked.{}.{}.{}p0", what, type_suffix(element_, lanes_),
@@ -55,40 +58,50 @@ class MemoryAccess {
   }
 
   Operand step(const Operand& base, ir::Value offset) {
-    return out.let(
-        offset.lanes > 1 ? fmt::format("<{} x ptr>", offset.lanes) : "ptr",
-        fmt::format("getelementptr {}, {}, {}", type_text(element_), base.typed(), operand(offset).typed()));
+    return out.let(offset.lanes > 1 ? fmt::format("<{} x ptr>", offset.lanes) : "ptr",
+                   fmt::format("getelementptr {}, {}, {}", type_text(element_), base.typed(),
+                               out.operand(offset).typed()));
   }
 
   // A constant is added to the pointer rather than the offset, so that it lands in the instruction's address.
   Operand address() {
-    const Operand base{"ptr", fmt::format("%buffer{}", inst_.index)};
-    const ir::Inst* sum = is_scattered_ ? nullptr : out.kernel.definition(inst_.operands[0], Op::Add);
+    const ir::Inst* sum = is_scattered_ ? nullptr : out.kernel.definition(access_.offset(), Op::Add);
     if (!sum || !sum->operands[1].is_constant() ||
         !out.kernel.range(sum->operands[1]).within(-largest_displacement, largest_displacement)) {
-      return step(base, inst_.operands[0]);
+      return step(base(), access_.offset());
     }
-    return step(step(base, sum->operands[0]), sum->operands[1]);
+    return step(step(base(), sum->operands[0]), sum->operands[1]);
+  }
+
+  // A gather is long, so those that seldom run share one copy, as do all in code that is not optimised.
+  std::string gather() {
+    const std::vector<Operand> arguments{base(), out.operand(access_.offset()), {"ptr", "%offsets"}};
+    if (out.is_optimised && !inst_.access.nearby)
+      return fmt::format("bitcast {} to {}", load_lanes(arguments).typed(), stored_);
+    const std::string name =
+        fmt::format("gather.{}.{}", type_suffix(element_, lanes_), type_text(access_.offset().type));
+    return out.call_shared(stored_, name, arguments, [&](const auto& given) { return load_lanes(given); });
   }
 
   // Separate loads overlap their cache misses, which a gather instruction does not on many processors. The
   // offsets reach them sooner through memory than lane by lane, which `volatile` keeps LLVM from undoing.
-  std::string gather() {
-    const Operand offsets = operand(inst_.operands[0]);
-    const std::string index = type_text(inst_.operands[0].type);
+  Operand load_lanes(const std::vector<Operand>& arguments) {
+    const auto [elements, offsets, room] = std::tie(arguments[0], arguments[1], arguments[2]);
+    const std::string index = type_text(access_.offset().type);
     const std::string element = type_text(element_);
-    out.line("store volatile {}, ptr %offsets, align 64", offsets.typed());
+    out.line("store volatile {}, {}, align 64", offsets.typed(), room.typed());
     Operand gathered{stored_, "poison"};
     for (int lane = 0; lane < lanes_; ++lane) {
-      const Operand slot = out.let("ptr", fmt::format("getelementptr {}, ptr %offsets, i32 {}", index, lane));
+      const Operand slot =
+          out.let("ptr", fmt::format("getelementptr {}, {}, i32 {}", index, room.typed(), lane));
       const Operand offset = out.let(index, fmt::format("load volatile {}, {}", index, slot.typed()));
-      const Operand address = out.let(
-          "ptr", fmt::format("getelementptr {}, ptr %buffer{}, {}", element, inst_.index, offset.typed()));
+      const Operand address =
+          out.let("ptr", fmt::format("getelementptr {}, {}, {}", element, elements.typed(), offset.typed()));
       const Operand value = out.let(element, fmt::format("load {}, {}", element, address.typed()));
       gathered = out.let(stored_,
                          fmt::format("insertelement {}, {}, i32 {}", gathered.typed(), value.typed(), lane));
     }
-    return fmt::format("bitcast {} to {}", gathered.typed(), stored_);
+    return gathered;
   }
 
   std::string load(const Operand& address) {
@@ -141,20 +154,13 @@ class MemoryAccess {
                        out.let(bits, fmt::format("extractvalue {}, 0", pair.typed())).typed(), stored_);
   }
 
-  Operand narrowed(ir::Value value) {
-    return byte_size(element_) >= 4
-               ? operand(value)
-               : out.let(stored_, fmt::format("trunc {} to {}", operand(value).typed(), stored_));
-  }
-
   std::string widened(const std::string& loaded) {
-    if (byte_size(element_) >= 4) return loaded;
-    return fmt::format("{} {} to {}", is_unsigned(element_) ? "zext" : "sext",
-                       out.let(stored_, loaded).typed(), type_text(Type::I32, lanes_));
+    return out.resized(loaded, element_, out.types.held(inst_.result()), lanes_);
   }
 
   Writer& out;
   const ir::Inst& inst_;
+  ir::AccessOp access_;
   Type element_;
   int lanes_;
   std::string stored_;

@@ -1,5 +1,7 @@
 #include "compiler/codegen/llvm/writer.h"
 
+#include <utility>
+
 namespace qc::codegen::llvm {
 namespace {
 
@@ -8,7 +10,19 @@ int bit_width(Type type) { return type == Type::Bool ? 1 : 8 * byte_size(type); 
 std::string constant_text(ir::Value value) {
   if (value.type == Type::Bool) return value.bits ? "true" : "false";
   if (is_float(value.type)) return fmt::format("0x{:016X}", static_cast<uint64_t>(value.bits));
-  return std::to_string(byte_size(value.type) == 8 ? value.bits : static_cast<int32_t>(value.bits));
+  const int unused = 64 - bit_width(value.type);
+  return std::to_string(value.bits << unused >> unused);
+}
+
+std::string resizing(const Operand& value, Type from, Type to, int lanes) {
+  const char* how = bit_width(to) < bit_width(from) ? "trunc" : is_unsigned(from) ? "zext" : "sext";
+  return fmt::format("{} {} to {}", how, value.typed(), type_text(to, lanes));
+}
+
+std::string argument_list(const std::vector<Operand>& arguments) {
+  std::string list;
+  for (const Operand& argument : arguments) list += (list.empty() ? "" : ", ") + argument.typed();
+  return list;
 }
 
 }  // namespace
@@ -25,22 +39,45 @@ std::string type_suffix(Type type, int lanes) {
                      bit_width(type));
 }
 
-Operand operand(ir::Value value) {
-  const std::string type = type_text(value.type, value.lanes);
-  if (!value.is_constant()) return {type, fmt::format("%v{}", value.id)};
-  return {type, value.lanes == 1 ? constant_text(value)
-                                 : fmt::format("splat ({} {})", type_text(value.type), constant_text(value))};
-}
-
 Operand splat(ir::Value constant, int lanes) {
-  constant.lanes = lanes;
-  return operand(constant);
+  const std::string text = constant_text(constant);
+  return {type_text(constant.type, lanes),
+          lanes == 1 ? text : fmt::format("splat ({} {})", type_text(constant.type), text)};
 }
 
 Operand ramp(int lanes, int first) {
   std::string items;
   for (int lane = 0; lane < lanes; ++lane) items += fmt::format("{}i32 {}", lane ? ", " : "", first + lane);
   return {type_text(Type::I32, lanes), "<" + items + ">"};
+}
+
+Writer::Writer(const schedule::cpu::Plan& plan, VectorLibrary library)
+    : kernel(plan.kernel),
+      is_optimised(plan.is_optimised),
+      types(plan.kernel, plan.words_in_a_register + 1),
+      library(library) {}
+
+Operand Writer::held(ir::Value value) const {
+  value.type = types.held(value);
+  if (value.is_constant()) return splat(value, value.lanes);
+  return {type_text(value.type, value.lanes), fmt::format("%v{}", value.id)};
+}
+
+Operand Writer::as(ir::Value value, Type type) {
+  if (value.is_constant()) return splat({.type = type, .id = value.id, .bits = value.bits}, value.lanes);
+  const Type from = types.held(value);
+  if (bit_width(from) == bit_width(type)) return held(value);
+  return let(type_text(type, value.lanes), resizing(held(value), from, type, value.lanes));
+}
+
+std::string Writer::resized(const std::string& expression, Type from, Type to, int lanes) {
+  if (bit_width(from) == bit_width(to)) return expression;
+  return resizing(let(type_text(from, lanes), expression), from, to, lanes);
+}
+
+void Writer::place(const std::string& new_label) {
+  label = new_label;
+  body += label + ":\n";
 }
 
 Operand Writer::let(std::string type, const std::string& expression) {
@@ -51,14 +88,27 @@ Operand Writer::let(std::string type, const std::string& expression) {
 
 std::string Writer::call(const std::string& type, const std::string& function,
                          const std::vector<Operand>& arguments) {
-  std::string types;
-  std::string list;
-  for (const Operand& argument : arguments) {
-    types += (types.empty() ? "" : ", ") + argument.type;
-    list += (list.empty() ? "" : ", ") + argument.typed();
+  std::string kinds;
+  for (const Operand& argument : arguments) kinds += (kinds.empty() ? "" : ", ") + argument.type;
+  declarations.insert(fmt::format("declare {} @{}({})", type, function, kinds));
+  return fmt::format("call {} @{}({})", type, function, argument_list(arguments));
+}
+
+std::string Writer::call_shared(const std::string& type, const std::string& function,
+                                const std::vector<Operand>& arguments, const Routine& write) {
+  if (shared_functions_.insert(function).second) {
+    std::string outer_body = std::exchange(body, {});
+    const int outer_next = std::exchange(next_, 0);
+    std::vector<Operand> parameters = arguments;
+    for (Operand& parameter : parameters) parameter.name = new_label("%p");
+    line("ret {}", write(parameters).typed());
+    std::erase(body, '\n');
+    declarations.insert(fmt::format("define internal {} @{}({}) {} {{{} }}", type, function,
+                                    argument_list(parameters), function_attributes, body));
+    body = std::move(outer_body);
+    next_ = outer_next;
   }
-  declarations.insert(fmt::format("declare {} @{}({})", type, function, types));
-  return fmt::format("call {} @{}({})", type, function, list);
+  return fmt::format("call {} @{}({})", type, function, argument_list(arguments));
 }
 
 }  // namespace qc::codegen::llvm

@@ -54,7 +54,7 @@ Kernel scout(const Kernel& kernel) {
     return inst.op == Op::For || inst.op == Op::While ||
            (inst.op == Op::Load && kernel.buffers[inst.buffer()].written);
   });
-  return is_unfit ? Builder(kernel).finish() : transform::lower_boundaries(hints, false);
+  return is_unfit ? Builder(kernel).finish() : transform::lower_boundaries(hints);
 }
 
 }  // namespace qc::schedule::cpu

@@ -4,6 +4,7 @@
 
 #include "compiler/ir/rewriter.h"
 #include "compiler/schedule/cpu/effects.h"
+#include "compiler/schedule/cpu/effort.h"
 #include "compiler/schedule/cpu/interleave.h"
 #include "compiler/schedule/cpu/math.h"
 #include "compiler/schedule/cpu/patches.h"
@@ -52,6 +53,8 @@ std::string describe(const Plan& plan, bool is_folded, bool is_split) {
     text += fmt::format(", {}x{} vectors in registers", plan.tile.rows, plan.tile.columns);
   if (plan.tile.patch > 0) text += ", in square patches";
   if (is_split) text += ", interior without boundary code";
+  if (plan.block.empty() && plan.tile.border_lanes == 1 && plan.tile.lanes > 1)
+    text += ", border without vectors";
   if (!plan.histograms.empty()) text += ", a histogram for each thread";
   return text;
 }
@@ -59,7 +62,7 @@ std::string describe(const Plan& plan, bool is_folded, bool is_split) {
 }  // namespace
 
 Plan schedule(const transform::Passes& passes, const Kernel& source, const Target& target) {
-  Plan plan{.block = source.block};
+  Plan plan{.block = source.block, .words_in_a_register = target.vector_bytes / 4};
   Kernel kernel = transform::optimise(passes, source);
   if (!kernel.ordered) {
     kernel = passes.run_optional("interchange", std::move(kernel), transform::walk_rows_first);
@@ -73,18 +76,23 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
   });
   if (passes.is_enabled("privatise") && !kernel.ordered) plan.histograms = find_histograms(kernel);
 
-  const auto flatten = [&](const Kernel& k) { return transform::lower_boundaries(k, plan.tile.lanes > 1); };
-  const bool has_interior = passes.is_enabled("interior") && !kernel.grid.empty() && kernel.block.empty();
+  auto wrapping = affords_tiles(kernel) ? transform::Wrapping::Plain : transform::Wrapping::Brief;
+  const auto flatten = [&](const Kernel& k) { return transform::lower_boundaries(k, wrapping); };
+  const bool is_tiled = !kernel.grid.empty() && kernel.block.empty() && affords_tiles(kernel);
+  const bool has_interior = passes.is_enabled("interior") && is_tiled;
   const transform::Interior found =
       has_interior ? transform::optimised_interior(passes, kernel) : transform::all_interior(kernel);
   const Kernel interior = passes.run("boundaries", found.kernel, flatten);
-  plan.tile = choose_tile(passes, interior, choose_patch(passes, kernel), target);
+  if (affords_tiles(kernel)) plan.tile = choose_tile(passes, interior, choose_patch(passes, kernel), target);
+  plan.tile.border_lanes = choose_border_lanes(kernel, plan.tile.lanes, target);
+  if (plan.tile.lanes > 1)
+    wrapping = plan.tile.border_lanes > 1 ? transform::Wrapping::ForVectors : transform::Wrapping::Brief;
   Kernel general = passes.run("boundaries", kernel, flatten);
   const bool is_split =
       has_interior && transform::code_size(interior.body) < transform::code_size(general.body);
   const Stopper stopper = Stopper::add_to(general, kernel);
   plan.first_failure = stopper.buffer;
-  if (stopper && (kernel.grid.empty() || !kernel.block.empty()))
+  if (stopper && !is_tiled)
     general = passes.run("stopping", general, [&](const Kernel& k) { return stopper.watch_all(k); });
 
   if (!kernel.block.empty()) {
@@ -93,7 +101,10 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
     plan.work = transform::work(kernel.body);
     kernel = passes.run("loops", kernel, emit_plain_loops);
   } else if (kernel.grid.empty()) {
-    kernel = ir::clone(general);
+    kernel = std::move(general);
+  } else if (!is_tiled) {
+    plan.work = transform::work(general.body);
+    kernel = passes.run("loops", general, emit_plain_loops);
   } else {
     // The bounds of short loops are constants by now, so any other For is probably long.
     const bool has_long_loop = ir::contains(interior.body, [](const ir::Inst& inst) {
@@ -119,10 +130,13 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
       }))
     kernel =
         passes.run("updates", kernel, [&](const Kernel& k) { return lower_updates(k, plan.histograms); });
-  plan.kernel = passes.run("accumulate", kernel,
-                           [&](const Kernel& k) { return accumulate_outputs(k, plan.tile.lanes); });
+  if (!kernel.outputs.empty() || affords_optimising(kernel))
+    kernel = passes.run("accumulate", kernel,
+                        [&](const Kernel& k) { return accumulate_outputs(k, plan.tile.lanes); });
+  plan.kernel = std::move(kernel);
   spill_large_arrays(plan);
-  plan.summary = describe(plan, is_folded, is_split);
+  plan.is_optimised = affords_optimising(plan.kernel);
+  plan.summary = describe(plan, is_folded, is_split) + (plan.is_optimised ? "" : ", compiled quickly");
   return plan;
 }
 

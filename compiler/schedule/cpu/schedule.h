@@ -15,6 +15,7 @@ struct Tile {
   int lanes = 1;
   int rows = 1;
   int columns = 1;
+  int border_lanes = lanes;  // Outside the interior, a pass covers one vector of so many lanes.
   int patch = 0;  // If not 0, the grid is walked in squares of this side rather than in whole rows.
 };
 
@@ -48,6 +49,9 @@ struct Plan {
   // If not -1, a buffer of one I64 that the caller keeps at the least rank that has failed, or no_failure.
   // Later positions are given up.
   int first_failure = -1;
+
+  int words_in_a_register = 4;  // Longer vectors of I32 get narrow lanes where they can; see narrow.h.
+  bool is_optimised = true;     // Else it is so long that LLVM should be quick rather than thorough.
 
   std::string summary;
 };

@@ -45,7 +45,8 @@ Kernel Stopper::watch_all(const Kernel& kernel) const {
   Values position, corner;
   for (int d = 0; d < std::ssize(kernel.grid); ++d) {
     position.push_back(b.leaf(Op::Position, d));
-    corner.push_back(b.sub(position.back(), b.convert(b.leaf(Op::BlockPosition, d), position.back().type)));
+    corner.push_back(kernel.block.empty() ? position.back()
+                                          : b.sub(position.back(), b.leaf(Op::BlockPosition, d)));
   }
   const Value rank = transform::rank_of(b, position);
   const Value floor = transform::rank_of(b, corner);

@@ -23,7 +23,7 @@ struct Stopper {
   void exit_if_failed(ir::Builder& b, ir::Value floor) const;
   // Emits a long loop of the position at `rank`.
   ir::Values watch(ir::Rewriter& r, const ir::Inst& loop, ir::Value rank, ir::Value floor) const;
-  // For a kernel that is not tiled: one with blocks, or without a grid.
+  // For a kernel that is not tiled.
   ir::Kernel watch_all(const ir::Kernel& kernel) const;
 };
 

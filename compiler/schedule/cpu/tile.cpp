@@ -157,7 +157,7 @@ class Tiler {
     const bool is_watched = stopper_ && transform::has_long_loop(body);
     if (is_watched || contains(body.body, Op::Fault) || contains(body.body, Op::Print))
       stopper_.exit_if_failed(b, floor_at(corner));
-    b.lanes(tile_.lanes, count, [&](Value lane) {
+    b.lanes(tile.lanes, count, [&](Value lane) {
       Values first = corner;
       first.back() = b.add(first.back(), lane);
       if (is_watched) return run_watched(body, tile, first, lane, floor_at(corner));
@@ -172,7 +172,7 @@ class Tiler {
   // One vector's width of the band. Its rows still share their loads, which cost most here.
   void run_border(const Values& outer, Range band, Value left, Value count) {
     const auto rows_from = [&](Value top, int rows) {
-      run_tile(general_, {.rows = rows}, at(outer, top, left), count);
+      run_tile(general_, {.lanes = tile_.border_lanes, .rows = rows}, at(outer, top, left), count);
     };
     if (tile_.rows == 1) return rows_from(band.first, 1);
     const bool is_worth_its_code =
@@ -262,8 +262,8 @@ class Tiler {
       const Value vectors = interior_vectors(outer, band, left, columns.last);
       const auto fast = [&] { return Values{run_interior(outer, band.first, left, vectors)}; };
       const auto careful = [&] {
-        run_border(outer, band, left, tile_.lanes == 1 ? integer(1) : b.add(after, 1));
-        return Values{integer(tile_.lanes)};
+        run_border(outer, band, left, tile_.border_lanes == 1 ? integer(1) : b.add(after, 1));
+        return Values{integer(tile_.border_lanes)};
       };
       const Value step = b.branch(b.op(Op::Lt, integer(0), vectors), fast, careful)[0];
       return Values{b.op(Op::Le, step, after), b.add(left, step)};

@@ -4,6 +4,7 @@
 
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/views.h"
+#include "compiler/schedule/cpu/narrow.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/jam.h"
@@ -62,7 +63,8 @@ int choose_lanes(const Kernel& kernel, const Target& target) {
     return 1;
   // Loops that end apart cannot be jammed; longer vectors hide their latency instead.
   const bool waits = contains(kernel.body, Op::While) && transform::code_size(kernel.body) < 100;
-  return target.vector_bytes / element_bytes * (waits ? 2 : 1);
+  if (waits || element_bytes > 4) return target.vector_bytes / element_bytes * (waits ? 2 : 1);
+  return target.vector_bytes / lane_bytes(kernel);
 }
 
 bool converts_loads(const Kernel& kernel) {

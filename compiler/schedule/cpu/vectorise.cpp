@@ -222,12 +222,14 @@ class Vectoriser : public Rewriter {
     const bool is_nearby = inst.access.nearby || lie_near(inst.operands[0]);
     const bool permutes = is_nearby && !source.wide && !source.buffers[inst.buffer()].written &&
                           byte_size(inst.result().type) == 4;
-    return permutes ? load_from_both_ends(inst.buffer(), offsets) : gather(inst.buffer(), offsets);
+    return permutes ? load_from_both_ends(inst.buffer(), offsets)
+                    : gather(inst.buffer(), offsets, inst.access.nearby);
   }
 
   // Idle lanes read element 0, which is cheaper than skipping them.
-  Value gather(int buffer, Value offsets) {
-    return b.load(buffer, {b.select(mask_, offsets, zero(offsets.type))}, Builder::flat, width_);
+  Value gather(int buffer, Value offsets, bool is_at_border = true) {
+    return b.load(buffer, {b.select(mask_, offsets, zero(offsets.type))},
+                  {.flat = true, .nearby = is_at_border}, width_);
   }
 
   // The last offset from which `length` elements lie in the buffer.

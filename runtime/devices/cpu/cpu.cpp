@@ -37,7 +37,7 @@ class CpuDevice : public Device {
     schedule::cpu::Plan plan =
         result_or_abandon([source = std::make_shared<ir::Kernel>(ir::clone(kernel)), tuning = tuning_,
                            target = *target_] { return plan_for(*source, tuning, target); });
-    std::string text = codegen::llvm::print(plan.kernel, target_->library);
+    std::string text = codegen::llvm::print(plan, target_->library);
     const auto start = std::chrono::steady_clock::now();
     try {
       require_room(loading_bytes, "LLVM");
@@ -77,7 +77,7 @@ std::unique_ptr<Device> make_cpu_device(const Options& options) {
 
 std::string cpu_code(const ir::Kernel& kernel, const Options& options) {
   const cpu::Target target = cpu::find_target(options.tuning.cpu_target);
-  return codegen::llvm::print(plan_for(kernel, options.tuning, target).kernel, target.library);
+  return codegen::llvm::print(plan_for(kernel, options.tuning, target), target.library);
 }
 
 }  // namespace qc

@@ -38,7 +38,7 @@ Kernel split_interior(const Kernel& kernel) {
   return b.finish();
 }
 
-Kernel flatten(const Kernel& kernel) { return lower_boundaries(kernel, true); }
+Kernel flatten(const Kernel& kernel) { return lower_boundaries(kernel, Wrapping::ForVectors); }
 
 // A position stands for the block with its index, if there is one.
 Kernel split_blocks(const Kernel& kernel) {

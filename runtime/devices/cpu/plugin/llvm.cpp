@@ -29,6 +29,19 @@ LLVMMemoryBufferRef buffer_of(const std::string& bytes) {
   return LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.data(), bytes.size(), "kernel");
 }
 
+// The quick code generator serves a module whose kernels all ask for it.
+LLVMCodeGenOptLevel level_for(LLVMModuleRef module) {
+  constexpr std::string_view name = "optnone";
+  const unsigned optnone = LLVMGetEnumAttributeKindForName(name.data(), name.size());
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function)) {
+    const bool is_kernel = !LLVMIsDeclaration(function) && LLVMGetLinkage(function) != LLVMInternalLinkage;
+    if (is_kernel && !LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, optnone))
+      return LLVMCodeGenLevelDefault;
+  }
+  return LLVMCodeGenLevelNone;
+}
+
 class OrcJit : public Jit {
  public:
   OrcJit() {
@@ -54,7 +67,7 @@ class OrcJit : public Jit {
     const auto module = own(parsed, LLVMDisposeModule);
     const auto machine = own(
         LLVMCreateTargetMachine(target, triple.c_str(), processor.name.c_str(), processor.features.c_str(),
-                                LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall),
+                                level_for(module.get()), LLVMRelocPIC, LLVMCodeModelSmall),
         LLVMDisposeTargetMachine);
     LLVMMemoryBufferRef emitted = nullptr;
     if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module.get(), LLVMObjectFile, &message,

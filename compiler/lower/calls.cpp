@@ -43,7 +43,8 @@ std::vector<Symbol> Lowering::call(const ast::Expr& expr, int wanted) {
     return {arrays.map(elementwise.fn, std::move(arguments))};
   }
   for (const ast::ExprPtr& source : sources) {
-    arguments.push_back(evaluate_loosely(*source));
+    arguments.push_back(evaluate_lazily(*source));
+    if (!primitive) arguments.back() = arrays.named(std::move(arguments.back()), source.get());
     arguments.back().has_other_name |=
         source->kind == ExprKind::Name || source->kind == ExprKind::Conditional;
   }
@@ -118,14 +119,15 @@ std::vector<Symbol> Lowering::inline_call(const Symbol& callee, const Callable::
     for (size_t i = 0; i < function.parameters.size(); ++i) {
       const ast::Parameter& parameter = function.parameters[i];
       Symbol value = i < arguments.size() ? std::move(arguments[i]) : evaluate(*parameter.default_value);
-      callee_frame.slots[parameter.slot] = coerce(std::move(value), parameter.type, parameter.name);
+      callee_frame.slots[parameter.slot] =
+          coerce(arrays.named(std::move(value), &parameter), parameter.type, parameter.name);
       callee_frame.slots[parameter.slot].is_named = false;
     }
     run(function.body);
     if (function.result && function.result->kind == ExprKind::Call) {
       results = at(function.result->location, [&] { return call(*function.result, wanted); });
     } else if (function.result) {
-      results.push_back(evaluate_loosely(*function.result));
+      results.push_back(evaluate_lazily(*function.result));
     }
     for (size_t i = 0; i < function.outputs.size() && static_cast<int>(i) < wanted; ++i)
       results.push_back(result_of(function, function.outputs[i]));

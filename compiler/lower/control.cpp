@@ -212,15 +212,7 @@ void Lowering::for_loop(const ast::Stmt& stmt) {
       item_at = [this, range](Value counter) { return item(range, counter); };
     }
   } else {
-    Symbol list = arrays.certain(evaluate(*stmt.value));
-    const Shape shape = arrays.fixed_shape(list);
-    if (!arrays.with_rank(list, 1))
-      fail("a loop in a kernel runs over a range or a vector, not {}", list.description());
-    // The items are taken once, whatever the body does to the array.
-    list = arrays.in_memory(
-        arrays.build({shape.count()}, [&](Value offset) { return arrays.item(list, offset); }));
-    bounds = {ir::integer(0), ir::integer(shape.count() - 1)};
-    item_at = [this, list](Value counter) { return arrays.item(list, counter); };
+    std::tie(bounds, item_at) = items_of(evaluate_lazily(*stmt.value));
   }
   counted_loop(stmt, bounds, item_at);
 }

@@ -10,8 +10,9 @@ using ir::Op;
 using Kind = Symbol::Kind;
 using Spec = ast::TypeSpec::Kind;
 
-Symbol with_type(ir::Builder& b, Symbol symbol, Type type) {
+Symbol with_type(ir::Builder& b, Arrays& arrays, Symbol symbol, Type type) {
   if (symbol.type == type && !symbol.is_mixed() && !symbol.small_type) return symbol;
+  symbol = arrays.stored(std::move(symbol));
   for (Element& item : symbol.items) item = convert(b, item, type);
   symbol.type = type;
   symbol.small_type = {};
@@ -23,6 +24,9 @@ Symbol with_type(ir::Builder& b, Symbol symbol, Type type) {
 
 Symbol Lowering::coerce(Symbol value, const ast::TypeSpec& type, const std::string& name) {
   if (type.kind == Spec::Any) return value;
+  // Whether the host converts an array depends on who shares it.
+  if (type.length > 0 || type.element_for(scalar_) != value.type || value.small_type)
+    value = arrays.stored(std::move(value));
   // A number is repeated to a declared length anyway.
   if (type.length == 0) arrays.doubt(b.op(Op::Not, value.is_vector));
   value.is_vector = ir::boolean(true);
@@ -45,7 +49,7 @@ Symbol Lowering::coerce(Symbol value, const ast::TypeSpec& type, const std::stri
   }
   if (is_host_) return coerce_on_host(std::move(value), type, name);
   value = *arrays.with_rank(value, type.rank);
-  return with_type(b, type.length > 0 ? arrays.in_registers(value) : value, element);
+  return with_type(b, arrays, type.length > 0 ? arrays.in_registers(value) : value, element);
 }
 
 Symbol Lowering::coerce_on_host(Symbol array, const ast::TypeSpec& type, const std::string& name) {
@@ -54,7 +58,7 @@ Symbol Lowering::coerce_on_host(Symbol array, const ast::TypeSpec& type, const s
   const bool stays_mask = array.type == Type::Bool && type.follows_scalar;
   if (has_type || stays_mask || array.is_named || array.input >= 0) return array;
   if (array.has_other_name) fail("whether `{}` is converted depends on who else holds its array", name);
-  return with_type(b, arrays.in_registers(array), element);
+  return with_type(b, arrays, arrays.in_registers(array), element);
 }
 
 void Lowering::report_fraction(const Element& given, const std::string& name) {
@@ -71,11 +75,11 @@ void Lowering::report_fraction(const Element& given, const std::string& name) {
 
 Symbol Lowering::with_declared_elements(Symbol value, const ast::Expr& source) {
   if (!is_host_ || !declared_rank(source) || value.is(Kind::Number) || !value.has_elements()) return value;
-  return with_type(b, std::move(value), source.declared->element_for(scalar_));
+  return with_type(b, arrays, std::move(value), source.declared->element_for(scalar_));
 }
 
 Symbol Lowering::operand(const ast::Expr& expr) {
-  const Symbol value = with_declared_elements(evaluate_loosely(expr), expr);
+  const Symbol value = with_declared_elements(evaluate_lazily(expr), expr);
   const int rank = is_host_ && value.rank() > 0 ? declared_rank(expr) : 0;
   return rank == 1 || (rank == 2 && value.rank() == 1) ? arrays.with_rank(value, rank).value_or(value)
                                                        : value;

@@ -43,7 +43,9 @@ std::optional<Lowering::Cases> Lowering::cases_of(const Symbol& symbol) {
 Symbol Lowering::by_cases(const Symbol& symbol, const std::function<Symbol(const Symbol&)>& work) {
   const std::optional<Cases> cases = cases_of(symbol);
   if (!cases) return work(symbol);
-  const auto side = [&](const Symbol& known) { return [&] { return std::vector{by_cases(known, work)}; }; };
+  const auto side = [&](const Symbol& known) {
+    return [&] { return std::vector{arrays.stored(by_cases(known, work))}; };
+  };
   return branch(cases->condition, 1, side(cases->yes), side(cases->no)).front();
 }
 
@@ -119,9 +121,14 @@ std::vector<Symbol> Lowering::dispatch(const Symbol& callee, Call call, int want
     return inline_call(callee, *overload, std::move(call.arguments), wanted);
   has_split_call = true;
   const CallCases cases = *cases_of(callable, call);
-  return branch(
-      cases.condition, std::max(wanted, 0), [&] { return dispatch(callee, cases.yes, wanted); },
-      [&] { return dispatch(callee, cases.no, wanted); });
+  const auto side = [&](const Call& known) {
+    return [&] {
+      std::vector<Symbol> results = dispatch(callee, known, wanted);
+      for (Symbol& result : results) result = arrays.stored(std::move(result));
+      return results;
+    };
+  };
+  return branch(cases.condition, std::max(wanted, 0), side(cases.yes), side(cases.no));
 }
 
 }  // namespace qc::lower

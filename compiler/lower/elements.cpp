@@ -23,10 +23,6 @@ std::optional<int64_t> constant_offset(const Shape& shape, const Values& indices
   return offset;
 }
 
-Values parts(const Element& element) {
-  return element.imag ? Values{element.real, element.imag} : Values{element.real};
-}
-
 // The type that holds the elements of both without loss.
 Type holding(Type array, Type value) { return array == value ? array : common_type(array, value); }
 
@@ -40,6 +36,10 @@ bool keeps_flags(Fn fn) {
 }
 
 }  // namespace
+
+Values parts(const Element& element) {
+  return element.imag ? Values{element.real, element.imag} : Values{element.real};
+}
 
 std::optional<Op> reduction_op(Fn fn) {
   switch (fn) {
@@ -110,6 +110,7 @@ Values Arrays::touch(const Symbol& array, const Values& indices, const Naming& n
 }
 
 Element Arrays::read(const Symbol& symbol, const Values& indices, const Naming& naming) {
+  if (symbol.is(Kind::Formula)) return formula_of(symbol).recipe(indices);
   if (!symbol.is(Kind::Array)) {
     const auto offset = constant_offset(symbol.shape, indices);
     if (offset) return symbol.items[*offset];
@@ -162,6 +163,7 @@ void Arrays::write(Symbol& symbol, const Values& indices, const Naming& naming, 
     if (copied_.contains(symbol.buffer))
       fail("it writes to `{}`, a short vector that has a second name", naming.name);
     prepare_to_store(symbol, type, naming);
+    deferral.note_write(symbol.buffer);
     touch(symbol, indices, naming, {}, [&](const Values& at, const ir::Access& access) {
       if (update) {
         update_element(symbol, at, access, *update, value);

@@ -14,15 +14,6 @@ using Kind = Symbol::Kind;
 
 constexpr int max_operations = 100'000;
 
-Element without_truth_values(ir::Builder& b, Element item) {
-  if (item.type == Type::Bool) return convert(b, item, Type::I32);
-  if (item.is_mixed() && item.narrow_type == Type::Bool) {
-    item.narrow = b.convert(item.narrow, Type::I32);
-    item.narrow_type = Type::I32;
-  }
-  return item;
-}
-
 bool is_elementwise(std::string_view name) {
   return std::ranges::any_of(primitives_named(name), [](const Primitive& row) { return row.as<Fn>(); });
 }
@@ -33,10 +24,11 @@ Frame::Frame(const ast::Function& function) : function(function), slots(function
   for (int which = 0; which < flag_count; ++which) slots.push_back(Symbol::of(ir::boolean(false)));
 }
 
-Lowering::Lowering(Program& program, Host& host, const ir::Interface& interface, Type scalar, bool is_host)
+Lowering::Lowering(Program& program, Host& host, Deferral& deferral, const ir::Interface& interface,
+                   Type scalar, bool is_host)
     : b(interface),
       inputs(b, host),
-      arrays(b, inputs, scalar, is_host),
+      arrays(b, inputs, deferral, scalar, is_host),
       scalar_(scalar),
       is_host_(is_host),
       program_(program),
@@ -55,6 +47,11 @@ Symbol Lowering::evaluate(const ast::Expr& expr) {
 }
 
 Symbol Lowering::evaluate_loosely(const ast::Expr& expr) {
+  Symbol value = evaluate_lazily(expr);
+  return value.is(Kind::Formula) ? at(expr.location, [&] { return arrays.stored(value); }) : value;
+}
+
+Symbol Lowering::evaluate_lazily(const ast::Expr& expr) {
   return at(expr.location, [&] {
     if (!expr.operands.empty() && ++operations_ > max_operations)
       fail("this kernel is too large: the limit is {} operators, calls and indices after calls are inlined",
@@ -85,10 +82,7 @@ Symbol Lowering::evaluate_here(const ast::Expr& expr) {
       };
       return branch(truth(b, test.items[0]), 1, side(1), side(2)).front();
     }
-    case ExprKind::Range: {
-      const Progression range = progression(expr);
-      return arrays.build({fixed_length(range)}, [&](Value offset) { return item(range, offset); });
-    }
+    case ExprKind::Range: return range_value(expr);
     case ExprKind::Vector: return vector_literal(expr);
     case ExprKind::Call: return call(expr, 1).front();
     case ExprKind::Index: return read_selection(expr);
@@ -102,6 +96,7 @@ Symbol Lowering::evaluate_here(const ast::Expr& expr) {
 
 Symbol Lowering::variable(const ast::Expr& name) {
   Symbol value = name.slot < 0 ? Symbol{} : resolve(frame().slots[name.slot]);
+  if (value.is(Kind::Conflict) && value.formula) Deferral::must_store(value.formula->holder);
   if (value.is(Kind::Conflict)) fail("`{}` is {}, which a kernel cannot hold", name.text, value.text);
   const auto fault = [&] { arrays.fault({fmt::format("`{}` has no value yet", name.text)}); };
   b.when(b.op(Op::Not, value.defined), fault);
@@ -137,7 +132,7 @@ Element Lowering::number(const Symbol& symbol, std::string_view role) {
 
 Value Lowering::condition(const ast::Expr& expr) {
   return at(expr.location, [&] {
-    const Symbol test = evaluate_loosely(expr);
+    const Symbol test = evaluate_lazily(expr);
     if (test.is(Kind::Number)) return truth(b, test.items[0]);
     return arrays.fixed_shape(test).count() == 0 ? ir::boolean(false)
                                                  : reduce(Reduction::All, test).items[0].real;
@@ -149,7 +144,7 @@ Symbol Lowering::binary(Fn fn, bool may_be_matrix_product, const Symbol& left, c
     // Strings are fixed when the kernel is compiled, so the answer is too.
     if (left.kind != right.kind || (fn != Fn::Eq && fn != Fn::Ne))
       fail("a kernel cannot compute with strings");
-    return Symbol::of(ir::boolean((left.text == right.text) == (fn == Fn::Eq)));
+    return Symbol::of(ir::boolean(inputs.have_same_text(left, right) == (fn == Fn::Eq)));
   }
   if (may_be_matrix_product && is_matrix_product(left.rank(), right.rank()))
     return arrays.matrix_product(arrays.certain(left), arrays.certain(right));
@@ -161,7 +156,7 @@ Symbol Lowering::logical(const ast::Expr& expr) {
   if (!left.is(Kind::Number)) return arrays.map(expr.fn, {arrays.certain(left), operand(*expr.operands[1])});
   const Value known = ir::boolean(expr.fn == Fn::Or);
   const Side right = [&] {
-    return arrays.map(expr.fn, {Symbol::of(b.op(Op::Not, known)), operand(*expr.operands[1])});
+    return arrays.stored(arrays.map(expr.fn, {Symbol::of(b.op(Op::Not, known)), operand(*expr.operands[1])}));
   };
   const Side decided = [&] { return Symbol::of(known); };
   return branch(truth(b, left.items[0]), known.is(1) ? decided : right, known.is(1) ? right : decided);
@@ -169,7 +164,7 @@ Symbol Lowering::logical(const ast::Expr& expr) {
 
 Symbol Lowering::vector_literal(const ast::Expr& expr) {
   if (expr.operands.size() == 1 && expr.operands[0]->kind == ExprKind::Range)
-    return evaluate(*expr.operands[0]);
+    return evaluate_lazily(*expr.operands[0]);
   std::vector<Symbol> parts;
   std::vector<Shape> shapes;
   std::vector<Type> types;
@@ -209,61 +204,6 @@ Symbol Lowering::member(const Symbol& record, Path path) {
   Symbol value = inputs.resolve(path);
   if (value.is(Kind::Undefined)) fail("there is no `{}` in this cell or object", path.name);
   return value;
-}
-
-Lowering::Progression Lowering::progression(const ast::Expr& range) {
-  const auto part = [&](int i) { return number(evaluate(*range.operands[i]), "each part of a range"); };
-  const Element first = part(0);
-  const Element step = range.operands.size() > 2 ? part(2) : Element::of(ir::integer(1));
-  const Element last = part(1);
-  b.when(b.op(Op::Not, truth(b, step)), [&] { arrays.fault({"the step of a range cannot be 0"}); });
-  std::array parts{first, step, last};
-  if (is_host_ && may_have_three_types(parts)) fail("its range has three types, depending on the path");
-  for (Element& part : parts) {
-    part = without_truth_values(b, part);
-    if (part.is_mixed()) part.narrow_type = common_type(part.narrow_type, Type::I32);
-  }
-  unify(b, parts, range_type(std::array{first.type, step.type, last.type}));
-  return {parts[0], parts[1], parts[2]};
-}
-
-int64_t Lowering::fixed_length(const Progression& range) {
-  // Splits off what is known at launch, so that e..e+n has a length whatever e is.
-  const auto split = [&](Value value) {
-    Value offset = ir::zero(value.type);
-    for (const ir::Inst* sum; !inputs.is_known_at_launch(value);) {
-      sum = b.kernel().definition(value);
-      if (!sum || (sum->op != Op::Add && sum->op != Op::Sub) || !inputs.is_known_at_launch(sum->operands[1]))
-        break;
-      offset = b.op(sum->op, offset, sum->operands[1]);
-      value = sum->operands[0];
-    }
-    return std::pair{value, offset};
-  };
-  Value first = range.first.real;
-  Value last = range.last.real;
-  const auto [first_base, first_offset] = split(first);
-  const auto [last_base, last_offset] = split(last);
-  if (first_base == last_base && !inputs.is_known_at_launch(first)) {
-    first = first_offset;
-    last = last_offset;
-  } else if (!inputs.is_known_at_launch(first)) {
-    last = b.sub(last, first);
-    first = ir::zero(first.type);
-  }
-  return inputs
-      .require(range_length(b, Element::of(first), range.step.as_wide(), Element::of(last)),
-               "the length of a range")
-      .integer;
-}
-
-Element Lowering::item(const Progression& range, Value offset) {
-  if (offset.is(0)) return range.first;
-  Element steps = range.first;
-  steps.real = b.convert(offset, range.first.type);
-  if (steps.is_mixed()) steps.narrow = b.convert(offset, steps.narrow_type);
-  const Element distance = apply(b, Fn::Mul, std::array{steps, range.step}, scalar_);
-  return apply(b, Fn::Add, std::array{range.first, distance}, scalar_);
 }
 
 }  // namespace qc::lower

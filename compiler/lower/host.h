@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "compiler/ir/ir.h"
 #include "compiler/support/error.h"
@@ -38,10 +39,16 @@ struct Facts {
   std::optional<Number> number;
   std::optional<Shape> shape;
 
-  int same_as = -1;                             // An earlier input that is this very array.
+  int same_as = -1;                             // An earlier input that is this very array, or has this text.
   bool widens = false;                          // See Host::widen.
   std::vector<const ast::Function*> overloads;  // Empty for a built-in function.
   std::string text;                             // A string, or a function's name.
+  int64_t step = 0;  // Between the items of a vector of ints that is known to be a range; else 0.
+
+  // What lowering relied on, of the facts that it seldom needs. Of a string it may know only what it is not.
+  bool needs_step = false;
+  bool needs_text = false;
+  std::set<std::string> other_texts;
 };
 
 class Host {

@@ -33,7 +33,10 @@ Symbol Inputs::resolve(const Path& path) {
     case Facts::Kind::Number: return number(input);
     case Facts::Kind::Array: return array(facts(input).same_as < 0 ? input : facts(input).same_as);
     case Facts::Kind::Function: return function(input);
-    case Facts::Kind::String: return {.kind = Symbol::Kind::String, .text = facts(input).text};
+    case Facts::Kind::String:
+      return {.kind = Symbol::Kind::String,
+              .input = facts(input).same_as < 0 ? input : facts(input).same_as,
+              .text = facts(input).text};
     default: return {.kind = Symbol::Kind::Record, .input = input};
   }
 }
@@ -130,6 +133,40 @@ ir::Value Inputs::seed() {
                                    : static_cast<int>(found - lowered_.params.begin()));
 }
 
+ir::Value Inputs::first_of_range(int input) {
+  Facts& known = lowered_.inputs[input].facts;
+  known.needs_step = true;
+  const auto found = std::ranges::find_if(lowered_.params, [&](const ParamSource& source) {
+    return source.kind == Source::Item && source.input == input && source.dimension == 0;
+  });
+  const Number first = host_.item(input, 0).value();
+  const int param = found == lowered_.params.end()
+                        ? add_param({path(input).name + "0", Type::I32, ir::Interval::of(Type::I32)},
+                                    {Source::Item, input, 0, first})
+                        : static_cast<int>(found - lowered_.params.begin());
+  // A short range around 0 is likely to be the offsets of a window, which the schedules want to know.
+  const int64_t count = known.shape->count();
+  const bool is_window =
+      count <= threshold::pinned_rounds() && first.integer * (first.integer + (count - 1) * known.step) <= 0;
+  return is_window ? ir::constant(*use_param(param, true)) : b.leaf(ir::Op::Param, param);
+}
+
+const std::string& Inputs::text(const Symbol& string) {
+  if (string.input >= 0) lowered_.inputs[string.input].facts.needs_text = true;
+  return string.text;
+}
+
+bool Inputs::have_same_text(const Symbol& one, const Symbol& two) {
+  if (one.input < two.input) return have_same_text(two, one);
+  // Facts::same_as tells two inputs apart.
+  if (one.input >= 0 && two.input < 0) {
+    Facts& known = lowered_.inputs[one.input].facts;
+    known.needs_text = known.needs_text || one.text == two.text;
+    known.other_texts.insert(two.text);
+  }
+  return one.text == two.text;
+}
+
 bool Inputs::is_one(ir::Size extent) {
   if (extent.is_constant()) return extent.factor == 1;
   const std::optional<Number>& value = lowered_.params[extent.param].value;
@@ -216,7 +253,8 @@ Lowered Inputs::finish() {
     if (ir::is_access(inst.op) && inst.op != ir::Op::Load) is_written[inst.index] = true;
   });
   for (const ParamSource& source : lowered_.params) {
-    if (source.kind == Source::Item && source.pinned && is_written[homes_[source.input]]) {
+    if (source.kind == Source::Item && (source.pinned || facts(source.input).needs_step) &&
+        is_written[homes_[source.input]]) {
       fail(b.kernel().location, "`{}` gives a size here, so it cannot also be written",
            lowered_.inputs[source.input].path.name);
     }

@@ -25,10 +25,18 @@ class Inputs {
   bool is_one(ir::Size extent);
 
   bool is_known_at_launch(ir::Value value) { return evaluate(value, false).has_value(); }
+  // Its value at this launch, to which the code is not tied.
+  std::optional<Number> at_launch(ir::Value value) { return evaluate(value, false); }
   // Where a size must be known, this flag counts as true.
   void assume(ir::Value flag) { assumed_.insert(flag.id); }
   // The value at this launch, to which the code is then tied. `what` names it in the error if it has none.
   Number require(ir::Value value, std::string_view what);
+
+  // Of an input with a Facts::step, to which the code is then tied.
+  ir::Value first_of_range(int input);
+  // The code is then tied to the text; or just to the answer.
+  const std::string& text(const Symbol& string);
+  bool have_same_text(const Symbol& one, const Symbol& two);
 
   // Ends the builder. Items of short int vectors that are only read become parameters.
   Lowered finish();

@@ -12,6 +12,7 @@
 #include "compiler/lower/short_reductions.h"
 #include "compiler/sema/typed_maker.h"
 #include "compiler/support/shapes.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::lower {
 namespace {
@@ -46,7 +47,8 @@ std::optional<Symbol> Lowering::call_primitive(const Primitive& primitive, std::
     if (arguments.size() > 1 || !x.has_elements() ||
         (*reduction == Reduction::Norm && has_spectral_norm(arrays.extents(x))))
       return std::nullopt;
-    if ((*reduction == Reduction::Min || *reduction == Reduction::Max) && arrays.fixed_shape(x).count() == 0)
+    if ((*reduction == Reduction::Min || *reduction == Reduction::Max) &&
+        has_at_most(arrays.settled_extents(x), 0))
       fail("`{}` of an empty array has no value", primitive.name);
     return reduce(*reduction, x);
   }
@@ -96,22 +98,28 @@ std::optional<Symbol> Lowering::intrinsic(Intrinsic which, const std::vector<Sym
 
 std::optional<Symbol> Lowering::rearranged(Intrinsic which, const std::vector<Symbol>& arguments) {
   const Symbol& x = arguments[0];
-  const Shape own = arrays.fixed_shape(x);
-  if (which == Intrinsic::Copy || which == Intrinsic::Reshape) {
-    const Shape shape = which == Intrinsic::Copy ? own : shape_argument(std::span(arguments).subspan(1));
-    if (shape.count() != own.count()) fail("cannot reshape {} to {}", x.description(), shape.text());
-    Symbol result = like(x, arrays.build(shape, [&](Value offset) { return arrays.item(x, offset); }));
-    if (x.is(Kind::Number)) result.keeps_type = ir::boolean(shape.rank > 0);
+  if (which == Intrinsic::Transpose && (x.rank() == 0 || x.rank() > 2))
+    return x.rank() == 0 ? std::optional(x) : std::nullopt;
+  if (which == Intrinsic::Copy || which == Intrinsic::Reshape || which == Intrinsic::Transpose) {
+    const bool is_wanted_now = x.is(Kind::Number) || x.is(Kind::Vector);
+    Formula items = arrays.formula_of(which == Intrinsic::Transpose ? *arrays.with_rank(x, 2) : x,
+                                      std::ssize(x.items) > threshold::items_in_registers());
+    if (which == Intrinsic::Reshape) {
+      const Shape shape = shape_argument(std::span(arguments).subspan(1));
+      if (shape.count() != arrays.fixed(items.extents).count())
+        fail("cannot reshape {} to {}", x.description(), shape.text());
+      items = arrays.reshaped(std::move(items), shape);
+    } else if (which == Intrinsic::Transpose) {
+      if (!items.extents[0].is(1) && !items.extents[1].is(1)) items.forget_order();
+      std::swap(items.extents[0], items.extents[1]);
+      items.recipe = [inner = items.recipe](const ir::Values& at) { return inner({at[1], at[0]}); };
+    }
+    Symbol result =
+        like(x, is_wanted_now ? arrays.computed(items, x.type) : arrays.deferred(std::move(items), x.type));
+    if (x.is(Kind::Number)) result.keeps_type = ir::boolean(result.rank() > 0);
     return result;
   }
-  if (which == Intrinsic::Transpose) {
-    if (x.rank() == 0 || x.rank() > 2) return x.rank() == 0 ? std::optional(x) : std::nullopt;
-    const Shape matrix = visible_shape(own);
-    return like(x, arrays.build({matrix[1], matrix[0]}, [&](Value offset) {
-      const ir::Values at = arrays.coordinates({matrix[1], matrix[0]}, offset);
-      return arrays.read(*arrays.with_rank(x, 2), {at[1], at[0]}, {});
-    }));
-  }
+  const Shape own = arrays.fixed_shape(x);
   if (is_complex(x.type)) return std::nullopt;
   const bool sorts = which == Intrinsic::Sort;
   if (own.count() < 1 || own.count() > most_sorted || (sorts && !is_vector(own)))
@@ -189,9 +197,8 @@ std::optional<Symbol> Lowering::make_array(const Maker& maker, Type type, const 
     b.kernel().buffers[array.buffer].starts_zeroed = maker.fill == Fill::Zeros;
   } else if (maker.fill != Fill::Unwritten || is_host_) {
     // In a host loop, the stores show which iterations share the array.
-    arrays.each(shape.count(), [&](Value offset) {
-      arrays.write(array, arrays.coordinates(shape, offset), {}, std::nullopt, value);
-    });
+    arrays.each(constants(shape), shape.count() <= threshold::items_in_registers(),
+                [&](const ir::Values& at) { arrays.write(array, at, {}, std::nullopt, value); });
   }
   return array;
 }
@@ -233,26 +240,33 @@ Symbol Lowering::random_array(const Shape& shape, bool is_normal) {
 
 Symbol Lowering::reduce(Reduction reduction, const Symbol& items) {
   return by_cases(items, [&](const Symbol& known) {
-    const auto item = [&](Value offset) { return arrays.item(known, offset); };
-    Symbol result = Symbol::of(
-        reduce_items(b, arrays, reduction, known.type, arrays.fixed_shape(known).count(), item, scalar_));
+    Symbol result = Symbol::of(reduce_items(b, arrays, reduction, known, scalar_));
     if (reduction == Reduction::Min || reduction == Reduction::Max) result.small_type = known.small_type;
     return result;
   });
 }
 
 Symbol Lowering::dotprod(const Symbol& left, const Symbol& right) {
-  const Shape first = arrays.fixed_shape(left);
-  const Shape second = arrays.fixed_shape(right);
-  if (first.count() != second.count() || (is_host_ && !suit_dotprod(first, second)))
+  const ir::Values first = arrays.settled_extents(left);
+  const ir::Values second = arrays.settled_extents(right);
+  const bool are_fixed =
+      std::ranges::all_of(first, &Value::is_constant) && std::ranges::all_of(second, &Value::is_constant);
+  if ((is_host_ && !suit_dotprod(stand_in(first), stand_in(second))) ||
+      (are_fixed && (arrays.fixed(first).count() != arrays.fixed(second).count() ||
+                     (is_host_ && !suit_dotprod(arrays.fixed(first), arrays.fixed(second))))))
     fail("dotprod needs equal lengths, but gets {} and {}", left.description(), right.description());
   return by_cases(left, [&](const Symbol& x) {
-    return by_cases(right, [&](const Symbol& y) {
-      const auto product = [&](Value at) {
-        return apply(b, Fn::Mul, std::array{arrays.item(x, at), arrays.item(y, at)}, scalar_);
-      };
-      return Symbol::of(reduce_items(b, arrays, Reduction::Sum, common_type(x.type, y.type), first.count(),
-                                     product, scalar_));
+    return by_cases(right, [&](Symbol y) {
+      const ir::Values own = arrays.settled_extents(x);
+      if (stand_in(own) != stand_in(arrays.settled_extents(y)) || (are_fixed && first != second)) {
+        const Formula items = arrays.formula_of(y, false);
+        const std::optional<Formula> alike = arrays.fitted(items, own);
+        if (!alike && arrays.fixed(own).count() != arrays.fixed(items.extents).count())
+          fail("dotprod needs equal lengths, but gets {} and {}", left.description(), right.description());
+        const Formula lined_up = alike ? *alike : arrays.reshaped(items, arrays.fixed(own));
+        y = y.items.empty() ? arrays.deferred(lined_up, y.type) : arrays.computed(lined_up, y.type);
+      }
+      return reduce(Reduction::Sum, arrays.map(Fn::Mul, {x, y}));
     });
   });
 }
@@ -267,7 +281,7 @@ void Lowering::report(Op op, const std::vector<Symbol>& arguments) {
   for (const Symbol& argument : arguments) {
     if (&argument != &arguments.front()) pieces.back() += " ";
     if (argument.is(Kind::String)) {
-      pieces.back() += argument.text;
+      pieces.back() += inputs.text(argument);
       continue;
     }
     const Shape shape = arrays.fixed_shape(argument);

@@ -33,8 +33,9 @@ struct Output {
 // Adds to the language of Lowering what only a kernel's own body has: launch parameters and outputs.
 class KernelLowering : public Lowering {
  public:
-  KernelLowering(Program& program, Host& host, const KernelRequest& request)
-      : Lowering(program, host, {.ordered = request.ordered, .wide = request.wide}, request.scalar, false),
+  KernelLowering(Program& program, Host& host, Deferral& deferral, const KernelRequest& request)
+      : Lowering(program, host, deferral, {.ordered = request.ordered, .wide = request.wide}, request.scalar,
+                 false),
         request_(request) {
     warns_ = request.warns;
   }
@@ -259,7 +260,7 @@ class KernelLowering : public Lowering {
   void reduce_into(Output& output, const ast::Stmt& stmt) {
     const ast::Expr& target = *stmt.targets[0];
     Symbol value = evaluate(*stmt.value);
-    if (stmt.fn == Fn::Sub) value = arrays.map(Fn::Neg, {value});
+    if (stmt.fn == Fn::Sub) value = arrays.stored(arrays.map(Fn::Neg, {value}));
     if (outputs_changed_ || !admits(output, value)) return;
     const Type type = output.form.type;
     const Op combine = *reduction_op(stmt.fn);
@@ -305,6 +306,11 @@ class KernelLowering : public Lowering {
         write_selection(assigned, *target, std::nullopt, Symbol::of(ir::boolean(true)));
       frame().slots[output->marks] = assigned;
     }
+  }
+
+  bool is_result(int slot) const override {
+    return std::ranges::any_of(outputs_,
+                               [&](const Output& output) { return output.declaration->slot == slot; });
   }
 
   Symbol variable(const ast::Expr& name) override {
@@ -358,17 +364,30 @@ class BlockSearch {
 }  // namespace
 
 Lowered lower_kernel(Program& program, Host& host, const KernelRequest& request) {
-  KernelLowering by_path(program, host, request);
+  Lowered lowered;
+  bool has_split_call = false;
+  const auto lower = [&](bool splits_calls) {
+    Deferral deferral;
+    deferral.retry(host, false, [&] {
+      KernelLowering lowering(program, host, deferral, request);
+      lowering.splits_calls = splits_calls;
+      try {
+        lowered = lowering.lower();
+      } catch (const Error&) {
+        has_split_call = lowering.has_split_call;
+        throw;
+      }
+    });
+    return std::move(lowered);
+  };
   try {
-    return by_path.lower();
+    return lower(true);
   } catch (const Error&) {
-    if (!by_path.has_split_call) throw;
+    if (!has_split_call) throw;
   }
   // The overloads cannot share a kernel, and there is no interpreter to fall back on: the wider type decides.
   host.restart();
-  KernelLowering by_type(program, host, request);
-  by_type.splits_calls = false;
-  return by_type.lower();
+  return lower(false);
 }
 
 bool uses_blocks(Program& program, const ast::Function& kernel) {

@@ -49,8 +49,8 @@ void note_reads(const ast::Stmt& stmt, std::set<int>& slots) {
 
 class LoopLowering : public Lowering {
  public:
-  LoopLowering(Program& program, Host& host, const LoopRequest& request)
-      : Lowering(program, host,
+  LoopLowering(Program& program, Host& host, Deferral& deferral, const LoopRequest& request)
+      : Lowering(program, host, deferral,
                  {.name = fmt::format("loop{}", request.loop.location.line),
                   .location = request.loop.location,
                   .wide = request.wide},
@@ -60,6 +60,7 @@ class LoopLowering : public Lowering {
         names_(request.function.slot_names),
         frame_(request.function) {
     note_reads(request.loop, named_);
+    arrays.pins_short_extents = !request.is_general;
   }
 
   LoweredLoop lower() {
@@ -80,8 +81,7 @@ class LoopLowering : public Lowering {
       if (!seeds.is(0)) result_.seeds_taken = output("seeds_taken", seeds);
     });
     static_cast<Lowered&>(result_) = inputs.finish();
-    result_.longest_operation = arrays.longest_operation();
-    for (const int buffer : arrays.copied()) {
+    for (const int buffer : arrays.copied_buffers()) {
       const ir::Buffer& array = result_.kernel.buffers[buffer];
       if (array.space == ir::Space::Global && array.written)
         fail("it writes to `{}`, which a variable names only some of the time", array.name);
@@ -104,12 +104,12 @@ class LoopLowering : public Lowering {
     if (named_.contains(name.slot) || !resolve(frame_.slots[name.slot]).is(Kind::Number)) return false;
     const Symbol sum = variable(name);
     const Symbol term =
-        stmt.kind == StmtKind::Update ? evaluate_loosely(*addition->term) : operand(*addition->term);
+        stmt.kind == StmtKind::Update ? evaluate_lazily(*addition->term) : operand(*addition->term);
     if (term.is(Kind::Number) && may_have_three_types(std::array{sum.items[0], term.items[0]}))
       fail("`{}` is a number of three types, depending on the path", name.text);
     assign_variable(name, term.is(Kind::Number)
                               ? Symbol::of(accumulate(b, addition->fn, sum.items[0], term.items[0], scalar_))
-                              : arrays.map(addition->fn, {sum, term}));
+                              : arrays.stored(arrays.map(addition->fn, {sum, term})));
     return true;
   }
 
@@ -123,6 +123,8 @@ class LoopLowering : public Lowering {
     if (frames_.size() == 1 && marks_.contains(target.slot))
       frame_.slots[marks_[target.slot]] = Symbol::of(ir::boolean(true));
   }
+
+  bool is_result(int slot) const override { return marks_.contains(slot); }
 
   void counted_loop(const ast::Stmt& stmt, const ir::Values& bounds, const Arrays::Maker& item_at) override {
     Lowering::counted_loop(stmt, bounds, [&](Value counter) {
@@ -150,6 +152,8 @@ class LoopLowering : public Lowering {
     const ir::Values bounds{
         from.is(Kind::Undefined) ? ir::zero(last.type) : b.convert(from.items[0].real, last.type), last.real};
     const Symbol first = root(First, "first");
+    if (const std::optional<Run> run = arrays.as_run(arrays.as_range(first)))
+      return counted_loop(loop, bounds, [&](Value item) { return Element::of(run->item(b, item)); });
     if (first.is(Kind::Array))
       return counted_loop(loop, bounds, [&](Value item) { return arrays.read(first, {item}, {}); });
 
@@ -176,6 +180,7 @@ class LoopLowering : public Lowering {
     const std::string& name = names_[slot];
     const Symbol value = resolve(frame_.slots[slot]);
     if (value.is(Kind::Conflict)) fail("it leaves `{}` as {}", name, value.text);
+    if (value.is(Kind::String)) inputs.text(value);
     if (value.is(Kind::Vector)) require_no_sharing(slot);
     if (value.input < 0 && value.items.empty() && !value.is(Kind::String))
       fail("it makes {} for later code, `{}`", value.description(), name);
@@ -219,7 +224,10 @@ class LoopLowering : public Lowering {
 }  // namespace
 
 LoweredLoop lower_loop(Program& program, Host& host, const LoopRequest& request) {
-  return LoopLowering(program, host, request).lower();
+  LoweredLoop lowered;
+  Deferral deferral;
+  deferral.retry(host, true, [&] { lowered = LoopLowering(program, host, deferral, request).lower(); });
+  return lowered;
 }
 
 }  // namespace qc::lower

@@ -23,6 +23,7 @@ struct LoopRequest {
   const LoopVariables& variables;
   Type scalar = Type::F32;
   bool wide = false;
+  bool is_general = false;  // Even short slices take their lengths as they come.
 };
 
 struct LoweredLoop : Lowered {
@@ -38,8 +39,6 @@ struct LoweredLoop : Lowered {
   std::set<int> unshared_slots;
   int returned = -1;     // The output that says whether a `return` ended the loop.
   int seeds_taken = -1;  // The one that counts the calls of `rand` and `randn`.
-
-  int64_t longest_operation = 0;  // The most elements that one operation on whole arrays or slices takes.
 
   // Each `for`, for messages. The IR's counter is the variable itself, or else only counts the trips.
   struct Counter {

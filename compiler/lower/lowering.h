@@ -1,10 +1,12 @@
 // Runs a syntax tree on symbols instead of values, leaving IR behind. Its parts are expressions.cpp,
-// indexing.cpp, calls.cpp, dispatch.cpp, declarations.cpp, intrinsics.cpp, statements.cpp and control.cpp.
+// ranges.cpp, indexing.cpp, slices.cpp, calls.cpp, dispatch.cpp, declarations.cpp, intrinsics.cpp,
+// statements.cpp and control.cpp.
 #pragma once
 
 #include <map>
 
 #include "compiler/lower/merge.h"
+#include "compiler/lower/selection.h"
 #include "compiler/sema/overloads.h"
 #include "compiler/sema/program.h"
 #include "compiler/support/error.h"
@@ -33,7 +35,8 @@ struct Frame {
 class Lowering {
  public:
   // Host code is 'checked by default and keeps the host's meaning; what cannot is refused with an Error.
-  Lowering(Program& program, Host& host, const ir::Interface& interface, Type scalar, bool is_host);
+  Lowering(Program& program, Host& host, Deferral& deferral, const ir::Interface& interface, Type scalar,
+           bool is_host);
   virtual ~Lowering() = default;
 
   // Makes `frame` the current one while `work` runs.
@@ -42,9 +45,10 @@ class Lowering {
   virtual void run(const ast::Stmt& stmt);
   // A vector is certain: see Arrays::certain.
   Symbol evaluate(const ast::Expr& expr);
-  // For those who can deal with any symbol.
+  // For those who can deal with any symbol but a formula.
   Symbol evaluate_loosely(const ast::Expr& expr);
-  // As an operator sees it.
+  Symbol evaluate_lazily(const ast::Expr& expr);
+  // As an operator sees it; lazily.
   Symbol operand(const ast::Expr& expr);
   Symbol resolve(const Symbol& symbol) {
     return symbol.is(Symbol::Kind::Pending) ? inputs.resolve(symbol.path) : symbol;
@@ -65,23 +69,15 @@ class Lowering {
   struct Progression {
     Element first, step, last;
   };
-  struct Selection {
-    Shape shape;
-    std::function<ir::Values(ir::Value offset)> indices;
-    Symbol mask = {};        // If defined, only the elements where it is true are selected.
-    bool is_listed = false;  // By a vector of indices, which may repeat.
-  };
+  // The bounds of a `for`'s counter, and the item for each.
+  using Items = std::pair<ir::Values, Arrays::Maker>;
 
   // Runs `work` for the code at `location`, where its Errors and instructions are placed. The library's code
   // is placed at the user's call.
   template <class Work>
   auto at(Location location, const Work& work) -> decltype(work()) {
-    struct Restore {
-      Location& current;
-      Location outer;
-      ~Restore() { current = outer; }
-    } restore{b.location, b.location};
-    if (!b.location || !location.file->is_library || b.location.file->is_library) b.location = location;
+    const bool stays = b.location && location.file->is_library && !b.location.file->is_library;
+    const Placement placed(b, stays ? b.location : location);
     try {
       return work();
     } catch (Error& error) {
@@ -94,6 +90,8 @@ class Lowering {
   virtual Symbol variable(const ast::Expr& name);
   void assign(const ast::Expr& target, std::optional<Fn> update, const Symbol& value);
   virtual void assign_variable(const ast::Expr& target, Symbol value);
+  // Whether this variable of the outermost frame outlasts the kernel or the loop.
+  virtual bool is_result(int slot) const = 0;
   // Writes `value` to the part of `whole` that `target`, an Index, selects.
   void write_selection(Symbol& whole, const ast::Expr& target, std::optional<Fn> update, const Symbol& value);
   Element number(const Symbol& symbol, std::string_view role);
@@ -121,7 +119,6 @@ class Lowering {
   };
   using Cases = Either<Symbol>;
   using CallCases = Either<Call>;
-  struct Subscript;
 
   Symbol evaluate_here(const ast::Expr& expr);
   Symbol binary(Fn fn, bool may_be_matrix_product, const Symbol& left, const Symbol& right);
@@ -129,9 +126,14 @@ class Lowering {
   Symbol vector_literal(const ast::Expr& expr);
   Symbol closure(const ast::Function& function);
   Symbol member(const Symbol& record, Path path);
+  ir::Value condition(const ast::Expr& expr);
+
   Progression progression(const ast::Expr& range);
   int64_t fixed_length(const Progression& range);
-  ir::Value condition(const ast::Expr& expr);
+  // As an extent of a Formula. Makes the step a constant if it can.
+  ir::Value length(Progression& range);
+  Symbol range_value(const ast::Expr& expr);
+  Items items_of(const Symbol& given);
 
   Naming naming(const ast::Expr& array) const;
   ir::Value as_index(Element element);
@@ -139,7 +141,11 @@ class Lowering {
   void fit_to_indices(Symbol& array, const Indexing& how, const ast::Expr& index,
                       std::vector<Subscript>& subscripts);
   Selection select(Symbol& array, const ast::Expr& index);
+  Selection select_flat(const Symbol& array, const ast::Expr& only, const Subscript& subscript, bool is_mask);
   Symbol read_selection(const ast::Expr& index);
+  void write_elements(Symbol& array, const Selection& selection, const Naming& how, std::optional<Fn> update,
+                      const Symbol& value);
+  void update_array(const ast::Stmt& stmt, Symbol array, const Symbol& operand);
 
   std::vector<Symbol> call(const ast::Expr& expr, int wanted);
   Symbol callee(const ast::Expr& target);

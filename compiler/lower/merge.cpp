@@ -1,3 +1,11 @@
+// A variable that two paths assign, or that a loop changes, must cross the end of a region as a fixed list of
+// IR values. form() chooses that list for a pair of symbols: the wider type, the shape of whichever is a
+// vector, and a placeholder for each item and for each fact on which the two differ, such as whether it has a
+// value or is really a number. What they agree on stays a constant. flatten() then lists one side's values in
+// that order, and unflatten() puts the region's results back in the placeholders. A loop calls form() until
+// nothing changes, which is soon, as a form only ever widens. Two symbols with no common form give a
+// Conflict, which is an error only if the variable is read afterwards.
+
 #include "compiler/lower/merge.h"
 
 #include <fmt/core.h>
@@ -88,6 +96,9 @@ bool Merger::is_local(const Symbol& symbol) const {
 Symbol Merger::form(const Symbol& first, const Symbol& second) {
   if (first.is(Kind::Conflict) || second.is(Kind::Conflict)) return first.is(Kind::Conflict) ? first : second;
   if (first.is(Kind::Undefined) && !second.is(Kind::Undefined)) return form(second, first);
+  // A recipe cannot leave the region that it was made in.
+  if (first.is(Kind::Formula) || second.is(Kind::Formula))
+    return {.kind = Kind::Conflict, .formula = (first.is(Kind::Formula) ? first : second).formula};
   const Symbol& other = second.is(Kind::Undefined) ? first : second;
   if (first == other && !is_local(first)) return first;
   if (!first.has_elements() || !other.has_elements() || (!is_local(first) && !is_local(other))) {

@@ -102,6 +102,15 @@ Element int_if_it_fits(ir::Builder& b, Value value) {
   return mix(Element::of(value), Element::of(b.convert(value, Type::I32)), is_wide);
 }
 
+Element without_truth_values(ir::Builder& b, Element item) {
+  if (item.type == Type::Bool) return convert(b, item, Type::I32);
+  if (item.is_mixed() && item.narrow_type == Type::Bool) {
+    item.narrow = b.convert(item.narrow, Type::I32);
+    item.narrow_type = Type::I32;
+  }
+  return item;
+}
+
 void unify(ir::Builder& b, std::span<Element> elements, Type type) {
   if (elements.empty()) return;
   Value is_wide = ir::boolean(false);

@@ -17,6 +17,9 @@ bool may_have_three_types(std::span<const Element> operands);
 // An int where the I64 `value` fits one, and else an int64.
 Element int_if_it_fits(ir::Builder& b, ir::Value value);
 
+// A truth value as an int.
+Element without_truth_values(ir::Builder& b, Element item);
+
 // Converts the elements to `type`, their common one, as the items of a vector or the parts of a range are.
 void unify(ir::Builder& b, std::span<Element> elements, Type type);
 

@@ -5,8 +5,7 @@
 
 namespace qc::lower {
 
-// A reduction inside one position, of `count` items of `type`. No item is mixed.
-Element reduce_items(ir::Builder& b, Arrays& arrays, Reduction reduction, Type type, int64_t count,
-                     const Arrays::Maker& item, Type scalar);
+// A reduction inside one position. No item is mixed.
+Element reduce_items(ir::Builder& b, Arrays& arrays, Reduction reduction, const Symbol& symbol, Type scalar);
 
 }  // namespace qc::lower

@@ -77,28 +77,29 @@ void Lowering::execute(const ast::Stmt& stmt) {
   switch (stmt.kind) {
     case StmtKind::Expression: return run_result(*stmt.value);
     case StmtKind::Assign: {
-      Symbol value = evaluate_loosely(*stmt.value);
+      Symbol value = evaluate_lazily(*stmt.value);
       if (stmt.targets[0]->kind == ExprKind::Name) note_sharing(*stmt.value, value);
       return assign(*stmt.targets[0], std::nullopt, value);
     }
     case StmtKind::Update: {
       if (stmt.targets[0]->kind == ExprKind::Name) return update_variable(stmt);
-      const Symbol operand = evaluate_loosely(*stmt.value);
+      const Symbol operand = evaluate_lazily(*stmt.value);
       if (stmt.may_be_matrix_product && operand.rank() == 2)
         fail("a kernel cannot update a slice by a matrix product");
       return assign(*stmt.targets[0], stmt.fn, operand);
     }
     case StmtKind::Unpack: return unpack(stmt);
     case StmtKind::If: return branch(condition(*stmt.value), stmt.bodies[0], [&] { run(stmt.bodies[1]); });
-    case StmtKind::For: return for_loop(stmt);
+    case StmtKind::For: return arrays.deferral.repeat([&] { for_loop(stmt); });
     case StmtKind::While:
-    case StmtKind::Repeat: return while_loop(stmt);
+    case StmtKind::Repeat: return arrays.deferral.repeat([&] { while_loop(stmt); });
     case StmtKind::Match: return match(stmt, evaluate(*stmt.value), 0);
     case StmtKind::Return: frame().flag(Frame::Returning) = raised; [[fallthrough]];
     case StmtKind::Break: frame().flag(Frame::Breaking) = raised; [[fallthrough]];
     case StmtKind::Continue: frame().flag(Frame::Skipping) = raised; return;
     case StmtKind::Barrier:
       if (b.kernel().block.empty()) fail("`syncthreads` needs a kernel that is launched in blocks");
+      arrays.deferral.note_barrier();
       return b.effect(Op::Barrier);
     case StmtKind::Define:
       if (!stmt.targets.empty()) frame().slots[stmt.targets[0]->slot] = closure(*stmt.function);
@@ -145,6 +146,9 @@ void Lowering::assign(const ast::Expr& target, std::optional<Fn> update, const S
 void Lowering::assign_variable(const ast::Expr& target, Symbol value) {
   check_writable(target);
   const ast::TypeSpec* type = target.annotation ? &*target.annotation : target.declared;
+  // What a kernel or a loop leaves in a variable is needed whole.
+  value = frames_.size() == 1 && is_result(target.slot) ? arrays.stored(std::move(value))
+                                                        : arrays.named(std::move(value), &target);
   if (type) value = coerce(std::move(value), *type, target.text);
   if (value.is(Kind::String) && !is_host_) fail("a kernel cannot hold a string in a variable");
   for (const Element& item : value.items) b.name(item.real, target.text);
@@ -157,35 +161,22 @@ void Lowering::assign_variable(const ast::Expr& target, Symbol value) {
 
 void Lowering::update_variable(const ast::Stmt& stmt) {
   const ast::Expr& target = *stmt.targets[0];
-  Symbol operand = evaluate_loosely(*stmt.value);
-  Symbol old = variable(target);
+  Symbol operand = evaluate_lazily(*stmt.value);
+  const Symbol old = arrays.stored(variable(target));
+  if (old.is(Kind::Array)) return check_writable(target), update_array(stmt, old, operand);
   // The host ignores extents of 1 in matching the sides.
   if (is_host_ && old.rank() > 0 && operand.rank() > 0 && !stmt.may_be_matrix_product) {
-    const Shape shape = arrays.fixed_shape(old);
-    if (const Shape own = arrays.fixed_shape(operand); own != shape && same_but_for_ones(own, shape)) {
+    if (const Shape own = arrays.fixed_shape(operand);
+        own != old.shape && same_but_for_ones(own, old.shape)) {
       arrays.doubt(b.op(Op::Not, old.is_vector));
-      operand = arrays.build(shape, [&](ir::Value offset) { return arrays.item(operand, offset); });
+      operand = arrays.build(old.shape, [&](ir::Value offset) { return arrays.item(operand, offset); });
     }
   }
-  if (!old.is(Kind::Array)) {
-    if (is_host_ && old.is(Kind::Vector) && old.has_other_name)
-      fail("it updates `{}`, a short vector that has a second name", target.text);
-    const Symbol result = binary(stmt.fn, stmt.may_be_matrix_product, old, operand);
-    return assign_variable(
-        target, is_host_ && old.is(Kind::Vector) ? in_place(b, arrays, target, old, result) : result);
-  }
-  check_writable(target);
-  const Shape shape = arrays.fixed_shape(old);
-  const bool is_elementwise = operand.is(Kind::Number) || (arrays.fixed_shape(operand) == shape &&
-                                                           !(stmt.may_be_matrix_product && shape.rank == 2));
-  const Symbol source = is_elementwise ? operand : binary(stmt.fn, stmt.may_be_matrix_product, old, operand);
-  if (!is_elementwise && arrays.fixed_shape(source).count() != shape.count()) {
-    fail("`{}` has size {}, but the update gives {}", target.text, shape.text(), source.description());
-  }
-  arrays.each(shape.count(), [&](ir::Value offset) {
-    arrays.write(old, arrays.coordinates(shape, offset), {target.text},
-                 is_elementwise ? std::optional(stmt.fn) : std::nullopt, arrays.item(source, offset));
-  });
+  if (is_host_ && old.is(Kind::Vector) && old.has_other_name)
+    fail("it updates `{}`, a short vector that has a second name", target.text);
+  const Symbol result = arrays.stored(binary(stmt.fn, stmt.may_be_matrix_product, old, operand));
+  assign_variable(target,
+                  is_host_ && old.is(Kind::Vector) ? in_place(b, arrays, target, old, result) : result);
 }
 
 void Lowering::unpack(const ast::Stmt& stmt) {
@@ -199,6 +190,7 @@ void Lowering::unpack(const ast::Stmt& stmt) {
   } else {
     values = {evaluate(source)};
   }
+  for (Symbol& value : values) value = arrays.stored(std::move(value));
   if (values.size() == 1 && wanted > 1) {
     const Symbol vector = arrays.certain(values[0]);
     if (arrays.fixed_shape(vector).count() != std::ssize(stmt.targets))

@@ -16,6 +16,7 @@ std::string Symbol::description() const {
     case Kind::Number: return "a number";
     case Kind::Vector:
       return shape.rank == 1 ? fmt::format("a vector of {}", shape[0]) : "an array of size " + shape.text();
+    case Kind::Formula:
     case Kind::Array: return fmt::format("a {}", array_kind(rank()));
     case Kind::Function: return "a function";
     case Kind::String: return "a string";

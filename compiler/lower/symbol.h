@@ -8,6 +8,7 @@
 namespace qc::lower {
 
 struct Callable;
+struct Formula;
 
 // An array of the host's that a Vector may be.
 struct Origin {
@@ -26,6 +27,7 @@ struct Symbol {
     Number,    // items[0]
     Vector,    // `items` of `shape`, in registers
     Array,     // `buffer`
+    Formula,   // `formula`, with Extents::unknown in `shape` for an extent that is not a constant
     Function,
     String,
     Record,  // The host's object or cell `input`.
@@ -57,6 +59,8 @@ struct Symbol {
   Path path;
   std::string text;
   std::shared_ptr<const Callable> callable;
+  // A Conflict has one if storing that would resolve it.
+  std::shared_ptr<const Formula> formula;
 
   static Symbol of(Element element) {
     return {.kind = Kind::Number, .type = element.type, .items = {element}};
@@ -65,7 +69,9 @@ struct Symbol {
   static Symbol pending(Path path) { return {.kind = Kind::Pending, .path = std::move(path)}; }
 
   bool is(Kind other) const { return kind == other; }
-  bool has_elements() const { return is(Kind::Number) || is(Kind::Vector) || is(Kind::Array); }
+  bool has_elements() const {
+    return is(Kind::Number) || is(Kind::Vector) || is(Kind::Array) || is(Kind::Formula);
+  }
   int rank() const { return is(Kind::Array) ? static_cast<int>(dimensions.size()) : shape.rank; }
   bool is_mixed() const { return !items.empty() && items[0].is_mixed(); }
   bool may_be_number() const { return is(Kind::Vector) && !is_vector.is(1); }

@@ -26,11 +26,25 @@ inline constexpr Threshold wide_count{1 << 30, 2048};
 inline constexpr Threshold usual_extent{1 << 22, 16};
 
 // Lowering and specialising.
+// An operation on more elements is a loop, unless its operands are in registers already.
+inline constexpr Threshold items_unrolled{4, 3};
 inline constexpr Threshold items_in_registers{36, 6};
+// Multiplications in a matrix product. The interpreter hands a large one to BLAS.
+inline constexpr Threshold unrolled_product{64, 27};
+inline constexpr Threshold product_in_host_loop{1 << 15, 512};
+// Instructions for one element of a formula that a variable may hold, and that a loop may compute again.
+inline constexpr Threshold named_formula_code{48, 24};
+inline constexpr Threshold repeated_formula_code{8, 4};
+// After this many variables have had to be stored, all are.
+inline constexpr Threshold restarts{8, 2};
+// In host code, a longer sum of floats is taken in parts.
+inline constexpr Threshold items_in_plain_sum{1024, 9};
+inline constexpr Threshold items_in_partial_sum{128, 4};
 inline constexpr Threshold items_as_parameters{8, 4};
-// The interpreter runs a longer operation as a kernel of its own; in a loop that runs in order, sooner.
-inline constexpr Threshold items_in_parallel_loop{1024, 64};
-inline constexpr Threshold items_in_serial_loop{256, 32};
+// The interpreter runs a longer operation as a kernel of its own, which beats one position that does it all.
+inline constexpr Threshold items_in_parallel_loop{8192, 64};
+inline constexpr Threshold items_in_serial_loop{2048, 32};
+inline constexpr Threshold items_stored_by_host_loop{4096, 64};
 // Host code has the interpreter to fall back on, which is better than compiling for a long time.
 inline constexpr Threshold items_carried_by_host_loop{64, 16};
 inline constexpr Threshold pinned_rounds{65, 5};
@@ -48,6 +62,10 @@ inline constexpr Threshold kept_loops{16, 2};
 // Host loops. Costs are in IR instructions that the interpreter would get through in the same time. They are
 // counted rather than timed, so that a program takes the same path, and rounds its sums alike, on each run.
 inline constexpr Threshold loop_compile_cost{400'000, 40};
+// That of each instruction, for a loop so long that this comes to more.
+inline constexpr Threshold instruction_compile_cost{4'000, 0};
+// A loop that keeps needing new code for new values must repay each compile twice over, up to this factor.
+inline constexpr Threshold recompile_factor{32, 2};
 inline constexpr Threshold loop_analysis_cost{8'000, 8};
 inline constexpr Threshold loop_call_cost{300, 1};
 inline constexpr Threshold bytes_copied_per_instruction{50, 50'000};
@@ -89,6 +107,8 @@ inline constexpr Threshold spare_device_blocks{256, 2};
 
 // Passes, in instructions.
 inline constexpr Threshold promoted_elements{256, 8};
+// Of an array whose loops also gather from memory, as unrolled gathers are slow to compile and no faster.
+inline constexpr Threshold promoted_gathered_elements{16, 4};
 inline constexpr Threshold unrolled_channels_code{300, 60};
 inline constexpr Threshold unrolled_registers_code{4000, 400};
 inline constexpr Threshold unrolled_hoisting_code{800, 80};

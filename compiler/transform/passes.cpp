@@ -11,6 +11,7 @@
 #include "compiler/transform/flat_indices.h"
 #include "compiler/transform/hoist.h"
 #include "compiler/transform/loop_forms.h"
+#include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/own_elements.h"
 #include "compiler/transform/registers.h"
 #include "compiler/transform/unroll.h"
@@ -51,6 +52,8 @@ ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel) {
   if (has(Op::For) && (has(Op::Div) || has(Op::Rem)))
     result = passes.run_optional("nest-loops", std::move(result), nest_flat_loops);
   result = passes.run_optional("normalise-loops", std::move(result), normalise_loops);
+  if (has(Op::For) && has(Op::If))
+    result = passes.run_optional("sink-checks", std::move(result), sink_overflow_checks);
   result = passes.run_optional("unroll", std::move(result), unroll_short_loops);
   result = passes.run_optional("promote", std::move(result), promote_private_arrays);
   result = passes.run_optional("gather-rows", std::move(result), gather_rows);

@@ -60,9 +60,12 @@ bool uses(const Kernel& kernel, Value value, Value counter, int& budget) {
 }
 
 // By its counter, or by an int that it carries, such as a count of the items stored so far.
-bool indexes_private_array(const Kernel& kernel, const Inst& loop) {
+bool indexes_private_array(const Kernel& kernel, const Inst& loop,
+                           const std::function<bool(int buffer)>& counts) {
   return contains(ForOp(loop).body(), [&](const Inst& inst) {
-    if (!is_access(inst.op) || kernel.buffers[inst.buffer()].space != Space::Private) return false;
+    if (!is_access(inst.op) || kernel.buffers[inst.buffer()].space != Space::Private ||
+        !counts(inst.buffer()))
+      return false;
     return std::ranges::any_of(kernel.indices(inst), [&](Value index) {
       const bool is_carried = index.id >= 0 && kernel.values[index.id].is_argument;
       int budget = 32;
@@ -70,6 +73,35 @@ bool indexes_private_array(const Kernel& kernel, const Inst& loop) {
                                                [&](Value v) { return uses(kernel, index, v, budget); });
     });
   });
+}
+
+// Whether neighbouring positions touch elements that lie far apart.
+bool is_gather(const Kernel& kernel, const Inst& inst, const Dependence& moves) {
+  if (!is_access(inst.op) || kernel.buffers[inst.buffer()].space != Space::Global) return false;
+  const ValueSpan indices = kernel.indices(inst);
+  const auto leaps = [&](const Affine::Term& term) {
+    return moves(term.value) && std::abs(term.coefficient) > few_rounds;
+  };
+  return (indices.size() > 1 && moves(indices.front())) || std::ranges::any_of(indices, [&](Value index) {
+           return std::ranges::any_of(Affine::of(kernel, index).terms, leaps);
+         });
+}
+
+// The private arrays that stay in memory, because their loops also gather many elements.
+std::unordered_set<int> gathered_arrays(const Kernel& kernel) {
+  const Dependence moves = Dependence::along_row(kernel);
+  std::unordered_set<int> found;
+  walk(kernel.body, [&](const Inst& loop) {
+    if (loop.op != Op::For ||
+        !contains(ForOp(loop).body(), [&](const Inst& inst) { return is_gather(kernel, inst, moves); }))
+      return;
+    for (int buffer = 0; buffer < std::ssize(kernel.buffers); ++buffer) {
+      if (kernel.buffers[buffer].constant_count() > threshold::promoted_gathered_elements() &&
+          indexes_private_array(kernel, loop, [&](int other) { return other == buffer; }))
+        found.insert(buffer);
+    }
+  });
+  return found;
 }
 
 bool runs_over_channels(const Kernel& kernel, const ForOp& loop, const Dependence& varies) {
@@ -137,6 +169,7 @@ Kernel unroll_short_loops(const Kernel& kernel) {
   const auto once = [](const Kernel& source) {
     const analysis::Outline outline(source);
     const Dependence varies = Dependence::on_position(source);
+    const std::unordered_set<int> gathered = gathered_arrays(source);
     return unroll(source, [&](const Inst& loop, int64_t rounds, int64_t size) {
       return (rounds <= few_rounds && size <= threshold::unrolled_channels_code()) ||
              (rounds <= most_channels && size * few_rounds <= threshold::unrolled_channels_code() * rounds &&
@@ -144,7 +177,7 @@ Kernel unroll_short_loops(const Kernel& kernel) {
              (size <= threshold::unrolled_hoisting_code() &&
               reloads_own_elements(outline, ForOp(loop), varies)) ||
              (size <= threshold::unrolled_registers_code() && rounds <= threshold::promoted_elements() &&
-              indexes_private_array(source, loop));
+              indexes_private_array(source, loop, [&](int buffer) { return !gathered.contains(buffer); }));
     });
   };
   // Unrolling an outer loop can give an inner one, as in a sort, its constant bounds.

@@ -45,6 +45,7 @@ Array::Array(Type type, const Shape& shape, std::shared_ptr<std::byte> data) : A
 
 Array& Array::operator=(Array&& other) noexcept {
   widens = other.widens;
+  step_ = other.step_;
   is_lent = other.is_lent;
   was_written = was_written || other.was_written;
   type_ = other.type_;

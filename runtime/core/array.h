@@ -77,6 +77,13 @@ class Array {
   // Made by a literal or a comparison: storing a value that does not fit changes the element type.
   bool widens = false;
 
+  // If it was made from a range of ints and has not been written since, the step of that; else 0.
+  int32_t step() const {
+    if (step_ != 0) settle();
+    return step_;
+  }
+  void mark_as_range(int32_t step) { step_ = step; }
+
   // Work that uses this array, and is finished before anything else may.
   PendingWork* pending = nullptr;
   void settle() const {
@@ -93,6 +100,7 @@ class Array {
     settle();
     if (is_read_only) refuse_write();
     was_written = true;
+    step_ = 0;
   }
   [[noreturn]] void refuse_write() const;
   const std::byte* fetch();
@@ -102,6 +110,7 @@ class Array {
   Shape shape_;
   std::shared_ptr<std::byte> host_;
   std::unique_ptr<DeviceMemory> device_;
+  int32_t step_ = 0;
   bool host_is_current_ = true;
   bool device_is_current_ = false;
   size_t spent_on_parts_ = 0;  // Since the last launch, in bytes that could have moved in the same time.

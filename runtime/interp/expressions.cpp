@@ -143,6 +143,8 @@ void Interpreter::insert_below_top(std::span<const Number> numbers) {
 }
 
 Term Interpreter::applied(Fn fn, std::vector<Term> operands, const Term* mask) {
+  if (std::optional<Term> range = mask ? std::nullopt : Term::apply_to_range(fn, operands))
+    return std::move(*range);
   bool has_vec_as_column = false;
   Term result = Term::apply(fn, std::move(operands), scalar_, &has_vec_as_column);
   if (has_vec_as_column && here() && !here().file->is_library) {

@@ -100,7 +100,9 @@ std::vector<Subscript> Interpreter::pop_indices(const Expr& expr) {
       fail("an index is a number, a range or a vector, not {}", describe(operand.value, scalar_));
     } else {
       if (operand.term && operand.term->kind != Term::Kind::Range) force(operand);
-      indices.emplace_back(term_of(std::move(operand)));
+      Term index = term_of(std::move(operand));
+      std::optional<Term> range = index.array ? index.as_range() : std::nullopt;
+      indices.emplace_back(std::move(range ? *range : index));
     }
   }
   stack_.resize(first);
@@ -167,7 +169,7 @@ std::optional<Term> Interpreter::lazy_lookup(const Expr& expr, const ArrayPtr& a
   if (!arrays_.may_fuse(top.term ? top.term->shape().count() : top.value.array()->count()))
     return std::nullopt;
   Term index = top.term ? *top.term : term_of(top.value);
-  if (index.type == Type::Bool || is_complex(index.type)) return std::nullopt;
+  if (index.type == Type::Bool || is_complex(index.type) || index.as_range()) return std::nullopt;
   if (is_vector(index.shape())) index.reshape({index.shape().count()});
   const bool always_fits = index.type == Type::U8 && array->count() > std::numeric_limits<uint8_t>::max();
   index.convert(Type::I32);

@@ -46,6 +46,12 @@ int first_with_array(const Array* array, std::span<const Value* const> earlier) 
   return found == earlier.end() ? -1 : static_cast<int>(found - earlier.begin());
 }
 
+int first_with_text(const std::string& text, std::span<const Value* const> earlier) {
+  const auto found = std::ranges::find_if(
+      earlier, [&](const Value* value) { return value->string() && *value->string() == text; });
+  return found == earlier.end() ? -1 : static_cast<int>(found - earlier.begin());
+}
+
 bool needs_wide_offsets(const Array& array) {
   return is_wide(array.count() * (is_complex(array.type()) ? 2 : 1));
 }
@@ -55,13 +61,16 @@ bool agrees(const Facts& facts, const Value& value, std::span<const Value* const
   if (const Number* number = value.number()) return number->type == facts.type;
   if (const Array* array = value.array()) {
     return array->type() == facts.type && array->rank() == facts.rank && array->widens == facts.widens &&
-           first_with_array(array, earlier) == facts.same_as;
+           first_with_array(array, earlier) == facts.same_as &&
+           (!facts.needs_step || array->step() == facts.step);
   }
   if (const Closure* closure = value.closure()) {
     return std::ranges::equal(closure->overloads, facts.overloads, {}, &Closure::Overload::function) &&
            (!facts.overloads.empty() || closure->name == facts.text);
   }
-  return !value.string() || *value.string() == facts.text;
+  const std::string* text = value.string();
+  return !text || (first_with_text(*text, earlier) == facts.same_as &&
+                   (facts.needs_text ? *text == facts.text : !facts.other_texts.contains(*text)));
 }
 
 int64_t param_bits(const lower::ParamSource& source, std::span<const Value* const> inputs,
@@ -89,11 +98,13 @@ Facts LiveHost::inspect(const Path& path) {
     facts = {facts.kind,   array->type(),  array->rank(),
              std::nullopt, array->shape(), first_with_array(array, values_),
              array->widens};
+    facts.step = array->step();
   } else if (const Closure* closure = value.closure()) {
     facts.text = closure->name;
     for (const Closure::Overload& overload : closure->overloads) facts.overloads.push_back(overload.function);
   } else if (value.string()) {
     facts.text = *value.string();
+    facts.same_as = first_with_text(facts.text, values_);
   }
   values_.push_back(&value);
   return facts;

@@ -1,3 +1,17 @@
+// When a loop is worth compiling. Nothing is timed: costs are counted in IR instructions, so that a program
+// takes the same path on each run.
+//
+// The first offer lowers the loop and judges it, which also tells the work in one iteration. From then on the
+// loop is compiled as soon as the work that is sure to come, with what has been interpreted since the last
+// compile, is as much as compiling costs. So a loop never takes much more than twice as long as the better
+// choice would have. A `while` has nothing in sight, and is judged by the work that it has done. Once there
+// is code, a run need only repay the call.
+//
+// Lowered code is tied to the types that it met, and to some values. A Record keeps several versions. If new
+// values keep needing new ones, the loop is lowered for slices of any length, and what even that does not
+// cover must repay more each time. A loop that lowering refuses is offered again after ever longer waits, as
+// its types may have changed by then.
+
 #include "runtime/loops/loops.h"
 
 #include <algorithm>
@@ -12,14 +26,18 @@
 namespace qc {
 namespace {
 
-constexpr int64_t longest_patience = 1 << 16;
+constexpr int64_t longest_wait = 1 << 16;
 
 // An array must not widen unless an iteration stores a wider value, so the interpreter goes on until one has.
-class CautiousHost : public LiveHost {
+class TypeKeepingHost : public LiveHost {
  public:
   using LiveHost::LiveHost;
   lower::Facts inspect(const lower::Path& path) override {
     return seen_.emplace_back(LiveHost::inspect(path));
+  }
+  void restart() override {
+    LiveHost::restart();
+    seen_.clear();
   }
   void widen(int input, Type type) override {
     // With two dimensions or more, a mask of ints selects as one of flags does.
@@ -57,12 +75,49 @@ std::vector<Array*> written_arrays(const LoopCode& code) {
   return arrays;
 }
 
+// The most elements that one position goes through in one operation on slices or whole arrays.
+double longest_operation(const LoopCode& code, const loops::NestPlan& plan) {
+  constexpr int64_t most_believed = int64_t{1} << 30;
+  const analysis::Outline outline(code.kernel());
+  analysis::Prover prover(outline, code.binding().params);
+  const std::function<double(const ir::Block&)> longest_in = [&](const ir::Block& block) {
+    double longest = 1;
+    for (const auto& inst : block.insts) {
+      double trips = 1;
+      if (inst->op == ir::Op::For &&
+          std::ranges::count(plan.axes, inst.get(), &loops::NestPlan::Axis::loop) == 0 &&
+          std::ranges::count(code.lowered().counters, inst->location, &lower::LoweredLoop::Counter::loop) ==
+              0) {
+        const ir::Interval range = prover.trips(*inst);
+        if (range.is_single() || range.within(-most_believed, most_believed))
+          trips = static_cast<double>(std::max<int64_t>(range.low, 0) + range.high) / 2;
+      }
+      for (const ir::Block& region : inst->regions) longest = std::max(longest, trips * longest_in(region));
+    }
+    return longest;
+  };
+  return longest_in(code.kernel().body);
+}
+
+double compile_cost(const ir::Kernel& kernel) {
+  int64_t size = 0;
+  ir::walk(kernel.body, [&](const ir::Inst&) { ++size; });
+  return static_cast<double>(
+      std::max(threshold::loop_compile_cost(), size * threshold::instruction_compile_cost()));
+}
+
 }  // namespace
 
 struct Loops::Record {
   lower::LoopVariables variables;
   std::list<LoopCode> lowerings;  // The latest used comes first.
   bool ignores_costs = false;
+  int64_t relowerings = 0;  // For types that it had been lowered for, but other values.
+
+  // Of the code that was judged last.
+  const LoopCode* measured = nullptr;
+  double longest_operation = 0;
+  double compile_cost = 0;
 
   double work_per_iteration = -1;  // At the last offer; negative until then.
   bool may_stop = false;
@@ -72,10 +127,17 @@ struct Loops::Record {
 
   // What lowering refuses, it may accept with the types or sizes that come later. It is tried less and less.
   std::string refusal;
-  int64_t patience = 0;
+  int64_t last_wait = 0;  // In iterations.
   int64_t iterations_to_wait = 0;
 
   bool is_explained = false;
+
+  // How many times over new code must repay its cost.
+  double caution() const {
+    const auto excess =
+        static_cast<double>(std::max<int64_t>(relowerings - threshold::specialised_loops(), 0));
+    return std::min(std::exp2(excess), static_cast<double>(threshold::recompile_factor()));
+  }
 };
 
 Loops::Loops(const Options& options, Program& program, Globals& globals)
@@ -153,8 +215,9 @@ std::vector<Value> LoopRun::roots(std::span<const Value> slots) const {
 
 LoopCode& LoopRun::lower(std::span<const Value> roots) {
   lower::LoopRequest request{function_, loop_, record_->variables, loops_.options_.scalar};
+  request.is_general = record_->relowerings >= threshold::specialised_loops();
   for (;;) {
-    CautiousHost host(roots, loops_.globals_);
+    TypeKeepingHost host(roots, loops_.globals_);
     host.may_widen = is_checking();
     try {
       lower::LoweredLoop lowered = lower::lower_loop(loops_.program_, host, request);
@@ -180,6 +243,10 @@ LoopCode& LoopRun::find_code(std::span<const Value> roots) {
     known.splice(known.begin(), known, code);
     return known.front();
   }
+  record_->relowerings += std::ranges::any_of(known, [&](const LoopCode& other) {
+    return Binding().bind(other.lowered(), roots, loops_.globals_, {}) == Binding::Fit::OtherValues;
+  });
+  record_->measured = nullptr;
   LoopCode& code = lower(roots);
   if (!code.bind(roots, loops_.globals_))
     throw std::logic_error("a loop does not fit the values that it was lowered for");
@@ -217,16 +284,20 @@ LoopRun::Outcome LoopRun::offer(std::span<Value> slots, bool is_guarded) {
 
 LoopRun::Outcome LoopRun::refuse(std::string why) {
   record_->refusal = std::move(why);
-  record_->patience = std::clamp<int64_t>(record_->patience * 16, 1, longest_patience);
-  record_->iterations_to_wait = record_->patience;
-  next_offer_ = iteration_ + record_->patience;
+  record_->last_wait = std::clamp<int64_t>(record_->last_wait * 16, 1, longest_wait);
+  record_->iterations_to_wait = record_->last_wait;
+  next_offer_ = iteration_ + record_->last_wait;
   return Outcome::Declined;
 }
 
 LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool is_guarded) {
   Loops::Record& record = *record_;
-  record.entry_cost = code.has_verdict() || record.work_per_iteration < 0 ? threshold::loop_call_cost()
-                                                                          : threshold::loop_analysis_cost();
+  const bool is_judged = code.has_verdict();
+  const double analysis_cost =
+      static_cast<double>(threshold::loop_analysis_cost()) * (record.measured ? 1 : record.caution());
+  record.entry_cost = is_judged || record.work_per_iteration < 0
+                          ? static_cast<double>(threshold::loop_call_cost())
+                          : analysis_cost;
   const loops::Verdict& verdict = code.judge(
       {.launch_work = record.ignores_costs ? 0 : static_cast<double>(threshold::loop_launch_work()),
        .only_asserted = is_checking()});
@@ -235,6 +306,15 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
   const auto obstacle = [&] { return obstacle_text(code.kernel(), verdict.obstacle, loop_.location); };
   if (is_checking() && verdict.plan.axes.empty() && verdict.obstacle.kind != loops::Obstacle::Kind::NoEffect)
     fail(loop_.location, "this loop is marked {{!parallel for}}, but {}", obstacle());
+  if (std::exchange(record.measured, &code) != &code || !is_judged) {
+    record.longest_operation = longest_operation(code, verdict.plan);
+    record.compile_cost = compile_cost(code.kernel());
+  }
+  const bool is_parallel = !verdict.plan.axes.empty();
+  const int64_t most_items =
+      is_parallel ? threshold::items_in_parallel_loop() : threshold::items_in_serial_loop();
+  if (record.longest_operation > static_cast<double>(most_items) && !is_checking())
+    return refuse(fmt::format("it works on {:.0f} elements at once", record.longest_operation));
   if (!verdict.inner_loops.empty()) {
     if (wants_explanation())
       explain("serial", fmt::format("runs {} in parallel; it is itself in order, as {}",
@@ -242,17 +322,13 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
     return Outcome::Declined;
   }
 
-  if (verdict.plan.axes.empty() && code.lowered().longest_operation > threshold::items_in_serial_loop())
-    return refuse(fmt::format("it works on {} elements at once", code.lowered().longest_operation));
-
   const bool keeps_state = verdict.may_fault && ((is_guarded && !is_checking()) || code.may_doubt());
   double cost = record.entry_cost;
   for (const Array* array : keeps_state ? written_arrays(code) : std::vector<Array*>{})
     cost += static_cast<double>(array->bytes()) / threshold::bytes_copied_per_instruction();
-  const double to_repay = std::max(cost, threshold::loop_compile_cost() - record.interpreted_work +
+  const double to_repay = std::max(cost, record.compile_cost * record.caution() - record.interpreted_work +
                                              (record.may_stop ? work_in_sight() : 0));
   const bool may_compile = record.ignores_costs || work_in_sight() >= to_repay;
-  const bool is_parallel = !verdict.plan.axes.empty();
   const Executable* executable = nullptr;
   if (may_compile || (record.has_compiled && work_in_sight() >= cost)) {
     Device& device =

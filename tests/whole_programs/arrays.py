@@ -5,6 +5,7 @@ from dataclasses import replace
 from ..differential.tree import node
 from .elements import ARITHMETIC
 from .scope import REALS, SIGNED, Writer
+from .slices import named_range
 
 FORMS = ARITHMETIC + [
     "({value} + {repeated})",
@@ -35,7 +36,8 @@ class Arrays(Writer):
             first = self.scope.random.randint(-2 * array.has_mode, whole - n + 2 * array.has_mode)
             last = first + n - 1
             forms = [f"{first}..{last}"] * 4 + [f"{last}..-1..{first}"] + [":"] * 3 * (n == whole)
-            ranges.append(self.pick(forms))
+            is_named = n > 4 and self.chance(0.15)
+            ranges.append(named_range(self.scope, first, last) if is_named else self.pick(forms))
         return f"{array.name}[{', '.join(ranges)}]"
 
     def leaf(self):

@@ -4,6 +4,7 @@ import math
 
 from .elements import Counter, Elements
 from .scope import MODES, Writer, block
+from .slices import window
 
 
 def choose_kernels(random, batch):
@@ -108,6 +109,15 @@ def with_captures(scope):
     form = "{y} = zeros({shape})\nparallel_do({shape}, {y}, __kernel__ (y, pos:{position}) -> y[pos] = {x})"
     y, position = scope.array_result(shape, large=True), "int" if len(shape) == 1 else "ivec2"
     return elements.line(form, y=y, shape=list(shape), position=position, x=value)
+
+
+def with_window(scope):
+    counters = [Counter(f"pos[{d}]", 0, n - 1) for d, n in enumerate(scope.matrix)]
+    body, kernel = window(Elements(scope, counters), "y[pos]"), scope.name("f")
+    form = "function [] = __kernel__ {f}(y, pos:ivec2)\n{body}end\n"
+    form += "{y} = zeros({shape})\nparallel_do({shape}, {y}, {f})"
+    y = scope.array_result(scope.matrix)
+    return Writer(scope).line(form, f=kernel, body=body, y=y, shape=list(scope.matrix))
 
 
 def failing(scope):

@@ -91,7 +91,7 @@ SIMPLE = {
     kernels.with_outputs: 3,
     kernels.with_captures: 2,
 }
-STATEMENTS = SIMPLE | {attempt: 7, repeated: 3}
+STATEMENTS = SIMPLE | {attempt: 7, repeated: 3, kernels.with_window: 2}
 
 
 def simple(scope, choices=SIMPLE):

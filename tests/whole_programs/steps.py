@@ -2,6 +2,7 @@
 
 from .elements import Elements
 from .scope import INTEGERS, REALS, Array, block
+from .slices import Rows, window
 
 PLAIN_STARTS = ["0", "0", "3", "-5", "2.5", "0.0", "(2 > 1)", "int8(-3)", "uint8(200)", "double(1.5)"]
 PLAIN_STARTS += ["int16(-300)", "uint16(9)", "int64(4)"]
@@ -62,7 +63,7 @@ class Steps(Elements):
         kinds = [self.store] * 7 + [self.sum] * 4 + [self.last, self.by_path, self.branch] * 2
         kinds += [self.extreme, self.bits, self.product, self.flag, self.search, self.scatter, self.scratch]
         kinds += [self.running_index, self.temporary, self.rounded, self.inner_loop, self.sharing]
-        kinds += [self.bare_call, self.pixel]
+        kinds += [self.bare_call, self.pixel, self.rows, self.rows, self.rows, self.window, self.window]
         if self.is_wild:
             kinds += [self.jump, self.recurrence] * 3
         if self.may_fail:
@@ -101,6 +102,12 @@ class Steps(Elements):
         cube = self.scope.array(self.scope.cube)
         row, column = (self.index(self.counters[-d], cube.shape[d], False) for d in (0, 1))
         return self.line(f"{cube.name}[{row}, {column}, 0..2] {self.pick(['=', '+='])} mod({{short}}, 9)")
+
+    def rows(self):
+        return Rows(self).statement()
+
+    def window(self):
+        return window(self, self.target())
 
     def sum(self):
         starts, term = self.pick(

@@ -42,6 +42,9 @@ ArrayPtr ArrayEvaluator::materialize(const Term& term, Location location) {
   auto array = std::make_shared<Array>(term.type, term.shape());
   array->widens = term.widens;
   write(*array, Layout::dense(term.shape()), term, location);
+  const bool is_range = term.kind == Term::Kind::Range && term.type == Type::I32 && term.shape().count() > 2;
+  if (is_range && term.layout == Layout::dense({term.shape().count()}))
+    array->mark_as_range(static_cast<int32_t>(term.step.integer));
   return array;
 }
 

@@ -74,6 +74,42 @@ Term Term::apply(Fn fn, std::vector<Term> operands, Type scalar, bool* has_vec_a
   return result;
 }
 
+std::optional<Term> Term::as_range() const {
+  if (type != Type::I32 || shape().rank != 1 || shape()[0] <= max_rank) return std::nullopt;
+  if (kind == Kind::Range && layout == Layout::dense(shape())) return *this;
+  if (!is_whole_array() || array->step() == 0) return std::nullopt;
+  Term items = range(array->get(0), Number::of_integer(array->step()), shape()[0]);
+  items.widens = widens;
+  return items;
+}
+
+std::optional<Term> Term::apply_to_range(Fn fn, std::span<const Term> operands) {
+  if (fn != Fn::Add && fn != Fn::Sub && fn != Fn::Mul && fn != Fn::Neg) return std::nullopt;
+  const bool is_first = operands.front().shape().rank > 0;
+  const Term minus_one = of(Number::of_integer(-1));
+  const Term& other = fn == Fn::Neg ? minus_one : is_first ? operands.back() : operands.front();
+  if (other.kind != Kind::Constant || other.type != Type::I32 || other.shape().rank > 0) return std::nullopt;
+  std::optional<Term> items = (is_first ? operands.front() : operands.back()).as_range();
+  if (!items) return std::nullopt;
+
+  const bool stretches = fn == Fn::Mul || fn == Fn::Neg;
+  const int64_t factor = stretches ? other.number.integer : fn == Fn::Sub && !is_first ? -1 : 1;
+  const int64_t shift = stretches                   ? 0
+                        : fn == Fn::Sub && is_first ? -other.number.integer
+                                                    : other.number.integer;
+  const int64_t first = items->number.integer;
+  const int64_t last = first + (items->shape()[0] - 1) * items->step.integer;
+  const std::array results{first * factor + shift, last * factor + shift, items->step.integer * factor};
+  // Items that wrap are no longer evenly spaced.
+  if (factor == 0 ||
+      std::ranges::any_of(results, [](int64_t value) { return value != static_cast<int32_t>(value); }))
+    return std::nullopt;
+  items->number = Number::of_integer(results.front());
+  items->step = Number::of_integer(results.back());
+  items->widens = items->widens && other.widens;
+  return items;
+}
+
 int Term::node_count() const {
   int count = 0;
   walk([&](const Term&) { ++count; });

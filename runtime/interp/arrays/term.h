@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "compiler/support/elementwise.h"
@@ -37,6 +38,11 @@ struct Term {
   static Term range(const Number& first, const Number& step, int64_t count);
   // Broadcasts the operands, or throws an Error that gives their sizes.
   static Term apply(Fn fn, std::vector<Term> operands, Type scalar, bool* has_vec_as_column = nullptr);
+  // The same as a Range, if it moves or stretches a range of ints, as `2*m + 1` does.
+  static std::optional<Term> apply_to_range(Fn fn, std::span<const Term> operands);
+
+  // As a Range, if it is a whole range of ints or an array made from one, and too long to be a position.
+  std::optional<Term> as_range() const;
 
   const Shape& shape() const { return layout.shape; }
   bool is_whole_array() const { return kind == Kind::Elements && layout == Layout::dense(array->shape()); }

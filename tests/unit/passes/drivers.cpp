@@ -22,6 +22,7 @@
 #include "compiler/transform/jam.h"
 #include "compiler/transform/loop_forms.h"
 #include "compiler/transform/merge_stores.h"
+#include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/own_elements.h"
 #include "compiler/transform/registers.h"
 #include "compiler/transform/unroll.h"
@@ -193,6 +194,7 @@ const std::map<std::string, Driver>& drivers() {
       {"count-loops", plain(transform::count_loops)},
       {"nest-loops", plain(transform::nest_flat_loops)},
       {"normalise-loops", plain(transform::normalise_loops)},
+      {"sink-checks", plain(transform::sink_overflow_checks)},
       {"unroll", plain(transform::unroll_short_loops)},
       {"promote", plain(transform::promote_private_arrays)},
       {"gather-rows", plain(transform::gather_rows)},

@@ -7,6 +7,7 @@
 #include "compiler/schedule/cpu/effects.h"
 #include "compiler/schedule/cpu/interleave.h"
 #include "compiler/schedule/cpu/math.h"
+#include "compiler/schedule/cpu/narrow.h"
 #include "compiler/schedule/cpu/patches.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
@@ -45,6 +46,13 @@ Driver with(const char* key, int otherwise, Pass pass) {
 }
 
 // ---- compiler/transform
+
+Kernel boundaries(const Kernel& kernel, Trial& trial) {
+  using enum transform::Wrapping;
+  return transform::lower_boundaries(kernel, trial.setting("vectors") ? ForVectors
+                                             : trial.setting("brief") ? Brief
+                                                                      : Plain);
+}
 
 Kernel fold_channels(const Kernel& kernel, Trial&) {
   return transform::fold_channels(kernel).value_or(ir::clone(kernel));
@@ -114,6 +122,16 @@ Kernel privatise(const Kernel& kernel, Trial& trial) {
   for (const auto& [buffer, combine] : histograms)
     trial.remarks.push_back(fmt::format("`{}` by {}", kernel.buffers[buffer].name, ir::op_name(combine)));
   return cpu::lower_updates(kernel, histograms);
+}
+
+// Remarks on the lane of each value that is stored.
+Kernel narrow(const Kernel& kernel, Trial& trial) {
+  const cpu::LaneTypes types(kernel, 1);
+  ir::walk(kernel.body, [&](const ir::Inst& inst) {
+    if (inst.op == ir::Op::Store) trial.remarks.emplace_back(type_name(types.held(inst.operands.back())));
+  });
+  trial.remarks.push_back(fmt::format("lanes of {}", cpu::lane_bytes(kernel)));
+  return ir::clone(kernel);
 }
 
 Kernel stopping(const Kernel& kernel) {
@@ -205,7 +223,7 @@ const std::map<std::string, Driver>& drivers() {
       {"merge-stores", plain(transform::merge_stores)},
       {"fold-channels", fold_channels},
       {"interior", interior},
-      {"boundaries", with("vectors", 0, transform::lower_boundaries)},
+      {"boundaries", boundaries},
       {"barriers", with("lanes", 1, transform::split_at_barriers)},
       {"jam", with("rows", 2, jam)},
       {"unroll-rows", with("budget", 0, transform::unroll_loops)},
@@ -220,6 +238,7 @@ const std::map<std::string, Driver>& drivers() {
       {"loops", plain(cpu::emit_plain_loops)},
       {"scout", plain(cpu::scout)},
       {"tile", tile},
+      {"narrow", narrow},
       {"expand-math", plain(cpu::expand_math)},
       {"vectorise", plain(cpu::vectorise)},
       {"interleave", plain(cpu::interleave_stores)},

@@ -77,7 +77,6 @@ bool indexes_private_array(const Kernel& kernel, const Inst& loop,
 
 // Whether neighbouring positions touch elements that lie far apart.
 bool is_gather(const Kernel& kernel, const Inst& inst, const Dependence& moves) {
-  if (!is_access(inst.op) || kernel.buffers[inst.buffer()].space != Space::Global) return false;
   const ValueSpan indices = kernel.indices(inst);
   const auto leaps = [&](const Affine::Term& term) {
     return moves(term.value) && std::abs(term.coefficient) > few_rounds;
@@ -87,16 +86,21 @@ bool is_gather(const Kernel& kernel, const Inst& inst, const Dependence& moves) 
          });
 }
 
-// The private arrays that stay in memory, because their loops also gather many elements.
+// The private arrays that stay in memory, because unrolling their loops would make too many slow accesses.
 std::unordered_set<int> gathered_arrays(const Kernel& kernel) {
   const Dependence moves = Dependence::along_row(kernel);
   std::unordered_set<int> found;
   walk(kernel.body, [&](const Inst& loop) {
-    if (loop.op != Op::For ||
-        !contains(ForOp(loop).body(), [&](const Inst& inst) { return is_gather(kernel, inst, moves); }))
-      return;
-    for (int buffer = 0; buffer < std::ssize(kernel.buffers); ++buffer) {
-      if (kernel.buffers[buffer].constant_count() > threshold::promoted_gathered_elements() &&
+    if (loop.op != Op::For) return;
+    int64_t most = threshold::promoted_elements();
+    walk(ForOp(loop).body(), [&](const Inst& inst) {
+      if (!is_access(inst.op) || kernel.buffers[inst.buffer()].space != Space::Global) return;
+      most = std::min(most, is_gather(kernel, inst, moves) ? threshold::promoted_gathered_elements()
+                                                           : threshold::promoted_elements() / 2);
+    });
+    for (int buffer = 0; buffer < std::ssize(kernel.buffers) && most < threshold::promoted_elements();
+         ++buffer) {
+      if (kernel.buffers[buffer].constant_count() > most &&
           indexes_private_array(kernel, loop, [&](int other) { return other == buffer; }))
         found.insert(buffer);
     }

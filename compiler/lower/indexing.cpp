@@ -139,6 +139,7 @@ Selection Lowering::select(Symbol& array, const ast::Expr& index) {
     if (!is_slice || declared_rank(base) > 1) only.form.shape = arrays.fixed({only.count});
   }
   std::vector<IndexForm> forms;
+  forms.reserve(subscripts.size());
   for (const Subscript& subscript : subscripts) forms.push_back(subscript.form);
   const std::string name = naming(base).name;
   const Indexing how = classify({name, arrays.extents(array), declared_rank(base)}, forms);

@@ -55,6 +55,7 @@ Value Arrays::shared_small_type(std::span<const Symbol> symbols, bool keeps_trut
 Values Arrays::line_up(std::vector<Values>& operands) {
   const auto lined_up_as = [&](const auto& shape_of) {
     std::vector<Shape> shapes;
+    shapes.reserve(operands.size());
     for (const Values& extents : operands) shapes.push_back(shape_of(extents));
     return broadcast(shapes);
   };
@@ -99,6 +100,7 @@ Symbol Arrays::map_elements(Fn fn, const std::vector<Symbol>& arguments) {
     return of_items({}, {apply_to(fn, samples)});
   }
   std::vector<Values> extents;
+  extents.reserve(arguments.size());
   for (const Symbol& argument : arguments) extents.push_back(settled_extents(argument));
   Formula result{line_up(extents)};
   const bool is_short = has_at_most(result.extents, threshold::items_in_registers());

@@ -43,7 +43,7 @@ class Sinker : public Rewriter {
       checks_ = Checks::Sunk;
       return results;
     };
-    const Values hasty = run(Checks::Dropped);
+    Values hasty = run(Checks::Dropped);
     Value are_finite = boolean(true);
     for (const size_t i : totals)
       are_finite = b.both(are_finite, b.op(Op::Lt, b.op(Op::Abs, hasty[i]), real(HUGE_VAL, hasty[i].type)));

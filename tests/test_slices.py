@@ -130,13 +130,15 @@ def test_a_window_is_a_nest_of_loops(qc, device, name):
 function [] = __kernel__ filter(x:mat'mirror, w, y, pos:ivec2); [p, q] = pos; {body}; end
 parallel_do(size(a), a, a[0..6,0..6], b, filter)
 print b"""
-    run = qc.script(script, "--dump-ir", device=device)
+    run = qc.script(script, "--dump-ir", "--explain", device=device)
     windows = sliding_window_view(np.pad(data(), 3, "reflect"), (7, 7))
     np.testing.assert_array_equal(numbers(run.stdout), expected(windows, data()[:7, :7]).ravel())
     if device != "reference":
         code = kernel_after(run.stderr[run.stderr.index("kernel filter") :], "promote")
         assert 1 <= code.count("load @x") <= 3
         assert set(re.findall(r"(?:load|store) @(\w+)", code)) == {"x", "w", "y"}
+    if device == "cpu":
+        assert re.search(r"script\.q:\d: kernel: .*vectors in registers", run.stderr)
 
 
 def test_a_sum_in_a_loop_still_survives_overflow(qc, device):

@@ -190,12 +190,12 @@ int Inputs::item_param(const ir::Kernel& kernel, int buffer, const ir::Values& i
   if (input < 0 || indices.size() != 1 || !indices[0].is_constant() || !facts(input).shape) return -1;
   const int64_t offset = indices[0].bits;
   const int64_t length = facts(input).shape->count();
-  if (offset < 0 || offset >= length || length > threshold::items_as_parameters()) return -1;
   for (size_t i = 0; i < lowered_.params.size(); ++i) {
     const ParamSource& source = lowered_.params[i];
     if (source.kind == Source::Item && source.input == input && source.dimension == offset)
       return static_cast<int>(i);
   }
+  if (offset < 0 || offset >= length || length > threshold::items_as_parameters()) return -1;
   const std::optional<Number> item = host_.item(input, offset);
   if (!item) return -1;
   const ir::Buffer& vector = kernel.buffers[buffer];

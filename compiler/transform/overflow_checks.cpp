@@ -108,4 +108,15 @@ Kernel sink_overflow_checks(const Kernel& kernel) {
   return builder.finish();
 }
 
+std::optional<Kernel> without_overflow_checks(const Kernel& kernel) {
+  std::set<const Inst*> checks;
+  for (const auto& inst : kernel.body.insts) {
+    if (checked_value(kernel, *inst)) checks.insert(inst.get());
+  }
+  if (checks.empty()) return std::nullopt;
+  return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
+    return checks.contains(&inst) ? Values{r[checked_value(kernel, inst)]} : r.copy(inst);
+  });
+}
+
 }  // namespace qc::transform

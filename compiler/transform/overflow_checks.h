@@ -11,4 +11,8 @@ namespace qc::transform {
 // written.
 ir::Kernel sink_overflow_checks(const ir::Kernel& kernel);
 
+// What a position nearly always does, for weighing schedules: the kernel without the checks that stand
+// outside its loops. Empty if there are none.
+std::optional<ir::Kernel> without_overflow_checks(const ir::Kernel& kernel);
+
 }  // namespace qc::transform

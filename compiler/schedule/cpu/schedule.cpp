@@ -17,6 +17,7 @@
 #include "compiler/transform/interchange.h"
 #include "compiler/transform/interior.h"
 #include "compiler/transform/merge_stores.h"
+#include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/unroll.h"
 
 namespace qc::schedule::cpu {
@@ -83,7 +84,9 @@ Plan schedule(const transform::Passes& passes, const Kernel& source, const Targe
   const transform::Interior found =
       has_interior ? transform::optimised_interior(passes, kernel) : transform::all_interior(kernel);
   const Kernel interior = passes.run("boundaries", found.kernel, flatten);
-  if (affords_tiles(kernel)) plan.tile = choose_tile(passes, interior, choose_patch(passes, kernel), target);
+  const std::optional<Kernel> usual = transform::without_overflow_checks(interior);
+  if (affords_tiles(kernel))
+    plan.tile = choose_tile(passes, usual ? *usual : interior, choose_patch(passes, kernel), target);
   plan.tile.border_lanes = choose_border_lanes(kernel, plan.tile.lanes, target);
   if (plan.tile.lanes > 1)
     wrapping = plan.tile.border_lanes > 1 ? transform::Wrapping::ForVectors : transform::Wrapping::Brief;

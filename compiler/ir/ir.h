@@ -122,7 +122,7 @@ struct Size {
 };
 
 // A last dimension up to this long counts as the channels of a pixel.
-constexpr int64_t most_channels = 16;
+constexpr int64_t most_channels = 64;
 
 enum class Space : uint8_t {
   Global,   // An array of the launch. Distinct buffers never overlap.

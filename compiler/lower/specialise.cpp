@@ -29,7 +29,7 @@ class Pinner {
   }
 
   void pin_extents() {
-    const int64_t channels = is_for_launch_ ? ir::most_channels : usual_channels;
+    const int64_t channels = is_for_launch_ && !reads_neighbours_in_depth() ? ir::most_channels : usual_channels;
     for (size_t i = 0; i < kernel_.buffers.size(); ++i) {
       const std::vector<ir::Size>& extents = kernel_.buffers[i].extents;
       if (extents.size() > 2 && actual(extents[2]) <= channels) pin(extents[2].param);
@@ -107,6 +107,14 @@ class Pinner {
              if (!ir::is_access(inst.op) || inst.buffer() != buffer || inst.op == Op::Update) return false;
              return inst.op != Op::Load || varying_.any(inst.operands);
            });
+  }
+
+  // As a filter of volumes does, whose last dimension is not one of channels.
+  bool reads_neighbours_in_depth() const {
+    return ir::contains(kernel_.body, [&](const ir::Inst& inst) {
+      return inst.op == Op::Load && inst.operands.size() > 2 && moves(inst.operands[2]) &&
+             !kernel_.definition(inst.operands[2], Op::Position);
+    });
   }
 
   bool is_extent(int param) const {

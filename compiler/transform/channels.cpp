@@ -1,3 +1,8 @@
+// By the time of this pass, a loop or a vector over the channels has been unrolled, and the kernel stores to each
+// channel by a constant. It is sliced into one kernel for each channel, which keeps only what that channel's
+// stores need. If the slices differ only in constants, the first stands for all, with the channel as one more
+// coordinate. That coordinate is then joined to the column: pixel = position / C, channel = position % C. The
+// builder puts the two together again wherever they meet in an offset.
 #include "compiler/transform/channels.h"
 
 #include <algorithm>
@@ -31,7 +36,7 @@ std::optional<int64_t> stored_channels(const Kernel& kernel) {
   std::optional<int64_t> channels;
   const bool has_other_effect = contains(kernel.body, [&](const Inst& inst) {
     if (inst.op != Op::Store) return inst.op != Op::Reduce && has_effect(kernel, inst);
-    const Buffer& buffer = kernel.buffers[inst.index];
+    const Buffer& buffer = kernel.buffers[inst.buffer()];
     const bool may_fail =
         inst.access.mode == Boundary::Checked && inst.access.inside != (1 << buffer.extents.size()) - 1;
     channels = channels.value_or(buffer.extents.back().factor);
@@ -142,7 +147,7 @@ class Reroller {
  private:
   bool reads_other_channel(const Kernel& part, int64_t channel) const {
     return contains(part.body, [&](const Inst& inst) {
-      return inst.op == Op::Load && kernel_.buffers[inst.index].written &&
+      return inst.op == Op::Load && kernel_.buffers[inst.buffer()].written &&
              !channel_of(part, inst).is(channel);
     });
   }
@@ -183,7 +188,7 @@ class Reroller {
     return !contains(first_.body, [&](const Inst& inst) {
       if (!is_access(inst.op) || !moves.any(first_.indices(inst))) return false;
       const size_t last = channel_operand(first_, inst);
-      if (!has_channels(first_.buffers[inst.index], channels_) || !is_channel(constants({&inst, last})))
+      if (!has_channels(first_.buffers[inst.buffer()], channels_) || !is_channel(constants({&inst, last})))
         return true;
       return moves.any(std::span(inst.operands).first(last - 1)) ||
              std::ranges::any_of(
@@ -197,11 +202,11 @@ class Reroller {
   // One channel of each pixel does the reduction: the one that it reads, so that its loads stay consecutive.
   bool emit_reduction(Builder& b, Value channel, int output) const {
     const Kernel part =
-        slice(kernel_, [&](const Inst& inst) { return inst.op == Op::Reduce && inst.index == output; });
+        slice(kernel_, [&](const Inst& inst) { return inst.op == Op::Reduce && inst.output() == output; });
     if (reads_other_channel(part, -1) || work(part.body) > std::max<int64_t>(work(first_.body) / 4, 12))
       return false;
     const auto reads_a_channel = [&](const Inst& inst) {
-      return inst.op == Op::Load && has_channels(part.buffers[inst.index], channels_) &&
+      return inst.op == Op::Load && has_channels(part.buffers[inst.buffer()], channels_) &&
              channel_of(part, inst).is_constant() && channel_of(part, inst).type == Type::I32 &&
              part.range(channel_of(part, inst)).within(0, channels_ - 1);
     };
@@ -225,6 +230,16 @@ class Reroller {
   std::vector<std::map<Place, Value>> differences_;  // For each later channel.
 };
 
+// Whether each access that moves with the last coordinate takes it as the channel of an image.
+bool ends_in_channels(const Kernel& kernel) {
+  const Dependence moves = Dependence::along_row(kernel);
+  return !contains(kernel.body, [&](const Inst& inst) {
+    if (!is_access(inst.op) || kernel.indices(inst).size() < 2 || !moves(channel_of(kernel, inst))) return false;
+    return !kernel.definition(channel_of(kernel, inst), Op::Position) ||
+           !has_channels(kernel.buffers[inst.buffer()], kernel.grid.back().factor);
+  });
+}
+
 Kernel join_last_dimensions(const Kernel& kernel) {
   Interface interface = kernel;
   const Value channels = integer(interface.grid.back().factor);
@@ -232,8 +247,8 @@ Kernel join_last_dimensions(const Kernel& kernel) {
   interface.grid.back().factor *= channels.bits;
   const int last = static_cast<int>(interface.grid.size()) - 1;
   return rewrite(kernel, interface, [&](Rewriter& r, const Inst& inst) {
-    if (inst.op != Op::Position || inst.index < last) return r.copy(inst);
-    return Values{r.b.op(inst.index == last ? Op::Div : Op::Rem, r.b.leaf(Op::Position, last), channels)};
+    if (inst.op != Op::Position || inst.dimension() < last) return r.copy(inst);
+    return Values{r.b.op(inst.dimension() == last ? Op::Div : Op::Rem, r.b.leaf(Op::Position, last), channels)};
   });
 }
 
@@ -241,17 +256,19 @@ Kernel join_last_dimensions(const Kernel& kernel) {
 
 std::optional<Kernel> fold_channels(const Kernel& kernel) {
   if (kernel.grid.empty() || !kernel.block.empty() || kernel.ordered) return std::nullopt;
-  const auto stays_an_int = [&](const Size& extent) {
+  // Arrays that are not wide are too small for a longer row to overflow, and so is a grid over them.
+  const auto stays_an_int = [&](const Size& extent, int64_t channels, bool fits_an_array) {
     const int64_t most = extent.factor * (extent.is_constant() ? 1 : kernel.params[extent.param].range.high);
-    return !kernel.wide || most * most_channels <= Interval::of(Type::I32).high;
+    return (fits_an_array && !kernel.wide) || most * channels <= Interval::of(Type::I32).high;
   };
   const size_t rank = kernel.grid.size();
-  if (rank > 1 && kernel.grid.back().is_constant() && kernel.grid.back().factor <= most_channels) {
-    return stays_an_int(kernel.grid[rank - 2]) ? std::optional(join_last_dimensions(kernel)) : std::nullopt;
+  if (rank > 1 && kernel.grid.back().is_constant() && kernel.grid.back().factor <= most_channels &&
+ (kernel.grid.back().factor <= 4 || ends_in_channels(kernel))) {
+    return stays_an_int(kernel.grid[rank - 2], kernel.grid.back().factor, true) ? std::optional(join_last_dimensions(kernel)) : std::nullopt;
   }
   const std::optional<int64_t> channels = stored_channels(kernel);
   const std::optional<Kernel> rerolled =
-      channels && stays_an_int(kernel.grid.back()) ? Reroller(kernel, *channels).run() : std::nullopt;
+      channels && stays_an_int(kernel.grid.back(), *channels, *channels <= 4) ? Reroller(kernel, *channels).run() : std::nullopt;
   return rerolled ? std::optional(join_last_dimensions(*rerolled)) : std::nullopt;
 }
 

@@ -110,7 +110,7 @@ std::unordered_set<int> gathered_arrays(const Kernel& kernel) {
 
 bool runs_over_channels(const Kernel& kernel, const ForOp& loop, const Dependence& varies) {
   return contains(loop.body(), [&](const Inst& inst) {
-    if (!is_access(inst.op) || inst.access.flat) return false;
+    if (!is_access(inst.op) || inst.op == Op::Load || inst.access.flat) return false;
     const AccessOp access{kernel, inst};
     return access.indices().size() > 2 && access.indices().back() == loop.counter() &&
            access.buffer().extents.back().is_constant() && varies.any(access.indices());

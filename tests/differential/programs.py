@@ -30,6 +30,8 @@ class Program:
         """Defines and calls a function that prints all that the launches change, or their error."""
         arrays = self.inputs + self.written
         lines = [f"function [] = case{self.seed}()", f"r = {self.radius}"]
+        lines += [f"side{d} = {extent}" for d, extent in enumerate(self.grid)]
+        lines.append(f"width = {130 + self.seed % 7 if self.grid[0] > 150 else 1 + self.seed % 7}")
         lines += [
             array.creation(salt)
             for salt, array in enumerate(sorted(arrays, key=lambda array: array.same_as), self.seed % 100)
@@ -155,11 +157,12 @@ def generate(seed):
     if seed % 10 == 7:
         return generate_narrow(seed)
     random = Random(seed)
-    channels = random.choice([2, 3, 3, 3, 4])
+    channels = random.choice([2, 3, 3, 3, 3, 4, 4, 5, 9])
     family = random.choices(["general", "filter", "pixel", "block", "ordered"], [9, 4, 2, 3, 1])[0]
     grid, block = choose_grid(random, channels), []
     if family == "filter" and random.random() < 0.5:  # Room for whole tiles of the interior.
         grid = [random.randint(10, 18), random.randint(40, 100)]
+        grid = random.choices([grid, [random.randint(400, 900)], [9, random.randint(140, 300)]], [6, 2, 1])[0]
     if family == "block":
         block = random.choice([[1], [5], [8], [16], [37], [64], [2, 3], [4, 8], [3, 19], [4, 1], [2, 5, 3]])
         grid = [extent * random.randint(1, 3) for extent in block]

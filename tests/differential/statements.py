@@ -4,6 +4,7 @@ import contextlib
 import math
 from dataclasses import dataclass
 
+from . import spellings
 from .arrays import WRAPPING_MODES, Array
 from .expressions import INTEGERS, Expressions
 from .tree import Node, joined, line, node
@@ -166,7 +167,7 @@ class Statements(Expressions):
     def reduction(self, _):
         if len(self.outputs) < 2:
             kind = self.random.choice(
-                ["scalar", "scalar", "int", "int", "int64", "uint32", "double", "vector"]
+                ["scalar", "scalar", "int", "int", "int64", "uint32", "double"] + ["vector"] * (self.channels <= 4)
             )
             update = self.random.choice(INTEGER_UPDATES if kind in INTEGERS else REAL_UPDATES)
             self.outputs.append(Output(self.fresh("s"), kind, update))
@@ -239,7 +240,12 @@ class Statements(Expressions):
         source, total = self.random.choice(arrays), self.fresh("a")
         axes = [d for d in range(min(len(self.grid), 2)) if self.chance(0.85)] or [0]
         counters = {d: self.fresh("d") for d in axes}
-        index = [f"{p} + {counters[d]}" if d in counters else p for d, p in enumerate(self.position)]
+        sides = {d: spellings.side(self.random, self.grid, d) for d in axes}
+        index = list(self.position)
+        for d in axes:
+            index[d] = spellings.index_near_edge(self.random, f"{index[d]} + {counters[d]}", sides[d])
+        if len(self.grid) == 1 and self.chance(0.4):
+            index = [spellings.flat_index(self.random, counters[0])]
         is_pixel = self.is_image(source)
         by_channel = is_pixel and self.is_image(self.results[0]) and self.chance(0.3)
         is_pixel = is_pixel and not by_channel
@@ -254,11 +260,11 @@ class Statements(Expressions):
             if self.chance(0.85)
             else line("{0} = max({0}, 1.0 * {1})", total, tap)
         )
-        for counter in self.random.sample(list(counters.values()), len(counters)):
-            span = self.random.choice(
-                ["-1..1", "-1..1", "-2..2", "0..3", "-r..r", "-r..r", "-4..4"][: 9 - len(axes) - 1]
-            )
-            nest = node("", "for {} = {}\n{}end\n", counter, span, nest)
+        if len(axes) == 2 and self.chance(0.12):
+            nest, axes = spellings.flat_loop(self.random, first, last, nest), []
+        for d in self.random.sample(axes, len(axes)):
+            radii = spellings.RADII[: 8 - len(axes)]
+            nest = spellings.window_loop(self.random, counters[d], self.position[d], sides[d], nest, radii)
         start = line(
             "{} = {}", total, f"zeros({self.channels})" if is_pixel else self.random.choice(["0", "0.0"])
         )

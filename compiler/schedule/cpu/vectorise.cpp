@@ -14,6 +14,7 @@ namespace {
 
 using namespace ir;
 
+constexpr int64_t longest_stride = 16;
 constexpr int64_t largest_step = 1 << 20;
 constexpr int64_t typical_row = 1000;
 
@@ -119,7 +120,7 @@ class Vectoriser : public Rewriter {
   // The elements at `offsets`, if they lie so close that loading all between them beats a gather.
   std::optional<Run> as_run(Value offsets) {
     const int64_t step = stride(offsets).value_or(0);
-    if (step < 1 || step > std::clamp<int64_t>(width_, 4, most_channels)) return std::nullopt;
+    if (step < 1 || step > std::clamp<int64_t>(width_, 4, longest_stride)) return std::nullopt;
     return Run{in_first_lane(offsets), step};
   }
 

@@ -29,7 +29,8 @@ class Pinner {
   }
 
   void pin_extents() {
-    const int64_t channels = is_for_launch_ && !reads_neighbours_in_depth() ? ir::most_channels : usual_channels;
+    const int64_t channels =
+        is_for_launch_ && !reads_neighbours_in_depth() ? ir::most_channels : usual_channels;
     for (size_t i = 0; i < kernel_.buffers.size(); ++i) {
       const std::vector<ir::Size>& extents = kernel_.buffers[i].extents;
       if (extents.size() > 2 && actual(extents[2]) <= channels) pin(extents[2].param);

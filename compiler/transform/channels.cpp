@@ -1,8 +1,8 @@
-// By the time of this pass, a loop or a vector over the channels has been unrolled, and the kernel stores to each
-// channel by a constant. It is sliced into one kernel for each channel, which keeps only what that channel's
-// stores need. If the slices differ only in constants, the first stands for all, with the channel as one more
-// coordinate. That coordinate is then joined to the column: pixel = position / C, channel = position % C. The
-// builder puts the two together again wherever they meet in an offset.
+// By the time of this pass, a loop or a vector over the channels has been unrolled, and the kernel stores to
+// each channel by a constant. It is sliced into one kernel for each channel, which keeps only what that
+// channel's stores need. If the slices differ only in constants, the first stands for all, with the channel
+// as one more coordinate. That coordinate is then joined to the column: pixel = position / C, channel =
+// position % C. The builder puts the two together again wherever they meet in an offset.
 #include "compiler/transform/channels.h"
 
 #include <algorithm>
@@ -234,7 +234,8 @@ class Reroller {
 bool ends_in_channels(const Kernel& kernel) {
   const Dependence moves = Dependence::along_row(kernel);
   return !contains(kernel.body, [&](const Inst& inst) {
-    if (!is_access(inst.op) || kernel.indices(inst).size() < 2 || !moves(channel_of(kernel, inst))) return false;
+    if (!is_access(inst.op) || kernel.indices(inst).size() < 2 || !moves(channel_of(kernel, inst)))
+      return false;
     return !kernel.definition(channel_of(kernel, inst), Op::Position) ||
            !has_channels(kernel.buffers[inst.buffer()], kernel.grid.back().factor);
   });
@@ -248,7 +249,8 @@ Kernel join_last_dimensions(const Kernel& kernel) {
   const int last = static_cast<int>(interface.grid.size()) - 1;
   return rewrite(kernel, interface, [&](Rewriter& r, const Inst& inst) {
     if (inst.op != Op::Position || inst.dimension() < last) return r.copy(inst);
-    return Values{r.b.op(inst.dimension() == last ? Op::Div : Op::Rem, r.b.leaf(Op::Position, last), channels)};
+    return Values{
+        r.b.op(inst.dimension() == last ? Op::Div : Op::Rem, r.b.leaf(Op::Position, last), channels)};
   });
 }
 
@@ -263,12 +265,16 @@ std::optional<Kernel> fold_channels(const Kernel& kernel) {
   };
   const size_t rank = kernel.grid.size();
   if (rank > 1 && kernel.grid.back().is_constant() && kernel.grid.back().factor <= most_channels &&
- (kernel.grid.back().factor <= 4 || ends_in_channels(kernel))) {
-    return stays_an_int(kernel.grid[rank - 2], kernel.grid.back().factor, true) ? std::optional(join_last_dimensions(kernel)) : std::nullopt;
+      (kernel.grid.back().factor <= 4 || ends_in_channels(kernel))) {
+    return stays_an_int(kernel.grid[rank - 2], kernel.grid.back().factor, true)
+               ? std::optional(join_last_dimensions(kernel))
+               : std::nullopt;
   }
   const std::optional<int64_t> channels = stored_channels(kernel);
   const std::optional<Kernel> rerolled =
-      channels && stays_an_int(kernel.grid.back(), *channels, *channels <= 4) ? Reroller(kernel, *channels).run() : std::nullopt;
+      channels && stays_an_int(kernel.grid.back(), *channels, *channels <= 4)
+          ? Reroller(kernel, *channels).run()
+          : std::nullopt;
   return rerolled ? std::optional(join_last_dimensions(*rerolled)) : std::nullopt;
 }
 

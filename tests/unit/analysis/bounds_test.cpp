@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <random>
@@ -61,12 +62,15 @@ class Trial {
       for (size_t i = 0; i < nodes_.size() && !testing::Test::HasFailure(); ++i) {
         check_value(bounds, built, nodes_[i].value, numbers[i]);
         const size_t test = one_of(Type::Bool);
-        EXPECT_TRUE(holds(bounds.given(nodes_[test].value, numbers[test].is_true(), nodes_[i].value), numbers[i]))
+        EXPECT_TRUE(
+            holds(bounds.given(nodes_[test].value, numbers[test].is_true(), nodes_[i].value), numbers[i]))
             << "given node " << test;
         const size_t other = one_of(Type::I32);
         if (numbers[i].type == Type::I32)
-          check_corners(corners, nodes_[i].value, nodes_[other].value, numbers[i].integer - numbers[other].integer);
-        if (testing::Test::HasFailure()) ADD_FAILURE() << "node " << i << ", " << op_name(nodes_[i].op) << "\n" << print(b.kernel());
+          check_corners(corners, nodes_[i].value, nodes_[other].value,
+                        numbers[i].integer - numbers[other].integer);
+        if (testing::Test::HasFailure())
+          ADD_FAILURE() << "node " << i << ", " << op_name(nodes_[i].op) << "\n" << print(b.kernel());
       }
     }
   }
@@ -87,7 +91,8 @@ class Trial {
 
   int64_t some_int() {
     if (random_() % 4 > 0) return static_cast<int64_t>(random_() % 24) - 7;
-    return pick({255, 1000, -4096, 1 << 22, (1 << 23) - 1, (1 << 24) + 1, 1 << 30, int_max - 2, int_max, -int_max - 1});
+    return pick({255, 1000, -4096, 1 << 22, (1 << 23) - 1, (1 << 24) + 1, 1 << 30, int_max - 2, int_max,
+                 -int_max - 1});
   }
 
   Interface random_interface() {
@@ -100,7 +105,7 @@ class Trial {
   size_t constant_of(Type type) {
     const auto whole = static_cast<double>(some_int());
     const double number = pick<double>({whole, whole, whole, whole / 4, 0.1, -0.0, HUGE_VAL, 1e30});
-    nodes_.push_back({Op::Param, is_float(type) ? real(number, type) : integer(type == Type::Bool ? whole > 0 : static_cast<int32_t>(whole), type)});
+    nodes_.push_back({Op::Param, is_float(type) ? real(number, type) : type == Type::Bool ? boolean(whole > 0) : b.convert(integer(static_cast<int32_t>(whole)), type)});
     return nodes_.size() - 1;
   }
 
@@ -115,29 +120,36 @@ class Trial {
 
   size_t operand(Type type, int constants_in_ten) {
     const size_t found = type == Type::I32 && random_() % 3 == 0 ? random_() % leaf_count : one_of(type);
-    return nodes_[found].value.type != type || static_cast<int>(random_() % 10) < constants_in_ten ? constant_of(type) : found;
+    return nodes_[found].value.type != type || static_cast<int>(random_() % 10) < constants_in_ten
+               ? constant_of(type)
+               : found;
   }
 
   void grow() {
-    const Type type = pick<Type>({Type::I32, Type::I32, Type::I32, Type::I32, Type::F32, Type::F32, Type::F32, Type::F64,
-                                  Type::U32, Type::I64, Type::U64, Type::Bool});
-    Op op = pick<Op>({Op::Add, Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Rem, Op::Min, Op::Max, Op::Neg, Op::Abs, Op::Lt,
-                      Op::Le, Op::Eq, Op::Select, Op::Convert, Op::Convert, Op::And, Op::And});
+    const Type type = pick<Type>({Type::I32, Type::I32, Type::I32, Type::I32, Type::F32, Type::F32, Type::F32,
+                                  Type::F64, Type::U32, Type::I64, Type::U64, Type::Bool});
+    Op op =
+        pick<Op>({Op::Add, Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Rem, Op::Min, Op::Max, Op::Neg, Op::Abs,
+                  Op::Lt, Op::Le, Op::Eq, Op::Select, Op::Convert, Op::Convert, Op::And, Op::And});
     if (op == Op::And || type == Type::Bool) {
-      op = is_float(type) ? pick<Op>({Op::Floor, Op::Ceil, Op::Round, Op::Sqrt, Op::Sin})
-                          : pick<Op>({Op::And, Op::Or, Op::Xor, Op::Not, type == Type::Bool ? Op::And : Op::Shr});
+      op = is_float(type)
+               ? pick<Op>({Op::Floor, Op::Ceil, Op::Round, Op::Sqrt, Op::Sin})
+               : pick<Op>({Op::And, Op::Or, Op::Xor, Op::Not, type == Type::Bool ? Op::And : Op::Shr});
     }
     Node node{op};
     if (op == Op::Select || nodes_.size() == leaf_count) node = {Op::Select, {}, {operand(Type::Bool, 0)}};
-    const Type from = node.op == Op::Convert ? pick<Type>({Type::I32, Type::I32, Type::F32, Type::I64, Type::U64}) : type;
-    while (std::ssize(node.operands) < arity(node.op)) node.operands.push_back(operand(from, node.operands.empty() ? 0 : 5));
+    const Type from =
+        node.op == Op::Convert ? pick<Type>({Type::I32, Type::I32, Type::F32, Type::I64, Type::U64}) : type;
+    while (std::ssize(node.operands) < arity(node.op))
+      node.operands.push_back(operand(from, node.operands.empty() ? 0 : 5));
     if (node.op == Op::Shr) {
       nodes_.push_back({Op::Param, integer(pick({1, 4, 31}), type)});
       node.operands[1] = nodes_.size() - 1;
     }
     std::array<Value, 3> values;
     for (size_t i = 0; i < node.operands.size(); ++i) values.at(i) = nodes_[node.operands[i]].value;
-    node.value = node.op == Op::Convert ? b.convert(values[0], type) : b.op(node.op, values[0], values[1], values[2]);
+    node.value =
+        node.op == Op::Convert ? b.convert(values[0], type) : b.op(node.op, values[0], values[1], values[2]);
     nodes_.push_back(std::move(node));
   }
 
@@ -156,13 +168,16 @@ class Trial {
   void check_value(Bounds& bounds, KnownValues& built, Value value, const Number& number) const {
     const Number simplified = built(value).value_or(Number{});
     const bool are_nan = is_float(number.type) && std::isnan(number.real) && std::isnan(simplified.real);
-    EXPECT_TRUE(are_nan || simplified.integer == number.integer) << simplified.text() << " for " << number.text();
+    EXPECT_TRUE(are_nan || simplified.integer == number.integer)
+        << simplified.text() << " for " << number.text();
     EXPECT_TRUE(holds(b.kernel().range(value), number)) << "the builder's range";
     EXPECT_TRUE(holds(bounds.interval(value), number)) << "the interval";
     if (const std::optional<Affine> form = bounds.affine(value)) {
       __int128 total = form->constant;
-      for (const auto& [unknown, coefficient] : form->terms) total += __int128{coefficient} * built(unknown).value_or(Number{}).integer;
-      EXPECT_TRUE(is_float(number.type) ? static_cast<double>(total) == number.real : total == number.integer) << "the affine form";
+      for (const auto& [unknown, coefficient] : form->terms)
+        total += __int128{coefficient} * built(unknown).value_or(Number{}).integer;
+      EXPECT_TRUE(is_float(number.type) ? static_cast<double>(total) == number.real : total == number.integer)
+          << "the affine form";
     }
   }
 
@@ -172,7 +187,8 @@ class Trial {
     const std::array params{Number::of_integer(box_[0].low), Number::of_integer(box_[1].low)};
     const std::array coordinates{box_[2].low, box_[3].low, box_[2].high, box_[3].high};
     KnownValues known(corners.corners.kernel(), params);
-    for (int d = 0; d < 4; ++d) known.set(corners.corners.leaf(Op::Position, d), Number::of_integer(coordinates.at(d)));
+    for (int d = 0; d < 4; ++d)
+      known.set(corners.corners.leaf(Op::Position, d), Number::of_integer(coordinates.at(d)));
     const auto value_of = [&](Value value) { return known(value).value_or(Number{}).integer; };
     if (std::ranges::any_of(bound->needs, [&](Value margin) { return value_of(margin) < 0; })) return;
     ++corner_bounds_checked;
@@ -206,10 +222,14 @@ class Tightness : public testing::Test {
   const Value pos = b.leaf(Op::Position, 0);
   const Value before = b.add(pos, -3);
   Bounds bounds{b.kernel(), [this](Value value) {
-                  return value == n ? std::optional(Interval{100, 100}) : value == pos ? std::optional(Interval{0, 99}) : std::nullopt;
+                  return value == n     ? std::optional(Interval{100, 100})
+                         : value == pos ? std::optional(Interval{0, 99})
+                                        : std::nullopt;
                 }};
 
-  std::pair<int64_t, int64_t> ends(Value value) { return {bounds.interval(value).low, bounds.interval(value).high}; }
+  std::pair<int64_t, int64_t> ends(Value value) {
+    return {bounds.interval(value).low, bounds.interval(value).high};
+  }
 };
 
 TEST_F(Tightness, EachSideOfAChoiceIsBoundedUnderItsCondition) {

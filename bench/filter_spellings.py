@@ -1,9 +1,12 @@
-"""One square filter, written in many ways. The tests check each against SciPy, and a benchmark times them.
+"""One square filter, written in many ways. The tests check each against NumPy, and a benchmark times them.
 
 A body sets y[p, q] from the image x of m by n, and the mask w of radius r.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
 
 TAP = "total += w[k+r, l+r] * "
 
@@ -11,7 +14,7 @@ TAP = "total += w[k+r, l+r] * "
 @dataclass(frozen=True)
 class Spelling:
     body: str
-    border: str  # As scipy.ndimage calls it.
+    border: str  # As numpy.pad calls it.
     mode: str = ""  # Of x.
 
 
@@ -24,7 +27,7 @@ def at(row: str, column: str) -> str:
 
 
 def mirrored(loops: str) -> Spelling:
-    return Spelling(f"total = 0.0\n{loops}\ny[p, q] = total", "mirror", "'mirror")
+    return Spelling(f"total = 0.0\n{loops}\ny[p, q] = total", "reflect", "'mirror")
 
 
 def cut_short(loops: str) -> Spelling:
@@ -36,7 +39,7 @@ ABSOLUTE = "total += w[i-p+r, j-q+r] * x[i, j]"
 FOLDED = "if {i} < 0\n{i} = -{i}\nelseif {i} >= {n}\n{i} = 2*{n} - 2 - {i}\nend"
 
 SPELLINGS = {
-    "plain": Spelling(over_window(PLAIN), "mirror", "'mirror"),
+    "plain": Spelling(over_window(PLAIN), "reflect", "'mirror"),
     "safe": Spelling(over_window(PLAIN), "constant", "'safe"),
     "one_loop": mirrored(
         f"for t = 0..(2*r+1)*(2*r+1)-1\nk = int(t / (2*r+1)) - r\nl = mod(t, 2*r+1) - r\n{PLAIN}\nend"
@@ -63,7 +66,7 @@ SPELLINGS = {
     "sliced": mirrored("total = sum(w .* x[p-r..p+r, q-r..q+r])"),
     "in_place": Spelling(
         "y[p, q] = 0\nfor k = -r..r\nfor l = -r..r\ny[p, q] += w[k+r, l+r] * x[p+k, q+l]\nend\nend",
-        "mirror",
+        "reflect",
         "'mirror",
     ),
     "clipped_ranges": cut_short(
@@ -90,15 +93,15 @@ SPELLINGS = {
     "chosen": Spelling(
         over_window(f"{TAP}(all([p+k, q+l] >= 0 && [p+k, q+l] < size(x)) ? x[p+k, q+l] : 0)"), "constant"
     ),
-    "clamped_by_hand": Spelling(at("clamp(p+k, 0, m-1)", "min(max(q+l, 0), size(x,1)-1)"), "nearest"),
-    "clamped_as_a_vector": Spelling(over_window(f"{TAP}x[clamp([p, q] + [k, l], 0, size(x) - 1)]"), "nearest"),
-    "mirrored_by_hand": Spelling(at("mirror_ext(p+k, m)", "mirror_ext(q+l, size(x,1))"), "mirror"),
-    "mirrored_by_abs": Spelling(at("m-1 - abs(m-1 - abs(p+k))", "n-1 - abs(abs(q+l) - (n-1))"), "mirror"),
+    "clamped_by_hand": Spelling(at("clamp(p+k, 0, m-1)", "min(max(q+l, 0), size(x,1)-1)"), "edge"),
+    "clamped_as_a_vector": Spelling(over_window(f"{TAP}x[clamp([p, q] + [k, l], 0, size(x) - 1)]"), "edge"),
+    "mirrored_by_hand": Spelling(at("mirror_ext(p+k, m)", "mirror_ext(q+l, size(x,1))"), "reflect"),
+    "mirrored_by_abs": Spelling(at("m-1 - abs(m-1 - abs(p+k))", "n-1 - abs(abs(q+l) - (n-1))"), "reflect"),
     "mirrored_by_ifs": Spelling(
         over_window(
             f"[i, j] = [p+k, q+l]\n{FOLDED.format(i='i', n='m')}\n{FOLDED.format(i='j', n='n')}\n{TAP}x[i, j]"
         ),
-        "mirror",
+        "reflect",
     ),
     "periodized": Spelling(at("periodize(p+k, m)", "periodize(q+l, size(x,1))"), "wrap"),
     "wrapped_by_mod": Spelling(at("mod(p+k+m, m)", "mod(q+l+n, n)"), "wrap"),
@@ -133,3 +136,32 @@ def function(name: str, walk: str) -> str:
         text += f"function [] = __kernel__ {name}_kernel({parameters}, pos:{kind})\n"
         text += f"{unpacking}\n{spelling.body}\nend\n"
     return text
+
+
+def filtered(x: np.ndarray, w: np.ndarray, border: str) -> np.ndarray:
+    padded = np.pad(x.astype(np.float64), len(w) // 2, border)  # type: ignore[call-overload]
+    total = np.zeros(x.shape)
+    for (row, column), weight in np.ndenumerate(w):
+        total += weight * padded[row : row + x.shape[0], column : column + x.shape[1]]
+    return total
+
+
+def write_script(folder: Path, names: list[str], walk: str, shape: tuple[int, int], radius: int, rounds: int) -> Path:
+    """The script prints each name, its greatest error relative to NumPy's result, and its best time in ms."""
+    random = np.random.default_rng(radius)
+    x, w = random.random(shape, np.float32), random.random((2 * radius + 1,) * 2, np.float32)
+    np.save(folder / "x.npy", x)
+    np.save(folder / "w.npy", w)
+    for border in {SPELLINGS[name].border for name in names}:
+        np.save(folder / f"{border}.npy", filtered(x, w, border).astype(np.float32))
+    calls = [f"{name}(x, flat, w, y, {shape[0]}, {shape[1]}, {radius})" for name in names]
+    lines = [function(name, walk) for name in names]
+    lines.append('x = load("x.npy"); w = load("w.npy"); flat = reshape(copy(x), numel(x)); y = zeros(size(x))')
+    lines.append(f"errors = zeros({len(names)}); best = inf * ones({len(names)})")
+    for i, (name, call) in enumerate(zip(names, calls, strict=True)):
+        lines.append(f'y[:, :] = -1; {call}; errors[{i}] = max(abs(y ./ load("{SPELLINGS[name].border}.npy") - 1))')
+    lines.append(f"for turn = 1..{rounds}")
+    lines += [f"tic(); {call}; best[{i}] = min(best[{i}], toc())" for i, call in enumerate(calls)]
+    lines += ["end", *(f'print "{name}", errors[{i}], best[{i}]' for i, name in enumerate(names))]
+    (folder / "spellings.q").write_text("\n".join(lines) + "\n")
+    return folder / "spellings.q"

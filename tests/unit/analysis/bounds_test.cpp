@@ -105,7 +105,10 @@ class Trial {
   size_t constant_of(Type type) {
     const auto whole = static_cast<double>(some_int());
     const double number = pick<double>({whole, whole, whole, whole / 4, 0.1, -0.0, HUGE_VAL, 1e30});
-    nodes_.push_back({Op::Param, is_float(type) ? real(number, type) : type == Type::Bool ? boolean(whole > 0) : b.convert(integer(static_cast<int32_t>(whole)), type)});
+    nodes_.push_back({Op::Param, is_float(type) ? real(number, type)
+                                 : type == Type::Bool
+                                     ? boolean(whole > 0)
+                                     : b.convert(integer(static_cast<int32_t>(whole)), type)});
     return nodes_.size() - 1;
   }
 

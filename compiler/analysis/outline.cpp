@@ -31,7 +31,7 @@ bool Outline::is_within(int value_id, const ir::Inst& owner) const {
 
 bool may_fault(const ir::Kernel& kernel, const ir::Inst& inst) {
   return inst.op == ir::Op::Fault || (ir::is_access(inst.op) && inst.access.mode == Boundary::Checked &&
-                                      inst.access.inside != every_dimension(kernel.buffers[inst.index]));
+                                      inst.access.inside != every_dimension(kernel.buffers[inst.buffer()]));
 }
 
 }  // namespace qc::analysis

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compiler/infer/static_launches.h"
+#include "compiler/lower/attempts.h"
 #include "compiler/lower/kernel.h"
 #include "compiler/lower/specialise.h"
 #include "compiler/sema/arity.h"
@@ -214,14 +215,9 @@ KernelRequest request_for(Program& program, const StaticLaunch& launch, const as
 // Sets `has_guessed` if a run might know more than this did.
 Lowered lower_launch(Program& program, const StaticLaunch& launch, Type scalar, bool& has_guessed) {
   const ast::Function& kernel = launched_function(launch);
-  const KernelRequest request = request_for(program, launch, kernel, scalar, has_guessed);
-  for (StaticHost host(launch, kernel, request, has_guessed);; host.restart()) {
-    try {
-      return lower_kernel(program, host, request);
-    } catch (const Widened&) {
-      continue;
-    }
-  }
+  KernelRequest request = request_for(program, launch, kernel, scalar, has_guessed);
+  StaticHost host(launch, kernel, request, has_guessed);
+  return until_settled(host, request.wide, [&] { return lower_kernel(program, host, request); });
 }
 
 // Returns what a caller could not tell from the kernel's parameters.

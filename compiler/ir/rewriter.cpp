@@ -1,5 +1,7 @@
 #include "compiler/ir/rewriter.h"
 
+#include "compiler/ir/views.h"
+
 #include <algorithm>
 
 namespace qc::ir {
@@ -70,26 +72,27 @@ Values Rewriter::copy(const Inst& inst, const Values& operands, const Access& ac
     case Op::Bitcast: return {b.bitcast(operands[0], inst.result().type)};
     case Op::Broadcast: return {b.broadcast(operands[0], inst.result().lanes)};
     case Op::Iota: return {b.iota(inst.result().lanes)};
-    case Op::Load: return {b.load(inst.index, operands, access, inst.result().lanes)};
+    case Op::Load: return {b.load(inst.buffer(), operands, access, inst.result().lanes)};
     case Op::If: {
       if (operands[0].is_constant() || !is_worth_flattening(source, inst)) {
         return b.branch(
-            operands[0], [&] { return emit(inst.regions[0]); }, [&] { return emit(inst.regions[1]); });
+            operands[0], [&] { return emit(IfOp{inst}.then()); },
+            [&] { return emit(IfOp{inst}.otherwise()); });
       }
-      Values results = emit(inst.regions[0]);
-      const Values others = emit(inst.regions[1]);
+      Values results = emit(IfOp{inst}.then());
+      const Values others = emit(IfOp{inst}.otherwise());
       for (size_t i = 0; i < results.size(); ++i) results[i] = b.select(operands[0], results[i], others[i]);
       return results;
     }
     case Op::For:
       return b.loop(operands[0], operands[1], Values(operands.begin() + 2, operands.end()),
                     [&](Value counter, const Values& carried) {
-                      return emit(inst.regions[0], prepend(counter, carried));
+                      return emit(ForOp(inst).body(), prepend(counter, carried));
                     });
     case Op::While:
-      return b.repeat(operands, [&](const Values& carried) { return emit(inst.regions[0], carried); });
+      return b.repeat(operands, [&](const Values& carried) { return emit(WhileOp(inst).body(), carried); });
     case Op::Lanes:
-      b.lanes(inst.index, operands[0], [&](Value lane) { emit(inst.regions[0], {lane}); });
+      b.lanes(inst.width(), operands[0], [&](Value lane) { emit(inst.regions[0], {lane}); });
       return {};
     default: break;
   }

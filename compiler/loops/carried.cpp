@@ -28,7 +28,7 @@ class Chain {
  public:
   Chain(const Outline& outline, const Inst& loop, size_t which)
       : outline_(outline), loop_(loop), which_(which) {
-    add(loop.regions[0].arguments[which + 1]);
+    add(ir::ForOp(loop).carried()[which]);
     for (size_t next = 0; next < members_.size(); ++next) {
       for (const Outline::Use& use : outline.uses(members_[next])) follow(use);
     }
@@ -53,11 +53,12 @@ class Chain {
     const bool is_yield = use.region >= 0;
     if (&user == &loop_) {
       if (use.index != which_) readers.push_back(&user);
-    } else if (user.op == Op::For || user.op == Op::While) {
-      const size_t skipped = user.op == Op::For ? (is_yield ? 0 : 2) : is_yield;
+    } else if (is_loop(user.op)) {
+      const ir::LoopOp inner{user};
+      const size_t skipped = is_yield ? !inner.is_counted() : inner.bounds().size();
       if (use.index < skipped) return readers.push_back(&user);
       add(user.results[use.index - skipped]);
-      add(user.regions[0].arguments[use.index - skipped + (user.op == Op::For)]);
+      add(inner.carried()[use.index - skipped]);
     } else if (user.op == Op::If && is_yield) {
       add(user.results[use.index]);
     } else if ((user.op == Op::Select && use.index > 0) || is_update(user.op)) {
@@ -74,16 +75,15 @@ class Chain {
   void inspect(Value member) {
     const ir::ValueInfo& info = outline_.kernel.values[member.id];
     const Inst& inst = *info.definition;
-    if (&inst == &loop_) return merges(inst, inst.regions[0].yields[which_]);
+    if (&inst == &loop_) return merges(inst, ir::ForOp(inst).next()[which_]);
     if (info.is_argument) return;
     const size_t i = result_index(inst, member);
-    if (inst.op == Op::For || inst.op == Op::While) {
-      merges(inst, inst.operands[i + (inst.op == Op::For ? 2 : 0)]);
-      merges(inst, inst.regions[0].yields[i + (inst.op == Op::While)]);
+    if (is_loop(inst.op)) {
+      merges(inst, ir::LoopOp{inst}.start()[i]);
+      merges(inst, ir::LoopOp{inst}.next()[i]);
     } else if (inst.op == Op::If || inst.op == Op::Select) {
-      const Value otherwise = inst.op == Op::If ? inst.regions[1].yields[i] : inst.operands[2];
-      merges(inst, inst.op == Op::If ? inst.regions[0].yields[i] : inst.operands[1], inst.operands[0],
-             otherwise);
+      const Value otherwise = chosen(inst, member, false);
+      merges(inst, chosen(inst, member, true), inst.operands[0], otherwise);
       merges(inst, otherwise);
     } else if (has(inst.operands[1]) && (has(inst.operands[0]) || inst.op == Op::Sub)) {
       readers.push_back(&inst);
@@ -148,7 +148,7 @@ bool find_search(const Outline& outline, const Inst& loop, const std::vector<Cha
   }
   if (taken.kept != comparison.operands[!is_max]) return false;
   const auto acts = [&](const Inst& inst) { return ir::has_effect(outline.kernel, inst); };
-  const bool decides_effects = ir::contains(loop.regions[0], [&](const Inst& inst) {
+  const bool decides_effects = ir::contains(ir::ForOp(loop).body(), [&](const Inst& inst) {
     if (inst.regions.empty()) return acts(inst) && follows.any(inst.operands);
     return follows.diverges(inst) && std::ranges::any_of(inst.regions, [&](const ir::Block& region) {
              return ir::contains(region, acts);

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "compiler/ir/views.h"
 #include "compiler/loops/carried.h"
 #include "compiler/support/thresholds.h"
 
@@ -33,7 +34,7 @@ class TwoRuns {
   bool may_meet(const Inst& earlier, const Inst& later) {
     System system = situation(earlier);
     for (const Affine& form : situation(later).forms) system.forms.push_back(second(form));
-    const Affine counter = prover_.form(loop_.regions[0].arguments[0]);
+    const Affine counter = prover_.form(ir::ForOp(loop_).counter());
     system.require(counter, second(counter), 1);
     for (size_t d = 0; d < prover_.kernel.indices(earlier).size(); ++d) {
       if (may_wrap(earlier, d) || may_wrap(later, d)) continue;
@@ -64,7 +65,7 @@ class TwoRuns {
 
   Affine second(Affine form) const {
     for (Affine::Term& term : form.terms) {
-      const auto counts = [&](const Inst* loop) { return loop->regions[0].arguments[0].id == term.value.id; };
+      const auto counts = [&](const Inst* loop) { return ir::ForOp(*loop).counter().id == term.value.id; };
       if (prover_.outline.is_within(term.value.id, *differing_) && std::ranges::none_of(alike_, counts))
         term.value.id += static_cast<int>(prover_.kernel.values.size());
     }
@@ -90,14 +91,14 @@ class ScratchSearch {
       scratch_.extents.push_back(prover_.known.size(extent));
       count = std::min(count * scratch_.extents.back(), threshold::scratch_elements() + 1);
     }
-    if (count > threshold::scratch_elements() || !visit(loop.regions[0]) ||
+    if (count > threshold::scratch_elements() || !visit(ir::ForOp(loop).body()) ||
         scratch_.written != maybe_written_)
       return std::nullopt;
     return scratch_;
   }
 
  private:
-  bool touches(const Inst& inst) const { return ir::is_access(inst.op) && inst.index == scratch_.buffer; }
+  bool touches(const Inst& inst) const { return ir::is_access(inst.op) && inst.buffer() == scratch_.buffer; }
 
   Interval interval(ir::Value value) {
     Affine form = prover_.form(value);
@@ -121,35 +122,35 @@ class ScratchSearch {
     if (std::ranges::none_of(inst.regions, holds_access)) return true;
     const std::set<int64_t> before = scratch_.written;
     if (inst.op == Op::If) {
-      if (!visit(inst.regions[0])) return false;
+      if (!visit(ir::IfOp{inst}.then())) return false;
       const std::set<int64_t> then = std::exchange(scratch_.written, before);
-      if (!visit(inst.regions[1])) return false;
+      if (!visit(ir::IfOp{inst}.otherwise())) return false;
       std::erase_if(scratch_.written, [&](int64_t offset) { return !then.contains(offset); });
       return true;
     }
     if (inst.op == Op::For && can_unroll(inst)) return unroll(inst);
-    if (!visit(inst.regions[0])) return false;
+    if (!visit(inst.regions.front())) return false;
     if (inst.op == Op::For && prover_.trips(inst).low < 1) scratch_.written = before;
     return true;
   }
 
   bool can_unroll(const Inst& loop) {
-    const Interval first = interval(loop.operands[0]);
-    const Interval last = interval(loop.operands[1]);
+    const Interval first = interval(ir::ForOp(loop).first());
+    const Interval last = interval(ir::ForOp(loop).last());
     return first.low == first.high && last.low == last.high &&
            prover_.trips(loop).high <= threshold::scratch_elements() &&
-           ir::contains(loop.regions[0], [&](const Inst& inst) {
+           ir::contains(ir::ForOp(loop).body(), [&](const Inst& inst) {
              return touches(inst) && std::ranges::any_of(prover_.kernel.indices(inst), [&](ir::Value index) {
-                      return prover_.form(index).coefficient(loop.regions[0].arguments[0]) != 0;
+                      return prover_.form(index).coefficient(ir::ForOp(loop).counter()) != 0;
                     });
            });
   }
 
   bool unroll(const Inst& loop) {
-    const int counter = loop.regions[0].arguments[0].id;
-    for (int64_t k = interval(loop.operands[0]).low; k <= interval(loop.operands[1]).low; ++k) {
+    const int counter = ir::ForOp(loop).counter().id;
+    for (int64_t k = interval(ir::ForOp(loop).first()).low; k <= interval(ir::ForOp(loop).last()).low; ++k) {
       counters_[counter] = k;
-      if (!visit(loop.regions[0])) return false;
+      if (!visit(ir::ForOp(loop).body())) return false;
     }
     counters_.erase(counter);
     return true;
@@ -200,7 +201,7 @@ Conflicts compare(TwoRuns& runs, const std::vector<const Inst*>& accesses) {
           (i == j || !runs.may_meet(other, writer)))
         continue;
       if (!commute) return {&writer, &other};
-      found.contended.insert(writer.index);
+      found.contended.insert(writer.buffer());
     }
   }
   return found;
@@ -211,8 +212,8 @@ Conflicts compare(TwoRuns& runs, const std::vector<const Inst*>& accesses) {
 Conflicts find_conflicts(Prover& prover, const Inst& nest, const Inst& loop,
                          std::span<const Inst* const> alike) {
   std::map<int, std::vector<const Inst*>> by_buffer;
-  ir::walk(nest.regions[0], [&](const Inst& inst) {
-    if (ir::is_access(inst.op)) by_buffer[inst.index].push_back(&inst);
+  ir::walk(ir::ForOp(nest).body(), [&](const Inst& inst) {
+    if (ir::is_access(inst.op)) by_buffer[inst.buffer()].push_back(&inst);
   });
   TwoRuns runs(prover, nest, loop, alike);
   Conflicts all;

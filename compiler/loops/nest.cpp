@@ -65,7 +65,8 @@ class Planner {
         options_(options),
         nest_(nest),
         carried_(classify_carried(outline_, nest)),
-        may_fault_(ir::contains(nest.regions[0], [&](const Inst& inst) { return may_fault(kernel_, inst); })),
+        may_fault_(
+            ir::contains(ir::ForOp(nest).body(), [&](const Inst& inst) { return may_fault(kernel_, inst); })),
         keeps_last_(std::ranges::any_of(
             carried_, [](const Carried& c) { return c.kind != Kind::Reduction && !c.is_mark; })) {}
 
@@ -103,17 +104,16 @@ class Planner {
   }
 
   Obstacle recurrence(size_t which) const {
-    const ir::Block& body = nest_.regions[0];
-    const std::span<const Outline::Use> uses = outline_.uses(body.arguments[which + 1]);
+    const std::span<const Outline::Use> uses = outline_.uses(ir::ForOp(nest_).carried()[which]);
     const Inst* reader = carried_[which].reader;
     return {Obstacle::Kind::Recurrence, carried_name(kernel_, carried_[which]),
-            kernel_.definition(body.yields[which]), reader ? reader : uses.front().user};
+            kernel_.definition(ir::ForOp(nest_).next()[which]), reader ? reader : uses.front().user};
   }
 
   // The one For in the body of `outer`, if all else there may be repeated for each of its iterations.
   const Inst* inner_loop(const Inst& outer) const {
     const Inst* inner = nullptr;
-    for (const auto& inst : outer.regions[0].insts) {
+    for (const auto& inst : ir::ForOp(outer).body().insts) {
       const auto is_unrepeatable = [](const Inst& part) {
         return !is_pure(part.op) && part.op != Op::Load && part.op != Op::If;
       };
@@ -130,17 +130,17 @@ class Planner {
 
   // Whether the values of `inner` are just those of `outer`, which updates none of them itself.
   bool hands_through(const Inst& outer, const Inst& inner) const {
-    const ir::Block& body = outer.regions[0];
+    const ir::ForOp around(outer);
     for (size_t j = 0; j < inner.results.size(); ++j) {
       const std::span<const Outline::Use> uses = outline_.uses(inner.results[j]);
       if (uses.size() != 1 || uses[0].user != &outer) return false;
-      const Value before = body.arguments[uses[0].index + 1];
-      const bool continues = inner.operands[j + 2] == before && outline_.uses(before).size() == 1;
-      if (!continues && !outline_.uses(inner.regions[0].arguments[j + 1]).empty()) return false;
+      const Value before = around.carried()[uses[0].index];
+      const bool continues = ir::ForOp(inner).start()[j] == before && outline_.uses(before).size() == 1;
+      if (!continues && !outline_.uses(ir::ForOp(inner).carried()[j]).empty()) return false;
     }
     for (size_t i = 0; i < outer.results.size(); ++i) {
-      const bool is_replaced = outline_.uses(body.arguments[i + 1]).empty();
-      if (!is_replaced && kernel_.definition(body.yields[i]) != &inner) return false;
+      const bool is_replaced = outline_.uses(around.carried()[i]).empty();
+      if (!is_replaced && kernel_.definition(around.next()[i]) != &inner) return false;
     }
     return true;
   }
@@ -162,7 +162,7 @@ class Planner {
     if (&loop == &nest_) return true;
     if (options_.only_asserted) return order(loop) == LoopOrder::Parallel && trips.low == trips.high;
     if (trips.high < threshold::short_loop() && trips.high < positions) return false;
-    if (is_moved_out) return prover_.known(loop.operands[0]) && prover_.known(loop.operands[1]);
+    if (is_moved_out) return prover_.known(ir::ForOp(loop).first()) && prover_.known(ir::ForOp(loop).last());
     // The last position of a ragged grid need not be the last iteration.
     return trips.low == trips.high || (!keeps_last_ && so_far.plan.scratch.empty() && follows_counters(loop));
   }
@@ -181,8 +181,8 @@ class Planner {
       Conflicts conflicts = is_taken ? find_conflicts(prover_, nest_, *loop, taken) : Conflicts{};
       if (conflicts.writer && order(*loop) == LoopOrder::Parallel) {
         conflicts.writer = nullptr;
-        ir::walk(loop->regions[0], [&](const Inst& inst) {
-          if (inst.op == Op::Update) conflicts.contended.insert(inst.index);
+        ir::walk(ir::ForOp(*loop).body(), [&](const Inst& inst) {
+          if (inst.op == Op::Update) conflicts.contended.insert(inst.buffer());
         });
       }
       if (conflicts.writer && loop == &nest_)
@@ -208,11 +208,11 @@ class Planner {
   // How far apart in memory the accesses of neighbouring iterations are. Stores count double.
   double distance(const Inst& loop) {
     double total = 0;
-    ir::walk(loop.regions[0], [&](const Inst& inst) {
+    ir::walk(ir::ForOp(loop).body(), [&](const Inst& inst) {
       if (!ir::is_access(inst.op)) return;
       double step = 0;
       for (size_t d = 0; d < kernel_.indices(inst).size(); ++d) {
-        step *= static_cast<double>(prover_.known.size(kernel_.buffers[inst.index].extents[d]));
+        step *= static_cast<double>(prover_.known.size(kernel_.buffers[inst.buffer()].extents[d]));
         step += static_cast<double>(prover_.form(inst.operands[d]).coefficient(ir::ForOp(loop).counter()));
       }
       total += std::log2(1 + std::abs(step)) * (inst.op == Op::Load ? 1 : 2);
@@ -270,7 +270,7 @@ Verdict judge_nest(Prover& prover, const NestOptions& options) {
            [&](const Inst& inst) { outermost = !outermost && is_loop(inst.op) ? &inst : outermost; });
   verdict.work_per_iteration = 1;
   if (!outermost) return verdict;
-  verdict.work_per_iteration += work_of(prover, outermost->regions[0]);
+  verdict.work_per_iteration += work_of(prover, ir::LoopOp{*outermost}.body());
 
   Choice choice{.obstacle = {Obstacle::Kind::Unknown}};
   if (outermost->op == Op::For) choice = Planner(prover, options, *outermost).run();

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
 #include "compiler/support/extent_limit.h"
 #include "compiler/support/thresholds.h"
 
@@ -36,15 +37,16 @@ class Paralleliser : public Rewriter {
     if (plan_.axes.empty()) return copy(inst);
     if (inst.op == Op::Reduce) return {};
     if (&inst == plan_.nest) return nest();
-    if (inst.op == Op::For || inst.op == Op::While) {
-      const std::span start = std::span(inst.operands).subspan(inst.op == Op::For ? 2 : 0);
-      return take_flags(inst.results, inst.results, loop(inst, with_flags(start, inst.results)));
+    if (is_loop(inst.op)) {
+      return take_flags(inst.results, inst.results,
+                        loop(inst, with_flags(LoopOp{inst}.start(), inst.results)));
     }
     if (std::ranges::none_of(inst.results, [&](Value result) { return watched_.contains(result.id); }))
       return copy(inst);
     const Value condition = (*this)[inst.operands[0]];
     if (inst.op == Op::Select) {
-      flags_[inst.result().id] = b.select(condition, flag(inst.operands[1]), flag(inst.operands[2]));
+      flags_[inst.result().id] =
+          b.select(condition, flag(SelectOp{inst}.side(true)), flag(SelectOp{inst}.side(false)));
       return copy(inst);
     }
     const auto side = [&](int which) {
@@ -59,7 +61,7 @@ class Paralleliser : public Rewriter {
   // An update needs to be atomic only where positions may meet.
   Values access(const Inst& inst) {
     Values operands = (*this)[inst.operands];
-    const int buffer = own_buffers_.contains(inst.index) ? own_buffers_[inst.index] : inst.index;
+    const int buffer = own_buffers_.contains(inst.buffer()) ? own_buffers_[inst.buffer()] : inst.buffer();
     Access how = inst.access;
     if (!analysis::may_fault(source, inst)) how.site = -1;
     if (inst.op == Op::Load) return {b.load(buffer, operands, how)};
@@ -94,12 +96,11 @@ class Paralleliser : public Rewriter {
   }
 
   Values iteration(const Inst& loop, Value counter, const Values& carried) {
-    const Block& body = loop.regions[0];
-    Values arguments =
-        take_flags(std::span(body.arguments).subspan(loop.op == Op::For), loop.results, carried);
+    const LoopOp view{loop};
+    Values arguments = take_flags(view.carried(), loop.results, carried);
     if (counter) arguments.insert(arguments.begin(), counter);
-    const Values yields = emit(body, arguments);
-    Values next = with_flags(std::span(body.yields).subspan(loop.op == Op::While), loop.results);
+    const Values yields = emit(view.body(), arguments);
+    Values next = with_flags(view.next(), loop.results);
     if (loop.op == Op::While) next.insert(next.begin(), yields[0]);
     return next;
   }
@@ -107,8 +108,8 @@ class Paralleliser : public Rewriter {
   Values loop(const Inst& inst, const Values& start) {
     if (inst.op == Op::While)
       return b.repeat(start, [&](const Values& carried) { return iteration(inst, {}, carried); });
-    const Value first = (*this)[inst.operands[0]];
-    const Value last = (*this)[inst.operands[1]];
+    const Value first = (*this)[ForOp(inst).first()];
+    const Value last = (*this)[ForOp(inst).last()];
     const auto axis = std::ranges::find(plan_.axes, &inst, &NestPlan::Axis::loop);
     if (axis == plan_.axes.end()) {
       return b.loop(first, last, start,

@@ -5,6 +5,7 @@
 #include "compiler/ir/dead_code.h"
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
 #include "compiler/loops/carried.h"
 #include "compiler/transform/loop_forms.h"
 
@@ -16,7 +17,7 @@ using analysis::Outline;
 using analysis::Prover;
 
 uint8_t dimensions_inside(Prover& prover, const Inst& access) {
-  const Buffer& buffer = prover.kernel.buffers[access.index];
+  const Buffer& buffer = prover.kernel.buffers[access.buffer()];
   uint8_t inside = access.access.inside;
   for (size_t d = 0; d < buffer.extents.size(); ++d) {
     if (inside >> d & 1) continue;
@@ -73,7 +74,7 @@ class Refiner : public Rewriter {
     Access refined = inst.access;
     refined.inside = proofs_[&inst];
     // Without their sites, loads of one element become one load.
-    return refined.inside == analysis::every_dimension(source.buffers[inst.index])
+    return refined.inside == analysis::every_dimension(source.buffers[inst.buffer()])
                ? Access{.inside = refined.inside}
                : refined;
   }
@@ -112,7 +113,7 @@ class Refiner : public Rewriter {
 
   // The load whose element a store combines with another value and writes back, if nothing else uses it.
   const Inst* updated_load(const Inst& store) const {
-    const Buffer& buffer = source.buffers[store.index];
+    const Buffer& buffer = source.buffers[store.buffer()];
     const Inst* change = source.definition(store.operands.back());
     if (!change || !is_update(change->op) || outline_.uses(change->result()).size() > 1 ||
         buffer.space != Space::Global || byte_size(buffer.type) < 4) {
@@ -120,7 +121,7 @@ class Refiner : public Rewriter {
     }
     for (int side = 0; side < (change->op == Op::Sub ? 1 : 2); ++side) {
       const Inst* load = source.definition(change->operands[side], Op::Load);
-      if (load && load->index == store.index && load->access.mode == store.access.mode &&
+      if (load && load->buffer() == store.buffer() && load->access.mode == store.access.mode &&
           std::ranges::equal(load->operands, source.indices(store)) &&
           outline_.uses(load->result()).size() == 1 && is_quiet_between(*load, store)) {
         return load;
@@ -134,7 +135,7 @@ class Refiner : public Rewriter {
     const Value operand = (*this)[change.operands[change.operands[0] == load.result() ? 1 : 0]];
     const bool subtracts = change.op == Op::Sub;
     b.location = load.location;
-    b.update(store.index, (*this)[load.operands], subtracts ? Op::Add : change.op,
+    b.update(store.buffer(), (*this)[load.operands], subtracts ? Op::Add : change.op,
              subtracts ? b.op(Op::Neg, operand) : operand, access(load));
   }
 
@@ -157,8 +158,8 @@ class Refiner : public Rewriter {
 
   // What each iteration adds to a carried integer that is also read, if that is always the same.
   Value increment(const Inst& loop, size_t i, const Carried& carried) {
-    const Value before = loop.regions[0].arguments[i + 1];
-    const Value after = loop.regions[0].yields[i];
+    const Value before = ForOp(loop).carried()[i];
+    const Value after = ForOp(loop).next()[i];
     const std::optional<Affine> step = invariant_part(loop, after, before);
     if (carried.kind != Carried::Kind::Recurrence || !step ||
         Affine::of(source, after).coefficient(before) != 1)
@@ -169,24 +170,24 @@ class Refiner : public Rewriter {
   // What the last iteration leaves, if that follows from its counter alone.
   Value final_value(const Inst& loop, Value yield) {
     if (!outline_.is_within(yield.id, loop)) return (*this)[yield];
-    const Value counter = loop.regions[0].arguments[0];
+    const Value counter = ForOp(loop).counter();
     const std::optional<Affine> base = invariant_part(loop, yield, counter);
     if (!base) return {};
     return line(*base, integer(Affine::of(source, yield).coefficient(counter), yield.type),
-                (*this)[loop.operands[1]]);
+                (*this)[ForOp(loop).last()]);
   }
 
   // Replaces carried values by formulas; those that nothing needs any more are then dead code.
   Values close_forms(const Inst& loop, bool always_runs) {
-    const Block& body = loop.regions[0];
-    const Value first = (*this)[loop.operands[0]];
-    const Value last = (*this)[loop.operands[1]];
-    Values start = (*this)[std::span(loop.operands).subspan(2)];
+    const ForOp view(loop);
+    const Value first = (*this)[view.first()];
+    const Value last = (*this)[view.last()];
+    Values start = (*this)[view.start()];
     const std::vector<Carried> carried = classify_carried(outline_, loop);
     Values steps;
     for (size_t i = 0; i < start.size(); ++i) {
       steps.push_back(increment(loop, i, carried[i]));
-      if (always_runs && outline_.uses(body.arguments[i + 1]).empty()) start[i] = zero(start[i].type);
+      if (always_runs && outline_.uses(view.carried()[i]).empty()) start[i] = zero(start[i].type);
     }
     const auto after = [&](size_t i, Value counter) {
       const Type type = start[i].type;
@@ -196,12 +197,12 @@ class Refiner : public Rewriter {
     Values results = b.loop(first, last, start, [&](Value counter, Values arguments) {
       for (size_t i = 0; i < start.size(); ++i) arguments[i] = steps[i] ? after(i, counter) : arguments[i];
       arguments.insert(arguments.begin(), counter);
-      return emit(body, arguments);
+      return emit(view.body(), arguments);
     });
     for (size_t i = 0; i < start.size(); ++i) {
       const Value runs = always_runs ? boolean(true) : b.op(Op::Le, first, last);
       const Value closed = steps[i]      ? b.add(after(i, last), steps[i])
-                           : always_runs ? final_value(loop, body.yields[i])
+                           : always_runs ? final_value(loop, view.next()[i])
                                          : Value{};
       if (closed) results[i] = b.select(runs, closed, start[i]);
     }

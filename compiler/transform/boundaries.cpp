@@ -4,6 +4,7 @@
 
 #include "compiler/ir/position.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
 #include "compiler/ir/wrap.h"
 #include "compiler/transform/registers.h"
 
@@ -33,12 +34,12 @@ class BoundaryLowering : public Rewriter {
   Values rewrite(const Inst& inst) override {
     if (is_access(inst.op) && !inst.access.flat) return lower(inst);
     if (inst.op == Op::Fault) {
-      fault(inst.index, (*this)[std::span(inst.operands).subspan(1)]);
+      fault(inst.site(), (*this)[std::span(inst.operands).subspan(1)]);
       return {};
     }
     if (inst.op != Op::While || !has_flag()) return copy(inst);
     return b.repeat((*this)[inst.operands], [&](const Values& carried) {
-      Values yields = emit(inst.regions[0], carried);
+      Values yields = emit(WhileOp(inst).body(), carried);
       yields[0] = b.both(yields[0], b.op(Op::Eq, b.load(failed_, {integer(0)}), integer(0)));
       return yields;
     });
@@ -51,7 +52,7 @@ class BoundaryLowering : public Rewriter {
   }
 
   Value extent(const Inst& inst, size_t d, Type type) {
-    return b.size(source.buffers[inst.index].extents[d], type);
+    return b.size(source.buffers[inst.buffer()].extents[d], type);
   }
 
   Value is_inside(const Inst& inst, size_t d) {
@@ -69,17 +70,17 @@ class BoundaryLowering : public Rewriter {
     return std::ranges::any_of(Affine::of(source, index).terms, [&](const Affine::Term& term) {
       const Inst* quotient = source.definition(term.value, Op::Div);
       const Inst* position = source.definition(quotient ? quotient->operands[0] : term.value, Op::Position);
-      return term.coefficient == 1 && position && position->index == std::ssize(source.grid) - 1;
+      return term.coefficient == 1 && position && position->dimension() == std::ssize(source.grid) - 1;
     });
   }
 
   bool has_constant_stride(const Inst& inst, size_t d) const {
-    return std::ranges::all_of(std::span(source.buffers[inst.index].extents).subspan(d + 1),
+    return std::ranges::all_of(std::span(source.buffers[inst.buffer()].extents).subspan(d + 1),
                                &Size::is_constant);
   }
 
   Values flat(const Inst& inst, const Values& indices, bool nearby = false) {
-    const Type type = source.buffers[inst.index].space == Space::Global ? source.offset_type() : Type::I32;
+    const Type type = source.buffers[inst.buffer()].space == Space::Global ? source.offset_type() : Type::I32;
     Value offset = zero(type);
     for (size_t d = 0; d < indices.size(); ++d) {
       // A stride for each dimension, unlike Horner's rule, keeps the rows of a stencil apart from its

@@ -1,8 +1,16 @@
+// Each position gets a copier of its own, and they go through the kernel side by side. A loop or a branch
+// whose bounds or condition come out equal for all is emitted once, with every position's values carried
+// through it. The builder then shares whatever two positions compute alike.
+//
+// Skewing makes more of that. Row r reads image row r+k in round k, so row r+1 wants the same elements one
+// round sooner. With row r+1 a round behind, both load them in the same round. The first and last rounds, in
+// which only some rows take part, are written out.
 #include "compiler/transform/jam.h"
 
 #include <algorithm>
 
 #include "compiler/ir/dependence.h"
+#include "compiler/ir/views.h"
 #include "compiler/transform/unroll.h"
 
 namespace qc::transform {
@@ -13,15 +21,15 @@ using namespace ir;
 // +1 or -1 if the loop reads at row + counter or row - counter, else 0.
 int64_t row_direction(const Kernel& kernel, const Inst& loop) {
   int64_t direction = 0;
-  if (!trip_count(loop) || !contains(loop.regions[0], Op::Load)) return 0;
-  walk(loop.regions[0], [&](const Inst& inst) {
+  if (!trip_count(loop) || !contains(ForOp(loop).body(), Op::Load)) return 0;
+  walk(ForOp(loop).body(), [&](const Inst& inst) {
     if (direction != 0 || (inst.op != Op::Add && inst.op != Op::Sub) || inst.result().type != Type::I32)
       return;
     const Affine sum = Affine::of(kernel, inst.result());
-    const int64_t step = sum.coefficient(loop.regions[0].arguments[0]);
+    const int64_t step = sum.coefficient(ForOp(loop).counter());
     for (const auto& [value, coefficient] : sum.terms) {
       const Inst* position = kernel.definition(value, Op::Position);
-      if (position && position->index == std::ssize(kernel.grid) - 2 &&
+      if (position && position->dimension() == std::ssize(kernel.grid) - 2 &&
           std::abs(coefficient) == std::abs(step))
         direction = step / coefficient;
     }
@@ -38,7 +46,7 @@ class Instance : public Rewriter {
 
  private:
   Values rewrite(const Inst& inst) override {
-    if (inst.op == Op::Position) return {position[inst.index]};
+    if (inst.op == Op::Position) return {position[inst.dimension()]};
     return rule_ && !is_control(inst.op) ? rule_(*this, inst) : copy(inst);
   }
 
@@ -127,7 +135,7 @@ class Jammer {
       std::vector<int64_t> active_delays;
       for (size_t i = 0; i < group.size(); ++i) {
         if (sample &&
-            (*sample - delays[i] < loop.operands[0].bits || *sample - delays[i] > loop.operands[1].bits))
+            (*sample - delays[i] < ForOp(loop).first().bits || *sample - delays[i] > ForOp(loop).last().bits))
           continue;
         active.push_back(group[i]);
         active_delays.push_back(delays[i]);
@@ -135,13 +143,13 @@ class Jammer {
       if (!active.empty()) emit_rounds(loop, active, active_delays, first, last, may_skew && direction == 0);
     };
     if (direction == 0)
-      return run((*group[0])[loop.operands[0]], (*group[0])[loop.operands[1]], std::nullopt);
+      return run((*group[0])[ForOp(loop).first()], (*group[0])[ForOp(loop).last()], std::nullopt);
 
     const auto [least, most] = std::ranges::minmax(delays);
-    const Type type = loop.operands[0].type;
-    const int64_t last_of_all = loop.operands[1].bits + least;
-    for (int64_t round = loop.operands[0].bits + least; round <= loop.operands[1].bits + most; ++round) {
-      const bool has_all = round >= loop.operands[0].bits + most && round <= last_of_all;
+    const Type type = ForOp(loop).first().type;
+    const int64_t last_of_all = ForOp(loop).last().bits + least;
+    for (int64_t round = ForOp(loop).first().bits + least; round <= ForOp(loop).last().bits + most; ++round) {
+      const bool has_all = round >= ForOp(loop).first().bits + most && round <= last_of_all;
       run(integer(round, type), integer(has_all ? last_of_all : round, type), round);
       if (has_all) round = last_of_all;
     }
@@ -150,14 +158,14 @@ class Jammer {
   // Between stretches of rounds, each position's carried values wait in the loop's results.
   void emit_rounds(const Inst& loop, const Group& group, const std::vector<int64_t>& delays, Value first,
                    Value last, bool may_skew) {
-    const Block& body = loop.regions[0];
+    const ForOp view(loop);
     scatter(group, loop.results,
             b.loop(first, last, gather(group, loop.results), [&](Value counter, const Values& carried) {
-              scatter(group, std::span(body.arguments).subspan(1), carried);
+              scatter(group, view.carried(), carried);
               for (size_t i = 0; i < group.size(); ++i)
-                group[i]->bind(body.arguments[0], b.add(counter, -delays[i]));
-              emit(body, group, may_skew);
-              return gather(group, body.yields);
+                group[i]->bind(view.counter(), b.add(counter, -delays[i]));
+              emit(view.body(), group, may_skew);
+              return gather(group, view.next());
             }));
   }
 
@@ -191,7 +199,8 @@ bool has_row_reuse(const Kernel& kernel) {
     const Inst* position = inst.op == Op::Add && inst.operands[1].is_constant()
                                ? kernel.definition(inst.operands[0], Op::Position)
                                : nullptr;
-    return (position && position->index == std::ssize(kernel.grid) - 2) || row_direction(kernel, inst) != 0;
+    return (position && position->dimension() == std::ssize(kernel.grid) - 2) ||
+           row_direction(kernel, inst) != 0;
   });
 }
 

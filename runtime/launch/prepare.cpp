@@ -1,6 +1,7 @@
 #include "runtime/launch/prepare.h"
 
 #include "compiler/lower/arithmetic.h"
+#include "compiler/lower/attempts.h"
 #include "compiler/lower/kernel.h"
 #include "compiler/sema/arity.h"
 #include "compiler/support/error.h"
@@ -69,16 +70,9 @@ lower::Lowered lower_launch(Program& program, Globals& globals, const Grid& grid
                                scalar,
                                location,
                                warns};
-  for (;;) {
-    try {
-      LiveHost host(values, globals);
-      lower::Lowered lowered = lower::lower_kernel(program, host, request);
-      if (request.wide || !host.has_wide_array()) return lowered;
-      request.wide = true;
-    } catch (const lower::Widened&) {
-      continue;
-    }
-  }
+  LiveHost host(values, globals);
+  return lower::until_settled(host, request.wide,
+                              [&] { return lower::lower_kernel(program, host, request); });
 }
 
 }  // namespace qc

@@ -25,7 +25,7 @@ int64_t extent(const RowLaunch& launch, int buffer, size_t dimension) {
 
 bool is_position(const ir::Kernel& kernel, ir::Value index, int dimension) {
   const ir::Inst* position = kernel.definition(index, ir::Op::Position);
-  return position && position->index == dimension;
+  return position && position->dimension() == dimension;
 }
 
 // Whether the launch stores to every element, so that what the array held before cannot matter.
@@ -35,7 +35,7 @@ bool overwrites(const RowLaunch& launch, int buffer) {
   const int rank = static_cast<int>(kernel.grid.size());
   std::set<int64_t> channels;
   for (const auto& inst : kernel.body.insts) {
-    if (inst->op != ir::Op::Store || inst->index != buffer || array_rank < rank) continue;
+    if (inst->op != ir::Op::Store || inst->buffer() != buffer || array_rank < rank) continue;
     bool follows_grid = array_rank <= rank + 1;
     for (int d = 0; d < rank; ++d) {
       follows_grid = follows_grid && is_position(kernel, inst->operands[d], d) &&
@@ -54,10 +54,10 @@ std::optional<int> find_product(const RowLaunch& producer) {
   const ir::Kernel& kernel = producer.kernel;
   std::optional<int> product;
   const bool does_more = ir::contains(kernel.body, [&](const ir::Inst& inst) {
-    if (!ir::is_access(inst.op) || !producer.buffers[inst.index] || !kernel.buffers[inst.index].written)
+    if (!ir::is_access(inst.op) || !producer.buffers[inst.buffer()] || !kernel.buffers[inst.buffer()].written)
       return false;
-    product = product.value_or(inst.index);
-    return product != inst.index || inst.op != ir::Op::Store || !is_position(kernel, inst.operands[0], 0);
+    product = product.value_or(inst.buffer());
+    return product != inst.buffer() || inst.op != ir::Op::Store || !is_position(kernel, inst.operands[0], 0);
   });
   if (does_more || !product) return std::nullopt;
   const Array& array = *producer.buffers[*product];
@@ -79,7 +79,7 @@ ir::Interval rows_read(const RowLaunch& consumer, int buffer, ir::Interval rows)
   const int64_t last = extent(consumer, buffer, 0) - 1;
   ir::Interval read{last, 0};
   for (const auto& [access, indices] : analysis::find_reach(consumer.kernel, params, anything, box)) {
-    if (access->index != buffer) continue;
+    if (access->buffer() != buffer) continue;
     if (!(indices[0].low >= -last && indices[0].high <= 2 * last)) return {0, last};
     const int64_t low = indices[0].low;
     const int64_t high = indices[0].high;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
 #include "compiler/loops/parallelise.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/launch/driver.h"
@@ -146,9 +147,8 @@ std::string LoopCode::iteration_text(const analysis::Coordinates& position) cons
     const int64_t trip = position[dimension];
     const auto counter =
         std::ranges::find(lowered_.counters, loop->location, &lower::LoweredLoop::Counter::loop);
-    const std::optional<Number> first = known(loop->operands[0]);
-    if (first)
-      known.set(loop->regions[0].arguments[0], Number::of_integer(first->integer + trip, first->type));
+    const std::optional<Number> first = known(ir::ForOp(*loop).first());
+    if (first) known.set(ir::ForOp(*loop).counter(), Number::of_integer(first->integer + trip, first->type));
     if (counter == lowered_.counters.end()) continue;
     text += text.empty() ? "iteration " : ", ";
     text += counter->loop == kernel().location ? fmt::format("{}={}", counter->variable, item_(trip).text())
@@ -190,16 +190,16 @@ std::vector<Number> LoopCode::run_in_parallel() {
     std::span<const Number> rest = outputs;
     std::vector<Number> values;
     for (size_t i = 0; i < carried.size(); ++i)
-      values.push_back(final_value(carried[i], known(nest.operands[i + 2]).value(), rest));
+      values.push_back(final_value(carried[i], known(ir::ForOp(nest).start()[i]).value(), rest));
     return values;
   };
 
   const size_t best = std::ranges::find(carried, Kind::Best, &Carried::kind) - carried.begin();
   if (best < carried.size())
-    params_.insert(params_.end(), {known(nest.operands[best + 2]).value(), Number::of_integer(0)});
+    params_.insert(params_.end(), {known(ir::ForOp(nest).start()[best]).value(), Number::of_integer(0)});
   std::vector<Number> values = results();
   if (std::ranges::count(carried, Kind::Winner, &Carried::kind) > 0) {
-    const Number start = known(nest.operands[best + 2]).value();
+    const Number start = known(ir::ForOp(nest).start()[best]).value();
     const bool has_improved = ir::evaluate(Op::Ne, Type::Bool, std::array{values[best], start}).is_true() &&
                               !std::isnan(start.as_double());
     params_.end()[-2] = has_improved ? just_short_of(values[best], carried[best]) : start;
@@ -210,7 +210,7 @@ std::vector<Number> LoopCode::run_in_parallel() {
 
   std::vector<Number> outputs(kernel().outputs.size());
   for (const auto& inst : kernel().body.insts) {
-    if (inst->op == Op::Reduce) outputs[inst->index] = known(inst->operands[0]).value();
+    if (inst->op == Op::Reduce) outputs[inst->output()] = known(inst->operands[0]).value();
   }
   return outputs;
 }

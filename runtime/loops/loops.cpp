@@ -4,7 +4,7 @@
 // The first offer lowers the loop and judges it, which also tells the work in one iteration. From then on the
 // loop is compiled as soon as the work that is sure to come, with what has been interpreted since the last
 // compile, is as much as compiling costs. So a loop never takes much more than twice as long as the better
-// choice would have. A `while` has nothing in sight, and is judged by the work that it has done. Once there
+// choice would have. A `while` that does more than count is judged by the work that it has done. Once there
 // is code, a run need only repay the call.
 //
 // Lowered code is tied to the types that it met, and to some values. A Record keeps several versions. If new
@@ -18,6 +18,7 @@
 #include <cmath>
 #include <utility>
 
+#include "compiler/lower/attempts.h"
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/loops/loop_code.h"
@@ -121,6 +122,7 @@ struct Loops::Record {
 
   double work_per_iteration = -1;  // At the last offer; negative until then.
   bool may_stop = false;
+  double counted_iterations = 0;  // What was left of a `while` that only counts.
   bool has_compiled = false;
   double entry_cost = threshold::loop_call_cost();
   double interpreted_work = 0;  // Since the last compilation.
@@ -193,7 +195,10 @@ bool LoopRun::is_checking() const { return loops_.options_.check && loop_.order 
 // The work that is sure to come, or for a loop that may stop at any time, as much as it has done.
 double LoopRun::work_in_sight() const {
   const int64_t done = std::max<int64_t>(iteration_, 0);
-  return static_cast<double>(record_->may_stop ? done : items_.count - done) * record_->work_per_iteration;
+  const double iterations = record_->may_stop
+                                ? std::max(static_cast<double>(done), record_->counted_iterations)
+                                : static_cast<double>(items_.count - done);
+  return iterations * record_->work_per_iteration;
 }
 
 // Asks for the next offer when that much work is in sight.
@@ -216,24 +221,15 @@ std::vector<Value> LoopRun::roots(std::span<const Value> slots) const {
 LoopCode& LoopRun::lower(std::span<const Value> roots) {
   lower::LoopRequest request{function_, loop_, record_->variables, loops_.options_.scalar};
   request.is_general = record_->relowerings >= threshold::specialised_loops();
-  for (;;) {
-    TypeKeepingHost host(roots, loops_.globals_);
-    host.may_widen = is_checking();
-    try {
-      lower::LoweredLoop lowered = lower::lower_loop(loops_.program_, host, request);
-      if (!request.wide && host.has_wide_array()) {
-        request.wide = true;
-        continue;
-      }
-      if (std::ssize(record_->lowerings) == threshold::kept_loops()) {
-        launcher_.synchronize();
-        record_->lowerings.pop_back();
-      }
-      return record_->lowerings.emplace_front(std::move(lowered));
-    } catch (const lower::Widened&) {
-      continue;
-    }
+  TypeKeepingHost host(roots, loops_.globals_);
+  host.may_widen = is_checking();
+  lower::LoweredLoop lowered = lower::until_settled(
+      host, request.wide, [&] { return lower::lower_loop(loops_.program_, host, request); });
+  if (std::ssize(record_->lowerings) == threshold::kept_loops()) {
+    launcher_.synchronize();
+    record_->lowerings.pop_back();
   }
+  return record_->lowerings.emplace_front(std::move(lowered));
 }
 
 LoopCode& LoopRun::find_code(std::span<const Value> roots) {
@@ -302,7 +298,9 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
       {.launch_work = record.ignores_costs ? 0 : static_cast<double>(threshold::loop_launch_work()),
        .only_asserted = is_checking()});
   record.work_per_iteration = verdict.work_per_iteration;
-  record.may_stop = items_.count < 0 || verdict.obstacle.kind == loops::Obstacle::Kind::Unknown;
+  const bool is_counted = verdict.obstacle.kind != loops::Obstacle::Kind::Unknown;
+  record.may_stop = items_.count < 0 || !is_counted;
+  record.counted_iterations = is_counted && items_.count < 0 ? verdict.work / verdict.work_per_iteration : 0;
   const auto obstacle = [&] { return obstacle_text(code.kernel(), verdict.obstacle, loop_.location); };
   if (is_checking() && verdict.plan.axes.empty() && verdict.obstacle.kind != loops::Obstacle::Kind::NoEffect)
     fail(loop_.location, "this loop is marked {{!parallel for}}, but {}", obstacle());
@@ -326,8 +324,9 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
   double cost = record.entry_cost;
   for (const Array* array : keeps_state ? written_arrays(code) : std::vector<Array*>{})
     cost += static_cast<double>(array->bytes()) / threshold::bytes_copied_per_instruction();
+  const double work_done = static_cast<double>(std::max<int64_t>(iteration_, 0)) * record.work_per_iteration;
   const double to_repay = std::max(cost, record.compile_cost * record.caution() - record.interpreted_work +
-                                             (record.may_stop ? work_in_sight() : 0));
+                                             (record.may_stop ? work_done : 0));
   const bool may_compile = record.ignores_costs || work_in_sight() >= to_repay;
   const Executable* executable = nullptr;
   if (may_compile || (record.has_compiled && work_in_sight() >= cost)) {

@@ -34,7 +34,7 @@ void find_groups(const Kernel& kernel, const Block& block, std::map<const Inst*,
     for (const Block& region : inst->regions) find_groups(kernel, region, groups);
     if (!inst->regions.empty()) open.clear();
     if (!is_access(inst->op)) continue;
-    Group& group = open[inst->index];
+    Group& group = open[inst->buffer()];
     if (inst->op != Op::Store || inst->access.stride == 1) {
       group.clear();
       continue;
@@ -68,7 +68,7 @@ Kernel interleave_stores(const Kernel& kernel) {
             mixed ? r.b.select(r.b.op(Op::Eq, r.b.op(Op::Rem, place, count), integer(channel)), spread, mixed)
                   : spread;
       }
-      r.b.store(inst.index, {r.b.add(r[group[0]->operands[0]], piece * lanes)}, mixed);
+      r.b.store(inst.buffer(), {r.b.add(r[group[0]->operands[0]], piece * lanes)}, mixed);
     }
     return Values{};
   });

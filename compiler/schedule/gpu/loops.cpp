@@ -1,4 +1,5 @@
 #include "compiler/ir/rewriter.h"
+#include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/transform/unroll.h"
 
@@ -31,21 +32,22 @@ class Assuming : public ir::Rewriter {
 
 // A `while` is lowered with its test first and its body selected by the test.
 bool is_rotatable(const ir::Kernel& kernel, const ir::Inst& loop) {
-  const ir::Block& body = loop.regions[0];
+  const ir::Block& body = ir::WhileOp(loop).body();
   const auto is_selected = [&](const ir::Inst& inst) {
-    return inst.op == Op::Select && inst.operands[0] == body.yields[0];
+    return inst.op == Op::Select && inst.operands[0] == ir::WhileOp(loop).again();
   };
   return transform::code_size(body) <= longest_rotated_body && ir::contains(body, is_selected) &&
-         ir::contains(body,
-                      [&](const ir::Inst& inst) { return &inst == kernel.definition(body.yields[0]); }) &&
+         ir::contains(
+             body,
+             [&](const ir::Inst& inst) { return &inst == kernel.definition(ir::WhileOp(loop).again()); }) &&
          !ir::contains(body, [](const ir::Inst& inst) { return !ir::is_pure(inst.op); });
 }
 
 Values rotate(ir::Rewriter& r, const ir::Inst& loop) {
-  const ir::Block& body = loop.regions[0];
+  const ir::Block& body = ir::WhileOp(loop).body();
   const auto test = [&](const Values& state) { return ir::Rewriter(r).emit(body, state)[0]; };
   const auto step = [&](const Values& state, bool holds) {
-    const Values yields = Assuming(r, body.yields[0], holds).emit(body, state);
+    const Values yields = Assuming(r, ir::WhileOp(loop).again(), holds).emit(body, state);
     return Values(yields.begin() + 1, yields.end());
   };
   const Values start = r[loop.operands];
@@ -69,7 +71,7 @@ ir::Kernel rotate_loops(const ir::Kernel& kernel) {
 
 void keep_loops_rolled(LaunchPlan& plan) {
   ir::walk(plan.kernel.body, [&](const ir::Inst& inst) {
-    if (inst.op == Op::For && transform::code_size(inst.regions[0]) >= smallest_rolled_body)
+    if (inst.op == Op::For && transform::code_size(ir::ForOp(inst).body()) >= smallest_rolled_body)
       plan.rolled_loops.insert(&inst);
   });
 }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/transform/interior.h"
@@ -191,16 +192,16 @@ class Mapper {
   // Looking for a fault costs a load, so only code with long loops does.
   void run_body(const ir::Kernel& body, const Values& position, const Values& place_in_block = {}) {
     const auto placed = [&](ir::Rewriter& r, const ir::Inst& inst) {
-      return inst.op == Op::BlockPosition ? Values{place_in_block[inst.index]} : r.copy(inst);
+      return inst.op == Op::BlockPosition ? Values{place_in_block[inst.dimension()]} : r.copy(inst);
     };
     if (!may_give_up() || !transform::has_long_loop(body))
       return transform::emit_positions(b, body, {position}, placed);
     const Value rank = b.name(transform::rank_of(b, position), "rank");
     b.when(cooperates() ? ir::boolean(true) : b.op(Op::Not, has_failed(b, plan_, rank)), [&] {
       ir::rewrite_into(b, body, [&](ir::Rewriter& r, const ir::Inst& inst) {
-        if (inst.op == Op::Position) return Values{position[inst.index]};
+        if (inst.op == Op::Position) return Values{position[inst.dimension()]};
         const bool is_watched =
-            transform::is_long_loop(body, inst) && !ir::contains(inst.regions[0], Op::Barrier);
+            transform::is_long_loop(body, inst) && !ir::contains(ir::LoopOp{inst}.body(), Op::Barrier);
         return is_watched ? watch(r, inst, rank) : placed(r, inst);
       });
     });

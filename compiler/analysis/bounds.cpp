@@ -26,6 +26,12 @@ std::optional<Affine> constant_form(const Interval& range, Type type) {
   return is_whole ? std::optional(Affine::of_constant(static_cast<int64_t>(real))) : std::nullopt;
 }
 
+Interval as_whole_numbers(const Interval& range, Type type) {
+  return is_float(type)
+             ? Interval{static_cast<int64_t>(range.least()), static_cast<int64_t>(range.greatest())}
+             : range;
+}
+
 // A zero may be either of two floats.
 std::optional<Number> only_number(const Interval& range, Type type) {
   if (!range.is_single() || (is_float(type) && (range.may_be_nan || range.low == 0))) return std::nullopt;
@@ -68,7 +74,7 @@ Interval Bounds::interval(const Affine& form) {
   __int128 low = form.constant;
   __int128 high = low;
   for (const auto [unknown, coefficient] : form.terms) {
-    const Interval range = interval(unknown);
+    const Interval range = as_whole_numbers(interval(unknown), unknown.type);
     low += __int128{coefficient} * (coefficient > 0 ? range.low : range.high);
     high += __int128{coefficient} * (coefficient > 0 ? range.high : range.low);
     if (low < Interval{}.low || high > Interval{}.high) return {};
@@ -93,8 +99,14 @@ Bounds::Facts Bounds::derive(Value value) {
   const Inst* inst = kernel.definition(value);
   std::optional<Affine> form = inst ? linear_form(*inst, value) : std::nullopt;
   const Interval range = form ? interval(*form) : Interval{};
-  if (!range.within(exact_range(value.type)))
-    return unknown(value, overlap(range_from_operands(value), kernel.range(value)));
+  if (!range.within(exact_range(value.type))) {
+    Facts facts = unknown(value, overlap(range_from_operands(value), kernel.range(value)));
+    const bool picks_a_whole_float = is_float(value.type) && inst &&
+                                     (inst->op == Op::Min || inst->op == Op::Max) &&
+                                     difference(inst->operands.front(), inst->operands.back());
+    if (picks_a_whole_float && !facts.form) facts.form = Affine::of_unknown(value);
+    return facts;
+  }
   if (is_integer(value.type)) return {range, std::move(form)};
   return {Interval::of_reals(static_cast<double>(range.low), static_cast<double>(range.high)),
           std::move(form)};

@@ -67,8 +67,8 @@ const Inst* Prover::quotient_beside(const Inst& remainder) const {
 
 void Prover::note_meaning(Value unknown, System& system) {
   const Affine self = Affine::of_unknown(unknown);
-  system.require(Affine::of_constant(interval(unknown).low), self);
-  system.require(self, Affine::of_constant(interval(unknown).high));
+  system.require(Affine::of_constant(interval(self).low), self);
+  system.require(self, Affine::of_constant(interval(self).high));
   const Inst* inst = kernel.definition(unknown);
   if (!inst || inst->operands.size() != 2 || !is_arithmetic(inst->op)) return;
   for (const Value& operand : inst->operands) {

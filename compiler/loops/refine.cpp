@@ -91,8 +91,8 @@ class Refiner : public Rewriter {
   // A whole float that depends on a counter has whole operands; one that does not, such as n*0.5, may not.
   bool is_exact(Value whole) const {
     const Inst& inst = *source.definition(whole);
-    const bool is_linear =
-        inst.op == Op::Add || inst.op == Op::Sub || inst.op == Op::Mul || inst.op == Op::Neg;
+    const bool is_linear = inst.op == Op::Add || inst.op == Op::Sub || inst.op == Op::Mul ||
+                           inst.op == Op::Neg || inst.op == Op::Min || inst.op == Op::Max;
     return (is_linear || inst.op == Op::Convert) && varies_(whole);
   }
 

@@ -40,7 +40,8 @@ struct LoweredLoop : Lowered {
   int returned = -1;     // The output that says whether a `return` ended the loop.
   int seeds_taken = -1;  // The one that counts the calls of `rand` and `randn`.
 
-  // Each `for`, for messages. The IR's counter is the variable itself, or else only counts the trips.
+  // Each loop as written; a `while` has no variable. The IR's counter is the variable itself, or else only
+  // counts the trips.
   struct Counter {
     Location loop;
     std::string variable;

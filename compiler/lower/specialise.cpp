@@ -125,14 +125,19 @@ class Pinner {
     return has_it(kernel_.grid) || std::ranges::any_of(kernel_.buffers, has_it, &ir::Buffer::extents);
   }
 
-  // Large, or about an extent of the grid.
+  // Large, or about an extent of the grid or of an array that the kernel writes.
   bool looks_like_a_size(int param) const {
     constexpr double least_side = 8;
     const double value = values_[param].as_double();
-    return value > static_cast<double>(threshold::small_number()) ||
-           (value >= least_side && std::ranges::any_of(kernel_.grid, [&](const ir::Size& extent) {
-              return std::abs(value - static_cast<double>(actual(extent))) <= 2;
-            }));
+    const auto has_it = [&](const std::vector<ir::Size>& extents) {
+      return value >= least_side && std::ranges::any_of(extents, [&](const ir::Size& extent) {
+               return std::abs(value - static_cast<double>(actual(extent))) <= 2;
+             });
+    };
+    return value > static_cast<double>(threshold::small_number()) || has_it(kernel_.grid) ||
+           std::ranges::any_of(kernel_.buffers, [&](const ir::Buffer& buffer) {
+             return buffer.space == ir::Space::Global && buffer.written && has_it(buffer.extents);
+           });
   }
 
   void give_range(int param) {

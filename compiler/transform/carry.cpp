@@ -39,8 +39,33 @@ class Carrier : public Rewriter {
 
   static Value counter(const Inst& loop) { return ForOp(loop).counter(); }
 
-  bool is_plain(const Inst& inst, Op op) const {
-    return inst.op == op && inst.access.inside == analysis::every_dimension(source.buffers[inst.buffer()]);
+  bool is_inside(const Inst& inst) const {
+    return inst.access.inside == analysis::every_dimension(source.buffers[inst.buffer()]);
+  }
+
+  // Outside the array, such a pair adds to a 0 and drops the result, so it may carry anything.
+  bool only_updates(const Inst& load, const Inst& store) const {
+    const Inst* change = source.definition(AccessOp{source, store}.value());
+    const auto is_only_use = [&](Value value, const Inst* user) {
+      return outline_.uses(value).size() == 1 && outline_.uses(value).front().user == user;
+    };
+    return load.access.mode != Boundary::Checked && load.access.mode == store.access.mode &&
+           std::ranges::equal(load.operands, source.indices(store)) && change && is_pure(change->op) &&
+           is_only_use(load.result(), change) && is_only_use(change->result(), &store);
+  }
+
+  // What a store just before the loop has put where the load reads.
+  Value stored_before(const Inst& loop, const Inst& load) const {
+    const auto [owner, region] = outline_.place(loop);
+    const auto& insts = (owner ? owner->regions[region] : source.body).insts;
+    const Inst* before = nullptr;
+    for (auto inst = insts.begin(); inst->get() != &loop; ++inst) {
+      if (!is_pure((*inst)->op) && (*inst)->op != Op::Load) before = inst->get();
+    }
+    const bool is_same = before && before->op == Op::Store && before->buffer() == load.buffer() &&
+                         before->access.mode == load.access.mode &&
+                         std::ranges::equal(source.indices(*before), load.operands);
+    return is_same ? (*this)[AccessOp{source, *before}.value()] : Value{};
   }
 
   bool are_apart(const Inst& one, const Inst& two) const {
@@ -73,10 +98,11 @@ class Carrier : public Rewriter {
     std::vector<const Inst*> loads;
     if (std::ssize(body.insts) > threshold::carried_body_code()) return found;
     for (const auto& inst : body.insts) {
-      if (is_plain(*inst, Op::Load) && source.buffers[inst->buffer()].written) loads.push_back(inst.get());
-      if (!is_plain(*inst, Op::Store)) continue;
+      if (inst->op == Op::Load && source.buffers[inst->buffer()].written) loads.push_back(inst.get());
+      if (inst->op != Op::Store) continue;
       const auto load = std::ranges::find_if(loads, [&](const Inst* earlier) {
-        return earlier->buffer() == inst->buffer() && hands_over(loop, *inst, *earlier);
+        return earlier->buffer() == inst->buffer() && hands_over(loop, *inst, *earlier) &&
+               ((is_inside(*earlier) && is_inside(*inst)) || only_updates(*earlier, *inst));
       });
       const auto interferes = [&](const Inst& other) {
         return is_access(other.op) && &other != inst.get() && &other != *load && !are_apart(other, *inst);
@@ -109,7 +135,8 @@ class Carrier : public Rewriter {
     Values start = (*this)[ForOp(loop).start()];
     const size_t own = start.size();
     for (const auto& [load, store, stores_once] : handovers) {
-      start.push_back(b.load(load->buffer(), first_indices(loop, *load), load->access));
+      const Value stored = stored_before(loop, *load);
+      start.push_back(stored ? stored : b.load(load->buffer(), first_indices(loop, *load), load->access));
       if (stores_once) postponed_.insert(store);
     }
     Values results = b.loop((*this)[ForOp(loop).first()], (*this)[ForOp(loop).last()], start,

@@ -81,21 +81,19 @@ Values row_lengths(const Kernel& kernel) {
 Kernel with_rows(const Kernel& kernel, Value length) {
   Builder b(kernel);
   b.hoists_loads = false;
-  const Value count = b.size(kernel.grid[0]);
-  const Interval extents{1, b.kernel().range(count).high};
-  const int rows = b.add_param({"rows", Type::I32, extents});
-  b.kernel().grid = {{1, rows}, {1, b.add_param({"columns", Type::I32, extents})}};
+  Rewriter uniform(kernel, b);
+  const Value columns = emit_early(uniform, length);
+  const Interval lengths = b.kernel().range(columns);
+  const int64_t most = b.kernel().range(b.size(kernel.grid[0])).high;
+  const int rows = b.add_param({"rows", Type::I32, {1, std::max<int64_t>(most / lengths.low, 1)}});
+  b.kernel().grid = {{1, rows}, {1, b.add_param({"columns", Type::I32, lengths})}};
   const Value row = b.name(b.leaf(Op::Position, 0), "row");
   const Value column = b.name(b.leaf(Op::Position, 1), "column");
-  Rewriter uniform(kernel, b);
-  const Value position = b.add(b.mul(row, emit_early(uniform, length)), column);
-  b.when(b.op(Op::Lt, position, count), [&] {
-    rewrite_into(b, kernel, [&](Rewriter& r, const Inst& inst) {
-      if (inst.op == Op::Position) return Values{position};
-      const bool takes_apart = (inst.op == Op::Div || inst.op == Op::Rem) && inst.operands[1] == length &&
-                               kernel.definition(inst.operands[0], Op::Position);
-      return takes_apart ? Values{inst.op == Op::Div ? row : column} : r.copy(inst);
-    });
+  rewrite_into(b, kernel, [&](Rewriter& r, const Inst& inst) {
+    if (inst.op == Op::Position) return Values{b.add(b.mul(row, columns), column)};
+    const bool takes_apart = (inst.op == Op::Div || inst.op == Op::Rem) && inst.operands[1] == length &&
+                             kernel.definition(inst.operands[0], Op::Position);
+    return takes_apart ? Values{inst.op == Op::Div ? row : column} : r.copy(inst);
   });
   return b.finish();
 }

@@ -13,8 +13,8 @@ ir::Kernel gather_rows(const ir::Kernel& kernel);
 // and x[pos + k*n]. They are the same throughout a launch.
 ir::Values row_lengths(const ir::Kernel& kernel);
 
-// The same work over a grid of rows of `length`, which is at least 1. Two parameters are appended: the number
-// of rows, rounded up, and the lesser of `length` and the old extent.
+// The same work over a grid of rows of `length`, which is at least 1 and divides the old extent. Two
+// parameters are appended: the number of rows, and their length.
 ir::Kernel with_rows(const ir::Kernel& kernel, ir::Value length);
 
 }  // namespace qc::transform

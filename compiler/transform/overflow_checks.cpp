@@ -14,16 +14,6 @@ namespace {
 
 using namespace ir;
 
-// The value that the branch gives as it is if it is finite; else none.
-Value checked_value(const Kernel& kernel, const Inst& inst) {
-  if (inst.op != Op::If || inst.results.size() != 1 || !IfOp{inst}.then().insts.empty()) return {};
-  const Value usual = IfOp{inst}.then().yields.front();
-  const Inst* test = kernel.definition(IfOp{inst}.condition(), Op::Lt);
-  if (!test || !is_float(usual.type) || test->operands.back() != real(HUGE_VAL, usual.type)) return {};
-  const Inst* size = kernel.definition(test->operands.front(), Op::Abs);
-  return size && size->operands.front() == usual ? usual : Value{};
-}
-
 class Sinker : public Rewriter {
  public:
   using Rewriter::Rewriter;
@@ -101,6 +91,15 @@ class Sinker : public Rewriter {
 };
 
 }  // namespace
+
+Value checked_value(const Kernel& kernel, const Inst& inst) {
+  if (inst.op != Op::If || inst.results.size() != 1 || !IfOp{inst}.then().insts.empty()) return {};
+  const Value usual = IfOp{inst}.then().yields.front();
+  const Inst* test = kernel.definition(IfOp{inst}.condition(), Op::Lt);
+  if (!test || !is_float(usual.type) || test->operands.back() != real(HUGE_VAL, usual.type)) return {};
+  const Inst* size = kernel.definition(test->operands.front(), Op::Abs);
+  return size && size->operands.front() == usual ? usual : Value{};
+}
 
 Kernel sink_overflow_checks(const Kernel& kernel) {
   Builder builder(kernel);

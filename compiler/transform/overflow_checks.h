@@ -4,6 +4,9 @@
 
 namespace qc::transform {
 
+// If the instruction is such a check as below: the value that it gives as it is when that is finite.
+ir::Value checked_value(const ir::Kernel& kernel, const ir::Inst& inst);
+
 // `sum` and `dotprod` test their result, and add again more carefully if it is not finite. Inside a loop, as
 // in `for k = -3..3; total += dotprod(...); end`, that branch keeps positions from running as a tile. But
 // what is added to or multiplied by an infinity or a NaN is not finite either, so a finite total shows that

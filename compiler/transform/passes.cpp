@@ -59,8 +59,8 @@ ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel) {
   result = passes.run_optional("gather-rows", std::move(result), gather_rows);
   if (has(Op::For) || has(Op::While))
     result = passes.run_optional("hoist-loads", std::move(result), hoist_loads);
-  result = passes.run_optional("carry-elements", std::move(result), carry_elements);
-  return passes.run_optional("own-elements", std::move(result), update_own_elements_plainly);
+  result = passes.run_optional("own-elements", std::move(result), update_own_elements_plainly);
+  return passes.run_optional("carry-elements", std::move(result), carry_elements);
 }
 
 Interior optimised_interior(const Passes& passes, const ir::Kernel& kernel) {

@@ -9,6 +9,7 @@
 #include "compiler/ir/rewriter.h"
 #include "compiler/ir/views.h"
 #include "compiler/support/thresholds.h"
+#include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/registers.h"
 
 namespace qc::transform {
@@ -166,7 +167,14 @@ std::optional<int64_t> trip_count(const Inst& loop) {
 }
 
 Kernel unroll_loops(const Kernel& kernel, int64_t budget) {
-  return unroll(kernel, [&](const Inst&, int64_t, int64_t size) { return size <= budget; });
+  std::unordered_set<const Inst*> rare;
+  walk(kernel.body, [&](const Inst& inst) {
+    if (checked_value(kernel, inst))
+      walk(IfOp{inst}.otherwise(), [&](const Inst& inner) { rare.insert(&inner); });
+  });
+  return unroll(kernel, [&](const Inst& loop, int64_t, int64_t size) {
+    return size <= budget && !rare.contains(&loop);
+  });
 }
 
 Kernel unroll_short_loops(const Kernel& kernel) {

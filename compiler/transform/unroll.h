@@ -13,6 +13,7 @@ int64_t work(const ir::Block& block);
 std::optional<int64_t> trip_count(const ir::Inst& loop);
 
 // Unrolls each loop with constant bounds whose unrolled size, inner loops included, is within `budget`.
+// The second try of a sum that has overflowed stays rolled.
 ir::Kernel unroll_loops(const ir::Kernel& kernel, int64_t budget);
 
 // Unrolls what other passes need unrolled: very short loops, loops over channels, loops that index a private

@@ -10,41 +10,49 @@
 namespace qc {
 namespace {
 
-// Runs a kernel over a flat grid as one over rows, so that it gets tiles and an interior.
+// Runs a kernel over a flat grid as one over rows, so that it gets tiles and an interior. A grid that ends
+// within a row needs the kernel as it was written, which is compiled only then.
 class RowsExecutable : public Executable {
  public:
-  RowsExecutable(Device& device, const ir::Kernel& flat, ir::Value length)
-      : extent_(flat.grid.front()), executable_(device.compile(transform::with_rows(flat, length))) {
-    ir::Builder b(flat);
-    ir::Rewriter copier(flat, b);
-    b.kernel().body.yields = {ir::emit_early(copier, length)};
-    length_ = b.finish();
-  }
+  RowsExecutable(Device& device, ir::Kernel flat, ir::Value length)
+      : device_(device),
+        flat_(std::move(flat)),
+        length_(length),
+        in_rows_(device.compile(transform::with_rows(flat_, length))) {}
 
   void launch(const LaunchArguments& arguments) override {
-    analysis::KnownValues known(length_, arguments.params);
-    const int64_t count = extent_.evaluate(arguments.params);
-    const int64_t columns = std::min(count, known(length_.body.yields.front()).value_or(Number{}).integer);
+    const int64_t count = flat_.grid.front().evaluate(arguments.params);
+    const int64_t columns =
+        analysis::KnownValues(flat_, arguments.params)(length_).value_or(Number{}).integer;
+    if (count % columns != 0) {
+      if (!as_written_) as_written_ = device_.compile(flat_);
+      return as_written_->run(arguments);
+    }
     std::vector<Number> params(arguments.params.begin(), arguments.params.end());
-    params.insert(params.end(),
-                  {Number::of_integer((count + columns - 1) / columns), Number::of_integer(columns)});
-    executable_->run({params, arguments.buffers, arguments.outputs, {}, arguments.warn});
+    params.insert(params.end(), {Number::of_integer(count / columns), Number::of_integer(columns)});
+    in_rows_->run({params, arguments.buffers, arguments.outputs, {}, arguments.warn});
   }
 
-  std::string summary() const override { return executable_->summary() + ", the flat grid cut into rows"; }
-  std::string code() const override { return executable_->code(); }
+  std::string summary() const override {
+    return as_written_ ? as_written_->summary() : in_rows_->summary() + ", the flat grid cut into rows";
+  }
+  std::string code() const override { return (as_written_ ? as_written_ : in_rows_)->code(); }
 
  private:
-  ir::Size extent_;
-  std::unique_ptr<Executable> executable_;
-  ir::Kernel length_;  // Yields that of a row.
+  Device& device_;
+  ir::Kernel flat_;
+  ir::Value length_;
+  std::unique_ptr<Executable> in_rows_;
+  std::unique_ptr<Executable> as_written_;
 };
 
 std::unique_ptr<Executable> compile_untimed(Device& device, const ir::Kernel& kernel) {
-  for (const ir::Value length :
-       device.kind() == Device::Kind::Reference ? ir::Values{} : transform::row_lengths(kernel)) {
-    if (kernel.range(length).low > threshold::small_number())
-      return std::make_unique<RowsExecutable>(device, kernel, length);
+  if (device.kind() == Device::Kind::Reference || transform::row_lengths(kernel).empty())
+    return device.compile(kernel);
+  ir::Kernel flat = ir::clone(kernel);
+  for (const ir::Value length : transform::row_lengths(flat)) {
+    if (flat.range(length).low > threshold::small_number())
+      return std::make_unique<RowsExecutable>(device, std::move(flat), length);
   }
   return device.compile(kernel);
 }

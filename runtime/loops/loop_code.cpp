@@ -149,7 +149,7 @@ std::string LoopCode::iteration_text(const analysis::Coordinates& position) cons
         std::ranges::find(lowered_.counters, loop->location, &lower::LoweredLoop::Counter::loop);
     const std::optional<Number> first = known(ir::ForOp(*loop).first());
     if (first) known.set(ir::ForOp(*loop).counter(), Number::of_integer(first->integer + trip, first->type));
-    if (counter == lowered_.counters.end()) continue;
+    if (counter == lowered_.counters.end() || counter->variable.empty()) continue;
     text += text.empty() ? "iteration " : ", ";
     text += counter->loop == kernel().location ? fmt::format("{}={}", counter->variable, item_(trip).text())
             : counter->is_variable && first ? fmt::format("{}={}", counter->variable, first->integer + trip)

@@ -7,6 +7,7 @@
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/jam.h"
+#include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/unroll.h"
 
 namespace qc::gpu {
@@ -134,7 +135,10 @@ bool is_scheduled_by_hand(const transform::Passes& passes) {
 std::vector<Choice> choose(const ir::Kernel& kernel, const Situation& situation, const Limits& limits,
                            const transform::Passes& passes) {
   std::vector<Choice> wanted{{.width = limits.is_cpu ? 64 : 128, .waves = limits.is_cpu ? 512 : 16}};
-  if (situation.size_class > 0) wanted = fast_choices(kernel, situation, limits);
+  if (situation.size_class > 0) {
+    const std::optional<ir::Kernel> usual = transform::without_overflow_checks(kernel);
+    wanted = fast_choices(usual ? *usual : kernel, situation, limits);
+  }
   if (situation.size_class > 0 && is_scheduled_by_hand(passes)) {
     wanted.resize(1);
     follow_command_line(wanted.front(), passes);

@@ -57,6 +57,7 @@ class Trial {
       for (int i = 0; i < leaf_count; ++i)
         point.at(i) = pick({box_.at(i).low, box_.at(i).high, (box_.at(i).low + box_.at(i).high) / 2});
       const std::vector<Number> numbers = by_definition(point);
+      if (numbers.empty()) continue;
       KnownValues built(b.kernel(), {});
       for (int i = 0; i < leaf_count; ++i) built.set(nodes_[i].value, numbers[i]);
       for (size_t i = 0; i < nodes_.size() && !testing::Test::HasFailure(); ++i) {
@@ -156,11 +157,15 @@ class Trial {
     nodes_.push_back(std::move(node));
   }
 
+  // Nothing if a Min or a Max is of 0 and -0, which may give either.
   std::vector<Number> by_definition(const Point& point) const {
     std::vector<Number> numbers;
     for (const Node& node : nodes_) {
       std::vector<Number> operands(node.operands.size());
       for (size_t i = 0; i < operands.size(); ++i) operands[i] = numbers[node.operands[i]];
+      if ((node.op == Op::Min || node.op == Op::Max) && is_float(node.value.type) &&
+          operands[0].real == operands[1].real && operands[0].integer != operands[1].integer)
+        return {};
       numbers.push_back(numbers.size() < leaf_count ? Number::of_integer(point.at(numbers.size()))
                         : operands.empty()          ? node.value.number()
                                                     : evaluate(node.op, node.value.type, operands));
@@ -177,8 +182,11 @@ class Trial {
     EXPECT_TRUE(holds(bounds.interval(value), number)) << "the interval";
     if (const std::optional<Affine> form = bounds.affine(value)) {
       __int128 total = form->constant;
-      for (const auto& [unknown, coefficient] : form->terms)
-        total += __int128{coefficient} * built(unknown).value_or(Number{}).integer;
+      for (const auto& [unknown, coefficient] : form->terms) {
+        const Number term = built(unknown).value_or(Number{});
+        total +=
+            __int128{coefficient} * (is_float(term.type) ? static_cast<int64_t>(term.real) : term.integer);
+      }
       EXPECT_TRUE(is_float(number.type) ? static_cast<double>(total) == number.real : total == number.integer)
           << "the affine form";
     }

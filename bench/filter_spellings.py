@@ -51,6 +51,14 @@ SPELLINGS = {
     "repeat_and_break": mirrored(
         f"k = r\nrepeat\nl = -r\nwhile true\nif l > r\nbreak\nend\n{PLAIN}\nl += 1\nend\nk -= 1\nuntil k < -r"
     ),
+    "while_unequal": mirrored(f"k = -r\nwhile k != r+1\nl = -r\nwhile l != r+1\n{PLAIN}\nl += 1\nend\nk += 1\nend"),
+    "while_scalars": mirrored(
+        "h = (size(w,0) - 1) / 2\nk = -h\nwhile k <= h\nl = -h\nwhile l <= h\n"
+        "total += w[k+h, l+h] * x[p+k, q+l]\nl += 1\nend\nk += 1\nend"
+    ),
+    "own_counters": mirrored(
+        "a = 0\nfor i = p-r..p+r\nb = 0\nfor j = q-r..q+r\ntotal += w[a, b] * x[i, j]\nb += 1\nend\na += 1\nend"
+    ),
     "backwards": mirrored(f"for k = r..-1..-r\nfor l = r..-1..-r\n{PLAIN}\nend\nend"),
     "columns_first": mirrored(f"for l = -r..r\nfor k = -r..r\n{PLAIN}\nend\nend"),
     "from_one": mirrored(
@@ -78,6 +86,10 @@ SPELLINGS = {
     "clipped_scalars": cut_short(
         "h = floor(size(w,0) / 2)\nfor i = max(p-h, 0)..min(p+h, m-1)\nfor j = max(q-h, 0)..min(q+h, n-1)\n"
         "total += w[i-p+h, j-q+h] * x[i, j]\nend\nend"
+    ),
+    "clipped_by_ifs": cut_short(
+        "top = p-r\nif top < 0\ntop = 0\nend\nbottom = p+r\nif bottom > m-1\nbottom = m-1\nend\n"
+        f"for i = top..bottom\nfor j = (q < r ? 0 : q-r)..(q+r >= n ? n-1 : q+r)\n{ABSOLUTE}\nend\nend"
     ),
     "clipped_while": cut_short(
         "i = max(p-r, 0)\nwhile i <= min(p+r, m-1)\nj = max(q-r, 0)\nwhile j <= min(q+r, n-1)\n"

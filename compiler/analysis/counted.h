@@ -16,11 +16,13 @@ struct CountedWhile {
   int64_t offset;
   ir::Value limit;
   bool tests_last;  // The round in which the test fails still does its work. Otherwise it does none.
+  bool must_hit;    // The test is of equality, so a count that starts beyond its limit does not stop there.
 };
 
 std::optional<CountedWhile> as_counted(const Outline& outline, const ir::Inst& loop);
 
-// Whether the variable reaches its limit without wrapping, in a number of rounds that an int holds.
+// Whether the variable reaches its limit without wrapping or rounding, in a number of rounds that an int
+// holds.
 bool cannot_wrap(Bounds& bounds, const ir::Inst& loop, const CountedWhile& counted);
 
 }  // namespace qc::analysis

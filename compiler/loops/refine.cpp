@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "compiler/ir/dead_code.h"
-#include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
 #include "compiler/ir/views.h"
 #include "compiler/loops/carried.h"
@@ -27,15 +26,33 @@ uint8_t dimensions_inside(Prover& prover, const Inst& access) {
   return inside;
 }
 
+// Whether the number is whole, and neither rounded nor beyond an int.
+bool is_int(Prover& prover, Value value) {
+  const int64_t most = value.type == Type::F32 ? (1 << 24) - 1 : Interval::of(Type::I32).high;
+  const std::optional<Affine> form = prover.affine(value);
+  return form && prover.interval(*form).within(-most, most);
+}
+
+// Notes the operations behind a whole float that could as well be done on ints. That it is whole does not say
+// so of its operands, as in 2 * min(x, 0.5).
+void note_exact(Prover& prover, Value whole, std::set<const Inst*>& exact) {
+  const Inst* inst = is_float(whole.type) && !prover.known(whole) ? prover.kernel.definition(whole) : nullptr;
+  if (!inst || (inst->op != Op::Convert &&
+                (inst->op > Op::Max || inst->op == Op::Div || inst->op == Op::Rem || inst->op == Op::Abs)))
+    return;
+  if (!std::ranges::all_of(inst->operands, [&](Value operand) { return is_int(prover, operand); }) ||
+      !exact.insert(inst).second)
+    return;
+  for (const Value operand : inst->operands) note_exact(prover, operand, exact);
+}
+
 uint8_t proof(Prover& prover, const Inst& inst) {
   if (is_access(inst.op)) return dimensions_inside(prover, inst);
   if (const auto counted = analysis::as_counted(prover.outline, inst))
     return cannot_wrap(prover, inst, *counted);
   if (inst.op == Op::For) return !inst.results.empty() && prover.trips(inst).low > 0;
-  if (inst.op == Op::Convert && is_float(inst.operands[0].type) && inst.result().type == Type::I32) {
-    const std::optional<Affine> form = prover.affine(inst.operands[0]);
-    return form && !prover.known(inst.result()) && prover.interval(*form).within(Interval::of(Type::I32));
-  }
+  if (inst.op == Op::Convert && is_float(inst.operands[0].type) && inst.result().type == Type::I32)
+    return is_int(prover, inst.operands[0]) && !prover.known(inst.result());
   for (int side = 0; inst.op == Op::If && side < 2; ++side) {
     if (contains(inst.regions[side], Op::Fault) && prover.interval(inst.operands[0]).within(side, side))
       return side + 1;
@@ -62,7 +79,7 @@ class Refiner : public Rewriter {
     if (const auto counted = proved ? analysis::as_counted(outline_, inst) : std::nullopt)
       return transform::emit_counted(*this, WhileOp(inst), *counted);
     if (inst.op == Op::If && proved) return emit(inst.regions[2 - proved]);
-    if (inst.op == Op::Convert && proved) return {as_int(inst.operands[0])};
+    if (inst.op == Op::Convert && proved && is_integer(inst.result().type)) return {as_int(inst.operands[0])};
     if (!is_access(inst.op)) return copy(inst);
     if (!partners_.contains(&inst)) return copy(inst, (*this)[inst.operands], access(inst));
     if (inst.op == Op::Load) return {zero(inst.result().type)};
@@ -81,19 +98,11 @@ class Refiner : public Rewriter {
 
   Value as_int(Value whole) {
     const Inst* inst = is_float(whole.type) ? source.definition(whole) : nullptr;
-    if (!inst || !is_exact(whole))
+    if (!inst || !is_arithmetic(inst->op) || !proofs_[inst])
       return b.convert(b.convert((*this)[whole], whole.type == Type::F64 ? Type::I64 : Type::I32), Type::I32);
     if (inst->op == Op::Convert) return as_int(inst->operands[0]);
     return b.op(inst->op, as_int(inst->operands[0]),
                 inst->op == Op::Neg ? Value{} : as_int(inst->operands[1]));
-  }
-
-  // A whole float that depends on a counter has whole operands; one that does not, such as n*0.5, may not.
-  bool is_exact(Value whole) const {
-    const Inst& inst = *source.definition(whole);
-    const bool is_linear = inst.op == Op::Add || inst.op == Op::Sub || inst.op == Op::Mul ||
-                           inst.op == Op::Neg || inst.op == Op::Min || inst.op == Op::Max;
-    return (is_linear || inst.op == Op::Convert) && varies_(whole);
   }
 
   // Whether nothing between the two instructions of one block writes or faults.
@@ -210,9 +219,6 @@ class Refiner : public Rewriter {
   }
 
   const Outline& outline_;
-  const Dependence varies_{source, [](const Inst& inst) {
-                             return inst.op == Op::For || inst.op == Op::While || inst.op == Op::Load;
-                           }};
   std::unordered_map<const Inst*, uint8_t> proofs_;
   std::unordered_map<const Inst*, const Inst*> partners_;  // The load and the store of an update, both ways.
 };
@@ -221,7 +227,13 @@ class Refiner : public Rewriter {
 
 Proofs prove(Prover& prover) {
   Proofs proofs;
-  walk(prover.kernel.body, [&](const Inst& inst) { proofs.push_back(proof(prover, inst)); });
+  std::set<const Inst*> exact;
+  walk(prover.kernel.body, [&](const Inst& inst) {
+    proofs.push_back(proof(prover, inst));
+    if (inst.op == Op::Convert && proofs.back()) note_exact(prover, inst.operands[0], exact);
+  });
+  auto next = proofs.begin();
+  walk(prover.kernel.body, [&](const Inst& inst) { *next++ |= exact.contains(&inst); });
   return proofs;
 }
 

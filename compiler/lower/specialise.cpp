@@ -58,8 +58,9 @@ class Pinner {
   void give_ranges() {
     ir::walk(kernel_.body, [&](const ir::Inst& inst) {
       const Op op = inst.op;
-      const bool steers = ir::is_comparison(op) || op == Op::Min || op == Op::Max || op == Op::Abs ||
-                          op == Op::Div || op == Op::Rem ||
+      const bool makes_an_index = op == Op::Convert && is_float(inst.operands.front().type);
+      const bool steers = makes_an_index || ir::is_comparison(op) || op == Op::Min || op == Op::Max ||
+                          op == Op::Abs || op == Op::Div || op == Op::Rem ||
                           (op == Op::Mul && !inst.operands.back().is_constant());
       if (!steers || !changes_.any(inst.operands)) return;
       if (is_float(inst.operands.front().type) && (op == Op::Mul || !moves(inst.result()))) return;
@@ -185,15 +186,22 @@ class Pinner {
   }
 
   void pin_bounds(const ir::Inst& loop, Value first, Value last) {
+    if (is_float(first.type)) {
+      if (!changes_(first) && !changes_(last)) return pin_if_close(loop, {{first, -1}, {last, 1}}, 0);
+      return pin_radii(first, last);
+    }
     // What the bounds share may be anything, as in pos-r..pos+r.
     const ir::Affine span = ir::difference(kernel_, last, first);
-    auto rounds = static_cast<double>(span.constant);
+    if (std::ranges::any_of(span.terms, [&](const ir::Affine::Term& term) { return changes_(term.value); }))
+      return pin_radii(first, last);
+    pin_if_close(loop, span.terms, static_cast<double>(span.constant));
+  }
+
+  // The loop's span is `rounds` and these terms.
+  void pin_if_close(const ir::Inst& loop, const std::vector<ir::Affine::Term>& terms, double rounds) {
     analysis::KnownValues known(kernel_, values_);
-    for (const auto& [value, coefficient] : span.terms) {
-      const std::optional<Number> number = changes_(value) ? std::nullopt : known(value);
-      if (!number) return pin_radii(first, last);
-      rounds += number->as_double() * static_cast<double>(coefficient);
-    }
+    for (const auto& [value, coefficient] : terms)
+      rounds += known(value).value_or(Number{}).as_double() * static_cast<double>(coefficient);
     std::vector<int> params;
     for (int param = 0; param < std::ssize(sources_); ++param) {
       if (known.consulted[param] && !sources_[param].value) return;

@@ -16,6 +16,7 @@ constexpr PassInfo passes[] = {
     {"count-loops", "all", Optional, "makes a `for` of a `while` that only counts"},
     {"nest-loops", "all", Optional, "makes a nest of a loop that divides its counter into row and column"},
     {"normalise-loops", "all", Optional, "`p-2..p+2` counts from 0, also when `min` and `max` cut it short"},
+    {"close-counters", "all", Optional, "computes a counter such as `tap += 1` from that of its loop"},
     {"sink-checks", "all", Optional, "tests a loop's total for overflow, and not each `sum` in it"},
     {"unroll", "all", Optional, "unrolls loops over channels and over local arrays"},
     {"promote", "all", Optional, "turns local arrays with constant indices into registers"},

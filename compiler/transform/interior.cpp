@@ -58,6 +58,13 @@ class InteriorFinder : public Rewriter {
     if (inst.op == Op::For && slides(b.kernel(), operands[0], operands[1]) &&
         assume_span(operands[0], operands[1]))
       return emit_from_zero(*this, ForOp(inst));
+    if (inst.op == Op::While &&
+        std::ranges::any_of(operands,
+                            [&](Value start) { return start.type == Type::I32 && bounds_.moves(start); }) &&
+        std::ranges::all_of(WhileOp(inst).body().insts, [](const auto& part) { return is_pure(part->op); })) {
+      // As `while i < 0; i += n; end`, it may have nothing to do here. If it has, this round is dead code.
+      if (emit(WhileOp(inst).body(), operands).front().is(0)) return (*this)[WhileOp(inst).next()];
+    }
     const bool may_choose = is_arithmetic(inst.op) && operands[0].type == Type::I32 &&
                             (bounds_.moves(operands.front()) || bounds_.moves(operands.back()));
     const Value decided = may_choose ? decide(inst.op, operands.front(), operands.back()) : Value{};

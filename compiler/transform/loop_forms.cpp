@@ -41,10 +41,17 @@ class Normaliser : public Rewriter {
   Normaliser(const Kernel& kernel, Builder& builder) : Rewriter(kernel, builder), bounds_(kernel) {}
 
  private:
+  // A term of the loop's span that is the lesser of its operands and added, or the greater and subtracted.
+  struct Clip {
+    Value value;
+    int64_t coefficient;
+    std::array<Value, 2> operands;
+  };
   // The loop's rounds as they would be with no edge near.
   struct Window {
     int64_t span;
-    Value cut, uncut;  // A Min or a Max that delays the start, and the operand that it has far from the edge.
+    Clip start;   // That which delays the start, if one does,
+    Value uncut;  // and the operand that it has far from the edge.
   };
 
   Values rewrite(const Inst& inst) override {
@@ -77,21 +84,37 @@ class Normaliser : public Rewriter {
     return results;
   }
 
-  // Each Min or Max in the span may only shorten it, and there are at most two: one for each end. Either of
-  // its operands may be the usual one, as in max(p-3, 0) and max(-3, -p).
+  // The operands, if the value is the lesser of two ints or the greater, however that is written.
+  std::optional<std::array<Value, 2>> as_extreme(Value value, bool is_least) {
+    const Inst* inst = is_integer(value.type) ? source.definition(value) : nullptr;
+    if (inst && inst->op == (is_least ? Op::Min : Op::Max))
+      return std::array{inst->operands[0], inst->operands[1]};
+    const Inst* test =
+        inst && inst->op == Op::Select ? source.definition(SelectOp{*inst}.condition()) : nullptr;
+    if (!test || (test->op != Op::Lt && test->op != Op::Le)) return std::nullopt;
+    const std::array sides{SelectOp{*inst}.side(true), SelectOp{*inst}.side(false)};
+    const std::optional<Affine> room = bounds_.difference(test->operands[1], test->operands[0]);
+    const std::optional<Affine> rise = bounds_.difference(sides[is_least], sides[!is_least]);
+    if (!room || !rise || room->terms != rise->terms) return std::nullopt;
+    const int64_t shift = rise->constant - room->constant;
+    return shift == 0 || shift == (test->op == Op::Lt ? -1 : 1) ? std::optional(sides) : std::nullopt;
+  }
+
+  // Each extreme in the span may only shorten it, and there are at most two: one for each end. Either of its
+  // operands may be the usual one, as in max(p-3, 0) and max(-3, -p).
   std::optional<Window> unclipped(const ForOp& loop) {
     const std::optional<Affine> exact = bounds_.difference(loop.last(), loop.first());
     if (!exact ||
-        !std::ranges::any_of(exact->terms, [&](const Affine::Term& term) { return varies_(term.value); }))
+        std::ranges::none_of(exact->terms, [&](const Affine::Term& term) { return varies_(term.value); }))
       return std::nullopt;
-    std::vector<Affine::Term> clips = exact->terms;
-    std::erase_if(clips, [&](const Affine::Term& term) {
-      return std::abs(term.coefficient) != 1 ||
-             !source.definition(term.value, term.coefficient > 0 ? Op::Min : Op::Max);
-    });
+    std::vector<Clip> clips;
+    for (const auto& [term, coefficient] : exact->terms) {
+      const auto operands = std::abs(coefficient) == 1 ? as_extreme(term, coefficient > 0) : std::nullopt;
+      if (operands && term.type == loop.first().type) clips.push_back({term, coefficient, *operands});
+    }
     std::optional<Window> shortest;
     for (int choice = 0; clips.size() <= 2 && choice < 1 << clips.size(); ++choice) {
-      const std::optional<Window> window = with_operands(loop, *exact, clips, choice);
+      const std::optional<Window> window = with_operands(loop, exact, clips, choice);
       if (window && (!shortest || window->span < shortest->span)) shortest = window;
     }
     return shortest;
@@ -99,15 +122,16 @@ class Normaliser : public Rewriter {
 
   // Bit i of `choice` says which operand stands for clip i.
   std::optional<Window> with_operands(const ForOp& loop, std::optional<Affine> span,
-                                      std::span<const Affine::Term> clips, int choice) {
+                                      std::span<const Clip> clips, int choice) {
     Window window{};
     const Affine first = bounds_.form(loop.first());
     for (size_t i = 0; i < clips.size(); ++i) {
-      const auto [cut, coefficient] = clips[i];
-      const Value uncut = source.definition(cut)->operands[choice >> i & 1];
-      const std::optional<Affine> regained = bounds_.difference(uncut, cut);
-      span = span && regained ? combine(1, *span, coefficient, *regained) : std::nullopt;
-      if (first.is_constant() ? coefficient < 0 : first.coefficient(cut) != 0) window = {0, cut, uncut};
+      const Clip& clip = clips[i];
+      const Value uncut = clip.operands.at(choice >> i & 1);
+      const std::optional<Affine> regained = bounds_.difference(uncut, clip.value);
+      span = span && regained ? combine(1, *span, clip.coefficient, *regained) : std::nullopt;
+      if (first.is_constant() ? clip.coefficient < 0 : first.coefficient(clip.value) != 0)
+        window = {0, clip, uncut};
     }
     if (!span || !span->is_constant() || span->constant < 0 ||
         span->constant >= threshold::pinned_window_rounds())
@@ -120,10 +144,9 @@ class Normaliser : public Rewriter {
     const Value first = (*this)[loop.first()];
     const Value last = (*this)[loop.last()];
     Value origin = first;
-    if (window.cut) {
-      const Value delay = b.sub((*this)[window.cut], (*this)[window.uncut]);
-      origin = source.definition(window.cut, Op::Max) ? b.sub(first, delay) : b.add(first, delay);
-    }
+    if (window.uncut)
+      origin = b.add(
+          first, b.mul(b.sub((*this)[window.start.value], (*this)[window.uncut]), window.start.coefficient));
     const Location location = b.location;
     return b.loop(zero(first.type), integer(window.span, first.type), (*this)[loop.start()],
                   [&](Value round, const Values& carried) {
@@ -144,8 +167,10 @@ class Normaliser : public Rewriter {
 Values emit_counted(Rewriter& r, const WhileOp& loop, const analysis::CountedWhile& counted) {
   Builder& b = r.b;
   const Values start = r[loop.start()];
-  const Value origin = start[counted.variable];
-  const auto after = [&](Value rounds) { return b.add(origin, b.mul(rounds, counted.step)); };
+  const Value origin = b.convert(start[counted.variable], Type::I32);
+  const auto after = [&](Value rounds) {
+    return b.convert(b.add(origin, b.mul(rounds, counted.step)), start[counted.variable].type);
+  };
   const auto round = [&](Value number, Values carried, std::optional<bool> goes_on) {
     carried[counted.variable] = after(number);
     r.bind(loop.carried(), carried);
@@ -157,8 +182,8 @@ Values emit_counted(Rewriter& r, const WhileOp& loop, const analysis::CountedWhi
     return r[loop.next()];
   };
 
-  const Value distance =
-      b.mul(b.sub(r[counted.limit], b.add(origin, counted.offset)), counted.step > 0 ? 1 : -1);
+  const Value distance = b.mul(b.sub(b.convert(r[counted.limit], Type::I32), b.add(origin, counted.offset)),
+                               counted.step > 0 ? 1 : -1);
   const int64_t stride = std::abs(counted.step);
   // How many rounds go on to another; not above 0 if none.
   const Value passes = b.op(Op::Div, b.add(distance, stride), integer(stride));
@@ -181,6 +206,39 @@ Kernel count_loops(const Kernel& kernel) {
     return counted && cannot_wrap(bounds, inst, *counted) ? emit_counted(r, WhileOp(inst), *counted)
                                                           : r.copy(inst);
   });
+}
+
+Kernel close_counters(const Kernel& kernel) {
+  const analysis::Outline outline(kernel);
+  bool has_closed = false;
+  Kernel closed = rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
+    const std::optional<int64_t> rounds = trip_count(inst);
+    std::vector<std::pair<size_t, int64_t>> steps;
+    for (size_t i = 0; inst.op == Op::For && ForOp(inst).first().type == Type::I32 && i < inst.results.size();
+         ++i) {
+      const Value variable = ForOp(inst).carried()[i];
+      if (variable.type != Type::I32) continue;
+      const Affine step = difference(kernel, ForOp(inst).next()[i], variable);
+      if (step.is_constant() && (rounds || outline.uses(variable).size() > 1))
+        steps.emplace_back(i, step.constant);
+    }
+    if (steps.empty()) return r.copy(inst);
+    has_closed = true;
+    const ForOp loop(inst);
+    const Values start = r[loop.start()];
+    const Value first = r[loop.first()];
+    const Value last = r[loop.last()];
+    Values results = r.b.loop(first, last, start, [&](Value counter, Values carried) {
+      for (const auto& [i, step] : steps)
+        carried[i] = r.b.add(start[i], r.b.mul(r.b.sub(counter, first), step));
+      return emit_round(r, loop, counter, carried);
+    });
+    const Value done = r.b.select(r.b.op(Op::Le, first, last), r.b.add(r.b.sub(last, first), 1), integer(0));
+    for (const auto& [i, step] : steps) results[i] = r.b.add(start[i], r.b.mul(done, step));
+    return results;
+  });
+  // What an inner loop adds may now be a constant step of the outer one.
+  return has_closed ? close_counters(closed) : std::move(closed);
 }
 
 Kernel nest_flat_loops(const Kernel& kernel) {

@@ -11,6 +11,9 @@ namespace qc::transform {
 ir::Kernel count_loops(const ir::Kernel& kernel);
 ir::Values emit_counted(ir::Rewriter& r, const ir::WhileOp& loop, const analysis::CountedWhile& counted);
 
+// Computes an int that each round of a For raises by a constant, as in `tap += 1`, from the loop's counter.
+ir::Kernel close_counters(const ir::Kernel& kernel);
+
 // Makes a nest of a loop that takes its counter apart:
 //   for t = 0..48; k = int(t/7); l = mod(t,7)      becomes      for k = 0..6; for l = 0..6
 ir::Kernel nest_flat_loops(const ir::Kernel& kernel);

@@ -52,6 +52,7 @@ ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel) {
   if (has(Op::For) && (has(Op::Div) || has(Op::Rem)))
     result = passes.run_optional("nest-loops", std::move(result), nest_flat_loops);
   result = passes.run_optional("normalise-loops", std::move(result), normalise_loops);
+  if (has(Op::For)) result = passes.run_optional("close-counters", std::move(result), close_counters);
   if (has(Op::For) && has(Op::If))
     result = passes.run_optional("sink-checks", std::move(result), sink_overflow_checks);
   result = passes.run_optional("unroll", std::move(result), unroll_short_loops);

@@ -19,6 +19,11 @@ LOOPS = [
     "{k} = {a}\nrepeat\n{body}{k} += 1\nuntil {k} >= {b}\npath += {k}\n",
     "{k} = {a}\nwhile true\npath += 1\nif {k} > {b}; break; end\n{body}{k} += 1\nend\n",
     "{k} = max({a}, -{p})\nwhile {k} < min({b}, {n} - {p})\n{body}{k} += 1\nend\npath += {k}\n",
+    "{k} = {a}\nwhile {k} != {b} + 1\n{body}{k} += 1\nend\npath += {k}\n",
+    "{k}f = 1.0 * {a}\nwhile {k}f <= {b}\n{k} = int({k}f)\n{body}{k}f += 1\nend\npath += int({k}f)\n",
+    "{k} = {a}\nfor {k}i = {p} + {a}..{p} + {b}\n{body}{k} += 1\nend\npath += {k}\n",
+    "for {k} = ({p} + {a} < 0 ? -{p} : {a})..({p} + {b} >= {n} ? {n} - 1 - {p} : {b})\n{body}end\n",
+    "for {k} = ({p} + {a} <= 1 ? -{p} : {a})..({p} + {b} > {n} ? {n} - 1 - {p} : {b})\n{body}end\n",
     "for {k} = {a}..{b}\nif {p} + {k} >= 0 && {p} + {k} < {n}\n{body}end\nend\n",
     "for {k} = {a}..{b}\nif {p} + {k} <= 0 || {p} + {k} == {n}; continue; end\n{body}end\n",
 ]

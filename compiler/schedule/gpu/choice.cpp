@@ -136,8 +136,13 @@ std::vector<Choice> choose(const ir::Kernel& kernel, const Situation& situation,
                            const transform::Passes& passes) {
   std::vector<Choice> wanted{{.width = limits.is_cpu ? 64 : 128, .waves = limits.is_cpu ? 512 : 16}};
   if (situation.size_class > 0) {
-    const std::optional<ir::Kernel> usual = transform::without_overflow_checks(kernel);
-    wanted = fast_choices(usual ? *usual : kernel, situation, limits);
+    const ir::Kernel interior = transform::find_interior(kernel).kernel;
+    const std::optional<ir::Kernel> usual = transform::without_overflow_checks(interior);
+    wanted = fast_choices(usual ? *usual : interior, situation, limits);
+    // The positions of a thread cannot share a border that branches.
+    if (transform::is_divergent(kernel) && !transform::is_divergent(interior)) {
+      for (Choice& choice : wanted) choice.border = 0;
+    }
   }
   if (situation.size_class > 0 && is_scheduled_by_hand(passes)) {
     wanted.resize(1);

@@ -215,6 +215,7 @@ const std::map<std::string, Driver>& drivers() {
       {"sink-checks", plain(transform::sink_overflow_checks)},
       {"unroll", plain(transform::unroll_short_loops)},
       {"promote", plain(transform::promote_private_arrays)},
+      {"close-counters", plain(transform::close_counters)},
       {"gather-rows", plain(transform::gather_rows)},
       {"hoist-loads", plain(transform::hoist_loads)},
       {"carry-elements", plain(transform::carry_elements)},

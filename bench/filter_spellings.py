@@ -107,6 +107,9 @@ SPELLINGS = {
     ),
     "clamped_by_hand": Spelling(at("clamp(p+k, 0, m-1)", "min(max(q+l, 0), size(x,1)-1)"), "edge"),
     "clamped_as_a_vector": Spelling(over_window(f"{TAP}x[clamp([p, q] + [k, l], 0, size(x) - 1)]"), "edge"),
+    "clamped_by_a_lambda": Spelling(
+        "tap = (i, j) -> x[max(0, min(i, m-1)), max(0, min(j, n-1))]\n" + over_window(f"{TAP}tap(p+k, q+l)"), "edge"
+    ),
     "mirrored_by_hand": Spelling(at("mirror_ext(p+k, m)", "mirror_ext(q+l, size(x,1))"), "reflect"),
     "mirrored_by_abs": Spelling(at("m-1 - abs(m-1 - abs(p+k))", "n-1 - abs(abs(q+l) - (n-1))"), "reflect"),
     "mirrored_by_ifs": Spelling(

@@ -191,8 +191,9 @@ Symbol Lowering::vector_literal(const ast::Expr& expr) {
 Symbol Lowering::closure(const ast::Function& function) {
   Callable::Overload overload{&function};
   for (const ast::Capture& capture : function.captures) {
-    frame().slots[capture.outer_slot].has_other_name = true;
-    overload.captures.push_back(frame().slots[capture.outer_slot]);
+    Symbol& captured = frame().slots[capture.outer_slot];
+    captured.has_other_name = !captured.is(Kind::Array);
+    overload.captures.push_back(captured);
   }
   return {.kind = Kind::Function,
           .callable = std::make_shared<Callable>(Callable{function.name, {std::move(overload)}})};

@@ -59,14 +59,21 @@ class Jammer {
  public:
   Jammer(const Kernel& kernel, Builder& builder) : kernel_(kernel), b(builder) {}
 
-  // Straight code goes one position after another, which keeps few values alive.
+  // Straight code goes one position after another, which keeps few values alive. But in a long sum the
+  // positions go in step, or all that the first loads would have to wait in memory for the next.
   void emit(const Block& block, const Group& group, bool may_skew) {
     auto next = block.insts.begin();
     while (next != block.insts.end()) {
       const auto control =
           std::find_if(next, block.insts.end(), [](const auto& inst) { return is_control(inst->op); });
-      for (Instance* instance : group)
-        std::for_each(next, control, [&](const auto& inst) { instance->emit(*inst); });
+      if (is_written_out_sum({next, control})) {
+        std::for_each(next, control, [&](const auto& inst) {
+          for (Instance* instance : group) instance->emit(*inst);
+        });
+      } else {
+        for (Instance* instance : group)
+          std::for_each(next, control, [&](const auto& inst) { instance->emit(*inst); });
+      }
       if (control == block.insts.end()) return;
       emit_control(**control, group, may_skew);
       next = control + 1;
@@ -202,6 +209,14 @@ bool has_row_reuse(const Kernel& kernel) {
     return (position && position->dimension() == std::ssize(kernel.grid) - 2) ||
            row_direction(kernel, inst) != 0;
   });
+}
+
+bool is_written_out_sum(std::span<const std::unique_ptr<Inst>> code) {
+  constexpr int64_t many_loads = 24;
+  const auto loads = std::ranges::count_if(code, [](const auto& inst) { return inst->op == Op::Load; });
+  return loads >= many_loads && std::ranges::count_if(code, [](const auto& inst) {
+                                  return is_arithmetic(inst->op) && (is_float(inst->result().type) || inst->op > Op::Mul);
+                                }) <= 2 * loads + many_loads / 2;
 }
 
 bool is_divergent(const Kernel& kernel) {

@@ -21,6 +21,9 @@ bool can_jam(const ir::Kernel& kernel);
 // Whether rows would share loads.
 bool has_row_reuse(const ir::Kernel& kernel);
 
+// Whether straight code does little but add up many loads, as a filter with its taps written out does.
+bool is_written_out_sum(std::span<const std::unique_ptr<ir::Inst>> code);
+
 // Whether some loop or branch depends on the position, and so is emitted for each one apart.
 bool is_divergent(const ir::Kernel& kernel);
 

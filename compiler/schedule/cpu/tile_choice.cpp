@@ -108,10 +108,12 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, int pa
   const bool converts = converts_loads(interior);
   const int square = converts ? 4 : static_cast<int>(std::sqrt(target.registers)) - 1;
   const int registers = target.registers - spare_registers - (converts ? 2 : 0);
-  // Without loops a kernel is bound by memory, and more than two rows only crowd the cache's sets.
-  const int stencil_rows = !shares_rows || is_heavy ? 1 : carried == 0 ? 2 : square;
+  // Without loops a kernel is bound by memory, and more than two rows only crowd the cache's sets. A long sum
+  // is bound by the wait for each addition instead.
+  const bool is_long_sum = carried == 0 && transform::is_written_out_sum(interior.body.insts);
+  const int stencil_rows = !shares_rows || is_heavy ? 1 : is_long_sum ? 3 : carried == 0 ? 2 : square;
   const int rows = std::max(stencil_rows, tile.patch > 0 ? rows_in_a_patch : 1);
-  int64_t count = is_heavy ? 2 : carried == 0 ? rows : std::clamp(registers / carried, 1, 16);
+  int64_t count = is_heavy ? 2 : carried == 0 ? rows * (is_long_sum ? 2 : 1) : std::clamp(registers / carried, 1, 16);
   count = std::min(count, threshold::tile_code() /
                               (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
   // Without vectors, a few positions at once spread the cost of the loop around a short body.

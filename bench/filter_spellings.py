@@ -47,11 +47,15 @@ SPELLINGS = {
     "one_loop_of_scalars": mirrored(
         f"for t = 1..(2*r+1)^2\nk = floor((t-1) / (2*r+1)) - r\nl = mod(t-1, 2*r+1) - r\n{PLAIN}\nend"
     ),
-    "while_loops": mirrored(f"k = -r\nwhile k <= r\nl = -r\nwhile l < r+1\n{PLAIN}\nl += 1\nend\nk += 1\nend"),
+    "while_loops": mirrored(
+        f"k = -r\nwhile k <= r\nl = -r\nwhile l < r+1\n{PLAIN}\nl += 1\nend\nk += 1\nend"
+    ),
     "repeat_and_break": mirrored(
         f"k = r\nrepeat\nl = -r\nwhile true\nif l > r\nbreak\nend\n{PLAIN}\nl += 1\nend\nk -= 1\nuntil k < -r"
     ),
-    "while_unequal": mirrored(f"k = -r\nwhile k != r+1\nl = -r\nwhile l != r+1\n{PLAIN}\nl += 1\nend\nk += 1\nend"),
+    "while_unequal": mirrored(
+        f"k = -r\nwhile k != r+1\nl = -r\nwhile l != r+1\n{PLAIN}\nl += 1\nend\nk += 1\nend"
+    ),
     "while_scalars": mirrored(
         "h = (size(w,0) - 1) / 2\nk = -h\nwhile k <= h\nl = -h\nwhile l <= h\n"
         "total += w[k+h, l+h] * x[p+k, q+l]\nl += 1\nend\nk += 1\nend"
@@ -96,7 +100,8 @@ SPELLINGS = {
         f"{ABSOLUTE}\nj += 1\nend\ni += 1\nend"
     ),
     "guarded": Spelling(
-        over_window(f"[i, j] = [p+k, q+l]\nif i >= 0 && i < m && j >= 0 && j < n\n{TAP}x[i, j]\nend"), "constant"
+        over_window(f"[i, j] = [p+k, q+l]\nif i >= 0 && i < m && j >= 0 && j < n\n{TAP}x[i, j]\nend"),
+        "constant",
     ),
     "skipped": cut_short(
         "for k = -r..r\nif p+k < 0 || p+k > size(x,0)-1\ncontinue\nend\nfor l = -r..r\n"
@@ -108,7 +113,8 @@ SPELLINGS = {
     "clamped_by_hand": Spelling(at("clamp(p+k, 0, m-1)", "min(max(q+l, 0), size(x,1)-1)"), "edge"),
     "clamped_as_a_vector": Spelling(over_window(f"{TAP}x[clamp([p, q] + [k, l], 0, size(x) - 1)]"), "edge"),
     "clamped_by_a_lambda": Spelling(
-        "tap = (i, j) -> x[max(0, min(i, m-1)), max(0, min(j, n-1))]\n" + over_window(f"{TAP}tap(p+k, q+l)"), "edge"
+        "tap = (i, j) -> x[max(0, min(i, m-1)), max(0, min(j, n-1))]\n" + over_window(f"{TAP}tap(p+k, q+l)"),
+        "edge",
     ),
     "mirrored_by_hand": Spelling(at("mirror_ext(p+k, m)", "mirror_ext(q+l, size(x,1))"), "reflect"),
     "mirrored_by_abs": Spelling(at("m-1 - abs(m-1 - abs(p+k))", "n-1 - abs(abs(q+l) - (n-1))"), "reflect"),
@@ -161,7 +167,9 @@ def filtered(x: np.ndarray, w: np.ndarray, border: str) -> np.ndarray:
     return total
 
 
-def write_script(folder: Path, names: list[str], walk: str, shape: tuple[int, int], radius: int, rounds: int) -> Path:
+def write_script(
+    folder: Path, names: list[str], walk: str, shape: tuple[int, int], radius: int, rounds: int
+) -> Path:
     """The script prints each name, its greatest error relative to NumPy's result, and its best time in ms."""
     random = np.random.default_rng(radius)
     x, w = random.random(shape, np.float32), random.random((2 * radius + 1,) * 2, np.float32)
@@ -171,10 +179,14 @@ def write_script(folder: Path, names: list[str], walk: str, shape: tuple[int, in
         np.save(folder / f"{border}.npy", filtered(x, w, border).astype(np.float32))
     calls = [f"{name}(x, flat, w, y, {shape[0]}, {shape[1]}, {radius})" for name in names]
     lines = [function(name, walk) for name in names]
-    lines.append('x = load("x.npy"); w = load("w.npy"); flat = reshape(copy(x), numel(x)); y = zeros(size(x))')
+    lines.append(
+        'x = load("x.npy"); w = load("w.npy"); flat = reshape(copy(x), numel(x)); y = zeros(size(x))'
+    )
     lines.append(f"errors = zeros({len(names)}); best = inf * ones({len(names)})")
     for i, (name, call) in enumerate(zip(names, calls, strict=True)):
-        lines.append(f'y[:, :] = -1; {call}; errors[{i}] = max(abs(y ./ load("{SPELLINGS[name].border}.npy") - 1))')
+        lines.append(
+            f'y[:, :] = -1; {call}; errors[{i}] = max(abs(y ./ load("{SPELLINGS[name].border}.npy") - 1))'
+        )
     lines.append(f"for turn = 1..{rounds}")
     lines += [f"tic(); {call}; best[{i}] = min(best[{i}], toc())" for i, call in enumerate(calls)]
     lines += ["end", *(f'print "{name}", errors[{i}], best[{i}]' for i, name in enumerate(names))]

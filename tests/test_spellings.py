@@ -48,13 +48,18 @@ def test_on_a_gpu_schedule(qc, device):
     if device in ("reference", "cpu"):
         pytest.skip("not a GPU schedule")
     names = ["clipped_ranges", "mirrored_by_hand", "while_loops"] if device == "opencl" else NAMES
-    assert "interior split" in run(qc, names, "flat_kernel", "--explain", "--schedule", "rows=2", device=device)
+    assert "interior split" in run(
+        qc, names, "flat_kernel", "--explain", "--schedule", "rows=2", device=device
+    )
 
 
 @pytest.mark.parametrize("channels", [5, 16, 31])
 @pytest.mark.parametrize(
     "body",
-    ["y[i, j, :] = x[i, j-1, :] + x[i+1, j, :]", "for c = 0..size(x,2)-1; y[i,j,c] = x[i,j-1,c] + x[i+1,j,c]; end"],
+    [
+        "y[i, j, :] = x[i, j-1, :] + x[i+1, j, :]",
+        "for c = 0..size(x,2)-1; y[i,j,c] = x[i,j-1,c] + x[i+1,j,c]; end",
+    ],
 )
 def test_many_channels_are_folded_into_the_row(qc, channels, body):
     x = np.random.default_rng(0).random((9, 40, channels), np.float32)
@@ -73,7 +78,9 @@ def test_many_channels_are_folded_into_the_row(qc, channels, body):
 
 
 def test_a_wide_window_keeps_its_register_tile(qc):
-    assert re.search(r"[2-9]x\d vectors", run(qc, ["plain"], "kernel", "--explain", shape=(90, 300), radius=40))
+    assert re.search(
+        r"[2-9]x\d vectors", run(qc, ["plain"], "kernel", "--explain", shape=(90, 300), radius=40)
+    )
 
 
 @pytest.mark.parametrize("exponent", [5, 8, 16, -2, -7, 17, 31, -20])

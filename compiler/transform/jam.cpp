@@ -215,7 +215,8 @@ bool is_written_out_sum(std::span<const std::unique_ptr<Inst>> code) {
   constexpr int64_t many_loads = 24;
   const auto loads = std::ranges::count_if(code, [](const auto& inst) { return inst->op == Op::Load; });
   return loads >= many_loads && std::ranges::count_if(code, [](const auto& inst) {
-                                  return is_arithmetic(inst->op) && (is_float(inst->result().type) || inst->op > Op::Mul);
+                                  return is_arithmetic(inst->op) &&
+                                         (is_float(inst->result().type) || inst->op > Op::Mul);
                                 }) <= 2 * loads + many_loads / 2;
 }
 

@@ -72,5 +72,8 @@ def index_near_edge(random, index, extent):
 def flat_index(random, counter):
     """Treats a vector as an image whose rows have `width` elements."""
     forms = ["pos + {k} * width", "(int(pos / width) + {k}) * width + mod(pos, width) - {k}"]
-    forms += ["pos + {k} * width - width + 1", "width * clamp(int(pos / width) + {k}, 0, 2) + mod(pos + 1, width)"]
+    forms += [
+        "pos + {k} * width - width + 1",
+        "width * clamp(int(pos / width) + {k}, 0, 2) + mod(pos + 1, width)",
+    ]
     return random.choice(forms).format(k=counter)

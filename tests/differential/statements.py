@@ -167,7 +167,8 @@ class Statements(Expressions):
     def reduction(self, _):
         if len(self.outputs) < 2:
             kind = self.random.choice(
-                ["scalar", "scalar", "int", "int", "int64", "uint32", "double"] + ["vector"] * (self.channels <= 4)
+                ["scalar", "scalar", "int", "int", "int64", "uint32", "double"]
+                + ["vector"] * (self.channels <= 4)
             )
             update = self.random.choice(INTEGER_UPDATES if kind in INTEGERS else REAL_UPDATES)
             self.outputs.append(Output(self.fresh("s"), kind, update))

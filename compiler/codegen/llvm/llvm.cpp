@@ -14,7 +14,7 @@ using ir::Op;
 
 class Printer {
  public:
-  Printer(const schedule::cpu::Plan& plan, VectorLibrary library) : out(plan, library) {}
+  Printer(const schedule::cpu::ThreadPlan& plan, VectorLibrary library) : out(plan, library) {}
 
   std::string module() {
     out.place("entry");
@@ -231,7 +231,7 @@ class Printer {
 
 }  // namespace
 
-std::string print(const schedule::cpu::Plan& plan, VectorLibrary library) {
+std::string print(const schedule::cpu::ThreadPlan& plan, VectorLibrary library) {
   return Printer(plan, library).module();
 }
 

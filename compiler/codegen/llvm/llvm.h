@@ -27,6 +27,6 @@ using Entry = void(const int64_t* params, void* const* buffers, Hooks* hooks);
 using VectorLibrary = std::string_view;
 
 // A line that starts with `declare` or `define internal` is whole, and the same in every module that has it.
-std::string print(const schedule::cpu::Plan& plan, VectorLibrary library);
+std::string print(const schedule::cpu::ThreadPlan& plan, VectorLibrary library);
 
 }  // namespace qc::codegen::llvm

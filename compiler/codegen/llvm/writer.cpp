@@ -51,7 +51,7 @@ Operand ramp(int lanes, int first) {
   return {type_text(Type::I32, lanes), "<" + items + ">"};
 }
 
-Writer::Writer(const schedule::cpu::Plan& plan, VectorLibrary library)
+Writer::Writer(const schedule::cpu::ThreadPlan& plan, VectorLibrary library)
     : kernel(plan.kernel),
       is_optimised(plan.is_optimised),
       types(plan.kernel, plan.words_in_a_register + 1),

@@ -30,7 +30,7 @@ Operand ramp(int lanes, int first = 0);
 // Collects the text of one function, and the declarations that it needs.
 class Writer {
  public:
-  Writer(const schedule::cpu::Plan& plan, VectorLibrary library);
+  Writer(const schedule::cpu::ThreadPlan& plan, VectorLibrary library);
 
   // The value in the type that holds it, which may be narrower than its own.
   Operand held(ir::Value value) const;

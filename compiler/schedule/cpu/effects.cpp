@@ -59,8 +59,8 @@ void swap_until_it_holds(Builder& b, int buffer, Value offset, const std::functi
 
 }  // namespace
 
-std::vector<Plan::Histogram> find_histograms(const Kernel& kernel) {
-  std::vector<Plan::Histogram> histograms;
+std::vector<ThreadPlan::Histogram> find_histograms(const Kernel& kernel) {
+  std::vector<ThreadPlan::Histogram> histograms;
   for (int buffer = 0; buffer < std::ssize(kernel.buffers); ++buffer) {
     if (kernel.buffers[buffer].space != Space::Global || !kernel.buffers[buffer].constant_count()) continue;
     std::optional<Op> combine;
@@ -74,7 +74,7 @@ std::vector<Plan::Histogram> find_histograms(const Kernel& kernel) {
   return histograms;
 }
 
-Kernel lower_updates(const Kernel& kernel, std::span<const Plan::Histogram> histograms) {
+Kernel lower_updates(const Kernel& kernel, std::span<const ThreadPlan::Histogram> histograms) {
   return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
     if ((inst.op != Op::Update && inst.op != Op::Modify) || transform::is_fresh_read(inst))
       return r.copy(inst);
@@ -82,7 +82,7 @@ Kernel lower_updates(const Kernel& kernel, std::span<const Plan::Histogram> hist
     const auto updated = [&](Value old) { return transform::updated_element(r, inst, old); };
     const Buffer& buffer = kernel.buffers[inst.buffer()];
     if (kernel.ordered || buffer.space != Space::Global ||
-        std::ranges::count(histograms, inst.buffer(), &Plan::Histogram::buffer) > 0) {
+        std::ranges::count(histograms, inst.buffer(), &ThreadPlan::Histogram::buffer) > 0) {
       r.b.store(inst.buffer(), {offset}, updated(r.b.load(inst.buffer(), {offset})));
     } else if (inst.op == Op::Update && inst.combine == Op::Add) {
       r.copy(inst);

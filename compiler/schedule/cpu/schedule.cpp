@@ -27,7 +27,7 @@ using ir::Kernel;
 
 constexpr int64_t long_loop_factor = 32;
 
-void spill_large_arrays(Plan& plan) {
+void spill_large_arrays(ThreadPlan& plan) {
   constexpr int64_t cache_line = 64;
   int64_t room = threshold::stack_bytes();
   for (int i = 0; i < std::ssize(plan.kernel.buffers); ++i) {
@@ -45,7 +45,7 @@ void spill_large_arrays(Plan& plan) {
   }
 }
 
-std::string describe(const Plan& plan, bool is_folded, bool is_split) {
+std::string describe(const ThreadPlan& plan, bool is_folded, bool is_split) {
   if (plan.kernel.ordered || plan.kernel.grid.empty()) return "native code, in order";
   std::string text = plan.tile.lanes > 1 ? fmt::format("threads, vectors of {}", plan.tile.lanes) : "threads";
   if (!plan.block.empty()) text += ", loops between barriers";
@@ -62,8 +62,8 @@ std::string describe(const Plan& plan, bool is_folded, bool is_split) {
 
 }  // namespace
 
-Plan schedule(const transform::Passes& passes, const Kernel& source, const Target& target) {
-  Plan plan{.block = source.block, .words_in_a_register = target.vector_bytes / 4};
+ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const Target& target) {
+  ThreadPlan plan{.block = source.block, .words_in_a_register = target.vector_bytes / 4};
   Kernel kernel = transform::optimise(passes, source);
   if (!kernel.ordered) {
     kernel = passes.run_optional("interchange", std::move(kernel), transform::walk_rows_first);

@@ -21,7 +21,7 @@ struct Tile {
 
 constexpr int64_t no_failure = std::numeric_limits<int64_t>::max();
 
-struct Plan {
+struct ThreadPlan {
   // After the source's parameters come the first and the last coordinate of the box, for each dimension of
   // this kernel's grid. Its last buffers, one for each output, get `tile.lanes` partial results of
   // accumulator_type().
@@ -60,6 +60,6 @@ inline Type accumulator_type(const ir::Output& output) {
   return is_float(output.type) && output.combine == ir::Op::Add ? Type::F64 : output.type;
 }
 
-Plan schedule(const transform::Passes& passes, const ir::Kernel& kernel, const Target& target);
+ThreadPlan schedule(const transform::Passes& passes, const ir::Kernel& kernel, const Target& target);
 
 }  // namespace qc::schedule::cpu

@@ -13,7 +13,7 @@ inline bool is_exit(const ir::Inst& inst) {
 
 // A `floor` is a rank below which the thread has nothing left to do.
 struct Stopper {
-  int buffer = -1;  // See Plan::first_failure. Without one, nothing is emitted.
+  int buffer = -1;  // See ThreadPlan::first_failure. Without one, nothing is emitted.
   bool spares_others = false;
 
   // Adds the buffer to `flat`, which is `source` with its boundaries lowered, if that may have to stop.

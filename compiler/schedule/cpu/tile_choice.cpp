@@ -113,7 +113,9 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, int pa
   const bool is_long_sum = carried == 0 && transform::is_written_out_sum(interior.body.insts);
   const int stencil_rows = !shares_rows || is_heavy ? 1 : is_long_sum ? 3 : carried == 0 ? 2 : square;
   const int rows = std::max(stencil_rows, tile.patch > 0 ? rows_in_a_patch : 1);
-  int64_t count = is_heavy ? 2 : carried == 0 ? rows * (is_long_sum ? 2 : 1) : std::clamp(registers / carried, 1, 16);
+  int64_t count = is_heavy       ? 2
+                  : carried == 0 ? rows * (is_long_sum ? 2 : 1)
+                                 : std::clamp(registers / carried, 1, 16);
   count = std::min(count, threshold::tile_code() /
                               (transform::code_size(interior.body) * (carried > 0 ? 2 * rows - 1 : 1) + 1));
   // Without vectors, a few positions at once spread the cost of the loop around a short body.

@@ -11,7 +11,7 @@ int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 }  // namespace
 
-Chunks::Chunks(const schedule::cpu::Plan& plan, std::span<const Number> params)
+Chunks::Chunks(const schedule::cpu::ThreadPlan& plan, std::span<const Number> params)
     : rank_(static_cast<int>(plan.kernel.grid.size())) {
   double work = static_cast<double>(plan.work + 1) / (plan.block.empty() ? plan.tile.lanes : 1);
   for (int d = 0; d < rank_; ++d) {

@@ -8,7 +8,7 @@ namespace qc::cpu {
 // the same whatever the number of threads.
 class Chunks {
  public:
-  Chunks(const schedule::cpu::Plan& plan, std::span<const Number> params);
+  Chunks(const schedule::cpu::ThreadPlan& plan, std::span<const Number> params);
 
   int64_t count() const { return count_; }
   // The first and last coordinate in each dimension.

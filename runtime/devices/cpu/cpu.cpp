@@ -18,7 +18,8 @@ namespace {
 constexpr size_t loading_bytes = size_t{16} << 20;
 constexpr size_t bytes_per_character = 100;
 
-schedule::cpu::Plan plan_for(const ir::Kernel& kernel, const Tuning& tuning, const cpu::Target& target) {
+schedule::cpu::ThreadPlan plan_for(const ir::Kernel& kernel, const Tuning& tuning,
+                                   const cpu::Target& target) {
   return schedule::cpu::schedule(transform::Passes(tuning), kernel, target.vectors);
 }
 
@@ -34,7 +35,7 @@ class CpuDevice : public Device {
     if (!target_) target_ = cpu::find_target(tuning_.cpu_target);
     if (!target_->runs_here)
       fail("this processor cannot run code for the CPU target `{}`", tuning_.cpu_target);
-    schedule::cpu::Plan plan =
+    schedule::cpu::ThreadPlan plan =
         result_or_abandon([source = std::make_shared<ir::Kernel>(ir::clone(kernel)), tuning = tuning_,
                            target = *target_] { return plan_for(*source, tuning, target); });
     std::string text = codegen::llvm::print(plan, target_->library);

@@ -12,7 +12,7 @@
 namespace qc::cpu {
 namespace {
 
-using schedule::cpu::Plan;
+using schedule::cpu::ThreadPlan;
 
 // Receives what the threads of one launch report. Nothing may be thrown through the kernel's code.
 class Reports : public codegen::llvm::Hooks {
@@ -70,7 +70,7 @@ Number combine(ir::Op op, const Number& a, const Number& b) {
 // What each lane of each chunk adds to the outputs of one launch.
 class Partials {
  public:
-  Partials(const Plan& plan, int64_t chunks)
+  Partials(const ThreadPlan& plan, int64_t chunks)
       : outputs_(plan.kernel.outputs),
         lanes_(plan.tile.lanes),
         chunks_(chunks),
@@ -100,7 +100,7 @@ class Partials {
 
 class CpuExecutable : public RowExecutable {
  public:
-  CpuExecutable(Plan plan, std::string text, std::shared_ptr<void> entry, Workers& workers)
+  CpuExecutable(ThreadPlan plan, std::string text, std::shared_ptr<void> entry, Workers& workers)
       : plan_(std::move(plan)), text_(std::move(text)), entry_(std::move(entry)), workers_(workers) {}
 
   std::string summary() const override { return plan_.summary; }
@@ -200,7 +200,7 @@ class CpuExecutable : public RowExecutable {
     }
   }
 
-  Plan plan_;
+  ThreadPlan plan_;
   std::string text_;
   std::shared_ptr<void> entry_;
   Workers& workers_;
@@ -208,7 +208,7 @@ class CpuExecutable : public RowExecutable {
 
 }  // namespace
 
-std::unique_ptr<Executable> make_executable(Plan plan, std::string text, std::shared_ptr<void> entry,
+std::unique_ptr<Executable> make_executable(ThreadPlan plan, std::string text, std::shared_ptr<void> entry,
                                             Workers& workers) {
   return std::make_unique<CpuExecutable>(std::move(plan), std::move(text), std::move(entry), workers);
 }

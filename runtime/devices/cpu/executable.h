@@ -18,7 +18,7 @@ class RowExecutable : public Executable {
 };
 
 // `entry` is the compiled `text` of `plan`.
-std::unique_ptr<Executable> make_executable(schedule::cpu::Plan plan, std::string text,
+std::unique_ptr<Executable> make_executable(schedule::cpu::ThreadPlan plan, std::string text,
                                             std::shared_ptr<void> entry, Workers& workers);
 
 }  // namespace qc::cpu

@@ -127,6 +127,7 @@ void Lowering::loop(const ast::Stmt& stmt, const Values& bounds, const std::func
   for (auto& [slot, form] : forms) form = merger_.form(form, resolve(entry[slot]));
 
   for (;;) {
+    const int operations_before = operations_;
     Values start;
     for (const auto& [slot, form] : forms) merger_.flatten(resolve(entry[slot]), form, start);
     ir::Inst inst{.op = bounds.empty() ? Op::While : Op::For, .operands = bounds, .location = b.location};
@@ -167,7 +168,12 @@ void Lowering::loop(const ast::Stmt& stmt, const Values& bounds, const std::func
       for (const auto& [slot, form] : forms) merger_.flatten(resolve(frame().slots[slot]), form, body.yields);
     }
     b.leave();
-    if (!is_stable) continue;
+    if (!is_stable) {
+      const int forgiven = std::min(operations_ - operations_before, forgivable_operations_);
+      operations_ -= forgiven;
+      forgivable_operations_ -= forgiven;
+      continue;
+    }
 
     const Values results = b.append(std::move(inst), start);
     rest = results;

@@ -199,8 +199,9 @@ class Lowering {
 
   Program& program_;
   Merger merger_;
-  int operations_ = 0;  // Evaluated so far, even if they left no IR.
-  Symbol draws_;        // How many random numbers this position has taken.
+  int operations_ = 0;                   // Evaluated so far, even if they left no IR.
+  int forgivable_operations_ = 400'000;  // Those of a loop's body that is lowered again, up to a point.
+  Symbol draws_;                         // How many random numbers this position has taken.
 };
 
 }  // namespace qc::lower

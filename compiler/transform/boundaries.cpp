@@ -123,6 +123,14 @@ class BoundaryLowering : public Rewriter {
     if (wraps(inst.access.mode)) return wrapped(inst, indices);
     Value inside = boolean(true);
     for (size_t d = 0; d < indices.size(); ++d) inside = b.both(inside, is_inside(inst, d));
+    const Buffer& buffer = source.buffers[inst.buffer()];
+    if (wrapping_ == Wrapping::Brief && inst.op == Op::Load && inst.access.mode == Boundary::Safe &&
+        buffer.space == Space::Global && !buffer.written && buffer.constant_count() != 0) {
+      Values nearest;
+      for (size_t d = 0; d < indices.size(); ++d)
+        nearest.push_back(b.select(is_inside(inst, d), indices[d], zero(indices[d].type)));
+      return {b.select(inside, flat(inst, nearest)[0], zero(inst.result().type))};
+    }
     return b.branch(
         inside, [&] { return flat(inst, indices); },
         [&] {

@@ -9,7 +9,7 @@ enum class Wrapping : uint8_t {
   // An index that steps with the grid's last dimension is first tried unwrapped, under AllAgree, so that most
   // accesses of the border stay contiguous.
   ForVectors,
-  Brief,  // The least code: a division for each index, and no branch.
+  Brief,  // The least code: a division for each index that wraps, and no branch around a 'safe load.
 };
 
 // Makes every access flat: wraps indices, guards 'safe ones, and turns a failed check into a Fault whose rank

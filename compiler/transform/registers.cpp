@@ -71,13 +71,19 @@ class Promoter : public RegisterRewriter {
 
 Values RegisterRewriter::rewrite(const Inst& inst) {
   if (!is_control(inst.op)) return rewrite_simple(inst);
+  if (is_in_plain_region_) return copy(inst);
   std::set<size_t> changed;
   for (const Block& region : inst.regions) {
     walk(region, [&](const Inst& inner) {
       if (const std::optional<size_t> which = assigned(inner)) changed.insert(*which);
     });
   }
-  if (changed.empty()) return copy(inst);
+  if (changed.empty()) {
+    is_in_plain_region_ = true;
+    Values results = copy(inst);
+    is_in_plain_region_ = false;
+    return results;
+  }
 
   const auto with_changed = [&](Values values) {
     for (size_t which : changed) values.push_back(variables[which]);

@@ -20,6 +20,8 @@ class RegisterRewriter : public ir::Rewriter {
 
  private:
   ir::Values rewrite(const ir::Inst& inst) final;
+
+  bool is_in_plain_region_ = false;  // One that assigns no variable, so that none inside it need be searched.
 };
 
 // Removes each private array of at most that many elements whose indices are all constant.

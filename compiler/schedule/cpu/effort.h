@@ -6,7 +6,7 @@
 
 namespace qc::schedule::cpu {
 
-// Whether it may have vectors, and a second copy for the interior. `kernel` is not flat.
+// Whether it may have the optional passes, vectors, and a second copy for the interior. `kernel` is not flat.
 bool affords_tiles(const ir::Kernel& kernel);
 
 // The lanes outside the interior, which has `lanes`. `kernel` is not flat.

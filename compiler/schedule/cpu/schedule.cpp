@@ -60,33 +60,42 @@ std::string describe(const ThreadPlan& plan, bool is_folded, bool is_split) {
   return text;
 }
 
-}  // namespace
-
-ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const Target& target) {
-  ThreadPlan plan{.block = source.block, .words_in_a_register = target.vector_bytes / 4};
+// The passes that keep to what one position does.
+Kernel improve(const transform::Passes& passes, const Kernel& source, bool& is_folded) {
   Kernel kernel = transform::optimise(passes, source);
   if (!kernel.ordered) {
     kernel = passes.run_optional("interchange", std::move(kernel), transform::walk_rows_first);
     kernel = passes.run_optional("merge-stores", std::move(kernel), transform::merge_stores);
   }
-  bool is_folded = false;
-  kernel = passes.run_optional("fold-channels", std::move(kernel), [&](const Kernel& k) {
+  return passes.run_optional("fold-channels", std::move(kernel), [&](const Kernel& k) {
     std::optional<Kernel> folded = transform::fold_channels(k);
     is_folded = folded.has_value();
     return folded ? std::move(*folded) : ir::clone(k);
   });
+}
+
+}  // namespace
+
+ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const Target& target) {
+  ThreadPlan plan{.block = source.block, .words_in_a_register = target.vector_bytes / 4};
+  bool is_folded = false;
+  Kernel kernel =
+      affords_tiles(source) ? improve(passes, source, is_folded) : passes.run("simplify", source, ir::clone);
   if (passes.is_enabled("privatise") && !kernel.ordered) plan.histograms = find_histograms(kernel);
 
-  auto wrapping = affords_tiles(kernel) ? transform::Wrapping::Plain : transform::Wrapping::Brief;
+  const bool is_huge = !affords_tiles(kernel);
+  auto wrapping = is_huge ? transform::Wrapping::Brief : transform::Wrapping::Plain;
   const auto flatten = [&](const Kernel& k) { return transform::lower_boundaries(k, wrapping); };
-  const bool is_tiled = !kernel.grid.empty() && kernel.block.empty() && affords_tiles(kernel);
+  const bool is_tiled = !kernel.grid.empty() && kernel.block.empty() && !is_huge;
   const bool has_interior = passes.is_enabled("interior") && is_tiled;
-  const transform::Interior found =
-      has_interior ? transform::optimised_interior(passes, kernel) : transform::all_interior(kernel);
-  const Kernel interior = passes.run("boundaries", found.kernel, flatten);
-  const std::optional<Kernel> usual = transform::without_overflow_checks(interior);
-  if (affords_tiles(kernel))
+  transform::Interior found;
+  Kernel interior;
+  if (!is_huge) {
+    found = has_interior ? transform::optimised_interior(passes, kernel) : transform::all_interior(kernel);
+    interior = passes.run("boundaries", found.kernel, flatten);
+    const std::optional<Kernel> usual = transform::without_overflow_checks(interior);
     plan.tile = choose_tile(passes, usual ? *usual : interior, choose_patch(passes, kernel), target);
+  }
   plan.tile.border_lanes = choose_border_lanes(kernel, plan.tile.lanes, target);
   if (plan.tile.lanes > 1)
     wrapping = plan.tile.border_lanes > 1 ? transform::Wrapping::ForVectors : transform::Wrapping::Brief;

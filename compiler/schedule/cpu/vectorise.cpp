@@ -7,6 +7,7 @@
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
 #include "compiler/ir/views.h"
+#include "compiler/schedule/cpu/effort.h"
 #include "compiler/transform/watch.h"
 
 namespace qc::schedule::cpu {
@@ -28,6 +29,7 @@ class Vectoriser : public Rewriter {
  public:
   Vectoriser(const Kernel& kernel, Builder& builder)
       : Rewriter(kernel, builder),
+        is_brief_(!affords_optimising(kernel)),
         varies_(
             kernel, [](const Inst& inst) { return inst.op == Op::Lanes; }, true) {}
 
@@ -292,7 +294,7 @@ class Vectoriser : public Rewriter {
     const Value value = wide((*this)[inst.operands[1]]);
     // Masked stores are slow on some processors, and most masks are full.
     return b.branch(
-        any(b.op(Op::Not, mask_)),
+        is_brief_ && !mask_.is(1) && at && at->stride == 1 ? boolean(true) : any(b.op(Op::Not, mask_)),
         [&] {
           return copy(inst, {at && at->stride == 1 ? at->first : offsets, value, wide(mask_)},
                       {.flat = true, .masked = true});
@@ -325,6 +327,7 @@ class Vectoriser : public Rewriter {
     return {};
   }
 
+  bool is_brief_;
   Dependence varies_;
   analysis::Bounds guesses_{source, [this](Value value) { return typical(value); }};
   Value lane_;

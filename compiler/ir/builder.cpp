@@ -20,11 +20,21 @@ bool cannot_fail(const Buffer& buffer, const Values& indices, const Access& acce
 
 }  // namespace
 
-size_t Builder::KeyHash::operator()(const Key& key) const {
-  size_t hash = static_cast<size_t>(key.op) * 31 + key.index;
-  for (const Value& operand : key.operands)
-    hash = hash * 1000003 + operand.id + std::rotl<size_t>(operand.bits, 17);
-  return hash;
+uint32_t Builder::Key::hash() const {
+  uint64_t mixed = static_cast<uint64_t>(op);
+  const auto mix = [&](uint64_t word) { mixed = std::rotl((mixed ^ word) * 0x9E3779B97F4A7C15, 32); };
+  mix(static_cast<uint64_t>(index) << 8);
+  for (const Value& operand : operands) mix(operand.is_constant() ? ~operand.bits : operand.id);
+  mix(0);
+  return mixed;
+}
+
+bool Builder::Key::describes(const Inst& inst) const {
+  // Of two equal loads the first would fail first, so the second needs no site of its own.
+  Access at_same_site = access;
+  at_same_site.site = inst.access.site;
+  return inst.op == op && inst.result().type == type && inst.result().lanes == lanes && inst.index == index &&
+         inst.access == at_same_site && inst.operands == operands;
 }
 
 Builder::Builder(const Interface& interface) {
@@ -58,20 +68,20 @@ Value Builder::intern(Key key, bool may_hoist) {
   const int top = static_cast<int>(scopes_.size()) - 1;
   int deepest = 0;
   for (const Value& operand : key.operands) deepest = std::max(deepest, depth(operand));
-  // Of two equal loads the first would fail first, so the second needs no site of its own.
-  const Access access = key.access;
-  key.access.site = -1;
-  if (const auto found = known_.find(key); found != known_.end()) return found->second;
+  const uint32_t hash = key.hash();
+  const int found = known_.find(hash, [&](int id) { return key.describes(*kernel_.values[id].definition); });
+  if (found >= 0) return kernel_.values[found].definition->result();
   int target = may_hoist && key.operands.empty() ? 0 : top;
   while (may_hoist && scopes_[target].loop > deepest) target = scopes_[target].loop - 1;
 
-  auto inst =
-      std::make_unique<Inst>(Inst{key.op, key.operands, {}, {}, key.index, Op::Add, access, location});
+  auto inst = std::make_unique<Inst>(
+      Inst{key.op, std::move(key.operands), {}, {}, key.index, Op::Add, key.access, location});
   const Value result = new_value(key.type, key.lanes, target, {inst.get()});
   inst->results = {result};
   derive_result_ranges(kernel_, *inst);
   scopes_[target].block->insts.push_back(std::move(inst));
-  scopes_[target].keys.push_back(&known_.emplace(std::move(key), result).first->first);
+  scopes_[target].known.push_back(result.id);
+  known_.add(hash, result.id);
   return result;
 }
 
@@ -157,7 +167,7 @@ void Builder::enter(Block& block, bool repeats) {
 }
 
 void Builder::leave() {
-  for (const Key* key : scopes_.back().keys) known_.erase(known_.find(*key));
+  for (const int id : scopes_.back().known) known_.remove(id);
   scopes_.pop_back();
 }
 

@@ -8,6 +8,7 @@
 
 #include "compiler/ir/affine.h"
 #include "compiler/ir/ir.h"
+#include "compiler/ir/value_table.h"
 
 namespace qc::ir {
 
@@ -85,15 +86,14 @@ class Builder {
     int index;
     Access access;
     Values operands;
-    bool operator==(const Key&) const = default;
-  };
-  struct KeyHash {
-    size_t operator()(const Key& key) const;
+
+    uint32_t hash() const;
+    bool describes(const Inst& inst) const;
   };
   struct Scope {
     Block* block;
     int loop;  // The innermost scope that repeats, this one included; 0 if none does.
-    std::vector<const Key*> keys;
+    std::vector<int> known;
   };
 
   Value pure(Op op, Type type, int lanes, Values operands, int index = 0);
@@ -106,7 +106,7 @@ class Builder {
 
   Kernel kernel_;
   std::vector<Scope> scopes_;
-  std::unordered_map<Key, Value, KeyHash> known_;  // The values of all open scopes.
+  ValueTable known_;  // The values of all open scopes.
   std::vector<int> depths_;
 };
 

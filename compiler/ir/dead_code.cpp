@@ -4,6 +4,7 @@
 #include "compiler/ir/dead_code.h"
 
 #include <algorithm>
+#include <memory_resource>
 #include <unordered_map>
 #include <utility>
 
@@ -95,7 +96,8 @@ class Liveness {
   }
 
   const Kernel& kernel_;
-  std::unordered_map<const Inst*, Node> nodes_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<const Inst*, Node> nodes_{kernel_.values.size(), &arena_};
   std::vector<bool> live_values_;
   Values pending_;
 };

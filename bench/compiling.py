@@ -41,7 +41,7 @@ def kernel(body: str, mode: str = "mirror", before: str = "") -> str:
     return f"""{before}function [] = __kernel__ k(x:mat'{mode}, w:mat, y:mat, pos:ivec2)
 v = x[pos]; t = 0.0
 {body}end
-parallel_do([64, 64], ones(200, 200), ones(128, 128), zeros(64, 64), k)
+parallel_do([2, 64], ones(200, 200), ones(128, 128), zeros(2, 64), k)
 """
 
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "compiler/support/thresholds.h"
+
 namespace qc::codegen::llvm {
 namespace {
 
@@ -64,6 +66,13 @@ Operand Writer::held(ir::Value value) const {
 }
 
 Operand Writer::as(ir::Value value, Type type) {
+  // LLVM searches its whole pool of float constants at each use, but an integer is part of the instruction.
+  if (value.is_constant() && is_float(type) && value.lanes == 1 && !is_optimised &&
+      std::ssize(kernel.values) > threshold::vectorised_code()) {
+    const int64_t bits =
+        type == Type::F64 ? value.bits : std::bit_cast<int32_t>(static_cast<float>(value.number().real));
+    return let(type_text(type), fmt::format("bitcast i{} {} to {}", bit_width(type), bits, type_text(type)));
+  }
   if (value.is_constant()) return splat({.type = type, .id = value.id, .bits = value.bits}, value.lanes);
   const Type from = types.held(value);
   if (bit_width(from) == bit_width(type)) return held(value);

@@ -12,7 +12,7 @@ using Kernels = std::span<const lower::StaticKernel>;
 
 // object.cpp
 struct NativeKernel {
-  schedule::cpu::Plan plan;
+  schedule::cpu::ThreadPlan plan;
   std::string code;    // LLVM IR.
   std::string symbol;  // Follows from the code, so a header does not link with a stale object.
 };

@@ -229,7 +229,7 @@ class Wrapper {
   }
 
   void write_slices() {
-    const schedule::cpu::Plan& plan = native_.plan;
+    const schedule::cpu::ThreadPlan& plan = native_.plan;
     const int rank = static_cast<int>(kernel_.grid.size());
     const int64_t granule = !plan.block.empty() ? 1
                             : rank == 1         ? plan.tile.lanes * plan.tile.columns

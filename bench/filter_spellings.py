@@ -61,7 +61,8 @@ SPELLINGS = {
         "total += w[k+h, l+h] * x[p+k, q+l]\nl += 1\nend\nk += 1\nend"
     ),
     "own_counters": mirrored(
-        "a = 0\nfor i = p-r..p+r\nb = 0\nfor j = q-r..q+r\ntotal += w[a, b] * x[i, j]\nb += 1\nend\na += 1\nend"
+        "a = 0\nfor i = p-r..p+r\nb = 0\nfor j = q-r..q+r\n"
+        "total += w[a, b] * x[i, j]\nb += 1\nend\na += 1\nend"
     ),
     "backwards": mirrored(f"for k = r..-1..-r\nfor l = r..-1..-r\n{PLAIN}\nend\nend"),
     "columns_first": mirrored(f"for l = -r..r\nfor k = -r..r\n{PLAIN}\nend\nend"),

@@ -28,8 +28,10 @@ LOOPS = [
     "for {k} = {a}..{b}\nif {p} + {k} <= 0 || {p} + {k} == {n}; continue; end\n{body}end\n",
 ]
 FLAT_LOOPS = [
-    "for {k}t = 0..{side} * {side} - 1\n{k} = int({k}t / {side}) - 1\n{l} = mod({k}t, {side}) - 1\n{body}end\n",
-    "for {k}t = 1..{side}^2\n{k} = int(floor(({k}t - 1) / {side}))\n{l} = int(mod({k}t - 1, {side}))\n{body}end\n",
+    "for {k}t = 0..{side} * {side} - 1\n{k} = int({k}t / {side}) - 1\n"
+    "{l} = mod({k}t, {side}) - 1\n{body}end\n",
+    "for {k}t = 1..{side}^2\n{k} = int(floor(({k}t - 1) / {side}))\n"
+    "{l} = int(mod({k}t - 1, {side}))\n{body}end\n",
     "for {k}t = 3..14\n{k} = idiv({k}t, 3) - 2\n{l} = {k}t - 3 * {k} - 7\n{body}end\n",
     "for {k}t = 0..11\n{k} = mod(int({k}t / 2), 3)\n{l} = int({k}t / 6) - mod({k}t, 2)\n{body}end\n",
 ]

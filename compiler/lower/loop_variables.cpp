@@ -1,6 +1,7 @@
 #include "compiler/lower/loop_variables.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -9,7 +10,7 @@ namespace {
 
 using ast::ExprKind;
 using ast::StmtKind;
-using Slots = std::vector<bool>;
+using Slots = std::vector<bool>;  // One for each variable that the loop names.
 
 bool is_loop(const ast::Stmt& stmt) {
   return stmt.kind == StmtKind::For || stmt.kind == StmtKind::While || stmt.kind == StmtKind::Repeat;
@@ -26,19 +27,43 @@ void add(Slots& slots, const Slots& more) {
   for (size_t i = 0; i < slots.size(); ++i) slots[i] = slots[i] || more[i];
 }
 
+void note_slots(const ast::Function* inner, std::set<int>& slots) {
+  if (!inner) return;
+  for (const ast::Capture& capture : inner->captures) slots.insert(capture.outer_slot);
+}
+
+void note_slots(const ast::Expr& expr, std::set<int>& slots) {
+  if (expr.kind == ExprKind::Name && expr.slot >= 0) slots.insert(expr.slot);
+  note_slots(expr.function ? &*expr.function : nullptr, slots);
+  for (const ast::ExprPtr& operand : expr.operands) note_slots(*operand, slots);
+}
+
+// Only these are followed, or each statement of a long script would cost as much as all its variables.
+std::vector<int> named_slots(const ast::Stmt& loop) {
+  std::set<int> slots;
+  holds(loop, [&](const ast::Stmt& stmt) {
+    if (stmt.value) note_slots(*stmt.value, slots);
+    for (const ast::ExprPtr& target : stmt.targets) note_slots(*target, slots);
+    note_slots(stmt.function ? &*stmt.function : nullptr, slots);
+    return false;
+  });
+  return {slots.begin(), slots.end()};
+}
+
 // Follows values forwards from one point of a function, and notes which are read before they are replaced.
 class ReadFinder {
  public:
   ReadFinder(const ast::Function& function, const ast::Stmt& loop)
       : function_(function),
         loop_(loop),
-        none_(function.slot_names.size()),
+        named_(named_slots(loop)),
+        none_(named_.size()),
         all_(none_.size(), true),
         shared_(none_) {
     read = assigned = held_ = jumped_ = returned_ = none_;
     for (const auto& stmt : function.body) {
       if (stmt->kind != StmtKind::Define) continue;
-      for (const ast::Capture& capture : stmt->function->captures) shared_[capture.outer_slot] = true;
+      for (const ast::Capture& capture : stmt->function->captures) set(shared_, capture.outer_slot, true);
     }
   }
 
@@ -48,27 +73,46 @@ class ReadFinder {
   }
 
   void from_end_of_loop(bool outlive) {
-    visit(function_.body);
+    // Nothing is held before the statement that holds the loop.
+    const auto first =
+        std::ranges::find_if(function_.body, [&](const auto& stmt) { return holds_loop(*stmt); });
+    std::for_each(first, function_.body.end(), [&](const auto& stmt) { visit(*stmt); });
     if (function_.result) visit(*function_.result);
     add(held_, returned_);
     for (const ast::Parameter& output : function_.outputs) use(output.slot);
     if (&function_ == &function_.module->top_level) use(outlive ? all_ : shared_);
   }
 
+  std::vector<bool> by_slot(const Slots& slots) const {
+    std::vector<bool> all(function_.slot_names.size());
+    for (size_t i = 0; i < slots.size(); ++i) all[named_[i]] = slots[i];
+    return all;
+  }
+
   Slots read, assigned;
   bool is_outermost = true;
 
  private:
+  std::optional<size_t> place_of(int slot) const {
+    const auto found = std::ranges::lower_bound(named_, slot);
+    return found != named_.end() && *found == slot ? std::optional<size_t>(found - named_.begin())
+                                                   : std::nullopt;
+  }
+
+  void set(Slots& slots, int slot, bool value) const {
+    if (const std::optional<size_t> i = place_of(slot)) slots[*i] = value;
+  }
+
   bool holds_loop(const ast::Stmt& stmt) const {
     return holds(stmt, [&](const ast::Stmt& inner) { return &inner == &loop_; });
   }
 
   void use(int slot) {
-    if (slot >= 0 && held_[slot]) read[slot] = true;
+    if (const std::optional<size_t> i = place_of(slot); i && held_[*i]) read[*i] = true;
   }
 
   void use(const Slots& slots) {
-    for (int slot = 0; slot < std::ssize(slots); ++slot) use(slots[slot] ? slot : -1);
+    for (size_t i = 0; i < slots.size(); ++i) read[i] = read[i] || (slots[i] && held_[i]);
   }
 
   void capture(const ast::Function& inner) {
@@ -84,8 +128,8 @@ class ReadFinder {
 
   void assign(const ast::Expr& target) {
     if (target.kind != ExprKind::Name) return visit(target);
-    held_[target.slot] = false;
-    assigned[target.slot] = true;
+    set(held_, target.slot, false);
+    set(assigned, target.slot, true);
   }
 
   void visit(const ast::Body& body) {
@@ -163,6 +207,7 @@ class ReadFinder {
 
   const ast::Function& function_;
   const ast::Stmt& loop_;
+  const std::vector<int> named_;
   const Slots none_, all_;
   Slots
       shared_;  // Those that a call may read: a file's functions do, and nested ones above their definition.
@@ -177,7 +222,8 @@ LoopVariables loop_variables(const ast::Function& function, const ast::Stmt& loo
   inside.from_start_of_iteration();
   ReadFinder after(function, loop);
   after.from_end_of_loop(outlive);
-  return {inside.assigned, inside.read, after.read, after.is_outermost};
+  return {inside.by_slot(inside.assigned), inside.by_slot(inside.read), after.by_slot(after.read),
+          after.is_outermost};
 }
 
 }  // namespace qc::lower

@@ -5,7 +5,7 @@
 
 namespace qc::lower {
 
-// Each vector has an entry for each slot of the function.
+// Each vector has an entry for each slot of the function, which is false unless the loop names it.
 struct LoopVariables {
   std::vector<bool> assigned;    // By the loop.
   std::vector<bool> read_first;  // An iteration may read it before assigning it.

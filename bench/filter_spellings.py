@@ -141,6 +141,7 @@ WALKS = {
     "loops": "for p = 0..m-1\nfor q = 0..n-1\n{body}\nend\nend",
     "while_loops": "p = 0\nwhile p < m\nq = 0\nwhile q < n\n{body}\nq += 1\nend\np += 1\nend",
     "flat_loop": "for at = 0..m*n-1\np = int(at / n)\nq = mod(at, n)\n{body}\nend",
+    "flat_while": "at = 0\nwhile at < m*n\np = int(at / n)\nq = mod(at, n)\n{body}\nat += 1\nend",
 }
 POSITIONS = {
     "kernel": ("ivec2", "[p, q] = pos"),

@@ -57,19 +57,12 @@ class Pinner {
 
   void give_ranges() {
     ir::walk(kernel_.body, [&](const ir::Inst& inst) {
-      const Op op = inst.op;
-      const bool makes_an_index = op == Op::Convert && is_float(inst.operands.front().type);
-      const bool steers = makes_an_index || ir::is_comparison(op) || op == Op::Min || op == Op::Max ||
-                          op == Op::Abs || op == Op::Div || op == Op::Rem ||
-                          (op == Op::Mul && !inst.operands.back().is_constant());
-      if (!steers || !changes_.any(inst.operands)) return;
-      if (is_float(inst.operands.front().type) && (op == Op::Mul || !moves(inst.result()))) return;
-      const bool may_cut_rows = kernel_.grid.size() == 1 && (op == Op::Div || op == Op::Rem || op == Op::Mul);
-      if (op == Op::Mul ? !may_cut_rows && !moves(inst.result()) : !moves(inst.result())) return;
-      for (const Value operand : inst.operands) {
-        for (const int param : params_of({operand})) {
-          if (may_cut_rows || !is_extent(param)) give_range(param);
-        }
+      if (!ir::is_arithmetic(inst.op) || !changes_.any(inst.operands)) return;
+      const bool cuts_rows = may_cut_rows(inst);
+      if (!cuts_rows && !steers_an_index(inst)) return;
+      if (cuts_rows && inst.op != Op::Mul) pin_start(inst.operands.front());
+      for (const int param : params_of(inst.operands)) {
+        if (cuts_rows || !is_extent(param)) give_range(param);
       }
     });
   }
@@ -88,6 +81,32 @@ class Pinner {
         note_moving(region);
       }
       for (const Value result : inst->results) moves_[result.id] = follows;
+    }
+  }
+
+  // Whether it clamps, wraps, tests or makes an index, and so is simpler once the size of an operand is
+  // known.
+  bool steers_an_index(const ir::Inst& inst) const {
+    const Op op = inst.op;
+    const bool is_real = is_float(inst.operands.front().type);
+    return moves(inst.result()) &&
+           (ir::is_comparison(op) || (op >= Op::Div && op <= Op::Max && op != Op::Neg) ||
+            (is_real ? op == Op::Convert : op == Op::Mul && !inst.operands.back().is_constant()));
+  }
+
+  // See transform/flat_indices.h.
+  bool may_cut_rows(const ir::Inst& inst) const {
+    if (kernel_.grid.size() != 1 || inst.result().type != Type::I32) return false;
+    return inst.op == Op::Mul ? !inst.operands.back().is_constant()
+                              : (inst.op == Op::Div || inst.op == Op::Rem) && moves(inst.result());
+  }
+
+  // A flat `while` counts from a variable, which is 0 or 1 when it starts.
+  void pin_start(Value counter) {
+    for (const ir::Affine::Term& term : ir::Affine::of(kernel_, counter).terms) {
+      const ir::Inst* start = kernel_.definition(term.value, Op::Param);
+      if (start && values_[start->param()].integer >= 0 && values_[start->param()].integer <= 1)
+        pin(start->param());
     }
   }
 

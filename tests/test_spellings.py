@@ -118,3 +118,26 @@ def test_a_loop_that_would_wrap_has_no_rounds(qc, device):
         parallel_do(3, count)
         print y"""
     assert qc.script(script, device=device).stdout == "[0,7,7]\n"
+
+
+@pytest.mark.parametrize("features", [4, 7, 16])
+def test_a_point_is_loaded_once_for_all_centres(qc, features):
+    random = np.random.default_rng(0)
+    points, centres = random.random((333, features), np.float32), random.random((9, features), np.float32)
+    np.save(qc.folder / "points.npy", points)
+    np.save(qc.folder / "centres.npy", centres)
+    script = """points = load("points.npy"); centres = load("centres.npy"); labels = vec[int](333)
+        for i = 0..size(points, 0)-1
+            best = inf
+            for c = 0..size(centres, 0)-1
+                distance = 0.0
+                for f = 0..size(points, 1)-1; distance += (points[i, f] - centres[c, f])^2; end
+                if distance < best; best = distance; labels[i] = c; end
+            end
+        end
+        save("labels.npy", labels)"""
+    dump = qc.script(script, "--dump-ir", "--disable-pass", "loop-costs").stderr
+    loop = re.search(r"after interior:\n.*? = for (.*?)\n  }", dump, re.S)[1]
+    assert not re.search(r"@points|@labels|\bif\b", loop)
+    distances = ((points[:, None] - centres) ** 2).sum(2)
+    np.testing.assert_array_equal(np.load(qc.folder / "labels.npy"), distances.argmin(1))

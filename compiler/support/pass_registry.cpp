@@ -22,6 +22,7 @@ constexpr PassInfo passes[] = {
     {"promote", "all", Optional, "turns local arrays with constant indices into registers"},
     {"gather-rows", "all", Optional, "writes the flat index `i*n + j + k*n` as `(i+k)*n + j`"},
     {"hoist-loads", "all", Optional, "takes out of a loop the unchanging loads that were proved inside"},
+    {"last-stores", "all", Optional, "stores once, after a loop, what it keeps storing to one element"},
     {"own-elements", "all", Optional, "`y[pos] += v` needs no atomic"},
     {"carry-elements", "all", Optional, "keeps in a register the element that the next iteration loads"},
     {"interchange", "cpu", Optional, "swaps the loops of a sum that walks down columns"},

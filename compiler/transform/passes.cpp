@@ -10,6 +10,7 @@
 #include "compiler/transform/carry.h"
 #include "compiler/transform/flat_indices.h"
 #include "compiler/transform/hoist.h"
+#include "compiler/transform/last_stores.h"
 #include "compiler/transform/loop_forms.h"
 #include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/own_elements.h"
@@ -60,6 +61,8 @@ ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel) {
   result = passes.run_optional("gather-rows", std::move(result), gather_rows);
   if (has(Op::For) || has(Op::While))
     result = passes.run_optional("hoist-loads", std::move(result), hoist_loads);
+  if (has(Op::For) && has(Op::If))
+    result = passes.run_optional("last-stores", std::move(result), keep_last_stores);
   result = passes.run_optional("own-elements", std::move(result), update_own_elements_plainly);
   return passes.run_optional("carry-elements", std::move(result), carry_elements);
 }

@@ -219,7 +219,11 @@ class Statements(Expressions):
         with self.scope():
             self.names.append(("int", counter))
             self.offsets.append(counter)
-            return line("for {} = {}\n{}end", counter, span, self.body(depth, in_loop=True))
+            body = self.body(depth, in_loop=True)
+            if self.chance(0.2):  # As a search notes its best so far.
+                store = line("{} = {}", self.own_element(self.random.choice(self.results)), counter)
+                body = node("", "{}if {}\n{}end\n", body, self.expression("condition", 1), store)
+            return line("for {} = {}\n{}end", counter, span, body)
 
     def open_loop(self, depth):
         trips, condition = self.fresh("k"), self.expression("condition", 1)

@@ -1,5 +1,8 @@
 // Loads, stores and atomic operations.
+#include <algorithm>
+
 #include "compiler/codegen/llvm/writer.h"
+#include "compiler/ir/affine.h"
 #include "compiler/ir/views.h"
 #include "compiler/transform/watch.h"
 
@@ -104,6 +107,34 @@ class MemoryAccess {
     return gathered;
   }
 
+  // Where the array is made of records of 4, 8 or 16 elements and the lanes read one field of each: which.
+  std::optional<int> field_of_records() const {
+    const int stride = inst_.access.stride;
+    const ir::Affine offset = ir::Affine::of(out.kernel, inst_.operands[0]);
+    const bool has_records = stride >= 4 && std::has_single_bit<unsigned>(stride) &&
+                             out.kernel.buffers[inst_.buffer()].extents.back().factor % stride == 0 &&
+                             std::ranges::all_of(offset.terms, [&](const ir::Affine::Term& term) {
+                               return term.coefficient % stride == 0;
+                             });
+    return has_records ? std::optional(static_cast<int>(offset.constant & (stride - 1))) : std::nullopt;
+  }
+
+  // Keeps the even or the odd elements, again and again. The fields of a record share most of these steps.
+  Operand deal(std::vector<Operand> vectors, int field) {
+    for (; vectors.size() > 1; field /= 2) {
+      std::string picks;
+      for (int lane = 0; lane < lanes_; ++lane)
+        picks += fmt::format("{}i32 {}", lane ? ", " : "", 2 * lane + field % 2);
+      for (size_t i = 0; i < vectors.size() / 2; ++i) {
+        vectors[i] =
+            out.let(stored_, fmt::format("shufflevector {}, {}, {} <{}>", vectors[2 * i].typed(),
+                                         vectors[2 * i + 1].typed(), type_text(Type::I32, lanes_), picks));
+      }
+      vectors.resize(vectors.size() / 2);
+    }
+    return vectors.front();
+  }
+
   std::string load(const Operand& address) {
     if (inst_.access.masked)
       return out.call(stored_, masked("load"), {address, alignment(), mask(), {stored_, "zeroinitializer"}});
@@ -112,6 +143,14 @@ class MemoryAccess {
     };
     const int stride = inst_.access.stride;
     if (stride == 1) return plain(address);
+
+    if (const std::optional<int> field = field_of_records()) {
+      std::vector<Operand> vectors;
+      vectors.reserve(stride);
+      for (int piece = 0; piece < stride; ++piece)
+        vectors.push_back(out.let(stored_, plain(step(address, ir::integer(piece * lanes_ - *field)))));
+      return fmt::format("bitcast {} to {}", deal(std::move(vectors), *field).typed(), stored_);
+    }
 
     // Whole vectors, the last of them ending at the last lane's element, are merged one by one.
     Operand picked{stored_, "poison"};

@@ -47,6 +47,33 @@ bool runs_along_rows(const Kernel& kernel) {
   });
 }
 
+// Whether each position keeps many loaded values through a loop, which leaves no registers for a second one.
+bool fills_the_registers(const Kernel& kernel) {
+  constexpr int many_values = 8;
+  const Dependence varies = Dependence::on_position(kernel);
+  int loads = 0;
+  for (const auto& inst : kernel.body.insts) {
+    if (inst->op == Op::For && loads >= many_values) return true;
+    loads += inst->op == Op::Load && varies(inst->result());
+  }
+  return false;
+}
+
+// Whether positions part before their loops are done. A branch outside them is cheap to copy.
+bool loops_diverge(const Kernel& kernel) {
+  if (!contains(kernel.body, Op::For)) return transform::is_divergent(kernel);
+  const Dependence varies = Dependence::on_position(kernel);
+  const auto parts = [&](const Inst& inst) { return inst.op == Op::While || varies.diverges(inst); };
+  return contains(kernel.body, [&](const Inst& inst) {
+    const auto has = [&](const auto& predicate) {
+      return std::ranges::any_of(inst.regions,
+                                 [&](const Block& region) { return contains(region, predicate); });
+    };
+    return is_loop(inst.op) ? parts(inst) || has(parts)
+                            : parts(inst) && has([](const Inst& inner) { return is_loop(inner.op); });
+  });
+}
+
 int choose_lanes(const Kernel& kernel, const Target& target) {
   int64_t private_bytes = 0;
   int element_bytes = 4;
@@ -61,8 +88,9 @@ int choose_lanes(const Kernel& kernel, const Target& target) {
   if (private_bytes > threshold::vectorised_private_bytes() ||
       transform::code_size(kernel.body) < 12 * updates)
     return 1;
-  // Loops that end apart cannot be jammed; longer vectors hide their latency instead.
-  const bool waits = contains(kernel.body, Op::While) && transform::code_size(kernel.body) < 100;
+  // Where positions cannot be jammed, as when their loops end apart, longer vectors hide the latency instead.
+  const bool waits = (contains(kernel.body, Op::While) && transform::code_size(kernel.body) < 100) ||
+                     (fills_the_registers(kernel) && transform::code_size(kernel.body) < 200);
   if (waits || element_bytes > 4) return target.vector_bytes / element_bytes * (waits ? 2 : 1);
   return target.vector_bytes / lane_bytes(kernel);
 }
@@ -121,7 +149,7 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, int pa
   // Without vectors, a few positions at once spread the cost of the loop around a short body.
   if (tile.lanes == 1)
     count = takes_rows ? std::min<int64_t>(count, 4) : transform::work(interior.body) < 50 ? 4 : 1;
-  if (transform::is_divergent(interior)) count = 1;
+  if (loops_diverge(interior) || fills_the_registers(interior)) count = 1;
   tile.rows = interior.grid.size() > 1 ? chosen("rows", std::min<int64_t>(rows, count)) : 1;
   tile.columns = chosen("columns", std::min<int64_t>(count / tile.rows, 8));
   return tile;

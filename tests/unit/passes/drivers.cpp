@@ -21,6 +21,7 @@
 #include "compiler/transform/interchange.h"
 #include "compiler/transform/interior.h"
 #include "compiler/transform/jam.h"
+#include "compiler/transform/last_stores.h"
 #include "compiler/transform/loop_forms.h"
 #include "compiler/transform/merge_stores.h"
 #include "compiler/transform/overflow_checks.h"
@@ -216,6 +217,7 @@ const std::map<std::string, Driver>& drivers() {
       {"unroll", plain(transform::unroll_short_loops)},
       {"promote", plain(transform::promote_private_arrays)},
       {"close-counters", plain(transform::close_counters)},
+      {"last-stores", plain(transform::keep_last_stores)},
       {"gather-rows", plain(transform::gather_rows)},
       {"hoist-loads", plain(transform::hoist_loads)},
       {"carry-elements", plain(transform::carry_elements)},

@@ -150,13 +150,13 @@ POSITIONS = {
 
 
 def function(name: str, walk: str) -> str:
-    """The text of `name`(x, flat, w, y, m, n, r), where flat is x as a vector."""
-    spelling = SPELLINGS[name]
+    """The text of NAME_as_WALK(x, flat, w, y, m, n, r), where flat is x as a vector."""
+    spelling, title = SPELLINGS[name], f"{name}_as_{walk}"
     parameters = PARAMETERS.format(mode=spelling.mode)
-    text = f"function [] = {name}({parameters})\n{WALKS[walk].format(name=name, body=spelling.body)}\nend\n"
+    text = f"function [] = {title}({parameters})\n{WALKS[walk].format(name=title, body=spelling.body)}\nend\n"
     if walk in POSITIONS:
         kind, unpacking = POSITIONS[walk]
-        text += f"function [] = __kernel__ {name}_kernel({parameters}, pos:{kind})\n"
+        text += f"function [] = __kernel__ {title}_kernel({parameters}, pos:{kind})\n"
         text += f"{unpacking}\n{spelling.body}\nend\n"
     return text
 
@@ -170,17 +170,18 @@ def filtered(x: np.ndarray, w: np.ndarray, border: str) -> np.ndarray:
 
 
 def write_script(
-    folder: Path, names: list[str], walk: str, shape: tuple[int, int], radius: int, rounds: int
+    folder: Path, forms: list[tuple[str, str]], shape: tuple[int, int], radius: int, rounds: int
 ) -> Path:
-    """The script prints each name, its greatest error relative to NumPy's result, and its best time in ms."""
+    """For each name and walk, the script prints the name, the greatest relative error and the best time."""
+    names = [name for name, _ in forms]
     random = np.random.default_rng(radius)
     x, w = random.random(shape, np.float32), random.random((2 * radius + 1,) * 2, np.float32)
     np.save(folder / "x.npy", x)
     np.save(folder / "w.npy", w)
     for border in {SPELLINGS[name].border for name in names}:
         np.save(folder / f"{border}.npy", filtered(x, w, border).astype(np.float32))
-    calls = [f"{name}(x, flat, w, y, {shape[0]}, {shape[1]}, {radius})" for name in names]
-    lines = [function(name, walk) for name in names]
+    calls = [f"{name}_as_{walk}(x, flat, w, y, {shape[0]}, {shape[1]}, {radius})" for name, walk in forms]
+    lines = [function(*form) for form in dict.fromkeys(forms)]
     lines.append(
         'x = load("x.npy"); w = load("w.npy"); flat = reshape(copy(x), numel(x)); y = zeros(size(x))'
     )

@@ -20,22 +20,24 @@ def main() -> None:
     parser.add_argument("--walks", nargs="+", choices=WALKS, default=list(WALKS))
     parser.add_argument("--names", nargs="+", choices=SPELLINGS, default=list(SPELLINGS))
     args = parser.parse_args()
-    times: dict[str, list[float]] = {name: [] for name in ["plain", *args.names]}
+    ratios: dict[str, list[float]] = {name: [] for name in args.names}
+    baselines = []
     for walk in args.walks:
+        forms = [("plain", "kernel"), *((name, walk) for name in args.names)]
         with tempfile.TemporaryDirectory() as folder:
-            script = write_script(Path(folder), list(times), walk, (args.side,) * 2, args.radius, args.rounds)
+            script = write_script(Path(folder), forms, (args.side,) * 2, args.radius, args.rounds)
             command = [args.qc.resolve(), "--device", args.device, script]
             output = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
-        for name, error, ms in map(str.split, output.splitlines()):
+        plain, *results = map(str.split, output.splitlines())
+        baselines.append(float(plain[2]))
+        for name, error, ms in results:
             if not float(error) < 1e-4:
                 raise SystemExit(f"{name} as {walk} is wrong by {error}")
-            times[name].append(float(ms))
+            ratios[name].append(float(ms) / baselines[-1])
 
-    plain = times["plain"][0]
-    print(f"plain, as {args.walks[0]}: {plain:.3f} ms\n")
     print(f"| spelling | {' | '.join(args.walks)} |\n|---|{'--:|' * len(args.walks)}")
-    for name, row in times.items():
-        print(f"| {name} | {' | '.join(f'{ms / plain:.2f}' for ms in row)} |")
+    for name, row in ({"the plain kernel, in ms": baselines} | ratios).items():
+        print(f"| {name} | {' | '.join(f'{number:.3g}' for number in row)} |")
 
 
 if __name__ == "__main__":

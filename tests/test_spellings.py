@@ -15,7 +15,7 @@ NAMES = list(SPELLINGS)
 
 
 def run(qc, names, walk, *flags, device="cpu", shape=(23, 150), radius=3):
-    script = write_script(qc.folder, names, walk, shape, radius, rounds=0)
+    script = write_script(qc.folder, [(name, walk) for name in names], shape, radius, rounds=0)
     result = qc("--device", device, "--disable-pass", "loop-costs", *flags, script)
     errors = {name: float(error) for name, error, _ in map(str.split, result.stdout.splitlines())}
     assert {name for name in names if not errors[name] < 1e-5} == set()

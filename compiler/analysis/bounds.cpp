@@ -82,6 +82,21 @@ Interval Bounds::interval(const Affine& form) {
   return {static_cast<int64_t>(low), static_cast<int64_t>(high)};
 }
 
+std::optional<std::array<Value, 2>> Bounds::as_extreme(Value value, bool is_least) {
+  const Inst* inst = kernel.definition(value);
+  if (inst && inst->op == (is_least ? Op::Min : Op::Max))
+    return std::array{inst->operands[0], inst->operands[1]};
+  const Inst* test =
+      inst && inst->op == Op::Select ? kernel.definition(SelectOp{*inst}.condition()) : nullptr;
+  if (!test || (test->op != Op::Lt && test->op != Op::Le)) return std::nullopt;
+  const std::array sides{SelectOp{*inst}.side(true), SelectOp{*inst}.side(false)};
+  const std::optional<Affine> room = difference(test->operands[1], test->operands[0]);
+  const std::optional<Affine> rise = difference(sides[is_least], sides[!is_least]);
+  if (!room || !rise || room->terms != rise->terms) return std::nullopt;
+  const int64_t shift = rise->constant - room->constant;
+  return shift == 0 || shift == (test->op == Op::Lt ? -1 : 1) ? std::optional(sides) : std::nullopt;
+}
+
 Interval Bounds::trips(const Inst& loop) {
   std::optional<Affine> count = difference(ForOp(loop).last(), ForOp(loop).first());
   if (!count) return {};

@@ -10,6 +10,7 @@
 // code, for a box that is known only when the kernel runs.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <functional>
 
@@ -35,6 +36,9 @@ class Bounds {
   ir::Affine form(ir::Value integer);
   // `a` less `b`, if both have forms.
   std::optional<ir::Affine> difference(ir::Value a, ir::Value b);
+
+  // The operands, if a value that has a form is the lesser of two or the greater, however that is written.
+  std::optional<std::array<ir::Value, 2>> as_extreme(ir::Value value, bool is_least);
 
   // How many times a For runs its body; not above 0 if never.
   ir::Interval trips(const ir::Inst& loop);

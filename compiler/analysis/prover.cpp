@@ -69,12 +69,13 @@ void Prover::note_meaning(Value unknown, System& system) {
   const Affine self = Affine::of_unknown(unknown);
   system.require(Affine::of_constant(interval(self).low), self);
   system.require(self, Affine::of_constant(interval(self).high));
-  const Inst* inst = kernel.definition(unknown);
-  if (!inst || inst->operands.size() != 2 || !is_arithmetic(inst->op)) return;
-  for (const Value& operand : inst->operands) {
-    if (inst->op == Op::Min) system.require(self, form(operand));
-    if (inst->op == Op::Max) system.require(form(operand), self);
+  for (const bool is_least : {true, false}) {
+    const std::optional<std::array<Value, 2>> operands = as_extreme(unknown, is_least);
+    for (const Value operand : operands ? ValueSpan(*operands) : ValueSpan())
+      is_least ? system.require(self, form(operand)) : system.require(form(operand), self);
   }
+  const Inst* inst = kernel.definition(unknown);
+  if (!inst) return;
   const Inst* quotient = inst->op == Op::Div ? inst : inst->op == Op::Rem ? quotient_beside(*inst) : nullptr;
   if (!quotient) return;
   const Value dividend = inst->operands.front();

@@ -192,7 +192,7 @@ Symbol Lowering::closure(const ast::Function& function) {
   Callable::Overload overload{&function};
   for (const ast::Capture& capture : function.captures) {
     Symbol& captured = frame().slots[capture.outer_slot];
-    captured.has_other_name = !captured.is(Kind::Array);
+    if (captured.is(Kind::Vector) || captured.is(Kind::Formula)) captured.has_other_name = true;
     overload.captures.push_back(captured);
   }
   return {.kind = Kind::Function,

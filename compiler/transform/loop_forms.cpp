@@ -84,22 +84,6 @@ class Normaliser : public Rewriter {
     return results;
   }
 
-  // The operands, if the value is the lesser of two ints or the greater, however that is written.
-  std::optional<std::array<Value, 2>> as_extreme(Value value, bool is_least) {
-    const Inst* inst = is_integer(value.type) ? source.definition(value) : nullptr;
-    if (inst && inst->op == (is_least ? Op::Min : Op::Max))
-      return std::array{inst->operands[0], inst->operands[1]};
-    const Inst* test =
-        inst && inst->op == Op::Select ? source.definition(SelectOp{*inst}.condition()) : nullptr;
-    if (!test || (test->op != Op::Lt && test->op != Op::Le)) return std::nullopt;
-    const std::array sides{SelectOp{*inst}.side(true), SelectOp{*inst}.side(false)};
-    const std::optional<Affine> room = bounds_.difference(test->operands[1], test->operands[0]);
-    const std::optional<Affine> rise = bounds_.difference(sides[is_least], sides[!is_least]);
-    if (!room || !rise || room->terms != rise->terms) return std::nullopt;
-    const int64_t shift = rise->constant - room->constant;
-    return shift == 0 || shift == (test->op == Op::Lt ? -1 : 1) ? std::optional(sides) : std::nullopt;
-  }
-
   // Each extreme in the span may only shorten it, and there are at most two: one for each end. Either of its
   // operands may be the usual one, as in max(p-3, 0) and max(-3, -p).
   std::optional<Window> unclipped(const ForOp& loop) {
@@ -109,7 +93,8 @@ class Normaliser : public Rewriter {
       return std::nullopt;
     std::vector<Clip> clips;
     for (const auto& [term, coefficient] : exact->terms) {
-      const auto operands = std::abs(coefficient) == 1 ? as_extreme(term, coefficient > 0) : std::nullopt;
+      const auto operands =
+          std::abs(coefficient) == 1 ? bounds_.as_extreme(term, coefficient > 0) : std::nullopt;
       if (operands && term.type == loop.first().type) clips.push_back({term, coefficient, *operands});
     }
     std::optional<Window> shortest;

@@ -100,6 +100,14 @@ SPELLINGS = {
         "i = max(p-r, 0)\nwhile i <= min(p+r, m-1)\nj = max(q-r, 0)\nwhile j <= min(q+r, n-1)\n"
         f"{ABSOLUTE}\nj += 1\nend\ni += 1\nend"
     ),
+    "while_inside": cut_short(
+        "i = max(p-r, 0)\nwhile i - p <= r && i < m\nj = max(q-r, 0)\nwhile j < n && j <= q+r\n"
+        f"{ABSOLUTE}\nj += 1\nend\ni += 1\nend"
+    ),
+    "left_at_the_edge": cut_short(
+        "for i = max(p-r, 0)..p+r\nif i >= m\nbreak\nend\nfor j = max(q-r, 0)..q+r\nif j >= n\nbreak\nend\n"
+        f"{ABSOLUTE}\nend\nend"
+    ),
     "guarded": Spelling(
         over_window(f"[i, j] = [p+k, q+l]\nif i >= 0 && i < m && j >= 0 && j < n\n{TAP}x[i, j]\nend"),
         "constant",

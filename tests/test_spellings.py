@@ -141,3 +141,40 @@ def test_a_point_is_loaded_once_for_all_centres(qc, features):
     assert not re.search(r"@points|@labels|\bif\b", loop)
     distances = ((points[:, None] - centres) ** 2).sum(2)
     np.testing.assert_array_equal(np.load(qc.folder / "labels.npy"), distances.argmin(1))
+
+
+@pytest.mark.parametrize(("reduction", "expected"), [("sum", np.sum), ("mean", np.mean), ("max", np.max)])
+def test_a_block_that_is_cut_short_at_the_edges(qc, reduction, expected):
+    x = np.random.default_rng(0).random((200, 300), np.float32)
+    np.save(qc.folder / "x.npy", x)
+    script = f"""x = load("x.npy"); [m, n] = size(x); y = zeros(m, n); r = 2
+        for p = 0..m-1
+            for q = 0..n-1
+                block = x[max(p-r, 0)..min(p+r, m-1), max(q-r, 0)..min(q+r, n-1)]
+                y[p, q] = {reduction}(block)
+            end
+        end
+        save("y.npy", y)"""
+    assert re.search(r"grid of \[200,300\].*interior without", qc.script(script, "--explain").stderr)
+    blocks = [expected(x[max(p - 2, 0) : p + 3, max(q - 2, 0) : q + 3]) for p, q in np.ndindex(x.shape)]
+    np.testing.assert_allclose(np.load(qc.folder / "y.npy").ravel(), blocks, rtol=1e-5)
+
+
+def test_offsets_from_a_table_load_whole_vectors(qc):
+    x = np.random.default_rng(0).random((20, 150), np.float32)
+    np.save(qc.folder / "x.npy", x)
+    script = """x : mat'circular = load("x.npy"); y = zeros(size(x)); shifts = int(mod(7 * (0..39), 200) - 60)
+        function [] = __kernel__ gather(pos:ivec2)
+            total = 0.0
+            for t = 0..39; total += x[pos + [1, shifts[t]]]; end
+            y[pos] = total
+        end
+        parallel_do(size(x), gather)
+        save("y.npy", y)"""
+    dump = qc.script(script, "--dump-ir").stderr
+    assert re.search(
+        r"all_agree \S+\n[^\n]* = if [^}]*load @x",
+        dump.partition("after boundaries")[2].partition("after ")[0],
+    )
+    expected = sum(np.roll(x, (-1, 60 - 7 * t % 200), (0, 1)) for t in range(40))
+    np.testing.assert_allclose(np.load(qc.folder / "y.npy"), expected, rtol=1e-5)

@@ -97,11 +97,29 @@ std::optional<std::array<Value, 2>> Bounds::as_extreme(Value value, bool is_leas
   return shift == 0 || shift == (test->op == Op::Lt ? -1 : 1) ? std::optional(sides) : std::nullopt;
 }
 
+Interval Bounds::by_cases(const Affine& form, int depth) {
+  const Interval plain = interval(form);
+  for (const auto& [term, coefficient] : form.terms) {
+    for (const bool is_least : {true, false}) {
+      const auto operands = depth > 0 ? as_extreme(term, is_least) : std::nullopt;
+      if (!operands) continue;
+      const auto with = [&, term = term, times = coefficient](Value operand) {
+        const std::optional<Affine> change = difference(operand, term);
+        const std::optional<Affine> other = change ? combine(1, form, times, *change) : std::nullopt;
+        return other ? by_cases(*other, depth - 1) : Interval{};
+      };
+      const std::array cases{with(operands->front()), with(operands->back())};
+      return overlap(plain, unwrapped_range(is_least == (coefficient > 0) ? Op::Min : Op::Max, cases));
+    }
+  }
+  return plain;
+}
+
 Interval Bounds::trips(const Inst& loop) {
   std::optional<Affine> count = difference(ForOp(loop).last(), ForOp(loop).first());
   if (!count) return {};
   ++count->constant;
-  return interval(*count);
+  return by_cases(*count);
 }
 
 Bounds::Facts Bounds::unknown(Value value, const Interval& range) {
@@ -152,7 +170,7 @@ std::optional<Affine> Bounds::linear_form(const Inst& inst, Value value) {
     case Op::Min:
     case Op::Max: {
       const std::optional<Affine> rise = combine(1, *b, -1, *a);
-      const Interval range = rise ? interval(*rise) : Interval{};
+      const Interval range = rise ? by_cases(*rise) : Interval{};
       if (range.low < 0 && range.high > 0) return std::nullopt;
       return (range.low >= 0) == (inst.op == Op::Min) ? a : b;
     }

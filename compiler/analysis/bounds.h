@@ -27,6 +27,8 @@ class Bounds {
 
   ir::Interval interval(ir::Value value);
   ir::Interval interval(const ir::Affine& form);
+  // Tighter, by trying each operand of the extremes in the form: min(p+3, n) - max(p-3, 0) is at most 6.
+  ir::Interval by_cases(const ir::Affine& form, int depth = 4);
   // Where `condition` holds, or fails.
   ir::Interval given(ir::Value condition, bool holds, ir::Value value, int depth = 2);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/ir/dependence.h"
 #include "compiler/ir/views.h"
 
 namespace qc::analysis {
@@ -12,28 +13,41 @@ using namespace ir;
 
 constexpr int64_t largest_step = 1 << 20;
 constexpr int deepest_choice = 8;
+constexpr size_t most_answers = 12;
 
-// A round of a loop in which one test has a given answer.
+bool is_choice(const Inst* inst) { return inst && (inst->op == Op::Select || inst->op == Op::If); }
+
+// A round of a loop in which some tests have given answers.
 struct Case {
   const Kernel& kernel;
-  Value test;
-  bool holds;
+  std::vector<std::pair<Value, bool>> answers;
 
-  // Looks through the choices that the test settles.
+  Case with(Value test, bool holds) const {
+    Case narrower = *this;
+    narrower.answers.emplace_back(test, holds);
+    const Inst* inst = answers.size() < most_answers ? kernel.definition(test) : nullptr;
+    if (!inst) return narrower;
+    if (inst->op == Op::Not) return narrower.with(inst->operands[0], !holds);
+    if (inst->op != (holds ? Op::And : Op::Or)) return narrower;
+    return narrower.with(inst->operands[0], holds).with(inst->operands[1], holds);
+  }
+
+  // Looks through the choices that the answers settle.
   Value resolve(Value value, int depth = deepest_choice) const {
-    if (value == test) return boolean(holds);
+    for (const auto& [test, holds] : answers) {
+      if (value == test) return boolean(holds);
+    }
     const Inst* inst = depth > 0 ? kernel.definition(value) : nullptr;
     if (!inst || inst->operands.empty() || inst->operands.front().type != Type::Bool) return value;
-    const Value first = resolve(inst->operands.front(), depth - 1);
-    if (!first.is_constant()) return value;
-    switch (inst->op) {
-      case Op::Not: return boolean(first.is(0));
-      case Op::And:
-      case Op::Or: return first.is(inst->op == Op::Or) ? first : resolve(inst->operands.back(), depth - 1);
-      case Op::Select:
-      case Op::If: return resolve(chosen(*inst, value, first.is(1)), depth - 1);
-      default: return value;
+    Value first = resolve(inst->operands.front(), depth - 1);
+    if (inst->op == Op::And || inst->op == Op::Or) {
+      Value second = resolve(inst->operands.back(), depth - 1);
+      if (second.is_constant()) std::swap(first, second);
+      return !first.is_constant() ? value : first.is(inst->op == Op::Or) ? first : second;
     }
+    if (!first.is_constant()) return value;
+    if (inst->op == Op::Not) return boolean(first.is(0));
+    return is_choice(inst) ? resolve(chosen(*inst, value, first.is(1)), depth - 1) : value;
   }
 
   bool only_computes(const Block& block) const {
@@ -58,14 +72,41 @@ struct Case {
     const bool is_small = change && std::abs(*change) < largest_step && *change == std::trunc(*change);
     return is_small ? std::optional(static_cast<int64_t>(*change)) : std::nullopt;
   }
+
+  // The gain of a variable in every round that goes on to another, if that is one number; else 0.
+  int64_t step(const WhileOp& loop, size_t i) const {
+    const Inst* choice = kernel.definition(resolve(loop.next()[i]));
+    if (!is_choice(choice) || answers.size() >= most_answers)
+      return gain(loop.carried()[i], loop.next()[i]).value_or(0);
+    const Case then = with(choice->operands[0], true);
+    const Case otherwise = with(choice->operands[0], false);
+    if (then.resolve(loop.again()).is(0)) return otherwise.step(loop, i);
+    const int64_t own = then.step(loop, i);
+    return own == 0 || otherwise.resolve(loop.again()).is(0) || otherwise.step(loop, i) == own ? own : 0;
+  }
 };
+
+// What is added to the variable to give `tested`, if that is the same in each round.
+std::optional<Affine> offset_of(const Outline& outline, const WhileOp& loop, const Case& goes_on,
+                                Value variable, Value tested) {
+  if (const std::optional<int64_t> gain = goes_on.gain(variable, tested)) return Affine{Type::I32, *gain};
+  if (variable.type != Type::I32) return std::nullopt;
+  const Affine offset = difference(outline.kernel, goes_on.resolve(tested), variable);
+  const auto is_fixed = [&](const Affine::Term& term) {
+    return !outline.is_within(term.value.id, loop.inst);
+  };
+  return std::ranges::all_of(offset.terms, is_fixed) ? std::optional(offset) : std::nullopt;
+}
 
 std::optional<CountedWhile> counted_by_test(const Outline& outline, const WhileOp& loop, const Inst& test) {
   const Kernel& kernel = outline.kernel;
-  const bool again_when = Case{kernel, test.result(), true}.resolve(loop.again()).is(1);
-  const Case goes_on{kernel, test.result(), again_when};
-  const Case ends{kernel, test.result(), !again_when};
-  if (!goes_on.resolve(loop.again()).is(1) || !ends.resolve(loop.again()).is(0)) return std::nullopt;
+  const bool again_when = !Case{kernel}.with(test.result(), true).resolve(loop.again()).is(0);
+  const Case goes_on = Case{kernel}.with(test.result(), again_when);
+  const Case ends = Case{kernel}.with(test.result(), !again_when);
+  if (!ends.resolve(loop.again()).is(0)) return std::nullopt;
+  Value stays = goes_on.resolve(loop.again());
+  if (const Inst* inst = kernel.definition(stays); inst && outline.place(*inst).owner != &loop.inst)
+    stays = loop.again();
 
   const bool must_hit = test.op == Op::Eq || test.op == Op::Ne;
   if (must_hit && again_when != (test.op == Op::Ne)) return std::nullopt;
@@ -76,49 +117,76 @@ std::optional<CountedWhile> counted_by_test(const Outline& outline, const WhileO
   for (size_t i = 0; i < loop.carried().size(); ++i) {
     const Value variable = loop.carried()[i];
     if (variable.type != limit.type) continue;
-    const int64_t step = goes_on.gain(variable, loop.next()[i]).value_or(0);
-    const std::optional<int64_t> offset = goes_on.gain(variable, test.operands[is_first_fixed]);
+    std::optional<Affine> offset = offset_of(outline, loop, goes_on, variable, test.operands[is_first_fixed]);
+    if (!offset) continue;
+    const int64_t step = goes_on.step(loop, i);
     const bool nears_limit =
         must_hit ? std::abs(step) == 1 : step != 0 && (step > 0) == (again_when != is_first_fixed);
     const bool tests_last = ends.gain(variable, loop.next()[i]) == step;
-    if (!offset || !nears_limit || !(tests_last || ends.only_computes(loop.body()))) continue;
+    if (!nears_limit || !(tests_last || ends.only_computes(loop.body()))) continue;
     const bool is_strict = must_hit || again_when == (test.op == Op::Lt);
-    return CountedWhile{
-        i,     step,       test.result(), again_when, *offset + (step > 0 ? is_strict : -is_strict),
-        limit, tests_last, must_hit};
+    offset->constant += step > 0 ? is_strict : -is_strict;
+    return CountedWhile{i,          step,     test.result(),
+                        again_when, *offset,  limit,
+                        tests_last, must_hit, stays.is(1) ? Value{} : stays};
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-std::optional<CountedWhile> as_counted(const Outline& outline, const Inst& loop) {
-  if (loop.op != Op::While) return std::nullopt;
+std::vector<CountedWhile> counts_of(const Outline& outline, const Inst& loop) {
+  std::vector<CountedWhile> counts;
+  if (loop.op != Op::While) return counts;
   for (const auto& inst : WhileOp(loop).body().insts) {
     if (!is_comparison(inst->op)) continue;
     if (const Type type = inst->operands.front().type; type != Type::I32 && !is_float(type)) continue;
-    if (auto counted = counted_by_test(outline, WhileOp(loop), *inst)) return counted;
+    if (auto counted = counted_by_test(outline, WhileOp(loop), *inst)) counts.push_back(std::move(*counted));
+  }
+  return counts;
+}
+
+std::optional<CountedWhile> as_counted(const Outline& outline, const Inst& loop) {
+  for (const CountedWhile& counted : counts_of(outline, loop)) {
+    if (!counted.stays) return counted;
   }
   return std::nullopt;
 }
 
-bool cannot_wrap(Bounds& bounds, const Inst& loop, const CountedWhile& counted) {
+std::optional<int64_t> most_rounds(Bounds& bounds, const Inst& loop, const CountedWhile& counted) {
   const Value variable = WhileOp(loop).start()[counted.variable];
   const std::optional<Affine> start = bounds.affine(variable);
+  std::optional<Affine> offset = Affine::of_constant(counted.offset.constant);
+  for (const auto& [term, coefficient] : counted.offset.terms)
+    offset = offset ? combine(1, *offset, coefficient, bounds.form(term)) : offset;
   const std::optional<Affine> limit = bounds.affine(counted.limit);
+  if (!start || !offset || !limit) return std::nullopt;
   const int64_t direction = counted.step > 0 ? 1 : -1;
-  const std::optional<Affine> distance =
-      start && limit ? combine(direction, *limit, -direction, *start, -direction * counted.offset)
-                     : std::nullopt;
-  if (!start || !limit || !distance) return false;
+  const std::optional<Affine> first_tested = combine(1, *start, 1, *offset);
+  const std::optional<Affine> end = combine(1, *limit, -1, *offset);
+  const std::optional<Affine> distance = end ? combine(direction, *end, -direction, *start) : end;
+  if (!first_tested || !end || !distance) return std::nullopt;
   // A count that starts at -0 would start at 0 as an int.
   const bool may_be_minus_zero = is_float(variable.type) && Interval{0, 0}.within(bounds.interval(*start)) &&
                                  variable != real(0, variable.type) &&
                                  !bounds.kernel.definition(variable, Op::Convert);
   const int64_t most =
       (variable.type == Type::F32 ? 1 << 24 : Interval::of(Type::I32).high) - 4 * largest_step;
-  return !may_be_minus_zero && hull(bounds.interval(*start), bounds.interval(*limit)).within(-most, most) &&
-         bounds.interval(*distance).within(counted.must_hit ? -1 : -most, most);
+  const auto fits = [&](const Affine& form) { return bounds.interval(form).within(-most, most); };
+  const Interval span = bounds.by_cases(*distance);
+  if (may_be_minus_zero || !fits(*start) || !fits(*first_tested) || !fits(*limit) || !fits(*end) ||
+      !span.within(counted.must_hit ? -1 : -most, most))
+    return std::nullopt;
+  return std::max<int64_t>(span.high, 0) / std::abs(counted.step) + 2;
+}
+
+bool walks_a_window(const Kernel& kernel, const Inst& loop) {
+  const Dependence counts(kernel, [&](const Inst& inst) { return &inst == &loop; });
+  const Dependence moves = Dependence::on_position(kernel);
+  return contains(LoopOp{loop}.body(), [&](const Inst& inst) {
+    return inst.op == Op::Load &&
+           std::ranges::any_of(inst.operands, [&](Value index) { return counts(index) && moves(index); });
+  });
 }
 
 }  // namespace qc::analysis

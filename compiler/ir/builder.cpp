@@ -4,7 +4,7 @@
 
 #include "compiler/ir/dead_code.h"
 #include "compiler/ir/derived_ranges.h"
-#include "compiler/support/error.h"
+#include "compiler/ir/too_large.h"
 
 namespace qc::ir {
 namespace {
@@ -54,10 +54,7 @@ Kernel Builder::finish() {
 }
 
 Value Builder::new_value(Type type, int lanes, int depth, ValueInfo info) {
-  if (depths_.size() == max_values) {
-    fail(location, "this kernel is too large: the limit is {} operations after calls are inlined",
-         max_values);
-  }
+  if (depths_.size() == max_values) throw TooLarge(location, max_values, "operations");
   if (!info.range.within(Interval::of(type))) info.range = Interval::of(type);
   kernel_.values.push_back(std::move(info));
   depths_.push_back(depth);
@@ -200,8 +197,12 @@ Values Builder::branch(Value condition, const Region& then, const Region& otherw
     inst.regions[side].yields = side == 0 ? then() : otherwise();
     leave();
   }
-  const Values yields = inst.regions[0].yields;
-  return append(std::move(inst), yields);
+  const std::array yields{inst.regions[0].yields, inst.regions[1].yields};
+  Values results = append(std::move(inst), yields[0]);
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (yields[0][i] == yields[1][i]) results[i] = yields[0][i];
+  }
+  return results;
 }
 
 void Builder::when(Value condition, const std::function<void()>& then) {

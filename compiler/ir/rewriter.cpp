@@ -84,11 +84,20 @@ Values Rewriter::copy(const Inst& inst, const Values& operands, const Access& ac
       for (size_t i = 0; i < results.size(); ++i) results[i] = b.select(operands[0], results[i], others[i]);
       return results;
     }
-    case Op::For:
-      return b.loop(operands[0], operands[1], Values(operands.begin() + 2, operands.end()),
-                    [&](Value counter, const Values& carried) {
-                      return emit(ForOp(inst).body(), prepend(counter, carried));
-                    });
+    case Op::For: {
+      const ForOp loop(inst);
+      const Values start(operands.begin() + 2, operands.end());
+      const auto unless_unchanged = [&](Values values) {
+        for (size_t i = 0; i < start.size(); ++i) {
+          if (loop.next()[i] == loop.carried()[i]) values[i] = start[i];
+        }
+        return values;
+      };
+      return unless_unchanged(
+          b.loop(operands[0], operands[1], start, [&](Value counter, const Values& carried) {
+            return emit(loop.body(), prepend(counter, unless_unchanged(carried)));
+          }));
+    }
     case Op::While:
       return b.repeat(operands, [&](const Values& carried) { return emit(WhileOp(inst).body(), carried); });
     case Op::Lanes:

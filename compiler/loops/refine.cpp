@@ -49,7 +49,7 @@ void note_exact(Prover& prover, Value whole, std::set<const Inst*>& exact) {
 uint8_t proof(Prover& prover, const Inst& inst) {
   if (is_access(inst.op)) return dimensions_inside(prover, inst);
   if (const auto counted = analysis::as_counted(prover.outline, inst))
-    return cannot_wrap(prover, inst, *counted);
+    return most_rounds(prover, inst, *counted).has_value();
   if (inst.op == Op::For) return !inst.results.empty() && prover.trips(inst).low > 0;
   if (inst.op == Op::Convert && is_float(inst.operands[0].type) && inst.result().type == Type::I32)
     return is_int(prover, inst.operands[0]) && !prover.known(inst.result());

@@ -241,7 +241,7 @@ void Lowering::counted_loop(const ast::Stmt& stmt, const Values& bounds, const A
       const Value counter = frame().slots[slot].items[0].real;
       frame().slots[slot] = Symbol::of(b.add(counter, 1));
       round(counter);
-      return b.op(Op::Ne, counter, bounds[1]);
+      return b.op(Op::Lt, counter, bounds[1]);
     });
     frame().slots.pop_back();
     return Symbol{};

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "compiler/ir/too_large.h"
 #include "compiler/lower/lowering.h"
 #include "compiler/lower/mixed.h"
 #include "compiler/support/shapes.h"
@@ -54,8 +55,7 @@ Symbol Lowering::evaluate_loosely(const ast::Expr& expr) {
 Symbol Lowering::evaluate_lazily(const ast::Expr& expr) {
   return at(expr.location, [&] {
     if (!expr.operands.empty() && ++operations_ > max_operations)
-      fail("this kernel is too large: the limit is {} operators, calls and indices after calls are inlined",
-           max_operations);
+      throw ir::TooLarge(expr.location, max_operations, "operators, calls and indices");
     Symbol value = evaluate_here(expr);
     return expr.annotation ? coerce(std::move(value), *expr.annotation, expr.text) : value;
   });

@@ -1,5 +1,6 @@
 #include "compiler/lower/formula.h"
 
+#include "compiler/ir/too_large.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::lower {
@@ -70,6 +71,8 @@ void Deferral::retry(Host& host, bool keeps_first_error, const std::function<voi
       stored_.insert(restart.holder);
       if (std::ssize(stored_) > threshold::restarts()) allowed_ = Allowed::Unnamed;
       if (!restart.holder) allowed_ = Allowed::None;
+    } catch (const ir::TooLarge&) {
+      throw;
     } catch (const Error&) {
       if (first_error && keeps_first_error) std::rethrow_exception(first_error);
       if (!was_used_ || !is_allowed()) throw;

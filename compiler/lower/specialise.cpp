@@ -46,12 +46,13 @@ class Pinner {
     const analysis::Outline outline(kernel_);
     ir::walk(kernel_.body, [&](const ir::Inst& inst) {
       if (inst.op == Op::For) pin_bounds(inst, ir::ForOp(inst).first(), ir::ForOp(inst).last());
-      const auto counted = is_for_launch_ ? analysis::as_counted(outline, inst) : std::nullopt;
-      if (!counted) return;
-      const Value start = ir::WhileOp(inst).start()[counted->variable];
-      pin_bounds(inst, counted->step > 0 ? start : counted->limit,
-                 counted->step > 0 ? counted->limit : start);
-      for (const int param : params_of({start, counted->limit})) give_range(param);
+      if (!is_for_launch_) return;
+      for (const analysis::CountedWhile& counted : analysis::counts_of(outline, inst)) {
+        if (counted.stays && !analysis::walks_a_window(kernel_, inst)) continue;
+        const Value start = ir::WhileOp(inst).start()[counted.variable];
+        pin_bounds(inst, counted.step > 0 ? start : counted.limit, counted.step > 0 ? counted.limit : start);
+        for (const int param : params_of({start, counted.limit})) give_range(param);
+      }
     });
   }
 

@@ -12,6 +12,11 @@ namespace {
 
 using namespace ir;
 
+Values with_last(Values values, Value last) {
+  values.push_back(last);
+  return values;
+}
+
 Values emit_round(Rewriter& r, const ForOp& loop, Value counter, Values carried) {
   carried.insert(carried.begin(), counter);
   return r.emit(loop.body(), carried);
@@ -156,7 +161,7 @@ Values emit_counted(Rewriter& r, const WhileOp& loop, const analysis::CountedWhi
   const auto after = [&](Value rounds) {
     return b.convert(b.add(origin, b.mul(rounds, counted.step)), start[counted.variable].type);
   };
-  const auto round = [&](Value number, Values carried, std::optional<bool> goes_on) {
+  const auto work = [&](Value number, Values carried, std::optional<bool> goes_on) {
     carried[counted.variable] = after(number);
     r.bind(loop.carried(), carried);
     for (const auto& inst : loop.body().insts) {
@@ -164,22 +169,36 @@ Values emit_counted(Rewriter& r, const WhileOp& loop, const analysis::CountedWhi
       if (goes_on && inst->results == Values{counted.test})
         r.bind(counted.test, boolean(*goes_on == counted.again_when));
     }
-    return r[loop.next()];
+    return with_last(r[loop.next()], counted.stays ? r[counted.stays] : boolean(true));
+  };
+  // The last carried value says that nothing else has ended the loop. Its rounds are idle after that.
+  const auto round = [&](Value number, Values carried, std::optional<bool> goes_on) {
+    const Value is_running = counted.stays ? carried.back() : boolean(true);
+    carried.pop_back();
+    Values next = b.branch(
+        is_running, [&] { return work(number, carried, goes_on); },
+        [&] { return with_last(carried, boolean(true)); });
+    next.back() = b.both(is_running, next.back());
+    return next;
   };
 
-  const Value distance = b.mul(b.sub(b.convert(r[counted.limit], Type::I32), b.add(origin, counted.offset)),
-                               counted.step > 0 ? 1 : -1);
+  Value tested = b.add(origin, counted.offset.constant);
+  for (const auto& [term, coefficient] : counted.offset.terms)
+    tested = b.add(tested, b.mul(r[term], coefficient));
+  const Value distance =
+      b.mul(b.sub(b.convert(r[counted.limit], Type::I32), tested), counted.step > 0 ? 1 : -1);
   const int64_t stride = std::abs(counted.step);
   // How many rounds go on to another; not above 0 if none.
   const Value passes = b.op(Op::Div, b.add(distance, stride), integer(stride));
   const Value done = b.op(Op::Max, passes, integer(0));
   Values results =
-      b.loop(integer(0), counted.tests_last ? done : b.add(passes, -1), start,
+      b.loop(integer(0), counted.tests_last ? done : b.add(passes, -1), with_last(start, boolean(true)),
              [&](Value number, const Values& carried) {
                return round(number, carried, counted.tests_last ? std::nullopt : std::optional(true));
              });
-  if (!counted.tests_last) return round(done, results, false);
-  results[counted.variable] = after(b.add(done, 1));
+  if (!counted.tests_last) results = round(done, results, false);
+  if (counted.tests_last && !counted.stays) results[counted.variable] = after(b.add(done, 1));
+  results.pop_back();
   return results;
 }
 
@@ -187,9 +206,14 @@ Kernel count_loops(const Kernel& kernel) {
   const analysis::Outline outline(kernel);
   analysis::Bounds bounds(kernel);
   return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
-    const std::optional<analysis::CountedWhile> counted = analysis::as_counted(outline, inst);
-    return counted && cannot_wrap(bounds, inst, *counted) ? emit_counted(r, WhileOp(inst), *counted)
-                                                          : r.copy(inst);
+    for (const analysis::CountedWhile& counted : analysis::counts_of(outline, inst)) {
+      const std::optional<int64_t> rounds = most_rounds(bounds, inst, counted);
+      // A few idle rounds cost less than a window whose lanes part ways.
+      if (rounds && (!counted.stays ||
+                     (*rounds <= threshold::pinned_rounds() + 1 && analysis::walks_a_window(kernel, inst))))
+        return emit_counted(r, WhileOp(inst), counted);
+    }
+    return r.copy(inst);
   });
 }
 

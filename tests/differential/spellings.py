@@ -4,7 +4,7 @@ from .tree import node
 
 # {k} runs from {a} to {b} around the position {p} on a side of {n}. {body} comes last.
 LOOPS = [
-    *["for {k} = {a}..{b}\n{body}end\n"] * 9,
+    *["for {k} = {a}..{b}\n{body}end\n"] * 11,
     "for {k} = {b}..-1..{a}\n{body}end\n",
     "for {k}f = 1.0 * {a}..{b}\n{k} = int({k}f)\n{body}end\n",
     "for {k}i = {p} + {a}..{p} + {b}\n{k} = {k}i - {p}\n{body}end\n",
@@ -24,6 +24,13 @@ LOOPS = [
     "{k} = {a}\nfor {k}i = {p} + {a}..{p} + {b}\n{body}{k} += 1\nend\npath += {k}\n",
     "for {k} = ({p} + {a} < 0 ? -{p} : {a})..({p} + {b} >= {n} ? {n} - 1 - {p} : {b})\n{body}end\n",
     "for {k} = ({p} + {a} <= 1 ? -{p} : {a})..({p} + {b} > {n} ? {n} - 1 - {p} : {b})\n{body}end\n",
+    "for {k} = {a}..{b}\nif {p} + {k} < 0; continue; end\nif {p} + {k} >= {n}; break; end\n{body}end\n",
+    "for {k} = max({a}, -{p})..{b}\n{body}if path > 9 || {p} + {k} == {n} - 2; break; end\nend\n",
+    "{k} = {a}\nwhile {p} + {k} < {n} && {k} <= {b}\n{body}{k} += 1\nend\npath += {k}\n",
+    "{k} = {b}\nwhile {k} >= {a}\nif {p} + {k} == 1; break; end\n{body}{k} -= 2\nend\npath += {k}\n",
+    "{k} = {a}\nrepeat\n{body}{k} += 1\nuntil {k} > {b} || {k} >= {n} - {p}\npath += {k}\n",
+    "{k}i = {p} + {a}\nwhile {k}i - {p} <= {b}\n{k} = {k}i - {p}\n{body}{k}i += 1\nend\npath += {k}i\n",
+    "for {k} = clamp({a}, -{p}, {n} - 1 - {p})..clamp({b}, -{p}, {n} - 1 - {p})\n{body}end\n",
     "for {k} = {a}..{b}\nif {p} + {k} >= 0 && {p} + {k} < {n}\n{body}end\nend\n",
     "for {k} = {a}..{b}\nif {p} + {k} <= 0 || {p} + {k} == {n}; continue; end\n{body}end\n",
 ]

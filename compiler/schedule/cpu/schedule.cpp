@@ -84,7 +84,7 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
   if (passes.is_enabled("privatise") && !kernel.ordered) plan.histograms = find_histograms(kernel);
 
   const bool is_huge = !affords_tiles(kernel);
-  auto wrapping = is_huge ? transform::Wrapping::Brief : transform::Wrapping::Plain;
+  auto wrapping = is_huge ? transform::Wrapping::Brief : transform::Wrapping::ForVectors;
   const auto flatten = [&](const Kernel& k) { return transform::lower_boundaries(k, wrapping); };
   const bool is_tiled = !kernel.grid.empty() && kernel.block.empty() && !is_huge;
   const bool has_interior = passes.is_enabled("interior") && is_tiled;
@@ -97,8 +97,8 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
     plan.tile = choose_tile(passes, usual ? *usual : interior, choose_patch(passes, kernel), target);
   }
   plan.tile.border_lanes = choose_border_lanes(kernel, plan.tile.lanes, target);
-  if (plan.tile.lanes > 1)
-    wrapping = plan.tile.border_lanes > 1 ? transform::Wrapping::ForVectors : transform::Wrapping::Brief;
+  if (plan.tile.border_lanes == 1 && !is_huge)
+    wrapping = plan.tile.lanes > 1 ? transform::Wrapping::Brief : transform::Wrapping::Plain;
   Kernel general = passes.run("boundaries", kernel, flatten);
   const bool is_split =
       has_interior && transform::code_size(interior.body) < transform::code_size(general.body);

@@ -68,8 +68,8 @@ class Trial {
             << "given node " << test;
         const size_t other = one_of(Type::I32);
         if (numbers[i].type == Type::I32)
-          check_corners(corners, nodes_[i].value, nodes_[other].value,
-                        numbers[i].integer - numbers[other].integer);
+          check_difference(bounds, corners, nodes_[i].value, nodes_[other].value,
+                           numbers[i].integer - numbers[other].integer);
         if (testing::Test::HasFailure())
           ADD_FAILURE() << "node " << i << ", " << op_name(nodes_[i].op) << "\n" << print(b.kernel());
       }
@@ -192,7 +192,10 @@ class Trial {
     }
   }
 
-  void check_corners(CornerBounds& corners, Value x, Value y, int64_t difference) {
+  void check_difference(Bounds& bounds, CornerBounds& corners, Value x, Value y, int64_t difference) {
+    if (const std::optional<Affine> form = bounds.difference(x, y)) {
+      EXPECT_TRUE((Interval{difference, difference}.within(bounds.by_cases(*form)))) << "by cases";
+    }
     const std::optional<CornerBounds::Bound> bound = corners.least_difference(x, y);
     if (!bound) return;
     const std::array params{Number::of_integer(box_[0].low), Number::of_integer(box_[1].low)};
@@ -248,6 +251,13 @@ TEST_F(Tightness, EachSideOfAChoiceIsBoundedUnderItsCondition) {
   const Value reflected = b.sub(b.add(b.mul(n, 2), -2), after);
   EXPECT_EQ(ends(b.select(b.op(Op::Lt, after, n), after, reflected)), std::pair(3L, 99L));
   EXPECT_EQ(ends(b.select(b.op(Op::Lt, before, integer(0)), b.add(before, n), before)), std::pair(0L, 99L));
+}
+
+TEST_F(Tightness, AWindowThatIsCutShortIsNoLongerThanAWholeOne) {
+  const Value first = b.op(Op::Max, before, integer(0));
+  const Value last = b.op(Op::Min, b.add(pos, 3), b.add(n, -1));
+  const Interval span = bounds.by_cases(bounds.form(b.sub(last, first)));
+  EXPECT_EQ(std::pair(span.low, span.high), std::pair(3L, 6L));
 }
 
 TEST_F(Tightness, AKnownFactorKeepsAProductAffine) {

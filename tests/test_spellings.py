@@ -178,3 +178,13 @@ def test_offsets_from_a_table_load_whole_vectors(qc):
     )
     expected = sum(np.roll(x, (-1, 60 - 7 * t % 200), (0, 1)) for t in range(40))
     np.testing.assert_allclose(np.load(qc.folder / "y.npy"), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("side", [256, 255, 384])
+def test_a_mask_wraps_an_index_only_on_a_power_of_two(qc, side):
+    script = f"""x = 1.0 * (0..{side - 1}); y = zeros({side})
+        parallel_do({side}, {side}, __kernel__ (n:int, pos:int) -> y[pos] = x[and(pos - 2, n - 1)])
+        save("y.npy", y)"""
+    interior = qc.script(script, "--dump-ir").stderr.rpartition("after interior")[2].partition("after ")[0]
+    assert "@x" in interior and " and " not in interior
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), (np.arange(side) - 2) & (side - 1))

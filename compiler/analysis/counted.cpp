@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/ir/dependence.h"
 #include "compiler/ir/views.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::analysis {
 namespace {
@@ -14,6 +14,7 @@ using namespace ir;
 constexpr int64_t largest_step = 1 << 20;
 constexpr int deepest_choice = 8;
 constexpr size_t most_answers = 12;
+constexpr size_t most_followed = 64;
 
 bool is_choice(const Inst* inst) { return inst && (inst->op == Op::Select || inst->op == Op::If); }
 
@@ -133,26 +134,17 @@ std::optional<CountedWhile> counted_by_test(const Outline& outline, const WhileO
   return std::nullopt;
 }
 
-}  // namespace
-
-std::vector<CountedWhile> counts_of(const Outline& outline, const Inst& loop) {
-  std::vector<CountedWhile> counts;
-  if (loop.op != Op::While) return counts;
-  for (const auto& inst : WhileOp(loop).body().insts) {
-    if (!is_comparison(inst->op)) continue;
-    if (const Type type = inst->operands.front().type; type != Type::I32 && !is_float(type)) continue;
-    if (auto counted = counted_by_test(outline, WhileOp(loop), *inst)) counts.push_back(std::move(*counted));
-  }
-  return counts;
+bool indexes_by(const Kernel& kernel, const WhileOp& loop, size_t variable) {
+  Values made = {loop.carried()[variable]};
+  return contains(loop.body(), [&](const Inst& inst) {
+    const bool follows = std::ranges::find_first_of(inst.operands, made) != inst.operands.end();
+    if (follows && is_arithmetic(inst.op) && made.size() < most_followed) made.push_back(inst.result());
+    return follows && inst.op == Op::Load && kernel.buffers[inst.buffer()].space == Space::Global;
+  });
 }
 
-std::optional<CountedWhile> as_counted(const Outline& outline, const Inst& loop) {
-  for (const CountedWhile& counted : counts_of(outline, loop)) {
-    if (!counted.stays) return counted;
-  }
-  return std::nullopt;
-}
-
+// No fewer than the loop's rounds. Nothing if the variable may wrap or round before its limit, or an int may
+// not hold them.
 std::optional<int64_t> most_rounds(Bounds& bounds, const Inst& loop, const CountedWhile& counted) {
   const Value variable = WhileOp(loop).start()[counted.variable];
   const std::optional<Affine> start = bounds.affine(variable);
@@ -180,13 +172,32 @@ std::optional<int64_t> most_rounds(Bounds& bounds, const Inst& loop, const Count
   return std::max<int64_t>(span.high, 0) / std::abs(counted.step) + 2;
 }
 
-bool walks_a_window(const Kernel& kernel, const Inst& loop) {
-  const Dependence counts(kernel, [&](const Inst& inst) { return &inst == &loop; });
-  const Dependence moves = Dependence::on_position(kernel);
-  return contains(LoopOp{loop}.body(), [&](const Inst& inst) {
-    return inst.op == Op::Load &&
-           std::ranges::any_of(inst.operands, [&](Value index) { return counts(index) && moves(index); });
-  });
+}  // namespace
+
+std::vector<CountedWhile> counts_of(const Outline& outline, const Inst& loop) {
+  std::vector<CountedWhile> counts;
+  if (loop.op != Op::While) return counts;
+  for (const auto& inst : WhileOp(loop).body().insts) {
+    if (!is_comparison(inst->op)) continue;
+    if (const Type type = inst->operands.front().type; type != Type::I32 && !is_float(type)) continue;
+    std::optional<CountedWhile> counted = counted_by_test(outline, WhileOp(loop), *inst);
+    if (counted && (!counted->stays || indexes_by(outline.kernel, WhileOp(loop), counted->variable)))
+      counts.push_back(std::move(*counted));
+  }
+  return counts;
+}
+
+std::optional<size_t> usable_count(Bounds& bounds, const Inst& loop, std::span<const CountedWhile> counts) {
+  std::optional<size_t> shortest;
+  int64_t fewest = threshold::pinned_rounds() + 2;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    const std::optional<int64_t> rounds = most_rounds(bounds, loop, counts[i]);
+    if (rounds && !counts[i].stays) return i;
+    if (!rounds || *rounds >= fewest) continue;
+    shortest = i;
+    fewest = *rounds;
+  }
+  return shortest;
 }
 
 }  // namespace qc::analysis

@@ -21,16 +21,13 @@ struct CountedWhile {
   ir::Value stays;
 };
 
-// One for each test that bounds the rounds.
+// One for each test that bounds the rounds. A loop that may end sooner counts only if it indexes an array by
+// its variable: there, idling through the other rounds costs less than positions that part ways.
 std::vector<CountedWhile> counts_of(const Outline& outline, const ir::Inst& loop);
-// If nothing else ends the loop.
-std::optional<CountedWhile> as_counted(const Outline& outline, const ir::Inst& loop);
 
-// No fewer than the loop's rounds. Nothing if the variable may wrap or round before its limit, or an int may
-// not hold them.
-std::optional<int64_t> most_rounds(Bounds& bounds, const ir::Inst& loop, const CountedWhile& counted);
-
-// Whether each position loads elements around its own as the loop goes on.
-bool walks_a_window(const ir::Kernel& kernel, const ir::Inst& loop);
+// Which count a For can follow: its variable neither wraps nor rounds, and if rounds may be idle, they are
+// few.
+std::optional<size_t> usable_count(Bounds& bounds, const ir::Inst& loop,
+                                   std::span<const CountedWhile> counts);
 
 }  // namespace qc::analysis

@@ -46,10 +46,18 @@ void note_exact(Prover& prover, Value whole, std::set<const Inst*>& exact) {
   for (const Value operand : inst->operands) note_exact(prover, operand, exact);
 }
 
+// From 1, or 0 for none. An outermost loop that may end sooner stays a While, since its cost is not known.
+uint8_t count_to_follow(Prover& prover, const Inst& loop) {
+  const std::vector<analysis::CountedWhile> counts = analysis::counts_of(prover.outline, loop);
+  const std::optional<size_t> which = usable_count(prover, loop, counts);
+  const Inst* outer = prover.outline.place(loop).owner;
+  while (outer && !is_loop(outer->op)) outer = prover.outline.place(*outer).owner;
+  return which && *which < UINT8_MAX && (outer || !counts[*which].stays) ? *which + 1 : 0;
+}
+
 uint8_t proof(Prover& prover, const Inst& inst) {
   if (is_access(inst.op)) return dimensions_inside(prover, inst);
-  if (const auto counted = analysis::as_counted(prover.outline, inst))
-    return most_rounds(prover, inst, *counted).has_value();
+  if (inst.op == Op::While) return count_to_follow(prover, inst);
   if (inst.op == Op::For) return !inst.results.empty() && prover.trips(inst).low > 0;
   if (inst.op == Op::Convert && is_float(inst.operands[0].type) && inst.result().type == Type::I32)
     return is_int(prover, inst.operands[0]) && !prover.known(inst.result());
@@ -76,8 +84,8 @@ class Refiner : public Rewriter {
   Values rewrite(const Inst& inst) override {
     const uint8_t proved = proofs_[&inst];
     if (inst.op == Op::For) return close_forms(inst, proved);
-    if (const auto counted = proved ? analysis::as_counted(outline_, inst) : std::nullopt)
-      return transform::emit_counted(*this, WhileOp(inst), *counted);
+    if (inst.op == Op::While && proved)
+      return transform::emit_counted(*this, WhileOp(inst), analysis::counts_of(outline_, inst)[proved - 1]);
     if (inst.op == Op::If && proved) return emit(inst.regions[2 - proved]);
     if (inst.op == Op::Convert && proved && is_integer(inst.result().type)) return {as_int(inst.operands[0])};
     if (!is_access(inst.op)) return copy(inst);

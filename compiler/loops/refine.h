@@ -6,9 +6,9 @@
 namespace qc::loops {
 
 // For each instruction in the order of ir::walk: of an access, the dimensions that are inside; of a For,
-// whether it always runs; of a While, whether it only counts; of an If around a Fault, the region that is
-// never entered, plus 1; of a float's conversion to an integer, whether the float is whole and exact; and of
-// the operations behind that float, whether ints would give the same.
+// whether it always runs; of a While, which count it follows, from 1; of an If around a Fault, the region
+// that is never entered, plus 1; of a float's conversion to an integer, whether the float is whole and exact;
+// and of the operations behind that float, whether ints would give the same.
 using Proofs = std::vector<uint8_t>;
 
 Proofs prove(analysis::Prover& prover);

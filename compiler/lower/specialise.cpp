@@ -48,7 +48,6 @@ class Pinner {
       if (inst.op == Op::For) pin_bounds(inst, ir::ForOp(inst).first(), ir::ForOp(inst).last());
       if (!is_for_launch_) return;
       for (const analysis::CountedWhile& counted : analysis::counts_of(outline, inst)) {
-        if (counted.stays && !analysis::walks_a_window(kernel_, inst)) continue;
         const Value start = ir::WhileOp(inst).start()[counted.variable];
         pin_bounds(inst, counted.step > 0 ? start : counted.limit, counted.step > 0 ? counted.limit : start);
         for (const int param : params_of({start, counted.limit})) give_range(param);
@@ -91,7 +90,7 @@ class Pinner {
     const Op op = inst.op;
     const bool is_real = is_float(inst.operands.front().type);
     return moves(inst.result()) &&
-           (ir::is_comparison(op) || (op >= Op::Div && op <= Op::Max && op != Op::Neg) ||
+           (ir::is_comparison(op) || op == Op::And || (op >= Op::Div && op <= Op::Max && op != Op::Neg) ||
             (is_real ? op == Op::Convert : op == Op::Mul && !inst.operands.back().is_constant()));
   }
 

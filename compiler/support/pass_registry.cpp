@@ -13,7 +13,7 @@ using enum PassInfo::Need;
 // tests/differential/compare.py reads these rows too.
 constexpr PassInfo passes[] = {
     {"simplify", "all", Required, "rebuilds the kernel, which folds, shares and hoists"},
-    {"count-loops", "all", Optional, "makes a `for` of a `while` that only counts"},
+    {"count-loops", "all", Optional, "makes a `for` of a `while` that counts"},
     {"nest-loops", "all", Optional, "makes a nest of a loop that divides its counter into row and column"},
     {"normalise-loops", "all", Optional, "`p-2..p+2` counts from 0, also when `min` and `max` cut it short"},
     {"close-counters", "all", Optional, "computes a counter such as `tap += 1` from that of its loop"},

@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "compiler/analysis/corners.h"
+#include "compiler/ir/dependence.h"
 #include "compiler/ir/rewriter.h"
 #include "compiler/ir/views.h"
 #include "compiler/support/thresholds.h"
@@ -55,6 +57,12 @@ class InteriorFinder : public Rewriter {
   Values rewrite(const Inst& inst) override {
     const Values operands = (*this)[inst.operands];
     if (is_access(inst.op)) return copy(inst, operands, marked_inside(inst, operands));
+    if (inst.op == Op::If && !varies_(IfOp{inst}.condition()) && !bounds_.is_uniform(operands[0])) {
+      const bool before = std::exchange(skips_rounds_, true);
+      Values results = copy(inst, operands);
+      skips_rounds_ = before;
+      return results;
+    }
     if (inst.op == Op::For && slides(b.kernel(), operands[0], operands[1]) &&
         assume_span(operands[0], operands[1]))
       return emit_from_zero(*this, ForOp(inst));
@@ -73,6 +81,10 @@ class InteriorFinder : public Rewriter {
 
   Value decide(Op op, Value x, Value y) {
     if (op == Op::Rem) return without_wrap(x, y);
+    if (op == Op::And) {
+      if (bounds_.is_uniform(x)) std::swap(x, y);
+      return without_wrap(x, b.add(y, 1), b.op(Op::And, y, b.add(y, 1)));
+    }
     if (op == Op::Abs) y = integer(0);
     if (op != Op::Abs && op != Op::Min && op != Op::Max && !is_comparison(op)) return {};
     const std::optional<bool> is_less = usually_less(x, y, op == Op::Le);
@@ -85,8 +97,9 @@ class InteriorFinder : public Rewriter {
     return *is_less == (op == Op::Min) ? x : y;
   }
 
-  // mod(i + n, n) is i. A bare position more likely walks over many periods.
-  Value without_wrap(Value dividend, Value period) {
+  // mod(i + n, n) is i, and so is and(i, n - 1) if n is a power of two, when `odd_bits` is 0. A bare position
+  // more likely walks over many periods.
+  Value without_wrap(Value dividend, Value period, Value odd_bits = integer(0)) {
     const Makeup of_period = makeup(Affine::of(b.kernel(), period));
     if (!bounds_.is_uniform(period) ||
         (of_period.extent <= 0 && !(period.is_constant() && period.bits > widest_edge)))
@@ -95,7 +108,10 @@ class InteriorFinder : public Rewriter {
       const Makeup own = makeup(Affine::of(b.kernel(), index));
       if (own.position > 0 && own.extent == 0 && !own.is_vague && !own.is_scaled &&
           (own.has_offset || index != dividend) &&
-          assume({{integer(0), index, false}, {index, period, true}, {index, dividend, false}}))
+          assume({{integer(0), index, false},
+                  {index, period, true},
+                  {index, dividend, false},
+                  {odd_bits, integer(0), false}}))
         return index;
     }
     return {};
@@ -105,8 +121,8 @@ class InteriorFinder : public Rewriter {
     Access access = inst.access;
     const std::vector<Size>& extents = source.buffers[inst.buffer()].extents;
     for (size_t d = 0; d < extents.size() && !access.flat && access.mode != Boundary::Unchecked; ++d) {
-      if (access.inside >> d & 1) continue;
       const Value index = indices[d];
+      if ((access.inside >> d & 1) || (skips_rounds_ && !bounds_.moves(index))) continue;
       access.inside |=
           assume({{zero(index.type), index, false}, {index, b.size(extents[d], index.type), true}}) << d;
     }
@@ -210,6 +226,9 @@ class InteriorFinder : public Rewriter {
   }
 
   analysis::CornerBounds bounds_;
+  const Dependence varies_ = Dependence::on_position(source);
+  // Under `if abs(k) <= r`, a table may be shorter than the loop. No box would pass a test that it is not.
+  bool skips_rounds_ = false;
   std::map<std::vector<Affine::Term>, int64_t> margins_;  // For each sum of terms, the least constant.
 };
 

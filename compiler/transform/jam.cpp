@@ -1,5 +1,5 @@
 // Each position gets a copier of its own, and they go through the kernel side by side. A loop or a branch
-// whose bounds or condition come out equal for all is emitted once, with every position's values carried
+// whose bounds or condition come out equal for several is emitted once, with their values carried
 // through it. The builder then shares whatever two positions compute alike.
 //
 // Skewing makes more of that. Row r reads image row r+k in round k, so row r+1 wants the same elements one
@@ -91,19 +91,25 @@ class Jammer {
     for (size_t i = 0; i < group.size(); ++i) group[i]->bind(old, all.subspan(i * old.size(), old.size()));
   }
 
-  void emit_control(const Inst& inst, const Group& group, bool may_skew) {
+  // The positions that are steered alike go through together.
+  void emit_control(const Inst& inst, Group rest, bool may_skew) {
     const auto steering = std::span(inst.operands).first(inst.op == Op::For ? 2 : inst.op == Op::If);
-    const Values first = (*group[0])[steering];
-    const bool is_shared = inst.op != Op::While && std::ranges::all_of(group, [&](Instance* other) {
-                             return (*other)[steering] == first;
-                           });
-    if (!is_shared || group.size() == 1) {
-      for (Instance* instance : group) instance->emit(inst);
-      return;
+    while (!rest.empty()) {
+      const Values first = (*rest[0])[steering];
+      const auto others = std::stable_partition(rest.begin() + 1, rest.end(), [&](Instance* other) {
+        return inst.op != Op::While && (*other)[steering] == first;
+      });
+      const Group group(rest.begin(), others);
+      rest.erase(rest.begin(), others);
+      b.location = inst.location;
+      if (group.size() == 1) {
+        group[0]->emit(inst);
+      } else if (inst.op == Op::For) {
+        emit_loop(inst, group, may_skew);
+      } else {
+        emit_branch(inst, first[0], group, may_skew);
+      }
     }
-    b.location = inst.location;
-    if (inst.op == Op::For) return emit_loop(inst, group, may_skew);
-    emit_branch(inst, first[0], group, may_skew);
   }
 
   void emit_branch(const Inst& branch, Value condition, const Group& group, bool may_skew) {

@@ -206,14 +206,9 @@ Kernel count_loops(const Kernel& kernel) {
   const analysis::Outline outline(kernel);
   analysis::Bounds bounds(kernel);
   return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
-    for (const analysis::CountedWhile& counted : analysis::counts_of(outline, inst)) {
-      const std::optional<int64_t> rounds = most_rounds(bounds, inst, counted);
-      // A few idle rounds cost less than a window whose lanes part ways.
-      if (rounds && (!counted.stays ||
-                     (*rounds <= threshold::pinned_rounds() + 1 && analysis::walks_a_window(kernel, inst))))
-        return emit_counted(r, WhileOp(inst), counted);
-    }
-    return r.copy(inst);
+    const std::vector<analysis::CountedWhile> counts = analysis::counts_of(outline, inst);
+    const std::optional<size_t> which = usable_count(bounds, inst, counts);
+    return which ? emit_counted(r, WhileOp(inst), counts[*which]) : r.copy(inst);
   });
 }
 

@@ -7,7 +7,7 @@
 
 namespace qc::transform {
 
-// Makes a For of each While that only counts, and of a short one over a window that may also end sooner.
+// Makes a For of each While that only counts, and of a short one over an array that may also end sooner.
 ir::Kernel count_loops(const ir::Kernel& kernel);
 ir::Values emit_counted(ir::Rewriter& r, const ir::WhileOp& loop, const analysis::CountedWhile& counted);
 

@@ -43,13 +43,14 @@ FLAT_LOOPS = [
     "for {k}t = 0..11\n{k} = mod(int({k}t / 2), 3)\n{l} = int({k}t / 6) - mod({k}t, 2)\n{body}end\n",
 ]
 INDICES = [
-    *["{i}"] * 12,
+    *["{i}"] * 13,
     "clamp({i}, 0, {n} - 1)",
     "max(min({i}, {n} - 2), 1)",
     "mirror_ext({i}, {n})",
     "periodize({i}, {n})",
     "mod({i} + {n}, {n})",
     "mod({i}, {n})",
+    "and({i}, {n} - 1)",
     "{n} - 1 - abs({n} - 1 - abs({i}))",
     "({i} < 0 ? -({i}) : {i} >= {n} ? 2 * {n} - 2 - ({i}) : {i})",
     "int(({i}) / 2)",

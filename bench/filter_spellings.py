@@ -112,6 +112,9 @@ SPELLINGS = {
         over_window(f"[i, j] = [p+k, q+l]\nif i >= 0 && i < m && j >= 0 && j < n\n{TAP}x[i, j]\nend"),
         "constant",
     ),
+    "guarded_by_extremes": Spelling(
+        over_window(f"if min(p+k, q+l) >= 0 && max(p+k-m, q+l-n) < 0\n{PLAIN}\nend"), "constant"
+    ),
     "skipped": cut_short(
         "for k = -r..r\nif p+k < 0 || p+k > size(x,0)-1\ncontinue\nend\nfor l = -r..r\n"
         f"if q+l < 0 || q+l > size(x,1)-1\ncontinue\nend\n{PLAIN}\nend\nend"
@@ -148,6 +151,7 @@ WALKS = {
     "flat_kernel": "parallel_do(m * n, x, flat, w, y, m, n, r, {name}_kernel)",
     "loops": "for p = 0..m-1\nfor q = 0..n-1\n{body}\nend\nend",
     "while_loops": "p = 0\nwhile p < m\nq = 0\nwhile q < n\n{body}\nq += 1\nend\np += 1\nend",
+    "backwards": "for q = n-1..-1..0\nfor p = m-1..-1..0\n{body}\nend\nend",
     "flat_loop": "for at = 0..m*n-1\np = int(at / n)\nq = mod(at, n)\n{body}\nend",
     "flat_while": "at = 0\nwhile at < m*n\np = int(at / n)\nq = mod(at, n)\n{body}\nat += 1\nend",
 }

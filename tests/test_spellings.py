@@ -188,3 +188,14 @@ def test_a_mask_wraps_an_index_only_on_a_power_of_two(qc, side):
     interior = qc.script(script, "--dump-ir").stderr.rpartition("after interior")[2].partition("after ")[0]
     assert "@x" in interior and " and " not in interior
     np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), (np.arange(side) - 2) & (side - 1))
+
+
+def test_a_loop_that_counts_down_runs_forwards_unless_its_order_shows(qc):
+    script = """n = 100000; x = 1.0 * (0..n-1); y = zeros(n); seen = -1
+        for i = n-1..-1..2; y[i] = 2 * x[i-2]; end
+        for i = n-1..-1..2; if mod(x[i], 7) == 3; seen = i; end; end
+        print y[1], y[3], y[n-1], seen"""
+    result = qc.script(script, "--dump-ir", "--disable-pass", "loop-costs")
+    assert result.stdout == "0 2 199994 3\n"
+    interiors = re.findall(r"after interior:\nkernel loop.*?\n}", result.stderr, re.S)
+    assert [bool(re.search(r"= sub \S+ %\d+\n", text)) for text in interiors] == [False, True]

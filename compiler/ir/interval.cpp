@@ -145,7 +145,9 @@ Interval float_result(Op op, Type type, const Interval& a, const Interval& b) {
       if (b.low <= 0 && b.high >= 0) return {};
       return at_corners(a, b, [&](double x, double y, double) { return in_type(x / y, type); });
     case Op::Rem: {
-      const double most = std::max(-b.least(), b.greatest());
+      const double divisor = std::max(-b.least(), b.greatest());
+      const double most = type == Type::F32 ? std::nextafter(static_cast<float>(divisor), 0.0F)
+                                            : std::nextafter(divisor, 0.0);
       return Interval::of_reals(std::clamp(a.least(), -most, 0.0), std::clamp(a.greatest(), 0.0, most),
                                 a.may_be_nan || b.may_be_nan || !is_finite(a) || (b.low <= 0 && b.high >= 0));
     }

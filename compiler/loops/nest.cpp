@@ -205,9 +205,13 @@ class Planner {
     return choice;
   }
 
-  // How far apart in memory the accesses of neighbouring iterations are. Stores count double.
-  double distance(const Inst& loop) {
-    double total = 0;
+  struct Strides {
+    double distance = 0;   // How far apart in memory the accesses of neighbouring iterations are,
+    double direction = 0;  // and whether most go up or down. Stores count double.
+  };
+
+  Strides strides(const Inst& loop) {
+    Strides total;
     ir::walk(ir::ForOp(loop).body(), [&](const Inst& inst) {
       if (!ir::is_access(inst.op)) return;
       double step = 0;
@@ -215,19 +219,24 @@ class Planner {
         step *= static_cast<double>(prover_.known.size(kernel_.buffers[inst.buffer()].extents[d]));
         step += static_cast<double>(prover_.form(inst.operands[d]).coefficient(ir::ForOp(loop).counter()));
       }
-      total += std::log2(1 + std::abs(step)) * (inst.op == Op::Load ? 1 : 2);
+      const double weight = inst.op == Op::Load ? 1 : 2;
+      total.distance += std::log2(1 + std::abs(step)) * weight;
+      total.direction += std::clamp(step, -1.0, 1.0) * weight;
     });
     return total;
   }
 
-  // The grid's last dimension should walk along rows, also when the columns are the outer loop. But the
+  // The grid's last dimension should walk forwards along rows, whichever way the loops go. But the
   // first error is that of the first position, so a nest that may fault keeps its order.
   void order_dimensions(Choice& choice) {
     if (may_fault_ || options_.only_asserted) return;
     std::vector<std::pair<double, NestPlan::Axis*>> axes;
-    for (NestPlan::Axis& axis : choice.plan.axes) axes.emplace_back(-distance(*axis.loop), &axis);
+    for (NestPlan::Axis& axis : choice.plan.axes) axes.emplace_back(-strides(*axis.loop).distance, &axis);
     std::ranges::sort(axes);
     for (int d = 0; d < std::ssize(axes); ++d) axes[d].second->dimension = d;
+    if (axes.empty() || keeps_last_ || !choice.plan.scratch.empty() || !options_.orders.empty()) return;
+    NestPlan::Axis& along_rows = *axes.back().second;
+    along_rows.is_reversed = !along_rows.is_ragged && strides(*along_rows.loop).direction < 0;
   }
 
   Prover& prover_;

@@ -11,8 +11,9 @@ namespace qc::loops {
 struct NestPlan {
   struct Axis {
     const ir::Inst* loop;
-    int dimension = 0;       // Of the grid.
-    bool is_ragged = false;  // Its length varies, and the grid has the greatest.
+    int dimension = 0;         // Of the grid.
+    bool is_ragged = false;    // Its length varies, and the grid has the greatest.
+    bool is_reversed = false;  // Its first position is its last iteration.
     bool operator==(const Axis&) const = default;
   };
   const ir::Inst* nest = nullptr;  // The outermost For.

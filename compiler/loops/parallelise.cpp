@@ -116,6 +116,7 @@ class Paralleliser : public Rewriter {
                     [&](Value counter, const Values& carried) { return iteration(inst, counter, carried); });
     }
     const Value position = b.convert(b.leaf(Op::Position, axis->dimension), first.type);
+    if (axis->is_reversed) return iteration(inst, b.sub(last, position), start);
     return b.branch(
         axis->is_ragged ? b.op(Op::Le, position, b.sub(last, first)) : boolean(true),
         [&] { return iteration(inst, b.add(first, position), start); }, [&] { return start; });

@@ -163,6 +163,13 @@ class LoopLowering : public Lowering {
     Progression range{first.items[0], root(Step, "step").items[0], {}};
     if (is_literal(*parts[0])) range.first = fixed(range.first);
     if (parts.size() < 3 || is_literal(*parts[2])) range.step = fixed(range.step);
+    // Told from its lower end, the item is a plain position in a grid that runs the other way.
+    if (const Symbol lowest = range.step.real.is(-1) ? root(Lowest, "lowest") : Symbol{};
+        lowest.is(Kind::Number)) {
+      return counted_loop(loop, bounds, [&](Value offset) {
+        return Element::of(b.add(lowest.items[0].real, b.convert(b.sub(last.real, offset), Type::I32)));
+      });
+    }
     counted_loop(loop, bounds, [&](Value offset) { return item(range, offset); });
   }
 

@@ -15,6 +15,7 @@ enum LoopRoot : uint8_t {
   Step,
   FromItem,  // Nothing, unless the interpreter has done some items.
   ToItem,
+  Lowest,  // The last item, if the range counts ints down by 1.
 };
 
 struct LoopRequest {

@@ -178,6 +178,13 @@ class InteriorFinder : public Rewriter {
 
   // Far from the edges a position is large, and an extent is larger.
   std::optional<bool> usually_less(Value x, Value y, bool or_equal) {
+    // min(i, j) >= 0 goes as i >= 0 does.
+    for (Value* side : {&x, &y}) {
+      const Inst* extreme = b.kernel().definition(*side);
+      if (extreme && (extreme->op == Op::Min || extreme->op == Op::Max) &&
+          std::ranges::all_of(extreme->operands, [&](Value operand) { return bounds_.moves(operand); }))
+        *side = extreme->operands.front();
+    }
     const Affine excess = difference(b.kernel(), y, x);
     Interval range{excess.constant, excess.constant};
     for (const auto& [value, coefficient] : excess.terms) {

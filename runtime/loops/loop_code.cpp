@@ -143,8 +143,9 @@ const Executable* LoopCode::prepare(Device& device, bool may_compile) {
 std::string LoopCode::iteration_text(const analysis::Coordinates& position) const {
   analysis::KnownValues known(kernel(), binding_.params);
   std::string text;
-  for (const auto& [loop, dimension, is_ragged] : verdict_.plan.axes) {
-    const int64_t trip = position[dimension];
+  for (const loops::NestPlan::Axis& axis : verdict_.plan.axes) {
+    const ir::Inst* loop = axis.loop;
+    const int64_t trip = position[axis.dimension];
     const auto counter =
         std::ranges::find(lowered_.counters, loop->location, &lower::LoweredLoop::Counter::loop);
     const std::optional<Number> first = known(ir::ForOp(*loop).first());

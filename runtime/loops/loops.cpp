@@ -212,9 +212,13 @@ void LoopRun::wait_for(double work) {
 std::vector<Value> LoopRun::roots(std::span<const Value> slots) const {
   std::vector<Value> values(slots.begin(), slots.end());
   if (loop_.kind != ast::StmtKind::For) return values;
+  const Number* first = items_.first.number();
+  const bool counts_down =
+      first && first->type == Type::I32 && items_.step.type == Type::I32 && items_.step.integer == -1;
   values.insert(values.end(),
                 {items_.first, items_.step, iteration_ > 0 ? Number::of_count(iteration_) : Value{},
-                 Number::of_count(items_.count - 1)});
+                 Number::of_count(items_.count - 1),
+                 counts_down ? Number::of_integer(first->integer - items_.count + 1) : Value{}});
   return values;
 }
 

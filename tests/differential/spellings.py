@@ -32,6 +32,7 @@ LOOPS = [
     "{k}i = {p} + {a}\nwhile {k}i - {p} <= {b}\n{k} = {k}i - {p}\n{body}{k}i += 1\nend\npath += {k}i\n",
     "for {k} = clamp({a}, -{p}, {n} - 1 - {p})..clamp({b}, -{p}, {n} - 1 - {p})\n{body}end\n",
     "for {k} = {a}..{b}\nif {p} + {k} >= 0 && {p} + {k} < {n}\n{body}end\nend\n",
+    "for {k} = {a}..{b}\nif min({p} + {k}, {n} - 1 - {p} - {k}) >= 0\n{body}end\nend\n",
     "for {k} = {a}..{b}\nif {p} + {k} <= 0 || {p} + {k} == {n}; continue; end\n{body}end\n",
 ]
 FLAT_LOOPS = [

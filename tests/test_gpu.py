@@ -125,6 +125,19 @@ def test_histograms_are_privatised(run):
     assert done.stderr.count("privatised in shared memory") == 2
 
 
+def test_a_private_histogram_keeps_nans_and_zeros_apart(run):
+    done, after = run(
+        "parallel_do([4, 40], __kernel__ (pos:ivec2) -> (top[1] ^^= x[0]; sums[1] += x[1]))",
+        *("--explain", "--schedule", VECTORS),
+        x=np.float32([-np.inf, 0]),
+        top=np.float32([np.nan, np.nan]),
+        sums=np.float32([-0.0, -0.0]),
+    )
+    np.testing.assert_array_equal(after["top"], [np.nan, -np.inf])
+    np.testing.assert_array_equal(np.signbit(after["sums"]), [True, False])
+    assert done.stderr.count("privatised in shared memory") == 2
+
+
 def test_updates_of_every_element_type_are_atomic(run):
     types = ["int8", "uint8", "int16", "uint16", "uint32", "int64", "uint64", "float32", "float64"]
     updates = "; ".join(f"a_{name}[mod(pos, 3)] += 1; a_{name}[3] ^^= mod(pos, 100)" for name in types)

@@ -18,11 +18,6 @@ bool has_instruction(const ir::Inst& inst, const ir::Buffer& buffer, const Limit
   return inst.combine == Op::Add && limits.has_wide_atomic_add && buffer.space == ir::Space::Global;
 }
 
-Value differ(ir::Builder& b, Value x, Value y) {
-  const Type bits = !is_float(x.type) ? x.type : x.type == Type::F32 ? Type::U32 : Type::U64;
-  return b.op(Op::Ne, b.bitcast(x, bits), b.bitcast(y, bits));
-}
-
 void swap_until_done(ir::Builder& b, int buffer, Value offset, const std::function<Value(Value)>& change) {
   const auto compare_swap = [&](Value expected, Value desired) {
     return b.append({.op = Op::CompareSwap,
@@ -37,13 +32,18 @@ void swap_until_done(ir::Builder& b, int buffer, Value offset, const std::functi
     const Value old = b.name(carried[0], "old");
     const Value desired = change(old);
     const Value seen = b.branch(
-        differ(b, desired, old), [&] { return Values{compare_swap(old, desired)}; },
+        differ_in_bits(b, desired, old), [&] { return Values{compare_swap(old, desired)}; },
         [&] { return Values{old}; })[0];
-    return Values{differ(b, b.name(seen, "seen"), old), seen};
+    return Values{differ_in_bits(b, b.name(seen, "seen"), old), seen};
   });
 }
 
 }  // namespace
+
+Value differ_in_bits(ir::Builder& b, Value x, Value y) {
+  const Type bits = !is_float(x.type) ? x.type : x.type == Type::F32 ? Type::U32 : Type::U64;
+  return b.op(Op::Ne, b.bitcast(x, bits), b.bitcast(y, bits));
+}
 
 ir::Kernel lower_atomics(const ir::Kernel& kernel, const Limits& limits, const LaunchPlan& plan) {
   const bool is_alone = plan.threads == 1 && plan.max_groups == 1;

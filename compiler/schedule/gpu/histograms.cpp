@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "compiler/ir/neutral.h"
 #include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
@@ -39,7 +40,7 @@ bool only_counts(const ir::Kernel& kernel, int buffer) {
 struct Copy {
   int buffer;
   Op combine;
-  Value identity;
+  Value neutral;
 };
 
 }  // namespace
@@ -68,10 +69,10 @@ ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>
     const Type type = only_counts(kernel, index) ? Type::U32 : buffer.type;
     const Copy copy{
         b.add_buffer({buffer.name + "_of_group", type, {{*buffer.constant_count()}}, ir::Space::Shared}),
-        *combine, ir::constant(ir::identity(*combine, type))};
+        *combine, ir::constant(ir::neutral(*combine, type))};
     copies.emplace(index, copy);
     share_out(b, plan.threads, element_count(b, buffer),
-              [&](Value i) { b.store(copy.buffer, {i}, copy.identity); });
+              [&](Value i) { b.store(copy.buffer, {i}, copy.neutral); });
     plan.notes.push_back(fmt::format("histogram `{}` privatised in shared memory", buffer.name));
   }
   b.effect(Op::Barrier);
@@ -81,7 +82,7 @@ ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>
     const Copy& copy = copies.at(inst.buffer());
     const ir::AccessOp update{kernel, inst};
     b.update(copy.buffer, {r[update.offset()]}, copy.combine,
-             b.convert(r[update.value()], copy.identity.type));
+             b.convert(r[update.value()], copy.neutral.type));
     return ir::Values{};
   });
 
@@ -91,7 +92,7 @@ ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>
     const Copy& copy = entry.second;
     share_out(b, plan.threads, element_count(b, buffer), [&](Value i) {
       const Value value = b.load(copy.buffer, {i});
-      b.when(b.op(Op::Ne, value, copy.identity),
+      b.when(differ_in_bits(b, value, copy.neutral),
              [&] { b.update(entry.first, {i}, copy.combine, b.convert(value, buffer.type)); });
     });
   }

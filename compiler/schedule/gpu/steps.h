@@ -41,6 +41,7 @@ ir::Kernel spill_large_locals(const ir::Kernel& kernel, const Limits& limits, La
 
 // atomics.cpp: an update that the device has no instruction for becomes a compare-and-swap loop.
 ir::Kernel lower_atomics(const ir::Kernel& kernel, const Limits& limits, const LaunchPlan& plan);
+ir::Value differ_in_bits(ir::Builder& b, ir::Value x, ir::Value y);
 
 // loops.cpp: the schedule has unrolled what its budget allows. If the device's compiler unrolled the border
 // too, the interior would pay with registers. No rewriting may follow.

@@ -336,3 +336,15 @@ def test_many_outputs_beside_a_group_for_each_tile(qc, pocl):
     run = qc.script(script, *flags, device="opencl", env={"QC_SMALL_THRESHOLDS": "1"})
     assert "kept in device memory" not in run.stderr
     assert run.stdout == f"[{780 * 30},{780 * 30 * 16}]\n"
+
+
+@pytest.mark.parametrize("device", GPUS)
+def test_the_greater_of_a_distance_and_another_value(qc, device):
+    x = RANDOM.integers(0, 32, (2, 500)).astype(np.uint8)
+    np.save(qc.folder / "x.npy", x)
+    script = """x = load("x.npy"); y = vec[int](500)
+        parallel_do(500, __kernel__ (pos:int) -> y[pos] = max(x[0, pos] - 20, abs(x[1, pos] - 16)))
+        save("y.npy", y)"""
+    qc.script(script, device=device)
+    wide = x.astype(int)
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), np.maximum(wide[0] - 20, abs(wide[1] - 16)))

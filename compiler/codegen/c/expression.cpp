@@ -81,6 +81,7 @@ Expression ring_operation(const ir::Kernel& kernel, const ir::Inst& inst, Operan
 }
 
 Expression negation(const ir::Kernel& kernel, ir::Value value, const Expression& x) {
+  if (value.type == Type::I32) return call("wrap_neg", std::array{x});
   if (!may_overflow(Op::Sub, value.type, {0, 0}, kernel.range(value))) return prefix("-", x);
   return wrapping(Op::Sub, value.type, std::array{Expression{"0"}, x});
 }
@@ -132,7 +133,7 @@ Expression operation(const ir::Kernel& kernel, const ir::Inst& inst, Operands x)
     case Op::Mul: return ring_operation(kernel, inst, x);
     case Op::Div:
     case Op::Rem: return division(kernel, inst, x);
-    case Op::Neg: return type == Type::I32 ? call("wrap_neg", x) : negation(kernel, inst.operands[0], x[0]);
+    case Op::Neg: return negation(kernel, inst.operands[0], x[0]);
     case Op::Abs:
       if (is_unsigned(type)) return x[0];
       return is_float(type) ? call("fabs", x)

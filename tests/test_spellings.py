@@ -10,7 +10,6 @@ from conftest import ROOT
 sys.path.append(str(ROOT / "bench"))
 from filter_spellings import SPELLINGS, WALKS, write_script
 
-pytestmark = pytest.mark.unsanitized
 NAMES = list(SPELLINGS)
 
 

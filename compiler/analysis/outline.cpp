@@ -1,5 +1,7 @@
 #include "compiler/analysis/outline.h"
 
+#include "compiler/ir/views.h"
+
 namespace qc::analysis {
 
 Outline::Outline(const ir::Kernel& kernel) : kernel(kernel), uses_(kernel.values.size()) {
@@ -29,9 +31,13 @@ bool Outline::is_within(int value_id, const ir::Inst& owner) const {
   return (info.is_argument && info.definition == &owner) || is_within(*info.definition, owner);
 }
 
+const ir::Inst* Outline::loop_around(const ir::Inst& inst) const {
+  const ir::Inst* outer = place(inst).owner;
+  return !outer || is_loop(outer->op) ? outer : loop_around(*outer);
+}
+
 bool may_fault(const ir::Kernel& kernel, const ir::Inst& inst) {
-  return inst.op == ir::Op::Fault || (ir::is_access(inst.op) && inst.access.mode == Boundary::Checked &&
-                                      inst.access.inside != every_dimension(kernel.buffers[inst.buffer()]));
+  return inst.op == ir::Op::Fault || (ir::is_access(inst.op) && ir::AccessOp{kernel, inst}.may_fail_check());
 }
 
 }  // namespace qc::analysis

@@ -27,6 +27,8 @@ class Outline {
   // Whether it stands, or is defined, in a region of `owner`, however deep.
   bool is_within(const ir::Inst& inst, const ir::Inst& owner) const;
   bool is_within(int value_id, const ir::Inst& owner) const;
+  // The innermost For or While that holds the instruction, or null.
+  const ir::Inst* loop_around(const ir::Inst& inst) const;
 
   const ir::Kernel& kernel;
 
@@ -37,8 +39,5 @@ class Outline {
 
 // Whether the instruction is a Fault, or a 'checked access that is not known to be inside.
 bool may_fault(const ir::Kernel& kernel, const ir::Inst& inst);
-
-// Access::inside when every index of an access is.
-inline uint8_t every_dimension(const ir::Buffer& buffer) { return (1U << buffer.extents.size()) - 1; }
 
 }  // namespace qc::analysis

@@ -105,11 +105,7 @@ class Liveness {
 }  // namespace
 
 bool has_effect(const Kernel& kernel, const Inst& inst) {
-  if (inst.op == Op::Load) {
-    const unsigned every_dimension = (1U << kernel.buffers[inst.buffer()].extents.size()) - 1;
-    return !inst.access.flat && inst.access.mode == Boundary::Checked &&
-           inst.access.inside != every_dimension;
-  }
+  if (inst.op == Op::Load) return !inst.access.flat && AccessOp{kernel, inst}.may_fail_check();
   // A While counts because it may never end.
   return !is_pure(inst.op) && inst.op != Op::If && inst.op != Op::For && inst.op != Op::Lanes;
 }

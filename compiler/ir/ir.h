@@ -141,6 +141,8 @@ struct Buffer {
   bool starts_zeroed = false;  // Shared only; others that are not Global start unwritten.
 
   std::optional<int64_t> constant_count() const;
+  // Access::inside when every index of an access is.
+  uint8_t every_dimension() const { return (1U << extents.size()) - 1; }
 };
 
 // A reduction over all positions. A float sum is accumulated more precisely than its type.

@@ -1,7 +1,5 @@
 #include "compiler/ir/rewriter.h"
 
-#include "compiler/ir/views.h"
-
 #include <algorithm>
 
 namespace qc::ir {
@@ -21,11 +19,6 @@ bool is_worth_flattening(const Kernel& kernel, const Inst& branch) {
   });
 }
 
-Values prepend(Value first, Values rest) {
-  rest.insert(rest.begin(), first);
-  return rest;
-}
-
 class RuleRewriter : public Rewriter {
  public:
   RuleRewriter(const Kernel& source, Builder& builder, const Rule& rule)
@@ -43,6 +36,11 @@ Values Rewriter::emit(const Block& block, const Values& arguments) {
   bind(block.arguments, arguments);
   for (const auto& inst : block.insts) emit(*inst);
   return (*this)[block.yields];
+}
+
+Values Rewriter::emit_round(const ForOp& loop, Value counter, Values carried) {
+  carried.insert(carried.begin(), counter);
+  return emit(loop.body(), carried);
 }
 
 void Rewriter::emit(const Inst& inst) {
@@ -95,7 +93,7 @@ Values Rewriter::copy(const Inst& inst, const Values& operands, const Access& ac
       };
       return unless_unchanged(
           b.loop(operands[0], operands[1], start, [&](Value counter, const Values& carried) {
-            return emit(loop.body(), prepend(counter, unless_unchanged(carried)));
+            return emit_round(loop, counter, unless_unchanged(carried));
           }));
     }
     case Op::While:

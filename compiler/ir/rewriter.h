@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/ir/builder.h"
+#include "compiler/ir/views.h"
 
 namespace qc::ir {
 
@@ -15,6 +16,8 @@ class Rewriter {
   Values emit(const Block& block, const Values& arguments = {});
   // Emits one instruction through rewrite().
   void emit(const Inst& inst);
+  // Emits the body of the loop once, and returns its yields.
+  Values emit_round(const ForOp& loop, Value counter, Values carried);
 
   Value operator[](Value old) const { return old.id < 0 ? old : map_[old.id]; }
   Values operator[](std::span<const Value> old) const;

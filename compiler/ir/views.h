@@ -58,6 +58,8 @@ struct AccessOp {
   const Buffer& buffer() const { return kernel.buffers[inst.buffer()]; }
   ValueSpan indices() const { return kernel.indices(inst); }
   Value offset() const { return inst.operands.front(); }  // When flat.
+  bool is_inside() const { return inst.access.inside == buffer().every_dimension(); }
+  bool may_fail_check() const { return inst.access.mode == Boundary::Checked && !is_inside(); }
   // What a Store writes, an Update combines, or a CompareSwap expects.
   Value value() const { return inst.operands[indices().size()]; }
   Value desired() const { return inst.operands[indices().size() + 1]; }  // Of a CompareSwap.

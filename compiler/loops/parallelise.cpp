@@ -195,7 +195,7 @@ class Paralleliser : public Rewriter {
   }
 
   void copy_out(const Scratch& scratch) {
-    const Access inside{.inside = analysis::every_dimension(source.buffers[scratch.buffer])};
+    const Access inside{.inside = source.buffers[scratch.buffer].every_dimension()};
     for (int64_t offset : scratch.written) {
       Values indices(scratch.extents.size());
       for (size_t d = indices.size(); d-- > 0; offset /= scratch.extents[d])

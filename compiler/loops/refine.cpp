@@ -50,8 +50,7 @@ void note_exact(Prover& prover, Value whole, std::set<const Inst*>& exact) {
 uint8_t count_to_follow(Prover& prover, const Inst& loop) {
   const std::vector<analysis::CountedWhile> counts = analysis::counts_of(prover.outline, loop);
   const std::optional<size_t> which = usable_count(prover, loop, counts);
-  const Inst* outer = prover.outline.place(loop).owner;
-  while (outer && !is_loop(outer->op)) outer = prover.outline.place(*outer).owner;
+  const Inst* outer = prover.outline.loop_around(loop);
   return which && *which < UINT8_MAX && (outer || !counts[*which].stays) ? *which + 1 : 0;
 }
 
@@ -99,7 +98,7 @@ class Refiner : public Rewriter {
     Access refined = inst.access;
     refined.inside = proofs_[&inst];
     // Without their sites, loads of one element become one load.
-    return refined.inside == analysis::every_dimension(source.buffers[inst.buffer()])
+    return refined.inside == source.buffers[inst.buffer()].every_dimension()
                ? Access{.inside = refined.inside}
                : refined;
   }
@@ -213,8 +212,7 @@ class Refiner : public Rewriter {
     b.location = loop.location;
     Values results = b.loop(first, last, start, [&](Value counter, Values arguments) {
       for (size_t i = 0; i < start.size(); ++i) arguments[i] = steps[i] ? after(i, counter) : arguments[i];
-      arguments.insert(arguments.begin(), counter);
-      return emit(view.body(), arguments);
+      return emit_round(view, counter, std::move(arguments));
     });
     for (size_t i = 0; i < start.size(); ++i) {
       const Value runs = always_runs ? boolean(true) : b.op(Op::Le, first, last);

@@ -136,14 +136,11 @@ ir::Value Inputs::seed() {
 ir::Value Inputs::first_of_range(int input) {
   Facts& known = lowered_.inputs[input].facts;
   known.needs_step = true;
-  const auto found = std::ranges::find_if(lowered_.params, [&](const ParamSource& source) {
-    return source.kind == Source::Item && source.input == input && source.dimension == 0;
-  });
+  const int found = find_item_param(input, 0);
   const Number first = host_.item(input, 0).value();
-  const int param = found == lowered_.params.end()
-                        ? add_param({path(input).name + "0", Type::I32, ir::Interval::of(Type::I32)},
-                                    {Source::Item, input, 0, first})
-                        : static_cast<int>(found - lowered_.params.begin());
+  const int param = found < 0 ? add_param({path(input).name + "0", Type::I32, ir::Interval::of(Type::I32)},
+                                          {Source::Item, input, 0, first})
+                              : found;
   // A short range around 0 is likely to be the offsets of a window, which the schedules want to know.
   const int64_t count = known.shape->count();
   const bool is_window =
@@ -184,17 +181,21 @@ std::optional<Number> Inputs::use_param(int param, bool pin) {
   return source.value;
 }
 
+// -1 if the item has no parameter yet.
+int Inputs::find_item_param(int input, int64_t offset) const {
+  const auto found = std::ranges::find_if(lowered_.params, [&](const ParamSource& source) {
+    return source.kind == Source::Item && source.input == input && source.dimension == offset;
+  });
+  return found == lowered_.params.end() ? -1 : static_cast<int>(found - lowered_.params.begin());
+}
+
 // The parameter that holds an item of a short host vector, or -1.
 int Inputs::item_param(const ir::Kernel& kernel, int buffer, const ir::Values& indices) {
   const int input = buffer < std::ssize(lowered_.buffer_inputs) ? lowered_.buffer_inputs[buffer] : -1;
   if (input < 0 || indices.size() != 1 || !indices[0].is_constant() || !facts(input).shape) return -1;
   const int64_t offset = indices[0].bits;
   const int64_t length = facts(input).shape->count();
-  for (size_t i = 0; i < lowered_.params.size(); ++i) {
-    const ParamSource& source = lowered_.params[i];
-    if (source.kind == Source::Item && source.input == input && source.dimension == offset)
-      return static_cast<int>(i);
-  }
+  if (const int found = find_item_param(input, offset); found >= 0) return found;
   if (offset < 0 || offset >= length || length > threshold::items_as_parameters()) return -1;
   const std::optional<Number> item = host_.item(input, offset);
   if (!item) return -1;

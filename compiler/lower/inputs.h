@@ -48,6 +48,7 @@ class Inputs {
   Symbol number(int input);
   Symbol array(int input);
   Symbol function(int input) const;
+  int find_item_param(int input, int64_t offset) const;
   int item_param(const ir::Kernel& kernel, int buffer, const ir::Values& indices);
   std::optional<Number> evaluate(ir::Value value, bool pin);
   std::optional<Number> evaluate(ir::Value value, bool pin,

@@ -39,9 +39,7 @@ class Carrier : public Rewriter {
 
   static Value counter(const Inst& loop) { return ForOp(loop).counter(); }
 
-  bool is_inside(const Inst& inst) const {
-    return inst.access.inside == analysis::every_dimension(source.buffers[inst.buffer()]);
-  }
+  bool is_inside(const Inst& inst) const { return AccessOp{source, inst}.is_inside(); }
 
   // Outside the array, such a pair adds to a 0 and drops the result, so it may carry anything.
   bool only_updates(const Inst& load, const Inst& store) const {
@@ -140,11 +138,10 @@ class Carrier : public Rewriter {
       if (stores_once) postponed_.insert(store);
     }
     Values results = b.loop((*this)[ForOp(loop).first()], (*this)[ForOp(loop).last()], start,
-                            [&](Value k, Values carried) {
+                            [&](Value k, const Values& carried) {
                               for (size_t i = 0; i < handovers.size(); ++i)
                                 loaded_[handovers[i].load] = carried[own + i];
-                              carried.insert(carried.begin(), k);
-                              Values yields = emit(ForOp(loop).body(), carried);
+                              Values yields = emit_round(ForOp(loop), k, carried);
                               for (const Handover& handover : handovers)
                                 yields.push_back((*this)[handover.store->operands.back()]);
                               return yields;

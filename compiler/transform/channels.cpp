@@ -37,11 +37,9 @@ std::optional<int64_t> stored_channels(const Kernel& kernel) {
   const bool has_other_effect = contains(kernel.body, [&](const Inst& inst) {
     if (inst.op != Op::Store) return inst.op != Op::Reduce && has_effect(kernel, inst);
     const Buffer& buffer = kernel.buffers[inst.buffer()];
-    const bool may_fail =
-        inst.access.mode == Boundary::Checked && inst.access.inside != (1 << buffer.extents.size()) - 1;
     channels = channels.value_or(buffer.extents.back().factor);
-    return may_fail || buffer.space != Space::Global || !has_channels(buffer, *channels) ||
-           !channel_of(kernel, inst).is_constant() ||
+    return AccessOp{kernel, inst}.may_fail_check() || buffer.space != Space::Global ||
+           !has_channels(buffer, *channels) || !channel_of(kernel, inst).is_constant() ||
            !kernel.range(channel_of(kernel, inst)).within(0, *channels - 1);
   });
   return has_other_effect || channels < 2 || channels > most_channels ? std::nullopt : channels;

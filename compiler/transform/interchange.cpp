@@ -65,13 +65,12 @@ std::optional<ForOp> loop_to_swap_with(const Kernel& kernel, const ForOp& outer)
 
 Values swap_loops(Rewriter& r, const ForOp& outer, const ForOp& inner) {
   const auto row = [&](Value down, const Values& start) {
-    return r.b.loop(outer.first(), outer.last(), start, [&](Value across, Values arguments) {
+    return r.b.loop(outer.first(), outer.last(), start, [&](Value across, const Values& carried) {
       r.bind(outer.counter(), across);
       for (const auto& inst : outer.body().insts) {
         if (inst.get() != &inner.inst) r.emit(*inst);
       }
-      arguments.insert(arguments.begin(), down);
-      return r.emit(inner.body(), arguments);
+      return r.emit_round(inner, down, carried);
     });
   };
   return r.b.loop(inner.first(), inner.last(), r[outer.start()], row);

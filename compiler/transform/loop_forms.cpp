@@ -17,11 +17,6 @@ Values with_last(Values values, Value last) {
   return values;
 }
 
-Values emit_round(Rewriter& r, const ForOp& loop, Value counter, Values carried) {
-  carried.insert(carried.begin(), counter);
-  return r.emit(loop.body(), carried);
-}
-
 // The greatest constant that cuts the loop's rounds into whole rows, and by which the body divides its
 // counter.
 std::optional<int64_t> row_length(const Kernel& kernel, const Inst& inst) {
@@ -144,7 +139,7 @@ class Normaliser : public Rewriter {
                     b.location = location;
                     return b.branch(
                         b.both(b.op(Op::Le, first, counter), b.op(Op::Le, counter, last)),
-                        [&] { return emit_round(*this, loop, counter, carried); }, [&] { return carried; });
+                        [&] { return emit_round(loop, counter, carried); }, [&] { return carried; });
                   });
   }
 
@@ -235,7 +230,7 @@ Kernel close_counters(const Kernel& kernel) {
     Values results = r.b.loop(first, last, start, [&](Value counter, Values carried) {
       for (const auto& [i, step] : steps)
         carried[i] = r.b.add(start[i], r.b.mul(r.b.sub(counter, first), step));
-      return emit_round(r, loop, counter, carried);
+      return r.emit_round(loop, counter, carried);
     });
     const Value done = r.b.select(r.b.op(Op::Le, first, last), r.b.add(r.b.sub(last, first), 1), integer(0));
     for (const auto& [i, step] : steps) results[i] = r.b.add(start[i], r.b.mul(done, step));
@@ -255,7 +250,7 @@ Kernel nest_flat_loops(const Kernel& kernel) {
     const int64_t rows = trip_count(inst).value_or(0) / *length;
     return r.b.loop(integer(0), integer(rows - 1), r[loop.start()], [&](Value row, const Values& before) {
       return r.b.loop(integer(0), integer(*length - 1), before, [&](Value column, const Values& carried) {
-        return emit_round(r, loop, r.b.add(r.b.add(r.b.mul(row, *length), column), loop.first()), carried);
+        return r.emit_round(loop, r.b.add(r.b.add(r.b.mul(row, *length), column), loop.first()), carried);
       });
     });
   });
@@ -278,10 +273,9 @@ bool slides(const Kernel& kernel, Value first, Value last) {
 
 Values emit_from_zero(Rewriter& r, const ForOp& loop) {
   const Value first = r[loop.first()];
-  return r.b.loop(zero(first.type), r.b.sub(r[loop.last()], first), r[loop.start()],
-                  [&](Value round, const Values& carried) {
-                    return emit_round(r, loop, r.b.add(first, round), carried);
-                  });
+  return r.b.loop(
+      zero(first.type), r.b.sub(r[loop.last()], first), r[loop.start()],
+      [&](Value round, const Values& carried) { return r.emit_round(loop, r.b.add(first, round), carried); });
 }
 
 }  // namespace qc::transform

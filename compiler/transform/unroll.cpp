@@ -45,10 +45,8 @@ Kernel unroll(const Kernel& kernel, const Choice& wanted) {
     if (!chosen.contains(&inst)) return r.copy(inst);
     const ForOp loop(inst);
     Values carried = r[loop.start()];
-    for (int64_t round = 0; round < trip_count(inst); ++round) {
-      carried.insert(carried.begin(), integer(loop.first().bits + round, loop.first().type));
-      carried = r.emit(loop.body(), carried);
-    }
+    for (int64_t round = 0; round < trip_count(inst); ++round)
+      carried = r.emit_round(loop, integer(loop.first().bits + round, loop.first().type), carried);
     return carried;
   });
 }
@@ -122,8 +120,7 @@ bool runs_over_channels(const Kernel& kernel, const ForOp& loop, const Dependenc
 // point that is compared with many others.
 bool reloads_own_elements(const analysis::Outline& outline, const ForOp& loop, const Dependence& varies) {
   const Kernel& kernel = outline.kernel;
-  const Inst* outer = outline.place(loop.inst).owner;
-  while (outer && !is_loop(outer->op)) outer = outline.place(*outer).owner;
+  const Inst* outer = outline.loop_around(loop.inst);
   const auto is_fixed = [&](Value index) {
     return std::ranges::all_of(Affine::of(kernel, index).terms, [&](const Affine::Term& term) {
       return term.value == loop.counter() || !outline.is_within(term.value.id, *outer);

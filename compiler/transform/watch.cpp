@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "compiler/analysis/outline.h"
 #include "compiler/ir/views.h"
 #include "compiler/support/thresholds.h"
 
@@ -38,8 +37,7 @@ double inner_rounds(const Kernel& kernel, const Block& block) {
 }
 
 bool may_stray(const Kernel& kernel, const Inst& access) {
-  const bool is_proved = access.access.inside == analysis::every_dimension(kernel.buffers[access.buffer()]);
-  if (access.access.mode != Boundary::Unchecked || is_proved) return false;
+  if (access.access.mode != Boundary::Unchecked || AccessOp{kernel, access}.is_inside()) return false;
   const auto is_inside = [&](Value index, const Size& extent) {
     return index.is_constant() || (extent.is_constant() && kernel.range(index).within(0, extent.factor - 1));
   };
@@ -74,10 +72,9 @@ Values watch_for(Rewriter& r, const ForOp& loop, int64_t period, const GoesOn& g
     // The Max changes nothing, but it keeps what is known of the counter's range.
     const Value from = b.name(b.op(Op::Max, carried[0], first), "from");
     const Value to = b.name(b.op(Op::Min, b.add(b.op(Op::Min, from, latest_whole), period - 1), last), "to");
-    Values next = b.loop(from, to, {carried.begin() + 1, carried.end()}, [&](Value counter, Values values) {
-      values.insert(values.begin(), counter);
-      return r.emit(loop.body(), values);
-    });
+    Values next =
+        b.loop(from, to, {carried.begin() + 1, carried.end()},
+               [&](Value counter, const Values& values) { return r.emit_round(loop, counter, values); });
     next.insert(next.begin(), {goes_on(b.op(Op::Lt, to, last), boolean(true)), b.add(to, 1)});
     return next;
   });

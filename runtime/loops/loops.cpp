@@ -21,6 +21,7 @@
 #include "compiler/lower/attempts.h"
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
+#include "compiler/transform/unroll.h"
 #include "runtime/loops/loop_code.h"
 #include "runtime/loops/loop_report.h"
 
@@ -101,8 +102,7 @@ double longest_operation(const LoopCode& code, const loops::NestPlan& plan) {
 }
 
 double compile_cost(const ir::Kernel& kernel) {
-  int64_t size = 0;
-  ir::walk(kernel.body, [&](const ir::Inst&) { ++size; });
+  const int64_t size = transform::code_size(kernel.body);
   return static_cast<double>(
       std::max(threshold::loop_compile_cost(), size * threshold::instruction_compile_cost()));
 }

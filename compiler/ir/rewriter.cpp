@@ -107,7 +107,18 @@ Values Rewriter::copy(const Inst& inst, const Values& operands, const Access& ac
     return {operands.empty() ? b.leaf(inst.op, inst.index)
                              : b.op(inst.op, operands[0], operand(1), operand(2))};
   }
-  Inst copied{inst.op, operands, {}, {}, inst.index, inst.combine, access, inst.location};
+  return copy_effect(inst, inst.index, operands, access);
+}
+
+Values Rewriter::copy_access(const Inst& inst, int buffer, Values indices, const Access& access) {
+  if (inst.op == Op::Load) return {b.load(buffer, std::move(indices), access, inst.result().lanes)};
+  for (const Value operand : std::span(inst.operands).subspan(source.indices(inst).size()))
+    indices.push_back((*this)[operand]);
+  return copy_effect(inst, buffer, indices, access);
+}
+
+Values Rewriter::copy_effect(const Inst& inst, int index, const Values& operands, const Access& access) {
+  Inst copied{inst.op, operands, {}, {}, index, inst.combine, access, inst.location};
   if (inst.op == Op::Modify) {
     const Value old = inst.regions[0].arguments[0];
     b.enter(copied.regions.emplace_back(), true);

@@ -28,6 +28,8 @@ class Rewriter {
   Values copy(const Inst& inst, const Values& operands, const Access& access);
   Values copy(const Inst& inst, const Values& operands) { return copy(inst, operands, inst.access); }
   Values copy(const Inst& inst) { return copy(inst, (*this)[inst.operands]); }
+  // The same access, to another place.
+  Values copy_access(const Inst& inst, int buffer, Values indices, const Access& access);
 
   const Kernel& source;
   Builder& b;
@@ -37,6 +39,8 @@ class Rewriter {
   virtual Values rewrite(const Inst& inst) { return copy(inst); }
 
  private:
+  Values copy_effect(const Inst& inst, int index, const Values& operands, const Access& access);
+
   Values map_;
 };
 

@@ -56,7 +56,10 @@ constexpr PassInfo passes[] = {
     {"atomics", "gpu", Required, "uses compare-and-swap for updates that the device has no instruction for"},
     {"spill", "gpu", Required, "moves local arrays that do not fit the chip to device memory"},
     {"vectors", "gpu", Optional, "joins aligned accesses of adjacent elements"},
-    {"strips", "host", Optional, "puts off large `cpu` launches, to run them strip by strip"},
+    {"graph", "host", Optional, "puts off large launches, so that they can be fused"},
+    {"inline", "host", Optional, "makes one kernel of launches that hand their results on within a position"},
+    {"strips", "host", Optional, "runs a group of `cpu` launches strip by strip"},
+    {"tiles", "host", Optional, "makes one GPU kernel of a group of launches, through shared memory"},
     {"loop-costs", "host", Optional, "interprets loops that are too small to repay compiling"},
 };
 

@@ -114,12 +114,40 @@ inline constexpr Threshold unrolled_registers_code{4000, 400};
 inline constexpr Threshold unrolled_hoisting_code{800, 80};
 inline constexpr Threshold carried_body_code{200, 40};
 
-// The cpu device.
+// Pipelines.
 // A smaller array stays in the cache between two launches anyway, so its launch is not put off.
-inline constexpr Threshold waiting_bytes{8 << 20, 64};
-inline constexpr Threshold strip_bytes{512 << 10, 64};
-// Whole tiles, whether they have 2, 3 or 4 rows.
-inline constexpr Threshold strip_rows{12, 4};
+inline constexpr Threshold waiting_bytes{2 << 20, 64};
+inline constexpr Threshold waiting_launches{256, 24};
+// Of a cpu, in instructions. Ctrl-C does not cut work short that has been put off, so there must be little.
+inline constexpr Threshold waiting_work{int64_t{1} << 35, 1 << 22};
+// Of arrays that the program has dropped, but that a waiting launch has yet to read.
+inline constexpr Threshold waiting_input_bytes{64 << 20, 16 << 10};
+inline constexpr Threshold kept_plans{64, 3};
+inline constexpr Threshold kept_footprints{256, 2};
+inline constexpr Threshold group_stages{48, 8};
+// New code is made for a graph once its earlier runs could have saved this much traffic with it.
+inline constexpr Threshold bytes_to_repay_cpu_code{512 << 20, 1};
+inline constexpr Threshold bytes_to_repay_gpu_code{128 << 20, 1};
+inline constexpr Threshold inlined_code{600, 300};
+// The most elements of an array that a position keeps in registers for the next stage.
+inline constexpr Threshold inlined_elements{16, 4};
+// What one core of a cpu has to itself, and its share of the rest.
+inline constexpr Threshold own_cache_bytes{640 << 10, 2048};
+inline constexpr Threshold shared_cache_bytes{4 << 20, 1 << 20};
+inline constexpr Threshold instructions_in_a_cycle{40, 4000};
+inline constexpr Threshold strip_call_cycles{600, 0};
+inline constexpr Threshold most_strips{8192, 16};
+// A longer first dimension is that of a flat grid, which is cut at whole cache lines.
+inline constexpr Threshold longest_column{1 << 17, 1024};
+inline constexpr Threshold gpu_tile_rows{32, 8};
+inline constexpr Threshold gpu_tile_threads{256, 16};
+// In the time that a byte takes to come from memory, and how much less one takes from the cache.
+inline constexpr Threshold gpu_instructions_for_a_byte{14, 4000};
+inline constexpr Threshold gpu_halo_discount{3, 100};
+// Shared memory is no faster than any other on a processor, so only tests make tiles there.
+inline constexpr Threshold tiles_on_cpu{0, 1};
+
+// The cpu device.
 // Handing work to another thread costs about as much as this many instructions.
 inline constexpr Threshold chunk_work{40'000, 4};
 inline constexpr Threshold chunks{256, 8};

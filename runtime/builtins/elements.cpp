@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/support/thresholds.h"
+#include "runtime/launch/launcher.h"
 
 namespace qc {
 
@@ -34,9 +35,16 @@ ArrayPtr converted(Array& array, Type type) {
   return result;
 }
 
+bool is_work_for_a_kernel(const Call& call, const Array& array) {
+  if (array.count() < threshold::large_count()) return false;
+  const Device::Kind kind = call.context.launcher().device().kind();
+  return kind == Device::Kind::Cpu ? static_cast<int64_t>(array.bytes()) >= threshold::waiting_bytes()
+                                   : kind != Device::Kind::Reference;
+}
+
 ArrayPtr duplicate(const Call& call, const ArrayPtr& array) {
   ArrayPtr result;
-  if (array->device_memory() && array->count() >= threshold::large_count()) {
+  if ((array->device_memory() || array->awaits_write) && is_work_for_a_kernel(call, *array)) {
     result = std::make_shared<Array>(array->type(), array->shape());
     const Value arguments[] = {array, result};
     call.context.call_library("_copy_into", arguments, call.location);

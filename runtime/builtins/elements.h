@@ -19,6 +19,9 @@ inline Shape visible_shape(const Array& array) { return visible_shape(array.shap
 // Always a new array. `type` holds all the values, but for rounding to a float.
 ArrayPtr converted(Array& array, Type type);
 
+// Whether a kernel should fill or copy it: it may then stay on a GPU, or never be stored at all.
+bool is_work_for_a_kernel(const Call& call, const Array& array);
+
 // A copy, made where the elements are.
 ArrayPtr duplicate(const Call& call, const ArrayPtr& array);
 

@@ -15,13 +15,9 @@ namespace {
 
 using Fill = Maker::Fill;
 
-bool has_own_memory(const Device& device) {
-  return device.kind() == Device::Kind::OpenCl || device.kind() == Device::Kind::Cuda;
-}
-
 ArrayPtr filled(const Call& call, const Shape& shape, const Number& value) {
   auto array = std::make_shared<Array>(value.type, shape);
-  if (array->count() >= threshold::large_count() && has_own_memory(call.context.launcher().device())) {
+  if (is_work_for_a_kernel(call, *array)) {
     const Value arguments[] = {array, value};
     call.context.call_library("_fill", arguments, call.location);
   } else if (!value.is_true()) {

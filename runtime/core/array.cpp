@@ -69,11 +69,15 @@ void Array::reserve() {
   if (!host_) host_ = allocate_host(bytes());
 }
 
-const std::byte* Array::fetch() {
-  settle();
+void Array::update_host() {
   reserve();
   if (!host_is_current_) download(*device_, host_.get(), 0, bytes());
   host_is_current_ = true;
+}
+
+const std::byte* Array::fetch() {
+  if (awaits_write) settle();
+  update_host();
   return host_.get();
 }
 
@@ -84,6 +88,7 @@ bool Array::part_is_cheaper(size_t part_bytes) {
 }
 
 const std::byte* Array::read(int64_t first, int64_t count) {
+  if (awaits_write) settle();
   const size_t size = byte_size(type_);
   if (host_is_current_ || !part_is_cheaper(count * size)) return read();
   reserve();
@@ -92,7 +97,8 @@ const std::byte* Array::read(int64_t first, int64_t count) {
 }
 
 Number Array::get(int64_t offset) {
-  const std::byte* element = (host_is_current_ ? read() : read(offset, 1)) + offset * byte_size(type_);
+  const std::byte* element =
+      (host_is_current_ && !awaits_write ? read() : read(offset, 1)) + offset * byte_size(type_);
   if (is_unwritten(type_, element))
     fail("this reads an uninitialised element: nothing has written it since `uninit` made the array");
   return Number::load(type_, element);
@@ -123,8 +129,7 @@ DeviceMemory& Array::on_device(bool will_write) {
 }
 
 void Array::evict() {
-  settle();
-  if (!host_is_current_) fetch();
+  if (!host_is_current_) update_host();
   device_.reset();
   device_is_current_ = false;
 }

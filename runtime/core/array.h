@@ -27,7 +27,7 @@ class PendingWork {
 };
 
 // A dense row-major array of rank 1 to 4 that knows where its current copy is. Two arrays never overlap.
-class Array {
+class Array : public std::enable_shared_from_this<Array> {
  public:
   // The elements are unwritten, and no memory is taken until they are used.
   Array(Type type, const Shape& shape);
@@ -43,11 +43,10 @@ class Array {
   size_t bytes() const { return count() * byte_size(type_); }
   // Nothing has written the elements yet.
   bool is_blank() const { return !was_written && !is_lent; }
-  // Takes the host's memory now, so that a lack of it shows here and not at the first use.
-  void reserve();
+  bool has_memory() const { return host_ || device_; }
 
   // The elements on the host, brought up to date. write() makes the device's copy stale.
-  const std::byte* read() { return host_is_current_ && host_ && !pending ? host_.get() : fetch(); }
+  const std::byte* read() { return host_is_current_ && host_ && !awaits_write ? host_.get() : fetch(); }
   std::byte* write() {
     note_write();
     read();
@@ -78,14 +77,13 @@ class Array {
   bool widens = false;
 
   // If it was made from a range of ints and has not been written since, the step of that; else 0.
-  int32_t step() const {
-    if (step_ != 0) settle();
-    return step_;
-  }
+  int32_t step() const { return awaits_write ? 0 : step_; }
   void mark_as_range(int32_t step) { step_ = step; }
 
-  // Work that uses this array, and is finished before anything else may.
+  // Work that uses this array and holds one handle to it. It is finished before anything else writes the
+  // array, or reads what it has yet to write.
   PendingWork* pending = nullptr;
+  bool awaits_write = false;
   void settle() const {
     if (pending) pending->finish();
   }
@@ -103,7 +101,9 @@ class Array {
     step_ = 0;
   }
   [[noreturn]] void refuse_write() const;
+  void reserve();
   const std::byte* fetch();
+  void update_host();
   bool part_is_cheaper(size_t part_bytes);
 
   Type type_ = Type::F32;
@@ -117,5 +117,8 @@ class Array {
 };
 
 using ArrayPtr = std::shared_ptr<Array>;
+
+// How many handles the program has.
+inline int64_t holders(const ArrayPtr& array) { return array.use_count() - (array->pending != nullptr); }
 
 }  // namespace qc

@@ -18,6 +18,7 @@ struct LaunchArguments {
   std::span<Number> outputs;             // Filled in, each with its output's type.
   analysis::PositionNamer namer;         // For --check; usually empty.
   std::function<void(Diagnostic)> warn;  // Needed if a site is a Warning.
+  bool is_interruptible = true;          // By Ctrl-C, which leaves the arrays half written.
 };
 
 // A kernel compiled for one device.
@@ -32,6 +33,9 @@ class Executable {
     }
     launch(arguments);
   }
+  // A device that picks its code by the launch does so here, if asked, and else in run(). Returns what is
+  // left to compile, if anything, which may be done on another thread.
+  virtual std::function<void()> prepare(const LaunchArguments& /*arguments*/) { return {}; }
   // For --explain: what the schedule does.
   virtual std::string summary() const = 0;
   // The generated text.
@@ -51,6 +55,8 @@ class Device {
   // The kernel is as lowering left it, or specialised. The device runs its own passes.
   virtual std::unique_ptr<Executable> compile(const ir::Kernel& kernel) = 0;
   virtual void synchronize() {}
+  // False if a launch might not get so much memory.
+  virtual bool is_sure_to_hold(size_t bytes) const;
   virtual int64_t max_block_positions() const { return 1024; }
 };
 

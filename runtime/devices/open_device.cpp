@@ -3,7 +3,10 @@
 #include <filesystem>
 #include <thread>
 
+#include <unistd.h>
 #include "compiler/support/error.h"
+
+#include "runtime/core/host_memory.h"
 #include "runtime/devices/cpu/cpu.h"
 #include "runtime/devices/cuda/cuda.h"
 #include "runtime/devices/opencl/opencl.h"
@@ -58,6 +61,11 @@ std::vector<DeviceListing> list_devices() {
       {"cpu", fmt::format("this processor, through LLVM ({} threads)", std::thread::hardware_concurrency())});
   listings.push_back({"reference", "runs everything as written and in order, slowly"});
   return listings;
+}
+
+bool Device::is_sure_to_hold(size_t bytes) const {
+  static const auto physical = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return !is_memory_capped() && bytes < physical / 2;
 }
 
 }  // namespace qc

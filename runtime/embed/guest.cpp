@@ -145,6 +145,7 @@ void Guest::run(Loans& loans, const std::function<void(Session&)>& action) {
     if (is_on_gpu_) require_gpu();
     loans.begin(session_->launcher().device());
     attempt([&] { action(*session_); });
+    attempt([&] { session_->launcher().finish_waiting(); });
     loans.end(session_->launcher().device());
     // A copy to the device may still be under way, and the caller's other streams would not wait for it.
     if (is_on_gpu_) session_->launcher().device().synchronize();

@@ -156,8 +156,8 @@ std::vector<SplitLaunch::Need> SplitLaunch::needs(const Box& box) const {
 }
 
 std::vector<Number> SplitLaunch::run(const Box& box, std::span<const Value> arrays, int64_t seed) {
-  if (!executable_) {
-    executable_ = compile(device_, transform::through_windows(kernel_, cuts_));
+  if (!routine_) {
+    routine_ = compile(device_, transform::through_windows(kernel_, cuts_));
   }
   std::vector<Number> params = params_;
   for (size_t i = 0; i < params.size(); ++i) {
@@ -198,7 +198,7 @@ std::vector<Number> SplitLaunch::run(const Box& box, std::span<const Value> arra
   std::vector<Number> outputs;
   for (const ir::Output& output : lowered_.kernel.outputs)
     outputs.push_back(ir::identity(output.combine, output.type));
-  executable_->run({params, buffers, outputs});
+  routine_->executable().run({params, buffers, outputs});
   device_.synchronize();
   return outputs;
 }

@@ -60,7 +60,7 @@ class SplitLaunch {
   std::vector<transform::Cut> cuts_;
   std::vector<Target> targets_;
   std::vector<std::pair<int, ir::Op>> updated_;  // The buffers of the small targets.
-  std::unique_ptr<Executable> executable_;
+  RoutinePtr routine_;
 };
 
 }  // namespace qc::embed

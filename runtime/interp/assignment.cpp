@@ -255,7 +255,7 @@ void Interpreter::conform(Value& value, const ast::TypeSpec& type, std::string_v
     value = arrays_.materialize(repeated, here());
   }
   // An array that others hold stays shared; term_of() converts it as it is read.
-  if (type.kind != Kind::Array || std::get<ArrayPtr>(value).use_count() > 1) return;
+  if (type.kind != Kind::Array || holders(std::get<ArrayPtr>(value)) > 1) return;
   const bool stays_mask = value.array()->type() == Type::Bool && type.follows_scalar;
   if (value.array()->type() == element || stays_mask) return;
   Term converted = term_of(value);

@@ -36,10 +36,15 @@ void evict_arrays(std::span<const Value> roots) {
 Session::Session(Options options)
     : options_(std::move(options)),
       program_(options_.import_folders),
-      launcher_(std::make_unique<Launcher>(options_, program_, *this)),
+      launcher_(make_launcher()),
       interpreter_(std::make_unique<interp::Interpreter>(*this, program_, *this)) {}
 
 Session::~Session() = default;
+
+std::unique_ptr<Launcher> Session::make_launcher() {
+  return std::make_unique<Launcher>(options_, program_, *this,
+                                    [this] { return interpreter_->users_place(); });
+}
 
 void Session::load_file(const std::filesystem::path& path) { run_top_level(program_.load_file(path), path); }
 
@@ -146,10 +151,11 @@ void Session::use_device(const std::string& name) {
   Options changed = options_;
   changed.device = name;
   open_device(changed);
+  launcher_->synchronize();
   interpreter_->for_each_module([](std::span<const Value> variables) { evict_arrays(variables); });
   interpreter_->forget_kernels();
   options_.device = name;
-  launcher_ = std::make_unique<Launcher>(options_, program_, *this);
+  launcher_ = make_launcher();
 }
 
 }  // namespace qc

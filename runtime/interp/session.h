@@ -55,6 +55,7 @@ class Session : public Context, public Globals {
   const Value& global(const ast::Module& module, int slot) override;
 
  private:
+  std::unique_ptr<Launcher> make_launcher();
   void run_top_level(const ast::Module& file, const std::filesystem::path& path);
   const ast::Module& module();
   const ast::Module& continue_with(std::string name, std::string text);

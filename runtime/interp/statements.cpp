@@ -159,9 +159,12 @@ Interpreter::Flow Interpreter::run_match(const Stmt& statement) {
 
 Interpreter::Flow Interpreter::run_try(const Stmt& statement) {
   Flow flow = Flow::Next;
+  // A launch that was put off can still lack memory, which must show on its own side of the `try`.
+  context_.launcher().finish_waiting();
   const std::optional<Error> error = attempt([&] {
     ++try_depth_;
     flow = run(statement.bodies[0]);
+    context_.launcher().finish_waiting();
     --try_depth_;
   });
   if (!error) return flow;

@@ -1,1 +1,1 @@
-qc_layer(qc_launch qc_devices qc_lower qc_transform)
+qc_layer(qc_launch qc_graph qc_lower qc_transform)

@@ -92,9 +92,12 @@ ir::Kernel kernel_for(lower::Lowered& lowered, bool is_tailored) {
   return lower::specialise(lowered.kernel, lowered.params);
 }
 
-std::unique_ptr<Executable> compile(Device& device, const ir::Kernel& kernel) {
-  return Profile::current() ? std::make_unique<TimedExecutable>(device, kernel)
-                            : compile_untimed(device, kernel);
+RoutinePtr compile(Device& device, ir::Kernel kernel) {
+  std::unique_ptr<Executable> executable = Profile::current()
+                                               ? std::make_unique<TimedExecutable>(device, kernel)
+                                               : compile_untimed(device, kernel);
+  const bool may_wait = !Profile::current() && !dynamic_cast<RowsExecutable*>(executable.get());
+  return std::make_shared<Routine>(device, std::move(kernel), std::move(executable), may_wait);
 }
 
 }  // namespace qc

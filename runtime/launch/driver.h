@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/lower/host.h"
-#include "runtime/devices/device.h"
+#include "runtime/graph/routine.h"
 
 namespace qc {
 
@@ -10,7 +10,7 @@ namespace qc {
 // `lowered` then records for the launches to come.
 ir::Kernel kernel_for(lower::Lowered& lowered, bool is_tailored);
 
-// Under --profile, the compilation and each launch are timed.
-std::unique_ptr<Executable> compile(Device& device, const ir::Kernel& kernel);
+// Under --profile, the compilation and each launch are timed, and no launch is put off.
+RoutinePtr compile(Device& device, ir::Kernel kernel);
 
 }  // namespace qc

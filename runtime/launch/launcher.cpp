@@ -11,9 +11,9 @@
 #include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/devices/reference/reference.h"
+#include "runtime/graph/graph.h"
 #include "runtime/launch/driver.h"
 #include "runtime/launch/prepare.h"
-#include "runtime/launch/queue.h"
 #include "runtime/launch/variant.h"
 #include "runtime/launch/warner.h"
 
@@ -25,10 +25,8 @@ struct Variant {
   size_t root_count;
   Device* device;
   lower::Lowered lowered;
-  std::unique_ptr<Executable> executable;
+  RoutinePtr routine;
   std::optional<analysis::Warnings> warnings;
-  StripPlan strips;
-  bool may_wait = LaunchQueue::accepts(lowered.kernel, *executable);
 };
 
 struct KernelVariants {
@@ -56,6 +54,7 @@ struct Launcher::State {
   const Options& options;
   Program& program;
   Globals& globals;
+  std::function<Location()> users_place;
   std::unique_ptr<Device> device;
   std::unique_ptr<Device> cpu;
   std::unique_ptr<Device> reference;
@@ -67,7 +66,7 @@ struct Launcher::State {
   std::vector<Value> roots;
   Binding binding;
   std::vector<Number> outputs;
-  LaunchQueue queue{options};
+  graph::Graph graph{options, users_place};
 
   bool is_tiny(const ast::Function& kernel, const Grid& grid) const {
     return kernel.location.file->is_library && options.device == "auto" &&
@@ -96,23 +95,24 @@ struct Launcher::State {
     lower::Lowered lowered =
         lower_launch(program, globals, grid, roots, options.scalar, location, options.check);
     for (const Diagnostic& warning : lowered.warnings) warner.warn(warning);
-    const ir::Kernel kernel = kernel_for(lowered, with_same_types < threshold::specialised_kernels());
+    ir::Kernel kernel = kernel_for(lowered, with_same_types < threshold::specialised_kernels());
     if (binding.bind(lowered, roots, globals, grid.extents) != Binding::Fit::Exact) {
       throw std::logic_error("a kernel does not fit the values that it was lowered for");
     }
-    std::unique_ptr<Executable> executable = compile(target, kernel);
+    RoutinePtr routine = compile(target, std::move(kernel));
     if (std::ssize(variants) == threshold::kept_kernels()) {
-      queue.finish();
+      graph.finish();
       variants.back().device->synchronize();
       variants.pop_back();
     }
     return variants.emplace_front(
-        Variant{grid, roots.size(), &target, std::move(lowered), std::move(executable)});
+        Variant{grid, roots.size(), &target, std::move(lowered), std::move(routine)});
   }
 };
 
-Launcher::Launcher(const Options& options, Program& program, Globals& globals)
-    : state_(new State{options, program, globals}) {}
+Launcher::Launcher(const Options& options, Program& program, Globals& globals,
+                   std::function<Location()> users_place)
+    : state_(new State{options, program, globals, std::move(users_place)}) {}
 
 Launcher::~Launcher() = default;
 
@@ -131,8 +131,10 @@ Device& Launcher::host_device() {
   return *state_->cpu;
 }
 
+void Launcher::finish_waiting() { state_->graph.finish(); }
+
 void Launcher::synchronize() {
-  state_->queue.finish();
+  finish_waiting();
   if (state_->device) state_->device->synchronize();
 }
 
@@ -172,20 +174,23 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
     // Under --check a race is an error, which the run itself reports.
     if (!variant.warnings) variant.warnings.emplace(variant.lowered.kernel, !s.options.check);
     s.warner.examine(*variant.warnings, s.binding.params, s.binding.buffers);
-    if (!variant.may_wait || !s.queue.push(variant.lowered, *variant.executable, variant.strips, s.binding)) {
-      variant.executable->run({s.binding.params, s.binding.buffers, s.outputs, {}, [&s](Diagnostic warning) {
-                                 s.warner.warn(std::move(warning));
-                               }});
-    }
+    run(variant.routine, {s.binding.params, s.binding.buffers, s.outputs, {}, [&s](Diagnostic warning) {
+                            s.warner.warn(std::move(warning));
+                          }});
   }
   // After the run, since a GPU picks its schedule by the launch.
-  if (s.options.explain) explain(variant.lowered.kernel.location, "kernel", variant.executable->summary());
+  if (s.options.explain)
+    explain(variant.lowered.kernel.location, "kernel", variant.routine->executable().summary());
 
   std::vector<Value> results;
   results.reserve(variant.lowered.results.size());
   for (const lower::Lowered::Result& result : variant.lowered.results)
     results.push_back(result_value(result, s.outputs));
   return results;
+}
+
+void Launcher::run(const RoutinePtr& routine, const LaunchArguments& arguments) {
+  state_->graph.launch(routine, arguments);
 }
 
 Shape Launcher::max_block_size(const Shape& grid) {
@@ -197,7 +202,7 @@ std::optional<Launcher::Compiled> Launcher::last_compiled(const ast::Function& k
   if (found == state_->kernels.end() || found->second.variants.empty()) return std::nullopt;
   const Variant& variant = found->second.variants.front();
   return Compiled{lower::specialise(variant.lowered.kernel, variant.lowered.params),
-                  variant.executable->code()};
+                  variant.routine->executable().code()};
 }
 
 void Launcher::seed(int64_t seed) {

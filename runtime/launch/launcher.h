@@ -5,7 +5,7 @@
 
 #include "compiler/sema/program.h"
 #include "runtime/core/value.h"
-#include "runtime/devices/device.h"
+#include "runtime/graph/routine.h"
 #include "runtime/launch/warner.h"
 
 namespace qc {
@@ -19,20 +19,25 @@ struct Grid {
 // Runs kernels: finds or compiles the variant that fits the arguments, and hands it to the device.
 class Launcher {
  public:
-  Launcher(const Options& options, Program& program, Globals& globals);
+  // `users_place` gives the line of the user's that is running.
+  Launcher(const Options& options, Program& program, Globals& globals, std::function<Location()> users_place);
   ~Launcher();
 
   // Opened on first use.
   Device& device();
   // The device for code that must run in order on this machine: cpu, unless the chosen one is reference.
   Device& host_device();
-  // Waits for the device, if one is open.
+  // Starts the launches that were put off.
+  void finish_waiting();
+  // Also waits for the device, if one is open.
   void synchronize();
   // After a function is redefined, since any kernel may have inlined it.
   void forget_kernels();
 
   // `values` are the kernel and then its arguments. Returns its outputs.
   std::vector<Value> launch(const Grid& grid, std::span<const Value> values, Location location);
+  // Now, or later if nothing can tell; see graph.h.
+  void run(const RoutinePtr& routine, const LaunchArguments& arguments);
   Shape max_block_size(const Shape& grid);
 
   // What the last launch of a kernel ran, if that is still held: before the device's passes, and after.

@@ -120,9 +120,8 @@ LoopCode::Compiled LoopCode::compile(Device& device, bool pins) {
                          .params = lowered_.params};
   lowered.params.resize(lowered.kernel.params.size());
   for (size_t i = 0; i < params_.size(); ++i) lowered.params[i].value = params_[i];
-  std::unique_ptr<Executable> executable = qc::compile(device, kernel_for(lowered, pins));
-  return {verdict_.plan, &device, std::move(lowered.kernel), std::move(lowered.params),
-          std::move(executable)};
+  RoutinePtr routine = qc::compile(device, kernel_for(lowered, pins));
+  return {verdict_.plan, &device, std::move(lowered.kernel), std::move(lowered.params), std::move(routine)};
 }
 
 const Executable* LoopCode::prepare(Device& device, bool may_compile) {
@@ -133,11 +132,11 @@ const Executable* LoopCode::prepare(Device& device, bool may_compile) {
     if (compiled.device != &device || compiled.plan != verdict_.plan) continue;
     ++alike;
     prepared_ = &compiled;
-    if (fits(compiled)) return compiled.executable.get();
+    if (fits(compiled)) return &compiled.routine->executable();
   }
   if (!may_compile) return nullptr;
   prepared_ = &judged_->compiled.emplace_front(compile(device, alike < threshold::specialised_loops()));
-  return prepared_->executable.get();
+  return &prepared_->routine->executable();
 }
 
 std::string LoopCode::iteration_text(const analysis::Coordinates& position) const {
@@ -159,7 +158,7 @@ std::string LoopCode::iteration_text(const analysis::Coordinates& position) cons
   return text;
 }
 
-std::vector<Number> LoopCode::launch() {
+std::vector<Number> LoopCode::launch(Launcher& launcher) {
   const analysis::PositionNamer namer = [this](const auto& position) { return iteration_text(position); };
   std::vector<Number> outputs;
   for (const ir::Output& output : prepared_->kernel.outputs)
@@ -169,12 +168,12 @@ std::vector<Number> LoopCode::launch() {
     if (!prepared_->warnings) prepared_->warnings.emplace(prepared_->kernel, true);
     warner_.examine(*prepared_->warnings, params_, binding_.buffers, namer);
   }
-  prepared_->executable->run({params_, binding_.buffers, outputs, namer});
+  launcher.run(prepared_->routine, {params_, binding_.buffers, outputs, namer});
   return outputs;
 }
 
 // The kernel does the nest alone. The code before and after it only converts numbers, and is evaluated here.
-std::vector<Number> LoopCode::run_in_parallel() {
+std::vector<Number> LoopCode::run_in_parallel(Launcher& launcher) {
   const ir::Inst& nest = *verdict_.plan.nest;
   const std::vector<Carried>& carried = verdict_.plan.carried;
   analysis::KnownValues known(kernel(), binding_.params, [&](int buffer, std::span<const Number> indices) {
@@ -187,7 +186,7 @@ std::vector<Number> LoopCode::run_in_parallel() {
     return is_imaginary ? Number::of_real(item.imag, type) : Number::of_integer(item.integer, type);
   });
   const auto results = [&] {
-    const std::vector<Number> outputs = launch();
+    const std::vector<Number> outputs = launch(launcher);
     std::span<const Number> rest = outputs;
     std::vector<Number> values;
     for (size_t i = 0; i < carried.size(); ++i)
@@ -253,13 +252,15 @@ bool LoopCode::is_doubt(const Error& error) const {
   });
 }
 
-bool LoopCode::run(std::span<Value> slots, uint64_t& seed, std::function<Number(int64_t)> item) {
+bool LoopCode::run(std::span<Value> slots, Launcher& launcher, std::function<Number(int64_t)> item) {
+  uint64_t& seed = launcher.seed_counter();
   item_ = std::move(item);
   for (size_t i = 0; i < lowered_.params.size(); ++i) {
     if (lowered_.params[i].kind == lower::ParamSource::Kind::Seed)
       params_[i].integer = binding_.params[i].integer = static_cast<int64_t>(seed);
   }
-  const std::vector<Number> outputs = verdict_.plan.axes.empty() ? launch() : run_in_parallel();
+  const std::vector<Number> outputs =
+      verdict_.plan.axes.empty() ? launch(launcher) : run_in_parallel(launcher);
   // All are read before any is assigned, since an input may be what a slot holds.
   std::vector<std::pair<int, Value>> exports;
   for (const lower::LoweredLoop::Export& variable : lowered_.exports) {

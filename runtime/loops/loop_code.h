@@ -7,7 +7,7 @@
 #include "compiler/loops/nest.h"
 #include "compiler/loops/refine.h"
 #include "compiler/lower/loop.h"
-#include "runtime/devices/device.h"
+#include "runtime/launch/launcher.h"
 #include "runtime/launch/variant.h"
 #include "runtime/launch/warner.h"
 
@@ -35,7 +35,7 @@ class LoopCode {
   const Executable* prepare(Device& device, bool may_compile);
   // Assigns the variables that later code reads. Returns whether a `return` ended the loop.
   // `item` gives the outermost variable's value in one of the iterations that remain, for messages.
-  bool run(std::span<Value> slots, uint64_t& seed, std::function<Number(int64_t)> item);
+  bool run(std::span<Value> slots, Launcher& launcher, std::function<Number(int64_t)> item);
 
  private:
   struct Compiled {
@@ -43,7 +43,7 @@ class LoopCode {
     Device* device;
     ir::Kernel kernel;
     std::vector<lower::ParamSource> sources;
-    std::unique_ptr<Executable> executable;
+    RoutinePtr routine;
     std::optional<analysis::Warnings> warnings;
   };
   // The kernel after some rounds of proving and refining.
@@ -59,8 +59,8 @@ class LoopCode {
   bool fits(const Compiled& compiled) const;
   Compiled compile(Device& device, bool pins);
   std::string iteration_text(const analysis::Coordinates& position) const;
-  std::vector<Number> launch();
-  std::vector<Number> run_in_parallel();
+  std::vector<Number> launch(Launcher& launcher);
+  std::vector<Number> run_in_parallel(Launcher& launcher);
   Number left_in(ir::Value value, std::span<const Number> outputs) const;
   Value exported(const lower::Symbol& symbol, std::span<const Number> outputs) const;
 

@@ -274,7 +274,7 @@ LoopRun::Outcome LoopRun::offer(std::span<Value> slots, bool is_guarded) {
   }
   // One holder is the slot, and one is `values`.
   for (const int slot : code->lowered().unshared_slots) {
-    if (std::get<ArrayPtr>(slots[slot]).use_count() > 2)
+    if (holders(std::get<ArrayPtr>(slots[slot])) > 2)
       return refuse(
           fmt::format("it hands on the array of `{}`, which has a second name", function_.slot_names[slot]));
   }
@@ -363,7 +363,7 @@ LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool keeps
     return lower::evaluate(Fn::Add, std::array{*items_.first.number(), distance}, scalar);
   };
   try {
-    return code.run(slots, launcher_.seed_counter(), item) ? Outcome::Returned : Outcome::Finished;
+    return code.run(slots, launcher_, item) ? Outcome::Returned : Outcome::Finished;
   } catch (Error& error) {
     if (is_checking())
       error.first().notes.push_back({loop_.location, "the iterations are those of this {!parallel for}"});

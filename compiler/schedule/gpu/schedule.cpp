@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/rewriter.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/channels.h"
@@ -64,7 +65,11 @@ void list_arguments(const Kernel& original, LaunchPlan& plan) {
 }  // namespace
 
 Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& tuning)
-    : limits_(limits), passes_(tuning), plain_(transform::optimise(passes_, kernel)) {
+    : limits_(limits),
+      passes_(tuning),
+      is_tiled_(ir::contains(
+          kernel.body, [](const ir::Inst& inst) { return ir::is_access(inst.op) && inst.access.flat; })),
+      plain_(is_tiled_ ? ir::clone(kernel) : transform::optimise(passes_, kernel)) {
   if (limits.has_double && !limits.is_cpu)
     plain_ = passes_.run_optional("whole-results", std::move(plain_), keep_whole_results);
   if (ir::contains(plain_.body, Op::While))
@@ -118,7 +123,7 @@ Choice Scheduler::choice_for_reading() const {
 Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
   const Kernel& source = choice.fast || is_by_hand_ ? fast_kernel() : plain_;
   if (&source != &plain_) plan.notes.emplace_back("channels folded into the row");
-  if (choice.fast && passes_.is_enabled("tables")) pass_tables_by_value(source, limits_, plan);
+  if ((choice.fast || is_tiled_) && passes_.is_enabled("tables")) pass_tables_by_value(source, limits_, plan);
   const std::vector<int> histograms =
       choice.fast && passes_.is_enabled("histograms") ? find_histograms(source, limits_) : std::vector<int>{};
   // Where a group has work to do at its end, or memory of its own, a few groups run many tiles each.
@@ -156,7 +161,7 @@ LaunchPlan Scheduler::plan(Choice choice) const {
     return this->plan(choice);
   list_arguments(plain_, plan);
   if (choice.vectors > 0 && passes_.is_enabled("vectors")) join_runs(choice, plan);
-  if (choice.unroll > 0) {
+  if (choice.unroll > 0 || (is_tiled_ && !limits_.is_cpu)) {
     keep_loops_rolled(plan);
     mark_constant_divisions(plan);
   }

@@ -28,6 +28,7 @@ class Scheduler {
 
   Limits limits_;
   transform::Passes passes_;
+  bool is_tiled_;  // By compiler/pipeline, which has optimised and unrolled its parts.
   ir::Kernel plain_;
   std::optional<ir::Kernel> folded_;
   bool has_choice_ = false;

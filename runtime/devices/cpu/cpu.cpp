@@ -30,6 +30,7 @@ class CpuDevice : public Device {
 
   Kind kind() const override { return Kind::Cpu; }
   std::string name() const override { return "cpu"; }
+  cpu::Workers& workers() { return workers_; }
 
   std::unique_ptr<Executable> compile(const ir::Kernel& kernel) override {
     if (!target_) target_ = cpu::find_target(tuning_.cpu_target);
@@ -75,6 +76,8 @@ class CpuDevice : public Device {
 std::unique_ptr<Device> make_cpu_device(const Options& options) {
   return std::make_unique<CpuDevice>(options);
 }
+
+cpu::Workers& cpu::workers_of(Device& device) { return dynamic_cast<CpuDevice&>(device).workers(); }
 
 std::string cpu_code(const ir::Kernel& kernel, const Options& options) {
   const cpu::Target target = cpu::find_target(options.tuning.cpu_target);

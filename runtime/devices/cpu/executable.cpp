@@ -13,12 +13,17 @@ namespace qc::cpu {
 namespace {
 
 using schedule::cpu::ThreadPlan;
+using schedule::cpu::Tile;
+
+constinit std::atomic<bool> never_interrupted = false;
 
 // Receives what the threads of one launch report. Nothing may be thrown through the kernel's code.
 class Reports : public codegen::llvm::Hooks {
  public:
-  Reports(const ir::Kernel& kernel, std::span<const Number> params)
-      : Hooks{receive, &interrupt_requested}, kernel_(kernel), params_(params) {}
+  Reports(const ir::Kernel& kernel, std::span<const Number> params, bool is_interruptible)
+      : Hooks{receive, is_interruptible ? &interrupt_requested : &never_interrupted},
+        kernel_(kernel),
+        params_(params) {}
 
   void* first_failure() { return &least_rank_; }
 
@@ -88,7 +93,7 @@ class Partials {
       for (int lane = 0; lane < lanes_; ++lane)
         sum = combine(output.combine, sum, Number::load(type, at(chunk, index) + lane * byte_size(type)));
     }
-    return ir::evaluate(ir::Op::Convert, output.type, std::array{sum});
+    return sum;
   }
 
  private:
@@ -106,24 +111,32 @@ class CpuExecutable : public RowExecutable {
   std::string summary() const override { return plan_.summary; }
   std::string code() const override { return text_; }
 
-  Workers& workers() const override { return workers_; }
-
-  bool runs_by_rows() const override {
-    const ir::Kernel& kernel = plan_.kernel;
-    return kernel.grid.size() > 1 && !kernel.ordered && plan_.block.empty() && plan_.histograms.empty() &&
-           kernel.outputs.empty() && plan_.spills.empty() && plan_.first_failure < 0;
+  int64_t granule() const override {
+    constexpr int64_t work_of_a_row = 100;
+    const Tile& tile = plan_.tile;
+    if (!plan_.spills.empty()) return 0;
+    if (plan_.kernel.grid.size() == 1) return plan_.work < work_of_a_row ? 1 : tile.lanes * tile.columns;
+    return plan_.kernel.grid.size() == 2 ? tile.rows : 1;
   }
 
-  void run_rows(std::span<const Number> params, std::span<void* const> buffers,
-                ir::Interval rows) const override {
-    std::vector<int64_t> words;
-    words.reserve(plan_.kernel.params.size());
-    for (const Number& param : params) words.push_back(param.integer);
-    words.insert(words.end(), {rows.low, rows.high});
-    for (const ir::Size& extent : std::span(plan_.kernel.grid).subspan(1))
-      words.insert(words.end(), {0, extent.evaluate(params) - 1});
-    Reports reports(plan_.kernel, params);
-    entry()(words.data(), buffers.data(), &reports);
+  void run_rows(std::span<const Number> params, std::span<void* const> buffers, ir::Interval rows,
+                int64_t all_rows, std::span<Number> totals) const override {
+    const ir::Kernel& kernel = plan_.kernel;
+    Tables tables{.buffers = {buffers.begin(), buffers.end()}};
+    tables.params.reserve(kernel.params.size());
+    for (const Number& param : params) tables.params.push_back(param.integer);
+    // More than 1 where channels were folded into the only other dimension.
+    const int64_t scale = kernel.grid.front().evaluate(params) / all_rows;
+    tables.params.insert(tables.params.end(), {rows.low * scale, (rows.high + 1) * scale - 1});
+    for (const ir::Size& extent : std::span(kernel.grid).subspan(1))
+      tables.params.insert(tables.params.end(), {0, extent.evaluate(params) - 1});
+    tables.buffers.resize(kernel.buffers.size() - totals.size());
+    Partials partials(plan_, 1);
+    for (size_t i = 0; i < totals.size(); ++i) tables.buffers.push_back(partials.at(0, i));
+    Reports reports(kernel, params, false);
+    if (plan_.first_failure >= 0) tables.buffers[plan_.first_failure] = reports.first_failure();
+    entry()(tables.params.data(), tables.buffers.data(), &reports);
+    for (size_t i = 0; i < totals.size(); ++i) totals[i] = partials.total(i);
   }
 
   void launch(const LaunchArguments& arguments) override {
@@ -134,7 +147,7 @@ class CpuExecutable : public RowExecutable {
     std::vector<Tables> tables(chunks.count() == 1 ? 1 : std::min<int64_t>(chunks.count(), workers_.count()));
     for (Tables& own : tables) prepare(own, arguments, &own != tables.data());
 
-    Reports reports(kernel, arguments.params);
+    Reports reports(kernel, arguments.params, arguments.is_interruptible);
     const auto run_chunk = [&](int64_t chunk, int worker) {
       Tables& own = tables[worker];
       if (plan_.first_failure >= 0) own.buffers[plan_.first_failure] = reports.first_failure();
@@ -148,10 +161,12 @@ class CpuExecutable : public RowExecutable {
     } else {
       workers_.run(chunks.count(), std::cref(run_chunk));
     }
-    poll_interrupt();
+    if (arguments.is_interruptible) poll_interrupt();
     reports.rethrow();
     for (const Tables& own : std::span(tables).subspan(1)) merge_histograms(own, arguments);
-    for (size_t i = 0; i < outputs; ++i) arguments.outputs[i] = partials.total(i);
+    for (size_t i = 0; i < outputs; ++i)
+      arguments.outputs[i] =
+          ir::evaluate(ir::Op::Convert, kernel.outputs[i].type, std::array{partials.total(i)});
   }
 
  private:

@@ -9,13 +9,16 @@ namespace qc::cpu {
 // A kernel that can also run on some rows of its grid, so that its caller can interleave it with another.
 class RowExecutable : public Executable {
  public:
-  // Whether it has rows, needs no memory of its own, and has no effect but its stores.
-  virtual bool runs_by_rows() const = 0;
-  // On the calling thread; several may call at once.
-  virtual void run_rows(std::span<const Number> params, std::span<void* const> buffers,
-                        ir::Interval rows) const = 0;
-  virtual Workers& workers() const = 0;
+  // It is at its best on a multiple of so many rows. 0 if it runs only as a whole.
+  virtual int64_t granule() const = 0;
+  // On the calling thread; several may call at once. The grid has `all_rows`. Each of `totals` gets what
+  // these rows add to an output, in the type of its accumulator.
+  virtual void run_rows(std::span<const Number> params, std::span<void* const> buffers, ir::Interval rows,
+                        int64_t all_rows, std::span<Number> totals) const = 0;
 };
+
+// Of a cpu device.
+Workers& workers_of(Device& device);
 
 // `entry` is the compiled `text` of `plan`.
 std::unique_ptr<Executable> make_executable(schedule::cpu::ThreadPlan plan, std::string text,

@@ -21,17 +21,27 @@ class GpuExecutable final : public Executable {
   void launch(const LaunchArguments& arguments) override {
     const Situation situation = scheduler_.situation(arguments.params, are_aligned(arguments.buffers));
     Slot& slot = slots_[situation];
-    if (!slot.variant) {
+    if (!slot.variant || !slot.variant->is_compiled()) {
       const Profile::Span span(Profile::Activity::Compile, {});
-      begin(slot, situation);
+      if (!slot.variant) begin(slot, situation);
       slot.variant->compile();
-    } else if (slot.untried.size() > 1) {
+    } else if (slot.untried.size() > 1 && slot.has_run) {
       // Only a kernel that runs a second time is likely to repay the compiler's work.
       const Profile::Span span(Profile::Activity::Compile, {});
       tune(slot, arguments);
     }
     latest_ = slot.variant;
     latest_->run(arguments);
+    slot.has_run = true;
+  }
+
+  std::function<void()> prepare(const LaunchArguments& arguments) override {
+    const Situation situation = scheduler_.situation(arguments.params, are_aligned(arguments.buffers));
+    Slot& slot = slots_[situation];
+    if (!slot.variant) begin(slot, situation);
+    latest_ = slot.variant;
+    if (latest_->is_compiled()) return {};
+    return [variant = latest_] { variant->compile(); };
   }
 
   std::string summary() const override {
@@ -48,6 +58,7 @@ class GpuExecutable final : public Executable {
     std::shared_ptr<Variant> variant;
     std::vector<Choice> untried;
     std::string cache_key;
+    bool has_run = false;
   };
 
   // Only memory lent by another library can be out of line.

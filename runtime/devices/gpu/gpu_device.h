@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "runtime/core/host_memory.h"
 #include "runtime/devices/disk_cache.h"
 #include "runtime/devices/gpu/memory.h"
 
@@ -18,6 +19,9 @@ class GpuDevice final : public Device {
   // For the runtime's own kernels, to which --schedule does not apply.
   std::unique_ptr<Executable> compile_helper(const ir::Kernel& kernel);
   void synchronize() override { driver().synchronize(); }
+  bool is_sure_to_hold(size_t bytes) const override {
+    return bytes <= std::min(info().largest_allocation, info().memory_bytes / 2) && !is_memory_capped();
+  }
   int64_t max_block_positions() const override { return std::min(info().limits.threads, 1024); }
 
   Pool& pool() { return *pool_; }

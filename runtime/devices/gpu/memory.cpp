@@ -34,6 +34,7 @@ void Block::download(std::byte* to, size_t offset, size_t bytes) {
 Pool::~Pool() { trim_spares(0); }
 
 Block& Pool::place(Array& array, bool will_write) {
+  array.settle();
   auto* block = dynamic_cast<Block*>(array.device_memory());
   if (!block || block->pool_.get() != this) {
     std::unique_ptr<Block> fresh = allocate(array.bytes());

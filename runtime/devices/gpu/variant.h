@@ -13,6 +13,7 @@ class Variant {
 
   // Takes the code from the disk cache or the device's compiler, once. Variants may do so at the same time.
   void compile();
+  bool is_compiled() const { return function_ != nullptr; }
   // Waits only if there are outputs or reports to fetch.
   void run(const LaunchArguments& arguments);
 

@@ -27,7 +27,7 @@ struct Survey {
     int nodes = 0;
     int64_t resident = 0;
     const auto note = [&](const Array* array) {
-      if (array && array->device_memory()) resident += array->count();
+      if (array && (array->device_memory() || array->awaits_write)) resident += array->count();
       if (array && array->count() == 0) reads_empty_array = true;
     };
     note(target);
@@ -53,7 +53,7 @@ std::string work_text(int operations, bool reduces) {
 struct Fuser::State {
   struct Entry {
     int64_t eager_cost = 0;
-    std::unique_ptr<Executable> executable;
+    RoutinePtr routine;
   };
 
   Context& context;
@@ -67,18 +67,18 @@ struct Fuser::State {
   bool run(const Plan& plan, const Survey& survey, std::span<Number> outputs, Location location) {
     Entry& entry = kernels[plan.recipe];
     Launcher& launcher = context.launcher();
-    if (!entry.executable) {
+    if (!entry.routine) {
       entry.eager_cost += survey.eager_cost;
       if (entry.eager_cost < threshold::fused_compile_cost()) return false;
-      entry.executable =
+      entry.routine =
           compile(launcher.device(), build_kernel(plan.recipe, context.options().scalar, location));
     }
     if (context.options().explain) {
       launcher.explain(location, "fused",
                        fmt::format("{} in one kernel; {}", work_text(survey.operations, !outputs.empty()),
-                                   entry.executable->summary()));
+                                   entry.routine->executable().summary()));
     }
-    entry.executable->run({plan.params, plan.buffers, outputs});
+    launcher.run(entry.routine, {plan.params, plan.buffers, outputs});
     return true;
   }
 

@@ -1,0 +1,1 @@
+qc_layer(qc_pipeline qc_schedule)

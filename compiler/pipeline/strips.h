@@ -1,0 +1,38 @@
+// Fusion on a cpu: a group runs strip by strip, with what passes between its stages in one core's cache.
+#pragma once
+
+#include "compiler/pipeline/grouping.h"
+
+namespace qc::pipeline {
+
+struct Strips {
+  // A thread's own copy of the part of an array that a strip works on.
+  struct Window {
+    Role role;
+    int first = 0;  // The first and the last stage that use it, counted within the group.
+    int last = 0;
+    int64_t place = 0;  // In the thread's scratch memory.
+    // Strips still read the old elements while others deliver new ones, so these need new memory.
+    bool moves() const { return role.needs_start && role.is_wanted; }
+  };
+  // Ranges of an array's bytes.
+  struct Part {
+    ir::Interval held = nowhere;
+    ir::Interval fetched = nowhere;    // From the array, before the window's first stage.
+    ir::Interval delivered = nowhere;  // To the array, after its last.
+  };
+  struct Strip {
+    std::vector<ir::Interval> rows;  // Of each stage's grid.
+    std::vector<Part> parts;         // Of each window.
+  };
+
+  std::vector<Window> windows;  // The stages use all other arrays in place.
+  std::vector<Strip> strips;
+  int64_t scratch_bytes = 0;
+};
+
+Price price_of_strips(const Graph& graph, const Group& group, int threads);
+// For a group that has a price. Nothing if it would have to move an array that is lent.
+std::optional<Strips> plan_strips(const Graph& graph, const Group& group, int threads);
+
+}  // namespace qc::pipeline

@@ -1,0 +1,1 @@
+qc_layer(qc_graph qc_devices qc_pipeline)

@@ -7,7 +7,7 @@ import sys
 import pytest
 from conftest import DEVICES, QC, ROOT
 
-COUNTS = {"cpu": 500, "opencl": 10, "cuda": 50}
+COUNTS = {"cpu": 350, "opencl": 7, "cuda": 35}
 
 
 def fuzz(folder, *options, qc=QC):
@@ -30,7 +30,7 @@ def spoiled(folder, edit):
 @pytest.mark.parametrize("device", [device for device in DEVICES if device != "reference"])
 def test_random_programs_agree_with_the_interpreter(tmp_path, device):
     count = COUNTS[device.partition(":")[0]]
-    run = fuzz(tmp_path, "--device", device, "--count", count, "--shrink", 0)
+    run = fuzz(tmp_path, "--device", device, "--count", count, "--pipelines", 0.2, "--shrink", 0)
     assert run.returncode == 0, run.stdout + run.stderr
     assert f": {count} agree," in run.stdout.splitlines()[-1]
 
@@ -41,7 +41,7 @@ def test_loops_are_compiled_and_launches_run_by_strips(qc, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     from tests.whole_programs.programs import generate, script
 
-    programs = [generate(seed) for seed in range(200, 250)]
+    programs = [generate(seed, pipeline_share=0) for seed in range(200, 250)]
     messages = qc.script(script(programs), "--explain", env={"QC_SMALL_THRESHOLDS": "1"}).stderr
     parallel, serial, interpreted = (
         messages.count(f": {verdict}: ") for verdict in ("parallel", "serial", "interpreted")
@@ -51,8 +51,23 @@ def test_loops_are_compiled_and_launches_run_by_strips(qc, monkeypatch):
     assert "strip by strip" in messages
 
 
+def test_pipelines_have_no_race_and_read_nothing_unwritten(qc, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    from tests.whole_programs.programs import generate, script
+
+    qc.script(script([generate(seed, pipeline_share=1) for seed in range(50)]), "--check")
+
+
+def test_fused_programs_are_counted_by_kind(tmp_path):
+    edit = r"s/^seed([12])$/warning(\"pipeline: inlined\")/; s/^seed(3)$/warning(\"pipeline: in tiles\")/"
+    run = fuzz(tmp_path, "--count", 10, "--pipelines", 1, qc=spoiled(tmp_path, edit))
+    assert "10 pipelines (100%), 3 fused (30%), 2 inlined (20%), 0 strips (0%), 1 tiles (10%)" in run.stdout
+
+
 def test_a_wrong_update_is_found_and_shrunk(tmp_path):
-    run = fuzz(tmp_path, "--count", 50, "--shrink", 1, qc=spoiled(tmp_path, "s/ ^^= / __= /"))
+    run = fuzz(
+        tmp_path, "--count", 50, "--pipelines", 0, "--shrink", 1, qc=spoiled(tmp_path, "s/ ^^= / __= /")
+    )
     assert run.returncode == 1
     seed = re.search(r"^seed (\d+): shrunk", run.stdout, re.M)[1]
     program = (tmp_path / f"{seed}.q").read_text().partition('print "case')[2]

@@ -10,6 +10,7 @@ from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from pathlib import Path
 
 from .jobs import batches, check_batch, shrink_failure
+from .judge import FUSIONS
 
 PROGRESS_SECONDS = 15
 
@@ -20,6 +21,9 @@ def parse_arguments():
     parser.add_argument("--device", default="cpu", help="cpu, opencl[:N] or cuda[:N]")
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--count", type=int, default=2000, help="how many programs")
+    parser.add_argument(
+        "--pipelines", type=float, default=0.5, metavar="SHARE", help="of the programs, from 0 to 1"
+    )
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument(
         "--out", type=Path, default=Path("build/whole_programs"), help="where failing programs go"
@@ -31,6 +35,8 @@ def parse_arguments():
         parser.error(f"cannot run {arguments.qc}")
     if arguments.seed < 0 or arguments.jobs < 1:
         parser.error("--seed must be at least 0, and --jobs at least 1")
+    if not 0 <= arguments.pipelines <= 1:
+        parser.error("--pipelines must be from 0 to 1")
     return arguments
 
 
@@ -39,7 +45,14 @@ def summary(totals, start):
     return f"{totals.total()} programs in {time.time() - start:.0f} s: {counts}"
 
 
-def fuzz(arguments, totals, start):
+def fusion_summary(fusions, count):
+    shares = (
+        f"{fusions[kind]} {kind} ({fusions[kind] / max(count, 1):.0%})" for kind in ["pipelines", *FUSIONS]
+    )
+    return f"of all programs: {', '.join(shares)}"
+
+
+def fuzz(arguments, totals, fusions, start):
     waiting = [(check_batch, seeds) for seeds in batches(arguments.seed, arguments.count)][::-1]
     running, to_shrink, last_progress = {}, arguments.shrink, start
     with ProcessPoolExecutor(arguments.jobs) as pool:
@@ -52,7 +65,9 @@ def fuzz(arguments, totals, start):
                 if job is shrink_failure:
                     print(future.result(), flush=True)
                     continue
-                for seed, fault in future.result().items():
+                faults, fused = future.result()
+                fusions.update(fused)
+                for seed, fault in faults.items():
                     totals[fault.kind if fault else "agree"] += 1
                     if fault:
                         print(f"seed {seed} {fault}", flush=True)
@@ -64,11 +79,12 @@ def fuzz(arguments, totals, start):
 
 
 def main():
-    arguments, totals, start = parse_arguments(), Counter(), time.time()
+    arguments, totals, fusions, start = parse_arguments(), Counter(), Counter(), time.time()
     arguments.deadline = start + arguments.seconds
     try:
-        fuzz(arguments, totals, start)
+        fuzz(arguments, totals, fusions, start)
     finally:
+        print(fusion_summary(fusions, totals.total()))
         print(summary(totals, start))
     return int(totals["agree"] < totals.total() or not totals)
 

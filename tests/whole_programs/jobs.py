@@ -3,6 +3,7 @@
 import os
 import tempfile
 import time
+from collections import Counter
 from dataclasses import replace
 
 from .judge import Judge, OutOfTime, choose_flags
@@ -30,16 +31,18 @@ def write(arguments, name, judge, programs, words):
 
 
 def check_batch(arguments, seeds):
-    """The Fault of each seed, or None where it agrees. Empty if time ran out."""
-    judge, programs = judge_for(arguments, seeds), [generate(seed) for seed in seeds]
+    """The Fault of each seed, or None where it agrees, and counts of fusions. Empty if time ran out."""
+    judge, programs = judge_for(arguments, seeds), [generate(seed, arguments.pipelines) for seed in seeds]
     try:
         faults = judge.faults(programs)
     except OutOfTime:
-        return {}
+        return {}, Counter()
     for program in programs:
         if program.seed in faults:
             write(arguments, program.seed, judge, [program], faults[program.seed])
-    return {seed: faults.get(seed) for seed in seeds}
+    fusions = Counter(kind for kinds in judge.fusions.values() for kind in kinds)
+    fusions["pipelines"] = sum(program.is_pipeline for program in programs)
+    return {seed: faults.get(seed) for seed in seeds}, fusions
 
 
 def shrink_failure(arguments, seeds, seed):
@@ -47,12 +50,14 @@ def shrink_failure(arguments, seeds, seed):
     deadline = min(judge.deadline, time.time() + SHRINKING_SECONDS)
     try:
         with tempfile.TemporaryDirectory() as cache:
-            shrunk = replace(judge, cache=cache, deadline=deadline).shrink(generate(seed))
+            shrunk = replace(judge, cache=cache, deadline=deadline).shrink(
+                generate(seed, arguments.pipelines)
+            )
     except OutOfTime:
         return f"seed {seed}: no time was left to shrink it"
     if shrunk:
         program, fault = shrunk
         return f"seed {seed}: shrunk in {write(arguments, seed, judge, [program], fault)}"
-    programs = [generate(earlier) for earlier in range(seeds[0], seed + 1)]
+    programs = [generate(earlier, arguments.pipelines) for earlier in range(seeds[0], seed + 1)]
     path = write(arguments, f"{seed}_batch", judge, programs, f"case {seed} is right when it runs alone")
     return f"seed {seed}: right when it runs alone; its batch is in {path}"

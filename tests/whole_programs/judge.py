@@ -5,7 +5,7 @@ import re
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
 from random import Random
@@ -16,6 +16,8 @@ from .programs import script
 from .scope import block
 
 SWITCH = "QC_SMALL_THRESHOLDS"
+# What --explain says of a program in which launches were fused, and in which way.
+FUSIONS = {"fused": ": pipeline: "} | {way: f": pipeline: .*{way}" for way in ("inlined", "strips", "tiles")}
 
 
 class OutOfTime(Exception):
@@ -46,7 +48,7 @@ def choose_flags(device, batch):
     """Those for both runs, and those for the run under test."""
     random = Random(f"flags {batch}")
     common = ("--double",) * (random.random() < 0.1)
-    flags = ("--device", device, "--threads", random.choice("12334"))
+    flags = ("--device", device, "--explain", "--threads", random.choice("12334"))
     flags += ("--cpu-target", random.choice(["native", *cpu_targets()]))
     return common, flags + ("--verify-ir",) * (random.random() < 0.1)
 
@@ -59,6 +61,7 @@ class Judge:
     deadline: float
     # Storing an entry takes time for each one already there, so only shrinking gains from a cache.
     cache: str = ""
+    fusions: dict = field(default_factory=dict)  # By seed: the keys of FUSIONS that its run showed.
 
     def command(self):
         return " ".join([f"{SWITCH}=1 qc", *self.common, *self.flags])
@@ -70,7 +73,7 @@ class Judge:
             {SWITCH: "1"} if flags is self.flags else {}
         )
         is_quick = flags is not self.flags or "cpu" in flags
-        patience, left = 30 + (1 if is_quick else 10) * len(programs), self.deadline - time.time()
+        patience, left = 30 + (3 if is_quick else 30) * len(programs), self.deadline - time.time()
         if left <= 0:
             raise OutOfTime
         with tempfile.TemporaryDirectory() as folder:
@@ -84,7 +87,11 @@ class Judge:
                 if left < patience:
                     raise OutOfTime from None
                 return (expired.stdout or b"").decode(errors="replace"), "does not end"
-        messages = re.sub(r".*warning.*\n", "", run.stderr.decode(errors="replace"))
+        messages = run.stderr.decode(errors="replace")
+        if flags is self.flags:
+            for seed, text in by_seed(r"^.*warning: case (\d+)\n", messages).items():
+                self.fusions[seed] = [kind for kind, words in FUSIONS.items() if re.search(words, text)]
+        messages = re.sub(r"(?m)^(.*warning|\S+:\d+: (?!error)[a-z ]+: ).*\n", "", messages)
         trouble = run.returncode and f"status {run.returncode}: {first_error(messages).strip()}"
         return run.stdout.decode(errors="replace"), trouble
 
@@ -93,8 +100,7 @@ class Judge:
         results = {}
         while programs:
             text, trouble = self.run(programs, flags)
-            pieces = re.split(r"^case (\d+)\n", text, flags=re.M)
-            found = {int(seed): text for seed, text in zip(pieces[1::2], pieces[2::2], strict=True)}
+            found = by_seed(r"^case (\d+)\n", text)
             if not found and len(programs) > 1:  # The script was refused as a whole.
                 half = len(programs) // 2
                 return results | self.outputs(programs[:half], flags) | self.outputs(programs[half:], flags)
@@ -145,6 +151,11 @@ class Judge:
         except OutOfTime:
             pass
         return program, fault
+
+
+def by_seed(heading, text):
+    pieces = re.split(heading, text, flags=re.M)
+    return {int(seed): piece for seed, piece in zip(pieces[1::2], pieces[2::2], strict=True)}
 
 
 def difference(expected, found):

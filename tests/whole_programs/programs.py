@@ -1,4 +1,4 @@
-"""A seed gives one program: a few statements, and then a print of what they left."""
+"""A seed gives one program: a pipeline, or a few statements and then a print of what they left."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,6 +7,7 @@ from random import Random
 from ..differential.tree import Node
 from . import arrays, kernels, library, loops
 from .definitions import definitions_for
+from .pipelines.programs import pipeline
 from .scope import REALS, Scope, Writer, block
 
 BATCH = 50  # Programs in one run of qc.
@@ -41,13 +42,15 @@ class Program:
     seed: int
     calls: int  # Of the function that holds it; 0 for top-level code.
     body: Node
+    is_pipeline: bool = False
 
     def text(self):
         body = f"seed({self.seed % 1000})\n{self.body}"
         if self.calls:
             body = f"function [] = case$()\n{body}end\n" + "case$()\n" * self.calls
-        # The warning makes qc write out what it has printed, which a crash would lose.
-        return f'print "case {self.seed}"; warning("case")\n{body}'
+        # The warning makes qc write out what it has printed, which a crash would lose. It also
+        # shows which program the lines of --explain belong to.
+        return f'print "case {self.seed}"; warning("case {self.seed}")\n{body}'
 
 
 def script(programs):
@@ -112,8 +115,10 @@ def ending(scope):
     yield from (f'print "{name} begins", {name}[0, 0, 0]' for name in names)
 
 
-def generate(seed):
+def generate(seed, pipeline_share):
     random = Random(seed)
+    if Random(f"kind {seed}").random() < pipeline_share:
+        return Program(seed, 0, pipeline(random), is_pipeline=True)
     scope = Scope(random, theme_of(seed // BATCH))
     for _ in range(random.choice([2, 3, 3, 4])):
         statement = simple(scope, STATEMENTS)

@@ -1,4 +1,4 @@
-"""Times the workloads on the CPU beside their peers, prints a table and can draw the README's chart.
+"""Times the workloads on the CPU beside their peers, prints a table and can draw a chart.
 
 Each peer runs in a process of its own on qc's inputs, and must reach qc's result before it is timed. All take
 turns for several rounds and keep their best median, since a shared machine has slow spells.
@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import chart
 import numpy as np
 
 HERE = Path(__file__).resolve().parent
@@ -83,22 +84,11 @@ def print_table(times: Times) -> None:
 
 
 def draw_chart(times: Times, path: Path) -> None:
-    import matplotlib.pyplot as plt
-
-    plt.rcParams["svg.fonttype"] = "none"
     best = {name: best_library(times, name) for name in times["qc"]}
-    gains = [times[peer][name] / times["qc"][name] for name, peer in best.items()]
-    _, axes = plt.subplots(figsize=(7, 3.6), layout="constrained")
-    bars = axes.barh(list(best), gains, color="#3b6ea5")
-    labels = [f"{gain:.1f} × {LIBRARIES[peer]}" for gain, peer in zip(gains, best.values(), strict=True)]
-    axes.bar_label(bars, labels, padding=4)
-    axes.axvline(1, color="grey", linewidth=1)
-    axes.set(
-        xlim=(0, 1.3 * max(gains)), xlabel="speed of qc, relative to the fastest library on each workload"
-    )
-    axes.invert_yaxis()
-    axes.spines[["top", "right"]].set_visible(False)
-    plt.savefig(path, metadata={"Date": None})
+    bars = {
+        name: chart.Bar(times[peer][name] / times["qc"][name], LIBRARIES[peer]) for name, peer in best.items()
+    }
+    chart.draw({"cpu": bars}, path)
 
 
 def main() -> None:

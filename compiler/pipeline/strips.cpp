@@ -15,6 +15,7 @@
 #include <numeric>
 #include <utility>
 
+#include "compiler/pipeline/knob.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::pipeline {
@@ -35,7 +36,7 @@ int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 double cycles_to_compute(const Stage& stage, int64_t rows) {
   return stage.footprint->total_work() / static_cast<double>(stage.footprint->grid[0]) *
-         static_cast<double>(rows) / static_cast<double>(threshold::instructions_in_a_cycle());
+         static_cast<double>(rows) / static_cast<double>(knob("IPC", threshold::instructions_in_a_cycle()));
 }
 
 std::string_view obstacle_in(const Stage& stage) {
@@ -88,7 +89,9 @@ class StripPlanner {
       // Too few strips leave threads idle.
       const double cost = cycles(layout) * std::max(1.0, threads / static_cast<double>(count()));
       if (cost < cost_) std::tie(cost_, best) = std::pair(cost, height_);
-      if (working_set(layout) <= threshold::own_cache_bytes() || count() > threshold::most_strips()) break;
+      if (working_set(layout) <= (int64_t)knob("OWN", threshold::own_cache_bytes()) ||
+          count() > threshold::most_strips())
+        break;
     }
     height_ = best;
   }
@@ -103,9 +106,10 @@ class StripPlanner {
     const auto beyond = [&](int64_t room) {
       return std::clamp(bytes / static_cast<double>(room) - 1, 0.0, 1.0);
     };
-    const double for_a_byte = cycles_for_a_byte_in_own_cache +
-                              beyond(threshold::own_cache_bytes()) * cycles_for_a_byte_in_shared_cache +
-                              beyond(threshold::shared_cache_bytes()) * cycles_for_a_byte_in_memory;
+    const double for_a_byte =
+        cycles_for_a_byte_in_own_cache +
+        beyond((int64_t)knob("OWN", threshold::own_cache_bytes())) * cycles_for_a_byte_in_shared_cache +
+        beyond(threshold::shared_cache_bytes()) * cycles_for_a_byte_in_memory;
     const auto of = [&](const Strips::Strip& strip) {
       double total = 0;
       for (size_t i = 0; i < group_.size(); ++i) {
@@ -218,7 +222,8 @@ class StripPlanner {
         size = std::max(size, length(held));
       }
       if (!role.is_written() || (!overlaps && (role.is_wanted || role.needs_start))) {
-        layout.bytes_in_place += size;
+        // Of a table that any row may read, a strip is likely to read no more than its share.
+        layout.bytes_in_place += std::min(size, 4 * graph_.arrays()[role.array].bytes / count());
         continue;
       }
       for (size_t s = 0; s < walks.size(); ++s) {

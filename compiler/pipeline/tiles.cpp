@@ -10,6 +10,7 @@
 #include "compiler/ir/wrap.h"
 #include "compiler/pipeline/inlining.h"
 #include "compiler/pipeline/joint.h"
+#include "compiler/pipeline/knob.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/jam.h"
@@ -36,7 +37,7 @@ class TileBuilder {
       : graph_(graph),
         group_(group),
         layout_(find_regions(graph, group, limits)),
-        threads_(std::min<int64_t>(threshold::gpu_tile_threads(), limits.threads)),
+        threads_(std::min<int64_t>(knob("TH", threshold::gpu_tile_threads()), limits.threads)),
         passes_(tuning),
         joint_(graph, group),
         b(joint_.empty_interface()) {}

@@ -132,7 +132,7 @@ inline constexpr Threshold inlined_code{600, 300};
 // The most elements of an array that a position keeps in registers for the next stage.
 inline constexpr Threshold inlined_elements{16, 4};
 // What one core of a cpu has to itself, and its share of the rest.
-inline constexpr Threshold own_cache_bytes{640 << 10, 2048};
+inline constexpr Threshold own_cache_bytes{1280 << 10, 2048};
 inline constexpr Threshold shared_cache_bytes{4 << 20, 1 << 20};
 inline constexpr Threshold instructions_in_a_cycle{40, 4000};
 inline constexpr Threshold strip_call_cycles{600, 0};
@@ -172,6 +172,7 @@ inline constexpr Threshold scheduled_positions{1 << 14, 16};
 inline constexpr Threshold scheduled_work{1 << 22, 64};
 inline constexpr Threshold scheduled_work_on_cpu{1 << 27, 64};
 inline constexpr Threshold tuned_work{1 << 27, 1 << 14};
+inline constexpr Threshold work_to_repay_tuning{int64_t{1} << 42, 1};
 inline constexpr Threshold heavy_work{250, 50};
 inline constexpr Threshold shortest_tiled_row{48, 6};
 inline constexpr Threshold gpu_tile_code{6000, 600};

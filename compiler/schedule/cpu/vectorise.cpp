@@ -126,6 +126,28 @@ class Vectoriser : public Rewriter {
     return Run{in_first_lane(offsets), step};
   }
 
+  // The first lane's offset, if each lane's is that of the lane before or the next, as in `x[int(j/2)]`.
+  std::optional<Value> start_of_stairs(Value offsets) {
+    const Affine form = Affine::of(source, offsets);
+    std::optional<Value> stairs;
+    Affine first{form.type, form.constant};
+    for (const auto& [term, coefficient] : form.terms) {
+      const Inst* quotient = source.definition(term);
+      if (varies_(term)) {
+        if (stairs || coefficient != 1 || !quotient || (quotient->op != Op::Div && quotient->op != Op::Shr))
+          return std::nullopt;
+        const Value dividend = quotient->operands[0];
+        const Value divisor = quotient->operands[1];
+        const bool may_wrap = source.range(dividend).high > Interval::of(Type::I32).high - width_;
+        if (!divisor.is_constant() || divisor.bits < 1 || stride(dividend) != 1 || may_wrap)
+          return std::nullopt;
+        stairs = b.op(quotient->op, in_first_lane(dividend), divisor);
+      }
+      first.add(Affine::of(b.kernel(), varies_(term) ? *stairs : (*this)[term]), coefficient);
+    }
+    return stairs ? std::optional(b.sum(first)) : std::nullopt;
+  }
+
   // A guess at the values that the lanes share, to see how far apart their offsets would lie: a float is
   // taken for a modest zoom, and an int for the length of a row. What a loop or a load gives is unknown.
   std::optional<Interval> typical(Value value) const {
@@ -222,11 +244,13 @@ class Vectoriser : public Rewriter {
   Value load(const Inst& inst) {
     if (const std::optional<Run> at = as_run(inst.operands[0])) return load_run(inst, *at);
     const Value offsets = wide((*this)[inst.operands[0]]);
-    const bool is_nearby = inst.access.nearby || lie_near(inst.operands[0]);
-    const bool permutes = is_nearby && !source.wide && !source.buffers[inst.buffer()].written &&
-                          byte_size(inst.result().type) == 4;
-    return permutes ? load_from_both_ends(inst.buffer(), offsets)
-                    : gather(inst.buffer(), offsets, inst.access.nearby);
+    const bool may_permute =
+        !source.wide && !source.buffers[inst.buffer()].written && byte_size(inst.result().type) == 4;
+    if (const std::optional<Value> first = may_permute ? start_of_stairs(inst.operands[0]) : std::nullopt)
+      return load_stairs(inst.buffer(), offsets, *first);
+    return may_permute && (inst.access.nearby || lie_near(inst.operands[0]))
+               ? load_from_both_ends(inst.buffer(), offsets)
+               : gather(inst.buffer(), offsets, inst.access.nearby);
   }
 
   // Idle lanes read element 0, which is cheaper than skipping them.
@@ -260,6 +284,17 @@ class Vectoriser : public Rewriter {
     const Value last = last_start(inst.buffer(), at.stride * width_, at.first.type);
     const Value is_inside = b.both(b.op(Op::Le, zero(last.type), at.first), b.op(Op::Le, at.first, last));
     return b.branch(is_inside, whole, masked)[0];
+  }
+
+  Value load_stairs(int buffer, Value offsets, Value first) {
+    const Value last = last_start(buffer, width_, Type::I32);
+    const Value start = b.op(Op::Min, b.op(Op::Max, first, integer(0)), last);
+    const auto permuted = [&] {
+      return Values{b.op(Op::Permute, b.load(buffer, {start}, Builder::flat, width_),
+                         b.op(Op::And, b.sub(offsets, start), integer(width_ - 1)))};
+    };
+    return b.branch(b.op(Op::Le, integer(0), last), permuted,
+                    [&] { return Values{gather(buffer, offsets)}; })[0];
   }
 
   // Where a row is mirrored, wrapped, flipped or stretched, two vectors hold all that the lanes want: one

@@ -99,6 +99,12 @@ Situation Scheduler::situation(std::span<const Number> params, bool arrays_are_a
           .vectors = arrays_are_aligned ? 1 + rows_are_aligned : 0};
 }
 
+double Scheduler::work(std::span<const Number> params) const {
+  auto work = static_cast<double>(work_);
+  for (const ir::Size& extent : fast_kernel().grid) work *= static_cast<double>(extent.evaluate(params));
+  return work;
+}
+
 Situation Scheduler::general_situation() const {
   constexpr int million_positions = 10;
   if (!has_choice_) return {};

@@ -12,6 +12,8 @@ class Scheduler {
 
   // Cheap enough for each launch. `arrays_are_aligned`: they all start at multiples of 16 bytes.
   Situation situation(std::span<const Number> params, bool arrays_are_aligned) const;
+  // Roughly, the instructions of a launch that has a choice of schedules.
+  double work(std::span<const Number> params) const;
   // For code that is written without a launch in sight: large, and of any alignment.
   Situation general_situation() const;
 

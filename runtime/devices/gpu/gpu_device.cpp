@@ -5,6 +5,7 @@
 
 #include "compiler/schedule/gpu/schedule.h"
 #include "compiler/support/error.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/core/profile.h"
 #include "runtime/devices/gpu/tuner.h"
@@ -25,14 +26,14 @@ class GpuExecutable final : public Executable {
       const Profile::Span span(Profile::Activity::Compile, {});
       if (!slot.variant) begin(slot, situation);
       slot.variant->compile();
-    } else if (slot.untried.size() > 1 && slot.has_run) {
-      // Only a kernel that runs a second time is likely to repay the compiler's work.
+    } else if (slot.untried.size() > 1 && repays_tuning(slot)) {
       const Profile::Span span(Profile::Activity::Compile, {});
       tune(slot, arguments);
     }
     latest_ = slot.variant;
     latest_->run(arguments);
-    slot.has_run = true;
+    slot.first_turn = std::min(slot.first_turn, device_.turn());
+    slot.work += scheduler_.work(arguments.params);
   }
 
   std::function<void()> prepare(const LaunchArguments& arguments) override {
@@ -58,7 +59,8 @@ class GpuExecutable final : public Executable {
     std::shared_ptr<Variant> variant;
     std::vector<Choice> untried;
     std::string cache_key;
-    bool has_run = false;
+    int64_t first_turn = std::numeric_limits<int64_t>::max();
+    double work = 0;  // So far, in instructions.
   };
 
   // Only memory lent by another library can be out of line.
@@ -73,6 +75,13 @@ class GpuExecutable final : public Executable {
   std::string shown_plan(const Show& show) const {
     if (latest_) return show(latest_->plan());
     return show(scheduler_.plan(scheduler_.choices(scheduler_.general_situation()).front()));
+  }
+
+  // Tuning takes about a second. One pass through a script seldom earns that back, but a kernel that has run
+  // for long, or that the program comes back to after it has had its results, is likely to.
+  bool repays_tuning(const Slot& slot) const {
+    return slot.first_turn < device_.turn() ||
+           slot.work >= static_cast<double>(threshold::work_to_repay_tuning());
   }
 
   void begin(Slot& slot, const Situation& situation) {

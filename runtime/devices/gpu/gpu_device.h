@@ -18,7 +18,12 @@ class GpuDevice final : public Device {
   std::unique_ptr<Executable> compile(const ir::Kernel& kernel) override;
   // For the runtime's own kernels, to which --schedule does not apply.
   std::unique_ptr<Executable> compile_helper(const ir::Kernel& kernel);
-  void synchronize() override { driver().synchronize(); }
+  void synchronize() override {
+    driver().synchronize();
+    ++turn_;
+  }
+  // How often the program has waited for all its work, as at a `toc` or at the end of a call from Python.
+  int64_t turn() const { return turn_; }
   bool is_sure_to_hold(size_t bytes) const override {
     return bytes <= std::min(info().largest_allocation, info().memory_bytes / 2) && !is_memory_capped();
   }
@@ -43,6 +48,7 @@ class GpuDevice final : public Device {
   std::shared_ptr<Pool> pool_;
   DiskCache cache_;
   Tuning tuning_;
+  int64_t turn_ = 0;
   std::map<std::pair<Argument::Role, int>, Workspace> workspaces_;
 };
 

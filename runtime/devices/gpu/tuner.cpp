@@ -30,10 +30,10 @@ class Trial {
   std::optional<double> time(Variant& variant) {
     variant.bind(arguments_);
     if (!redirect_writes(variant)) return std::nullopt;
-    device_.synchronize();
+    device_.driver().synchronize();
     const auto start = Clock::now();
     variant.launch();
-    device_.synchronize();
+    device_.driver().synchronize();
     const std::chrono::duration<double> taken = Clock::now() - start;
     variant.discard_reports();
     return taken.count();

@@ -135,7 +135,7 @@ void Variant::discard_reports() {
 }
 
 void Variant::fetch_outputs(std::span<Number> outputs) {
-  if (partials_are_mapped_) device_.synchronize();
+  if (partials_are_mapped_) device_.driver().synchronize();
   for (size_t i = 0; i < raw_.size(); ++i) {
     const Argument& argument = plan_.arguments[i];
     if (argument.role != Role::Partials) continue;

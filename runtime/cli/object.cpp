@@ -54,8 +54,8 @@ std::string llvm_text(Kernels kernels, const Options& options) {
 
 // Weak, as two files that import one kernel both define it.
 std::string object_file(Kernels kernels, const Options& options) {
-  return cpu::jit().compile(joined(native_kernels(kernels, options), "weak_odr "),
-                            cpu::find_target(options.tuning.cpu_target).processor);
+  return cpu::code_generator().compile(joined(native_kernels(kernels, options), "weak_odr "),
+                                       cpu::find_target(options.tuning.cpu_target).processor);
 }
 
 }  // namespace qc::cli

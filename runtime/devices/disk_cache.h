@@ -11,7 +11,7 @@ class DiskCache {
  public:
   explicit DiskCache(bool enabled) : enabled_(enabled) {}
 
-  // `key` holds all that the entry depends on: the generated text, the device and its compiler.
+  // `key` holds all that the entry depends on: the kernel's text, the device and its compiler.
   std::optional<std::string> find(std::string_view key) const;
   void put(std::string_view key, std::string_view data) const;
 

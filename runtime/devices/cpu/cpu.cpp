@@ -7,15 +7,15 @@
 #include "compiler/support/error.h"
 #include "runtime/core/abandon.h"
 #include "runtime/core/host_memory.h"
+#include "runtime/devices/cpu/code_cache.h"
 #include "runtime/devices/cpu/executable.h"
 #include "runtime/devices/cpu/target.h"
-#include "runtime/devices/disk_cache.h"
 
 namespace qc {
 namespace {
 
 // Bounds on what LLVM allocates. It aborts if it cannot have it.
-constexpr size_t loading_bytes = size_t{16} << 20;
+constexpr size_t starting_bytes = size_t{16} << 20;
 constexpr size_t bytes_per_character = 100;
 
 schedule::cpu::ThreadPlan plan_for(const ir::Kernel& kernel, const Tuning& tuning,
@@ -23,49 +23,73 @@ schedule::cpu::ThreadPlan plan_for(const ir::Kernel& kernel, const Tuning& tunin
   return schedule::cpu::schedule(transform::Passes(tuning), kernel, target.vectors);
 }
 
+std::string text_for(const ir::Kernel& kernel, const Tuning& tuning, const cpu::Target& target) {
+  return codegen::llvm::print(plan_for(kernel, tuning, target), target.library);
+}
+
+cpu::Code generate(schedule::cpu::ThreadPlan plan, const cpu::Target& target) {
+  std::string text = codegen::llvm::print(plan, target.library);
+  plan.kernel = {static_cast<const ir::Interface&>(plan.kernel)};
+  const cpu::CodeGenerator& generator = cpu::code_generator();
+  require_room(starting_bytes + bytes_per_character * text.size(), "LLVM");
+  return {std::move(plan),
+          result_or_abandon([generator, text = std::move(text), processor = target.processor] {
+            return generator.compile(text, processor);
+          })};
+}
+
+bool shows_passes(const Tuning& tuning) { return tuning.dump_ir || tuning.verify_ir || tuning.time_passes; }
+
+Tuning silenced(Tuning tuning) {
+  tuning.dump_ir = tuning.verify_ir = tuning.time_passes = false;
+  return tuning;
+}
+
 class CpuDevice : public Device {
  public:
   explicit CpuDevice(const Options& options)
-      : tuning_(options.tuning), cache_(options.use_cache), workers_(options.threads) {}
+      : tuning_(options.tuning), uses_cache_(options.use_cache), workers_(options.threads) {}
 
   Kind kind() const override { return Kind::Cpu; }
   std::string name() const override { return "cpu"; }
 
   std::unique_ptr<Executable> compile(const ir::Kernel& kernel) override {
-    if (!target_) target_ = cpu::find_target(tuning_.cpu_target);
-    if (!target_->runs_here)
-      fail("this processor cannot run code for the CPU target `{}`", tuning_.cpu_target);
-    schedule::cpu::ThreadPlan plan =
-        result_or_abandon([source = std::make_shared<ir::Kernel>(ir::clone(kernel)), tuning = tuning_,
-                           target = *target_] { return plan_for(*source, tuning, target); });
-    std::string text = codegen::llvm::print(plan, target_->library);
+    const cpu::Target& target = this->target();
+    const auto source = std::make_shared<const ir::Kernel>(ir::clone(kernel));
+    const cpu::CacheEntry cached(uses_cache_, *source, tuning_, target);
+    std::optional<cpu::Code> code = cached.find();
+    schedule::cpu::ThreadPlan plan;
+    if (!code || shows_passes(tuning_))
+      plan =
+          result_or_abandon([source, tuning = tuning_, target] { return plan_for(*source, tuning, target); });
     const auto start = std::chrono::steady_clock::now();
     try {
-      require_room(loading_bytes, "LLVM");
-      std::shared_ptr<void> entry =
-          cpu::jit().load(object(text, target_->processor), codegen::llvm::entry_name);
+      if (!code) {
+        code = generate(std::move(plan), target);
+        cached.put(*code);
+      }
+      std::shared_ptr<void> entry = cpu::loader().load(code->object, codegen::llvm::entry_name);
       const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
       if (tuning_.time_passes) fmt::print(stderr, "{}: llvm {:.2f} ms\n", kernel.name, time.count());
-      return cpu::make_executable(std::move(plan), std::move(text), std::move(entry), workers_);
+      const auto text = [source, tuning = silenced(tuning_), target] {
+        return text_for(*source, tuning, target);
+      };
+      return cpu::make_executable(std::move(code->plan), text, std::move(entry), workers_);
     } catch (const std::runtime_error& error) {
       fail(kernel.location, "LLVM could not compile this kernel: {}", error.what());
     }
   }
 
  private:
-  std::string object(const std::string& text, const cpu::Processor& processor) const {
-    const std::string key =
-        fmt::format("llvm {} {} {}\n{}", cpu::jit().version(), processor.name, processor.features, text);
-    if (std::optional<std::string> cached = cache_.find(key)) return *cached;
-    require_room(loading_bytes + bytes_per_character * text.size(), "LLVM");
-    std::string compiled =
-        result_or_abandon([text, processor] { return cpu::jit().compile(text, processor); });
-    cache_.put(key, compiled);
-    return compiled;
+  const cpu::Target& target() {
+    if (!target_) target_ = cpu::find_target(tuning_.cpu_target);
+    if (!target_->runs_here)
+      fail("this processor cannot run code for the CPU target `{}`", tuning_.cpu_target);
+    return *target_;
   }
 
   Tuning tuning_;
-  DiskCache cache_;
+  bool uses_cache_;
   cpu::Workers workers_;
   std::optional<cpu::Target> target_;
 };
@@ -74,11 +98,6 @@ class CpuDevice : public Device {
 
 std::unique_ptr<Device> make_cpu_device(const Options& options) {
   return std::make_unique<CpuDevice>(options);
-}
-
-std::string cpu_code(const ir::Kernel& kernel, const Options& options) {
-  const cpu::Target target = cpu::find_target(options.tuning.cpu_target);
-  return codegen::llvm::print(plan_for(kernel, options.tuning, target), target.library);
 }
 
 }  // namespace qc

@@ -100,11 +100,12 @@ class Partials {
 
 class CpuExecutable : public RowExecutable {
  public:
-  CpuExecutable(ThreadPlan plan, std::string text, std::shared_ptr<void> entry, Workers& workers)
+  CpuExecutable(ThreadPlan plan, std::function<std::string()> text, std::shared_ptr<void> entry,
+                Workers& workers)
       : plan_(std::move(plan)), text_(std::move(text)), entry_(std::move(entry)), workers_(workers) {}
 
   std::string summary() const override { return plan_.summary; }
-  std::string code() const override { return text_; }
+  std::string code() const override { return text_(); }
 
   Workers& workers() const override { return workers_; }
 
@@ -201,15 +202,15 @@ class CpuExecutable : public RowExecutable {
   }
 
   ThreadPlan plan_;
-  std::string text_;
+  std::function<std::string()> text_;
   std::shared_ptr<void> entry_;
   Workers& workers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executable> make_executable(ThreadPlan plan, std::string text, std::shared_ptr<void> entry,
-                                            Workers& workers) {
+std::unique_ptr<Executable> make_executable(ThreadPlan plan, std::function<std::string()> text,
+                                            std::shared_ptr<void> entry, Workers& workers) {
   return std::make_unique<CpuExecutable>(std::move(plan), std::move(text), std::move(entry), workers);
 }
 

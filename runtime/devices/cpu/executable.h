@@ -17,8 +17,8 @@ class RowExecutable : public Executable {
   virtual Workers& workers() const = 0;
 };
 
-// `entry` is the compiled `text` of `plan`.
-std::unique_ptr<Executable> make_executable(schedule::cpu::ThreadPlan plan, std::string text,
+// `entry` is the compiled `plan`, whose kernel needs no body. `text` writes its LLVM IR.
+std::unique_ptr<Executable> make_executable(schedule::cpu::ThreadPlan plan, std::function<std::string()> text,
                                             std::shared_ptr<void> entry, Workers& workers);
 
 }  // namespace qc::cpu

@@ -4,8 +4,14 @@
 
 namespace qc::cpu {
 
-Jit& jit() {
-  static Jit* const instance = SharedLibrary::plugin("llvm").get<decltype(qc_make_jit)>("qc_make_jit")();
+const CodeGenerator& code_generator() {
+  static const auto* const instance =
+      SharedLibrary::plugin("llvm").get<const CodeGenerator>("qc_code_generator");
+  return *instance;
+}
+
+const Loader& loader() {
+  static const auto* const instance = SharedLibrary::plugin("loader").get<const Loader>("qc_loader");
   return *instance;
 }
 

@@ -1,4 +1,5 @@
-// LLVM, behind a module of its own: only runs that compile or load a CPU kernel pay for starting it.
+// LLVM, behind two modules. Starting its code generator takes longer than many a run, so a run that finds all
+// its code in the cache opens only the small module that loads it.
 #pragma once
 
 #include <memory>
@@ -11,20 +12,24 @@ struct Processor {
   std::string features;  // "+avx2,+fma,..."
 };
 
-// Every function may be called from any thread. Failures throw std::runtime_error.
-class Jit {
- public:
-  virtual ~Jit() = default;
-  virtual std::string version() const = 0;
-  virtual Processor host() const = 0;
+// Every function of both may be called from any thread. Failures throw std::runtime_error.
+struct CodeGenerator {
   // LLVM IR text to an object file.
-  virtual std::string compile(const std::string& text, const Processor& processor) = 0;
-  // The address of `symbol`; its code is freed with the pointer.
-  virtual std::shared_ptr<void> load(const std::string& object, const char* symbol) = 0;
+  std::string (*compile)(const std::string& text, const Processor& processor);
 };
 
-Jit& jit();
+struct Loader {
+  Processor (*host)();
+  // The address of `symbol`; its code is freed with the pointer.
+  std::shared_ptr<void> (*load)(const std::string& object, const char* symbol);
+};
+
+const CodeGenerator& code_generator();
+const Loader& loader();
+
+extern "C" {
+[[gnu::visibility("default")]] extern const CodeGenerator qc_code_generator;
+[[gnu::visibility("default")]] extern const Loader qc_loader;
+}
 
 }  // namespace qc::cpu
-
-extern "C" __attribute__((visibility("default"))) qc::cpu::Jit* qc_make_jit();

@@ -27,7 +27,7 @@ constexpr Family families[] = {
 }  // namespace
 
 Target find_target(const std::string& name) {
-  const Processor host = jit().host();
+  const Processor host = loader().host();
   for (const Family& family : families) {
     const bool is_present =
         (host.features + ",").find(fmt::format("+{},", family.feature)) != std::string::npos;

@@ -1,0 +1,101 @@
+// Structs are taken apart by structured bindings, so that a new member does not compile until it has its
+// place in the key or the entry.
+#include "runtime/devices/cpu/code_cache.h"
+
+#include <fmt/format.h>
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
+
+#include "compiler/ir/text.h"
+#include "compiler/support/error.h"
+#include "compiler/support/thresholds.h"
+#include "runtime/core/build_id.h"
+
+// cereal finds these by the namespaces of their arguments.
+namespace qc::ir {
+
+static void save(cereal::BinaryOutputArchive& archive, const Kernel& kernel) { archive(print(kernel)); }
+
+static void load(cereal::BinaryInputArchive& archive, Kernel& kernel) {
+  std::string text;
+  archive(text);
+  kernel = parse(text);
+}
+
+}  // namespace qc::ir
+
+namespace qc::schedule::cpu {
+
+template <class Archive>
+static void serialize(Archive& archive, Tile& tile) {
+  auto& [lanes, rows, columns, border_lanes, patch] = tile;
+  archive(lanes, rows, columns, border_lanes, patch);
+}
+
+template <class Archive>
+static void serialize(Archive& archive, ThreadPlan::Histogram& histogram) {
+  auto& [buffer, combine] = histogram;
+  archive(buffer, combine);
+}
+
+template <class Archive>
+static void serialize(Archive& archive, ThreadPlan::Spill& spill) {
+  auto& [buffer, offset] = spill;
+  archive(buffer, offset);
+}
+
+template <class Archive>
+static void serialize(Archive& archive, ThreadPlan& plan) {
+  auto& [kernel, block, tile, work, histograms, spills, spilled_bytes, first_failure, words_in_a_register,
+         is_optimised, summary] = plan;
+  archive(kernel, block, tile, work, histograms, spills, spilled_bytes, first_failure, words_in_a_register,
+          is_optimised, summary);
+}
+
+}  // namespace qc::schedule::cpu
+
+namespace qc::cpu {
+namespace {
+
+// The rest of a target follows from its processor.
+std::string key_of(const ir::Kernel& source, const Tuning& tuning, const Processor& processor) {
+  const auto& [dump_ir, verify_ir, time_passes, disabled_passes, schedule, cpu_target] = tuning;
+  return fmt::format("cpu {} {}\n{} {} {}\n{}\n{}\n{}\n{}", build_id(), QC_CODE_GENERATOR, cpu_target,
+                     processor.name, processor.features, fmt::join(disabled_passes, " "), schedule,
+                     threshold::are_small, ir::print(source));
+}
+
+// Passes add no sites.
+void copy_locations(const ir::Interface& from, ir::Interface& to) {
+  to.location = from.location;
+  for (size_t i = 0; i < to.sites.size(); ++i) to.sites[i].location = from.sites.at(i).location;
+}
+
+}  // namespace
+
+CacheEntry::CacheEntry(bool enabled, const ir::Kernel& source, const Tuning& tuning, const Target& target)
+    : source_(source),
+      key_(enabled && !build_id().empty() ? key_of(source, tuning, target.processor) : ""),
+      disk_(!key_.empty()) {}
+
+std::optional<Code> CacheEntry::find() const {
+  std::optional<std::string> data = disk_.find(key_);
+  if (!data) return std::nullopt;
+  std::istringstream stream(std::move(*data));
+  Code code;
+  cereal::BinaryInputArchive{stream}(code.plan, code.object);
+  copy_locations(source_, code.plan.kernel);
+  return code;
+}
+
+void CacheEntry::put(const Code& code) const {
+  if (key_.empty()) return;
+  std::ostringstream stream;
+  cereal::BinaryOutputArchive{stream}(code.plan, code.object);
+  disk_.put(key_, stream.view());
+}
+
+}  // namespace qc::cpu

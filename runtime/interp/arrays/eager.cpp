@@ -47,12 +47,33 @@ void copy_elements(Array& target, const Layout& layout, const std::byte* from, c
   }
 }
 
+// A few elements of an array on a device are better fetched one by one.
+bool is_plain_float_slice(const Term& term) {
+  return term.kind == Term::Kind::Elements && term.array->type() == Type::F32 &&
+         !term.array->device_memory() && term.layout.shape.rank > 0 && term.layout.is_regular();
+}
+
+template <class Visit>
+void for_each_float(const Term& slice, const Visit& visit) {
+  const Layout& layout = slice.layout;
+  const int64_t length = layout.shape[layout.shape.rank - 1];
+  const int64_t stride = layout.axes[layout.shape.rank - 1].stride;
+  const float* items = samples<float>(*slice.array).data();
+  for_each_row(layout.shape, [&](const Position& row) {
+    poll_interrupt();
+    // `get` tells a NaN from an element that was never written.
+    for (int64_t i = 0, at = layout.offset(row); i < length; ++i, at += stride)
+      visit(Number::of_real(std::isnan(items[at]) ? slice.array->get(at).real : items[at], Type::F32));
+  });
+}
+
 template <class Visit>
 void for_each_element(const Term& term, Type scalar, const Visit& visit) {
   if (term.type == Type::F32 && term.is_whole_array()) {
     for (const float item : samples<float>(*term.array)) visit(Number::of_real(item, Type::F32));
     return;
   }
+  if (is_plain_float_slice(term)) return for_each_float(term, visit);
   const int last = term.shape().rank - 1;
   for_each_row(term.shape(), [&](Position position) {
     for (; position[last] < term.shape()[last]; ++position[last]) {

@@ -32,8 +32,9 @@ std::optional<Interval> value_range(Array& array) {
 Interval default_range(Array& image) {
   bool is_bright = false;
   with_sample_type(image.type(), [&]<class T>(T) {
-    is_bright = std::ranges::any_of(samples<T>(image),
-                                    [](T value) { return value > static_cast<T>(unit_range_limit); });
+    // Counting has no early exit, so it becomes vector code.
+    is_bright = std::ranges::count_if(samples<T>(image),
+                                      [](T value) { return value > static_cast<T>(unit_range_limit); }) > 0;
   });
   return {0, is_bright ? 255.0 : 1.0};
 }

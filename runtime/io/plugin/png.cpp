@@ -1,11 +1,11 @@
 #include <png.h>
-#include <zlib.h>
 
 #include <cstring>
 
 #include "compiler/support/error.h"
 #include "runtime/io/codec.h"
 #include "runtime/io/plugin/exif.h"
+#include "runtime/io/plugin/png_rows.h"
 
 namespace qc {
 namespace {
@@ -87,14 +87,12 @@ std::string encode(const Pages& pages) {
   png_set_write_fn(png, &file, write_bytes, [](png_structp) {});
   png_set_IHDR(png, writer.info, shape[1], shape[0], 8 * byte_size(image.type()), colours[shape[2] - 1],
                PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-  // On photos, searching for the best filter and for long matches takes most of the time and saves little.
-  png_set_filter(png, 0, PNG_FILTER_UP);
-  png_set_compression_strategy(png, Z_RLE);
   png_write_info(png, writer.info);
-  png_set_swap(png);
-  const size_t stride = image.bytes() / shape[0];
-  for (int64_t y = 0; y < shape[0]; ++y) png_write_row(png, &samples<uint8_t>(image)[y * stride]);
-  png_write_end(png, nullptr);
+  const auto write_chunk = [&](const char* name, std::span<const uint8_t> data) {
+    png_write_chunk(png, reinterpret_cast<png_const_bytep>(name), data.data(), data.size());
+  };
+  compress_png_rows(image, [&](std::span<const uint8_t> data) { write_chunk("IDAT", data); });
+  write_chunk("IEND", {});
   return file;
 }
 

@@ -3,10 +3,10 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
 qc_layer(qc_cli qc_interp qc_infer Threads::Threads)
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1 COMPILE_DEFINITIONS
                                                         QC_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(repl/repl.cpp PROPERTIES COMPILE_DEFINITIONS QC_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(manifest.cpp profile_report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(manifest.cpp profile_report.cpp PROPERTIES COMPILE_OPTIONS -O1)
 qc_embed(qc_cli header_support ${CMAKE_CURRENT_SOURCE_DIR}/header_support.h.in)
 
 add_executable(qc main.cpp)

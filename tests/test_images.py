@@ -157,6 +157,15 @@ def test_pillow_reads_what_is_written(qc, name, array, arguments):
     np.testing.assert_array_equal(np.asarray(Image.open(qc.folder / name)), array)
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (700, 301), (3, 70_000)])
+@pytest.mark.parametrize("kind", ["uint8", "uint16"])
+def test_a_png_of_noise_is_whole_however_many_chunks_it_takes(qc, shape, kind):
+    noise = np.random.default_rng(1).integers(0, np.iinfo(kind).max, shape, kind)
+    imwrite(qc, "a.png", noise.astype(np.float32), f', "{kind}"')
+    np.testing.assert_array_equal(np.asarray(Image.open(qc.folder / "a.png")), noise)
+    np.testing.assert_array_equal(imread(qc, (qc.folder / "a.png").read_bytes()), noise)
+
+
 def test_writes_a_close_jpeg(qc):
     imwrite(qc, "a.jpg", RGB)
     assert np.abs(np.asarray(Image.open(qc.folder / "a.jpg"), int) - RGB).mean() < 5

@@ -86,7 +86,7 @@ std::optional<Code> CacheEntry::find() const {
   if (!data) return std::nullopt;
   std::istringstream stream(std::move(*data));
   Code code;
-  cereal::BinaryInputArchive{stream}(code.plan, code.object);
+  cereal::BinaryInputArchive{stream}(code.plan, code.objects);
   copy_locations(source_, code.plan.kernel);
   return code;
 }
@@ -94,7 +94,7 @@ std::optional<Code> CacheEntry::find() const {
 void CacheEntry::put(const Code& code) const {
   if (key_.empty()) return;
   std::ostringstream stream;
-  cereal::BinaryOutputArchive{stream}(code.plan, code.object);
+  cereal::BinaryOutputArchive{stream}(code.plan, code.objects);
   disk_.put(key_, stream.view());
 }
 

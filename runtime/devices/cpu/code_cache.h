@@ -8,7 +8,7 @@ namespace qc::cpu {
 
 struct Code {
   schedule::cpu::ThreadPlan plan;  // Its kernel has no body.
-  std::string object;
+  Objects objects;
 };
 
 // The place of one kernel in the disk cache.

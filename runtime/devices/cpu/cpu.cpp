@@ -27,15 +27,15 @@ std::string text_for(const ir::Kernel& kernel, const Tuning& tuning, const cpu::
   return codegen::llvm::print(plan_for(kernel, tuning, target), target.library);
 }
 
-cpu::Code generate(schedule::cpu::ThreadPlan plan, const cpu::Target& target) {
+cpu::Code generate(schedule::cpu::ThreadPlan plan, const cpu::Target& target, bool may_start_thread) {
   std::string text = codegen::llvm::print(plan, target.library);
   plan.kernel = {static_cast<const ir::Interface&>(plan.kernel)};
   const cpu::CodeGenerator& generator = cpu::code_generator();
   require_room(starting_bytes + bytes_per_character * text.size(), "LLVM");
-  return {std::move(plan),
-          result_or_abandon([generator, text = std::move(text), processor = target.processor] {
-            return generator.compile(text, processor);
-          })};
+  auto compile = [generator, text = std::move(text), processor = target.processor, may_start_thread] {
+    return generator.compile_in_parts(text, codegen::llvm::entry_name, processor, may_start_thread);
+  };
+  return {std::move(plan), result_or_abandon(std::move(compile))};
 }
 
 bool shows_passes(const Tuning& tuning) { return tuning.dump_ir || tuning.verify_ir || tuning.time_passes; }
@@ -65,10 +65,10 @@ class CpuDevice : public Device {
     const auto start = std::chrono::steady_clock::now();
     try {
       if (!code) {
-        code = generate(std::move(plan), target);
+        code = generate(std::move(plan), target, !is_memory_capped() && workers_.count() > 1);
         cached.put(*code);
       }
-      std::shared_ptr<void> entry = cpu::loader().load(code->object, codegen::llvm::entry_name);
+      std::shared_ptr<void> entry = cpu::loader().load(code->objects, codegen::llvm::entry_name);
       const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
       if (tuning_.time_passes) fmt::print(stderr, "{}: llvm {:.2f} ms\n", kernel.name, time.count());
       const auto text = [source, tuning = silenced(tuning_), target] {

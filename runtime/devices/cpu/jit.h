@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace qc::cpu {
 
@@ -12,16 +13,22 @@ struct Processor {
   std::string features;  // "+avx2,+fma,..."
 };
 
+// Object files, each before those that it calls.
+using Objects = std::vector<std::string>;
+
 // Every function of both may be called from any thread. Failures throw std::runtime_error.
 struct CodeGenerator {
   // LLVM IR text to an object file.
   std::string (*compile)(const std::string& text, const Processor& processor);
+  // Sooner, as a long `kernel` is cut in two. The objects do not depend on `may_start_thread`.
+  Objects (*compile_in_parts)(const std::string& text, const char* kernel, const Processor& processor,
+                              bool may_start_thread);
 };
 
 struct Loader {
   Processor (*host)();
   // The address of `symbol`; its code is freed with the pointer.
-  std::shared_ptr<void> (*load)(const std::string& object, const char* symbol);
+  std::shared_ptr<void> (*load)(const Objects& objects, const char* symbol);
 };
 
 const CodeGenerator& code_generator();

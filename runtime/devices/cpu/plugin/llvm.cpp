@@ -3,15 +3,20 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 
+#include <future>
 #include <stdexcept>
 
 #include "runtime/devices/cpu/jit.h"
+#include "runtime/devices/cpu/plugin/halve.h"
 
 namespace qc::cpu {
 namespace {
 
 template <class T>
-std::unique_ptr<T, void (*)(T*)> own(T* pointer, void (*dispose)(T*)) {
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+template <class T>
+Owned<T> own(T* pointer, void (*dispose)(T*)) {
   return {pointer, dispose};
 }
 
@@ -41,32 +46,59 @@ std::string start_native_target() {
   return take(LLVMGetDefaultTargetTriple());
 }
 
-// The text is optimised already, so only LLVM's code generator runs.
+// From text or bitcode, in a context of its own, so that it shares nothing with other threads.
+class Module {
+ public:
+  explicit Module(const std::string& source) {
+    char* message = nullptr;
+    LLVMModuleRef parsed = nullptr;
+    if (LLVMParseIRInContext(context_.get(), buffer_of(source), &parsed, &message))
+      throw std::runtime_error(take(message));
+    module_.reset(parsed);
+  }
+
+  llvm::Function& function(const char* name) const { return *llvm::unwrap(module_.get())->getFunction(name); }
+
+  // The code is optimised already, so only LLVM's code generator runs.
+  std::string object(const Processor& processor) const {
+    static const std::string triple = start_native_target();
+    char* message = nullptr;
+    LLVMTargetRef target = nullptr;
+    if (LLVMGetTargetFromTriple(triple.c_str(), &target, &message)) throw std::runtime_error(take(message));
+    const auto machine = own(
+        LLVMCreateTargetMachine(target, triple.c_str(), processor.name.c_str(), processor.features.c_str(),
+                                level_for(module_.get()), LLVMRelocPIC, LLVMCodeModelSmall),
+        LLVMDisposeTargetMachine);
+    LLVMMemoryBufferRef emitted = nullptr;
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module_.get(), LLVMObjectFile, &message, &emitted))
+      throw std::runtime_error(take(message));
+    const auto object = own(emitted, LLVMDisposeMemoryBuffer);
+    return {LLVMGetBufferStart(object.get()), LLVMGetBufferSize(object.get())};
+  }
+
+ private:
+  Owned<LLVMOpaqueContext> context_{LLVMContextCreate(), LLVMContextDispose};
+  Owned<LLVMOpaqueModule> module_{nullptr, LLVMDisposeModule};
+};
+
 std::string compile(const std::string& text, const Processor& processor) {
-  static const std::string triple = start_native_target();
-  const auto context = own(LLVMContextCreate(), LLVMContextDispose);
-  char* message = nullptr;
-  LLVMModuleRef parsed = nullptr;
-  LLVMTargetRef target = nullptr;
-  if (LLVMParseIRInContext(context.get(), buffer_of(text), &parsed, &message) ||
-      LLVMGetTargetFromTriple(triple.c_str(), &target, &message)) {
-    throw std::runtime_error(take(message));
-  }
-  const auto module = own(parsed, LLVMDisposeModule);
-  const auto machine =
-      own(LLVMCreateTargetMachine(target, triple.c_str(), processor.name.c_str(), processor.features.c_str(),
-                                  level_for(module.get()), LLVMRelocPIC, LLVMCodeModelSmall),
-          LLVMDisposeTargetMachine);
-  LLVMMemoryBufferRef emitted = nullptr;
-  if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module.get(), LLVMObjectFile, &message, &emitted)) {
-    throw std::runtime_error(take(message));
-  }
-  const auto object = own(emitted, LLVMDisposeMemoryBuffer);
-  return {LLVMGetBufferStart(object.get()), LLVMGetBufferSize(object.get())};
+  return Module(text).object(processor);
+}
+
+Objects compile_in_parts(const std::string& text, const char* kernel, const Processor& processor,
+                         bool may_start_thread) {
+  const Module module(text);
+  const std::optional<std::string> half = split_off_half(module.function(kernel));
+  if (!half) return {module.object(processor)};
+  // With both policies, it is deferred if no thread can start.
+  const std::launch policy =
+      may_start_thread ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  std::future<std::string> other = std::async(policy, [&] { return compile(*half, processor); });
+  return {module.object(processor), other.get()};
 }
 
 }  // namespace
 
-const CodeGenerator qc_code_generator{compile};
+const CodeGenerator qc_code_generator{compile, compile_in_parts};
 
 }  // namespace qc::cpu

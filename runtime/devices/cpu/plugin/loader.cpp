@@ -14,8 +14,8 @@ namespace {
 
 using llvm::sys::Memory;
 
-// One block for all of an object's sections, which keeps them within reach of 32-bit offsets. A kernel has no
-// variables, so none stays writable.
+// One block for all the sections of an object, which keeps them within reach of 32-bit offsets. A kernel has
+// no variables, so none stays writable.
 class Sections : public llvm::RuntimeDyld::MemoryManager {
  public:
   bool needsToReserveAllocationSpace() override { return true; }
@@ -26,10 +26,10 @@ class Sections : public llvm::RuntimeDyld::MemoryManager {
     const size_t data_bytes = constants + constant_unit.value() + tables + table_unit.value();
     const size_t code_bytes = llvm::alignTo(code, code_unit);
     std::error_code error;
-    block_ = llvm::sys::OwningMemoryBlock(Memory::allocateMappedMemory(
-        code_bytes + data_bytes, nullptr, Memory::MF_READ | Memory::MF_WRITE, error));
+    blocks_.emplace_back(Memory::allocateMappedMemory(code_bytes + data_bytes, nullptr,
+                                                      Memory::MF_READ | Memory::MF_WRITE, error));
     if (error) throw std::bad_alloc();
-    next_code_ = static_cast<uint8_t*>(block_.base());
+    next_code_ = static_cast<uint8_t*>(blocks_.back().base());
     next_data_ = next_code_ + code_bytes;
   }
 
@@ -45,9 +45,11 @@ class Sections : public llvm::RuntimeDyld::MemoryManager {
   void deregisterEHFrames() override {}
 
   bool finalizeMemory(std::string*) override {
-    const std::error_code error =
-        Memory::protectMappedMemory(block_.getMemoryBlock(), Memory::MF_READ | Memory::MF_EXEC);
-    if (error) throw std::system_error(error, "its code cannot be made executable");
+    for (const llvm::sys::OwningMemoryBlock& block : blocks_) {
+      const std::error_code error =
+          Memory::protectMappedMemory(block.getMemoryBlock(), Memory::MF_READ | Memory::MF_EXEC);
+      if (error) throw std::system_error(error, "its code cannot be made executable");
+    }
     return false;
   }
 
@@ -58,7 +60,7 @@ class Sections : public llvm::RuntimeDyld::MemoryManager {
     return section;
   }
 
-  llvm::sys::OwningMemoryBlock block_;
+  std::vector<llvm::sys::OwningMemoryBlock> blocks_;
   uint8_t* next_code_ = nullptr;
   uint8_t* next_data_ = nullptr;
 };
@@ -88,13 +90,16 @@ Processor host() {
   return processor;
 }
 
-std::shared_ptr<void> load(const std::string& object, const char* symbol) {
-  auto file = llvm::object::ObjectFile::createELFObjectFile({object, "kernel"});
-  if (!file) throw std::runtime_error(llvm::toString(file.takeError()));
+// A call to an object that is not loaded yet goes through a stub, which reaches any address.
+std::shared_ptr<void> load(const Objects& objects, const char* symbol) {
   const auto sections = std::make_shared<Sections>();
   SystemLibraries libraries;
   llvm::RuntimeDyld linker(*sections, libraries);
-  linker.loadObject(**file);
+  for (const std::string& object : objects) {
+    auto file = llvm::object::ObjectFile::createELFObjectFile({object, "kernel"});
+    if (!file) throw std::runtime_error(llvm::toString(file.takeError()));
+    linker.loadObject(**file);
+  }
   if (!linker.hasError()) linker.resolveRelocations();
   if (linker.hasError()) throw std::runtime_error(linker.getErrorString().str());
   sections->finalizeMemory(nullptr);

@@ -14,6 +14,8 @@ function(qc_llvm_plugin name)
   qc_plugin(${name} SOURCES ${plugin_SOURCES} LIBRARIES ${libraries})
   target_include_directories(qc_${name}_plugin PRIVATE ${PROJECT_SOURCE_DIR})
   target_include_directories(qc_${name}_plugin SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  # LLVM's inline functions must be built as its libraries were.
+  target_compile_options(qc_${name}_plugin PRIVATE -DNDEBUG -fno-sanitize=all)
   # Hidden, so that it cannot meet the other LLVM that an OpenCL driver brings.
   target_link_options(qc_${name}_plugin PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed -s)
 endfunction()

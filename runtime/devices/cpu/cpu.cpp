@@ -65,7 +65,7 @@ class CpuDevice : public Device {
     const auto start = std::chrono::steady_clock::now();
     try {
       if (!code) {
-        code = generate(std::move(plan), target, !is_memory_capped() && workers_.count() > 1);
+        code = generate(std::move(plan), target, may_compile_on_two_threads());
         cached.put(*code);
       }
       std::shared_ptr<void> entry = cpu::loader().load(code->objects, codegen::llvm::entry_name);
@@ -86,6 +86,14 @@ class CpuDevice : public Device {
     if (!target_->runs_here)
       fail("this processor cannot run code for the CPU target `{}`", tuning_.cpu_target);
     return *target_;
+  }
+
+  bool may_compile_on_two_threads() const {
+#ifdef __SANITIZE_THREAD__
+    return false;  // The sanitizer cannot see how LLVM's libraries order their threads.
+#else
+    return !is_memory_capped() && workers_.count() > 1;
+#endif
   }
 
   Tuning tuning_;

@@ -20,8 +20,8 @@ class RowExecutable : public Executable {
 // Of a cpu device.
 Workers& workers_of(Device& device);
 
-// `entry` is the compiled `text` of `plan`.
-std::unique_ptr<Executable> make_executable(schedule::cpu::ThreadPlan plan, std::string text,
+// `entry` is the compiled `plan`, whose kernel needs no body. `text` writes its LLVM IR.
+std::unique_ptr<Executable> make_executable(schedule::cpu::ThreadPlan plan, std::function<std::string()> text,
                                             std::shared_ptr<void> entry, Workers& workers);
 
 }  // namespace qc::cpu

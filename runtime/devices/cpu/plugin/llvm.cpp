@@ -1,29 +1,26 @@
 #include <llvm-c/Core.h>
-#include <llvm-c/Error.h>
 #include <llvm-c/IRReader.h>
-#include <llvm-c/LLJIT.h>
-#include <llvm-c/Orc.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 
-#include <atomic>
+#include <future>
 #include <stdexcept>
 
 #include "runtime/devices/cpu/jit.h"
+#include "runtime/devices/cpu/plugin/halve.h"
 
 namespace qc::cpu {
 namespace {
 
 template <class T>
-std::unique_ptr<T, void (*)(T*)> own(T* pointer, void (*dispose)(T*)) {
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+template <class T>
+Owned<T> own(T* pointer, void (*dispose)(T*)) {
   return {pointer, dispose};
 }
 
 std::string take(char* message) { return own(message, LLVMDisposeMessage).get(); }
-
-void check(LLVMErrorRef error) {
-  if (error) throw std::runtime_error(own(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
-}
 
 LLVMMemoryBufferRef buffer_of(const std::string& bytes) {
   return LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.data(), bytes.size(), "kernel");
@@ -42,84 +39,66 @@ LLVMCodeGenOptLevel level_for(LLVMModuleRef module) {
   return LLVMCodeGenLevelNone;
 }
 
-class OrcJit : public Jit {
+// Gives its triple.
+std::string start_native_target() {
+  LLVMInitializeNativeTarget();
+  LLVMInitializeNativeAsmPrinter();
+  return take(LLVMGetDefaultTargetTriple());
+}
+
+// From text or bitcode, in a context of its own, so that it shares nothing with other threads.
+class Module {
  public:
-  OrcJit() {
-    LLVMInitializeNativeTarget();
-    LLVMInitializeNativeAsmPrinter();
-    check(LLVMOrcCreateLLJIT(&jit_, nullptr));
-  }
-
-  std::string version() const override { return LLVM_VERSION_STRING; }
-  Processor host() const override { return {take(LLVMGetHostCPUName()), take(LLVMGetHostCPUFeatures())}; }
-
-  // The text is optimised already, so only LLVM's code generator runs.
-  std::string compile(const std::string& text, const Processor& processor) override {
-    const std::string triple = LLVMOrcLLJITGetTripleString(jit_);
-    const auto context = own(LLVMContextCreate(), LLVMContextDispose);
+  explicit Module(const std::string& source) {
     char* message = nullptr;
     LLVMModuleRef parsed = nullptr;
-    LLVMTargetRef target = nullptr;
-    if (LLVMParseIRInContext(context.get(), buffer_of(text), &parsed, &message) ||
-        LLVMGetTargetFromTriple(triple.c_str(), &target, &message)) {
+    if (LLVMParseIRInContext(context_.get(), buffer_of(source), &parsed, &message))
       throw std::runtime_error(take(message));
-    }
-    const auto module = own(parsed, LLVMDisposeModule);
+    module_.reset(parsed);
+  }
+
+  llvm::Function& function(const char* name) const { return *llvm::unwrap(module_.get())->getFunction(name); }
+
+  // The code is optimised already, so only LLVM's code generator runs.
+  std::string object(const Processor& processor) const {
+    static const std::string triple = start_native_target();
+    char* message = nullptr;
+    LLVMTargetRef target = nullptr;
+    if (LLVMGetTargetFromTriple(triple.c_str(), &target, &message)) throw std::runtime_error(take(message));
     const auto machine = own(
         LLVMCreateTargetMachine(target, triple.c_str(), processor.name.c_str(), processor.features.c_str(),
-                                level_for(module.get()), LLVMRelocPIC, LLVMCodeModelSmall),
+                                level_for(module_.get()), LLVMRelocPIC, LLVMCodeModelSmall),
         LLVMDisposeTargetMachine);
     LLVMMemoryBufferRef emitted = nullptr;
-    if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module.get(), LLVMObjectFile, &message,
-                                            &emitted)) {
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module_.get(), LLVMObjectFile, &message, &emitted))
       throw std::runtime_error(take(message));
-    }
     const auto object = own(emitted, LLVMDisposeMemoryBuffer);
     return {LLVMGetBufferStart(object.get()), LLVMGetBufferSize(object.get())};
   }
 
-  // Each object gets a library of its own, since all define the same name.
-  std::shared_ptr<void> load(const std::string& object, const char* symbol) override {
-    LLVMOrcExecutionSessionRef session = LLVMOrcLLJITGetExecutionSession(jit_);
-    LLVMOrcJITDylibRef library =
-        LLVMOrcExecutionSessionCreateBareJITDylib(session, std::to_string(libraries_++).c_str());
-    // By name, since a host may have opened qc so that what it needs is not among the process's symbols. A
-    // library also gives those of the libraries that it needs, as libm does libc's.
-    add_symbols(library, "libm.so.6");
-    add_symbols(library, "libgcc_s.so.1");
-    if (object.find("_ZGV") != std::string::npos) add_symbols(library, "libmvec.so.1");
-    check(LLVMOrcLLJITAddObjectFile(jit_, library, buffer_of(object)));
-
-    // With no other threads in the session, the answer comes before the call returns.
-    struct Answer {
-      LLVMErrorRef error = nullptr;
-      LLVMOrcExecutorAddress address = 0;
-    } answer;
-    LLVMOrcCJITDylibSearchOrderElement order{library, LLVMOrcJITDylibLookupFlagsMatchAllSymbols};
-    LLVMOrcCLookupSetElement wanted{LLVMOrcLLJITMangleAndIntern(jit_, symbol),
-                                    LLVMOrcSymbolLookupFlagsRequiredSymbol};
-    const auto receive = [](LLVMErrorRef error, LLVMOrcCSymbolMapPairs found, size_t, void* into) {
-      *static_cast<Answer*>(into) = {error, error ? 0 : found[0].Sym.Address};
-    };
-    LLVMOrcExecutionSessionLookup(session, LLVMOrcLookupKindStatic, &order, 1, &wanted, 1, receive, &answer);
-    check(answer.error);
-    return {reinterpret_cast<void*>(answer.address),
-            [library](void*) { LLVMConsumeError(LLVMOrcJITDylibClear(library)); }};
-  }
-
  private:
-  void add_symbols(LLVMOrcJITDylibRef library, const char* file) const {
-    LLVMOrcDefinitionGeneratorRef symbols = nullptr;
-    check(LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&symbols, file, LLVMOrcLLJITGetGlobalPrefix(jit_),
-                                                            nullptr, nullptr));
-    LLVMOrcJITDylibAddGenerator(library, symbols);
-  }
-
-  LLVMOrcLLJITRef jit_ = nullptr;
-  std::atomic<int> libraries_;
+  Owned<LLVMOpaqueContext> context_{LLVMContextCreate(), LLVMContextDispose};
+  Owned<LLVMOpaqueModule> module_{nullptr, LLVMDisposeModule};
 };
 
-}  // namespace
-}  // namespace qc::cpu
+std::string compile(const std::string& text, const Processor& processor) {
+  return Module(text).object(processor);
+}
 
-qc::cpu::Jit* qc_make_jit() { return new qc::cpu::OrcJit; }
+Objects compile_in_parts(const std::string& text, const char* kernel, const Processor& processor,
+                         bool may_start_thread) {
+  const Module module(text);
+  const std::optional<std::string> half = split_off_half(module.function(kernel));
+  if (!half) return {module.object(processor)};
+  // With both policies, it is deferred if no thread can start.
+  const std::launch policy =
+      may_start_thread ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  std::future<std::string> other = std::async(policy, [&] { return compile(*half, processor); });
+  return {module.object(processor), other.get()};
+}
+
+}  // namespace
+
+const CodeGenerator qc_code_generator{compile, compile_in_parts};
+
+}  // namespace qc::cpu

@@ -11,13 +11,15 @@ struct Strips {
     Role role;
     int first = 0;  // The first and the last stage that use it, counted within the group.
     int last = 0;
-    int64_t place = 0;  // In the thread's scratch memory.
+    bool slides = false;  // Some strip keeps rows of the one before.
+    int64_t place = 0;    // In the thread's scratch memory.
     // Strips still read the old elements while others deliver new ones, so these need new memory.
     bool moves() const { return role.needs_start && role.is_wanted; }
   };
   // Ranges of an array's bytes.
   struct Part {
     ir::Interval held = nowhere;
+    ir::Interval kept = nowhere;       // From the strip before.
     ir::Interval fetched = nowhere;    // From the array, before the window's first stage.
     ir::Interval delivered = nowhere;  // To the array, after its last.
   };
@@ -28,6 +30,7 @@ struct Strips {
 
   std::vector<Window> windows;  // The stages use all other arrays in place.
   std::vector<Strip> strips;
+  int64_t run_length = 1;  // So many strips run in order on one thread.
   int64_t scratch_bytes = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace qc::graph {
 namespace {
@@ -39,29 +40,12 @@ class StripRun {
     }
   }
 
-  void run(const Strips::Strip& strip, std::byte* scratch, std::span<Number> totals) const {
+  // `totals` has a list for each strip.
+  void run(size_t first, size_t end, std::byte* scratch, std::span<std::vector<Number>> totals) const {
     std::vector<std::byte*> addresses = addresses_;
-    for (size_t i = 0; i < ends_.size(); ++i) {
-      const auto skipped = static_cast<size_t>(strip.parts[i].held.low) / cache_line * cache_line;
-      addresses[plan_.windows[i].role.array] = scratch + plan_.windows[i].place - skipped;
-    }
-    std::vector<void*> buffers;
-    for (int s = 0; s < std::ssize(stages_); ++s) {
-      const auto& [stage, code, params] = stages_[s];
-      for (size_t i = 0; i < ends_.size(); ++i) {
-        const Strips::Window& window = plan_.windows[i];
-        if (window.first == s) copy(addresses[window.role.array], ends_[i].from, strip.parts[i].fetched);
-      }
-      buffers.clear();
-      for (const int array : stage.arrays) buffers.push_back(array < 0 ? nullptr : addresses[array]);
-      if (length(strip.rows[s]) > 0) {
-        code.run_rows(params, buffers, strip.rows[s], stage.footprint->grid[0],
-                      totals.first(stage.kernel->outputs.size()));
-      }
-      for (size_t i = 0; i < ends_.size(); ++i) {
-        const Strips::Window& window = plan_.windows[i];
-        if (window.last == s) copy(ends_[i].to, addresses[window.role.array], strip.parts[i].delivered);
-      }
+    for (size_t number = first; number < end; ++number) {
+      place_windows(plan_.strips[number], scratch, addresses);
+      run_stages(plan_.strips[number], addresses, totals[number]);
     }
   }
 
@@ -80,7 +64,38 @@ class StripRun {
   };
 
   static void copy(std::byte* to, const std::byte* from, const ir::Interval& bytes) {
-    if (length(bytes) > 0) std::memcpy(to + bytes.low, from + bytes.low, length(bytes));
+    if (length(bytes) > 0) std::memmove(to + bytes.low, from + bytes.low, length(bytes));
+  }
+
+  void place_windows(const Strips::Strip& strip, std::byte* scratch, std::span<std::byte*> addresses) const {
+    for (size_t i = 0; i < ends_.size(); ++i) {
+      const auto skipped = static_cast<size_t>(strip.parts[i].held.low) / cache_line * cache_line;
+      std::byte*& address = addresses[plan_.windows[i].role.array];
+      const std::byte* const before = std::exchange(address, scratch + plan_.windows[i].place - skipped);
+      copy(address, before, strip.parts[i].kept);
+    }
+  }
+
+  void run_stages(const Strips::Strip& strip, std::span<std::byte* const> addresses,
+                  std::span<Number> totals) const {
+    std::vector<void*> buffers;
+    for (int s = 0; s < std::ssize(stages_); ++s) {
+      const auto& [stage, code, params] = stages_[s];
+      for (size_t i = 0; i < ends_.size(); ++i) {
+        const Strips::Window& window = plan_.windows[i];
+        if (window.first == s) copy(addresses[window.role.array], ends_[i].from, strip.parts[i].fetched);
+      }
+      buffers.clear();
+      for (const int array : stage.arrays) buffers.push_back(array < 0 ? nullptr : addresses[array]);
+      if (length(strip.rows[s]) > 0) {
+        code.run_rows(params, buffers, strip.rows[s], stage.footprint->grid[0],
+                      totals.first(stage.kernel->outputs.size()));
+      }
+      for (size_t i = 0; i < ends_.size(); ++i) {
+        const Strips::Window& window = plan_.windows[i];
+        if (window.last == s) copy(ends_[i].to, addresses[window.role.array], strip.parts[i].delivered);
+      }
+    }
   }
 
   const Strips& plan_;
@@ -115,9 +130,9 @@ void run_strips(const Strips& plan, std::span<const StripStage> stages, std::spa
   size_t largest = 0;
   for (const Strips::Window& window : plan.windows)
     largest = std::max(largest, arrays[window.role.array]->bytes());
+  const int64_t runs = (std::ssize(plan.strips) + plan.run_length - 1) / plan.run_length;
   const size_t share = round_up(plan.scratch_bytes + 1, page);
-  std::byte* const memory =
-      scratch.take(share * std::min<size_t>(workers.count(), plan.strips.size()), largest);
+  std::byte* const memory = scratch.take(share * std::min<size_t>(workers.count(), runs), largest);
   StripRun run(plan, stages, arrays);
 
   const std::vector<ir::Output>& declared = stages.back().stage.kernel->outputs;
@@ -125,8 +140,10 @@ void run_strips(const Strips& plan, std::span<const StripStage> stages, std::spa
   for (const ir::Output& output : declared)
     identities.push_back(ir::identity(output.combine, schedule::cpu::accumulator_type(output)));
   std::vector<std::vector<Number>> totals(plan.strips.size(), identities);
-  workers.run(std::ssize(plan.strips), [&](int64_t strip, int worker) {
-    run.run(plan.strips[strip], memory + worker * share, totals[strip]);
+  workers.run(runs, [&](int64_t number, int worker) {
+    const size_t first = number * plan.run_length;
+    run.run(first, std::min<size_t>(first + plan.run_length, plan.strips.size()), memory + worker * share,
+            totals);
   });
   run.hand_over();
   for (size_t i = 0; i < declared.size(); ++i) {

@@ -100,6 +100,20 @@ bool Graph::feeds(int earlier, int later) const {
   });
 }
 
+std::vector<int> Graph::depths() const {
+  std::vector<int> depths(stages_.size());
+  std::vector<int> of_version(arrays_.size(), -1);
+  for (size_t i = 0; i < stages_.size(); ++i) {
+    stages_[i].each_use([&](int array, const Use& use) {
+      if (!use.replaces) depths[i] = std::max(depths[i], of_version[array] + !use.is_own);
+    });
+    stages_[i].each_use([&](int array, const Use& use) {
+      if (use.writes) of_version[array] = depths[i];
+    });
+  }
+  return depths;
+}
+
 Graph Graph::without_idle_fills() const {
   std::vector<Stage> kept;
   for (int stage = 0; stage < std::ssize(stages_); ++stage) {

@@ -78,6 +78,9 @@ class Graph {
   // Whether nothing looks at what it writes. It still runs, since that may be what a `toc` is timing.
   bool is_unread(int stage) const;
 
+  // For each stage, how many stencils lie on the longest way to it.
+  std::vector<int> depths() const;
+
   // Without the stages that fill an array with one number, only for it to be overwritten.
   Graph without_idle_fills() const;
 

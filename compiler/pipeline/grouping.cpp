@@ -29,6 +29,8 @@ Grouping find_groups(const Graph& graph, const Pricing& price, bool joins_siblin
   std::vector<double> costs_alone;
   for (const int stage : left) costs_alone.push_back(price({stage}).cost);
 
+  const std::vector<int> depths = graph.depths();
+
   while (!left.empty()) {
     Group group{left.back()};
     double cost = costs_alone[left.back()];
@@ -50,7 +52,9 @@ Grouping find_groups(const Graph& graph, const Pricing& price, bool joins_siblin
     for (auto stage = left.rbegin() + 1; stage != left.rend(); ++stage) {
       const auto fed = std::ranges::find_if(group, [&](int member) { return graph.feeds(*stage, member); });
       const int consumer = fed == group.end() ? -1 : *fed;
-      const auto is_sibling = [&](int member) { return share_an_input(graph, *stage, member); };
+      const auto is_sibling = [&](int member) {
+        return depths[*stage] == depths[member] && share_an_input(graph, *stage, member);
+      };
       if (consumer >= 0 ||
           (joins_siblings && std::ranges::any_of(group, is_sibling) && !graph.is_unread(*stage))) {
         const std::string_view reason = try_joining(*stage);

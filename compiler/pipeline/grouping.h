@@ -26,7 +26,8 @@ struct Grouping {
   std::vector<Seam> seams;
 };
 
-// With `joins_siblings`, stages that only read the same array may join too.
+// With `joins_siblings`, stages that only read the same array may join too, if they are equally
+// deep. Others would tie the start of one chain of stencils to the end of another.
 Grouping find_groups(const Graph& graph, const Pricing& price, bool joins_siblings = false);
 
 }  // namespace qc::pipeline

@@ -254,9 +254,8 @@ class TileBuilder {
                                              ? transform::optimised_interior(passes_, kernel)
                                              : transform::all_interior(kernel);
     const auto plainly = [&] {
-      const Kernel body = through_windows(interior.kernel, region);
-      const int rows = transform::can_jam(body) ? region.rows : 1;
-      const Kernel together = with_rows(body, rows);
+      const int rows = transform::can_jam(interior.kernel) ? region.rows : 1;
+      const Kernel together = with_rows(through_windows(interior.kernel, region), rows);
       share_out(first, counts, rows, [&](const Values& position) { run_at(together, position); });
       return Values{};
     };

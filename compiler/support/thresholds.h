@@ -127,7 +127,7 @@ inline constexpr Threshold kept_footprints{256, 2};
 inline constexpr Threshold group_stages{48, 8};
 // New code is made for a graph once its earlier runs could have saved this much traffic with it.
 inline constexpr Threshold bytes_to_repay_cpu_code{512 << 20, 1};
-inline constexpr Threshold bytes_to_repay_gpu_code{128 << 20, 1};
+inline constexpr Threshold bytes_to_repay_gpu_code{128 << 20, 0};
 inline constexpr Threshold inlined_code{600, 300};
 // The most elements of an array that a position keeps in registers for the next stage.
 inline constexpr Threshold inlined_elements{16, 4};
@@ -172,7 +172,9 @@ inline constexpr Threshold scheduled_positions{1 << 14, 16};
 inline constexpr Threshold scheduled_work{1 << 22, 64};
 inline constexpr Threshold scheduled_work_on_cpu{1 << 27, 64};
 inline constexpr Threshold tuned_work{1 << 27, 1 << 14};
-inline constexpr Threshold work_to_repay_tuning{int64_t{1} << 42, 1};
+// Until a kernel has done this much, it runs the code that is quickest to compile.
+inline constexpr Threshold work_to_repay_tuning{int64_t{1} << 42, 1 << 11};
+inline constexpr Threshold work_to_repay_tuning_on_cpu{1, 1 << 11};
 inline constexpr Threshold heavy_work{250, 50};
 inline constexpr Threshold shortest_tiled_row{48, 6};
 inline constexpr Threshold gpu_tile_code{6000, 600};

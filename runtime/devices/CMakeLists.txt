@@ -3,7 +3,7 @@ find_package(OpenCL REQUIRED)
 find_package(TBB REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
-qc_layer(qc_devices qc_io qc_analysis qc_codegen OpenCL::OpenCL TBB::tbb cereal::cereal PkgConfig::XXHASH)
+qc_layer(qc_devices qc_io qc_analysis qc_pipeline qc_codegen OpenCL::OpenCL TBB::tbb cereal::cereal PkgConfig::XXHASH)
 set_source_files_properties(disk_cache.cpp PROPERTIES COMPILE_DEFINITIONS QC_VERSION="${PROJECT_VERSION}")
 
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)

@@ -71,9 +71,9 @@ class Planner::Draft {
   }
 
   void keep_apart(std::string_view reason) {
-    for (const Group& group :
-         groups_by(graph_, [&](const Group&) { return pipeline::Price{.obstacle = reason}; }))
+    for (const Group& group : groups_by(graph_, [](const Group&) { return pipeline::Price{}; }))
       add_each(group);
+    for (pipeline::Seam& seam : plan_.seams) seam.reason = reason;
   }
 
   void cut_into_strips() {

@@ -52,14 +52,6 @@ std::vector<Tile> tiles_for(const ir::Kernel& kernel, const Situation& situation
   return {{64, 4, 1, 8}, {32, 4, 2, 4}, {32, 4, 4, 2}, {16, 16, 1, 4}};
 }
 
-bool rounds_by_order(const ir::Kernel& kernel) {
-  const auto rounds = [](Type type, ir::Op combine) {
-    return is_float(type) && (combine == ir::Op::Add || combine == ir::Op::Mul);
-  };
-  return std::ranges::any_of(kernel.outputs,
-                             [&](const ir::Output& out) { return rounds(out.type, out.combine); });
-}
-
 // Gives a thread fewer positions until the code is small enough and there are threads for the whole device.
 void fit(Choice& choice, const ir::Kernel& kernel, double positions, const Limits& limits) {
   const auto most =
@@ -126,6 +118,14 @@ std::string Choice::text() const {
   for (const Key& key : keys)
     text += fmt::format("{}{}={}", text.empty() ? "" : ",", key.name, this->*key.member);
   return text;
+}
+
+bool rounds_by_order(const ir::Kernel& kernel) {
+  const auto rounds = [](Type type, ir::Op combine) {
+    return is_float(type) && (combine == ir::Op::Add || combine == ir::Op::Mul);
+  };
+  return std::ranges::any_of(kernel.outputs,
+                             [&](const ir::Output& out) { return rounds(out.type, out.combine); });
 }
 
 bool is_scheduled_by_hand(const transform::Passes& passes) {

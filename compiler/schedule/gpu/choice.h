@@ -44,6 +44,9 @@ struct Situation {
 std::vector<Choice> choose(const ir::Kernel& kernel, const Situation& situation, const Limits& limits,
                            const transform::Passes& passes);
 
+// Whether an output is a sum or a product of floats, whose rounding depends on the schedule.
+bool rounds_by_order(const ir::Kernel& kernel);
+
 // Whether --schedule sets any member of Choice.
 bool is_scheduled_by_hand(const transform::Passes& passes);
 

@@ -99,12 +99,6 @@ Situation Scheduler::situation(std::span<const Number> params, bool arrays_are_a
           .vectors = arrays_are_aligned ? 1 + rows_are_aligned : 0};
 }
 
-double Scheduler::work(std::span<const Number> params) const {
-  auto work = static_cast<double>(work_);
-  for (const ir::Size& extent : fast_kernel().grid) work *= static_cast<double>(extent.evaluate(params));
-  return work;
-}
-
 Situation Scheduler::general_situation() const {
   constexpr int million_positions = 10;
   if (!has_choice_) return {};
@@ -116,6 +110,11 @@ Situation Scheduler::general_situation() const {
 
 std::vector<Choice> Scheduler::choices(const Situation& situation) const {
   return choose(situation.size_class > 0 ? fast_kernel() : plain_, situation, limits_, passes_);
+}
+
+std::optional<Choice> Scheduler::quick_choice() const {
+  if (is_by_hand_ || rounds_by_order(plain_)) return std::nullopt;
+  return choices({}).front();
 }
 
 Choice Scheduler::choice_for_reading() const {

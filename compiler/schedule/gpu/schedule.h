@@ -12,12 +12,12 @@ class Scheduler {
 
   // Cheap enough for each launch. `arrays_are_aligned`: they all start at multiples of 16 bytes.
   Situation situation(std::span<const Number> params, bool arrays_are_aligned) const;
-  // Roughly, the instructions of a launch that has a choice of schedules.
-  double work(std::span<const Number> params) const;
   // For code that is written without a launch in sight: large, and of any alignment.
   Situation general_situation() const;
 
   std::vector<Choice> choices(const Situation& situation) const;
+  // The one that is quickest to compile, unless a result or the user depends on the choice.
+  std::optional<Choice> quick_choice() const;
   // The best guess for the general situation, but with one position a thread, unless --schedule says more.
   Choice choice_for_reading() const;
   LaunchPlan plan(Choice choice) const;

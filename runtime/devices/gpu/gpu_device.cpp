@@ -1,8 +1,10 @@
 #include "runtime/devices/gpu/gpu_device.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "compiler/pipeline/footprint.h"
 #include "compiler/schedule/gpu/schedule.h"
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
@@ -20,27 +22,23 @@ class GpuExecutable final : public Executable {
       : device_(device), scheduler_(kernel, device.info().limits, tuning) {}
 
   void launch(const LaunchArguments& arguments) override {
-    const Situation situation = scheduler_.situation(arguments.params, are_aligned(arguments.buffers));
-    Slot& slot = slots_[situation];
-    if (!slot.variant || !slot.variant->is_compiled()) {
-      const Profile::Span span(Profile::Activity::Compile, {});
-      if (!slot.variant) begin(slot, situation);
-      slot.variant->compile();
-    } else if (slot.untried.size() > 1 && repays_tuning(slot)) {
+    Slot& slot = slot_for(arguments);
+    if (slot.has_run && !slot.untried.empty() && repays_effort(slot)) {
       const Profile::Span span(Profile::Activity::Compile, {});
       tune(slot, arguments);
     }
     latest_ = slot.variant;
+    if (!latest_->is_compiled()) {
+      const Profile::Span span(Profile::Activity::Compile, {});
+      latest_->compile();
+    }
     latest_->run(arguments);
-    slot.first_turn = std::min(slot.first_turn, device_.turn());
-    slot.work += scheduler_.work(arguments.params);
+    if (!std::exchange(slot.has_run, true)) slot.first_turn = device_.turn();
+    slot.work += slot.work_of_a_launch;
   }
 
   std::function<void()> prepare(const LaunchArguments& arguments) override {
-    const Situation situation = scheduler_.situation(arguments.params, are_aligned(arguments.buffers));
-    Slot& slot = slots_[situation];
-    if (!slot.variant) begin(slot, situation);
-    latest_ = slot.variant;
+    latest_ = slot_for(arguments).variant;
     if (latest_->is_compiled()) return {};
     return [variant = latest_] { variant->compile(); };
   }
@@ -57,10 +55,12 @@ class GpuExecutable final : public Executable {
  private:
   struct Slot {
     std::shared_ptr<Variant> variant;
-    std::vector<Choice> untried;
+    std::vector<Choice> untried;  // Empty once the variant is final.
     std::string cache_key;
-    int64_t first_turn = std::numeric_limits<int64_t>::max();
-    double work = 0;  // So far, in instructions.
+    bool has_run = false;
+    int64_t first_turn = 0;
+    double work_of_a_launch = 0;  // In instructions.
+    double work = 0;
   };
 
   // Only memory lent by another library can be out of line.
@@ -77,23 +77,38 @@ class GpuExecutable final : public Executable {
     return show(scheduler_.plan(scheduler_.choices(scheduler_.general_situation()).front()));
   }
 
-  // Tuning takes about a second. One pass through a script seldom earns that back, but a kernel that has run
-  // for long, or that the program comes back to after it has had its results, is likely to.
-  bool repays_tuning(const Slot& slot) const {
-    return slot.first_turn < device_.turn() ||
-           slot.work >= static_cast<double>(threshold::work_to_repay_tuning());
+  // Fast code and tuning take about a second. One pass through a script seldom earns that back. A kernel that
+  // runs for long is likely to, and so is one that the program comes back to after it has had its results.
+  bool repays_effort(const Slot& slot) const {
+    const auto enough = device_.info().limits.is_cpu ? threshold::work_to_repay_tuning_on_cpu
+                                                     : threshold::work_to_repay_tuning;
+    return (slot.has_run && slot.first_turn < device_.turn()) ||
+           slot.work + slot.work_of_a_launch >= static_cast<double>(enough());
   }
 
-  void begin(Slot& slot, const Situation& situation) {
-    slot.untried = scheduler_.choices(situation);
-    if (slot.untried.size() > 1) {
-      slot.cache_key = fmt::format("tuning\n{}\n{}\n{}", device_.info().identity, situation.size_class,
-                                   ir::print(scheduler_.kernel()));
-      const std::optional<std::string> winner = device_.cache().find(slot.cache_key);
-      const auto known = std::ranges::find(slot.untried, winner.value_or(""), &Choice::text);
-      if (known != slot.untried.end()) slot.untried = {Choice(*known)};
-    }
-    slot.variant = variant(slot.untried.front());
+  Slot& slot_for(const LaunchArguments& arguments) {
+    const Situation situation = scheduler_.situation(arguments.params, are_aligned(arguments.buffers));
+    Slot& slot = slots_[situation];
+    if (slot.variant) return slot;
+    const Profile::Span span(Profile::Activity::Compile, {});
+    slot.variant = variant(situation.size_class == 0 ? scheduler_.choices(situation).front()
+                                                     : first_choice(slot, situation, arguments.params));
+    return slot;
+  }
+
+  Choice first_choice(Slot& slot, const Situation& situation, std::span<const Number> params) {
+    std::vector<Choice> choices = scheduler_.choices(situation);
+    slot.cache_key = fmt::format("tuning\n{}\n{}\n{}", device_.info().identity, situation.size_class,
+                                 ir::print(scheduler_.kernel()));
+    const std::optional<std::string> winner = device_.cache().find(slot.cache_key);
+    const auto known = std::ranges::find(choices, winner.value_or(""), &Choice::text);
+    if (known != choices.end()) return *known;
+    const std::optional<Choice> quick = scheduler_.quick_choice();
+    slot.work_of_a_launch =
+        quick ? pipeline::find_footprint(scheduler_.kernel(), params).total_work() : INFINITY;
+    const Choice first = quick && !repays_effort(slot) ? *quick : choices.front();
+    if (choices != std::vector{first}) slot.untried = std::move(choices);
+    return first;
   }
 
   std::shared_ptr<Variant> variant(const Choice& choice) {
@@ -107,9 +122,11 @@ class GpuExecutable final : public Executable {
     std::vector<Variant*> candidates;
     candidates.reserve(choices.size());
     for (const Choice& choice : choices) candidates.push_back(variant(choice).get());
-    const std::vector<double> seconds = time_variants(device_, candidates, arguments);
+    slot.variant = variant(choices.front());
+    const std::vector<double> seconds =
+        choices.size() > 1 ? time_variants(device_, candidates, arguments) : std::vector{0.0};
     if (seconds.empty()) return;
-    for (size_t i = 0; device_.tuning().time_passes && i < choices.size(); ++i) {
+    for (size_t i = 0; device_.tuning().time_passes && choices.size() > 1 && i < choices.size(); ++i) {
       write_message(fmt::format("{}: --schedule {} {:.4f} ms\n", scheduler_.kernel().name, choices[i].text(),
                                 1000 * seconds[i]));
     }

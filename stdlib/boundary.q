@@ -34,16 +34,17 @@ end
 % An unwritten image with the element type of `sample`, the channels of `x`, and `area` as rows and columns.
 function y = _image_like(sample, x, area)
     extents = int64(size(x))
-    extents[0..1] = area
+    extents[0] = area[0]
+    extents[1] = area[1]
     y = _uninit_like(sample, ndims(x) < 2 && area[0] == 1 ? area[1] : extents)
 end
 
 % The [row, column] of a mask that lies on the pixel: the one given, or else the middle.
 function centre = _centre_of(mask, given)
-    if any(size(mask, 2..3) != 1)
+    if size(mask, 2) != 1 || size(mask, 3) != 1
         error("a mask is a vec or a mat, so its size cannot be %d", size(mask))
     elseif isempty(given)
-        centre = shr(size(mask, 0..1) - 1, 1)
+        centre = [shr(size(mask, 0) - 1, 1), shr(size(mask, 1) - 1, 1)]
     elseif numel(given) == 2 && all(given == floor(given))
         centre = int(reshape(given, 2))
     else

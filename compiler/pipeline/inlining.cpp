@@ -10,6 +10,7 @@
 #include "compiler/pipeline/joint.h"
 #include "compiler/pipeline/reshape.h"
 #include "compiler/support/thresholds.h"
+#include "compiler/transform/unroll.h"
 
 namespace qc::pipeline {
 namespace {
@@ -46,6 +47,17 @@ int64_t arguments_of(const Stage& stage) {
   return count + std::ssize(stage.kernel->grid);
 }
 
+// False for a sum, also one that a loop has built up.
+bool may_be_product(const Kernel& kernel, Value value) {
+  const Inst* inst = kernel.definition(value);
+  if (!inst || inst->op != Op::For)
+    return !value.is_constant() && (!inst || (inst->op != Op::Add && inst->op != Op::Sub));
+  const size_t i = result_index(*inst, value);
+  const bool has_rounds = transform::trip_count(*inst).value_or(0) > 0;
+  return may_be_product(kernel, ForOp(*inst).next()[i]) ||
+         (!has_rounds && may_be_product(kernel, ForOp(*inst).start()[i]));
+}
+
 class Inliner {
  public:
   Inliner(const Graph& graph, const Group& group, bool follows_shapes)
@@ -78,8 +90,8 @@ class Inliner {
     Extents view;
     std::set<Extents> views;  // In use. Buffers that overlap may only be read.
     int registers = -1;
-    int first_buffer = -1;  // Its number in its first stage.
-    bool is_stored = false;
+    int first_buffer = -1;          // Its number in its first stage.
+    bool may_hold_product = false;  // Of an earlier stage.
   };
 
   int64_t share_of(const Role& role) const {
@@ -118,7 +130,11 @@ class Inliner {
       if (is_new) own->second = joint_.local(b, stage.kernel->buffers[inst.buffer()]);
       return redirect(r, inst, own->second, {r[r.source.indices(inst)], inst.access});
     });
-    stage.each_use([&](int array, const Use& use) { homes_.at(array).is_stored |= use.writes; });
+    walk(stage.kernel->body, [&](const Inst& inst) {
+      if (!is_access(inst.op) || inst.op == Op::Load || stage.arrays[inst.buffer()] < 0) return;
+      homes_.at(stage.arrays[inst.buffer()]).may_hold_product |=
+          inst.op != Op::Store || may_be_product(*stage.kernel, AccessOp{*stage.kernel, inst}.value());
+    });
   }
 
   Values access(Rewriter& r, const Inst& inst, int number, Regridder& regridder) {
@@ -140,7 +156,7 @@ class Inliner {
       results = redirect(r, inst, joint_.global(b, number, inst.buffer(), view),
                          place.value_or(Regridder::Place{r[r.source.indices(inst)], inst.access}));
     }
-    return inst.op == Op::Load && home.is_stored ? Values{rounded(results.front())} : results;
+    return inst.op == Op::Load && home.may_hold_product ? Values{rounded(results.front())} : results;
   }
 
   static Values redirect(Rewriter& r, const Inst& inst, int buffer, Regridder::Place place) {

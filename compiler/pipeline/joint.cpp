@@ -52,6 +52,7 @@ int Joint::add_param(Builder& b, Param param, const Number& value, Source source
   param.name = fmt::format("{}_{}", param.name, stage_.params.size());
   stage_.params.push_back(value);
   stage_.sources.push_back(source);
+  premises_.push_back(source.launch < 0);
   return b.add_param(std::move(param));
 }
 
@@ -76,7 +77,10 @@ Value Joint::param(Builder& b, int stage, int param) {
   if (is_extent(*from.kernel, param))
     return b.size(sizes(b, std::array{from.params[param].integer}).front(), declared.type);
   const auto [known, is_new] = params_.try_emplace({stage, param});
-  if (is_new) known->second = add_param(b, declared, from.params[param], from.sources[param]);
+  if (is_new) {
+    known->second = add_param(b, declared, from.params[param], from.sources[param]);
+    if (from.footprint->consulted[param]) premises_.back() = true;
+  }
   return b.leaf(Op::Param, known->second);
 }
 

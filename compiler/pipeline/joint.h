@@ -29,6 +29,11 @@ class Joint {
   int global(ir::Builder& b, int stage, int buffer, const Extents& extents);
   int local(ir::Builder& b, ir::Buffer buffer);
 
+  // Of the parameters so far, as when the plan was made.
+  std::span<const Number> values() const { return stage_.params; }
+  // Whether a parameter has that value at every launch of the plan.
+  bool is_premise(size_t param) const { return premises_[param]; }
+
   // Without a footprint.
   Stage finish(ir::Kernel kernel);
 
@@ -38,6 +43,7 @@ class Joint {
   const Graph& graph_;
   const Group& group_;
   Stage stage_;
+  std::vector<bool> premises_;
   std::map<int64_t, ir::Size> sizes_;
   std::map<std::pair<int, int>, int> params_;
   std::map<std::pair<int, Extents>, int> globals_;

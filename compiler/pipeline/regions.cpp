@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "compiler/pipeline/knob.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::pipeline {
@@ -24,7 +23,7 @@ int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 // A GPU computes while it waits for memory, but not perfectly.
 double time_in_bytes(double traffic, double work) {
-  const double computing = work / knob("IPB", threshold::gpu_instructions_for_a_byte());
+  const double computing = work / static_cast<double>(threshold::gpu_instructions_for_a_byte());
   return std::max(traffic, computing) + std::min(traffic, computing) / 4;
 }
 
@@ -35,7 +34,6 @@ size_t tiled_dimensions(const Extents& grid) {
 std::vector<Extents> tile_shapes(size_t dimensions) {
   const int64_t rows = threshold::gpu_tile_rows();
   const int64_t columns = 2 * rows;
-  if (knob("TR", 0)) return {{(int64_t)knob("TR", 0), (int64_t)knob("TC", 64)}};
   if (dimensions == 1) return {{rows * columns}, {rows * columns / 4}};
   if (dimensions == 2) return {{rows, columns}, {rows / 2, columns}, {rows / 2, columns / 2}};
   return {{rows / 4, rows / 2, columns / 2}, {rows / 4, rows / 4, columns / 2}};
@@ -136,20 +134,19 @@ class RegionFinder {
     span.extent = std::max<int64_t>(length(range), 1);
   }
 
-  // More rows share more loads, but the region grows to a multiple of them.
+  // More rows share more loads. Where they do not divide the region, the last few overlap those before.
   void choose_rows(Region& region, size_t i) const {
     if (dimensions() < 2) return;
-    Span& span = region.spans.end()[-2];
+    const Span& span = region.spans.end()[-2];
     const auto cost = [&](int rows) {
       return static_cast<double>(divide_up(span.extent, rows) * (rows + 2));
     };
-    for (int rows = 2; rows <= knob("MR", most_rows); ++rows) {
+    for (int rows = 2; rows <= std::min<int64_t>(most_rows, span.extent); ++rows) {
       const bool fits =
           rows * stage(i).footprint->work <= static_cast<double>(threshold::gpu_tile_code()) / 2;
       if (fits && (i != last() || span.extent % rows == 0) && cost(rows) < cost(region.rows))
         region.rows = rows;
     }
-    span.extent = divide_up(span.extent, region.rows) * region.rows;
   }
 
   Regions lay_out(const Extents& tile) const {

@@ -11,7 +11,6 @@
 #include <numeric>
 #include <utility>
 
-#include "compiler/pipeline/knob.h"
 #include "compiler/pipeline/strip_walk.h"
 #include "compiler/support/thresholds.h"
 
@@ -33,7 +32,7 @@ int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 double cycles_to_compute(const Stage& stage, int64_t rows) {
   return stage.footprint->total_work() / static_cast<double>(stage.footprint->grid[0]) *
-         static_cast<double>(rows) / static_cast<double>(knob("IPC", threshold::instructions_in_a_cycle()));
+         static_cast<double>(rows) / static_cast<double>(threshold::instructions_in_a_cycle());
 }
 
 std::string_view obstacle_in(const Stage& stage) {
@@ -90,9 +89,7 @@ class StripPlanner {
       const Layout layout = lay_out(sample());
       const double cost = cycles(layout) * std::max(1.0, threads_ / static_cast<double>(count()));
       if (cost < cost_) std::tie(cost_, best) = std::pair(cost, height_);
-      if (layout.working_set() <= (int64_t)knob("OWN", threshold::own_cache_bytes()) ||
-          count() > threshold::most_strips())
-        break;
+      if (layout.working_set() <= threshold::own_cache_bytes() || count() > threshold::most_strips()) break;
     }
     height_ = best;
   }
@@ -125,10 +122,9 @@ class StripPlanner {
     const auto beyond = [&](int64_t room) {
       return std::max(1 - static_cast<double>(room) / static_cast<double>(layout.working_set() + 1), 0.0);
     };
-    const double for_a_byte =
-        cycles_for_a_byte_in_own_cache +
-        beyond((int64_t)knob("OWN", threshold::own_cache_bytes())) * cycles_for_a_byte_in_shared_cache +
-        beyond(threshold::shared_cache_bytes()) * cycles_for_a_byte_in_memory;
+    const double for_a_byte = cycles_for_a_byte_in_own_cache +
+                              beyond(threshold::own_cache_bytes()) * cycles_for_a_byte_in_shared_cache +
+                              beyond(threshold::shared_cache_bytes()) * cycles_for_a_byte_in_memory;
     const std::vector<Strips::Strip>& strips = layout.strips.strips;
     double total = graph_.traffic(walker_.roles()) * cycles_for_a_byte_in_memory;
     for (const Strips::Strip& strip : strips) total += cycles(strip, for_a_byte);

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/analysis/known.h"
 #include "compiler/ir/wrap.h"
 #include "compiler/pipeline/inlining.h"
 #include "compiler/pipeline/joint.h"
-#include "compiler/pipeline/knob.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/jam.h"
@@ -37,7 +37,7 @@ class TileBuilder {
       : graph_(graph),
         group_(group),
         layout_(find_regions(graph, group, limits)),
-        threads_(std::min<int64_t>(knob("TH", threshold::gpu_tile_threads()), limits.threads)),
+        threads_(std::min<int64_t>(threshold::gpu_tile_threads(), limits.threads)),
         passes_(tuning),
         joint_(graph, group),
         b(joint_.empty_interface()) {}
@@ -111,6 +111,22 @@ class TileBuilder {
     windows_[buffers_[i][buffer]] = {joint_.local(b, std::move(shared)), &region, is_wanted};
   }
 
+  // The ints of the launches that steer loads from windows. The regions depend on them anyway, and as
+  // constants they let two filters of one array share their loads.
+  std::vector<bool> offsets_into_windows(size_t i) const {
+    const Kernel& kernel = *stage(i).kernel;
+    Offsets offsets(kernel, stage(i).params);
+    walk(kernel.body, [&](const Inst& inst) {
+      if (inst.op != Op::Load || !windows_.contains(buffers_[i][inst.buffer()])) return;
+      for (const Value index : kernel.indices(inst)) offsets.bounds.interval(index);
+    });
+    std::vector<bool> found = offsets.consulted;
+    for (size_t param = 0; param < found.size(); ++param)
+      found[param] =
+          found[param] && stage(i).sources[param].launch >= 0 && stage(i).params[param].type == Type::I32;
+    return found;
+  }
+
   // What a position of the stage does, with the joint parameters and buffers.
   Kernel rebased(size_t i) {
     Interface interface = b.kernel();
@@ -121,7 +137,10 @@ class TileBuilder {
       if (buffers_[i][k] >= 0)
         interface.buffers[buffers_[i][k]].written |= stage(i).kernel->buffers[k].written;
     }
+    const std::vector<bool> is_pinned = offsets_into_windows(i);
     return rewrite(*stage(i).kernel, interface, [&](Rewriter& r, const Inst& inst) {
+      if (inst.op == Op::Param && is_pinned[inst.param()])
+        return Values{constant(stage(i).params[inst.param()])};
       if (inst.op == Op::Param) return Values{joint_.param(r.b, group_[i], inst.param())};
       if (!is_access(inst.op)) return r.copy(inst);
       return r.copy_access(inst, buffers_[i][inst.buffer()], r[r.source.indices(inst)], inst.access);
@@ -213,7 +232,8 @@ class TileBuilder {
   // Neighbouring threads take neighbouring elements, so that their accesses coalesce.
   void share_out(const Values& first, Extents counts, int rows,
                  const std::function<void(const Values&)>& run) {
-    if (rows > 1) counts[dimensions() - 2] /= rows;
+    const int64_t last_top = rows > 1 ? counts[dimensions() - 2] - rows : 0;
+    if (rows > 1) counts[dimensions() - 2] = (last_top + rows - 1) / rows + 1;
     const int64_t items = product(counts);
     const Value thread = b.leaf(Op::BlockPosition, static_cast<int>(dimensions()));
     b.loop(integer(0), integer((items - 1) / threads_), [&](Value round) {
@@ -221,38 +241,82 @@ class TileBuilder {
       b.when(b.op(Op::Lt, item, integer(items)), [&] {
         Values position = first;
         for (size_t d = counts.size(); d-- > 0; item = b.op(Op::Div, item, integer(counts[d]))) {
-          const Value digit = d == 0 ? item : b.op(Op::Rem, item, integer(counts[d]));
-          position[d] = b.add(position[d], b.mul(digit, d + 2 == dimensions() ? rows : 1));
+          Value digit = d == 0 ? item : b.op(Op::Rem, item, integer(counts[d]));
+          if (rows > 1 && d + 2 == dimensions()) digit = b.mul(digit, rows);
+          if (rows > 1 && d + 2 == dimensions() && last_top % rows != 0)
+            digit = b.op(Op::Min, digit, integer(last_top));
+          position[d] = b.add(position[d], digit);
         }
         run(position);
       });
     });
   }
 
+  struct Box {
+    Values first, last;
+  };
+
+  // The positions of a stage in the tiles of a box.
+  Box positions_in(Builder& in, size_t i, const Box& tiles) const {
+    Box box;
+    for (size_t d = 0; d < stage(i).footprint->grid.size(); ++d) {
+      const Span span =
+          d < dimensions() ? layout_.regions[i].spans[d] : Span{0, 0, stage(i).footprint->grid[d]};
+      const auto start = [&](const Values& tile) {
+        return d < dimensions() ? in.mul(tile[d], span.step) : integer(0);
+      };
+      box.first.push_back(in.add(start(tiles.first), span.offset));
+      box.last.push_back(in.add(start(tiles.last), span.offset + span.extent - 1));
+    }
+    return box;
+  }
+
+  Value in_grid(Builder& in, const Kernel& kernel, const Box& box) const {
+    Value inside = boolean(true);
+    for (size_t d = 0; d < dimensions(); ++d) {
+      inside = in.both(inside, in.both(in.op(Op::Le, integer(0), box.first[d]),
+                                       in.op(Op::Lt, box.last[d], in.size(kernel.grid[d]))));
+    }
+    return inside;
+  }
+
+  Value in_interior(Builder& in, size_t i, const transform::Interior& interior, const Box& tiles) const {
+    const Box box = positions_in(in, i, tiles);
+    return in.both(in_grid(in, interior.kernel, box), interior.holds(in, box.first, box.last));
+  }
+
+  // Whether all tiles but the outermost are in the interior at every launch of this plan. That is usual, and
+  // spares each thread a test that costs as much as a few positions.
+  bool has_thin_border(size_t i, const transform::Interior& interior) const {
+    if (std::ranges::min(layout_.tiles) < 3) return false;
+    Builder trial(b.kernel());
+    Box inner{Values(dimensions(), integer(1))};
+    for (const int64_t count : layout_.tiles) inner.last.push_back(integer(count - 2));
+    const Value holds = in_interior(trial, i, interior, inner);
+    analysis::KnownValues known(trial.kernel(), joint_.values());
+    const std::optional<Number> answer = known(holds);
+    for (size_t param = 0; param < known.consulted.size(); ++param) {
+      if (known.consulted[param] && !joint_.is_premise(param)) return false;
+    }
+    return answer && answer->is_true();
+  }
+
   void emit_phase(size_t i) {
     const Region& region = layout_.regions[i];
     const Kernel kernel = transform::optimise(passes_, rebased(i));
-    Extents counts = stage(i).footprint->grid;
-    Values first(counts.size(), integer(0));
-    Values last;
-    for (size_t d = 0; d < counts.size(); ++d) {
-      if (d < dimensions()) {
-        const Span& span = region.spans[d];
-        first[d] = b.add(b.mul(b.leaf(Op::Position, static_cast<int>(d)), span.step), span.offset);
-        counts[d] = span.extent;
-      }
-      last.push_back(b.add(first[d], counts[d] - 1));
-    }
-    const auto in_grid = [&](const Values& low, const Values& high) {
-      Value inside = boolean(true);
-      for (size_t d = 0; d < dimensions(); ++d)
-        inside = b.both(
-            inside, b.both(b.op(Op::Le, integer(0), low[d]), b.op(Op::Lt, high[d], b.size(kernel.grid[d]))));
-      return inside;
-    };
     const transform::Interior interior = passes_.is_enabled("interior")
                                              ? transform::optimised_interior(passes_, kernel)
                                              : transform::all_interior(kernel);
+    Values tile;
+    Value is_inner = boolean(true);
+    Extents counts = stage(i).footprint->grid;
+    for (size_t d = 0; d < dimensions(); ++d) {
+      tile.push_back(b.leaf(Op::Position, static_cast<int>(d)));
+      is_inner = b.both(is_inner, b.both(b.op(Op::Lt, integer(0), tile[d]),
+                                         b.op(Op::Lt, b.add(tile[d], 1), b.size(b.kernel().grid[d]))));
+      counts[d] = region.spans[d].extent;
+    }
+    const Values first = positions_in(b, i, {tile, tile}).first;
     const auto plainly = [&] {
       const int rows = transform::can_jam(interior.kernel) ? region.rows : 1;
       const Kernel together = with_rows(through_windows(interior.kernel, region), rows);
@@ -262,11 +326,12 @@ class TileBuilder {
     const auto carefully = [&] {
       const Kernel body = through_windows(kernel, region);
       share_out(first, counts, 1, [&](const Values& position) {
-        b.when(in_grid(position, position), [&] { run_at(body, position); });
+        b.when(in_grid(b, kernel, {position, position}), [&] { run_at(body, position); });
       });
       return Values{};
     };
-    b.branch(b.both(in_grid(first, last), interior.holds(b, first, last)), plainly, carefully);
+    b.branch(has_thin_border(i, interior) ? is_inner : in_interior(b, i, interior, {tile, tile}), plainly,
+             carefully);
   }
 
   const Graph& graph_;

@@ -142,7 +142,7 @@ inline constexpr Threshold longest_column{1 << 17, 1024};
 inline constexpr Threshold gpu_tile_rows{32, 8};
 inline constexpr Threshold gpu_tile_threads{256, 16};
 // In the time that a byte takes to come from memory, and how much less one takes from the cache.
-inline constexpr Threshold gpu_instructions_for_a_byte{14, 4000};
+inline constexpr Threshold gpu_instructions_for_a_byte{20, 4000};
 inline constexpr Threshold gpu_halo_discount{3, 100};
 // Shared memory is no faster than any other on a processor, so only tests make tiles there.
 inline constexpr Threshold tiles_on_cpu{0, 1};

@@ -6,7 +6,6 @@
 #include <unistd.h>
 #include "compiler/support/error.h"
 
-#include "runtime/core/host_memory.h"
 #include "runtime/devices/cpu/cpu.h"
 #include "runtime/devices/cuda/cuda.h"
 #include "runtime/devices/opencl/opencl.h"
@@ -65,7 +64,7 @@ std::vector<DeviceListing> list_devices() {
 
 bool Device::is_sure_to_hold(size_t bytes) const {
   static const auto physical = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return !is_memory_capped() && bytes < physical / 2;
+  return bytes < physical / 2;
 }
 
 }  // namespace qc

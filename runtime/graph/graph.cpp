@@ -7,6 +7,7 @@
 
 #include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
+#include "runtime/core/host_memory.h"
 
 namespace qc::graph {
 namespace {
@@ -84,7 +85,7 @@ bool Graph::is_worth_waiting(const Routine& routine, std::span<Array* const> arr
                       (!array->pending || array->pending == this));
   };
   return gains && is_enabled_ && routine.may_wait() && std::ranges::all_of(arrays, can_be_held) &&
-         routine.device().is_sure_to_hold(bytes);
+         routine.device().is_sure_to_hold(bytes) && !(is_empty() && is_memory_capped());
 }
 
 void Graph::launch(const RoutinePtr& routine, const LaunchArguments& arguments) {

@@ -20,6 +20,7 @@ class Graph final : public PendingWork {
   ~Graph() override;
 
   void launch(const RoutinePtr& routine, const LaunchArguments& arguments);
+  bool is_empty() const { return batch_.launches.empty(); }
   // Ctrl-C stops it between two steps, and the rest then waits on.
   void finish() override { finish({}); }
 

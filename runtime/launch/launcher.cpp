@@ -68,11 +68,13 @@ struct Launcher::State {
   std::vector<Number> outputs;
   graph::Graph graph{options, users_place};
 
+  // Amid large launches, such a kernel makes a mask or the like, which the host would have to wait for.
   bool is_tiny(const ast::Function& kernel, const Grid& grid) const {
-    return kernel.location.file->is_library && options.device == "auto" &&
+    return kernel.location.file->is_library && (options.device == "auto" || !graph.is_empty()) &&
            grid.extents.count() <= threshold::tiny_count() &&
            std::ranges::all_of(roots, [](const Value& value) {
-             return !value.array() || value.array()->count() <= threshold::tiny_count();
+             return !value.array() ||
+                    (value.array()->count() <= threshold::tiny_count() && !value.array()->awaits_write);
            });
   }
 

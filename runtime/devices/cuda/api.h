@@ -24,6 +24,11 @@ enum class Attribute : int {
   MinorVersion = 76,
 };
 
+enum class FunctionAttribute : int {
+  SharedBytes = 1,
+  PercentOfCacheShared = 9,
+};
+
 // clang-format off
 #define QC_CUDA_FUNCTIONS(X)                                                                                \
   X(cuInit, unsigned flags)                                                                                 \
@@ -48,6 +53,8 @@ enum class Attribute : int {
   X(cuModuleLoadData, Object* module, const void* image)                                                    \
   X(cuModuleUnload, Object module)                                                                          \
   X(cuModuleGetFunction, Object* function, Object module, const char* name)                                 \
+  X(cuFuncGetAttribute, int* value, FunctionAttribute attribute, Object function)                           \
+  X(cuFuncSetAttribute, Object function, FunctionAttribute attribute, int value)                            \
   X(cuLaunchKernel, Object function, unsigned groups_x, unsigned groups_y, unsigned groups_z,               \
     unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared_bytes, Object stream,       \
     const void** arguments, void** extra)

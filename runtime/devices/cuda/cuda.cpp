@@ -49,8 +49,10 @@ class CudaFunction final : public gpu::Function {
 
   cuda::Status load(const std::string& entry) {
     const Current current(context_);
-    const cuda::Status status = api().cuModuleLoadData(&module_, cubin_.data());
-    return status != cuda::success ? status : api().cuModuleGetFunction(&function_, module_, entry.c_str());
+    cuda::Status status = api().cuModuleLoadData(&module_, cubin_.data());
+    if (status == cuda::success) status = api().cuModuleGetFunction(&function_, module_, entry.c_str());
+    if (status == cuda::success) leave_some_cache();
+    return status;
   }
 
   void launch(int64_t groups, int threads, std::span<const gpu::RawArgument> arguments) override {
@@ -65,6 +67,17 @@ class CudaFunction final : public gpu::Function {
   std::string binary() const override { return cubin_; }
 
  private:
+  // Shared memory is taken from the L1 cache, and the driver takes nearly all if that fits more groups. Loads
+  // then have nowhere to land, which costs more than those groups gain. It is a hint, and may be refused.
+  void leave_some_cache() const {
+    constexpr int much_shared_memory = 20 << 10;
+    constexpr int percent = 70;
+    int bytes = 0;
+    api().cuFuncGetAttribute(&bytes, cuda::FunctionAttribute::SharedBytes, function_);
+    if (bytes > much_shared_memory)
+      api().cuFuncSetAttribute(function_, cuda::FunctionAttribute::PercentOfCacheShared, percent);
+  }
+
   Object context_;
   std::string cubin_;
   Object module_ = nullptr;

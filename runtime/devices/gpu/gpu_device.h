@@ -3,7 +3,6 @@
 
 #include <map>
 
-#include "runtime/core/host_memory.h"
 #include "runtime/devices/disk_cache.h"
 #include "runtime/devices/gpu/memory.h"
 
@@ -25,7 +24,7 @@ class GpuDevice final : public Device {
   // How often the program has waited for all its work, as at a `toc` or at the end of a call from Python.
   int64_t turn() const { return turn_; }
   bool is_sure_to_hold(size_t bytes) const override {
-    return bytes <= std::min(info().largest_allocation, info().memory_bytes / 2) && !is_memory_capped();
+    return bytes <= std::min(info().largest_allocation, info().memory_bytes / 2);
   }
   int64_t max_block_positions() const override { return std::min(info().limits.threads, 1024); }
 

@@ -25,6 +25,7 @@ constexpr double cycles_for_a_byte_in_memory = 1.0 / 3;
 constexpr double cycles_for_a_byte_in_shared_cache = 1.0 / 12;
 constexpr double cycles_for_a_byte_in_own_cache = 1.0 / 48;
 constexpr int64_t runs_for_a_thread = 4;
+constexpr int64_t rows_in_a_run = 128;
 // A sum is taken strip by strip, and must not depend on the number of threads.
 constexpr int threads_for_a_sum = 16;
 
@@ -72,7 +73,11 @@ class StripPlanner {
   };
 
   int64_t count() const { return walker_.count(height_); }
-  int64_t run_length() const { return divide_up(count(), runs_for_a_thread * threads_); }
+  // More runs even out threads that are not equally fast, but each must begin by making its halos.
+  int64_t run_length() const {
+    const int64_t fewest = runs_for_a_thread * threads_;
+    return divide_up(count(), std::clamp(walker_.rows() / rows_in_a_run, fewest, 4 * fewest));
+  }
 
   // From the tallest strips that keep the threads busy, down to those that fit the cache.
   void choose_height() {

@@ -90,6 +90,16 @@ class Expression {
     return binary("icmp " + (inst_.op == Op::Eq || inst_.op == Op::Ne ? name() : by_sign(name())), a_, b_);
   }
 
+  // LLVM takes three instructions to ignore a NaN, which AVX-512's `vrange` does by itself.
+  std::string float_extreme() {
+    if (!out.has_avx512 || lanes_ * byte_size(from_) != 64) return intrinsic(name() + "num", {a_, b_});
+    const Operand choice{"i32", inst_.op == Op::Min ? "4" : "5"};
+    const Operand all_lanes{fmt::format("i{}", lanes_), "-1"};
+    const Operand usual_rounding{"i32", "4"};
+    return out.call(result_, fmt::format("llvm.x86.avx512.mask.range.p{}.512", from_ == Type::F32 ? 's' : 'd'),
+                    {a_, b_, choice, {result_, "poison"}, all_lanes, usual_rounding});
+  }
+
   std::string float_operation() {
     switch (inst_.op) {
       case Op::Add:
@@ -100,7 +110,7 @@ class Expression {
       case Op::Neg: return "fneg " + a_.typed();
       case Op::Abs: return intrinsic("fabs", {a_});
       case Op::Min:
-      case Op::Max: return intrinsic(name() + "num", {a_, b_});
+      case Op::Max: return float_extreme();
       default: return ir::is_transcendental(inst_.op) ? library_call() : intrinsic(name(), {a_});
     }
   }

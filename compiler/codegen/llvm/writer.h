@@ -57,6 +57,7 @@ class Writer {
 
   const ir::Kernel& kernel;
   const bool is_optimised;
+  const bool has_avx512;
   const schedule::cpu::LaneTypes types;
   const VectorLibrary library;
   std::string body;

@@ -223,14 +223,16 @@ class Tiler {
     };
     const Value fewest = integer(tile_.columns);
     const Value most = b.op(Op::Div, b.add(b.sub(right, left), 1), integer(tile_.lanes));
-    // It carries a count that holds, the greatest that may, and the one to try.
+    // It carries a count that holds, the greatest that may, the one to try, and how far to go back at most.
+    // That starts small, since a border is usually thin.
     const auto search = [&] {
-      return Values{b.repeat({fewest, most, most}, [&](const Values& carried) {
+      return Values{b.repeat({fewest, most, most, integer(0)}, [&](const Values& carried) {
         const Value holds = are_interior(carried[2]);
         const Value low = b.select(holds, carried[2], carried[0]);
         const Value high = b.select(holds, carried[1], b.add(carried[2], -1));
-        const Value middle = b.sub(high, b.op(Op::Shr, b.sub(high, low), integer(1)));
-        return Values{b.op(Op::Lt, low, high), low, high, middle};
+        const Value back = b.op(Op::Min, b.op(Op::Shr, b.sub(high, low), integer(1)), carried[3]);
+        const Value middle = b.sub(high, back);
+        return Values{b.op(Op::Lt, low, high), low, high, middle, b.add(b.mul(back, 2), 1)};
       })[0]};
     };
     const Value has_tile =

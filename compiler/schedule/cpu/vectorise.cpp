@@ -126,26 +126,22 @@ class Vectoriser : public Rewriter {
     return Run{in_first_lane(offsets), step};
   }
 
-  // The first lane's offset, if each lane's is that of the lane before or the next, as in `x[int(j/2)]`.
-  std::optional<Value> start_of_stairs(Value offsets) {
-    const Affine form = Affine::of(source, offsets);
-    std::optional<Value> stairs;
-    Affine first{form.type, form.constant};
-    for (const auto& [term, coefficient] : form.terms) {
-      const Inst* quotient = source.definition(term);
-      if (varies_(term)) {
-        if (stairs || coefficient != 1 || !quotient || (quotient->op != Op::Div && quotient->op != Op::Shr))
-          return std::nullopt;
-        const Value dividend = quotient->operands[0];
-        const Value divisor = quotient->operands[1];
-        const bool may_wrap = source.range(dividend).high > Interval::of(Type::I32).high - width_;
-        if (!divisor.is_constant() || divisor.bits < 1 || stride(dividend) != 1 || may_wrap)
-          return std::nullopt;
-        stairs = b.op(quotient->op, in_first_lane(dividend), divisor);
-      }
-      first.add(Affine::of(b.kernel(), varies_(term) ? *stairs : (*this)[term]), coefficient);
+  // Whether each lane is likely to have the int of the lane before, or the next: as `int(j/2)` and a clamped
+  // index do.
+  bool climbs_stairs(Value value) const {
+    if (const std::optional<int64_t> step = stride(value)) return step == 1;
+    const Inst* stairs = nullptr;
+    for (const auto& [term, coefficient] : Affine::of(source, value).terms) {
+      if (!varies_(term)) continue;
+      if (stairs || coefficient != 1) return false;
+      stairs = source.definition(term);
+      if (!stairs) return false;
     }
-    return stairs ? std::optional(b.sum(first)) : std::nullopt;
+    const bool divides = stairs && (stairs->op == Op::Div || stairs->op == Op::Shr);
+    if (!divides && (!stairs || (stairs->op != Op::Min && stairs->op != Op::Max))) return false;
+    const Value left = stairs->operands[0];
+    const Value right = stairs->operands[1];
+    return varies_(right) ? !divides && !varies_(left) && climbs_stairs(right) : climbs_stairs(left);
   }
 
   // A guess at the values that the lanes share, to see how far apart their offsets would lie: a float is
@@ -246,8 +242,7 @@ class Vectoriser : public Rewriter {
     const Value offsets = wide((*this)[inst.operands[0]]);
     const bool may_permute =
         !source.wide && !source.buffers[inst.buffer()].written && byte_size(inst.result().type) == 4;
-    if (const std::optional<Value> first = may_permute ? start_of_stairs(inst.operands[0]) : std::nullopt)
-      return load_stairs(inst.buffer(), offsets, *first);
+    if (may_permute && climbs_stairs(inst.operands[0])) return load_from_first_lane(inst.buffer(), offsets);
     return may_permute && (inst.access.nearby || lie_near(inst.operands[0]))
                ? load_from_both_ends(inst.buffer(), offsets)
                : gather(inst.buffer(), offsets, inst.access.nearby);
@@ -286,14 +281,16 @@ class Vectoriser : public Rewriter {
     return b.branch(is_inside, whole, masked)[0];
   }
 
-  Value load_stairs(int buffer, Value offsets, Value first) {
+  Value load_from_first_lane(int buffer, Value offsets) {
     const Value last = last_start(buffer, width_, Type::I32);
-    const Value start = b.op(Op::Min, b.op(Op::Max, first, integer(0)), last);
+    const Value start = b.op(Op::Min, b.op(Op::Max, b.op(Op::Extract, offsets, integer(0)), integer(0)), last);
+    const Value places = b.sub(offsets, start);
+    const Value is_covered = all_active(b.op(Op::Lt, b.convert(places, Type::U32), integer(width_, Type::U32)));
     const auto permuted = [&] {
       return Values{b.op(Op::Permute, b.load(buffer, {start}, Builder::flat, width_),
-                         b.op(Op::And, b.sub(offsets, start), integer(width_ - 1)))};
+                         b.op(Op::And, places, integer(width_ - 1)))};
     };
-    return b.branch(b.op(Op::Le, integer(0), last), permuted,
+    return b.branch(b.both(b.op(Op::Le, integer(0), last), is_covered), permuted,
                     [&] { return Values{gather(buffer, offsets)}; })[0];
   }
 

@@ -38,6 +38,7 @@ constexpr PassInfo passes[] = {
     {"stopping", "cpu", Required, "lets the positions from a failed one on leave their loops"},
     {"barriers", "cpu", Required, "turns the code between barriers into loops over the block"},
     {"loops", "cpu", Required, "loops over the blocks of a thread's box"},
+    {"pairs", "cpu", Optional, "gives a lane two columns, where the kernel halves its column"},
     {"scout", "cpu", Optional, "prefetches what later rows of a warp or a transpose will load"},
     {"tile", "cpu", Required, "loops over a thread's box, a tile of vectors at a time"},
     {"jam", "cpu", Optional, "runs a tile of positions as one, skewing their loops so that rows share loads"},

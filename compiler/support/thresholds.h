@@ -132,7 +132,7 @@ inline constexpr Threshold inlined_code{600, 300};
 // The most elements of an array that a position keeps in registers for the next stage.
 inline constexpr Threshold inlined_elements{16, 4};
 // What one core of a cpu has to itself, and its share of the rest.
-inline constexpr Threshold own_cache_bytes{768 << 10, 2048};
+inline constexpr Threshold own_cache_bytes{1280 << 10, 2048};
 inline constexpr Threshold shared_cache_bytes{4 << 20, 1 << 20};
 inline constexpr Threshold instructions_in_a_cycle{40, 4000};
 inline constexpr Threshold strip_call_cycles{600, 0};

@@ -7,6 +7,7 @@
 #include "compiler/schedule/cpu/effort.h"
 #include "compiler/schedule/cpu/interleave.h"
 #include "compiler/schedule/cpu/math.h"
+#include "compiler/schedule/cpu/pairs.h"
 #include "compiler/schedule/cpu/patches.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
@@ -45,13 +46,14 @@ void spill_large_arrays(ThreadPlan& plan) {
   }
 }
 
-std::string describe(const ThreadPlan& plan, bool is_folded, bool is_split) {
+std::string describe(const ThreadPlan& plan, bool is_folded, bool is_split, bool is_paired) {
   if (plan.kernel.ordered || plan.kernel.grid.empty()) return "native code, in order";
   std::string text = plan.tile.lanes > 1 ? fmt::format("threads, vectors of {}", plan.tile.lanes) : "threads";
   if (!plan.block.empty()) text += ", loops between barriers";
   if (is_folded) text += ", channels folded into the row";
   if (plan.tile.rows * plan.tile.columns > 1)
     text += fmt::format(", {}x{} vectors in registers", plan.tile.rows, plan.tile.columns);
+  if (is_paired) text += ", columns in pairs";
   if (plan.tile.patch > 0) text += ", in square patches";
   if (is_split) text += ", interior without boundary code";
   if (plan.block.empty() && plan.tile.border_lanes == 1 && plan.tile.lanes > 1)
@@ -72,6 +74,18 @@ Kernel improve(const transform::Passes& passes, const Kernel& source, bool& is_f
     is_folded = folded.has_value();
     return folded ? std::move(*folded) : ir::clone(k);
   });
+}
+
+// Every tile then starts at an even column, since the border, too, advances by whole vectors.
+bool pair_columns(const transform::Passes& passes, Kernel& interior, Tile& tile, const Target& target) {
+  std::optional<Kernel> paired =
+      tile.border_lanes > 1 && passes.is_enabled("pairs") ? in_pairs(interior) : std::nullopt;
+  if (!paired) return false;
+  const Tile own = choose_tile(passes, *paired, tile.patch, target);
+  if (own.lanes != tile.lanes) return false;
+  interior = passes.run("pairs", interior, [&](const Kernel&) { return std::move(*paired); });
+  tile = {own.lanes, own.rows, 2 * own.columns, tile.border_lanes, tile.patch};
+  return true;
 }
 
 }  // namespace
@@ -102,6 +116,7 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
   Kernel general = passes.run("boundaries", kernel, flatten);
   const bool is_split =
       has_interior && transform::code_size(interior.body) < transform::code_size(general.body);
+  const bool is_paired = is_tiled && pair_columns(passes, interior, plan.tile, target);
   const Stopper stopper = Stopper::add_to(general, kernel);
   plan.first_failure = stopper.buffer;
   if (stopper && !is_tiled)
@@ -126,7 +141,7 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
     const bool looks_ahead = plan.tile.patch > 0 && passes.is_enabled("scout");
     const Kernel ahead = looks_ahead ? passes.run("scout", kernel, scout) : Kernel{};
     kernel = passes.run("tile", kernel, [&](const Kernel&) {
-      return emit_tiles({found, interior, general, ahead}, plan.tile, stopper);
+      return emit_tiles({found, interior, general, ahead, is_paired}, plan.tile, stopper);
     });
   }
   // The kernel is large by now, and every run pays for each pass, cached code or not.
@@ -148,7 +163,8 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
   plan.kernel = std::move(kernel);
   spill_large_arrays(plan);
   plan.is_optimised = affords_optimising(plan.kernel);
-  plan.summary = describe(plan, is_folded, is_split) + (plan.is_optimised ? "" : ", compiled quickly");
+  plan.summary =
+      describe(plan, is_folded, is_split, is_paired) + (plan.is_optimised ? "" : ", compiled quickly");
   return plan;
 }
 

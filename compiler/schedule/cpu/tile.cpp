@@ -53,6 +53,7 @@ class Tiler {
         interior_(bodies.interior),
         general_(bodies.general),
         scout_(bodies.scout),
+        is_paired_(bodies.is_paired),
         tile_(tile),
         stopper_(stopper),
         b(joint_interface()),
@@ -251,7 +252,10 @@ class Tiler {
     b.loop(integer(0), b.add(tiles, -1), [&](Value tile) {
       const Value start = b.mul(tile, width);
       const Value column = b.add(left, overlaps ? b.op(Op::Min, start, b.add(length, -width)) : start);
-      run_tile(interior_, tile_, at(outer, top, column), integer(tile_.lanes));
+      Tile own = tile_;
+      if (is_paired_) own.columns /= 2;
+      run_tile(interior_, own, at(outer, top, is_paired_ ? b.op(Op::Shr, column, integer(1)) : column),
+               integer(tile_.lanes));
     });
     return length;
   }
@@ -276,6 +280,7 @@ class Tiler {
   const Kernel& interior_;
   const Kernel& general_;
   const Kernel& scout_;
+  bool is_paired_;
   Tile tile_;
   Stopper stopper_;
   std::optional<Values> patch_corner_;

@@ -8,6 +8,7 @@
 #include "compiler/schedule/cpu/interleave.h"
 #include "compiler/schedule/cpu/math.h"
 #include "compiler/schedule/cpu/narrow.h"
+#include "compiler/schedule/cpu/pairs.h"
 #include "compiler/schedule/cpu/patches.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
@@ -244,6 +245,7 @@ const std::map<std::string, Driver>& drivers() {
       {"narrow", narrow},
       {"expand-math", plain(cpu::expand_math)},
       {"vectorise", plain(cpu::vectorise)},
+      {"pairs", plain([](const Kernel& k) { return cpu::in_pairs(k).value_or(ir::clone(k)); })},
       {"interleave", plain(cpu::interleave_stores)},
       {"updates", plain([](const Kernel& k) { return cpu::lower_updates(k, {}); })},
       {"accumulate", with("lanes", 1, cpu::accumulate_outputs)},

@@ -276,6 +276,20 @@ except KeyboardInterrupt: print(m.abs(-3))"""
         assert process.communicate(timeout=60)[0].split() == ["one", "two", "3"]
 
 
+def test_ctrl_c_leaves_lent_arrays_with_the_writes_so_far():
+    script = """import numpy, qc
+m = qc.loads('function [] = spin(x, y); x += 1; y += 2; warning("now"); while true; end; end', device="cpu")
+x, y = numpy.zeros((2, 2000, 2000), numpy.float32)
+try: m.spin(x, y[:, ::2])
+except KeyboardInterrupt: print(x.min(), y[:, ::2].min(), y[:, 1::2].max())"""
+    pipes = dict(stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen([sys.executable, "-c", script], preexec_fn=restore, **pipes) as process:
+        assert "now" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60)[0].split() == ["1.0", "2.0", "0.0"]
+
+
 def in_forked_child(action):
     child = multiprocessing.get_context("fork").Process(target=action, daemon=True)
     child.start()

@@ -166,6 +166,14 @@ def test_errors_and_ctrl_c_lose_nothing(start):
     assert t.leave() == 0
 
 
+def test_ctrl_c_loses_no_launch_that_was_put_off(start):
+    t = start()
+    t.child.send('a = ones(1500, 1500) + 1; b = a .* a; print "started"; while true; n = 2; end\r')
+    t.wait(lambda: "started" in t.lines)
+    assert t.enter(key=CTRL_C)[-1] == "interrupted"
+    assert t.enter("sum(b) + 1") == ["9000001"]
+
+
 def test_no_colour_on_request(start):
     t = start(NO_COLOR="1")
     t.enter("mising")

@@ -27,3 +27,10 @@ def test_the_first_of_many_faults_is_reported(qc, size):
     kernel = "[] = __kernel__ k(x:vec'checked, pos:int)\n x[pos] = 1"
     stderr = run(qc, kernel, f"parallel_do({COUNT}, zeros({size}), k)", status=1).stderr
     assert f"index [{size}] is outside `x`" in stderr
+
+
+def test_strips_share_nothing_but_their_results(qc):
+    kernel = "[] = __kernel__ k(a:mat'clamped, b:mat, pos:ivec2)\n b[pos] = a[pos + [1,0]] + a[pos - [2,0]]"
+    launch = """u = ones(1500, 2000); v = uninit(size(u)); u[0, 0] = 1
+        parallel_do(size(u), u, v, k); parallel_do(size(u), v, u, k); print sum(u + v)"""
+    assert run(qc, kernel, launch).stdout == "18000000\n" * 3

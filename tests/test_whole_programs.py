@@ -48,7 +48,7 @@ def test_loops_are_compiled_and_launches_run_by_strips(qc, monkeypatch):
     )
     assert min(parallel, serial) >= 10
     assert parallel + serial > 2 * interpreted
-    assert "strip by strip" in messages
+    assert " strips\n" in messages
 
 
 def test_pipelines_have_no_race_and_read_nothing_unwritten(qc, monkeypatch):

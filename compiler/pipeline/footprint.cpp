@@ -47,7 +47,10 @@ class Surveyor {
     });
     for (int i = 0; i < std::ssize(footprint.uses); ++i) {
       Use& use = footprint.uses[i];
-      use.replaces = use.writes && !use.reads && use.is_own && stores_all(i, share_of(use));
+      // Ctrl-C can take back a launch with outputs, whose statement has not ended. What it overwrites must
+      // exist.
+      use.replaces =
+          kernel_.outputs.empty() && use.writes && !use.reads && use.is_own && stores_all(i, share_of(use));
     }
     footprint.work = work(kernel_.body);
     footprint.code = transform::code_size(kernel_.body);

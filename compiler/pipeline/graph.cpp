@@ -17,6 +17,7 @@ bool is_fill(const Stage& stage) {
 
 Graph::Graph(std::vector<Stage> stages, std::vector<Array> arrays)
     : stages_(std::move(stages)), arrays_(std::move(arrays)), touches_(arrays_.size()) {
+  for (const Array& array : arrays_) bytes_ += array.bytes;
   for (int stage = 0; stage < std::ssize(stages_); ++stage) {
     stages_[stage].each_use([&](int array, const Use& use) {
       std::vector<Touch>& touches = touches_[array];

@@ -66,6 +66,8 @@ class Graph {
   const std::vector<Stage>& stages() const { return stages_; }
   const std::vector<Array>& arrays() const { return arrays_; }
 
+  int64_t bytes() const { return bytes_; }  // Of all arrays.
+
   // In the order of first use.
   std::vector<Role> roles(const Group& group) const;
   // The bytes that must go to and from memory if the group runs as one.
@@ -98,6 +100,7 @@ class Graph {
 
   std::vector<Stage> stages_;
   std::vector<Array> arrays_;
+  int64_t bytes_ = 0;
   std::vector<std::vector<Touch>> touches_;  // For each array, in order.
 };
 

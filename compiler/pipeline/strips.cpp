@@ -21,7 +21,6 @@ using ir::Interval;
 
 constexpr int64_t cache_line = 64;
 // For one core.
-constexpr double cycles_for_a_byte_in_memory = 1.0 / 3;
 constexpr double cycles_for_a_byte_in_shared_cache = 1.0 / 12;
 constexpr double cycles_for_a_byte_in_own_cache = 1.0 / 48;
 constexpr int64_t runs_for_a_thread = 4;
@@ -30,6 +29,21 @@ constexpr int64_t rows_in_a_run = 128;
 constexpr int threads_for_a_sum = 16;
 
 int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+double cycles_for_a_byte_in_memory() {
+  return static_cast<double>(threshold::cycles_for_a_line_in_memory()) / cache_line;
+}
+
+// The share of `bytes` that does not fit.
+double beyond(int64_t room, int64_t bytes) {
+  return std::max(1 - static_cast<double>(room) / static_cast<double>(bytes + 1), 0.0);
+}
+
+double cycles_to_move(const Graph& graph, std::span<const Role> roles) {
+  const double in_memory = beyond(threshold::last_cache_bytes(), graph.bytes());
+  return graph.traffic(roles) *
+         std::lerp(cycles_for_a_byte_in_shared_cache, cycles_for_a_byte_in_memory(), in_memory);
+}
 
 double cycles_to_compute(const Stage& stage, int64_t rows) {
   return stage.footprint->total_work() / static_cast<double>(stage.footprint->grid[0]) *
@@ -46,15 +60,16 @@ std::string_view obstacle_in(const Stage& stage) {
 
 class StripPlanner {
  public:
-  StripPlanner(const Graph& graph, const Group& group, int threads)
+  StripPlanner(const Graph& graph, const Group& group, int threads, int64_t fewest)
       : graph_(graph),
         group_(group),
         walker_(graph, group),
         threads_(graph.stages()[group.back()].kernel->outputs.empty() ? threads : threads_for_a_sum) {
-    choose_height();
+    choose_height(std::max(fewest, runs_for_a_thread * threads_));
   }
 
   double cost() const { return cost_; }
+  int64_t count() const { return walker_.count(height_); }
 
   Strips plan() const {
     std::vector<Interval> runs;
@@ -72,15 +87,14 @@ class StripPlanner {
     int64_t working_set() const { return strips.scratch_bytes + bytes_in_place; }
   };
 
-  int64_t count() const { return walker_.count(height_); }
   // More runs even out threads that are not equally fast, but each must begin by making its halos.
   int64_t run_length() const {
     const int64_t fewest = runs_for_a_thread * threads_;
     return divide_up(count(), std::clamp(walker_.rows() / rows_in_a_run, fewest, 4 * fewest));
   }
 
-  // From the tallest strips that keep the threads busy, down to those that fit the cache.
-  void choose_height() {
+  // From the tallest strips, of which there are `fewest`, down while that pays and they do not fit the cache.
+  void choose_height(int64_t fewest) {
     int64_t step = walker_.rows() > threshold::longest_column() ? cache_line : 1;
     for (const int number : group_) {
       const Stage& stage = graph_.stages()[number];
@@ -88,12 +102,13 @@ class StripPlanner {
           std::lcm(step, stage.granule / std::gcd(stage.granule, stage.footprint->grid[0] / walker_.rows()));
     }
     int64_t best = walker_.rows();
-    for (int64_t steps = std::max<int64_t>(walker_.rows() / step / (runs_for_a_thread * threads_), 1);
-         steps > 0; steps = steps * 3 / 4) {
+    for (int64_t steps = std::max<int64_t>(walker_.rows() / step / fewest, 1); steps > 0;
+         steps = steps * 3 / 4) {
       height_ = steps * step;
       const Layout layout = lay_out(sample());
       const double cost = cycles(layout) * std::max(1.0, threads_ / static_cast<double>(count()));
-      if (cost < cost_) std::tie(cost_, best) = std::pair(cost, height_);
+      if (cost >= cost_) break;
+      std::tie(cost_, best) = std::pair(cost, height_);
       if (layout.working_set() <= threshold::own_cache_bytes() || count() > threshold::most_strips()) break;
     }
     height_ = best;
@@ -124,14 +139,16 @@ class StripPlanner {
 
   // Of all the strips, from a sample.
   double cycles(const Layout& layout) const {
-    const auto beyond = [&](int64_t room) {
-      return std::max(1 - static_cast<double>(room) / static_cast<double>(layout.working_set() + 1), 0.0);
-    };
-    const double for_a_byte = cycles_for_a_byte_in_own_cache +
-                              beyond(threshold::own_cache_bytes()) * cycles_for_a_byte_in_shared_cache +
-                              beyond(threshold::shared_cache_bytes()) * cycles_for_a_byte_in_memory;
+    const double for_a_byte =
+        cycles_for_a_byte_in_own_cache +
+        beyond(threshold::own_cache_bytes(), layout.working_set()) * cycles_for_a_byte_in_shared_cache +
+        beyond(threshold::shared_cache_bytes(), layout.working_set()) * cycles_for_a_byte_in_memory();
     const std::vector<Strips::Strip>& strips = layout.strips.strips;
-    double total = graph_.traffic(walker_.roles()) * cycles_for_a_byte_in_memory;
+    double total = cycles_to_move(graph_, walker_.roles());
+    // New memory must be read before it can be written, where an update in place has it at hand.
+    for (const Strips::Window& window : layout.strips.windows) {
+      if (window.moves()) total += cycles_to_move(graph_, {&window.role, 1}) / 2;
+    }
     for (const Strips::Strip& strip : strips) total += cycles(strip, for_a_byte);
     const auto others = static_cast<double>(count() - std::ssize(strips));
     const double first_in_run = 1 / static_cast<double>(run_length());
@@ -219,23 +236,28 @@ bool reads_round_the_edge(const Graph& graph, const Group& group) {
 
 }  // namespace
 
-Price price_of_strips(const Graph& graph, const Group& group, int threads) {
+Price StripPricer::operator()(const Group& group) {
   if (group.size() == 1) {
-    const Stage& stage = graph.stages()[group.front()];
-    return {cycles_to_compute(stage, stage.footprint->grid[0]) +
-            graph.traffic(graph.roles(group)) *
-                (cycles_for_a_byte_in_memory + cycles_for_a_byte_in_own_cache)};
+    // A kernel by itself computes while it waits for memory. In a group, most stages do only one or the
+    // other.
+    const Stage& stage = graph_.stages()[group.front()];
+    const double computing = cycles_to_compute(stage, stage.footprint->grid[0]);
+    const double moving = cycles_to_move(graph_, graph_.roles(group));
+    return {std::max(computing, moving) + std::min(computing, moving) / 2};
   }
   for (const int stage : group) {
-    if (const std::string_view obstacle = obstacle_in(graph.stages()[stage]); !obstacle.empty())
+    if (const std::string_view obstacle = obstacle_in(graph_.stages()[stage]); !obstacle.empty())
       return {.obstacle = obstacle};
   }
-  if (reads_round_the_edge(graph, group)) return {.obstacle = "a row may read any row of the other's result"};
-  return {StripPlanner(graph, group, threads).cost()};
+  if (reads_round_the_edge(graph_, group))
+    return {.obstacle = "a row may read any row of the other's result"};
+  const StripPlanner planner(graph_, group, threads_, group.size() > 2 ? latest_count_ * 2 / 3 : 0);
+  latest_count_ = planner.count();
+  return {planner.cost()};
 }
 
 std::optional<Strips> plan_strips(const Graph& graph, const Group& group, int threads) {
-  Strips strips = StripPlanner(graph, group, threads).plan();
+  Strips strips = StripPlanner(graph, group, threads, 0).plan();
   const bool moves_a_loan = std::ranges::any_of(strips.windows, [&](const Strips::Window& window) {
     return window.moves() && graph.arrays()[window.role.array].is_lent;
   });

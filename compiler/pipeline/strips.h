@@ -34,7 +34,19 @@ struct Strips {
   int64_t scratch_bytes = 0;
 };
 
-Price price_of_strips(const Graph& graph, const Group& group, int threads);
+// In cycles.
+class StripPricer {
+ public:
+  StripPricer(const Graph& graph, int threads) : graph_(graph), threads_(threads) {}
+  Price operator()(const Group& group);
+
+ private:
+  const Graph& graph_;
+  int threads_;
+  int64_t latest_count_ =
+      0;  // A group that grows wants about as many strips as before, so the search starts there.
+};
+
 // For a group that has a price. Nothing if it would have to move an array that is lent.
 std::optional<Strips> plan_strips(const Graph& graph, const Group& group, int threads);
 

@@ -131,9 +131,11 @@ inline constexpr Threshold bytes_to_repay_gpu_code{128 << 20, 0};
 inline constexpr Threshold inlined_code{600, 300};
 // The most elements of an array that a position keeps in registers for the next stage.
 inline constexpr Threshold inlined_elements{16, 4};
-// What one core of a cpu has to itself, and its share of the rest.
+// What one core of a cpu has to itself, its share of the rest, and all of that.
 inline constexpr Threshold own_cache_bytes{1280 << 10, 2048};
 inline constexpr Threshold shared_cache_bytes{4 << 20, 1 << 20};
+inline constexpr Threshold last_cache_bytes{16 << 20, 0};
+inline constexpr Threshold cycles_for_a_line_in_memory{21, 300};
 inline constexpr Threshold instructions_in_a_cycle{40, 4000};
 inline constexpr Threshold strip_call_cycles{600, 0};
 inline constexpr Threshold most_strips{8192, 16};

@@ -119,10 +119,13 @@ void Loans::end(Device& device) {
   for (const Loan& loan : loans_) {
     Array& array = *loan.array;
     try {
+      array.settle();
       if (array.was_written) give_back(device, loan);
     } catch (const Error&) {
       if (!failure) failure = std::current_exception();
     }
+    array.pending = nullptr;
+    array.awaits_write = false;
     array.was_written = true;  // If the program keeps it, it is not blank.
     array.is_read_only = false;
     if (loan.is_in_place && loan.array.use_count() > 1) array = copy_of(array);

@@ -33,6 +33,7 @@ class SplitLaunch {
   // `values` are the kernel and then its arguments.
   SplitLaunch(Session& session, const Grid& grid, const std::vector<int>& cut_dimensions,
               std::vector<Value> values, std::vector<Large> large);
+  SplitLaunch(const SplitLaunch&) = delete;
 
   const Grid& grid() const { return grid_; }  // A box holds whole blocks.
   const std::vector<Target>& targets() const { return targets_; }

@@ -28,7 +28,7 @@ class Execution {
 
   // The outputs are those of the last launch.
   void run(std::span<Number> outputs);
-  // After an interruption.
+  // After an interruption or an error.
   Batch rest() && { return std::move(batch_); }
 
  private:

@@ -19,6 +19,23 @@ void release(const Batch& batch) {
   }
 }
 
+// Stands in for launches that will never run, so that their results cannot be taken for right.
+class LostWork final : public PendingWork {
+  void finish() override { fail("this array was never computed, because of an earlier error"); }
+};
+
+void mark_as_lost(const Batch& batch) {
+  static LostWork lost;
+  for (const Launch& launch : batch.launches) {
+    for (size_t i = 0; i < launch.arrays.size(); ++i) {
+      if (!launch.footprint->uses[i].writes) continue;
+      Array& array = *batch.arrays[launch.arrays[i]];
+      array.pending = &lost;
+      array.awaits_write = true;
+    }
+  }
+}
+
 pipeline::Array describe(const ArrayPtr& array) {
   pipeline::Extents shape(array->shape().extents.begin(), array->shape().extents.begin() + array->rank());
   if (is_complex(array->type())) shape.push_back(2);
@@ -173,12 +190,13 @@ void Graph::finish(std::span<Number> outputs) {
     work_ = 0;
     return std::exchange(batch_, {});
   };
+  const auto take_rest = [&] { return execution ? std::move(*execution).rest() : take_batch(); };
   try {
     const Plan& plan = find_plan();
     execution.emplace(plan, take_batch(), scratch_).run(outputs);
   } catch (const Interrupted&) {
     // The program has gone past these launches, so their arrays must still get their values.
-    Batch rest = execution ? std::move(*execution).rest() : take_batch();
+    Batch rest = take_rest();
     for (Launch& launch : rest.launches) {
       if (!launch.routine || !launch.routine->kernel()->outputs.empty()) continue;
       const std::vector<Array*> arrays = rest.buffers(launch.arrays);
@@ -186,9 +204,22 @@ void Graph::finish(std::span<Number> outputs) {
     }
     throw;
   } catch (...) {
-    take_batch();
+    mark_as_lost(take_rest());
     throw;
   }
+}
+
+void Graph::finish_regardless() {
+  bool was_interrupted = false;
+  while (!is_empty()) {
+    was_interrupted = interrupt_requested.exchange(false) || was_interrupted;
+    try {
+      finish();
+    } catch (const Interrupted&) {
+      was_interrupted = true;
+    }
+  }
+  if (was_interrupted) interrupt_requested = true;
 }
 
 void Graph::explain(const Plan& plan) {

@@ -23,6 +23,7 @@ class Graph final : public PendingWork {
   bool is_empty() const { return batch_.launches.empty(); }
   // Ctrl-C stops it between two steps, and the rest then waits on.
   void finish() override { finish({}); }
+  void finish_regardless();  // Of Ctrl-C.
 
  private:
   struct Entry {

@@ -78,9 +78,10 @@ class Planner::Draft {
 
   void cut_into_strips() {
     if (!is_enabled("strips")) return keep_apart("strips are disabled");
+    if (graph_.bytes() <= threshold::last_cache_bytes() / 2)
+      return keep_apart("their arrays stay in the cache anyway");
     const int threads = cpu::workers_of(device_).count();
-    for (const Group& group :
-         groups_by(graph_, [&](const Group& g) { return price_of_strips(graph_, g, threads); })) {
+    for (const Group& group : groups_by(graph_, pipeline::StripPricer(graph_, threads))) {
       std::optional<pipeline::Strips> strips =
           group.size() > 1 ? plan_strips(graph_, group, threads) : std::nullopt;
       if (!strips) {
@@ -148,7 +149,7 @@ Plan Planner::plan(const pipeline::Graph& graph, Device& device, int64_t runs) {
 }
 
 std::shared_ptr<Executable> Planner::code_for(Device& device, const ir::Kernel& kernel) {
-  const std::string text = ir::print(kernel);
+  const std::string text = device.name() + ir::print(kernel);
   if (const auto known = code_.find(text); known != code_.end()) return known->second;
   if (std::ssize(code_) >= threshold::kept_kernels()) {
     device.synchronize();

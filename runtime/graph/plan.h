@@ -40,7 +40,7 @@ class Planner {
   std::shared_ptr<Executable> code_for(Device& device, const ir::Kernel& kernel);
 
   const Tuning& tuning_;
-  std::unordered_map<std::string, std::shared_ptr<Executable>> code_;  // By the text of the kernel.
+  std::unordered_map<std::string, std::shared_ptr<Executable>> code_;  // By the device and the kernel's text.
 };
 
 // What Stage::granule is for this code.

@@ -133,10 +133,10 @@ Device& Launcher::host_device() {
   return *state_->cpu;
 }
 
-void Launcher::finish_waiting() { state_->graph.finish(); }
+void Launcher::finish_waiting() { state_->graph.finish_regardless(); }
 
 void Launcher::synchronize() {
-  finish_waiting();
+  state_->graph.finish();
   if (state_->device) state_->device->synchronize();
 }
 

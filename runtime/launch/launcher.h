@@ -27,7 +27,7 @@ class Launcher {
   Device& device();
   // The device for code that must run in order on this machine: cpu, unless the chosen one is reference.
   Device& host_device();
-  // Starts the launches that were put off.
+  // Starts the launches that were put off, even after Ctrl-C.
   void finish_waiting();
   // Also waits for the device, if one is open.
   void synchronize();

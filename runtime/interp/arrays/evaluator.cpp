@@ -43,8 +43,10 @@ ArrayPtr ArrayEvaluator::materialize(const Term& term, Location location) {
   array->widens = term.widens;
   write(*array, Layout::dense(term.shape()), term, location);
   const bool is_range = term.kind == Term::Kind::Range && term.type == Type::I32 && term.shape().count() > 2;
-  if (is_range && term.layout == Layout::dense({term.shape().count()}))
+  if (is_range && term.layout == Layout::dense({term.shape().count()})) {
+    array->settle();  // Its first write would take the mark away.
     array->mark_as_range(static_cast<int32_t>(term.step.integer));
+  }
   return array;
 }
 

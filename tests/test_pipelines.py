@@ -213,7 +213,7 @@ def test_two_buffers_may_take_turns(qc):
                 parallel_do(size(u), v, u, step)
             end
         end"""
-    versions = [picture((90, 11))]
+    versions = [picture((300, 11))]
     u, v, messages = run(qc, functions, versions[0])
     for _ in range(4):
         versions.append(ndimage.correlate(versions[-1], [[0, 0, -1], [0, 0, 0], [0, 1, 0]], mode="mirror"))
@@ -260,7 +260,9 @@ def test_dead_arrays_are_never_allocated(qc):
         y = work(ones(4096, 8192))
         print y[7, 7]"""
     (qc.folder / "script.q").write_text(script)
-    launcher = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    launcher = (
+        "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    )
     command = ["python3", "-c", launcher, QC, "--device", "cpu", qc.folder / "script.q"]
     value, kilobytes = subprocess.run(command, capture_output=True, check=True).stdout.split()
     assert value == b"78" and int(kilobytes) < 3 * 128 * 1024

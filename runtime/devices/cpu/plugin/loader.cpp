@@ -20,10 +20,11 @@ class Sections : public llvm::RuntimeDyld::MemoryManager {
  public:
   bool needsToReserveAllocationSpace() override { return true; }
 
-  // The sizes include what aligning takes.
+  // The sizes include what aligning takes, but not the address that each stub jumps through. A stub is part
+  // of the code, and more than half as long as an address.
   void reserveAllocationSpace(uintptr_t code, llvm::Align code_unit, uintptr_t constants,
                               llvm::Align constant_unit, uintptr_t tables, llvm::Align table_unit) override {
-    const size_t data_bytes = constants + constant_unit.value() + tables + table_unit.value();
+    const size_t data_bytes = constants + constant_unit.value() + tables + table_unit.value() + 2 * code;
     const size_t code_bytes = llvm::alignTo(code, code_unit);
     std::error_code error;
     blocks_.emplace_back(Memory::allocateMappedMemory(code_bytes + data_bytes, nullptr,

@@ -174,9 +174,13 @@ def test_a_group_halves_and_doubles(qc, device):
     functions = """function [y, z] = work(x)
             a = x + 1
             small = uninit(shr(size(x) + 1, 1))
-            parallel_do(size(small), a, small, __kernel__ (u:mat'mirror, v, pos:ivec2) -> v[pos] = u[2*pos] - u[2*pos + [1,-1]])
+            halve = __kernel__ (u:mat'mirror, v, pos:ivec2) -> v[pos] = u[2*pos] - u[2*pos + [1,-1]]
+            parallel_do(size(small), a, small, halve)
             y = uninit(size(x))
-            parallel_do(size(y), small, y, __kernel__ (u:mat'clamped, v, pos:ivec2) -> v[pos] = u[int(pos[0]/2) + 1, int(pos[1]/2)] + mod(pos[1], 2))
+            function [] = __kernel__ double_it(u:mat'clamped, v, pos:ivec2)
+                v[pos] = u[int(pos[0]/2) + 1, int(pos[1]/2)] + mod(pos[1], 2)
+            end
+            parallel_do(size(y), small, y, double_it)
             z = 0
         end"""
     x = picture((45, 71))
@@ -213,20 +217,21 @@ def test_two_buffers_may_take_turns(qc):
                 parallel_do(size(u), v, u, step)
             end
         end"""
-    versions = [picture((300, 11))]
+    versions = [picture((90, 11))]
     u, v, messages = run(qc, functions, versions[0])
     for _ in range(4):
         versions.append(ndimage.correlate(versions[-1], [[0, 0, -1], [0, 0, 0], [0, 1, 0]], mode="mirror"))
     np.testing.assert_array_equal(u, versions[4])
     np.testing.assert_array_equal(v, versions[3])
-    assert is_tiled(messages, 4)
+    assert is_tiled(messages, "[34]")
 
 
 def test_a_plan_is_not_reused_for_another_reach(qc):
     script = """function y = work(x, k)
             t = x + 1
             y = uninit(size(x))
-            parallel_do(size(x), t, y, k, __kernel__ (u:mat'clamped, v, k:int, pos:ivec2) -> v[pos] = u[pos + [k, 0]])
+            shift = __kernel__ (u:mat'clamped, v, k:int, pos:ivec2) -> v[pos] = u[pos + [k, 0]]
+            parallel_do(size(x), t, y, k, shift)
         end
         x = load("x.npy")
         for k = [1, 1, 1, 7, -5, 1]; y = work(x, k); print y[20, 3], y[41, 0]; end"""

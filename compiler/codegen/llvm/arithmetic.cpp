@@ -96,7 +96,8 @@ class Expression {
     const Operand choice{"i32", inst_.op == Op::Min ? "4" : "5"};
     const Operand all_lanes{fmt::format("i{}", lanes_), "-1"};
     const Operand usual_rounding{"i32", "4"};
-    return out.call(result_, fmt::format("llvm.x86.avx512.mask.range.p{}.512", from_ == Type::F32 ? 's' : 'd'),
+    return out.call(result_,
+                    fmt::format("llvm.x86.avx512.mask.range.p{}.512", from_ == Type::F32 ? 's' : 'd'),
                     {a_, b_, choice, {result_, "poison"}, all_lanes, usual_rounding});
   }
 

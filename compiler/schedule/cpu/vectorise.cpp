@@ -283,9 +283,11 @@ class Vectoriser : public Rewriter {
 
   Value load_from_first_lane(int buffer, Value offsets) {
     const Value last = last_start(buffer, width_, Type::I32);
-    const Value start = b.op(Op::Min, b.op(Op::Max, b.op(Op::Extract, offsets, integer(0)), integer(0)), last);
+    const Value start =
+        b.op(Op::Min, b.op(Op::Max, b.op(Op::Extract, offsets, integer(0)), integer(0)), last);
     const Value places = b.sub(offsets, start);
-    const Value is_covered = all_active(b.op(Op::Lt, b.convert(places, Type::U32), integer(width_, Type::U32)));
+    const Value is_covered =
+        all_active(b.op(Op::Lt, b.convert(places, Type::U32), integer(width_, Type::U32)));
     const auto permuted = [&] {
       return Values{b.op(Op::Permute, b.load(buffer, {start}, Builder::flat, width_),
                          b.op(Op::And, places, integer(width_ - 1)))};

@@ -183,6 +183,8 @@ Symbol Lowering::vector_literal(const ast::Expr& expr) {
   }
   if (is_host_ && may_have_three_types(items))
     fail("it makes a vector of three types, depending on the path");
+  if (is_host_ && may_have_two_complex_types(items, false))
+    fail("it makes a complex vector whose precision depends on the path");
   Symbol vector = arrays.of_items(shape, std::move(items), literal_type(types, scalar_));
   vector.small_type = arrays.shared_small_type(parts, false);
   return vector;

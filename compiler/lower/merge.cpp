@@ -115,6 +115,9 @@ Symbol Merger::form(const Symbol& first, const Symbol& second) {
   const Type type = first.type == other.type ? first.type : common_type(first.type, other.type);
   if (arrays_.is_host() && has_three_types(first, other, type))
     return {.kind = Kind::Conflict, .text = "a number of three types, depending on the path"};
+  const auto is_other_complex = [&](const Symbol& one) { return is_complex(one.type) && one.type != type; };
+  if (arrays_.is_host() && (is_other_complex(first) || is_other_complex(other)))
+    return {.kind = Kind::Conflict, .text = "a complex number whose precision depends on the path"};
   const auto would_saturate = [&](const Symbol& one) {
     return !one.keeps_type.is(0) && is_integer(one.type) && one.type != type;
   };

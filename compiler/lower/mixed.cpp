@@ -97,6 +97,14 @@ bool may_have_three_types(std::span<const Element> operands) {
   });
 }
 
+bool may_have_two_complex_types(std::span<const Element> operands, bool makes_complex) {
+  const auto is_double = [](const Element& operand) { return real_type(operand.type) == Type::F64; };
+  const auto is_always_double = [&](const Element& operand) { return is_double(operand.as_narrow()); };
+  const auto is_always_complex = [](const Element& operand) { return is_complex(operand.as_narrow().type); };
+  return std::ranges::any_of(operands, is_double) && std::ranges::none_of(operands, is_always_double) &&
+         (makes_complex || std::ranges::any_of(operands, is_always_complex));
+}
+
 Element int_if_it_fits(ir::Builder& b, Value value) {
   const Value is_wide = b.op(Op::Lt, ir::integer(ir::Interval::of(Type::I32).high, Type::I64), value);
   return mix(Element::of(value), Element::of(b.convert(value, Type::I32)), is_wide);

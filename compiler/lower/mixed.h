@@ -14,6 +14,9 @@ Element promote(ir::Builder& b, const Element& element, Type type);
 bool widens_exactly(const Element& element);
 // Whether an operation on these may have more types than the two that a mixed number can tell apart.
 bool may_have_three_types(std::span<const Element> operands);
+// Whether a complex result of these is of single or double precision, depending on the path. A mixed number
+// cannot say that either, since its narrow value is real.
+bool may_have_two_complex_types(std::span<const Element> operands, bool makes_complex);
 // An int where the I64 `value` fits one, and else an int64.
 Element int_if_it_fits(ir::Builder& b, ir::Value value);
 

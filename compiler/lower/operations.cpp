@@ -89,6 +89,8 @@ Values Arrays::line_up(std::vector<Values>& operands) {
 Element Arrays::apply_to(Fn fn, std::span<const Element> elements) {
   if (is_host_ && may_have_three_types(elements))
     fail("it computes a number of three types, depending on the path");
+  if (is_host_ && may_have_two_complex_types(elements, fn == Fn::Complex))
+    fail("it computes a complex number whose precision depends on the path");
   return apply(b, fn, elements, scalar_);
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 #include <utility>
 
 #include "compiler/ir/views.h"
@@ -103,11 +102,11 @@ class Surveyor {
 
   // Whether each position is sure to store all of its own `share` elements.
   bool stores_all(int buffer, int64_t share) {
-    const auto stores_one = [&](int64_t element) {
-      return stores(kernel_.body, buffer, {element, element}, {});
-    };
-    return stores(kernel_.body, buffer, {0, share - 1}, {}) ||
-           (share <= most_channels && std::ranges::all_of(std::views::iota(int64_t{0}, share), stores_one));
+    if (stores(kernel_.body, buffer, {0, share - 1}, {})) return true;
+    for (int64_t element = 0; element < share; ++element) {
+      if (share > most_channels || !stores(kernel_.body, buffer, {element, element}, {})) return false;
+    }
+    return true;
   }
 
   // `counters` are those of the loops that run the block unconditionally, for all values of their intervals.

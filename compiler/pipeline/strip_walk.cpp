@@ -52,8 +52,9 @@ Interval StripWalker::rows_needed(int stage, const std::vector<Interval>& needed
     if (!use.written_rows || length(bytes) == 0) return;
     const int64_t row_bytes = length(in_bytes(array, use, {0, 0}));
     const Interval by_first = use.written_rows->over({0, 0});
-    const auto low = static_cast<double>(bytes.low / row_bytes - by_first.high);
-    const auto high = static_cast<double>(bytes.high / row_bytes - by_first.low);
+    const Interval indices{bytes.low / row_bytes, bytes.high / row_bytes};
+    const auto low = static_cast<double>(indices.low - by_first.high);
+    const auto high = static_cast<double>(indices.high - by_first.low);
     rows = joined(rows, clipped({static_cast<int64_t>(std::ceil(low / use.written_rows->slope)),
                                  static_cast<int64_t>(std::floor(high / use.written_rows->slope))},
                                 rows_of(stage)));

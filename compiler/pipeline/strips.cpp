@@ -238,12 +238,12 @@ bool reads_round_the_edge(const Graph& graph, const Group& group) {
 
 Price StripPricer::operator()(const Group& group) {
   if (group.size() == 1) {
-    // A kernel by itself computes while it waits for memory. In a group, most stages do only one or the
-    // other.
+    // A kernel by itself computes a little while it waits for memory. In a group, most stages do only one or
+    // the other.
     const Stage& stage = graph_.stages()[group.front()];
     const double computing = cycles_to_compute(stage, stage.footprint->grid[0]);
     const double moving = cycles_to_move(graph_, graph_.roles(group));
-    return {std::max(computing, moving) + std::min(computing, moving) / 2};
+    return {computing + moving - std::min(computing, moving) / 4};
   }
   for (const int stage : group) {
     if (const std::string_view obstacle = obstacle_in(graph_.stages()[stage]); !obstacle.empty())

@@ -136,7 +136,7 @@ inline constexpr Threshold own_cache_bytes{1280 << 10, 2048};
 inline constexpr Threshold shared_cache_bytes{4 << 20, 1 << 20};
 inline constexpr Threshold last_cache_bytes{16 << 20, 0};
 inline constexpr Threshold cycles_for_a_line_in_memory{21, 300};
-inline constexpr Threshold instructions_in_a_cycle{40, 4000};
+inline constexpr Threshold instructions_in_a_cycle{80, 4000};
 inline constexpr Threshold strip_call_cycles{600, 0};
 inline constexpr Threshold most_strips{8192, 16};
 // A longer first dimension is that of a flat grid, which is cut at whole cache lines.

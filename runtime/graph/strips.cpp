@@ -136,9 +136,10 @@ void run_strips(const Strips& plan, std::span<const StripStage> stages, std::spa
   StripRun run(plan, stages, arrays);
 
   const std::vector<ir::Output>& declared = stages.back().stage.kernel->outputs;
-  std::vector<Number> identities;
-  for (const ir::Output& output : declared)
-    identities.push_back(ir::identity(output.combine, schedule::cpu::accumulator_type(output)));
+  std::vector<Number> identities(declared.size());
+  std::ranges::transform(declared, identities.begin(), [](const ir::Output& output) {
+    return ir::identity(output.combine, schedule::cpu::accumulator_type(output));
+  });
   std::vector<std::vector<Number>> totals(plan.strips.size(), identities);
   workers.run(runs, [&](int64_t number, int worker) {
     const size_t first = number * plan.run_length;

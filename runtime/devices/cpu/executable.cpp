@@ -146,7 +146,7 @@ class CpuExecutable : public RowExecutable {
     const size_t outputs = kernel.outputs.size();
     Partials partials(plan_, chunks.count());
     std::vector<Tables> tables(chunks.count() == 1 ? 1 : std::min<int64_t>(chunks.count(), workers_.count()));
-    for (Tables& own : tables) prepare(own, arguments, &own != tables.data());
+    for (Tables& own : tables) fill(own, arguments, &own != tables.data());
 
     Reports reports(kernel, arguments.params, arguments.is_interruptible);
     const auto run_chunk = [&](int64_t chunk, int worker) {
@@ -181,7 +181,7 @@ class CpuExecutable : public RowExecutable {
 
   codegen::llvm::Entry* entry() const { return reinterpret_cast<codegen::llvm::Entry*>(entry_.get()); }
 
-  void prepare(Tables& tables, const LaunchArguments& arguments, bool has_own_histograms) const {
+  void fill(Tables& tables, const LaunchArguments& arguments, bool has_own_histograms) const {
     const ir::Kernel& kernel = plan_.kernel;
     tables.params.resize(kernel.params.size());
     tables.buffers.resize(kernel.buffers.size());

@@ -262,18 +262,23 @@ def test_python_runs_and_sees_the_memory_during_a_call(m):
     thread.join()
 
 
+def words_after_ctrl_c(script):
+    """What the script prints, if it is interrupted once it has warned "now"."""
+    pipes = dict(stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen([sys.executable, "-c", script], preexec_fn=restore, **pipes) as process:
+        assert "now" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        return process.communicate(timeout=60)[0].split()
+
+
 def test_ctrl_c_stops_a_call_and_output_is_in_order():
     script = """import qc
 m = qc.loads('function [] = spin(); print "two"; warning("now"); while true; end; end')
 print("one")
 try: m.spin()
 except KeyboardInterrupt: print(m.abs(-3))"""
-    pipes = dict(stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen([sys.executable, "-c", script], preexec_fn=restore, **pipes) as process:
-        assert "now" in process.stderr.readline()
-        process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=60)[0].split() == ["one", "two", "3"]
+    assert words_after_ctrl_c(script) == ["one", "two", "3"]
 
 
 def test_ctrl_c_leaves_lent_arrays_with_the_writes_so_far():
@@ -282,12 +287,7 @@ m = qc.loads('function [] = spin(x, y); x += 1; y += 2; warning("now"); while tr
 x, y = numpy.zeros((2, 2000, 2000), numpy.float32)
 try: m.spin(x, y[:, ::2])
 except KeyboardInterrupt: print(x.min(), y[:, ::2].min(), y[:, 1::2].max())"""
-    pipes = dict(stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen([sys.executable, "-c", script], preexec_fn=restore, **pipes) as process:
-        assert "now" in process.stderr.readline()
-        process.send_signal(signal.SIGINT)
-        assert process.communicate(timeout=60)[0].split() == ["1.0", "2.0", "0.0"]
+    assert words_after_ctrl_c(script) == ["1.0", "2.0", "0.0"]
 
 
 def in_forked_child(action):

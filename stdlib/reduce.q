@@ -13,6 +13,27 @@ function y = _sum_along(x, d)
     y = _fold(x, d, _total_of(x, 0), _add, _run_length())
 end
 
+% For floats, in lines of one run. A sum that overflows on the way is taken again, scaled down.
+function y = _sum_of_short_lines(x, d)
+    y = _with_extent(x, x, d, 1)
+    _parallel_along(d, 1, `y, x', `_zero_of(x), _sum_line')
+end
+
+function [] = __kernel__ _sum_line(y, x, zero, pos:ivec3)
+    total = zero
+    for k = 0..size(x, 1)-1
+        total += x[pos[0], k, pos[2]]
+    end
+    if !isfinite(total)
+        total = zero
+        for k = 0..size(x, 1)-1
+            total += x[pos[0], k, pos[2]] * 2^-44
+        end
+        total *= 2^44
+    end
+    y[pos] = total
+end
+
 function y = _prod_along(x, d)
     y = _fold(x, d, _total_of(x, 1), _multiply, _longest_product(x))
 end
@@ -142,6 +163,10 @@ function [run, runs] = _runs(extent, longest)
 end
 
 function y = _fold(x, d, start, combine, longest)
+    % Where the items of a run are adjacent, lanes share it, and each adds up only a part.
+    if numel(x) > 0 && prod(size(x, 0..d)) == numel(x)
+        longest = max(longest, _run_length() * _run_length())
+    end
     y = _run_totals(x, d, start, combine, longest)
     while size(y, d) > 1
         y = _run_totals(y, d, start, combine, longest)
@@ -156,10 +181,8 @@ end
 
 function [] = __kernel__ _fold_run(y, x, run:int, start, combine, pos:ivec3)
     total = start
-    for k = 0..run-1
-        if run * pos[1] + k < size(x, 1)
-            total = combine(total, x[pos[0], run * pos[1] + k, pos[2]])
-        end
+    for k = 0..min(run, size(x, 1) - run * pos[1]) - 1
+        total = combine(total, x[pos[0], run * pos[1] + k, pos[2]])
     end
     y[pos] = total
 end

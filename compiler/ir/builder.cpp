@@ -251,4 +251,12 @@ void Builder::lanes(int width, Value active, const std::function<void(Value)>& b
   append(std::move(inst));
 }
 
+Values Builder::team(int width, const std::function<Values(Value)>& body) {
+  Inst inst{.op = Op::Lanes, .operands = {integer(width)}, .index = width, .location = location};
+  enter(inst.regions.emplace_back(), true);
+  const Values yields = inst.regions[0].yields = body(argument(Type::I32, {0, width - 1}));
+  leave();
+  return append(std::move(inst), yields);
+}
+
 }  // namespace qc::ir

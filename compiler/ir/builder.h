@@ -66,6 +66,8 @@ class Builder {
   // The body yields whether to go again, then the next values.
   Values repeat(const Values& start, const std::function<Values(const Values& carried)>& body);
   void lanes(int width, Value active, const std::function<void(Value lane)>& body);
+  // Lanes that are all active, and work out some values together.
+  Values team(int width, const std::function<Values(Value lane)>& body);
 
   // Whether what depends only on these would be placed outside the innermost open loop.
   bool is_invariant(std::span<const Value> values) const;

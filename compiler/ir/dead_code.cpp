@@ -41,7 +41,7 @@ class Liveness {
   void sweep(Block& block) {
     std::erase_if(block.insts, [&](const auto& inst) { return !nodes_[inst.get()].is_live; });
     for (const auto& inst : block.insts) {
-      for (size_t i = is_control(inst->op) ? inst->results.size() : 0; i-- > 0;) {
+      for (size_t i = is_control(inst->op) || inst->op == Op::Lanes ? inst->results.size() : 0; i-- > 0;) {
         if (!live_values_[inst->results[i].id]) drop_result(*inst, i);
       }
       for (Block& region : inst->regions) sweep(region);
@@ -72,7 +72,7 @@ class Liveness {
     const ValueInfo& info = kernel_.values[value.id];
     const Inst& inst = *info.definition;
     keep(&inst);
-    if (inst.op == Op::If) {
+    if (inst.op == Op::If || (inst.op == Op::Lanes && !info.is_argument)) {
       for (const Block& side : inst.regions) need(side.yields[result_index(inst, value)]);
     } else if (is_loop(inst.op)) {
       const LoopOp loop{inst};
@@ -107,7 +107,9 @@ class Liveness {
 bool has_effect(const Kernel& kernel, const Inst& inst) {
   if (inst.op == Op::Load) return !inst.access.flat && AccessOp{kernel, inst}.may_fail_check();
   // A While counts because it may never end.
-  return !is_pure(inst.op) && inst.op != Op::If && inst.op != Op::For && inst.op != Op::Lanes;
+  constexpr std::array only_compute{Op::If,   Op::For,   Op::Lanes,   Op::Fold,
+                                    Op::Scan, Op::Slide, Op::Shuffle, Op::Tally};
+  return !is_pure(inst.op) && std::ranges::count(only_compute, inst.op) == 0;
 }
 
 void remove_dead_code(Kernel& kernel) { Liveness(kernel).sweep(kernel.body); }

@@ -9,7 +9,10 @@ Dependence::Dependence(const Kernel& kernel, const std::function<bool(const Inst
   while (changed_) {
     changed_ = false;
     walk(kernel.body, [&](const Inst& inst) {
-      if (!in_step || inst.op != Op::AllAgree) visit(inst, is_seed(inst));
+      if (!in_step || (inst.op != Op::AllAgree && inst.op != Op::Fold && inst.op != Op::Scan))
+        visit(inst, is_seed(inst));
+      else if (inst.op == Op::Scan)
+        mark(inst.results.front(), true);
     });
   }
 }
@@ -64,6 +67,10 @@ void Dependence::visit(const Inst& inst, bool is_seed) {
       mark(body.arguments[i + is_for], varies);
       mark(inst.results[i], varies);
     }
+  } else if (inst.op == Op::Lanes) {
+    mark(inst.regions[0].arguments[0], is_seed || any(inst.operands));
+    for (size_t i = 0; i < inst.results.size(); ++i)
+      mark(inst.results[i], (*this)(inst.regions[0].yields[i]));
   } else {
     const bool varies = is_seed || any(inst.operands);
     for (const Value& result : inst.results) mark(result, varies);

@@ -10,7 +10,8 @@ namespace qc::ir {
 class Dependence {
  public:
   // The results and region arguments of each instruction that `is_seed` are the seeds. Runs that go
-  // `in_step`, as the lanes of a vector do, get one answer from AllAgree.
+  // `in_step`, as the lanes of a vector do, get one answer from AllAgree, and one total from a Fold or a
+  // Scan.
   Dependence(const Kernel& kernel, const std::function<bool(const Inst&)>& is_seed, bool in_step = false);
 
   // Seeds: every coordinate, and what is loaded from memory that the kernel writes.

@@ -77,10 +77,13 @@ struct Access {
 //   If           condition {-> values} {-> values} -> values
 //   For          first, last, start... {counter, carried... -> next...} -> carried       in steps of 1
 //   While        start... {carried... -> again, next...} -> carried       the body runs at least once
-//   Lanes        active {lane ->}          lanes 0..active-1 in any order; `index` is the width
-//   Barrier
-//   Fault        rank, values...           reports site `index`; the least rank (I64) wins, then the first
-//   Print        values...                 site `index`
+//   Lanes        active {lane -> values} -> values       lanes 0..active-1 in any order; `index` is the width
+//   Fold         value -> total            by `combine`, over all the lanes of a Lanes, which all must come
+//   Scan         value -> before, total    the same; `before` is the total of the earlier lanes
+//   Barrier      [members]                 of a block, or of the threads of a warp that have a bit in
+//   `members` Fault        rank, values...           reports site `index`; the least rank (I64) wins, then
+//   the first Print        values...                 site `index`
+// What the lanes of a Lanes yield is the same in all of them.
 struct Inst {
   Op op;
   Values operands;
@@ -99,7 +102,7 @@ struct Inst {
   int dimension() const { return index; }  // Of a position, or of a GPU's groups.
   int output() const { return index; }     // Of a Reduce.
   int site() const { return index; }       // Of a Fault or a Print.
-  int width() const { return index; }      // Of Lanes, or how far a ShuffleDown reaches.
+  int width() const { return index; }      // Of Lanes, or how far a Slide reaches.
 };
 
 // A value supplied at each launch.
@@ -169,6 +172,13 @@ struct Site {
   std::vector<Size> extents;
 };
 
+// Which sums of floats a position may take in another order than its loops give.
+enum class Reordering : uint8_t {
+  None,     // It has a {!serial for}.
+  Totals,   // Those that nothing reads before the loop ends.
+  Running,  // All. The library asks for this with {!parallel for}.
+};
+
 // All that a launch needs to know of a kernel. Passes only append to the lists, so indices stay valid.
 struct Interface {
   std::string name;
@@ -181,6 +191,7 @@ struct Interface {
   std::vector<int64_t> block;  // Empty unless the kernel uses blocks; else one extent for each of the grid's.
   bool ordered = false;        // Positions run one by one in row-major order, and a Fault stops them.
   bool wide = false;           // Some array or the grid has 2^30 elements or more.
+  Reordering reordering = Reordering::Totals;
 
   Type offset_type() const { return wide ? Type::I64 : Type::I32; }
 };

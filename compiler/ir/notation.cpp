@@ -43,7 +43,7 @@ std::string_view index_key(Op op) {
     case Op::Lanes: return "width";
     case Op::Fault:
     case Op::Print: return "site";
-    case Op::ShuffleDown: return "distance";
+    case Op::Slide: return "distance";
     default: return "index";
   }
 }

@@ -37,13 +37,19 @@ namespace qc::ir {
   X(Broadcast, 1) X(Iota, 0) X(Extract, 2) X(Any, 1)                                                            \
   /* The least lane of an I32 vector; (vector, a lane number for each lane). */                                 \
   X(Least, 1) X(Permute, 2)                                                                                     \
+  /* (vector, mask): the lanes of the mask, moved to the front. The other lanes hold anything. */               \
+  X(Compress, 2)                                                                                                \
   /* The rest are not pure; ir.h gives their operands. */                                                       \
   X(Load, -1) X(Prefetch, -1) X(Store, -1) X(Update, -1) X(Modify, -1) X(CompareSwap, -1) X(Reduce, -1)         \
   X(If, -1) X(For, -1) X(While, -1) X(Lanes, -1) X(Barrier, -1) X(Fault, -1) X(Print, -1)                       \
+  X(Fold, -1) X(Scan, -1)                                                                                       \
+  X(Slide, -1)       /* vector, fill -> the vector moved up by `index` lanes, over the fill */                  \
   /* Only in the last steps of a GPU schedule. A run is 2 or 4 adjacent elements, aligned as a whole. */        \
   X(LoadRun, -1)     /* offset -> elements... */                                                                \
   X(StoreRun, -1)    /* offset, values... */                                                                    \
-  X(ShuffleDown, -1) /* value -> that of the thread `index` places further on in the warp */
+  /* Among the threads of a warp that have a bit in `members` (U32), which all must come. */                    \
+  X(Shuffle, -1)     /* members, value (U32), a place in the warp -> the value of the thread there */           \
+  X(Tally, -1)       /* members, condition, bits (U32) -> for how many threads with a bit it holds */
 // clang-format on
 
 enum class Op : uint8_t {

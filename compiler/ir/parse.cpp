@@ -22,9 +22,10 @@ using notation::Subject;
 Values implied_results(const Kernel& kernel, const Inst& inst) {
   const Values& operands = inst.operands;
   if (inst.op == Op::Param) return {{kernel.params[inst.index].type}};
-  if (inst.op == Op::If) return inst.regions.empty() ? Values{} : inst.regions.front().yields;
+  if (inst.op == Op::If || inst.op == Op::Lanes)
+    return inst.regions.empty() ? Values{} : inst.regions.front().yields;
   if (inst.op == Op::For) return {operands.begin() + std::min<size_t>(2, operands.size()), operands.end()};
-  if (inst.op == Op::While || inst.op == Op::ShuffleDown) return operands;
+  if (inst.op == Op::While || inst.op == Op::Fold) return operands;
   if (notation::subject(inst.op) == Subject::Dimension) return {{Type::I32}};
   if (notation::subject(inst.op) == Subject::Buffer)
     return Values(inst.results.size(), {register_type(kernel.buffers[inst.index].type)});
@@ -122,6 +123,8 @@ class Parser {
     if (in.accept("block")) kernel_.block = bracketed([&] { return in.integer(); });
     kernel_.ordered = in.accept("ordered");
     kernel_.wide = in.accept("wide");
+    if (in.accept("serial_sums")) kernel_.reordering = Reordering::None;
+    if (in.accept("running_sums")) kernel_.reordering = Reordering::Running;
     in.expect("{");
     in.next_line();
   }

@@ -152,11 +152,15 @@ class Printer {
   }
 
   void interface(const Interface& interface) {
-    const auto& [name, location, params, buffers, outputs, sites, grid, block, ordered, wide] = interface;
+    const auto& [name, location, params, buffers, outputs, sites, grid, block, ordered, wide, reordering] =
+        interface;
     text_ = fmt::format("kernel {} grid {}", name_text(name), sizes(grid));
     if (!block.empty())
       text_ += " block [" + joined(block, [](int64_t n) { return std::to_string(n); }) + "]";
-    text_ += fmt::format("{}{} {{\n", ordered ? " ordered" : "", wide ? " wide" : "");
+    text_ += fmt::format("{}{}{} {{\n", ordered ? " ordered" : "", wide ? " wide" : "",
+                         reordering == Reordering::None      ? " serial_sums"
+                         : reordering == Reordering::Running ? " running_sums"
+                                                             : "");
     for (size_t i = 0; i < params.size(); ++i) line(1, declaration(params[i], params_[i]));
     for (size_t i = 0; i < buffers.size(); ++i) line(1, declaration(buffers[i], buffers_[i]));
     for (size_t i = 0; i < outputs.size(); ++i) line(1, declaration(outputs[i], outputs_[i]));

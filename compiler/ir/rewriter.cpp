@@ -99,6 +99,8 @@ Values Rewriter::copy(const Inst& inst, const Values& operands, const Access& ac
     case Op::While:
       return b.repeat(operands, [&](const Values& carried) { return emit(WhileOp(inst).body(), carried); });
     case Op::Lanes:
+      if (!inst.results.empty())
+        return b.team(inst.width(), [&](Value lane) { return emit(inst.regions[0], {lane}); });
       b.lanes(inst.width(), operands[0], [&](Value lane) { emit(inst.regions[0], {lane}); });
       return {};
     default: break;

@@ -95,7 +95,7 @@ Value Builder::sum(const Affine& linear) {
 }
 
 Value Builder::op(Op op, Value a, Value b, Value c) {
-  if (op == Op::Permute) return pure(op, a.type, a.lanes, {a, b});
+  if (op == Op::Permute || op == Op::Compress) return pure(op, a.type, a.lanes, {a, b});
   if (op == Op::Any || op == Op::Extract || op == Op::Least) {
     if (const Inst* spread = kernel_.definition(a, Op::Broadcast)) return spread->operands[0];
     if (a.is_constant()) return constant(a.number());

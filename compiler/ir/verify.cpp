@@ -122,6 +122,7 @@ class Verifier {
         return require(result.lanes == 1 && first.type == result.type && inst.operands[1].lanes == 1,
                        "it gives one lane of its operand");
       case Op::Permute:
+      case Op::Compress:
         return require(same_type(first, result) && inst.operands[1].lanes == result.lanes,
                        "it keeps the type and lanes");
       case Op::Least: return require(first.type == Type::I32 && result.lanes == 1, "it gives one i32");
@@ -198,8 +199,18 @@ class Verifier {
   }
 
   void effect(const Inst& inst) const {
-    if (inst.op == Op::ShuffleDown)
-      return require(same_types(inst.operands, inst.results), "it gives what it takes");
+    if (inst.op == Op::Fold || inst.op == Op::Scan || inst.op == Op::Slide) {
+      return require(inst.operands.size() == 1U + (inst.op == Op::Slide) &&
+                         inst.results.size() == 1U + (inst.op == Op::Scan) &&
+                         same_type(inst.operands.front(), inst.results.front()) &&
+                         same_type(inst.operands.back(), inst.results.back()),
+                     "it gives what it takes");
+    }
+    if (inst.op == Op::Shuffle || inst.op == Op::Tally) {
+      return require(
+          inst.operands.size() == 3 && inst.operands.front().type == Type::U32 && inst.results.size() == 1,
+          "it takes the members and two values, and gives one");
+    }
     require(inst.results.empty(), "it has results");
     if (inst.op == Op::Reduce) {
       require(has(kernel_.outputs, inst.output()) && !inst.operands.empty(), "no such output, or no value");
@@ -236,8 +247,8 @@ class Verifier {
       default:
         require(operands == 1 && is_index(inst.operands.front().type) && inst.width() > 0,
                 "it has no count or width");
-        return require(region.arguments.size() == 1 && region.yields.empty() && inst.results.empty(),
-                       "the region takes a lane and gives nothing");
+        return require(region.arguments.size() == 1 && same_types(region.yields, inst.results),
+                       "the region takes a lane and gives the results");
     }
   }
 

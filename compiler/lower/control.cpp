@@ -200,6 +200,11 @@ void Lowering::while_loop(const ast::Stmt& stmt) {
 }
 
 void Lowering::for_loop(const ast::Stmt& stmt) {
+  ir::Reordering& reordering = b.kernel().reordering;
+  if (stmt.order == ast::LoopOrder::Serial) reordering = ir::Reordering::None;
+  if (stmt.order == ast::LoopOrder::Parallel && stmt.location.file->is_library &&
+      reordering != ir::Reordering::None)
+    reordering = ir::Reordering::Running;
   Values bounds;
   Arrays::Maker item_at;
   if (stmt.value->kind == ast::ExprKind::Range) {

@@ -92,6 +92,7 @@ class LoopLowering : public Lowering {
  private:
   void run(const ast::Stmt& stmt) override {
     if (stmt.order != ast::LoopOrder::Inferred) result_.orders.emplace_back(stmt.location, stmt.order);
+    if (stmt.order == ast::LoopOrder::Serial) b.kernel().reordering = ir::Reordering::None;
     if (stmt.kind == StmtKind::While || stmt.kind == StmtKind::Repeat)
       result_.counters.push_back({stmt.location});
     if (&stmt == &request_.loop && stmt.kind == StmtKind::For) return at(stmt.location, [&] { run_items(); });

@@ -33,6 +33,8 @@ class Algebra {
   virtual int64_t most_items() const = 0;
   // Whether it is known that no item is negative.
   virtual bool is_never_negative(Value /*items*/) { return false; }
+  // Whether a fold by Add of floats overflows only if its result does.
+  virtual bool adds_without_limits() const { return false; }
   // Whether a fold by Mul of floats has no limit on the exponent along the way.
   virtual bool multiplies_without_limits() const { return false; }
   // `usual` where `holds`, and else what `rare` gives, which is computed only if need be. They have one type.

@@ -41,11 +41,13 @@ Joint::Joint(const Graph& graph, const Group& group) : graph_(graph), group_(gro
 
 Interface Joint::empty_interface() const {
   const Kernel& last = *graph_.stages()[group_.back()].kernel;
-  return {
-      .name = "pipeline",
-      .location = last.location,
-      .outputs = last.outputs,
-      .wide = std::ranges::any_of(group_, [&](int stage) { return graph_.stages()[stage].kernel->wide; })};
+  Reordering reordering = last.reordering;
+  for (const int stage : group_) reordering = std::min(reordering, graph_.stages()[stage].kernel->reordering);
+  return {.name = "pipeline",
+          .location = last.location,
+          .outputs = last.outputs,
+          .wide = std::ranges::any_of(group_, [&](int stage) { return graph_.stages()[stage].kernel->wide; }),
+          .reordering = reordering};
 }
 
 int Joint::add_param(Builder& b, Param param, const Number& value, Source source) {

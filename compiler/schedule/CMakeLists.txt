@@ -1,1 +1,1 @@
-qc_layer(qc_schedule qc_transform)
+qc_layer(qc_schedule qc_loops)

@@ -9,6 +9,7 @@
 #include "compiler/support/pass_registry.h"
 #include "compiler/transform/carry.h"
 #include "compiler/transform/flat_indices.h"
+#include "compiler/transform/forward.h"
 #include "compiler/transform/hoist.h"
 #include "compiler/transform/last_stores.h"
 #include "compiler/transform/loop_forms.h"
@@ -64,6 +65,7 @@ ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel) {
   if (has(Op::For) && has(Op::If))
     result = passes.run_optional("last-stores", std::move(result), keep_last_stores);
   result = passes.run_optional("own-elements", std::move(result), update_own_elements_plainly);
+  if (has(Op::For)) result = passes.run_optional("forward-stores", std::move(result), forward_stores);
   return passes.run_optional("carry-elements", std::move(result), carry_elements);
 }
 

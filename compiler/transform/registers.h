@@ -9,6 +9,7 @@ namespace qc::transform {
 class RegisterRewriter : public ir::Rewriter {
  public:
   using Rewriter::Rewriter;
+  explicit RegisterRewriter(const Rewriter& outer) : Rewriter(outer) {}
 
   ir::Values variables;
 

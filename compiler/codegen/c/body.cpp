@@ -291,6 +291,13 @@ class BodyPrinter {
                                                             : arithmetic(kernel_, inst, operands));
   }
 
+  std::string warp_call(std::string_view what, const ir::Inst& inst) const {
+    std::string arguments;
+    for (const ir::Value operand : inst.operands)
+      arguments += (arguments.empty() ? "" : ", ") + text(operand);
+    return fmt::format("warp_{}({})", what, arguments);
+  }
+
   void effect(const ir::Inst& inst) {
     switch (inst.op) {
       case Op::Store: return line("{} = {};", element(inst), to_element(inst, access(inst).value()));
@@ -298,12 +305,13 @@ class BodyPrinter {
       case Op::StoreRun: return store_run(inst);
       case Op::Update: return update(inst);
       case Op::CompareSwap: return compare_swap(inst);
-      case Op::ShuffleDown:
-        return perform(inst, fmt::format("shuffle_down({}, {})", text(inst.operands.front()), inst.width()));
+      case Op::Shuffle: return perform(inst, warp_call("shuffle", inst));
+      case Op::Tally: return perform(inst, warp_call("tally", inst));
       case Op::If: return branch(inst);
       case Op::For: return counted_loop(inst);
       case Op::While: return open_loop(inst);
-      case Op::Barrier: return line("{};", words_.barrier);
+      case Op::Barrier:
+        return line("{};", inst.operands.empty() ? std::string(words_.barrier) : warp_call("barrier", inst));
       case Op::Fault: return line("return;");
       default: unscheduled(inst);
     }

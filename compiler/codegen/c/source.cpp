@@ -10,6 +10,11 @@ namespace {
 
 using Role = gpu::Argument::Role;
 
+bool needs_a_warp(const ir::Inst& inst) {
+  return inst.op == ir::Op::Shuffle || inst.op == ir::Op::Tally ||
+         (inst.op == ir::Op::Barrier && !inst.operands.empty());
+}
+
 class FilePrinter {
  public:
   explicit FilePrinter(Dialect dialect) : dialect_(dialect), is_cuda_(dialect == Dialect::Cuda) {}
@@ -30,6 +35,7 @@ class FilePrinter {
       helpers_.insert(is_cuda_ ? "atomics.cuh" : "atomics.cl");
     }
     if (!is_cuda_ && ir::contains(plan.kernel.body, transform::is_fresh_read)) helpers_.insert("peek.cl");
+    if (ir::contains(plan.kernel.body, needs_a_warp)) helpers_.insert(is_cuda_ ? "warps.cuh" : "warps.cl");
     if (!plan.constant_divisions.empty()) helpers_.insert("division.cl");
     return entry;
   }

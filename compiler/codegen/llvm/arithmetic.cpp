@@ -48,6 +48,10 @@ class Expression {
       case Op::Any: return out.call("i1", "llvm.vector.reduce.or." + suffix(), {a_});
       case Op::Least: return out.call(result_, "llvm.vector.reduce.smin." + suffix(), {a_});
       case Op::Permute: return permutation();
+      case Op::Compress: return compression();
+      case Op::Slide:
+        return fmt::format("shufflevector {}, {}, {}", b_.typed(), a_.typed(),
+                           ramp(lanes_, lanes_ - inst_.width()).typed());
       case Op::Broadcast: {
         const Operand first =
             out.let(result_, fmt::format("insertelement {} poison, {}, i32 0", result_, a_.typed()));
@@ -133,6 +137,24 @@ class Expression {
   // LLVM has no shuffle by a variable, but recognises this form of one.
   std::string permutation() {
     return from_lanes([&](const Operand& lane) { return lane_of(a_, to_, lane_of(b_, Type::I32, lane)); });
+  }
+
+  // Without AVX-512 each lane is stored where the kept ones end, which needs no branch.
+  std::string compression() {
+    if (out.has_avx512 && lanes_ * byte_size(to_) == 64)
+      return out.call(result_, "llvm.x86.avx512.mask.compress." + type_suffix(to_, lanes_),
+                      {a_, {result_, "zeroinitializer"}, b_});
+    const Operand steps =
+        out.let(type_text(Type::I32, lanes_), cast("zext", b_, type_text(Type::I32, lanes_)));
+    Operand kept{"i32", "0"};
+    for (int number = 0; number < lanes_; ++number) {
+      const Operand lane = splat(ir::integer(number), 1);
+      const Operand slot =
+          out.let("ptr", fmt::format("getelementptr {}, ptr %offsets, {}", type_text(to_), kept.typed()));
+      out.line("store {}, {}", lane_of(a_, to_, lane).typed(), slot.typed());
+      kept = out.let("i32", binary("add", kept, lane_of(steps, Type::I32, lane)));
+    }
+    return fmt::format("load {}, ptr %offsets, align 64", result_);
   }
 
   std::string library_name(Type type) const { return name() + (type == Type::F32 ? "f" : ""); }

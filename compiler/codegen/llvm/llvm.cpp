@@ -49,7 +49,8 @@ class Printer {
     }
     int gathered = 0;
     ir::walk(out.kernel.body, [&](const Inst& inst) {
-      if (inst.op == Op::Load && ir::AccessOp{out.kernel, inst}.offset().lanes > 1)
+      if (inst.op == Op::Compress ||
+          (inst.op == Op::Load && ir::AccessOp{out.kernel, inst}.offset().lanes > 1))
         gathered = std::max<int>(gathered, inst.result().lanes);
     });
     if (gathered > 0) out.line("%offsets = alloca i64, i64 {}, align 64", gathered);
@@ -77,9 +78,9 @@ class Printer {
       case Op::Print: return report(inst);
       default: break;
     }
-    const std::string text = inst.op == Op::Param   ? parameter(inst)
-                             : ir::is_pure(inst.op) ? pure_expression(out, inst)
-                                                    : access_expression(out, inst);
+    const std::string text = inst.op == Op::Param     ? parameter(inst)
+                             : ir::is_access(inst.op) ? access_expression(out, inst)
+                                                      : pure_expression(out, inst);
     out.line("{}{}", inst.results.empty() ? "" : out.held(inst.result()).name + " = ", text);
   }
 

@@ -95,10 +95,18 @@ Kernel lower_updates(const Kernel& kernel, std::span<const ThreadPlan::Histogram
 
 Kernel accumulate_outputs(const Kernel& kernel, int lanes) {
   Builder b(kernel);
-  Accumulator accumulator(kernel, b, lanes);
+  int widest = lanes;
+  walk(kernel.body, [&](const Inst& inst) {
+    if (inst.op == Op::Reduce) widest = std::max<int>(widest, inst.operands.front().lanes);
+  });
+  Accumulator accumulator(kernel, b, widest);
   accumulator.emit(kernel.body);
   for (size_t i = 0; i < kernel.outputs.size(); ++i) {
-    const Value total = accumulator.variables[i];
+    const Value shares = accumulator.variables[i];
+    // The lanes of a team belong to one position.
+    Value total = widest == lanes ? shares : b.op(Op::Extract, shares, integer(0));
+    for (int lane = 1; widest > lanes && lane < widest; ++lane)
+      total = b.op(kernel.outputs[i].combine, total, b.op(Op::Extract, shares, integer(lane)));
     b.store(b.add_buffer({kernel.outputs[i].name, total.type, {{lanes}}}), {integer(0)}, total);
   }
   return b.finish();

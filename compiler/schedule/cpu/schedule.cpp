@@ -11,6 +11,7 @@
 #include "compiler/schedule/cpu/patches.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
+#include "compiler/schedule/teams/costs.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/barriers.h"
 #include "compiler/transform/boundaries.h"
@@ -81,7 +82,7 @@ bool pair_columns(const transform::Passes& passes, Kernel& interior, Tile& tile,
   std::optional<Kernel> paired =
       tile.border_lanes > 1 && passes.is_enabled("pairs") ? in_pairs(interior) : std::nullopt;
   if (!paired) return false;
-  const Tile own = choose_tile(passes, *paired, tile.patch, target);
+  const Tile own = choose_tile(passes, *paired, LaneUse::Positions, tile.patch, target);
   if (own.lanes != tile.lanes) return false;
   interior = passes.run("pairs", interior, [&](const Kernel&) { return std::move(*paired); });
   tile = {own.lanes, own.rows, 2 * own.columns, tile.border_lanes, tile.patch};
@@ -99,21 +100,30 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
 
   const bool is_huge = !affords_tiles(kernel);
   auto wrapping = is_huge ? transform::Wrapping::Brief : transform::Wrapping::ForVectors;
-  const auto flatten = [&](const Kernel& k) { return transform::lower_boundaries(k, wrapping); };
+  LaneUse use = LaneUse::Positions;
+  const auto flatten = [&](const Kernel& k) {
+    const auto share = [&](const Kernel& whole) {
+      return teams::share_loops(whole, {target.vector_bytes / 4});
+    };
+    const auto lower = [&](const Kernel& any) { return transform::lower_boundaries(any, wrapping); };
+    return use == LaneUse::Team ? passes.run("boundaries", passes.run("teams", k, share), lower)
+                                : passes.run("boundaries", k, lower);
+  };
   const bool is_tiled = !kernel.grid.empty() && kernel.block.empty() && !is_huge;
   const bool has_interior = passes.is_enabled("interior") && is_tiled;
   transform::Interior found;
   Kernel interior;
   if (!is_huge) {
     found = has_interior ? transform::optimised_interior(passes, kernel) : transform::all_interior(kernel);
-    interior = passes.run("boundaries", found.kernel, flatten);
+    use = choose_lane_use(passes, found.kernel, target);
+    interior = flatten(found.kernel);
     const std::optional<Kernel> usual = transform::without_overflow_checks(interior);
-    plan.tile = choose_tile(passes, usual ? *usual : interior, choose_patch(passes, kernel), target);
+    plan.tile = choose_tile(passes, usual ? *usual : interior, use, choose_patch(passes, kernel), target);
   }
   plan.tile.border_lanes = choose_border_lanes(kernel, plan.tile.lanes, target);
   if (plan.tile.border_lanes == 1 && !is_huge)
     wrapping = plan.tile.lanes > 1 ? transform::Wrapping::Brief : transform::Wrapping::Plain;
-  Kernel general = passes.run("boundaries", kernel, flatten);
+  Kernel general = flatten(kernel);
   const bool is_split =
       has_interior && transform::code_size(interior.body) < transform::code_size(general.body);
   const bool is_paired = is_tiled && pair_columns(passes, interior, plan.tile, target);
@@ -146,7 +156,7 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
   }
   // The kernel is large by now, and every run pays for each pass, cached code or not.
   const auto has = [&](const auto& predicate) { return ir::contains(kernel.body, predicate); };
-  if (plan.tile.lanes > 1) {
+  if (plan.tile.lanes > 1 || use == LaneUse::Team) {
     if (has(is_expandable)) kernel = passes.run_optional("expand-math", std::move(kernel), expand_math);
     kernel = passes.run("vectorise", kernel, vectorise);
     if (has([](const ir::Inst& inst) { return inst.op == ir::Op::Store && inst.access.stride > 1; }))
@@ -163,8 +173,9 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
   plan.kernel = std::move(kernel);
   spill_large_arrays(plan);
   plan.is_optimised = affords_optimising(plan.kernel);
-  plan.summary =
-      describe(plan, is_folded, is_split, is_paired) + (plan.is_optimised ? "" : ", compiled quickly");
+  plan.summary = describe(plan, is_folded, is_split, is_paired) +
+                 (use == LaneUse::Team ? ", vectors along inner loops" : "") +
+                 (plan.is_optimised ? "" : ", compiled quickly");
   return plan;
 }
 

@@ -4,9 +4,18 @@
 
 namespace qc::schedule::cpu {
 
+enum class LaneUse : uint8_t {
+  Positions,  // A lane for each of some neighbours in a row.
+  Team,       // The lanes share the rounds of one position's loops.
+  None,       // Either way they would gather.
+};
+
+// `interior` is not flat.
+LaneUse choose_lane_use(const transform::Passes& passes, const ir::Kernel& interior, const Target& target);
+
 // As many positions at once as the registers hold sums for, unless --schedule says otherwise. `interior` is
 // flat.
-Tile choose_tile(const transform::Passes& passes, const ir::Kernel& interior, int patch,
+Tile choose_tile(const transform::Passes& passes, const ir::Kernel& interior, LaneUse use, int patch,
                  const Target& target);
 
 // Versions of what one position does.

@@ -6,7 +6,8 @@
 #include "compiler/ir/views.h"
 #include "compiler/schedule/cpu/narrow.h"
 #include "compiler/schedule/cpu/tile.h"
-#include "compiler/support/thresholds.h"
+#include "compiler/schedule/teams/costs.h"
+#include "compiler/support/thresholds_teams.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/unroll.h"
 
@@ -18,33 +19,9 @@ using namespace ir;
 constexpr int spare_registers = 4;
 constexpr int rows_in_a_patch = 4;
 constexpr int most_scheduled = 64;
-// In elements.
-constexpr int64_t near = 4;
-constexpr int64_t long_row = 64;
 
 bool is_used_private(const Buffer& buffer) {
   return buffer.space == Space::Private && (buffer.read || buffer.written);
-}
-
-// Whether each position runs along a row of its own, and does little else. Lanes would gather from as many
-// rows, which is slower than taking a few rows at a time in scalar registers.
-bool runs_along_rows(const Kernel& kernel) {
-  const Dependence moves = Dependence::along_row(kernel);
-  const auto is_gathered = [&](const Inst& inst, Value counter) {
-    if (!is_access(inst.op) || kernel.buffers[inst.buffer()].space != Space::Global) return false;
-    const Affine offset = Affine::of(kernel, inst.operands[0]);
-    return offset.coefficient(counter) != 0 && std::abs(offset.coefficient(counter)) <= near &&
-           std::ranges::any_of(offset.terms, [&](const Affine::Term& term) {
-             return term.value != counter && moves(term.value) &&
-                    (std::abs(term.coefficient) >= long_row || kernel.definition(term.value, Op::Mul));
-           });
-  };
-  return contains(kernel.body, [&](const Inst& loop) {
-    if (loop.op != Op::For || transform::trip_count(loop).value_or(long_row) < long_row) return false;
-    int64_t gathers = 0;
-    walk(ForOp(loop).body(), [&](const Inst& inst) { gathers += is_gathered(inst, ForOp(loop).counter()); });
-    return transform::work(ForOp(loop).body()) < 12 * gathers;
-  });
 }
 
 // Whether each position keeps many loaded values through a loop, which leaves no registers for a second one.
@@ -115,13 +92,29 @@ int carried_values(const Kernel& kernel) {
 
 }  // namespace
 
-Tile choose_tile(const transform::Passes& passes, const Kernel& interior, int patch, const Target& target) {
-  if (interior.ordered || interior.grid.empty()) return {};
+LaneUse choose_lane_use(const transform::Passes& passes, const Kernel& interior, const Target& target) {
+  if (!interior.block.empty() || !contains(interior.body, Op::For) || !passes.is_enabled("vectorise"))
+    return LaneUse::Positions;
+  const teams::Costs costs = teams::weigh(analysis::Outline(interior), target.vector_bytes / 4);
+  const bool has_team = !costs.loops.empty() && passes.is_enabled("teams");
+  if (interior.ordered || interior.grid.empty()) return has_team ? LaneUse::Team : LaneUse::None;
+  if (const std::optional<int> team = passes.scheduled("team"))
+    return has_team && *team > 0 ? LaneUse::Team : LaneUse::Positions;
+  const Size& row = interior.grid.back();
+  if (passes.scheduled("lanes") || !(costs.gathers || row.is_constant())) return LaneUse::Positions;
+  const double to_beat = costs.side_by_side * static_cast<double>(threshold::team_cost()) / 100;
+  if (has_team && costs.as_team < to_beat) return LaneUse::Team;
+  return costs.gathers && costs.alone < costs.side_by_side ? LaneUse::None : LaneUse::Positions;
+}
+
+Tile choose_tile(const transform::Passes& passes, const Kernel& interior, LaneUse use, int patch,
+                 const Target& target) {
+  if (interior.ordered || interior.grid.empty() || use == LaneUse::Team) return {};
   const auto chosen = [&](std::string_view key, int64_t otherwise) {
     return std::clamp(passes.scheduled(key).value_or(static_cast<int>(otherwise)), 1, most_scheduled);
   };
   Tile tile{.patch = patch};
-  const bool takes_rows = interior.block.empty() && runs_along_rows(interior);
+  const bool takes_rows = use == LaneUse::None;
   if (passes.is_enabled("vectorise"))
     tile.lanes = static_cast<int>(
         std::bit_floor<unsigned>(chosen("lanes", takes_rows ? 1 : choose_lanes(interior, target))));

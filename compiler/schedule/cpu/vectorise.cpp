@@ -5,6 +5,7 @@
 
 #include "compiler/analysis/bounds.h"
 #include "compiler/ir/dependence.h"
+#include "compiler/ir/neutral.h"
 #include "compiler/ir/rewriter.h"
 #include "compiler/ir/views.h"
 #include "compiler/schedule/cpu/effort.h"
@@ -44,6 +45,11 @@ class Vectoriser : public Rewriter {
       case Op::While: return varies_.diverges(inst) ? divergent_loop(inst) : uniform_loop(inst);
       case Op::Load: return varies_(inst.operands[0]) ? Values{load(inst)} : copy(inst);
       case Op::Store: return varies_.any(inst.operands) ? store(inst) : copy(inst);
+      case Op::Fold: return {fold(inst.combine, wide((*this)[inst.operands[0]]))};
+      case Op::Scan: {
+        const Value running = running_totals(inst.combine, wide((*this)[inst.operands[0]]));
+        return {slide(inst.combine, running, 1), last_lane(running)};
+      }
       case Op::Reduce: {
         const Output& output = source.outputs[inst.output()];
         return copy(inst, {wide(b.select(mask_, (*this)[inst.operands[0]],
@@ -80,10 +86,30 @@ class Vectoriser : public Rewriter {
     const Value active = (*this)[inst.operands[0]];
     width_ = inst.width();
     lane_ = inst.regions[0].arguments[0];
-    b.when(b.op(Op::Lt, integer(0), active),
-           [&] { under(b.op(Op::Lt, b.iota(width_), active), inst.regions[0], {b.iota(width_)}); });
+    Values results = b.branch(
+        b.op(Op::Lt, integer(0), active),
+        [&] { return under(b.op(Op::Lt, b.iota(width_), active), inst.regions[0], {b.iota(width_)}); },
+        [] { return Values{}; });
     width_ = 1;
-    return {};
+    return results;
+  }
+
+  Value last_lane(Value vector) { return b.op(Op::Extract, vector, integer(width_ - 1)); }
+
+  Value slide(Op combine, Value vector, int distance) {
+    const Value fill = wide(constant(neutral(combine, vector.type)));
+    return b.append({.op = Op::Slide, .operands = {vector, fill}, .index = distance}, {vector})[0];
+  }
+
+  Value running_totals(Op combine, Value vector) {
+    for (int distance = 1; distance < width_; distance *= 2)
+      vector = b.op(combine, slide(combine, vector, distance), vector);
+    return vector;
+  }
+
+  Value fold(Op combine, Value vector) {
+    return vector.type == Type::Bool && combine == Op::Or ? any(vector)
+                                                          : last_lane(running_totals(combine, vector));
   }
 
   // How much an int grows from one lane to the next, if that is a constant.
@@ -321,7 +347,46 @@ class Vectoriser : public Rewriter {
         [&] { return Values{gather(buffer, offsets)}; })[0];
   }
 
+  // The Scan whose sum of the earlier lanes is all that tells the lanes' offsets apart, and the rest.
+  std::optional<std::pair<const Inst*, Value>> as_tally(Value offsets) {
+    if (const Inst* widening = source.definition(offsets, Op::Convert);
+        widening && widening->operands[0].type == Type::I32) {
+      const auto narrow = as_tally(widening->operands[0]);
+      return narrow ? std::optional(std::pair(narrow->first, b.convert(narrow->second, offsets.type)))
+                    : narrow;
+    }
+    const Affine form = Affine::of(source, offsets);
+    Affine rest{form.type, form.constant};
+    const Inst* scan = nullptr;
+    for (const auto& [term, coefficient] : form.terms) {
+      if (!varies_(term)) {
+        rest.add(Affine::of(b.kernel(), (*this)[term]), coefficient);
+        continue;
+      }
+      if (std::exchange(scan, source.definition(term, Op::Scan)) || !scan || coefficient != 1 ||
+          scan->combine != Op::Add)
+        return std::nullopt;
+    }
+    return scan ? std::optional(std::pair(scan, b.sum(rest))) : std::nullopt;
+  }
+
+  // Where just the lanes that store count one each, as in `y[k] = v; k += 1`, their elements are adjacent.
   Values store(const Inst& inst) {
+    const auto tally = as_tally(inst.operands[0]);
+    if (!tally) return store_apart(inst);
+    const Inst& scan = *tally->first;
+    const Value first = tally->second;
+    const Value steps = wide((*this)[scan.operands[0]]);
+    const auto packed = [&] {
+      const Value values = b.op(Op::Compress, wide((*this)[inst.operands[1]]), wide(mask_));
+      const Value filled = b.op(Op::Lt, b.iota(width_), b.convert((*this)[scan.results[1]], Type::I32));
+      return copy(inst, {first, values, wide(filled)}, {.flat = true, .masked = true});
+    };
+    return b.branch(
+        any(b.op(Op::Ne, steps, b.convert(mask_, steps.type))), [&] { return store_apart(inst); }, packed);
+  }
+
+  Values store_apart(const Inst& inst) {
     const std::optional<Run> at = as_run(inst.operands[0]);
     const Value offsets = wide((*this)[inst.operands[0]]);
     const Access whole{.flat = true, .stride = at ? static_cast<int>(at->stride) : 1};

@@ -18,7 +18,7 @@ struct Key {
   int Choice::*member;
   int least, greatest;
 };
-constexpr std::array<Key, 10> keys{{{"fast", &Choice::fast, 0, 1},
+constexpr std::array<Key, 12> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"flat", &Choice::flat, 0, 1},
                                     {"width", &Choice::width, 1, 1024},
                                     {"height", &Choice::height, 1, 1024},
@@ -27,9 +27,14 @@ constexpr std::array<Key, 10> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"unroll", &Choice::unroll, 0, 100'000},
                                     {"border", &Choice::border, 0, 1},
                                     {"vectors", &Choice::vectors, 0, 2},
-                                    {"waves", &Choice::waves, 0, 1024}}};
+                                    {"waves", &Choice::waves, 0, 1024},
+                                    {"team", &Choice::team, 0, 1024},
+                                    {"depth", &Choice::depth, 1, 16}}};
 
 constexpr int threads_to_fill_a_unit = 512;
+constexpr int warp_threads = 32;
+// With fewer loads under way, the device waits for memory.
+constexpr int rounds_at_once = 4;
 
 struct Tile {
   int width, height, columns, rows;
@@ -95,6 +100,9 @@ void follow_command_line(Choice& choice, const transform::Passes& passes) {
 }
 
 void make_legal(Choice& choice, const ir::Kernel& kernel, const Situation& situation, const Limits& limits) {
+  choice.team =
+      choice.team > 1 ? static_cast<int>(std::bit_floor<unsigned>(std::min(choice.team, limits.threads))) : 0;
+  choice.depth = static_cast<int>(std::bit_floor<unsigned>(choice.depth));
   choice.flat = choice.flat || kernel.grid.size() < 2;
   while (choice.width * choice.height > limits.threads)
     (choice.height > 1 ? choice.height : choice.width) /= 2;
@@ -107,6 +115,7 @@ void make_legal(Choice& choice, const ir::Kernel& kernel, const Situation& situa
 }  // namespace
 
 bool Choice::shrink() {
+  if (team > 0) return std::exchange(depth, std::max(depth / 2, 1)) > 1;
   int& larger = rows > columns ? rows : columns;
   if (larger == 1) return std::exchange(unroll, std::min(unroll, 1)) > 1;
   larger /= 2;
@@ -135,7 +144,12 @@ bool is_scheduled_by_hand(const transform::Passes& passes) {
 std::vector<Choice> choose(const ir::Kernel& kernel, const Situation& situation, const Limits& limits,
                            const transform::Passes& passes) {
   std::vector<Choice> wanted{{.width = limits.is_cpu ? 64 : 128, .waves = limits.is_cpu ? 512 : 16}};
-  if (situation.size_class > 0) {
+  if (situation.team > 0) {
+    wanted = {{.fast = 1,
+               .waves = wanted.front().waves,
+               .team = situation.team,
+               .depth = situation.team < warp_threads ? 1 : rounds_at_once}};
+  } else if (situation.size_class > 0) {
     const ir::Kernel interior = transform::find_interior(kernel).kernel;
     const std::optional<ir::Kernel> usual = transform::without_overflow_checks(interior);
     wanted = fast_choices(usual ? *usual : interior, situation, limits);

@@ -22,6 +22,8 @@ struct Choice {
   int border = 0;   // At the border, too, a thread runs its positions together.
   int vectors = 0;  // 1: arrays are aligned for vector accesses. 2: so is each of their rows.
   int waves = 8;    // Groups for each compute unit if there are outputs; 0 is a group for each tile.
+  int team = 0;     // If not 0, so many threads run each position, and share the rounds of its loops...
+  int depth = 1;    // ...each taking so many at once.
 
   auto operator<=>(const Choice&) const = default;
   // Asks for less code, if there is less to ask for.
@@ -35,6 +37,7 @@ struct Situation {
       0;  // The positions number about 4 to this power; 0 where speed does not depend on the schedule.
   bool has_short_rows = false;
   int vectors = 0;
+  int team = 0;
 
   auto operator<=>(const Situation&) const = default;
 };

@@ -13,7 +13,7 @@ struct Limits {
   int64_t shared_bytes = 32 << 10;
   int64_t argument_bytes = 1024;
   int compute_units = 32;
-  int warp = 0;  // How many threads a ShuffleDown spans; 0 where there is none.
+  int warp = 0;  // How many threads a Shuffle spans; 0 where there is none.
   bool has_double = false;
   bool has_wide_atomic_add = false;  // On floats and 64-bit integers.
   bool is_cpu = false;               // Compiling costs much there, and schedules gain little.

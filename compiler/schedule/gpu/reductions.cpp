@@ -14,6 +14,7 @@
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/schedule.h"
 #include "compiler/schedule/gpu/steps.h"
+#include "compiler/schedule/gpu/warps.h"
 
 namespace qc::gpu {
 namespace {
@@ -150,10 +151,7 @@ class Reducer {
     const Value thread = thread_in_group(b, plan_.threads);
     for (int i = 0; i < std::ssize(batch.outputs); ++i) {
       Value share = kept.result(b, load(batch.outputs[i]));
-      for (int distance = warp_ / 2; distance > 0; distance /= 2) {
-        share = b.op(kept.combine, share,
-                     b.append({.op = Op::ShuffleDown, .operands = {share}, .index = distance}, {share})[0]);
-      }
+      if (warp_ > 1) share = WarpPart(b, thread, warp_).scan(kept.combine, share).total;
       b.when(b.op(Op::Eq, b.op(Op::Rem, thread, ir::integer(warp_)), ir::integer(0)), [&] {
         b.store(batch.shared, {b.add(b.op(Op::Div, thread, ir::integer(warp_)), i * shares())}, share);
       });

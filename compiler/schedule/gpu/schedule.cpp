@@ -80,6 +80,8 @@ Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& t
   if (passes_.is_enabled("fold-channels")) folded_ = transform::fold_channels(plain_);
   is_by_hand_ = is_scheduled_by_hand(passes_);
   work_ = transform::work(fast_kernel().body);
+  if (passes_.is_enabled("teams") && ir::contains(plain_.body, Op::For))
+    teams_.emplace(fast_kernel(), limits);
   row_lengths_ = row_length_params(fast_kernel());
 }
 
@@ -91,6 +93,8 @@ Situation Scheduler::situation(std::span<const Number> params, bool arrays_are_a
   const double least_work = limits_.is_cpu ? threshold::scheduled_work_on_cpu() : threshold::scheduled_work();
   const bool is_small =
       positions < threshold::scheduled_positions() || static_cast<double>(positions) * work_ < least_work;
+  if (const int team = teams_ && !is_by_hand_ ? teams_->width(params, positions) : 0)
+    return {.size_class = 1, .team = team};
   if (is_small && !is_by_hand_) return {};
   const bool rows_are_aligned =
       std::ranges::all_of(row_lengths_, [&](int param) { return params[param].integer % 4 == 0; });
@@ -112,8 +116,8 @@ std::vector<Choice> Scheduler::choices(const Situation& situation) const {
   return choose(situation.size_class > 0 ? fast_kernel() : plain_, situation, limits_, passes_);
 }
 
-std::optional<Choice> Scheduler::quick_choice() const {
-  if (is_by_hand_ || rounds_by_order(plain_)) return std::nullopt;
+std::optional<Choice> Scheduler::quick_choice(const Situation& situation) const {
+  if (is_by_hand_ || situation.team > 0 || rounds_by_order(plain_)) return std::nullopt;
   return choices({}).front();
 }
 
@@ -138,12 +142,14 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
     plan.max_groups = prime_up_to(limits_.compute_units * (choice.waves > 0 ? choice.waves : Choice().waves));
   }
 
-  Kernel kernel = passes_.run("threads", source,
-                              [&](const Kernel& k) { return map_to_threads(k, choice, passes_, plan); });
+  Kernel kernel = passes_.run(
+      "threads", source, [&](const Kernel& k) { return map_to_threads(k, choice, passes_, limits_, plan); });
   const auto step = [&](bool is_needed, std::string_view name, const transform::Passes::Pass& pass) {
     if (is_needed) kernel = passes_.run(name, kernel, pass);
   };
   const auto has = [&](Op op) { return ir::contains(kernel.body, op); };
+  step(choice.team > 0, "team-steps",
+       [&](const Kernel& k) { return lower_teams(k, choice.team, limits_, plan); });
   step(!histograms.empty(), "histograms",
        [&](const Kernel& k) { return privatise_histograms(k, histograms, plan); });
   step(!kernel.outputs.empty(), "reductions",
@@ -159,6 +165,7 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
 }
 
 LaunchPlan Scheduler::plan(Choice choice) const {
+  if (!teams_ || !teams_->has_shared_loops() || has_large_locals(plain_, limits_)) choice.team = 0;
   LaunchPlan plan;
   plan.kernel = lower(choice, plan);
   // Only now is it known how much the positions share.

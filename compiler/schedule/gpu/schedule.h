@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/schedule/gpu/choice.h"
+#include "compiler/schedule/gpu/team_choice.h"
 
 namespace qc::gpu {
 
@@ -9,6 +10,7 @@ class Scheduler {
  public:
   // `tuning` must outlast the scheduler.
   Scheduler(const ir::Kernel& kernel, const Limits& limits, const Tuning& tuning);
+  Scheduler(const Scheduler&) = delete;
 
   // Cheap enough for each launch. `arrays_are_aligned`: they all start at multiples of 16 bytes.
   Situation situation(std::span<const Number> params, bool arrays_are_aligned) const;
@@ -17,7 +19,7 @@ class Scheduler {
 
   std::vector<Choice> choices(const Situation& situation) const;
   // The one that is quickest to compile, unless a result or the user depends on the choice.
-  std::optional<Choice> quick_choice() const;
+  std::optional<Choice> quick_choice(const Situation& situation) const;
   // The best guess for the general situation, but with one position a thread, unless --schedule says more.
   Choice choice_for_reading() const;
   LaunchPlan plan(Choice choice) const;
@@ -33,6 +35,7 @@ class Scheduler {
   bool is_tiled_;  // By compiler/pipeline, which has optimised and unrolled its parts.
   ir::Kernel plain_;
   std::optional<ir::Kernel> folded_;
+  std::optional<TeamChooser> teams_;
   bool has_choice_ = false;
   bool is_by_hand_ = false;
   int64_t work_ = 0;

@@ -20,7 +20,10 @@ ir::Kernel speculate_loads(const ir::Kernel& kernel);
 
 // threads.cpp: gives each thread its positions. Accesses become flat.
 ir::Kernel map_to_threads(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes,
-                          LaunchPlan& plan);
+                          const Limits& limits, LaunchPlan& plan);
+
+// teams.cpp: what the threads of one position do together becomes shuffles, or goes through shared memory.
+ir::Kernel lower_teams(const ir::Kernel& kernel, int team, const Limits& limits, const LaunchPlan& plan);
 
 // histograms.cpp: a small array that is only updated gets a copy in each group's shared memory.
 std::vector<int> find_histograms(const ir::Kernel& kernel, const Limits& limits);

@@ -7,10 +7,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
+#include "compiler/schedule/teams/costs.h"
 #include "compiler/transform/interior.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/unroll.h"
@@ -43,11 +45,13 @@ Value minimum(ir::Builder& b, Value value, int64_t limit) {
 
 class Mapper {
  public:
-  Mapper(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes, LaunchPlan& plan)
+  Mapper(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes,
+         const Limits& limits, LaunchPlan& plan)
       : kernel_(kernel),
         general_(lower_borders(kernel)),
         choice_(choice),
         passes_(passes),
+        limits_(limits),
         plan_(plan),
         b(general_) {}
 
@@ -56,6 +60,8 @@ class Mapper {
       in_order();
     } else if (!kernel_.block.empty()) {
       in_blocks();
+    } else if (choice_.team > 0) {
+      in_teams();
     } else if (choice_.flat) {
       in_strips();
     } else {
@@ -197,12 +203,17 @@ class Mapper {
     if (!may_give_up() || !transform::has_long_loop(body))
       return transform::emit_positions(b, body, {position}, placed);
     const Value rank = b.name(transform::rank_of(b, position), "rank");
+    bool is_in_team = false;
     b.when(cooperates() ? ir::boolean(true) : b.op(Op::Not, has_failed(b, plan_, rank)), [&] {
       ir::rewrite_into(b, body, [&](ir::Rewriter& r, const ir::Inst& inst) {
         if (inst.op == Op::Position) return Values{position[inst.dimension()]};
-        const bool is_watched =
-            transform::is_long_loop(body, inst) && !ir::contains(ir::LoopOp{inst}.body(), Op::Barrier);
-        return is_watched ? watch(r, inst, rank) : placed(r, inst);
+        // The members of a team cannot leave one by one.
+        const bool was_in_team = std::exchange(is_in_team, is_in_team || inst.op == Op::Lanes);
+        const bool is_watched = !is_in_team && transform::is_long_loop(body, inst) &&
+                                !ir::contains(ir::LoopOp{inst}.body(), Op::Barrier);
+        Values results = is_watched ? watch(r, inst, rank) : placed(r, inst);
+        is_in_team = was_in_team;
+        return results;
       });
     });
   }
@@ -252,6 +263,35 @@ class Mapper {
       clear_shared_arrays();
       run_body(general_, position, place);
       if (plan_.max_groups && uses_shared_memory()) b.effect(Op::Barrier);
+    });
+  }
+
+  // A tile is a position for each of the group's teams.
+  void in_teams() {
+    const int team = choice_.team;
+    plan_.threads =
+        team <= limits_.warp ? std::max(team, std::min(choice_.width / team * team, limits_.threads)) : team;
+    const int size = plan_.threads / team;
+    plan_.axes = {{kernel_.grid, size}};
+    plan_.notes.push_back(fmt::format("{} threads share the loops of a position", team));
+    const auto shared = [&](const ir::Kernel& body) {
+      return lower_borders(passes_.run("teams", body, [&](const ir::Kernel& k) {
+        return teams::share_loops(k, {team, choice_.depth});
+      }));
+    };
+    const transform::Interior found = passes_.is_enabled("interior")
+                                          ? transform::optimised_interior(passes_, kernel_)
+                                          : transform::all_interior(kernel_);
+    for_each_tile([&](const Values& tile) {
+      const Value index =
+          b.add(b.mul(tile[0], size),
+                b.convert(b.op(Op::Div, thread_in_group(b, plan_.threads), ir::integer(team)), tile[0].type));
+      const Values position = unflatten(b, index, grid_extents());
+      b.when(size == 1 ? ir::boolean(true) : b.op(Op::Lt, index, product(kernel_.grid, index.type)), [&] {
+        either(
+            found.holds(b, position, position), [&] { run_body(shared(found.kernel), position); },
+            [&] { run_body(speculate_loads(shared(kernel_)), position); });
+      });
     });
   }
 
@@ -401,6 +441,7 @@ class Mapper {
   const ir::Kernel general_;
   const Choice& choice_;
   const transform::Passes& passes_;
+  const Limits& limits_;
   LaunchPlan& plan_;
   ir::Builder b;
   int64_t row_step_ = 0;
@@ -409,8 +450,8 @@ class Mapper {
 }  // namespace
 
 ir::Kernel map_to_threads(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes,
-                          LaunchPlan& plan) {
-  return Mapper(kernel, choice, passes, plan).map();
+                          const Limits& limits, LaunchPlan& plan) {
+  return Mapper(kernel, choice, passes, limits, plan).map();
 }
 
 }  // namespace qc::gpu

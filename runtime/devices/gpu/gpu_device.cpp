@@ -103,7 +103,7 @@ class GpuExecutable final : public Executable {
     const std::optional<std::string> winner = device_.cache().find(slot.cache_key);
     const auto known = std::ranges::find(choices, winner.value_or(""), &Choice::text);
     if (known != choices.end()) return *known;
-    const std::optional<Choice> quick = scheduler_.quick_choice();
+    const std::optional<Choice> quick = scheduler_.quick_choice(situation);
     slot.work_of_a_launch =
         quick ? pipeline::find_footprint(scheduler_.kernel(), params).total_work() : INFINITY;
     const Choice first = quick && !repays_effort(slot) ? *quick : choices.front();

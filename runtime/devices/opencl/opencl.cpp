@@ -91,6 +91,7 @@ std::vector<cl_device_id> find_devices() {
 }
 
 gpu::Driver::Info describe(cl_device_id device, int index) {
+  constexpr cl_uint nvidia = 0x10DE;  // Its OpenCL takes inline PTX, which has shuffles.
   std::array<size_t, 16> item_sizes{};
   clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof item_sizes, item_sizes.data(), nullptr);
   const size_t threads = std::min(item_sizes[0], property<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
@@ -108,6 +109,7 @@ gpu::Driver::Info describe(cl_device_id device, int index) {
                  .argument_bytes = static_cast<int64_t>(
                      std::min<size_t>(property<size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE), 4096)),
                  .compute_units = static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
+                 .warp = property<cl_uint>(device, CL_DEVICE_VENDOR_ID) == nvidia ? 32 : 0,
                  .has_double = property<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
                  .is_cpu = !is_gpu(device)},
       .memory_bytes = property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),

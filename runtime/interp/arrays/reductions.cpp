@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/lower/reductions.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/interp/numbers.h"
 
 namespace qc::interp {
@@ -91,7 +92,7 @@ class LineAlgebra : public TermAlgebra {
       : TermAlgebra(context, arrays, location), dimension_(dimension) {}
 
   Value fold(Fn fn, Value items) override {
-    const char* name = fn == Fn::Add                    ? "_sum_along"
+    const char* name = fn == Fn::Add ? (!is_integer(items.type) && adds_without_limits() ? "_sum_of_short_lines" : "_sum_along")
                        : fn == Fn::Mul                  ? "_prod_along"
                        : fn == Fn::Min || fn == Fn::And ? "_mindim_along"
                                                         : "_maxdim_along";
@@ -104,6 +105,14 @@ class LineAlgebra : public TermAlgebra {
   }
   Value count() override { return number(Number::of_count(most_items())); }
   int64_t most_items() const override { return visible_shape(shape_)[dimension_]; }
+
+  // Then the host need not look at the sums, and their launch can wait to be fused.
+  bool adds_without_limits() const override {
+    const Shape shape = visible_shape(shape_);
+    int64_t stride = 1;
+    for (int d = dimension_ + 1; d < shape.rank; ++d) stride *= shape[d];
+    return shape.count() > 0 && most_items() <= threshold::run_length() * (stride == 1 ? threshold::run_length() : 1);
+  }
 
  private:
   int dimension_;

@@ -28,5 +28,3 @@ HELPER To with_bits_of(From from) {
 #define convert_uint_sat(x) (sizeof(x) == 4 ? __float2uint_rz(x) : __double2uint_rz(x))
 #define convert_long_sat(x) (long)(sizeof(x) == 4 ? __float2ll_rz(x) : __double2ll_rz(x))
 #define convert_ulong_sat(x) (ulong)(sizeof(x) == 4 ? __float2ull_rz(x) : __double2ull_rz(x))
-
-#define shuffle_down(value, distance) __shfl_down_sync(0xffffffff, value, distance)

@@ -68,3 +68,16 @@ end
 %     > [v, d] = symeig([[2, 1], [1, 2]])
 %     > print d
 %     [1,3]
+
+% The matrix product, for a GPU without cuBLAS.
+function [] = _multiply_into(a, b, y)
+    parallel_do(size(y), a, b, y, _zero_of(y), _row_times_column)
+end
+
+function [] = __kernel__ _row_times_column(a:'unchecked, b:'unchecked, y, zero, pos:ivec2)
+    total = zero
+    for k = 0..size(a, 1)-1
+        total += a[pos[0], k] * b[k, pos[1]]
+    end
+    y[pos] = total
+end

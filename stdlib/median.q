@@ -10,11 +10,18 @@ function y = immedfilt(x, radius:int = 1)
     if radius < 0 || radius > 20000
         error("the radius of `immedfilt` must be from 0 to 20000, not %d", radius)
     end
+    greatest = _limit_of(x, 1)
+    % The host's threads each hold a tile with its margins, which for a vast square would not fit.
+    if radius >= _ranked_radius(x) && radius <= 2000
+        y = _median_by_ranks(x, radius)
+        return
+    end
     y = _uninit_like(x)
-    fits_scalar = type(_zero_of(x), "scalar") || _limit_of(x, 1) <= 65535
     if radius == 1
         _parallel_pixels(`y, x', _median_by_network)
-    elseif radius <= 5 && fits_scalar
+    elseif radius > 1 && radius <= 2000 && type(greatest, "uint8")
+        _parallel_pixels(`y, bound_extension(x, radius, radius, "mirror")', radius, _median_by_bits)
+    elseif radius <= 5 && (type(greatest, "scalar") || greatest <= 65535)
         _parallel_pixels(`y, x', radius, _median_by_forgetting)
     else
         _parallel_pixels(`y, x', radius, _median_by_bisection)
@@ -75,6 +82,22 @@ end
 function y = __device__ _of_square(x:'mirror, pos, radius, k)
     side = 2 * radius + 1
     y = x[pos[0] - radius + int(k / side), pos[1] - radius + mod(k, side), pos[2]]
+end
+
+% A byte's bits are settled from the top, each by counting the values below a trial. `x` has margins.
+function [] = __kernel__ _median_by_bits(y, x:'unchecked, radius:int, pos:ivec3)
+    known = 0
+    for bit = 0..7
+        trial = or(known, shr(128, bit))
+        count = 0
+        for k = 0..2*radius
+            for l = 0..2*radius
+                count += x[pos + [k, l, 0]] < trial
+            end
+        end
+        known = count <= 2 * radius * (radius + 1) ? trial : known
+    end
+    y[pos] = known
 end
 
 % `low` and `high` are values of the square that enclose its median. Each round counts the values in the lower

@@ -4,6 +4,7 @@
 %% imdilate(x, mask[, centre])
 % The least value under the nonzero elements of `mask`, or the greatest under those of the reflected mask. Pixels
 % outside the image do not count, nor do NaNs unless there is nothing else. `centre` is as for `imfilter`.
+% A rectangle or a line takes about the same time at any size; for other masks the time grows with their height.
 %
 %     > print imerode([0, 1, 1, 1, 0], ones(3)), imdilate([0, 0, 1, 0, 0], ones(3))
 %     [0,0,1,0,0] [0,1,1,1,0]
@@ -32,32 +33,102 @@ end
 
 function y = _morph(x, mask, centre, limit, choose, orient)
     centre = _centre_of(mask, centre)
-    y = _uninit_like(x)
     % NaN gives way to every number, and remains only where there is none.
     start = isinf(limit) ? limit - limit : limit
-    % Where the mask covers no pixel at all, the limit is the result. Most masks cover their own, and need no test.
-    finish = __device__ (best, has_pixel) -> best
-    if isinf(limit) && !_covers(mask, centre)
-        finish = __device__ (best, has_pixel) -> has_pixel ? best : limit
+    if numel(mask) <= _plain_mask_count()
+        y = _uninit_like(x)
+        _parallel_pixels(`y, x, mask', centre[0], centre[1], start, choose, orient, _extreme_under_mask)
+    else
+        y = _extreme_by_runs(x, mask, centre, orient(1), start, choose)
     end
-    _parallel_pixels(`y, x, mask', centre[0], centre[1], start, finish, choose, orient, _extreme_under_mask)
+    % Where the mask covers no pixel at all, the limit is the result. Most masks cover their own, and need no test.
+    if isinf(limit) && !_covers(mask, centre)
+        pixels = _uninit_like(uint8(0), size(x, 0..1))
+        _fill(pixels, uint8(1))
+        covered = _morph(pixels, mask, centre, uint8(0), __device__ (a, b) -> max(a, b), orient)
+        _parallel_pixels(`y, covered', limit, _unless_covered)
+    end
+end
+
+function [] = __kernel__ _unless_covered(y, covered, limit, pos:ivec3)
+    y[pos] = covered[pos[0], pos[1], 0] ? y[pos] : limit
 end
 
 function y = _covers(mask, place)
     y = all(place >= 0 && place < size(mask, 0..1)) && reshape(mask, size(mask, 0..1))[place[0], place[1]] != 0
 end
 
-function [] = __kernel__ _extreme_under_mask(y, x, mask, up:int, left:int, start, finish, choose, orient, pos:ivec3)
+function [] = __kernel__ _extreme_under_mask(y, x, mask, up:int, left:int, start, choose, orient, pos:ivec3)
     best = start
-    has_pixel = 0
     for k = 0..size(mask, 0)-1
         for l = 0..size(mask, 1)-1
             i = pos[0] + orient(k - up)
             j = pos[1] + orient(l - left)
             counts = mask[k, l, 0] != 0 && i >= 0 && i < size(x, 0) && j >= 0 && j < size(x, 1)
             best = counts ? choose(best, x[i, j, pos[2]]) : best
-            has_pixel = or(has_pixel, counts)
         end
     end
-    y[pos] = finish(best, has_pixel)
+    y[pos] = best
+end
+
+% A box is a window along one dimension and then along the other. Any other mask is cut into runs of a few lengths.
+% The extreme of all runs of one length is a window over the extreme of the pixels at which they start. Long windows
+% are made of shorter ones, so the work on the longest runs goes on, as in Horner's rule, with that on the next.
+function y = _extreme_by_runs(x, mask, centre, direction, start, choose)
+    area = size(x, 0..1)
+    [corner, extents, groups] = _plan_mask(mask, centre, direction, area)
+    if isempty(groups)
+        y = _lengthen(x, 0, corner[0], 1, extents[0], area[0], start, choose)
+        y = _lengthen(y, 1, corner[1], 1, extents[1], area[1], start, choose)
+        return
+    end
+    padded = _image_like(x, x, area + extents - 1)
+    _parallel_pixels(`padded, x', corner[0], corner[1], start, _pad)
+    for g = 0..numel(groups)-1
+        length = groups[g][0]
+        longer = g > 0 ? _lengthen(y, 1, 0, length, groups[g - 1][0], area[1] + length - 1, start, choose) : padded
+        y = length == 1 ? _uninit_like(x) : _image_like(x, x, area + [0, length - 1])
+        first = g > 0 ? (__device__ (longer:'unchecked, pos, start) -> longer[pos]) : (__device__ (longer, pos, start) -> start)
+        _parallel_pixels(`y, padded, longer', groups[g][1], first, start, choose, _extreme_at_offsets)
+    end
+end
+
+function [] = __kernel__ _pad(y, x, top:int, left:int, start, pos:ivec3)
+    i = pos[0] + top
+    j = pos[1] + left
+    y[pos] = i >= 0 && i < size(x, 0) && j >= 0 && j < size(x, 1) ? x[i, j, pos[2]] : start
+end
+
+function [] = __kernel__ _extreme_at_offsets(y, x:'unchecked, longer, offsets:'unchecked, first, start, choose, pos:ivec3)
+    best = first(longer, pos, start)
+    for k = 0..size(offsets, 0)-1
+        best = choose(best, x[pos[0] + offsets[k, 0], pos[1] + offsets[k, 1], pos[2]])
+    end
+    y[pos] = best
+end
+
+% Along dimension d, each item of `x` is the extreme of a window of `span` items. Item i of the `extent` of `y` is that
+% of `length` items, from i + shift on. Each pass multiplies the window's length by its number of taps.
+function y = _lengthen(x, d, shift, span, length, extent, start, choose)
+    y = x
+    while span < length || shift != 0
+        growth = length / span
+        passes = max(1, ceil(log(growth) / log(_window_taps()) - 1e-4))
+        taps = max(int(ceil(growth ^ (1 / passes) - 1e-4)), 1 + (span < length))
+        next = min(span * taps, length)
+        shorter = y
+        y = _with_extent(x, x, d, extent + length - next)
+        _parallel_along(d, size(y, d), `y, shorter', `shift, span, next - span, taps, start, choose, _extreme_of_taps')
+        span = next
+        shift = 0
+    end
+end
+
+function [] = __kernel__ _extreme_of_taps(y, x, shift:int, step:int, last:int, taps:int, start, choose, pos:ivec3)
+    best = start
+    for k = 0..taps-1
+        i = pos[1] + shift + min(k * step, last)
+        best = i >= 0 && i < size(x, 1) ? choose(best, x[pos[0], i, pos[2]]) : best
+    end
+    y[pos] = best
 end

@@ -1,6 +1,5 @@
 #include "runtime/builtins/cuda_libraries.h"
 
-#include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/core/shared_library.h"
 #include "runtime/devices/cuda/api.h"
@@ -61,22 +60,24 @@ class Handles {
     return blas_;
   }
 
-  // For `channels` interleaved transforms. Plans take long to make and hold device memory, so a few are kept.
-  int plan(std::vector<int64_t> extents, int64_t channels, Type type) {
+  // For `count` transforms, interleaved or one after another. Plans take long to make and hold device memory,
+  // so a few are kept.
+  int plan(std::vector<int64_t> extents, int64_t count, bool are_interleaved, Type type) {
     constexpr size_t max_plans = 4;
     constexpr int single_complex = 0x29;
     constexpr int double_complex = 0x69;
-    const PlanKey key{extents, channels, type};
+    const PlanKey key{extents, count, are_interleaved, type};
     if (plans_.contains(key)) return plans_[key];
     if (plans_.size() == max_plans) drop_plans();
     int plan = 0;
     size_t work_bytes = 0;
-    const int64_t distance = 1;
+    const int64_t stride = are_interleaved ? count : 1;
+    const int64_t distance = are_interleaved ? 1 : Shape(extents).count();
     require(cufft(), "cufftCreate", &plan);
     try {
       require(cufft(), "cufftMakePlanMany64", plan, static_cast<int>(extents.size()), extents.data(),
-              extents.data(), channels, distance, extents.data(), channels, distance,
-              type == Type::C32 ? single_complex : double_complex, channels, &work_bytes);
+              extents.data(), stride, distance, extents.data(), stride, distance,
+              type == Type::C32 ? single_complex : double_complex, count, &work_bytes);
     } catch (const Error&) {
       invoke(cufft(), "cufftDestroy", plan);
       throw;
@@ -85,7 +86,7 @@ class Handles {
   }
 
  private:
-  using PlanKey = std::tuple<std::vector<int64_t>, int64_t, Type>;
+  using PlanKey = std::tuple<std::vector<int64_t>, int64_t, bool, Type>;
 
   void drop_plans() {
     for (const auto& [key, plan] : plans_) invoke(cufft(), "cufftDestroy", plan);
@@ -108,26 +109,31 @@ Handles* handles_of(Context& context) {
 
 }  // namespace
 
-ArrayPtr transform_on_cuda(const Call& call, const ArrayPtr& input, Type type, int first, int count,
-                           int sign) {
+ArrayPtr transform_on_cuda(const Call& call, const ArrayPtr& input, const Transform& transform) {
+  const auto [type, first, count, sign] = transform;
   const Shape shape = visible_shape(*input);
   std::vector<int64_t> extents;
   for (int d = first; d < first + count; ++d) {
     if (shape[d] > 1) extents.push_back(shape[d]);
   }
-  Handles* const handles =
-      input->count() < threshold::large_count() || extents.empty() ? nullptr : handles_of(call.context);
+  Handles* const handles = extents.empty() ? nullptr : handles_of(call.context);
   if (!handles || !cufft()) return nullptr;
 
   auto result = std::make_shared<Array>(type, input->shape());
-  const int64_t channels = shape_around(*input, first + count - 1)[2];
-  const double scale = sign < 0 ? 1 : static_cast<double>(channels) / static_cast<double>(input->count());
-  const Value arguments[] = {input, Number::of_real(scale, real_type(type)), result};
-  call.context.call_library("_scale_into", arguments, call.location);
-  void* const data = cuda_address(call.context.launcher().device(), *result, true);
+  const int64_t points = Shape(extents).count();
+  // cuFFT neither converts nor scales, and may refuse lent memory that is not aligned.
+  const bool is_ready = input->type() == type && sign < 0 && !input->is_lent;
+  if (!is_ready) {
+    const double scale = sign < 0 ? 1 : 1 / static_cast<double>(points);
+    const Value arguments[] = {input, Number::of_real(scale, real_type(type)), result};
+    call.context.call_library("_scale_into", arguments, call.location);
+  }
+  Device& device = call.context.launcher().device();
+  void* const from = cuda_address(device, is_ready ? *input : *result, false);
+  void* const to = cuda_address(device, *result, true);
   const cuda::Current current(handles->context());
-  const int plan = handles->plan(extents, channels, type);
-  require(cufft(), type == Type::C32 ? "cufftExecC2C" : "cufftExecZ2Z", plan, data, data, sign);
+  const int plan = handles->plan(extents, input->count() / points, shape_around(*input, first)[0] == 1, type);
+  require(cufft(), type == Type::C32 ? "cufftExecC2C" : "cufftExecZ2Z", plan, from, to, sign);
   return result;
 }
 

@@ -124,6 +124,7 @@ class ViewAround {
 
 // _parallel_along(d, steps, `arrays...', `others..., kernel') launches on the grid [before, steps, after] of
 // the first array, with all of them seen around dimension d. So one kernel serves each rank and dimension.
+// A vector in place of `steps` is the whole grid.
 Results parallel_along(const Call& call) {
   const int dimension = dimension_argument(call, 0);
   for (const int i : {2, 3}) {
@@ -139,7 +140,11 @@ Results parallel_along(const Call& call) {
   }
   values.insert(values.end(), others.begin(), others.end() - 1);
   Shape grid = values[1].array()->shape();
-  grid.extents[1] = call.integer(1);
+  if (call.arguments[1].array()) {
+    grid = Shape(whole_numbers({call.context, call.name, call.arguments.first(2), 0, call.location}, 1));
+  } else {
+    grid.extents[1] = call.integer(1);
+  }
   // Devices spread the last dimension of a grid over their lanes.
   while (grid.rank > 1 && grid[grid.rank - 1] == 1) --grid.rank;
   return call.context.launcher().launch({grid}, values, call.location);

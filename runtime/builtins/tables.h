@@ -12,6 +12,7 @@ Builtins figure_builtins();
 Builtins file_builtins();
 Builtins fourier_builtins();
 Builtins help_builtins();
+Builtins image_builtins();
 Builtins linear_algebra_builtins();
 Builtins make_builtins();
 Builtins order_builtins();

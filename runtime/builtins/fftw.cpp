@@ -1,0 +1,236 @@
+// An array is transformed along one dimension after another. A thread copies a few lines to a strip in its
+// cache, has FFTW transform each, and copies them back. FFTW finds that trick only when it may spend seconds
+// on measuring, and without it takes several times as long.
+//
+// The transform of a real array is its own mirror image, conjugated. So the first pass keeps half of each
+// line, the others skip the rest, and a last one fills that in.
+#include "runtime/builtins/fftw.h"
+
+#include <fftw3.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "compiler/support/thresholds_images.h"
+#include "runtime/builtins/elements.h"
+#include "runtime/builtins/processors.h"
+#include "runtime/core/host_memory.h"
+#include "runtime/core/shared_library.h"
+
+namespace qc {
+namespace {
+
+constexpr int64_t cache_line = 64;
+
+std::mutex planner_mutex;  // FFTW may execute plans in several threads, but not make or destroy them.
+
+// A bound on the numbers that FFTW allocates for its tables and buffers. It aborts if it cannot have them.
+size_t workspace_items(size_t length) {
+  // A large prime factor is transformed as a convolution of twice its length.
+  size_t prime = length;
+  for (size_t factor = 2; factor * factor <= prime;) prime % factor == 0 ? prime /= factor : ++factor;
+  return 2 * length + 8 * prime + (size_t{1} << 20);
+}
+
+// FFTW's plan for one line of Items, real or complex, to another place. The two precisions of FFTW differ
+// only in their prefix and in the types that their pointers name.
+template <class Item, class Real>
+class LinePlan {
+ public:
+  using Complex = std::complex<Real>;
+  static constexpr bool is_real = std::is_same_v<Item, Real>;
+
+  LinePlan(int length, int sign, int threads, Item* from, Complex* to) {
+    constexpr unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
+    const std::lock_guard lock(planner_mutex);
+    require_room(threads * workspace_items(length) * sizeof(Complex), "FFTW");
+    execute_ = fftw<Execute>(is_real ? "execute_dft_r2c" : "execute_dft");
+    destroy_ = fftw<void(void*)>("destroy_plan");
+    plan_ = is_real ? fftw<void*(int, Item*, Complex*, unsigned)>("plan_dft_r2c_1d")(length, from, to, flags)
+                    : fftw<void*(int, Item*, Complex*, int, unsigned)>("plan_dft_1d")(length, from, to, sign,
+                                                                                      flags);
+    if (!plan_) fail("FFTW cannot transform a length of {}", length);
+  }
+  LinePlan(const LinePlan&) = delete;
+  LinePlan& operator=(const LinePlan&) = delete;
+  ~LinePlan() {
+    const std::lock_guard lock(planner_mutex);
+    destroy_(plan_);
+  }
+
+  // Both are aligned as those of the constructor were.
+  void execute(Item* from, Complex* to) const { execute_(plan_, from, to); }
+
+ private:
+  using Execute = void(void*, Item*, Complex*);
+
+  template <class Function>
+  static Function* fftw(const std::string& name) {
+    constexpr bool is_single = std::is_same_v<Real, float>;
+    static const SharedLibrary library({is_single ? "libfftw3f.so.3" : "libfftw3.so.3"});
+    if (!library) fail("Fourier transforms need FFTW: {}", library.why_not_open());
+    return library.get<Function>(((is_single ? "fftwf_" : "fftw_") + name).c_str());
+  }
+
+  Execute* execute_ = nullptr;
+  void (*destroy_)(void*) = nullptr;
+  void* plan_ = nullptr;
+};
+
+// The lines of an array that is seen as [before, length, stride]. Of every `period` lines that start side by
+// side, the first `wanted` are transformed.
+struct Lines {
+  int64_t before, length, stride;
+  int64_t period, wanted;
+};
+
+// Item k of line i is at k * along + i * across.
+template <class T>
+struct Sheet {
+  T* items;
+  int64_t along, across;
+};
+
+template <class From, class To, class Change>
+void copy_lines(Sheet<From> from, Sheet<To> to, int64_t lines, int64_t length, Change change) {
+  constexpr int64_t rows_ahead = 12;
+  constexpr int64_t items_in_a_line = cache_line / sizeof(To);
+  if (from.along == 1 && to.along == 1) {
+    for (int64_t i = 0; i < lines; ++i)
+      std::transform(from.items + i * from.across, from.items + i * from.across + length,
+                     to.items + i * to.across, change);
+    return;
+  }
+  for (int64_t k = 0; k < length; ++k) {
+    // Processors do not foresee steps so long.
+    const int64_t ahead = std::min(k + rows_ahead, length - 1);
+    for (int64_t i = 0; i < lines; i += items_in_a_line) {
+      __builtin_prefetch(from.along == 1 ? to.items + ahead * to.along + i
+                                         : from.items + ahead * from.along + i);
+    }
+    for (int64_t i = 0; i < lines; ++i)
+      to.items[k * to.along + i * to.across] = change(from.items[k * from.along + i * from.across]);
+  }
+}
+
+// `from` may be `to`. Of a real line, only the items up to the middle are written.
+template <class Item, class Real>
+void transform_lines(const HostThreads& threads, const Item* from, std::complex<Real>* to, const Lines& lines,
+                     int sign) {
+  using Complex = std::complex<Real>;
+  constexpr bool is_real = LinePlan<Item, Real>::is_real;
+  constexpr int64_t item_bytes = sizeof(Complex);
+  const int64_t length = lines.length;
+  const bool are_rows = lines.stride == 1;
+  // An odd number of cache lines, so that the lines of a strip do not crowd one set of the cache.
+  const int64_t pitch = ((length * item_bytes + cache_line - 1) / cache_line | 1) * cache_line / item_bytes;
+  // Lines come in runs that are evenly spaced, and a run is cut into strips.
+  const int64_t run_length = are_rows ? lines.before : lines.wanted;
+  const int64_t runs_across = are_rows ? 1 : lines.stride / lines.period;
+  const int64_t fitting = threshold::fourier_strip_bytes() / (pitch * item_bytes) / (are_rows ? 32 : 1);
+  const int64_t width = std::min(
+      run_length, are_rows ? std::max<int64_t>(fitting, 1) : std::clamp<int64_t>(fitting / 8 * 8, 8, 32));
+  const int64_t strips_in_a_run = (run_length + width - 1) / width;
+  const int64_t strips = (are_rows ? 1 : lines.before) * runs_across * strips_in_a_run;
+
+  std::vector<std::shared_ptr<std::byte>> memory(std::min<int64_t>(threads.count(), strips));
+  for (std::shared_ptr<std::byte>& own : memory) own = allocate_host((width + 1) * pitch * item_bytes);
+  // Each line is transformed into the place of the one before.
+  const auto output = [&](int thread, int64_t line) {
+    return reinterpret_cast<Complex*>(memory[thread].get()) + line * pitch;
+  };
+  const auto input = [&](int thread, int64_t line) {
+    return reinterpret_cast<Item*>(output(thread, line + 1));
+  };
+  const LinePlan<Item, Real> plan(static_cast<int>(length), sign, static_cast<int>(memory.size()),
+                                  input(0, 0), output(0, 0));
+  const auto scale = static_cast<Real>(sign == FFTW_FORWARD ? 1 : 1.0 / static_cast<double>(length));
+  // FFTW's real transform is always the forward one.
+  const Real imaginary_scale = is_real && sign != FFTW_FORWARD ? -scale : scale;
+  const int64_t across = are_rows ? length : 1;
+  threads.run(strips, [&](int64_t strip, int thread) {
+    const int64_t run = strip / strips_in_a_run;
+    const int64_t first = strip % strips_in_a_run * width;
+    const int64_t count = std::min(width, run_length - first);
+    const int64_t start =
+        run / runs_across * length * lines.stride + run % runs_across * lines.period + first * across;
+    copy_lines<const Item, Item>({from + start, lines.stride, across},
+                                 {input(thread, 0), 1, is_real ? 2 * pitch : pitch}, count, length,
+                                 std::identity());
+    for (int64_t i = 0; i < count; ++i) plan.execute(input(thread, i), output(thread, i));
+    copy_lines<Complex, Complex>({output(thread, 0), 1, pitch}, {to + start, lines.stride, across}, count,
+                                 is_real ? length / 2 + 1 : length,
+                                 [scale, imaginary_scale](const Complex& z) {
+                                   return Complex(scale * z.real(), imaginary_scale * z.imag());
+                                 });
+  });
+}
+
+// Fills in the second half of dimension `last`, from the first half at the opposite frequencies.
+template <class Complex>
+void mirror_half(const HostThreads& threads, Array& array, int first, int last) {
+  const Shape shape = visible_shape(array);
+  const Shape view = shape_around(array, last);
+  const int64_t length = view[1];
+  const int64_t channels = view[2];
+  Complex* const items = writable_samples<Complex>(array).data();
+  const int64_t rows_at_once = threshold::large_count() / (length * channels) + 1;
+  threads.run((view[0] + rows_at_once - 1) / rows_at_once, [&](int64_t chunk, int) {
+    for (int64_t row = chunk * rows_at_once; row < std::min(view[0], (chunk + 1) * rows_at_once); ++row) {
+      int64_t opposite = 0;
+      int64_t step = 1;
+      for (int d = last - 1; d >= 0; step *= shape[d--]) {
+        const int64_t index = row / step % shape[d];
+        opposite += step * (d >= first && index > 0 ? shape[d] - index : index);
+      }
+      for (int64_t k = length / 2 + 1; k < length; ++k) {
+        const Complex* const from = items + (opposite * length + length - k) * channels;
+        Complex* const to = items + (row * length + k) * channels;
+        for (int64_t c = 0; c < channels; ++c) to[c] = {from[c].real(), 0 - from[c].imag()};
+      }
+    }
+  });
+}
+
+template <class Real>
+ArrayPtr transform_with(Context& context, Array& input, const Transform& transform) {
+  using Complex = std::complex<Real>;
+  const Shape shape = visible_shape(input);
+  int last = transform.first + transform.count - 1;
+  while (last >= transform.first && shape[last] == 1) --last;
+  if (last < transform.first) return converted(input, transform.type);
+
+  const HostThreads threads(context, input.count());
+  const bool is_halved = !is_complex(input.type()) && input.count() >= threshold::large_count();
+  const Type read_type = is_halved ? real_type(transform.type) : transform.type;
+  const ArrayPtr copy = input.type() == read_type ? nullptr : converted(input, read_type);
+  Array& source = copy ? *copy : input;
+  const ArrayPtr result = copy && !is_halved ? copy : std::make_shared<Array>(transform.type, input.shape());
+  Complex* const to = writable_samples<Complex>(*result).data();
+
+  const Shape view = shape_around(input, last);
+  const Lines innermost{view[0], view[1], view[2], view[2], view[2]};
+  if (is_halved) {
+    transform_lines(threads, samples<Real>(source).data(), to, innermost, transform.sign);
+  } else {
+    transform_lines(threads, samples<Complex>(source).data(), to, innermost, transform.sign);
+  }
+  for (int d = last - 1; d >= transform.first; --d) {
+    const Shape around = shape_around(input, d);
+    Lines lines{around[0], around[1], around[2], around[2], around[2]};
+    if (is_halved) lines.period = view[1] * view[2];
+    if (is_halved) lines.wanted = (view[1] / 2 + 1) * view[2];
+    if (lines.length > 1) transform_lines<Complex>(threads, to, to, lines, transform.sign);
+  }
+  if (is_halved) mirror_half<Complex>(threads, *result, transform.first, last);
+  return result;
+}
+
+}  // namespace
+
+ArrayPtr transform_on_host(Context& context, Array& input, const Transform& transform) {
+  return (transform.type == Type::C32 ? transform_with<float> : transform_with<double>)(context, input,
+                                                                                        transform);
+}
+
+}  // namespace qc

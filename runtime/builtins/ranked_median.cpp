@@ -1,0 +1,298 @@
+// The image is cut into tiles, and the pixels that a tile's windows cover are sorted once. After that the
+// element type no longer matters: a window's median is the middle one of those sorted pixels that lie in it.
+//
+// The sorted list is cut into blocks. Each column of the tile remembers the block that held its last median,
+// and how many of its window's pixels come before that block. When the windows move down, one row leaves and
+// one enters, and comparing their blocks with that one puts the count right. The new median is then seldom
+// more than a few blocks away. Both steps are loops of a fixed length over small integers, which become
+// vector code.
+#include "runtime/builtins/ranked_median.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "compiler/support/thresholds_images.h"
+#include "runtime/builtins/elements.h"
+#include "runtime/builtins/processors.h"
+#include "runtime/core/console.h"
+
+namespace qc {
+namespace {
+
+constexpr int block_length = 32;
+constexpr int columns_at_once = 32;
+constexpr uint16_t nowhere = 0xFFFF;
+
+struct Box {
+  int top, left, rows, columns;
+};
+
+struct Place {
+  uint16_t row, column;
+};
+
+struct alignas(64) Block {
+  std::array<uint16_t, block_length> rows, columns;
+};
+
+// Which pixels of a block lie in a window, as a byte each. A product with `ones` holds running sums of bytes.
+class Members {
+ public:
+  Members(const Block& block, const Box& window) {
+    // With 0x8000 added, a signed comparison does for an unsigned one, which SSE2 lacks.
+    const auto is_within = [](uint16_t place, int first, int count) {
+      return static_cast<int16_t>(place - (first + 0x8000)) < static_cast<int16_t>(count - 0x8000);
+    };
+    std::array<uint8_t, block_length> flags{};
+    for (int k = 0; k < block_length; ++k) {
+      flags[k] = static_cast<uint8_t>(is_within(block.rows[k], window.top, window.rows)) &
+                 static_cast<uint8_t>(is_within(block.columns[k], window.left, window.columns));
+    }
+    words_ = std::bit_cast<Words>(flags);
+  }
+
+  int count() const { return static_cast<int>((words_[0] + words_[1] + words_[2] + words_[3]) * ones >> 56); }
+
+  // Where in the block the member is that has `skipped` others before it.
+  int find(int skipped) const {
+    uint64_t before =
+        0x7F - skipped;  // So that the top bit of a running sum tells that the member is passed.
+    uint64_t passed = 0;
+    for (const uint64_t word : words_) {
+      const uint64_t sums = (word + before) * ones;
+      passed += sums >> 7 & ones;
+      before = sums >> 56;
+    }
+    return block_length - static_cast<int>(passed * ones >> 56);
+  }
+
+ private:
+  using Words = std::array<uint64_t, block_length / 8>;
+  static constexpr uint64_t ones = 0x0101010101010101;
+
+  Words words_;
+};
+
+// The windows of one row of a tile. Index numbers the blocks.
+template <class Index>
+class Windows {
+ public:
+  // `tile` is what the windows cover, and `place_of` gives its pixels in ascending order.
+  template <class PlaceOf>
+  void start(const Box& tile, const Box& window, PlaceOf place_of) {
+    window_ = window;
+    count_ = tile.columns - window.columns + 1;
+    pitch_ = tile.columns + columns_at_once;
+    const int pixels = tile.rows * tile.columns;
+    blocks_.resize(pixels / block_length + 1);
+    blocks_.back().rows.fill(nowhere);
+    block_at_.resize(static_cast<size_t>(tile.rows) * pitch_);
+    for (size_t rank = 0; rank < static_cast<size_t>(pixels); ++rank) {
+      const Place place = place_of(rank);
+      blocks_[rank / block_length].rows[rank % block_length] = place.row;
+      blocks_[rank / block_length].columns[rank % block_length] = place.column;
+      block_at_[place.row * pitch_ + place.column] = static_cast<Index>(rank / block_length);
+    }
+    pivots_.assign(count_ + columns_at_once, 0);
+    below_.assign(count_ + columns_at_once, 0);
+    medians_.resize(count_);
+  }
+
+  // The ranks of the medians of a row. Rows are asked for in order.
+  const std::vector<int>& medians(int row) {
+    if (row > 0) move_down(row);
+    for (int column = 0; column < count_; ++column) {
+      if (row == 0 && column > 0) move_right(column);
+      medians_[column] = seek({row, column, window_.rows, window_.columns});
+    }
+    return medians_;
+  }
+
+ private:
+  void move_right(int column) {
+    const Index pivot = pivots_[column] = pivots_[column - 1];
+    below_[column] = below_[column - 1];
+    for (int row = 0; row < window_.rows; ++row) {
+      const Index* const leaving = &block_at_[row * pitch_ + column - 1];
+      below_[column] += (leaving[window_.columns] < pivot) - (*leaving < pivot);
+    }
+  }
+
+  void move_down(int row) {
+    for (int first = 0; first < count_; first += columns_at_once) {
+      const Index* leaving = &block_at_[(row - 1) * pitch_ + first];
+      const Index* entering = leaving + window_.rows * pitch_;
+      const Index* const pivots = &pivots_[first];
+      std::array<Index, columns_at_once> gains{};
+      for (int l = 0; l < window_.columns; ++l, ++leaving, ++entering) {
+        for (int k = 0; k < columns_at_once; ++k)
+          gains[k] = static_cast<Index>(gains[k] + (entering[k] < pivots[k]) - (leaving[k] < pivots[k]));
+      }
+      for (int k = 0; k < columns_at_once; ++k) below_[first + k] += gains[k];
+    }
+  }
+
+  int seek(const Box& window) {
+    const int half = window.rows * window.columns / 2;
+    int pivot = pivots_[window.left];
+    int below = below_[window.left];
+    const bool goes_down = below > half;
+    for (const int step = goes_down ? -1 : 1;; pivot += step) {
+      const Members members(blocks_[pivot - goes_down], window);
+      const int beyond = below + step * members.count();
+      if ((beyond > half) != goes_down) {
+        pivots_[window.left] = static_cast<Index>(pivot -= goes_down);
+        below_[window.left] = std::min(below, beyond);
+        return pivot * block_length + members.find(half - std::min(below, beyond));
+      }
+      below = beyond;
+    }
+  }
+
+  Box window_{};
+  int count_ = 0;
+  int64_t pitch_ = 0;
+  std::vector<Block> blocks_;
+  std::vector<Index> block_at_;
+  std::vector<Index> pivots_;
+  std::vector<int> below_;
+  std::vector<int> medians_;
+};
+
+int64_t mirrored(int64_t index, int64_t extent) {
+  if (index >= 0 && index < extent) return index;
+  const int64_t period = std::max<int64_t>(2 * extent - 2, 1);
+  const int64_t place = std::abs(index) % period;
+  return std::min(place, period - place);
+}
+
+// One thread's work on an image whose elements have as many bits as Key.
+template <class Key, class Index>
+class TileFilter {
+ public:
+  TileFilter(Array& image, Array& result, const Box& window)
+      : from_(samples<Key>(image).data()),
+        to_(writable_samples<Key>(result).data()),
+        shape_(shape_around(image, 1)),
+        window_(window),
+        flipped_(is_unsigned(image.type()) || image.type() == Type::Bool ? 0 : top_bit),
+        flipped_if_negative_(is_float(image.type()) ? top_bit - 1 : 0) {}
+
+  void filter(const Box& area, int64_t channel) {
+    const Box tile{area.top + window_.top, area.left + window_.left, area.rows + window_.rows - 1,
+                   area.columns + window_.columns - 1};
+    read(tile, channel);
+    sort();
+    windows_.start(tile, window_, [pixels = pixels_.data()](size_t rank) { return pixels[rank].place; });
+    for (int row = 0; row < area.rows; ++row) {
+      poll_interrupt();
+      Key* to = to_ + ((area.top + row) * shape_[1] + area.left) * shape_[2] + channel;
+      for (const int64_t step = shape_[2]; const int rank : windows_.medians(row)) {
+        *to = by_magnitude(pixels_[rank].key ^ flipped_);
+        to += step;
+      }
+    }
+  }
+
+ private:
+  static constexpr Key top_bit = Key{1} << (8 * sizeof(Key) - 1);
+
+  struct Pixel {
+    Key key;  // Ordered as the values are.
+    Place place;
+  };
+
+  // Reverses the order of negative floats.
+  Key by_magnitude(Key bits) const { return bits ^ (bits & top_bit ? flipped_if_negative_ : 0); }
+
+  // Equal values stay in the order of their columns, so that in a flat area the median moves by only one
+  // rank.
+  void read(const Box& tile, int64_t channel) {
+    starts_.resize(tile.rows);
+    for (int row = 0; row < tile.rows; ++row)
+      starts_[row] = mirrored(int64_t{tile.top} + row, shape_[0]) * shape_[1] * shape_[2];
+    pixels_.resize(static_cast<size_t>(tile.rows) * tile.columns);
+    Pixel* pixel = pixels_.data();
+    for (int column = 0; column < tile.columns; ++column) {
+      const Key* const from = from_ + mirrored(int64_t{tile.left} + column, shape_[1]) * shape_[2] + channel;
+      for (uint16_t row = 0; const int64_t start : starts_)
+        *pixel++ = {static_cast<Key>(by_magnitude(from[start]) ^ flipped_),
+                    {row++, static_cast<uint16_t>(column)}};
+    }
+  }
+
+  // By one byte after another, from the lowest.
+  void sort() {
+    spare_.resize(pixels_.size());
+    for (size_t shift = 0; shift < 8 * sizeof(Key); shift += 8) {
+      const auto digit = [shift](const Pixel& pixel) { return pixel.key >> shift & 0xFF; };
+      std::array<uint32_t, 256> next{};
+      for (const Pixel& pixel : pixels_) ++next[digit(pixel)];
+      if (next[digit(pixels_.front())] == pixels_.size()) continue;
+      std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+      for (Pixel* const sorted = spare_.data(); const Pixel& pixel : pixels_)
+        sorted[next[digit(pixel)]++] = pixel;
+      pixels_.swap(spare_);
+    }
+  }
+
+  const Key* from_;
+  Key* to_;
+  Shape shape_;
+  Box window_;
+  Key flipped_, flipped_if_negative_;
+  std::vector<int64_t> starts_;
+  std::vector<Pixel> pixels_, spare_;
+  Windows<Index> windows_;
+};
+
+// `extent` in equal parts of at most `longest`.
+int even_part(int64_t extent, int64_t longest) {
+  const int64_t parts = (extent + longest - 1) / longest;
+  return static_cast<int>((extent + parts - 1) / parts);
+}
+
+template <class Key>
+void filter_tiles(Context& context, Array& image, Array& result, int radius) {
+  const Shape shape = shape_around(image, 1);
+  // Copies of a single row or column do not change the median.
+  const int up = shape[0] > 1 ? radius : 0;
+  const int left = shape[1] > 1 ? radius : 0;
+  const Box window{-up, -left, 2 * up + 1, 2 * left + 1};
+  // A larger tile sorts fewer pixels twice, but has more that are not in the window to pass over.
+  const int64_t side = threshold::least_ranked_tile() * (1 + radius / 16);
+  const int rows = even_part(shape[0], side);
+  const int columns = even_part(shape[1], side);
+  const int64_t across = (shape[1] + columns - 1) / columns;
+  const int64_t tiles = (shape[0] + rows - 1) / rows * across;
+  const HostThreads threads(context, image.count() * radius);
+  const auto run = [&]<class Index>(Index) {
+    std::vector filters(threads.count(), TileFilter<Key, Index>(image, result, window));
+    threads.run(tiles * shape[2], [&](int64_t chunk, int thread) {
+      const int64_t tile = chunk / shape[2];
+      Box area{static_cast<int>(tile / across * rows), static_cast<int>(tile % across * columns), 0, 0};
+      area.rows = std::min(rows, static_cast<int>(shape[0]) - area.top);
+      area.columns = std::min(columns, static_cast<int>(shape[1]) - area.left);
+      filters[thread].filter(area, chunk % shape[2]);
+    });
+  };
+  (rows + 2 * up) * (columns + 2 * left) > threshold::narrow_ranked_pixels() ? run(int32_t{})
+                                                                             : run(int16_t{});
+}
+
+}  // namespace
+
+ArrayPtr median_by_ranks(Context& context, Array& image, int radius) {
+  auto result = std::make_shared<Array>(image.type(), image.shape());
+  result->widens = image.widens;
+  if (image.count() == 0) return result;
+  switch (byte_size(image.type())) {
+    case 1: filter_tiles<uint8_t>(context, image, *result, radius); break;
+    case 2: filter_tiles<uint16_t>(context, image, *result, radius); break;
+    case 4: filter_tiles<uint32_t>(context, image, *result, radius); break;
+    default: filter_tiles<uint64_t>(context, image, *result, radius);
+  }
+  return result;
+}
+
+}  // namespace qc

@@ -11,8 +11,8 @@
 function is_done = _correlate_by_transforms(y, x, mask, read, centre)
     is_done = false
     extents = size(mask, 0..1)
-    [tile, batch] = _plan_fourier_filter(size(y, 0..1), extents)
-    if batch == 0 || isempty(y) || !type(_zero_of(y), "single")
+    [tile, batch] = _plan_fourier_filter(y, mask)
+    if batch == 0
         return
     end
     kinds = _image_like(uint8(0), x, size(y, 0..1) + extents - 1)
@@ -24,9 +24,7 @@ function is_done = _correlate_by_transforms(y, x, mask, read, centre)
     grain = double(2) ^ (ceil(log2(bound)) - 46)
     _filter_tiles(y, x, mask, read, centre, tile, batch, grain)
 
-    for d = 0..1
-        kinds = _lengthen(kinds, d, 0, 1, extents[d], size(y, d), uint8(0), __device__ (a, b) -> max(a, b))
-    end
+    kinds = _extreme_of_boxes(kinds, extents, x, __device__ (a, b) -> max(a, b))
     % Where no term at all is small, neither is a sum of their magnitudes.
     least_term = double(least) * min(abs(double(mask)) + bound * (mask == 0) / least)
     trusted = least_term >= 2^24 * grain ? single(0) : single(2^24 * grain)

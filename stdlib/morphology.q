@@ -77,17 +77,16 @@ end
 function y = _extreme_by_runs(x, mask, centre, direction, start, choose)
     area = size(x, 0..1)
     [corner, extents, groups] = _plan_mask(mask, centre, direction, area)
-    if isempty(groups)
-        y = _lengthen(x, 0, corner[0], 1, extents[0], area[0], start, choose)
-        y = _lengthen(y, 1, corner[1], 1, extents[1], area[1], start, choose)
-        return
-    end
     padded = _image_like(x, x, area + extents - 1)
     _parallel_pixels(`padded, x', corner[0], corner[1], start, _pad)
+    if isempty(groups)
+        y = _extreme_of_boxes(padded, extents, x, choose)
+        return
+    end
     for g = 0..numel(groups)-1
         length = groups[g][0]
-        longer = g > 0 ? _lengthen(y, 1, 0, length, groups[g - 1][0], area[1] + length - 1, start, choose) : padded
-        y = length == 1 ? _uninit_like(x) : _image_like(x, x, area + [0, length - 1])
+        longer = g > 0 ? _lengthen(y, 1, length, groups[g - 1][0], x, choose) : padded
+        y = _image_like(x, x, area + [0, length - 1])
         first = g > 0 ? (__device__ (longer:'unchecked, pos, start) -> longer[pos]) : (__device__ (longer, pos, start) -> start)
         _parallel_pixels(`y, padded, longer', groups[g][1], first, start, choose, _extreme_at_offsets)
     end
@@ -107,28 +106,40 @@ function [] = __kernel__ _extreme_at_offsets(y, x:'unchecked, longer, offsets:'u
     y[pos] = best
 end
 
-% Along dimension d, each item of `x` is the extreme of a window of `span` items. Item i of the `extent` of `y` is that
-% of `length` items, from i + shift on. Each pass multiplies the window's length by its number of taps.
-function y = _lengthen(x, d, shift, span, length, extent, start, choose)
+% The extreme of each box that lies in `x`, in an image with the rank of `like`.
+function y = _extreme_of_boxes(x, extents, like, choose)
+    y = _lengthen(_lengthen(x, 0, 1, extents[0], like, choose), 1, 1, extents[1], like, choose)
+end
+
+% From the extremes of windows of `span` items along dimension d, those of windows of `length`. Each pass multiplies
+% the length by its number of taps, the last of which may overlap the one before.
+function y = _lengthen(x, d, span, length, like, choose)
     y = x
-    while span < length || shift != 0
+    along = [d == 0, d == 1]
+    while span < length
         growth = length / span
         passes = max(1, ceil(log(growth) / log(_window_taps()) - 1e-4))
-        taps = max(int(ceil(growth ^ (1 / passes) - 1e-4)), 1 + (span < length))
+        taps = max(2, int(ceil(growth ^ (1 / passes) - 1e-4)))
         next = min(span * taps, length)
         shorter = y
-        y = _with_extent(x, x, d, extent + length - next)
-        _parallel_along(d, size(y, d), `y, shorter', `shift, span, next - span, taps, start, choose, _extreme_of_taps')
+        y = _image_like(x, like, size(y, 0..1) - (next - span) * along)
+        _parallel_pixels(`y, shorter', span, next - span, taps, d == 0 ? _below : _beside, choose, _extreme_of_taps)
         span = next
-        shift = 0
     end
 end
 
-function [] = __kernel__ _extreme_of_taps(y, x, shift:int, step:int, last:int, taps:int, start, choose, pos:ivec3)
-    best = start
-    for k = 0..taps-1
-        i = pos[1] + shift + min(k * step, last)
-        best = i >= 0 && i < size(x, 1) ? choose(best, x[pos[0], i, pos[2]]) : best
+function y = __device__ _below(x:'unchecked, pos, offset)
+    y = x[pos + [offset, 0, 0]]
+end
+
+function y = __device__ _beside(x:'unchecked, pos, offset)
+    y = x[pos + [0, offset, 0]]
+end
+
+function [] = __kernel__ _extreme_of_taps(y, x, step:int, last:int, taps:int, read, choose, pos:ivec3)
+    best = read(x, pos, last)
+    for k = 0..taps-2
+        best = choose(best, read(x, pos, k * step))
     end
     y[pos] = best
 end

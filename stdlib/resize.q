@@ -20,10 +20,16 @@ function y = imresize(x, scale, method = "bilinear")
     match type(method, "string") ? method : "" with
     | "nearest" ->
         y = _image_like(x, x, area)
-        _parallel_pixels(`y, x', _locator(x, y), _sample_nearest)
+        [band, grid] = _bands(y, x)
+        _parallel_along(1, grid, `y, x', `band, _locator(x, y), _sample_nearest')
     | "bilinear" ->
         y = _image_like(1.0 * _zero_of(x), x, area)
-        _parallel_pixels(`y, x', _locator(x, y), real(_zero_of(y)), _sample_bilinear)
+        zero = real(_zero_of(y))
+        sides = _uninit_like(0, size(y, 0), 2)
+        weights = _uninit_like(zero, size(y, 0))
+        parallel_do(size(y, 0), sides, weights, size(x, 0), _locator(x, y), zero, _tabulate_neighbours)
+        [band, grid] = _bands(y, x)
+        _parallel_along(1, grid, `y, x', `band, sides, weights, _locator(x, y), zero, _sample_bilinear')
     | _ -> error("the method of `imresize` is \"nearest\" or \"bilinear\", not \"%s\"", method)
     end
 end
@@ -67,19 +73,50 @@ function right = __device__ _settle(place, to)
     right = [place[0] + is_low, is_low ? place[1] - 2 * to : place[1]]
 end
 
-function [] = __kernel__ _sample_nearest(y, x:'unchecked, locate, pos:ivec3)
-    i = locate(pos[0], size(x, 0), size(y, 0), 0)[0]
-    j = locate(pos[1], size(x, 1), size(y, 1), 0)[0]
-    y[pos] = x[i, j, pos[2]]
+% A position makes one column of a band of rows, so it finds its place along the row once for all of them. The band
+% must not span many rows of `x`, as a processor can fetch ahead in only a few at a time.
+function [band, grid] = _bands(y, x)
+    band = size(y, 0) > size(x, 0) ? 16 : 4
+    grid = [idiv(size(y, 0) - 1, band) + 1, size(y, 1), size(y, 2) * size(y, 3)]
 end
 
-% The weights have the precision of `zero`.
-function [] = __kernel__ _sample_bilinear(y, x:'unchecked, locate, zero, pos:ivec3)
-    [top, bottom, u] = _neighbours(pos[0], size(x, 0), size(y, 0), locate, zero)
-    [left, right, v] = _neighbours(pos[1], size(x, 1), size(y, 1), locate, zero)
-    upper = _blend(1.0 * x[top, left, pos[2]], 1.0 * x[top, right, pos[2]], v)
-    lower = _blend(1.0 * x[bottom, left, pos[2]], 1.0 * x[bottom, right, pos[2]], v)
-    y[pos] = _blend(upper, lower, u)
+function [] = __kernel__ _sample_nearest(y:'unchecked, x:'unchecked, band:int, locate, pos:ivec3)
+    j = locate(pos[1], size(x, 1), size(y, 1), 0)[0]
+    for k = 0..band-1
+        i = band * pos[0] + k
+        if i < size(y, 0)
+            y[i, pos[1], pos[2]] = x[locate(i, size(x, 0), size(y, 0), 0)[0], j, pos[2]]
+        end
+    end
+end
+
+% The weights have the precision of `zero`. A row of `x` is blended once, however many rows of the band lie beside it.
+function [] = __kernel__ _sample_bilinear(y:'unchecked, x:'unchecked, band:int, sides:'unchecked, weights:'unchecked, locate, zero, pos:ivec3)
+    [left, right, weight] = _neighbours(pos[1], size(x, 1), size(y, 1), locate, zero)
+    [top, bottom] = [-1, -1]
+    upper = zero * x[0, 0, 0]
+    lower = upper
+    for k = 0..band-1
+        i = band * pos[0] + k
+        if i < size(y, 0)
+            if sides[i, 0] == bottom
+                upper = lower
+            elseif sides[i, 0] != top
+                upper = _blend(1.0 * x[sides[i, 0], left, pos[2]], 1.0 * x[sides[i, 0], right, pos[2]], weight)
+            end
+            if sides[i, 1] != bottom
+                lower = _blend(1.0 * x[sides[i, 1], left, pos[2]], 1.0 * x[sides[i, 1], right, pos[2]], weight)
+            end
+            [top, bottom] = sides[i, 0..1]
+            y[i, pos[1], pos[2]] = _blend(upper, lower, weights[i])
+        end
+    end
+end
+
+function [] = __kernel__ _tabulate_neighbours(sides, weights, from:int, locate, zero, pos:int)
+    [first, second, weight] = _neighbours(pos, from, numel(weights), locate, zero)
+    sides[pos, 0..1] = [first, second]
+    weights[pos] = weight
 end
 
 % The pixels on either side of a place, and the weight of the second. If that is 0, both are the first.

@@ -42,6 +42,15 @@ class Pinner {
       pin(kernel_.grid.back().param);
   }
 
+  void pin_few_channels() {
+    for (const ir::Buffer& buffer : kernel_.buffers) {
+      if (buffer.extents.size() > 2 && actual(buffer.extents[2]) <= usual_channels)
+        pin(buffer.extents[2].param);
+    }
+    if (kernel_.grid.size() > 2 && actual(kernel_.grid.back()) <= usual_channels)
+      pin(kernel_.grid.back().param);
+  }
+
   void pin_loops() {
     const analysis::Outline outline(kernel_);
     ir::walk(kernel_.body, [&](const ir::Inst& inst) {
@@ -271,6 +280,8 @@ void pin_for_export(Lowered& lowered) {
   pinner.pin_extents();
   pinner.pin_loops();
 }
+
+void pin_channels(Lowered& lowered) { Pinner(lowered, true).pin_few_channels(); }
 
 ir::Kernel specialise(const ir::Kernel& kernel, std::span<const ParamSource> sources) {
   const auto fix = [&](std::vector<ir::Size>& sizes) {

@@ -14,6 +14,9 @@ void fit_to_launch(Lowered& lowered);
 // and histograms, and the bounds of short `for` loops.
 void pin_for_export(Lowered& lowered);
 
+// For the general version of a kernel: only up to 4 channels, which could otherwise not be folded into rows.
+void pin_channels(Lowered& lowered);
+
 // The kernel with every pinned parameter replaced by its value.
 ir::Kernel specialise(const ir::Kernel& kernel, std::span<const ParamSource> sources);
 

@@ -25,7 +25,6 @@ inline constexpr Threshold fourier_strip_bytes{512 << 10, 512};
 inline constexpr Threshold taps_for_a_transform{1000, 2};
 // Less work, in taps, does not repay opening FFTW and compiling more kernels.
 inline constexpr Threshold fourier_filter_work{1 << 28, 256};
-inline constexpr Threshold fourier_line_overhead{16, 0};
 // Of the tiles that are transformed together on a cpu, which should stay in its cache, and on a GPU.
 inline constexpr Threshold fourier_batch_bytes{4 << 20, 2048};
 inline constexpr Threshold gpu_fourier_batch_bytes{256 << 20, 2048};

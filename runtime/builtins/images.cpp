@@ -88,38 +88,47 @@ Results ranked_median(const Call& call) {
   return {median_by_ranks(call.context, *call.array(0), static_cast<int>(call.integer(1)))};
 }
 
-// The length of the tiles, a power of two or three times one, that gives `wanted` results with the least
-// work.
+// The total length of the overlapping tiles that give `wanted` results.
+int64_t covered_by_tiles(int64_t wanted, int64_t taps, int64_t length) {
+  return ((wanted - 1) / (length - taps + 1) + 1) * length;
+}
+
+// The length of a tile, a power of two or three times one, that takes the least work.
 int64_t best_tile(int64_t wanted, int64_t taps) {
-  if (taps == 1) return 1;
-  int64_t best = 0;
+  constexpr double overhead_of_a_line = 16;
+  constexpr double growth_with_length = 0.2;  // As long transforms leave the cache.
+  constexpr double cost_of_a_three = 1.12;
+  int64_t best = 1;
   double least = HUGE_VAL;
-  for (int64_t length = 2; length < 2 * (wanted + taps); length += std::bit_floor<uint64_t>(length) / 2) {
+  for (int64_t length = 2; taps > 1 && length < 2 * (wanted + taps);
+       length += static_cast<int64_t>(std::bit_floor<uint64_t>(length) / 2)) {
     if (length < taps) continue;
-    const int64_t tiles = (wanted - 1) / (length - taps + 1) + 1;
-    // Long transforms leave the cache, and short ones are mostly overhead.
-    const double work = static_cast<double>(tiles * (length + threshold::fourier_line_overhead())) *
-                        std::pow(static_cast<double>(length), 0.2);
+    const auto items = static_cast<double>(length);
+    const double work = static_cast<double>(covered_by_tiles(wanted, taps, length)) *
+                        (length % 3 == 0 ? cost_of_a_three : 1) * (1 + overhead_of_a_line / items) *
+                        std::pow(items, growth_with_length);
     if (work < least) best = length;
     least = std::min(least, work);
   }
   return best;
 }
 
-// [tile, batch] = _plan_fourier_filter(area, size(mask, 0..1)) gives the size of the tiles in which to filter
-// by transforms, and how many to transform together. That is 0 if plain sums are quicker.
+// [tile, batch] = _plan_fourier_filter(result, mask) gives the size of the tiles in which to filter by
+// transforms, and how many to transform together. That is 0 if plain sums are quicker or more accurate.
 Results plan_fourier_filter(const Call& call) {
-  const std::vector<int64_t> sizes = whole_numbers(call, 0);
-  const auto taps = static_cast<double>(sizes[2] * sizes[3]);
-  const double plain_work = static_cast<double>(sizes[0] * sizes[1]) * taps;
+  const ArrayPtr result = call.array(0);
+  const Shape area = visible_shape(*result);
+  const Shape mask = visible_shape(*call.array(1));
+  const double plain_work = static_cast<double>(area[0] * area[1]) * static_cast<double>(mask.count());
   std::array<int64_t, 2> tile{1, 1};
   int64_t batch = 0;
-  if (plain_work >= static_cast<double>(threshold::fourier_filter_work()) && kernels_have_doubles(call.context)) {
+  if (result->type() == Type::F32 && result->count() > 0 &&
+      plain_work >= static_cast<double>(threshold::fourier_filter_work()) &&
+      kernels_have_doubles(call.context)) {
     auto work = static_cast<double>(threshold::taps_for_a_transform());
     for (int d = 0; d < 2; ++d) {
-      tile[d] = best_tile(sizes[d], sizes[2 + d]);
-      const int64_t tiles = (sizes[d] - 1) / (tile[d] - sizes[2 + d] + 1) + 1;
-      work *= static_cast<double>(tiles * tile[d]);
+      tile[d] = best_tile(area[d], mask[d]);
+      work *= static_cast<double>(covered_by_tiles(area[d], mask[d], tile[d]));
     }
     const int64_t bytes =
         runs_on_gpu(call.context) ? threshold::gpu_fourier_batch_bytes() : threshold::fourier_batch_bytes();

@@ -82,7 +82,8 @@ void multiply(Context& context, const Product& product) {
   if (is_small || is_integer(product.result.type())) return multiply_by_loops(product);
   if (multiply_on_cuda(context, product)) return;
   // The kernel has a position for each element of the result.
-  const bool fills_a_gpu = product.a.rank() == 2 && product.b.rank() == 2 && product.result.count() >= threshold::large_count();
+  const bool fills_a_gpu =
+      product.a.rank() == 2 && product.b.rank() == 2 && product.result.count() >= threshold::large_count();
   const bool has_type = real_type(product.result.type()) == Type::F32 || kernels_have_doubles(context);
   if (!fills_a_gpu || !runs_on_gpu(context) || !has_type) return multiply_by_blas(product);
   const Value arguments[] = {product.a.shared_from_this(), product.b.shared_from_this(),

@@ -88,7 +88,7 @@ class TimedExecutable : public Executable {
 }  // namespace
 
 ir::Kernel kernel_for(lower::Lowered& lowered, bool is_tailored) {
-  if (is_tailored) lower::fit_to_launch(lowered);
+  (is_tailored ? lower::fit_to_launch : lower::pin_channels)(lowered);
   return lower::specialise(lowered.kernel, lowered.params);
 }
 

@@ -25,6 +25,12 @@ struct Run {
   int64_t stride;
 };
 
+// The innermost loop that all lanes go through together, and which lanes entered it.
+struct Loop {
+  const Block* body = nullptr;
+  Value mask;
+};
+
 class Vectoriser : public Rewriter {
  public:
   Vectoriser(const Kernel& kernel, Builder& builder)
@@ -201,7 +207,10 @@ class Vectoriser : public Rewriter {
   Values uniform_loop(const Inst& inst) {
     const Values operands = shaped((*this)[inst.operands], inst.results);
     const auto round = [&](const Values& arguments) {
-      return shaped(emit(inst.regions[0], arguments), inst.results);
+      const Loop outer = std::exchange(loop_, {inst.regions.data(), mask_});
+      const Values yields = emit(inst.regions[0], arguments);
+      loop_ = outer;
+      return shaped(yields, inst.results);
     };
     if (inst.op == Op::While) return b.repeat(operands, round);
     return b.loop(operands[0], operands[1], {operands.begin() + 2, operands.end()},
@@ -243,9 +252,39 @@ class Vectoriser : public Rewriter {
     const bool may_permute =
         !source.wide && !source.buffers[inst.buffer()].written && byte_size(inst.result().type) == 4;
     if (may_permute && climbs_stairs(inst.operands[0])) return load_from_first_lane(inst.buffer(), offsets);
-    return may_permute && (inst.access.nearby || lie_near(inst.operands[0]))
-               ? load_from_both_ends(inst.buffer(), offsets)
-               : gather(inst.buffer(), offsets, inst.access.nearby);
+    const bool is_near = may_permute && (inst.access.nearby || lie_near(inst.operands[0]));
+    if (const Value pattern = may_permute ? steady_pattern(inst.operands[0]) : Value{})
+      return load_from_both_ends(inst.buffer(), shared_part(inst.operands[0]), pattern, is_near);
+    return is_near ? load_from_both_ends(inst.buffer(), integer(0), offsets, true)
+                   : gather(inst.buffer(), offsets, inst.access.nearby);
+  }
+
+  // What sets the lanes' offsets apart, if that is the same in each round of the loop around them, as when
+  // rows are resampled at the same columns. It then costs little to find out whether they lie near each
+  // other.
+  Value steady_pattern(Value offsets) {
+    if (!loop_.body || loop_.mask != mask_ || stride(offsets)) return {};
+    Value pattern = integer(0);
+    for (const Affine::Term& term : Affine::of(source, offsets).terms) {
+      if (!varies_(term.value)) continue;
+      const auto gives_it = [&](const Inst& inst) {
+        return std::ranges::count(inst.results, term.value) > 0;
+      };
+      if (std::abs(term.coefficient) > longest_stride || source.definition(term.value, Op::Mul) ||
+          std::ranges::count(loop_.body->arguments, term.value) > 0 || contains(*loop_.body, gives_it))
+        return {};
+      pattern = b.add(pattern, b.mul((*this)[term.value], term.coefficient));
+    }
+    return wide(pattern);
+  }
+
+  Value shared_part(Value offsets) {
+    const Affine form = Affine::of(source, offsets);
+    Value shared = integer(form.constant);
+    for (const auto& [term, coefficient] : form.terms) {
+      if (!varies_(term)) shared = b.add(shared, b.mul((*this)[term], coefficient));
+    }
+    return shared;
   }
 
   // Idle lanes read element 0, which is cheaper than skipping them.
@@ -297,28 +336,32 @@ class Vectoriser : public Rewriter {
   }
 
   // Where a row is mirrored, wrapped, flipped or stretched, two vectors hold all that the lanes want: one
-  // from the least offset on, and one up to the greatest.
-  Value load_from_both_ends(int buffer, Value offsets) {
+  // from the least offset on, and one up to the greatest. The offsets count from `base`.
+  Value load_from_both_ends(int buffer, Value base, Value offsets, bool is_likely) {
     const Value last = last_start(buffer, width_, Type::I32);
     const auto least = [&](Value values) {
       return b.op(Op::Least, b.select(mask_, values, integer(Interval::of(Type::I32).high)));
     };
     const Value greatest = b.op(Op::Not, least(b.op(Op::Not, offsets)));
-    const Value low = b.op(Op::Min, least(offsets), last);
+    const Value low = base.is(0) ? b.op(Op::Min, least(offsets), last) : least(offsets);
     const Value high = b.op(Op::Max, b.add(greatest, 1 - width_), low);
     const Value is_low = b.op(Op::Lt, offsets, b.add(low, width_));
     const auto from = [&](Value start) {
-      return b.op(Op::Permute, b.load(buffer, {start}, Builder::flat, width_),
+      return b.op(Op::Permute, b.load(buffer, {b.add(base, start)}, Builder::flat, width_),
                   b.op(Op::And, b.sub(offsets, start), integer(width_ - 1)));
     };
     const Value is_covered = all_active(b.op(Op::Or, is_low, b.op(Op::Le, high, offsets)));
+    // One comparison tells whether both vectors are in the buffer; the rest does not depend on `base`.
+    const Value gap = b.sub(high, low);
+    const Value fits = b.both(is_covered, b.both(b.op(Op::Le, integer(0), gap), b.op(Op::Le, gap, last)));
+    const Value starts = b.select(fits, b.add(b.sub(last, gap), 1), integer(0));
     return b.branch(
-        b.both(b.op(Op::Le, integer(0), low), is_covered),
+        b.op(Op::Lt, b.convert(b.add(base, low), Type::U32), b.convert(starts, Type::U32)),
         [&] {
           const Value first = from(low);
           return Values{b.select(is_low, first, from(high))};
         },
-        [&] { return Values{gather(buffer, offsets)}; })[0];
+        [&] { return Values{gather(buffer, b.add(base, offsets), is_likely)}; })[0];
   }
 
   Values store(const Inst& inst) {
@@ -365,6 +408,7 @@ class Vectoriser : public Rewriter {
   Dependence varies_;
   analysis::Bounds guesses_{source, [this](Value value) { return typical(value); }};
   Value lane_;
+  Loop loop_;
   int width_ = 1;
   Value mask_ = boolean(true);
 };

@@ -124,7 +124,7 @@ class ViewAround {
 
 // _parallel_along(d, steps, `arrays...', `others..., kernel') launches on the grid [before, steps, after] of
 // the first array, with all of them seen around dimension d. So one kernel serves each rank and dimension.
-// A vector in place of `steps` is the whole grid.
+// A vector in place of `steps` is the whole grid, and a fifth argument then gives the length of its blocks.
 Results parallel_along(const Call& call) {
   const int dimension = dimension_argument(call, 0);
   for (const int i : {2, 3}) {
@@ -147,7 +147,8 @@ Results parallel_along(const Call& call) {
   }
   // Devices spread the last dimension of a grid over their lanes.
   while (grid.rank > 1 && grid[grid.rank - 1] == 1) --grid.rank;
-  return call.context.launcher().launch({grid}, values, call.location);
+  const auto block = call.count() > 4 ? std::optional(Shape{call.integer(4)}) : std::nullopt;
+  return call.context.launcher().launch({grid, block}, values, call.location);
 }
 
 }  // namespace
@@ -165,7 +166,7 @@ Builtins shape_builtins() {
       {"dotprod", 2, 2, dotprod},
       {"_run_length", 0, 0,
        [](const Call&) -> Results { return {Number::of_count(threshold::run_length())}; }},
-      {"_parallel_along", 4, 4, parallel_along},
+      {"_parallel_along", 4, 5, parallel_along},
   };
   return table;
 }

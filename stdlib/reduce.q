@@ -19,7 +19,7 @@ function y = _sum_of_short_lines(x, d)
     _parallel_along(d, 1, `y, x', `_zero_of(x), _sum_line')
 end
 
-function [] = __kernel__ _sum_line(y, x, zero, pos:ivec3)
+function [] = __kernel__ _sum_line(y, x:'unchecked, zero, pos:ivec3)
     total = zero
     for k = 0..size(x, 1)-1
         total += x[pos[0], k, pos[2]]
@@ -179,7 +179,7 @@ function y = _run_totals(x, d, start, combine, longest)
     _parallel_along(d, runs, `y, x', `run, start, combine, _fold_run')
 end
 
-function [] = __kernel__ _fold_run(y, x, run:int, start, combine, pos:ivec3)
+function [] = __kernel__ _fold_run(y, x:'unchecked, run:int, start, combine, pos:ivec3)
     total = start
     for k = 0..min(run, size(x, 1) - run * pos[1]) - 1
         total = combine(total, x[pos[0], run * pos[1] + k, pos[2]])

@@ -27,7 +27,8 @@ class Reducer {
 
   Value sum() {
     if (is_integer(x_.type)) return integer_fold(Fn::Add, x_);
-    if (a.most_items() <= 2 || a.adds_without_limits() || a.is_never_negative(x_)) return rounded(a.fold(Fn::Add, x_));
+    if (a.most_items() <= 2 || a.adds_without_limits() || a.is_never_negative(x_))
+      return rounded(a.fold(Fn::Add, x_));
     return without_overflow([&](Value items) { return a.fold(Fn::Add, items); });
   }
 

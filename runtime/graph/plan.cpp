@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "compiler/pipeline/inlining.h"
+#include "compiler/pipeline/rows.h"
 #include "compiler/pipeline/tiles.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/devices/cpu/executable.h"
@@ -62,6 +63,17 @@ class Planner::Draft {
     graph_ = {std::move(stages), graph_.arrays()};
   }
 
+  void join_rows() {
+    const auto price = [&](const Group& group) { return price_of_rows(graph_, group); };
+    std::vector<Stage> stages;
+    for (const Group& group : find_groups(graph_, price).groups) {
+      const bool joins = group.size() > 1 && reduces_rows(graph_, group);
+      if (joins) stages.push_back(join_by_rows(graph_, group));
+      for (const int stage : joins ? Group{} : group) stages.push_back(graph_.stages()[stage]);
+    }
+    graph_ = {std::move(stages), graph_.arrays()};
+  }
+
   std::vector<Group> groups_by(const pipeline::Graph& graph, const pipeline::Pricing& price) {
     pipeline::Grouping grouping = find_groups(graph, price);
     for (const auto& [producer, consumer, reason] : grouping.seams)
@@ -100,8 +112,9 @@ class Planner::Draft {
     if (!repays(all, static_cast<double>(threshold::bytes_to_repay_gpu_code())))
       return keep_apart("they have not yet run often enough to repay new code");
     inline_groups(0);
-    if (!is_enabled("tiles") || (limits.is_cpu && !threshold::tiles_on_cpu()))
-      return keep_apart("tiles are not used here");
+    const bool has_groups = !limits.is_cpu || threshold::tiles_on_cpu();
+    if (has_groups && is_enabled("rows")) join_rows();
+    if (!is_enabled("tiles") || !has_groups) return keep_apart("tiles are not used here");
     const pipeline::Tiler tiler(graph_, limits, planner_.tuning_);
     for (const Group& group : groups_by(graph_, [&](const Group& g) { return tiler.price(g); })) {
       if (group.size() == 1) {

@@ -89,12 +89,12 @@ class BodyPrinter {
       const ir::Buffer& buffer = kernel_.buffers[i];
       if (buffer.space == ir::Space::Global || !(buffer.read || buffer.written)) continue;
       const bool is_shared = buffer.space == ir::Space::Shared;
-      // Atomics on narrow elements touch whole words.
+      // Atomics on narrow elements touch whole words, and the device's compiler joins loads that are aligned.
       const int64_t per_word = is_shared ? std::max(1, 4 / byte_size(buffer.type)) : 1;
       const int64_t words = std::max<int64_t>(1, (*buffer.constant_count() + per_word - 1) / per_word);
       line("{}{} {}{}{};", is_shared ? words_.shared : "", element_name(buffer.type), symbols_.buffers[i],
            is_variable(buffer) ? "" : fmt::format("[{}]", words * per_word),
-           per_word > 1 ? " __attribute__((aligned(4)))" : "");
+           is_shared ? " __attribute__((aligned(16)))" : "");
     }
   }
 

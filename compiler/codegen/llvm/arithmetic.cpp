@@ -134,8 +134,11 @@ class Expression {
     return cast("bitcast", vector, result_);
   }
 
-  // LLVM has no shuffle by a variable, but recognises this form of one.
+  // LLVM has no general shuffle by a variable, but recognises the long form of one.
   std::string permutation() {
+    if (out.has_avx512 && lanes_ == 16 && byte_size(to_) == 4 && byte_size(from_) == 4)
+      return out.call(result_, fmt::format("llvm.x86.avx512.permvar.s{}.512", is_float(to_) ? 'f' : 'i'),
+                      {a_, b_});
     return from_lanes([&](const Operand& lane) { return lane_of(a_, to_, lane_of(b_, Type::I32, lane)); });
   }
 

@@ -55,7 +55,8 @@ std::string describe(const ThreadPlan& plan, bool is_folded, bool is_split, bool
   if (plan.tile.rows * plan.tile.columns > 1)
     text += fmt::format(", {}x{} vectors in registers", plan.tile.rows, plan.tile.columns);
   if (is_paired) text += ", columns in pairs";
-  if (plan.tile.patch > 0) text += ", in square patches";
+  if (plan.tile.patch > 0)
+    text += plan.tile.patch == plan.tile.patch_columns ? ", in square patches" : ", in panels of columns";
   if (is_split) text += ", interior without boundary code";
   if (plan.block.empty() && plan.tile.border_lanes == 1 && plan.tile.lanes > 1)
     text += ", border without vectors";
@@ -83,9 +84,9 @@ bool pair_columns(const transform::Passes& passes, Kernel& interior, Tile& tile,
       tile.border_lanes > 1 && passes.is_enabled("pairs") ? in_pairs(interior) : std::nullopt;
   if (!paired) return false;
   const Tile own = choose_tile(passes, *paired, LaneUse::Positions, tile.patch, target);
-  if (own.lanes != tile.lanes) return false;
+  if (own.lanes != tile.lanes || tile.patch != tile.patch_columns) return false;
   interior = passes.run("pairs", interior, [&](const Kernel&) { return std::move(*paired); });
-  tile = {own.lanes, own.rows, 2 * own.columns, tile.border_lanes, tile.patch};
+  tile = {own.lanes, own.rows, 2 * own.columns, tile.border_lanes, tile.patch, tile.patch_columns};
   return true;
 }
 
@@ -148,7 +149,8 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
       return inst.op == ir::Op::For && !transform::trip_count(inst);
     });
     plan.work = transform::work(interior.body) * (has_long_loop ? long_loop_factor : 1);
-    const bool looks_ahead = plan.tile.patch > 0 && passes.is_enabled("scout");
+    const bool looks_ahead =
+        plan.tile.patch > 0 && plan.tile.patch == plan.tile.patch_columns && passes.is_enabled("scout");
     const Kernel ahead = looks_ahead ? passes.run("scout", kernel, scout) : Kernel{};
     kernel = passes.run("tile", kernel, [&](const Kernel&) {
       return emit_tiles({found, interior, general, ahead, is_paired}, plan.tile, stopper);

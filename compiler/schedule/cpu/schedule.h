@@ -17,6 +17,7 @@ struct Tile {
   int columns = 1;
   int border_lanes = lanes;  // Outside the interior, a pass covers one vector of so many lanes.
   int patch = 0;  // If not 0, the grid is walked in squares of this side rather than in whole rows.
+  int patch_columns = patch;  // For a product, they are tall and narrow instead.
 };
 
 constexpr int64_t no_failure = std::numeric_limits<int64_t>::max();

@@ -6,6 +6,7 @@
 #include "compiler/schedule/cpu/tile.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
@@ -21,6 +22,7 @@ using namespace ir;
 // A scout runs this many rows ahead, on one column in every few.
 constexpr int scouted_rows = 8;
 constexpr int scouted_columns = 4;
+constexpr int most_rows_left_to_border = 4;
 
 // The box's corners, as new parameters.
 struct Box {
@@ -64,11 +66,11 @@ class Tiler {
     box_.each(b, rank - std::min<size_t>(rank, 2), [&](const Values& outer) {
       if (rank == 1) return row_of_tiles(outer, {}, whole(0));
       each_part(whole(rank - 2), tile_.patch, [&](Range rows) {
-        each_part(whole(rank - 1), tile_.patch, [&](Range columns) {
+        each_part(whole(rank - 1), tile_.patch_columns, [&](Range columns) {
           each_part(rows, tile_.rows, [&](Range band) {
             if (tile_.patch > 0) patch_corner_ = at(outer, rows.first, columns.first);
             scout_ahead(outer, band, columns);
-            row_of_tiles(outer, band, columns);
+            band_of_tiles(outer, band, columns);
           });
         });
       });
@@ -258,6 +260,17 @@ class Tiler {
                integer(tile_.lanes));
     });
     return length;
+  }
+
+  // A grid may well have fewer rows than a tall tile, and would then all be border.
+  void band_of_tiles(const Values& outer, Range band, Range columns) {
+    const Value is_whole = tile_.rows > most_rows_left_to_border ? has_all_rows(band) : boolean(true);
+    b.when(is_whole, [&] { row_of_tiles(outer, band, columns); });
+    const int rows = std::exchange(tile_.rows, 1);
+    b.when(b.op(Op::Not, is_whole), [&] {
+      b.loop(band.first, band.last, [&](Value row) { row_of_tiles(outer, {row, row}, columns); });
+    });
+    tile_.rows = rows;
   }
 
   void row_of_tiles(const Values& outer, Range band, Range columns) {

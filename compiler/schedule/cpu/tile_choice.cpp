@@ -18,6 +18,7 @@ using namespace ir;
 
 constexpr int spare_registers = 4;
 constexpr int rows_in_a_patch = 4;
+constexpr int most_product_rows = 12;
 constexpr int most_scheduled = 64;
 
 bool is_used_private(const Buffer& buffer) {
@@ -90,6 +91,61 @@ int carried_values(const Kernel& kernel) {
   return static_cast<int>(most);
 }
 
+// What the loops load that differs from column to column, but is the same in all rows: `b[k,j]` in a product.
+struct ColumnLoads {
+  bool exist = false;
+  bool gather = false;
+  bool are_many = false;  // For each column, more than the nearest cache holds.
+};
+
+ColumnLoads find_column_loads(const Kernel& kernel) {
+  ColumnLoads found;
+  if (kernel.grid.size() < 2) return found;
+  const Dependence by_column = Dependence::along_row(kernel);
+  const Dependence by_row(kernel, [&](const Inst& inst) {
+    return inst.op == Op::Position && inst.dimension() == std::ssize(kernel.grid) - 2;
+  });
+  walk(kernel.body, [&](const Inst& loop) {
+    if (loop.op != Op::For) return;
+    for (const auto& inst : ForOp(loop).body().insts) {
+      if (inst->op != Op::Load || kernel.buffers[inst->buffer()].written || !by_column(inst->result()) ||
+          by_row(inst->result()))
+        continue;
+      found.exist = true;
+      found.are_many |= !transform::trip_count(loop);
+      found.gather |=
+          std::ranges::any_of(Affine::of(kernel, inst->operands[0]).terms, [&](const Affine::Term& term) {
+            const Inst* widening = kernel.definition(term.value, Op::Convert);
+            return by_column(term.value) &&
+                   (term.coefficient != 1 ||
+                    !kernel.definition(widening ? widening->operands[0] : term.value, Op::Position));
+          });
+    }
+  });
+  return found;
+}
+
+// Each row of the tile uses the same loaded columns, so the more rows the better, and most of all where the
+// columns must be gathered. The grid is walked down the rows, while those columns are in the cache.
+Tile product_tile(const Kernel& interior, const ColumnLoads& loads, Tile tile, const Target& target) {
+  const int carried = std::max(carried_values(interior), 1);
+  const Size& row = interior.grid.back();
+  tile.columns = loads.gather ? 1 : std::max(target.registers / 8 / carried, 1);
+  if (row.is_constant())
+    tile.columns = static_cast<int>(std::clamp<int64_t>(row.factor / tile.lanes, 1, tile.columns));
+  const int64_t affordable =
+      threshold::tile_code() / (transform::code_size(interior.body) * tile.columns + 1);
+  tile.rows = static_cast<int>(std::clamp<int64_t>(
+      std::min<int64_t>((target.registers - spare_registers - tile.columns) / (tile.columns * carried),
+                        affordable),
+      1, most_product_rows));
+  if (loads.are_many) {
+    tile.patch = static_cast<int>(std::max<int64_t>(threshold::patch_side() / tile.rows, 1)) * tile.rows;
+    tile.patch_columns = tile.lanes * tile.columns;
+  }
+  return tile;
+}
+
 }  // namespace
 
 LaneUse choose_lane_use(const transform::Passes& passes, const Kernel& interior, const Target& target) {
@@ -119,6 +175,11 @@ Tile choose_tile(const transform::Passes& passes, const Kernel& interior, LaneUs
     tile.lanes = static_cast<int>(
         std::bit_floor<unsigned>(chosen("lanes", takes_rows ? 1 : choose_lanes(interior, target))));
   if (!transform::can_jam(interior) || !passes.is_enabled("jam")) return tile;
+
+  const ColumnLoads loads = find_column_loads(interior);
+  if (loads.exist && tile.lanes > 1 && !transform::has_row_reuse(interior) && !loops_diverge(interior) &&
+      !passes.scheduled("rows") && !passes.scheduled("columns"))
+    return product_tile(interior, loads, tile, target);
 
   const int carried = carried_values(interior);
   const bool is_heavy = contains(

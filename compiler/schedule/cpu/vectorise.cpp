@@ -18,6 +18,7 @@ using namespace ir;
 
 constexpr int64_t longest_stride = 16;
 constexpr int64_t largest_step = 1 << 20;
+constexpr int64_t window_vectors = 4;
 constexpr int64_t typical_row = 1000;
 
 // Lane i is at offset first + i * stride.
@@ -279,6 +280,10 @@ class Vectoriser : public Rewriter {
         !source.wide && !source.buffers[inst.buffer()].written && byte_size(inst.result().type) == 4;
     if (may_permute && climbs_stairs(inst.operands[0])) return load_from_first_lane(inst.buffer(), offsets);
     const bool is_near = may_permute && (inst.access.nearby || lie_near(inst.operands[0]));
+    if (may_permute && loop_.body && !stride(inst.operands[0]) && follows_table(inst.operands[0])) {
+      const Value base = shared_part(inst.operands[0]);
+      return load_from_window(inst.buffer(), base, wide(varying_part(inst.operands[0])));
+    }
     if (const Value pattern = may_permute ? steady_pattern(inst.operands[0]) : Value{})
       return load_from_both_ends(inst.buffer(), shared_part(inst.operands[0]), pattern, is_near);
     return is_near ? load_from_both_ends(inst.buffer(), integer(0), offsets, true)
@@ -302,6 +307,54 @@ class Vectoriser : public Rewriter {
       pattern = b.add(pattern, b.mul((*this)[term.value], term.coefficient));
     }
     return wide(pattern);
+  }
+
+  // Whether the lanes differ by what a table says for their column, as the taps of a resampling filter do.
+  bool follows_table(Value value) const {
+    bool has_table = false;
+    for (const auto& [term, coefficient] : Affine::of(source, value).terms) {
+      const Inst* inst = varies_(term) ? source.definition(term) : nullptr;
+      if (!inst) continue;
+      if (coefficient < 1 || coefficient > longest_stride || inst->op == Op::Mul) return false;
+      const bool is_entry = inst->op == Op::Load && source.buffers[inst->buffer()].extents.size() == 1 &&
+                            climbs_stairs(inst->operands[0]);
+      const bool is_limited = inst->op == Op::Min || inst->op == Op::Max;
+      has_table |= is_entry || (is_limited && std::ranges::any_of(inst->operands, [&](Value operand) {
+                                  return follows_table(operand);
+                                }));
+    }
+    return has_table;
+  }
+
+  Value varying_part(Value offsets) {
+    Value part = integer(0);
+    for (const auto& [term, coefficient] : Affine::of(source, offsets).terms) {
+      if (varies_(term)) part = b.add(part, b.mul((*this)[term], coefficient));
+    }
+    return part;
+  }
+
+  // A few vectors from the least offset on hold all that the lanes want, unless the row shrinks by much.
+  Value load_from_window(int buffer, Value base, Value offsets) {
+    const Value low = b.op(Op::Least, b.select(mask_, offsets, integer(Interval::of(Type::I32).high)));
+    const Value places = b.sub(offsets, low);
+    const Value is_covered =
+        all_active(b.op(Op::Lt, b.convert(places, Type::U32), integer(window_vectors * width_, Type::U32)));
+    const Value starts =
+        b.op(Op::Max, b.add(last_start(buffer, window_vectors * width_, Type::I32), 1), integer(0));
+    const Value start = b.add(base, low);
+    const auto permuted = [&] {
+      Value picked;
+      for (int64_t first = 0; first < window_vectors * width_; first += width_) {
+        const Value own = b.op(Op::Permute, b.load(buffer, {b.add(start, first)}, Builder::flat, width_),
+                               b.op(Op::And, places, integer(width_ - 1)));
+        picked = picked ? b.select(b.op(Op::Lt, places, integer(first)), picked, own) : own;
+      }
+      return Values{picked};
+    };
+    return b.branch(b.op(Op::Lt, b.convert(start, Type::U32),
+                         b.convert(b.select(is_covered, starts, integer(0)), Type::U32)),
+                    permuted, [&] { return Values{gather(buffer, b.add(base, offsets))}; })[0];
   }
 
   Value shared_part(Value offsets) {

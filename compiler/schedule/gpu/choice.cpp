@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "compiler/support/error.h"
-#include "compiler/support/thresholds.h"
+#include "compiler/support/thresholds_teams.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/unroll.h"
@@ -18,7 +18,7 @@ struct Key {
   int Choice::*member;
   int least, greatest;
 };
-constexpr std::array<Key, 12> keys{{{"fast", &Choice::fast, 0, 1},
+constexpr std::array<Key, 13> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"flat", &Choice::flat, 0, 1},
                                     {"width", &Choice::width, 1, 1024},
                                     {"height", &Choice::height, 1, 1024},
@@ -28,6 +28,7 @@ constexpr std::array<Key, 12> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"border", &Choice::border, 0, 1},
                                     {"vectors", &Choice::vectors, 0, 2},
                                     {"waves", &Choice::waves, 0, 1024},
+                                    {"stage", &Choice::stage, 0, 64},
                                     {"team", &Choice::team, 0, 1024},
                                     {"depth", &Choice::depth, 1, 16}}};
 
@@ -57,6 +58,8 @@ std::vector<Tile> tiles_for(const ir::Kernel& kernel, const Situation& situation
   return {{64, 4, 1, 8}, {32, 4, 2, 4}, {32, 4, 4, 2}, {16, 16, 1, 4}};
 }
 
+constexpr std::array<Tile, 3> staged_tiles{{{16, 16, 8, 8}, {16, 16, 4, 8}, {16, 16, 4, 4}}};
+
 // Gives a thread fewer positions until the code is small enough and there are threads for the whole device.
 void fit(Choice& choice, const ir::Kernel& kernel, double positions, const Limits& limits) {
   const auto most =
@@ -85,6 +88,27 @@ std::vector<Choice> fast_choices(const ir::Kernel& kernel, const Situation& situ
     fit(choice, kernel, positions, limits);
     choices.push_back(choice);
   }
+  if (situation.has_staged_loads) {
+    choices.resize(1);
+    for (const Tile& tile : staged_tiles) {
+      Choice choice{.fast = 1,
+                    .flat = 0,
+                    .width = tile.width,
+                    .height = tile.height,
+                    .columns = tile.columns,
+                    .rows = tile.rows,
+                    .unroll = static_cast<int>(threshold::gpu_tile_code()),
+                    .waves = 0,
+                    .stage = static_cast<int>(threshold::staged_rounds())};
+      const ir::Size& row = kernel.grid.back();
+      while (row.is_constant() && choice.width * choice.columns >= 2 * row.factor && choice.width > 1) {
+        if (choice.columns <= 4) choice.height *= 2;
+        (choice.columns > 4 ? choice.columns : choice.width) /= 2;
+      }
+      fit(choice, kernel, positions, limits);
+      choices.insert(choices.end() - 1, choice);
+    }
+  }
   if (limits.is_cpu || positions * static_cast<double>(work) < threshold::tuned_work()) choices.resize(1);
   return choices;
 }
@@ -103,7 +127,8 @@ void make_legal(Choice& choice, const ir::Kernel& kernel, const Situation& situa
   choice.team =
       choice.team > 1 ? static_cast<int>(std::bit_floor<unsigned>(std::min(choice.team, limits.threads))) : 0;
   choice.depth = static_cast<int>(std::bit_floor<unsigned>(choice.depth));
-  choice.flat = choice.flat || kernel.grid.size() < 2;
+  if (!situation.has_staged_loads || choice.team > 0) choice.stage = 0;
+  choice.flat = (choice.flat && choice.stage == 0) || kernel.grid.size() < 2;
   while (choice.width * choice.height > limits.threads)
     (choice.height > 1 ? choice.height : choice.width) /= 2;
   if (choice.flat) choice.width *= std::exchange(choice.height, 1);

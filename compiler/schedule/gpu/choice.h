@@ -22,6 +22,7 @@ struct Choice {
   int border = 0;   // At the border, too, a thread runs its positions together.
   int vectors = 0;  // 1: arrays are aligned for vector accesses. 2: so is each of their rows.
   int waves = 8;    // Groups for each compute unit if there are outputs; 0 is a group for each tile.
+  int stage = 0;    // If not 0, a group loads so many rounds at once of what its rows or columns share.
   int team = 0;     // If not 0, so many threads run each position, and share the rounds of its loops...
   int depth = 1;    // ...each taking so many at once.
 
@@ -38,6 +39,7 @@ struct Situation {
   bool has_short_rows = false;
   int vectors = 0;
   int team = 0;
+  bool has_staged_loads = false;  // See staging.h.
 
   auto operator<=>(const Situation&) const = default;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compiler/ir/rewriter.h"
+#include "compiler/schedule/gpu/group.h"
+#include "compiler/schedule/gpu/staging.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/channels.h"
@@ -32,6 +34,13 @@ int64_t machine_size(const Kernel& kernel) {
     size += is_function ? inlined_function : 1;
   });
   return size;
+}
+
+int64_t shared_bytes(const Kernel& kernel) {
+  int64_t bytes = 0;
+  for (const ir::Buffer& buffer : kernel.buffers)
+    bytes += buffer.space == ir::Space::Shared ? byte_count(buffer) : 0;
+  return bytes;
 }
 
 // The launch's own arrays and numbers come first, as the user wrote them.
@@ -77,10 +86,14 @@ Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& t
   has_choice_ = !plain_.grid.empty() && !plain_.ordered && plain_.block.empty() &&
                 !ir::contains(plain_.body, Op::Print);
   if (!has_choice_) return;
-  if (passes_.is_enabled("fold-channels")) folded_ = transform::fold_channels(plain_);
+  can_stage_ = passes_.is_enabled("stage") &&
+               (!limits.is_cpu || threshold::tiles_on_cpu() || passes_.scheduled("stage")) &&
+               has_staged_loads(plain_);
+  if (passes_.is_enabled("fold-channels") && !can_stage_) folded_ = transform::fold_channels(plain_);
   is_by_hand_ = is_scheduled_by_hand(passes_);
   work_ = transform::work(fast_kernel().body);
-  if (passes_.is_enabled("teams") && ir::contains(plain_.body, Op::For))
+  if (passes_.is_enabled("teams") && ir::contains(plain_.body, Op::For) &&
+      (!can_stage_ || passes_.scheduled("team")))
     teams_.emplace(fast_kernel(), limits);
   row_lengths_ = row_length_params(fast_kernel());
 }
@@ -100,7 +113,8 @@ Situation Scheduler::situation(std::span<const Number> params, bool arrays_are_a
       std::ranges::all_of(row_lengths_, [&](int param) { return params[param].integer % 4 == 0; });
   return {.size_class = std::max(1, static_cast<int>(std::bit_width(static_cast<uint64_t>(positions))) / 2),
           .has_short_rows = !is_by_hand_ && grid.back().evaluate(params) < threshold::shortest_tiled_row(),
-          .vectors = arrays_are_aligned ? 1 + rows_are_aligned : 0};
+          .vectors = arrays_are_aligned ? 1 + rows_are_aligned : 0,
+          .has_staged_loads = can_stage_};
 }
 
 Situation Scheduler::general_situation() const {
@@ -109,7 +123,9 @@ Situation Scheduler::general_situation() const {
   const ir::Size& row = fast_kernel().grid.back();
   return {.size_class = million_positions,
           .has_short_rows = row.is_constant() && row.factor < threshold::shortest_tiled_row(),
-          .vectors = passes_.scheduled("vectors").value_or(0)};
+          .vectors = passes_.scheduled("vectors").value_or(0),
+          .team = teams_ && !is_by_hand_ ? teams_->usual_width() : 0,
+          .has_staged_loads = can_stage_};
 }
 
 std::vector<Choice> Scheduler::choices(const Situation& situation) const {
@@ -122,7 +138,10 @@ std::optional<Choice> Scheduler::quick_choice(const Situation& situation) const 
 }
 
 Choice Scheduler::choice_for_reading() const {
-  Choice choice = choices(general_situation()).front();
+  Situation situation = general_situation();
+  situation.team = 0;
+  situation.has_staged_loads = can_stage_ && is_by_hand_;
+  Choice choice = choices(situation).front();
   if (is_by_hand_) return choice;
   choice.rows = choice.columns = 1;
   choice.unroll = choice.waves = 0;
@@ -132,7 +151,8 @@ Choice Scheduler::choice_for_reading() const {
 Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
   const Kernel& source = choice.fast || is_by_hand_ ? fast_kernel() : plain_;
   if (&source != &plain_) plan.notes.emplace_back("channels folded into the row");
-  if ((choice.fast || is_tiled_) && passes_.is_enabled("tables")) pass_tables_by_value(source, limits_, plan);
+  if ((choice.fast || is_tiled_) && choice.stage == 0 && passes_.is_enabled("tables"))
+    pass_tables_by_value(source, limits_, plan);
   const std::vector<int> histograms =
       choice.fast && passes_.is_enabled("histograms") ? find_histograms(source, limits_) : std::vector<int>{};
   // Where a group has work to do at its end, or memory of its own, a few groups run many tiles each.
@@ -171,6 +191,10 @@ LaunchPlan Scheduler::plan(Choice choice) const {
   // Only now is it known how much the positions share.
   if (machine_size(plan.kernel) > threshold::gpu_code() && !is_by_hand_ && choice.shrink())
     return this->plan(choice);
+  if (choice.stage > 0 && shared_bytes(plan.kernel) > limits_.shared_bytes) {
+    choice.stage /= 2;
+    return this->plan(choice);
+  }
   list_arguments(plain_, plan);
   if (choice.vectors > 0 && passes_.is_enabled("vectors")) join_runs(choice, plan);
   if (choice.unroll > 0 || (is_tiled_ && !limits_.is_cpu)) {

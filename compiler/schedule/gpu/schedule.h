@@ -36,6 +36,7 @@ class Scheduler {
   ir::Kernel plain_;
   std::optional<ir::Kernel> folded_;
   std::optional<TeamChooser> teams_;
+  bool can_stage_ = false;
   bool has_choice_ = false;
   bool is_by_hand_ = false;
   int64_t work_ = 0;

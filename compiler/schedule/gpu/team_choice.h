@@ -14,8 +14,11 @@ class TeamChooser {
   bool has_shared_loops() const { return !costs_.loops.empty(); }
   // 0 for no team.
   int width(std::span<const Number> params, int64_t positions) const;
+  // For many positions with long loops.
+  int usual_width() const;
 
  private:
+  bool is_cheaper(int width) const;
   double rounds(const ir::Inst& loop, std::span<const Number> params, int64_t positions) const;
 
   const ir::Kernel& kernel_;

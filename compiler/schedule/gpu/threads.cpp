@@ -11,6 +11,7 @@
 
 #include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/group.h"
+#include "compiler/schedule/gpu/staging.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/schedule/teams/costs.h"
 #include "compiler/transform/interior.h"
@@ -62,6 +63,8 @@ class Mapper {
       in_blocks();
     } else if (choice_.team > 0) {
       in_teams();
+    } else if (choice_.stage > 0) {
+      in_staged_tiles();
     } else if (choice_.flat) {
       in_strips();
     } else {
@@ -342,13 +345,30 @@ class Mapper {
             b.add(origin, warp_end), b.op(Op::Lt, warp_end, left)};
   }
 
-  void in_tiles() {
-    const size_t x = kernel_.grid.size() - 1, y = x - 1;
+  void plan_tiles() {
     plan_.threads = choice_.width * choice_.height;
     for (const ir::Size& extent : kernel_.grid) plan_.axes.push_back({{extent}});
-    plan_.axes[x].tile = choice_.width * choice_.columns;
-    plan_.axes[y].tile = choice_.height * choice_.rows;
+    plan_.axes.back().tile = choice_.width * choice_.columns;
+    plan_.axes.end()[-2].tile = choice_.height * choice_.rows;
     plan_.notes.push_back(fmt::format("groups of {}x{} threads", choice_.height, choice_.width));
+  }
+
+  void in_staged_tiles() {
+    plan_tiles();
+    plan_.notes.push_back(fmt::format("{}x{} positions a thread, common loads through shared memory",
+                                      choice_.rows, choice_.columns));
+    const ir::Kernel staged =
+        passes_.run("stage", kernel_, [&](const ir::Kernel& k) { return stage_loads(k, choice_); });
+    b.kernel().buffers = staged.buffers;
+    for_each_tile([&](Values tile) {
+      tile.push_back(thread_in_group(b, plan_.threads));
+      transform::emit_positions(b, staged, {tile});
+    });
+  }
+
+  void in_tiles() {
+    const size_t x = kernel_.grid.size() - 1, y = x - 1;
+    plan_tiles();
     const Values thread = unflatten(b, thread_in_group(b, plan_.threads),
                                     {ir::integer(choice_.height), ir::integer(choice_.width)});
     const int warp_width = std::min(choice_.width, warp_threads);

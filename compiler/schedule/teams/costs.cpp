@@ -24,6 +24,8 @@ constexpr int64_t longest_stride = 4;
 // For each lane. Walking along many rows at once also defeats the cache and its prefetcher.
 constexpr double gather_cost = 3.5;
 constexpr double row_gather_cost = 12;
+// What all rows load alike is loaded once for a tile of them.
+constexpr double rows_in_a_tile = 12;
 constexpr double vector_cost = 1.5;
 constexpr double access_cost = 1.5;
 constexpr double transcendental_cost = 20;
@@ -36,6 +38,7 @@ struct Spread {
   int lanes = 1;
   std::function<bool(Value)> is_variable;
   std::function<bool(Value)> moves = [](Value) { return false; };
+  std::function<bool(Value)> is_same_in_all_rows = [](Value) { return false; };
 };
 
 class Weigher {
@@ -55,8 +58,12 @@ class Weigher {
     const auto is_column = [&](Value value) { return kernel_.definition(value, Op::Position) != nullptr; };
     const Size& row = kernel_.grid.back();
     const auto busy = static_cast<double>(row.is_constant() ? std::min<int64_t>(row.factor, lanes_) : lanes_);
+    const int64_t rank = std::ssize(kernel_.grid);
+    const Dependence by_row(
+        kernel_, [&](const Inst& inst) { return inst.op == Op::Position && inst.dimension() == rank - 2; });
+    const auto ignores_row = [&](Value value) { return rank > 1 && !by_row(value); };
     costs_.gathers = false;
-    costs_.side_by_side = cost(kernel_.body, {lanes_, is_column, std::cref(moves)}) / busy;
+    costs_.side_by_side = cost(kernel_.body, {lanes_, is_column, std::cref(moves), ignores_row}) / busy;
     return std::move(costs_);
   }
 
@@ -124,6 +131,8 @@ class Weigher {
     }
     if (widest <= longest_stride || access.buffer().space != Space::Global)
       return access_cost * vector_cost * static_cast<double>(widest);
+    if (is_in_long_loop_ && inst.op == Op::Load && spread.is_same_in_all_rows(inst.result()))
+      return gather_cost * spread.lanes / rows_in_a_tile;
     costs_.gathers |= is_in_long_loop_;
     const auto is_data = [&](Value index) { return spread.moves(index) && is_loaded_(index); };
     const bool is_row =

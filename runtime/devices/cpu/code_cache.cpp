@@ -31,8 +31,8 @@ namespace qc::schedule::cpu {
 
 template <class Archive>
 static void serialize(Archive& archive, Tile& tile) {
-  auto& [lanes, rows, columns, border_lanes, patch] = tile;
-  archive(lanes, rows, columns, border_lanes, patch);
+  auto& [lanes, rows, columns, border_lanes, patch, patch_columns] = tile;
+  archive(lanes, rows, columns, border_lanes, patch, patch_columns);
 }
 
 template <class Archive>

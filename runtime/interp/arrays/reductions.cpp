@@ -92,10 +92,12 @@ class LineAlgebra : public TermAlgebra {
       : TermAlgebra(context, arrays, location), dimension_(dimension) {}
 
   Value fold(Fn fn, Value items) override {
-    const char* name = fn == Fn::Add ? (!is_integer(items.type) && adds_without_limits() ? "_sum_of_short_lines" : "_sum_along")
-                       : fn == Fn::Mul                  ? "_prod_along"
-                       : fn == Fn::Min || fn == Fn::And ? "_mindim_along"
-                                                        : "_maxdim_along";
+    const char* name =
+        fn == Fn::Add
+            ? (!is_integer(items.type) && adds_without_limits() ? "_sum_of_short_lines" : "_sum_along")
+        : fn == Fn::Mul                  ? "_prod_along"
+        : fn == Fn::Min || fn == Fn::And ? "_mindim_along"
+                                         : "_maxdim_along";
     // The kernels widen integers as they read them.
     const Term& given = term(items);
     const Term& source =
@@ -111,7 +113,8 @@ class LineAlgebra : public TermAlgebra {
     const Shape shape = visible_shape(shape_);
     int64_t stride = 1;
     for (int d = dimension_ + 1; d < shape.rank; ++d) stride *= shape[d];
-    return shape.count() > 0 && most_items() <= threshold::run_length() * (stride == 1 ? threshold::run_length() : 1);
+    return shape.count() > 0 &&
+           most_items() <= threshold::run_length() * (stride == 1 ? threshold::run_length() : 1);
   }
 
  private:

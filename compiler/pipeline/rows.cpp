@@ -1,6 +1,7 @@
 // The new kernel has a position for each row. It runs the stages one after the other, each as loops over the
-// rest of its grid, which the schedule then shares among a team of threads. The arrays between the stages
-// stay in memory, but a row is read again while it is still in the cache.
+// rest of its grid, which the schedule then shares among a team of threads. A row that nothing wants
+// afterwards is a local array of the position, if it is short. Any other stays in memory, but is read again
+// while it is still in the cache.
 #include "compiler/pipeline/rows.h"
 
 #include <algorithm>
@@ -17,33 +18,30 @@ namespace {
 
 using namespace ir;
 
-constexpr int warp_threads = 32;
 constexpr size_t most_arrays = 32;
 
 int64_t rows_of(const Stage& stage) { return stage.footprint->grid.front(); }
 
-// Whether row r of the grid touches only row r of the buffer, as it is seen without its extents of 1.
-bool keeps_to_its_row(const Stage& stage, int buffer) {
-  Offsets offsets(*stage.kernel, stage.params);
-  const Extents& extents = stage.footprint->uses[buffer].extents;
-  return extents.front() == rows_of(stage) && !contains(stage.kernel->body, [&](const Inst& inst) {
-           if (!is_access(inst.op) || inst.buffer() != buffer) return false;
-           const Inst* position = stage.kernel->definition(inst.operands.front(), Op::Position);
-           return !position || position->dimension() != 0 || !offsets.of(inst);
-         });
+int64_t row_length(const Graph& graph, int array, int64_t rows) {
+  return product(graph.arrays()[array].shape) / rows;
 }
 
+// Whether row r of each grid touches only the r-th of as many equal parts of the array.
 bool keeps_to_rows(const Graph& graph, const Group& group, int array) {
-  std::optional<Extents> view;
   return std::ranges::all_of(group, [&](int number) {
     const Stage& stage = graph.stages()[number];
-    for (int i = 0; i < std::ssize(stage.arrays); ++i) {
-      if (stage.arrays[i] != array) continue;
-      const Extents own = squeezed(stage.footprint->uses[i].extents);
-      if (view.value_or(own) != own || !keeps_to_its_row(stage, i)) return false;
-      view = own;
-    }
-    return true;
+    const int64_t length = row_length(graph, array, rows_of(stage));
+    Offsets offsets(*stage.kernel, stage.params);
+    return length * rows_of(stage) == product(graph.arrays()[array].shape) &&
+           length <= Interval::of(Type::I32).high && !contains(stage.kernel->body, [&](const Inst& inst) {
+             if (!is_access(inst.op) || stage.arrays[inst.buffer()] != array) return false;
+             const std::optional<Offset> offset = offsets.of(inst);
+             if (!offset || offset->steps.front() != length) return true;
+             Interval reach = offsets.spread(*offset);
+             for (size_t d = 1; d < offsets.grid.size(); ++d)
+               (offset->steps[d] < 0 ? reach.low : reach.high) += offset->steps[d] * (offsets.grid[d] - 1);
+             return !reach.within(0, length - 1);
+           });
   });
 }
 
@@ -54,15 +52,25 @@ bool has_work_for_a_team(const Stage& stage) {
     return grid.size() == 2 && grid.back() >= threshold::shared_rounds() &&
            !contains(stage.kernel->body, Op::While);
   return !contains(stage.kernel->body, Op::For) ||
-         !teams::weigh(analysis::Outline(*stage.kernel), warp_threads).loops.empty();
+         !teams::weigh(analysis::Outline(*stage.kernel), teams::Machine::gpu()).loops.empty();
 }
 
 class RowJoiner {
  public:
   RowJoiner(const Graph& graph, const Group& group)
-      : graph_(graph), joint_(graph, group), b(joint_.empty_interface()) {
-    b.kernel().grid = joint_.sizes(b, std::array{rows_of(graph.stages()[group.front()])});
-    for (const Role& role : graph.roles(group)) is_written_[role.array] = role.is_written();
+      : graph_(graph),
+        rows_(rows_of(graph.stages()[group.front()])),
+        joint_(graph, group),
+        b(joint_.empty_interface()) {
+    b.kernel().grid = joint_.sizes(b, std::array{rows_});
+    int64_t room = threshold::joined_row_bytes();
+    for (const Role& role : graph.roles(group)) {
+      if (!keeps_to_rows(graph, group, role.array)) continue;
+      const int64_t bytes = graph.arrays()[role.array].bytes / rows_;
+      const bool is_local = role.is_written() && !role.is_wanted && !role.needs_start && bytes <= room;
+      room -= is_local ? bytes : 0;
+      homes_[role.array].is_local = is_local;
+    }
     for (const int stage : group) emit(stage, {b.leaf(Op::Position, 0)});
   }
 
@@ -73,6 +81,12 @@ class RowJoiner {
   }
 
  private:
+  // Of an array that the stages use row by row.
+  struct Home {
+    bool is_local = false;
+    int buffer = -1;
+  };
+
   void emit(int number, const Values& position) {
     const Stage& stage = graph_.stages()[number];
     if (position.size() < stage.footprint->grid.size()) {
@@ -84,36 +98,47 @@ class RowJoiner {
         emit(number, longer);
       });
     }
+    Offsets offsets(*stage.kernel, stage.params);
     rewrite_into(b, *stage.kernel, [&](Rewriter& r, const Inst& inst) {
       if (inst.op == Op::Param) return Values{joint_.param(b, number, inst.param())};
       if (inst.op == Op::Position) return Values{position[inst.dimension()]};
       if (!is_access(inst.op)) return r.copy(inst);
+      if (homes_.contains(stage.arrays[inst.buffer()]))
+        return within_row(r, inst, number, *offsets.of(inst), position);
       Access access = inst.access;
       access.site = -1;
       if (access.mode == Boundary::Checked) access.mode = Boundary::Unchecked;  // It cannot fail.
-      return to_global(r, inst, number, access);
+      const int buffer =
+          joint_.global(b, number, inst.buffer(), stage.footprint->uses[inst.buffer()].extents);
+      return r.copy_access(inst, buffer, r[r.source.indices(inst)], access);
     });
   }
 
-  Values to_global(Rewriter& r, const Inst& inst, int number, Access access) {
-    const Stage& stage = graph_.stages()[number];
-    const Extents& extents = stage.footprint->uses[inst.buffer()].extents;
-    if (!is_written_[stage.arrays[inst.buffer()]])
-      return r.copy_access(inst, joint_.global(b, number, inst.buffer(), extents), r[r.source.indices(inst)],
-                           access);
-    Values indices;
-    for (size_t d = 0; d < extents.size(); ++d) {
-      if (extents[d] > 1) indices.push_back(r[inst.operands[d]]);
+  Values within_row(Rewriter& r, const Inst& inst, int number, const Offset& offset, const Values& position) {
+    const int array = graph_.stages()[number].arrays[inst.buffer()];
+    const int64_t length = row_length(graph_, array, rows_);
+    Home& home = homes_.at(array);
+    if (home.buffer < 0) {
+      const Buffer& seen = r.source.buffers[inst.buffer()];
+      // The length is rounded up, so that the code serves other images too.
+      const Size room{static_cast<int64_t>(std::bit_ceil<uint64_t>(length))};
+      home.buffer = home.is_local ? joint_.local(b, {seen.name, seen.type, {room}, Space::Private})
+                                  : joint_.global(b, number, inst.buffer(), {rows_, length});
     }
-    const int buffer = joint_.global(b, number, inst.buffer(), squeezed(extents));
-    access.inside = b.kernel().buffers[buffer].every_dimension();
-    return r.copy_access(inst, buffer, indices, access);
+    Value index = integer(offset.constant);
+    for (size_t d = 1; d < position.size(); ++d) index = b.add(index, b.mul(position[d], offset.steps[d]));
+    for (const auto& [counter, step] : offset.counters)
+      index = b.add(index, b.mul(b.convert(r[counter], Type::I32), step));
+    return r.copy_access(
+        inst, home.buffer, home.is_local ? Values{index} : Values{position[0], index},
+        {.inside = b.kernel().buffers[home.buffer].every_dimension(), .atomic = inst.access.atomic});
   }
 
   const Graph& graph_;
+  int64_t rows_;
   Joint joint_;
   Builder b;
-  std::map<int, bool> is_written_;
+  std::map<int, Home> homes_;
 };
 
 }  // namespace

@@ -17,5 +17,6 @@ inline constexpr Threshold rounds_for_a_group{2048, 32};
 inline constexpr Threshold staged_rounds{16, 2};
 // With fewer rows, a kernel that has a team for each would leave much of a GPU idle.
 inline constexpr Threshold joined_rows{512, 3};
+inline constexpr Threshold joined_row_bytes{8 << 10, 20};
 
 }  // namespace qc::threshold

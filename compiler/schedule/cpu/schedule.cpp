@@ -104,7 +104,8 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
   LaneUse use = LaneUse::Positions;
   const auto flatten = [&](const Kernel& k) {
     const auto share = [&](const Kernel& whole) {
-      return teams::share_loops(whole, {target.vector_bytes / 4});
+      return teams::share_loops(whole, teams::Machine::cpu(plan.words_in_a_register),
+                                {target.vector_bytes / 4});
     };
     const auto lower = [&](const Kernel& any) { return transform::lower_boundaries(any, wrapping); };
     return use == LaneUse::Team ? passes.run("boundaries", passes.run("teams", k, share), lower)

@@ -151,7 +151,8 @@ Tile product_tile(const Kernel& interior, const ColumnLoads& loads, Tile tile, c
 LaneUse choose_lane_use(const transform::Passes& passes, const Kernel& interior, const Target& target) {
   if (!interior.block.empty() || !contains(interior.body, Op::For) || !passes.is_enabled("vectorise"))
     return LaneUse::Positions;
-  const teams::Costs costs = teams::weigh(analysis::Outline(interior), target.vector_bytes / 4);
+  const teams::Costs costs =
+      teams::weigh(analysis::Outline(interior), teams::Machine::cpu(target.vector_bytes / 4));
   const bool has_team = !costs.loops.empty() && passes.is_enabled("teams");
   if (interior.ordered || interior.grid.empty()) return has_team ? LaneUse::Team : LaneUse::None;
   if (const std::optional<int> team = passes.scheduled("team"))

@@ -37,6 +37,13 @@ int64_t byte_count(const ir::Buffer& local_buffer) {
   return *local_buffer.constant_count() * byte_size(local_buffer.type);
 }
 
+int64_t local_bytes(const ir::Kernel& kernel, ir::Space space) {
+  int64_t bytes = 0;
+  for (const ir::Buffer& buffer : kernel.buffers)
+    bytes += buffer.space == space && (buffer.read || buffer.written) ? byte_count(buffer) : 0;
+  return bytes;
+}
+
 void rewrite_threads(ir::Builder& b, const ir::Kernel& source, const ir::Rule& rule) {
   ir::rewrite_into(b, source, [&](ir::Rewriter& r, const ir::Inst& inst) {
     ir::Values results = rule(r, inst);

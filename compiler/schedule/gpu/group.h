@@ -16,6 +16,8 @@ void share_out(ir::Builder& b, int threads, ir::Value count, const std::function
 
 ir::Value element_count(ir::Builder& b, const ir::Buffer& buffer);
 int64_t byte_count(const ir::Buffer& local_buffer);
+// Of all the buffers in that space which the kernel uses.
+int64_t local_bytes(const ir::Kernel& kernel, ir::Space space);
 
 // ir::rewrite_into, without forgetting what bounded() recorded.
 void rewrite_threads(ir::Builder& b, const ir::Kernel& source, const ir::Rule& rule);

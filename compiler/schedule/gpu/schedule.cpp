@@ -36,13 +36,6 @@ int64_t machine_size(const Kernel& kernel) {
   return size;
 }
 
-int64_t shared_bytes(const Kernel& kernel) {
-  int64_t bytes = 0;
-  for (const ir::Buffer& buffer : kernel.buffers)
-    bytes += buffer.space == ir::Space::Shared ? byte_count(buffer) : 0;
-  return bytes;
-}
-
 // The launch's own arrays and numbers come first, as the user wrote them.
 void list_arguments(const Kernel& original, LaunchPlan& plan) {
   const Kernel& kernel = plan.kernel;
@@ -153,12 +146,15 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
   if (&source != &plain_) plan.notes.emplace_back("channels folded into the row");
   if ((choice.fast || is_tiled_) && choice.stage == 0 && passes_.is_enabled("tables"))
     pass_tables_by_value(source, limits_, plan);
-  const std::vector<int> histograms =
-      choice.fast && passes_.is_enabled("histograms") ? find_histograms(source, limits_) : std::vector<int>{};
+  const bool may_use_shared_memory =
+      choice.stage == 0 && (choice.team == 0 || local_bytes(source, ir::Space::Private) == 0);
+  const std::vector<int> histograms = choice.fast && may_use_shared_memory && passes_.is_enabled("histograms")
+                                          ? find_histograms(source, limits_)
+                                          : std::vector<int>{};
   // Where a group has work to do at its end, or memory of its own, a few groups run many tiles each.
   if (source.wide) plan.max_groups = threshold::gpu_groups();
   if ((!source.outputs.empty() && choice.waves > 0) || !histograms.empty() ||
-      has_large_locals(source, limits_)) {
+      (choice.team == 0 && has_large_locals(source, limits_))) {
     plan.max_groups = prime_up_to(limits_.compute_units * (choice.waves > 0 ? choice.waves : Choice().waves));
   }
 
@@ -185,13 +181,15 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
 }
 
 LaunchPlan Scheduler::plan(Choice choice) const {
-  if (!teams_ || !teams_->has_shared_loops() || has_large_locals(plain_, limits_)) choice.team = 0;
+  if (!teams_ || !teams_->has_shared_loops() ||
+      local_bytes(plain_, ir::Space::Private) > limits_.shared_bytes / 2)
+    choice.team = 0;
   LaunchPlan plan;
   plan.kernel = lower(choice, plan);
   // Only now is it known how much the positions share.
   if (machine_size(plan.kernel) > threshold::gpu_code() && !is_by_hand_ && choice.shrink())
     return this->plan(choice);
-  if (choice.stage > 0 && shared_bytes(plan.kernel) > limits_.shared_bytes) {
+  if (choice.stage > 0 && local_bytes(plan.kernel, ir::Space::Shared) > limits_.shared_bytes) {
     choice.stage /= 2;
     return this->plan(choice);
   }

@@ -157,32 +157,56 @@ class Stager : public Rewriter {
     }
   }
 
+  // While it works on one batch, a thread has its loads for the next under way.
   Values in_batches(const ForOp& loop, std::span<const StagedLoad> loads) {
     give_buffers(loads);
     const Value first = (*this)[loop.first()];
-    const Value last = (*this)[loop.last()];
-    const auto batch = [&](Value from, Value last_round, const Values& start) {
-      for (const StagedLoad& load : loads) stage(loop, load, from, last_round);
+    const Value span = b.convert(b.sub((*this)[loop.last()], first), Type::U32);
+    const Value length = integer(batch_, Type::U32);
+    const auto count = static_cast<ptrdiff_t>(loop.carried().size());
+    const auto start_of = [&](Value batch) { return b.add(first, b.mul(batch, batch_)); };
+    const auto with_loads = [&](Values values, Value from) {
+      for (const StagedLoad& load : loads) {
+        for (const Slot& slot : slots(loop, load)) values.push_back(fetch(loop, load, slot, from));
+      }
+      return values;
+    };
+    const auto publish = [&](const Values& state) {
+      auto value = state.begin() + count;
+      for (const StagedLoad& load : loads) {
+        for (const Slot& slot : slots(loop, load)) {
+          b.when(slot.exists, [&] {
+            b.store(copies_.at(load.load).first, {b.add(b.mul(slot.round, pitch(load.side)), slot.place)},
+                    *value);
+          });
+          ++value;
+        }
+      }
       b.effect(Op::Barrier);
-      Values next = b.loop(integer(0), last_round, start, [&](Value round, const Values& carried) {
-        round_ = round;
-        return emit_round(loop, b.add(from, round), carried);
-      });
+    };
+    const auto work = [&](Value from, Value last_round, const Values& state) {
+      Values next = b.loop(integer(0), last_round, {state.begin(), state.begin() + count},
+                           [&](Value round, const Values& carried) {
+                             round_ = round;
+                             return emit_round(loop, b.add(from, round), carried);
+                           });
       b.effect(Op::Barrier);
       return next;
     };
-    const Value rounds = b.op(
-        Op::Max, b.add(b.sub(b.convert(last, Type::I64), b.convert(first, Type::I64)), 1), zero(Type::I64));
-    const Value whole = b.convert(b.op(Op::Div, rounds, integer(batch_, Type::I64)), Type::I32);
-    const Value rest = b.convert(b.op(Op::Rem, rounds, integer(batch_, Type::I64)), Type::I32);
-    const Values most =
-        b.loop(integer(0), b.add(whole, -1), (*this)[loop.start()], [&](Value index, const Values& carried) {
-          return batch(b.add(first, b.mul(index, batch_)), integer(batch_ - 1), carried);
-        });
-    return b.branch(
-        b.op(Op::Lt, integer(0), rest),
-        [&] { return batch(b.add(first, b.mul(whole, batch_)), b.add(rest, -1), most); },
-        [&] { return Values(most); });
+    const auto all = [&] {
+      const Value last_batch = b.convert(b.op(Op::Div, span, length), Type::I32);
+      const Values state = b.loop(integer(0), b.add(last_batch, -1), with_loads((*this)[loop.start()], first),
+                                  [&](Value batch, const Values& carried) {
+                                    publish(carried);
+                                    const Values ahead = with_loads({}, start_of(b.add(batch, 1)));
+                                    Values next = work(start_of(batch), integer(batch_ - 1), carried);
+                                    next.insert(next.end(), ahead.begin(), ahead.end());
+                                    return next;
+                                  });
+      publish(state);
+      return work(start_of(last_batch), b.convert(b.op(Op::Rem, span, length), Type::I32), state);
+    };
+    return b.branch(b.op(Op::Le, first, (*this)[loop.last()]), all, [&] { return (*this)[loop.start()]; });
   }
 
   // The value for another coordinate along `side`, and another counter.
@@ -200,30 +224,35 @@ class Stager : public Rewriter {
     return known[value.id] = copy(inst, operands)[0];
   }
 
-  // All loads come before the stores, so that they overlap. The ones beyond the batch repeat its last round.
-  void stage(const ForOp& loop, const StagedLoad& staged, Value from, Value last_round) {
-    const auto [buffer, side] = copies_.at(staged.load);
+  // An element of a batch that this thread loads.
+  struct Slot {
+    Value round, place, exists;
+  };
+
+  std::vector<Slot> slots(const ForOp& loop, const StagedLoad& staged) {
     const bool is_along_rounds =
         Affine::of(source, staged.load->operands.back()).coefficient(loop.counter()) != 0;
-    const Value last = b.add(b.size(source.grid[rank_ - 2 + side]), -1);
-    const int count = batch_ * tile_[side];
-    std::vector<std::pair<Value, Value>> stores;
+    const Value divisor = integer(is_along_rounds ? batch_ : tile_[staged.side]);
+    const int count = batch_ * tile_[staged.side];
+    std::vector<Slot> all;
     for (int base = 0; base < count; base += threads_) {
-      const Value index = b.op(Op::Min, b.add(extra(thread), base), integer(count - 1));
-      const Value divisor = integer(is_along_rounds ? batch_ : tile_[side]);
-      const Value round = b.op(is_along_rounds ? Op::Rem : Op::Div, index, divisor);
-      const Value place = b.op(is_along_rounds ? Op::Div : Op::Rem, index, divisor);
-      const Value coordinate =
-          b.add(extra(origin, side), b.op(Op::Min, place, b.sub(last, extra(origin, side))));
-      std::map<int, Value> known;
-      const Value value = elsewhere(staged.load->result(), loop, side, coordinate,
-                                    b.add(from, b.op(Op::Min, round, last_round)), known);
-      stores.emplace_back(b.add(b.mul(round, pitch(side)), place), value);
+      const Value index = b.add(extra(thread), base);
+      all.push_back({b.op(is_along_rounds ? Op::Rem : Op::Div, index, divisor),
+                     b.op(is_along_rounds ? Op::Div : Op::Rem, index, divisor),
+                     b.op(Op::Lt, index, integer(count))});
     }
-    for (size_t i = 0; i < stores.size(); ++i) {
-      b.when(b.op(Op::Lt, extra(thread), integer(count - static_cast<int64_t>(i) * threads_)),
-             [&, to = buffer] { b.store(to, {stores[i].first}, stores[i].second); });
-    }
+    return all;
+  }
+
+  // Beyond the grid or the loop, it loads their last.
+  Value fetch(const ForOp& loop, const StagedLoad& staged, const Slot& slot, Value from) {
+    const Value corner = extra(origin, staged.side);
+    const Value room = b.sub(b.add(b.size(source.grid[rank_ - 2 + staged.side]), -1), corner);
+    const Value rounds_left = b.convert(b.sub((*this)[loop.last()], from), Type::U32);
+    const Value round = b.convert(b.op(Op::Min, b.convert(slot.round, Type::U32), rounds_left), Type::I32);
+    std::map<int, Value> known;
+    return elsewhere(staged.load->result(), loop, staged.side, b.add(corner, b.op(Op::Min, slot.place, room)),
+                     b.add(from, round), known);
   }
 
   Search search_;

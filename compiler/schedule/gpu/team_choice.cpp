@@ -22,7 +22,9 @@ bool has_teams(const Limits& limits) { return !limits.is_cpu || threshold::tiles
 }  // namespace
 
 TeamChooser::TeamChooser(const Kernel& kernel, const Limits& limits)
-    : kernel_(kernel), limits_(limits), costs_(teams::weigh(analysis::Outline(kernel), warp_threads)) {}
+    : kernel_(kernel),
+      limits_(limits),
+      costs_(teams::weigh(analysis::Outline(kernel), teams::Machine::gpu())) {}
 
 // Those of a position in the middle of the grid. Where the data decide, the positions presumably share out
 // the array that the loop walks along.

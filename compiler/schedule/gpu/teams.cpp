@@ -1,6 +1,6 @@
 // A team of threads runs one position. Within a Lanes each is a lane. Outside, all compute the same, but only
 // the first has the effects, and it alone reads what the kernel writes, so that the team cannot come to
-// disagree.
+// disagree. The position's local arrays are therefore in shared memory.
 //
 // A team is part of a warp, or a whole group. A group combines values by warps, if it has any, and then in
 // rounds of eight through shared memory.
@@ -28,7 +28,13 @@ class TeamLowering {
         by_warp_(std::min(team, std::max(limits.warp, 1))),
         thread_(thread_in_group(b, plan.threads)),
         lane_(b.name(b.op(Op::And, thread_, integer(team - 1)), "lane")),
-        warp_(b, thread_, by_warp_) {}
+        warp_(b, thread_, by_warp_) {
+    for (Buffer& buffer : b.kernel().buffers) {
+      if (buffer.space != Space::Private || !(buffer.read || buffer.written)) continue;
+      buffer.extents = {{*buffer.constant_count() * (plan.threads / team)}};
+      buffer.space = Space::Shared;
+    }
+  }
 
   Kernel lower() {
     rewrite_threads(b, kernel_, [&](Rewriter& r, const Inst& inst) { return lower(r, inst); });
@@ -37,9 +43,15 @@ class TeamLowering {
 
  private:
   bool is_written(const Inst& inst) const {
-    if (!is_access(inst.op)) return false;
-    const Buffer& buffer = kernel_.buffers[inst.buffer()];
-    return buffer.written && buffer.space != Space::Private;
+    return is_access(inst.op) && kernel_.buffers[inst.buffer()].written;
+  }
+
+  Values copy(Rewriter& r, const Inst& inst) {
+    if (!is_access(inst.op) || kernel_.buffers[inst.buffer()].space != Space::Private) return r.copy(inst);
+    Values operands = r[inst.operands];
+    operands[0] = b.add(operands[0], b.mul(b.op(Op::Div, thread_, integer(team_)),
+                                           *kernel_.buffers[inst.buffer()].constant_count()));
+    return r.copy(inst, operands);
   }
 
   Values lower(Rewriter& r, const Inst& inst) {
@@ -50,9 +62,9 @@ class TeamLowering {
       return {before, total};
     }
     const bool is_for_one = is_written(inst) || inst.op == Op::Reduce || inst.op == Op::Fault;
-    if (is_in_lanes_ || !is_for_one) return r.copy(inst);
+    if (is_in_lanes_ || !is_for_one) return copy(r, inst);
     const Values results = b.branch(
-        b.op(Op::Eq, lane_, integer(0)), [&] { return r.copy(inst); },
+        b.op(Op::Eq, lane_, integer(0)), [&] { return copy(r, inst); },
         [&] { return inst.results.empty() ? Values{} : Values{zero(inst.result().type)}; });
     if (!results.empty()) return {told_to_all(results[0])};
     if (is_written(inst)) barrier();

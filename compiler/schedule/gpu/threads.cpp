@@ -272,14 +272,16 @@ class Mapper {
   // A tile is a position for each of the group's teams.
   void in_teams() {
     const int team = choice_.team;
-    plan_.threads =
-        team <= limits_.warp ? std::max(team, std::min(choice_.width / team * team, limits_.threads)) : team;
-    const int size = plan_.threads / team;
+    const int64_t room =
+        limits_.shared_bytes / 2 / std::max<int64_t>(local_bytes(kernel_, ir::Space::Private), 1);
+    const int wanted = team <= limits_.warp ? std::min(choice_.width, limits_.threads) / team : 1;
+    const int size = static_cast<int>(std::max<int64_t>(std::min<int64_t>(wanted, room), 1));
+    plan_.threads = size * team;
     plan_.axes = {{kernel_.grid, size}};
     plan_.notes.push_back(fmt::format("{} threads share the loops of a position", team));
     const auto shared = [&](const ir::Kernel& body) {
       return lower_borders(passes_.run("teams", body, [&](const ir::Kernel& k) {
-        return teams::share_loops(k, {team, choice_.depth});
+        return teams::share_loops(k, teams::Machine::gpu(), {team, choice_.depth});
       }));
     };
     const transform::Interior found = passes_.is_enabled("interior")

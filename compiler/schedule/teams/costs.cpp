@@ -21,9 +21,6 @@ using namespace ir;
 constexpr double usual_rounds = 256;
 constexpr double rounds_given_by_data = 20;
 constexpr int64_t longest_stride = 4;
-// For each lane. Walking along many rows at once also defeats the cache and its prefetcher.
-constexpr double gather_cost = 3.5;
-constexpr double row_gather_cost = 12;
 // What all rows load alike is loaded once for a tile of them.
 constexpr double rows_in_a_tile = 12;
 constexpr double vector_cost = 1.5;
@@ -43,10 +40,10 @@ struct Spread {
 
 class Weigher {
  public:
-  Weigher(const analysis::Outline& outline, int lanes)
+  Weigher(const analysis::Outline& outline, const Machine& machine)
       : outline_(outline),
         kernel_(outline.kernel),
-        lanes_(lanes),
+        machine_(machine),
         is_loaded_(kernel_, [](const Inst& inst) { return inst.op == Op::Load; }) {}
 
   Costs weigh() {
@@ -57,13 +54,15 @@ class Weigher {
     const Dependence moves = Dependence::along_row(kernel_);
     const auto is_column = [&](Value value) { return kernel_.definition(value, Op::Position) != nullptr; };
     const Size& row = kernel_.grid.back();
-    const auto busy = static_cast<double>(row.is_constant() ? std::min<int64_t>(row.factor, lanes_) : lanes_);
+    const auto busy = static_cast<double>(row.is_constant() ? std::min<int64_t>(row.factor, machine_.lanes)
+                                                            : machine_.lanes);
     const int64_t rank = std::ssize(kernel_.grid);
     const Dependence by_row(
         kernel_, [&](const Inst& inst) { return inst.op == Op::Position && inst.dimension() == rank - 2; });
     const auto ignores_row = [&](Value value) { return rank > 1 && !by_row(value); };
     costs_.gathers = false;
-    costs_.side_by_side = cost(kernel_.body, {lanes_, is_column, std::cref(moves), ignores_row}) / busy;
+    costs_.side_by_side =
+        cost(kernel_.body, {machine_.lanes, is_column, std::cref(moves), ignores_row}) / busy;
     return std::move(costs_);
   }
 
@@ -118,7 +117,7 @@ class Weigher {
     const AccessOp access{kernel_, inst};
     if (spread.lanes == 1 || (inst.op == Op::Load && std::ranges::none_of(access.indices(), spread.moves)))
       return access_cost;
-    if (inst.op != Op::Load && inst.op != Op::Store) return gather_cost * spread.lanes;
+    if (inst.op != Op::Load && inst.op != Op::Store) return machine_.gather_cost * spread.lanes;
     int64_t widest = 1;
     int64_t stride = 1;
     for (size_t d = access.indices().size(); d-- > 0;) {
@@ -132,12 +131,12 @@ class Weigher {
     if (widest <= longest_stride || access.buffer().space != Space::Global)
       return access_cost * vector_cost * static_cast<double>(widest);
     if (is_in_long_loop_ && inst.op == Op::Load && spread.is_same_in_all_rows(inst.result()))
-      return gather_cost * spread.lanes / rows_in_a_tile;
+      return machine_.gather_cost * spread.lanes / rows_in_a_tile;
     costs_.gathers |= is_in_long_loop_;
     const auto is_data = [&](Value index) { return spread.moves(index) && is_loaded_(index); };
     const bool is_row =
         is_in_long_loop_ && walks_along_row(inst) && std::ranges::none_of(access.indices(), is_data);
-    return (is_row ? row_gather_cost : gather_cost) * spread.lanes;
+    return (is_row ? machine_.row_gather_cost : machine_.gather_cost) * spread.lanes;
   }
 
   double cost(const Inst& inst, const Spread& spread) {
@@ -165,13 +164,13 @@ class Weigher {
     const ForOp loop(*shared.loop);
     const Values own(loop.body().arguments);
     const std::set<int> moving = followers(outline_, loop.inst, own);
-    const Spread spread{lanes_, [&](Value value) { return std::ranges::count(own, value) > 0; },
+    const Spread spread{machine_.lanes, [&](Value value) { return std::ranges::count(own, value) > 0; },
                         [&](Value value) { return moving.contains(value.id); }};
     const bool was_in_long_loop = std::exchange(is_in_long_loop_, true);
     const double step = cost(loop.body(), spread) * (shared.may_fail ? 1.5 : 1) +
                         combining_cost * static_cast<double>(shared.running.size());
     is_in_long_loop_ = was_in_long_loop;
-    return (rounds(loop.inst) / lanes_ + 0.5) * (step + 1) +
+    return (rounds(loop.inst) / machine_.lanes + 0.5) * (step + 1) +
            combining_cost * static_cast<double>(shared.variables.size() + 1);
   }
 
@@ -198,7 +197,7 @@ class Weigher {
 
   const analysis::Outline& outline_;
   const Kernel& kernel_;
-  int lanes_;
+  Machine machine_;
   Dependence is_loaded_;
   bool is_in_long_loop_ = false;
   Costs costs_;
@@ -206,11 +205,13 @@ class Weigher {
 
 }  // namespace
 
-Costs weigh(const analysis::Outline& outline, int lanes) { return Weigher(outline, lanes).weigh(); }
+Costs weigh(const analysis::Outline& outline, const Machine& machine) {
+  return Weigher(outline, machine).weigh();
+}
 
-Kernel share_loops(const Kernel& kernel, Team team) {
+Kernel share_loops(const Kernel& kernel, const Machine& machine, Team team) {
   const analysis::Outline outline(kernel);
-  return share_loops(outline, weigh(outline, std::min(team.width, 32)).loops, team);
+  return share_loops(outline, weigh(outline, machine).loops, team);
 }
 
 }  // namespace qc::teams

@@ -14,10 +14,21 @@ struct Costs {
   std::vector<SharedLoop> loops;  // Those that a team would share.
 };
 
+struct Machine {
+  int lanes;
+  // For each lane, of an access whose lanes lie apart. Walking along many rows at once also defeats the
+  // cache.
+  double gather_cost;
+  double row_gather_cost;
+
+  static Machine cpu(int lanes) { return {lanes, 3.5, 12}; }
+  static Machine gpu() { return {32, 0.5, 1}; }
+};
+
 // The kernel is not flat.
-Costs weigh(const analysis::Outline& outline, int lanes);
+Costs weigh(const analysis::Outline& outline, const Machine& machine);
 
 // The kernel with the loops shared that repay it.
-ir::Kernel share_loops(const ir::Kernel& kernel, Team team);
+ir::Kernel share_loops(const ir::Kernel& kernel, const Machine& machine, Team team);
 
 }  // namespace qc::teams

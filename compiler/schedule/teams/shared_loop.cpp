@@ -13,10 +13,9 @@ using namespace ir;
 using analysis::Outline;
 using Kind = Variable::Kind;
 
-bool needs_its_turn(const Kernel& kernel, const Inst& inst) {
-  if (is_access(inst.op))
-    return inst.access.flat || (inst.op != Op::Load && kernel.buffers[inst.buffer()].space != Space::Global);
-  return inst.op == Op::While || inst.op == Op::Print || inst.op == Op::Barrier;
+bool needs_its_turn(const Inst& inst) {
+  return is_access(inst.op) ? inst.access.flat
+                            : inst.op == Op::While || inst.op == Op::Print || inst.op == Op::Barrier;
 }
 
 // Whether the conditions under which a round replaces the value are at hand when the round ends.
@@ -108,9 +107,7 @@ bool can_rehearse(const Outline& outline, const SharedLoop& shared) {
 std::optional<SharedLoop> as_shared(const Outline& outline, const Inst& loop) {
   const Kernel& kernel = outline.kernel;
   const Block& body = ForOp(loop).body();
-  if (ForOp(loop).counter().type != Type::I32 ||
-      contains(body, [&](const Inst& inst) { return needs_its_turn(kernel, inst); }))
-    return std::nullopt;
+  if (ForOp(loop).counter().type != Type::I32 || contains(body, needs_its_turn)) return std::nullopt;
   SharedLoop shared{&loop};
   shared.may_fail = contains(body, [&](const Inst& inst) { return analysis::may_fault(kernel, inst); });
   for (const loops::Carried& carried : loops::classify_carried(outline, loop)) {

@@ -163,10 +163,7 @@ function [run, runs] = _runs(extent, longest)
 end
 
 function y = _fold(x, d, start, combine, longest)
-    % Where the items of a run are adjacent, lanes share it, and each adds up only a part.
-    if numel(x) > 0 && prod(size(x, 0..d)) == numel(x)
-        longest = max(longest, _run_length() * _run_length())
-    end
+    longest = max(longest, _folded_run_length(x, d))
     y = _run_totals(x, d, start, combine, longest)
     while size(y, d) > 1
         y = _run_totals(y, d, start, combine, longest)

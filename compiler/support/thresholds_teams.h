@@ -4,6 +4,9 @@
 
 namespace qc::threshold {
 
+// Where the items of a run are adjacent, lanes share it, and each adds up only a part.
+inline constexpr Threshold adjacent_run_length{4096, 12};
+
 // Teams.
 // A loop that is known to have fewer rounds is not shared.
 inline constexpr Threshold shared_rounds{24, 3};

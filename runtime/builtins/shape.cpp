@@ -4,6 +4,7 @@
 
 #include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
+#include "runtime/builtins/run_length.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/launch/launcher.h"
 
@@ -166,6 +167,10 @@ Builtins shape_builtins() {
       {"dotprod", 2, 2, dotprod},
       {"_run_length", 0, 0,
        [](const Call&) -> Results { return {Number::of_count(threshold::run_length())}; }},
+      {"_folded_run_length", 2, 2,
+       [](const Call& call) -> Results {
+         return {Number::of_count(folded_run_length(call.array(0)->shape(), dimension_argument(call, 1)))};
+       }},
       {"_parallel_along", 4, 5, parallel_along},
   };
   return table;

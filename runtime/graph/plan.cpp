@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "compiler/pipeline/inlining.h"
 #include "compiler/pipeline/rows.h"
@@ -68,7 +69,7 @@ class Planner::Draft {
     std::vector<Stage> stages;
     for (const Group& group : find_groups(graph_, price).groups) {
       const bool joins = group.size() > 1 && reduces_rows(graph_, group);
-      if (joins) stages.push_back(join_by_rows(graph_, group));
+      if (joins) joined_by_rows_.insert(stages.emplace_back(join_by_rows(graph_, group)).launches.front());
       for (const int stage : joins ? Group{} : group) stages.push_back(graph_.stages()[stage]);
     }
     graph_ = {std::move(stages), graph_.arrays()};
@@ -113,7 +114,7 @@ class Planner::Draft {
       return keep_apart("they have not yet run often enough to repay new code");
     inline_groups(0);
     const bool has_groups = !limits.is_cpu || threshold::tiles_on_cpu();
-    if (has_groups && is_enabled("rows")) join_rows();
+    if (has_groups && is_enabled("join-rows")) join_rows();
     if (!is_enabled("tiles") || !has_groups) return keep_apart("tiles are not used here");
     const pipeline::Tiler tiler(graph_, limits, planner_.tuning_);
     for (const Group& group : groups_by(graph_, [&](const Group& g) { return tiler.price(g); })) {
@@ -143,7 +144,9 @@ class Planner::Draft {
     std::ranges::sort(step.launches);
     if (step.launches.size() == 1) return step;
     step.summary = fmt::format("{} launches", step.launches.size());
-    if (step.launches.size() > group.size())
+    if (joined_by_rows_.contains(step.launches.front()) && group.size() == 1)
+      step.summary += ", joined by rows";
+    else if (step.launches.size() > group.size())
       step.summary +=
           group.size() == 1 ? ", inlined into one" : fmt::format(", inlined into {}", group.size());
     if (!manner.empty()) step.summary += ", " + manner;
@@ -155,6 +158,7 @@ class Planner::Draft {
   Device& device_;
   double runs_;
   Plan plan_;
+  std::set<int> joined_by_rows_;  // The first launch of each such stage.
 };
 
 Plan Planner::plan(const pipeline::Graph& graph, Device& device, int64_t runs) {

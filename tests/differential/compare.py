@@ -17,6 +17,7 @@ CPU_SCHEDULES = {
     "rows": [1, 2, 3, 4],
     "columns": [1, 2, 3, 4],
     "patch": [0, 5, 16],
+    "team": [0, 1, 1],
 }
 GPU_SCHEDULES = {
     "flat": [0, 1],
@@ -28,15 +29,18 @@ GPU_SCHEDULES = {
     "border": [0, 1],
     "waves": [1, 8],
 }
+# PoCL takes minutes to compile the barriers of these.
+GROUP_SCHEDULES = GPU_SCHEDULES | {"team": [0, 4, 8, 32, 64], "depth": [1, 2, 4], "stage": [2, 8, 16]}
 CPU_TARGETS = {"avx512": "avx512f", "avx2": "avx2", "sse4": "sse4_2"}
-SCHEDULES = {"cpu": CPU_SCHEDULES, "opencl": GPU_SCHEDULES, "cuda": GPU_SCHEDULES}
-WAYS = ["interpreter", "passes", "loops", "cpu", "opencl", "cuda"]
+SCHEDULES = {"opencl": GPU_SCHEDULES, "cuda": GROUP_SCHEDULES, "oclgrind": GROUP_SCHEDULES}
+WAYS = ["interpreter", "passes", "loops", "cpu", "opencl", "cuda", "oclgrind"]
 
 
 @dataclass(frozen=True)
 class Way:
     flags: tuple
     on_host: bool = False
+    wrapper: tuple = ()
 
 
 def cpu_targets():
@@ -58,7 +62,7 @@ def choose_ways(name, random):
         return [
             Way(("--check", "--verify-ir", "--schedule", f"passes={n + 1}", *disabled)) for n in range(STAGES)
         ]
-    device = "cpu" if name == "loops" else name
+    device = {"loops": "cpu", "oclgrind": "opencl"}.get(name, name)
     flags = ["--device", device, "--verify-ir"]
     flags += ["--disable-pass", "loop-costs"] * (name == "loops")
     if device == "cpu":
@@ -66,11 +70,11 @@ def choose_ways(name, random):
     if random.random() < 0.6:
         settings = [
             f"{key}={random.choice(values)}"
-            for key, values in SCHEDULES[device].items()
+            for key, values in SCHEDULES.get(name, CPU_SCHEDULES).items()
             if random.random() < 0.6
         ]
         flags += ["--schedule", ",".join(settings)] * bool(settings)
-    return [Way((*flags, *disabled), on_host=name == "loops")]
+    return [Way((*flags, *disabled), name == "loops", ("oclgrind", "--data-races") * (name == "oclgrind"))]
 
 
 def script(programs, on_host=False):
@@ -86,12 +90,18 @@ class Judge:
         """What each program prints, by seed."""
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "fuzz.q").write_text(script(programs, way.on_host))
-            command = [self.qc, "--no-cache", *self.flags, *way.flags, "fuzz.q"]
+            command = [*way.wrapper, self.qc, "--no-cache", *self.flags, *way.flags, "fuzz.q"]
             try:
                 run = subprocess.run(
                     command, cwd=folder, capture_output=True, text=True, timeout=60 + 30 * len(programs)
                 )
                 trouble = run.returncode and f"failed with status {run.returncode}: {first_error(run.stderr)}"
+                if way.wrapper and (
+                    fault := re.search(
+                        r"^.*(data race|Invalid read|Invalid write|divergence).*", run.stderr, re.M
+                    )
+                ):
+                    trouble = f"failed under Oclgrind: {fault[0]}"
             except subprocess.TimeoutExpired:
                 trouble = "failed to end"
         if not trouble:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from .arrays import DATA, WRAPPING_MODES, Array
+from .inner_loops import RESULTS, product_body, row_body
 from .narrow import NarrowBody
-from .statements import Statements
+from .statements import Output, Statements
 from .tree import Node, joined, line
 
 GREATEST = {"int": "2147483647", "int64": "9223372036854775807", "uint32": "4294967295"}
@@ -153,7 +154,73 @@ def generate_narrow(seed):
     return Program(seed, grid, [], False, 3, inputs, [result], [], [(random.randint(0, 3), 0.5)], 0, body)
 
 
+def generate_rows(seed):
+    random = Random(seed)
+    shape = [random.choice([1, 3, 9, 21]), random.choice([1, 16, 33, 70, 128, 131, 300, 700])]
+    mode = lambda *rare: random.choice([""] * 6 + ["safe", "checked", *rare])  # noqa: E731
+    sorts = ["small", random.choice(["int", "uint8", "int16"]), random.choice(["wild", "wild", "double"])]
+    inputs = [Array(f"x{i}", sort, shape, mode("mirror", "clamped")) for i, sort in enumerate(sorts)]
+    written = [
+        Array("y0", "wild", shape, mode()),
+        Array("y1", "int", shape, mode("circular")),
+        Array(
+            "kept",
+            random.choice(["wild", "uint8", "double"]),
+            [shape[0], shape[1] // random.choice([1, 1, 4]) + 2],
+            mode(),
+        ),
+        Array("ends", "double", [shape[0], RESULTS]),
+    ]
+    launches = [(random.randint(0, 3), 0.5)]
+    outputs = [Output("total", "scalar", "+=")]
+    return Program(
+        seed,
+        shape[:1],
+        [],
+        random.random() < 0.15,
+        3,
+        inputs,
+        written,
+        outputs,
+        launches,
+        0,
+        row_body(random),
+    )
+
+
+def generate_product(seed):
+    random = Random(seed)
+    rows, columns, terms = (
+        random.choice(sizes) for sizes in ([2, 13, 25, 40], [16, 37, 70, 140], [5, 16, 35, 70])
+    )
+    mode = lambda: random.choice(["", "", "", "clamped", "circular"])  # noqa: E731
+    shapes = [[rows, terms], [terms, columns], [columns, terms]]
+    inputs = [
+        Array(f"x{i}", random.choice(["small"] * 3 + ["int8"]), shape, mode())
+        for i, shape in enumerate(shapes)
+    ]
+    inputs.append(Array("table", random.choice(["int8", "uint8"]), [max(rows, columns)]))
+    grid = [2] * (random.random() < 0.2) + [rows, columns]
+    launches = [(random.randint(0, 3), 0.5)]
+    outputs = [Output("total", "int", "+=")]
+    return Program(
+        seed,
+        grid,
+        [],
+        False,
+        3,
+        inputs,
+        [Array("y0", "small", grid)],
+        outputs,
+        launches,
+        0,
+        product_body(random),
+    )
+
+
 def generate(seed):
+    if seed % 10 == 3:
+        return generate_product(seed) if seed % 30 == 3 else generate_rows(seed)
     if seed % 10 == 7:
         return generate_narrow(seed)
     random = Random(seed)

@@ -79,8 +79,7 @@ Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& t
   has_choice_ = !plain_.grid.empty() && !plain_.ordered && plain_.block.empty() &&
                 !ir::contains(plain_.body, Op::Print);
   if (!has_choice_) return;
-  can_stage_ = passes_.is_enabled("stage") &&
-               (!limits.is_cpu || threshold::tiles_on_cpu() || passes_.scheduled("stage")) &&
+  can_stage_ = passes_.is_enabled("stage") && (!limits.is_cpu || passes_.scheduled("stage")) &&
                has_staged_loads(plain_);
   if (passes_.is_enabled("fold-channels") && !can_stage_) folded_ = transform::fold_channels(plain_);
   is_by_hand_ = is_scheduled_by_hand(passes_);

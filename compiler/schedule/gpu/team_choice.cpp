@@ -16,9 +16,6 @@ constexpr int warp_threads = 32;
 constexpr int smallest_team = 4;
 constexpr int group_threads = 256;
 
-// A processor has its own way to use vectors, so there only tests make teams.
-bool has_teams(const Limits& limits) { return !limits.is_cpu || threshold::tiles_on_cpu() > 0; }
-
 }  // namespace
 
 TeamChooser::TeamChooser(const Kernel& kernel, const Limits& limits)
@@ -49,7 +46,7 @@ double TeamChooser::rounds(const Inst& loop, std::span<const Number> params, int
 }
 
 int TeamChooser::width(std::span<const Number> params, int64_t positions) const {
-  if (!has_teams(limits_)) return 0;
+  if (limits_.is_cpu) return 0;
   double longest = 0;
   for (const teams::SharedLoop& shared : costs_.loops)
     longest = std::max(longest, rounds(*shared.loop, params, positions));
@@ -62,12 +59,12 @@ int TeamChooser::width(std::span<const Number> params, int64_t positions) const 
   if (longest >= static_cast<double>(threshold::rounds_for_a_group()) && positions < enough)
     width = group_threads;
   // Without shuffles a team is a group, and a smaller group than a warp wastes the rest of it.
-  if (limits_.warp == 0 && !limits_.is_cpu) width = std::max(width, warp_threads);
+  if (limits_.warp == 0) width = std::max(width, warp_threads);
   return is_cheaper(width) || (positions < enough && longest >= 4 * width) ? width : 0;
 }
 
 int TeamChooser::usual_width() const {
-  return has_shared_loops() && has_teams(limits_) && is_cheaper(warp_threads) ? warp_threads : 0;
+  return has_shared_loops() && !limits_.is_cpu && is_cheaper(warp_threads) ? warp_threads : 0;
 }
 
 bool TeamChooser::is_cheaper(int width) const {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/lower/reductions.h"
-#include "compiler/support/thresholds.h"
+#include "runtime/builtins/run_length.h"
 #include "runtime/interp/numbers.h"
 
 namespace qc::interp {
@@ -110,11 +110,7 @@ class LineAlgebra : public TermAlgebra {
 
   // Then the host need not look at the sums, and their launch can wait to be fused.
   bool adds_without_limits() const override {
-    const Shape shape = visible_shape(shape_);
-    int64_t stride = 1;
-    for (int d = dimension_ + 1; d < shape.rank; ++d) stride *= shape[d];
-    return shape.count() > 0 &&
-           most_items() <= threshold::run_length() * (stride == 1 ? threshold::run_length() : 1);
+    return shape_.count() > 0 && most_items() <= folded_run_length(shape_, dimension_);
   }
 
  private:

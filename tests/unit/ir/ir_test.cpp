@@ -63,7 +63,7 @@ constexpr const char* everything = R"(kernel "2 words" grid [3*$n.0, 8] block [1
   }
   %5:f32, %6:f32 = load_run @tile[0]
   store_run @tile[0], %6, %5
-  %7:f32 = shuffle_down %5 distance=16
+  %7:f32 = fold %5 by max
   %8:i32 = while 0 { |%9:i32 in 0..1|
     yield false, 1
   }
@@ -92,7 +92,7 @@ TEST(Text, PutsEachFieldInItsPlace) {
   EXPECT_EQ(insts[2]->access, (Access{.flat = true, .stride = 3, .nearby = true, .masked = true}));
   EXPECT_EQ(insts[3]->access, (Access{.flat = true, .mode = Boundary::Safe, .atomic = false}));
   EXPECT_EQ(kernel.range(insts[3]->result()), Interval::of_reals(-0.5, HUGE_VAL, true));
-  EXPECT_EQ(insts[7]->width(), 16);
+  EXPECT_EQ(insts[7]->combine, Op::Max);
 }
 
 TEST(Text, KeepsEveryBitOfAConstant) {

@@ -12,12 +12,15 @@
 #include "compiler/schedule/cpu/patches.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
+#include "compiler/schedule/gpu/staging.h"
 #include "compiler/schedule/gpu/steps.h"
+#include "compiler/schedule/teams/costs.h"
 #include "compiler/transform/barriers.h"
 #include "compiler/transform/boundaries.h"
 #include "compiler/transform/carry.h"
 #include "compiler/transform/channels.h"
 #include "compiler/transform/flat_indices.h"
+#include "compiler/transform/forward.h"
 #include "compiler/transform/hoist.h"
 #include "compiler/transform/interchange.h"
 #include "compiler/transform/interior.h"
@@ -117,6 +120,12 @@ Kernel parallelise(const Kernel& kernel, Trial& trial) {
   return loops::parallelise(kernel, verdict.plan, verdict.grid);
 }
 
+// ---- compiler/schedule/teams
+
+Kernel share(const Kernel& kernel, int depth) {
+  return teams::share_loops(kernel, teams::Machine::cpu(16), {16, depth});
+}
+
 // ---- compiler/schedule/cpu
 
 Kernel privatise(const Kernel& kernel, Trial& trial) {
@@ -181,7 +190,7 @@ Kernel tables(const Kernel& kernel, Gpu& gpu) {
 Kernel threads(const Kernel& kernel, Gpu& gpu) {
   const Tuning tuning;
   gpu.plan.threads = 1;
-  return gpu::map_to_threads(kernel, gpu.choice, transform::Passes(tuning), gpu.plan);
+  return gpu::map_to_threads(kernel, gpu.choice, transform::Passes(tuning), gpu.limits, gpu.plan);
 }
 
 Kernel histograms(const Kernel& kernel, Gpu& gpu) {
@@ -191,6 +200,11 @@ Kernel histograms(const Kernel& kernel, Gpu& gpu) {
 
 Kernel reductions(const Kernel& kernel, Gpu& gpu) {
   return gpu::lower_reductions(kernel, gpu.choice, gpu.limits, gpu.plan);
+}
+
+Kernel stage(const Kernel& kernel) {
+  const gpu::Choice choice{.width = 4, .height = 4, .columns = 2, .rows = 2, .stage = 16};
+  return gpu::has_staged_loads(kernel) ? gpu::stage_loads(kernel, choice) : ir::clone(kernel);
 }
 
 Kernel spill(const Kernel& kernel, Gpu& gpu) {
@@ -222,6 +236,7 @@ const std::map<std::string, Driver>& drivers() {
       {"gather-rows", plain(transform::gather_rows)},
       {"hoist-loads", plain(transform::hoist_loads)},
       {"carry-elements", plain(transform::carry_elements)},
+      {"forward-stores", plain(transform::forward_stores)},
       {"own-elements", plain(transform::update_own_elements_plainly)},
       {"interchange", plain(transform::walk_rows_first)},
       {"merge-stores", plain(transform::merge_stores)},
@@ -233,6 +248,8 @@ const std::map<std::string, Driver>& drivers() {
       {"unroll-rows", with("budget", 0, transform::unroll_loops)},
       {"rows", plain(rows)},
       {"windows", with("buffer", 0, windows)},
+
+      {"teams", with("depth", 1, share)},
 
       {"refine", refine},
       {"parallelise", parallelise},
@@ -255,6 +272,9 @@ const std::map<std::string, Driver>& drivers() {
       {"speculate-loads", plain(gpu::speculate_loads)},
       {"tables", on_gpu(tables)},
       {"threads", on_gpu(threads)},
+      {"stage", plain(stage)},
+      {"team-steps",
+       on_gpu([](const Kernel& k, Gpu& gpu) { return gpu::lower_teams(k, 8, gpu.limits, gpu.plan); })},
       {"histograms", on_gpu(histograms)},
       {"reductions", on_gpu(reductions)},
       {"reports", on_gpu([](const Kernel& k, Gpu& gpu) { return gpu::lower_reports(k, gpu.plan); })},

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "compiler/support/shapes.h"
+#include "compiler/support/thresholds_teams.h"
+
+namespace qc {
+
+// How many items along a dimension one position of a fold takes.
+inline int64_t folded_run_length(const Shape& shape, int dimension) {
+  const Shape seen = visible_shape(shape);
+  for (int d = dimension + 1; d < seen.rank; ++d) {
+    if (seen[d] > 1) return threshold::run_length();
+  }
+  return threshold::adjacent_run_length();
+}
+
+}  // namespace qc

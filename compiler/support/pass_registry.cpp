@@ -12,6 +12,8 @@ using enum PassInfo::Need;
 
 // tests/differential/compare.py reads these rows too.
 constexpr PassInfo passes[] = {
+    {"sweep", "all", Optional, "makes a loop of the last dimension, if only totals along it are wanted"},
+    {"turn-grid", "all", Optional, "makes rows of the dimension along which a product's loads are the same"},
     {"simplify", "all", Required, "rebuilds the kernel, which folds, shares and hoists"},
     {"count-loops", "all", Optional, "makes a `for` of a `while` that counts"},
     {"nest-loops", "all", Optional, "makes a nest of a loop that divides its counter into row and column"},

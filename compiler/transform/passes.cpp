@@ -16,6 +16,7 @@
 #include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/own_elements.h"
 #include "compiler/transform/registers.h"
+#include "compiler/transform/regrid.h"
 #include "compiler/transform/unroll.h"
 
 namespace qc::transform {
@@ -67,6 +68,16 @@ ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel) {
   result = passes.run_optional("own-elements", std::move(result), update_own_elements_plainly);
   if (has(Op::For)) result = passes.run_optional("forward-stores", std::move(result), forward_stores);
   return passes.run_optional("carry-elements", std::move(result), carry_elements);
+}
+
+ir::Kernel optimise_with_grid(const Passes& passes, const ir::Kernel& kernel) {
+  for (const auto& [name, regrid] :
+       {std::pair("sweep", sweep_last_dimension), std::pair("turn-grid", turn_grid)}) {
+    if (std::optional<ir::Kernel> changed = passes.is_enabled(name) ? regrid(kernel) : std::nullopt)
+      return optimise(passes,
+                      passes.run(name, kernel, [&](const ir::Kernel&) { return std::move(*changed); }));
+  }
+  return optimise(passes, kernel);
 }
 
 Interior optimised_interior(const Passes& passes, const ir::Kernel& kernel) {

@@ -28,6 +28,9 @@ class Passes {
 // The passes that suit every device. The result still says what one position does.
 ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel);
 
+// optimise(), after the passes of regrid.h.
+ir::Kernel optimise_with_grid(const Passes& passes, const ir::Kernel& kernel);
+
 // The interior of such a kernel, after the passes that can do more there.
 Interior optimised_interior(const Passes& passes, const ir::Kernel& kernel);
 

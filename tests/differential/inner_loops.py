@@ -90,6 +90,19 @@ def row_body(random):
     return joined("", "", [*parts, line(f"ends[row, {RESULTS - 1}] = own[2] + own[31]; total<item> += 1")])
 
 
+def sweep_body(random):
+    """Updates whose elements do not depend on the last coordinate, or just do."""
+    terms = {name: random.choice(forms) for name, forms in TERMS.items()}
+    updates = random.choice(
+        [
+            ["y0[row, 0] += {s}", "if {c}; y1[shr(row, 1), n] += {i}; end", "y1[row, and(j, 1)] += 1"],
+            ["y0[row, 0] ^^= {w}", "if {c}; y1[row - 1, 2] ^^= {i}; end", "y0[0, n] ^^= {w}"],
+        ]
+    )
+    parts = [line(update.format(**terms)) for update in random.sample(updates, random.randint(1, 2))]
+    return joined("", "", ["row = pos[0]; j = pos[1]\n", *parts, line("total<item> += {s}".format(**terms))])
+
+
 def product_body(random):
     """`x0` has a row for each of the grid's, `x1` a column for each, and `x2` a row for each column."""
     left = lambda: random.choice(
@@ -106,9 +119,7 @@ def product_body(random):
         "s += x0[i, table[j] + k] * {1}",
         "s += x0[i, min(max(table[j], 0), 50) + k] * {1}",
     ]
-    parts = [
-        f"i = pos[numel(pos) - 2]; j = pos[numel(pos) - 1]; at = 0; s = {random.choice(['0.0', 'y0[pos]'])}\n"
-    ]
+    parts = [f"i = pos[0]; j = pos[numel(pos) - 1]; at = 0; s = {random.choice(['0.0', 'y0[pos]'])}\n"]
     for _ in range(random.choice([1, 1, 2])):
         span = random.choice(
             ["0..size(x0, 1)-1"] * 3 + ["n..size(x0, 1)-1", "0..n-2", "0..15", "-1..size(x0, 1)"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from .arrays import DATA, WRAPPING_MODES, Array
-from .inner_loops import RESULTS, product_body, row_body
+from .inner_loops import RESULTS, product_body, row_body, sweep_body
 from .narrow import NarrowBody
 from .statements import Output, Statements
 from .tree import Node, joined, line
@@ -173,6 +173,10 @@ def generate_rows(seed):
     ]
     launches = [(random.randint(0, 3), 0.5)]
     outputs = [Output("total", "scalar", "+=")]
+    if random.random() < 0.15:
+        return Program(
+            seed, shape, [], False, 3, inputs, written[:2], outputs, launches, 0, sweep_body(random)
+        )
     return Program(
         seed,
         shape[:1],
@@ -200,7 +204,7 @@ def generate_product(seed):
         for i, shape in enumerate(shapes)
     ]
     inputs.append(Array("table", random.choice(["int8", "uint8"]), [max(rows, columns)]))
-    grid = [2] * (random.random() < 0.2) + [rows, columns]
+    grid = [rows, *[2] * (random.random() < 0.3), columns]
     launches = [(random.randint(0, 3), 0.5)]
     outputs = [Output("total", "int", "+=")]
     return Program(

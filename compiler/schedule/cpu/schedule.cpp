@@ -66,7 +66,7 @@ std::string describe(const ThreadPlan& plan, bool is_folded, bool is_split, bool
 
 // The passes that keep to what one position does.
 Kernel improve(const transform::Passes& passes, const Kernel& source, bool& is_folded) {
-  Kernel kernel = transform::optimise(passes, source);
+  Kernel kernel = transform::optimise_with_grid(passes, source);
   if (!kernel.ordered) {
     kernel = passes.run_optional("interchange", std::move(kernel), transform::walk_rows_first);
     kernel = passes.run_optional("merge-stores", std::move(kernel), transform::merge_stores);

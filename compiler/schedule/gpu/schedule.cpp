@@ -71,7 +71,7 @@ Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& t
       passes_(tuning),
       is_tiled_(ir::contains(
           kernel.body, [](const ir::Inst& inst) { return ir::is_access(inst.op) && inst.access.flat; })),
-      plain_(is_tiled_ ? ir::clone(kernel) : transform::optimise(passes_, kernel)) {
+      plain_(is_tiled_ ? ir::clone(kernel) : transform::optimise_with_grid(passes_, kernel)) {
   if (limits.has_double && !limits.is_cpu)
     plain_ = passes_.run_optional("whole-results", std::move(plain_), keep_whole_results);
   if (ir::contains(plain_.body, Op::While))

@@ -28,7 +28,7 @@ using namespace ir;
 
 // A thread's positions lie in runs of this many, which one instruction reads from shared memory.
 constexpr int longest_run = 4;
-constexpr size_t most_staged_loads = 8;
+constexpr size_t most_staged_loads = 18;
 
 enum Side : uint8_t { row, column };
 

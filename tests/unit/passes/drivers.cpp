@@ -31,6 +31,7 @@
 #include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/own_elements.h"
 #include "compiler/transform/registers.h"
+#include "compiler/transform/regrid.h"
 #include "compiler/transform/unroll.h"
 #include "compiler/transform/windows.h"
 
@@ -237,6 +238,9 @@ const std::map<std::string, Driver>& drivers() {
       {"hoist-loads", plain(transform::hoist_loads)},
       {"carry-elements", plain(transform::carry_elements)},
       {"forward-stores", plain(transform::forward_stores)},
+      {"sweep",
+       plain([](const Kernel& k) { return transform::sweep_last_dimension(k).value_or(ir::clone(k)); })},
+      {"turn-grid", plain([](const Kernel& k) { return transform::turn_grid(k).value_or(ir::clone(k)); })},
       {"own-elements", plain(transform::update_own_elements_plainly)},
       {"interchange", plain(transform::walk_rows_first)},
       {"merge-stores", plain(transform::merge_stores)},

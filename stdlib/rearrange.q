@@ -97,6 +97,10 @@ function y = vertcat(...parts)
 end
 
 function y = _join(parts, d)
+    y = _join_on_host(parts, d)
+    if !isempty(y)
+        return
+    end
     model = _model_part(parts)
     zero = _zero_of(model)
     extent = int64(0)

@@ -9,7 +9,7 @@
 #include "compiler/ir/rewriter.h"
 #include "compiler/ir/views.h"
 #include "compiler/support/extent_limit.h"
-#include "compiler/support/thresholds.h"
+#include "compiler/support/thresholds_scatter.h"
 
 namespace qc::lower {
 namespace {
@@ -67,7 +67,40 @@ class Pinner {
     });
   }
 
+  // Says whether a table has an element for each value of a narrow index, so that the interior need not guess,
+  // and whether a histogram is small enough to copy whole.
+  void bound_tables() {
+    ir::walk(kernel_.body, [&](const ir::Inst& inst) {
+      if (!ir::is_access(inst.op) || inst.access.flat) return;
+      const std::vector<ir::Size>& extents = kernel_.buffers[inst.buffer()].extents;
+      if (inst.op == Op::Update) bound_histogram(extents);
+      for (size_t d = 0; d < extents.size(); ++d) {
+        const Value index = inst.operands[d];
+        const ir::Interval range = kernel_.range(index);
+        if (!varying_(index) || moves(index) || !range.within(ir::Interval::of(Type::U16))) continue;
+        bound(extents[d], actual(extents[d]) > range.high ? ir::Interval{.low = range.high + 1} : ir::Interval{.high = range.high});
+      }
+    });
+  }
+
  private:
+  void bound(const ir::Size& extent, const ir::Interval& range) {
+    if (extent.is_constant() || extent.factor != 1 || !sources_[extent.param].value) return;
+    kernel_.params[extent.param].range = overlap(kernel_.params[extent.param].range, range);
+  }
+
+  // By powers of two, and loosely in the first dimension, so that few sizes need new code.
+  void bound_histogram(std::span<const ir::Size> extents) {
+    const auto rounded = [&](const ir::Size& extent) {
+      return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(actual(extent))));
+    };
+    int64_t most_rows = threshold::whole_histogram();
+    for (const ir::Size& extent : extents.subspan(1)) most_rows /= rounded(extent);
+    if (actual(extents.front()) > most_rows) return;
+    bound(extents.front(), {.high = most_rows});
+    for (const ir::Size& extent : extents.subspan(1)) bound(extent, {.high = rounded(extent)});
+  }
+
   // Whether it is computed from the position, and not by way of a load.
   bool moves(Value value) const { return value.id >= 0 && moves_[value.id]; }
 
@@ -264,6 +297,7 @@ void fit_to_launch(Lowered& lowered) {
   pinner.pin_extents();
   pinner.pin_loops();
   pinner.give_ranges();
+  pinner.bound_tables();
 }
 
 void pin_for_export(Lowered& lowered) {

@@ -7,7 +7,7 @@ namespace qc::lower {
 
 // Pins channel counts, the extents of masks and histograms, and the bounds of short loops and of windows.
 // Image sizes stay free. An int that is compared with a position gets a range, which tells a margin from a
-// size.
+// size, and so does the length of a table.
 void fit_to_launch(Lowered& lowered);
 
 // Pins less, since code that is compiled ahead has no other version to fall back on: up to 4 channels, masks

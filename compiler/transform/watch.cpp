@@ -83,10 +83,10 @@ Values watch_for(Rewriter& r, const ForOp& loop, int64_t period, const GoesOn& g
 
 }  // namespace
 
-Value fresh_read(Builder& b, int buffer) {
+Value fresh_read(Builder& b, int buffer, Value offset) {
   const Value nothing = zero(b.kernel().buffers[buffer].type);
   return b.append({.op = Op::Update,
-                   .operands = {integer(0), nothing},
+                   .operands = {offset, nothing},
                    .index = buffer,
                    .combine = Op::Or,
                    .access = Builder::flat},

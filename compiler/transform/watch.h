@@ -6,9 +6,9 @@
 
 namespace qc::transform {
 
-// Element 0 of a buffer that other threads change. It is an update that changes nothing, so that no pass
+// An element of a buffer that other threads change. It is an update that changes nothing, so that no pass
 // moves or shares it.
-ir::Value fresh_read(ir::Builder& b, int buffer);
+ir::Value fresh_read(ir::Builder& b, int buffer, ir::Value offset = ir::integer(0));
 bool is_fresh_read(const ir::Inst& inst);
 
 // Of a position that need not be the current one; see ir::position_rank.

@@ -57,6 +57,7 @@ void append_leaves(const Call& call, std::span<const Value> values, Cell& leaves
 Results linear_cell(const Call& call) {
   auto leaves = std::make_shared<Cell>();
   append_leaves(call, call.arguments, *leaves, 0);
+  leaves->is_flat = true;
   return {leaves};
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/printf.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <functional>
 
@@ -103,6 +104,38 @@ struct Conversion {
     return whole ? of_whole(number, *whole) : padded(number.text());
   }
 
+  // The commonest conversions, without the cost of reading a format. False for the others.
+  bool try_append(std::string& text, const Number& number) const {
+    if (!flags.empty() && flags != "0") return false;
+    std::array<char, 64> digits;
+    std::to_chars_result end{nullptr, std::errc::not_supported};
+    if (letter == 'd' && precision < 0 && is_integer(number.type) && number.type != Type::U64) {
+      end = std::to_chars(digits.begin(), digits.end(), number.integer);
+    } else if ((letter == 'f' || letter == 'g') && !is_complex(number.type) &&
+               std::isfinite(number.as_double())) {
+      end = std::to_chars(digits.begin(), digits.end(), number.as_double(),
+                          letter == 'f' ? std::chars_format::fixed : std::chars_format::general,
+                          precision < 0 ? 6 : precision);
+    }
+    if (end.ec != std::errc{}) return false;
+    const char* first = digits.data();
+    if (const int64_t padding = width - (end.ptr - first); padding > 0) {
+      if (!flags.empty() && *first == '-') text += *first++;
+      text.append(padding, flags.empty() ? ' ' : '0');
+    }
+    text.append(first, end.ptr - first);
+    return true;
+  }
+
+  void append(std::string& text, const Value& value) const {
+    if (value.number() && try_append(text, *value.number())) return;
+    if (value.string() && width == 0 && precision < 0) {
+      text += *value.string();
+    } else {
+      text += of_value(value);
+    }
+  }
+
   std::string of_value(const Value& value) const {
     if (value.number()) return of_number(*value.number());
     if (value.array())
@@ -124,7 +157,7 @@ class Formatter {
         text += '%';
       } else {
         const Conversion conversion = read_conversion();
-        text += conversion.of_value(next_value());
+        conversion.append(text, next_value());
       }
     }
     if (used_ < values_.size()) {
@@ -138,7 +171,7 @@ class Formatter {
   static constexpr const char* percent_fix = "write %% for a percent sign";
 
   bool at(std::string_view letters) const {
-    return !rest_.empty() && letters.find(rest_.front()) != std::string_view::npos;
+    return !rest_.empty() && std::ranges::find(letters, rest_.front()) != letters.end();
   }
 
   char take() {
@@ -178,7 +211,7 @@ class Formatter {
     conversion.width = std::abs(width);
     if (skip('.')) conversion.precision = read_width();
     while (at("hlLjzt")) take();
-    if (!at("diuxXocsfFeEgGaA")) {
+    if (!at("dsfgiuxXocFeEGaA")) {
       throw Error({}, "the format has a `%` that starts no known conversion", percent_fix);
     }
     conversion.letter = take();

@@ -145,6 +145,39 @@ Results parallel_along(const Call& call) {
   return call.context.launcher().launch({grid}, values, call.location);
 }
 
+// _join_on_host(parts, d) spares a growing list the launches of _join. It gives [] unless the parts are on
+// the host, fit each other, and lie one after another in the result.
+Results join_on_host(const Call& call) {
+  if (!call.arguments[0].cell()) call.reject(0, "a cell");
+  const Call given{call.context, call.name, call.arguments[0].cell()->items, 0, call.location};
+  const bool joins_rows = call.integer(1) == 0;
+  const auto declined = [&] { return Results{std::make_shared<Array>(call.scalar(), Shape{0})}; };
+  std::vector<ArrayPtr> parts;
+  int64_t count = 0;
+  for (int i = 0; i < given.count(); ++i) {
+    if (!given.arguments[i].array() && !given.arguments[i].number()) return declined();
+    const ArrayPtr part = given.array(i);
+    if (part->rank() > 1 + joins_rows || part->device_memory() || part->awaits_write) return declined();
+    if (part->count() > 0) parts.push_back(part);
+    count += part->count();
+  }
+  if (parts.size() < 2 || count >= threshold::large_count()) return declined();
+  const int64_t columns = visible_shape(*parts[0])[1];
+  Type type = parts[0]->type();
+  for (const ArrayPtr& part : parts) {
+    if (joins_rows && visible_shape(*part)[1] != columns) return declined();
+    if (part->type() != type) type = common_type(type, part->type());
+  }
+  auto result = std::make_shared<Array>(type, joins_rows ? Shape{count / columns, columns} : Shape{count});
+  result->widens = type == Type::I32 || type == Type::I64;
+  std::byte* end = result->write();
+  for (ArrayPtr& part : parts) {
+    if (part->type() != type) part = converted(*part, type);
+    end = std::copy_n(part->read(), part->bytes(), end);
+  }
+  return {result};
+}
+
 }  // namespace
 
 Builtins shape_builtins() {
@@ -160,6 +193,7 @@ Builtins shape_builtins() {
       {"dotprod", 2, 2, dotprod},
       {"_run_length", 0, 0,
        [](const Call&) -> Results { return {Number::of_count(threshold::run_length())}; }},
+      {"_join_on_host", 2, 2, join_on_host},
       {"_parallel_along", 4, 4, parallel_along},
   };
   return table;

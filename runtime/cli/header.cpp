@@ -244,7 +244,7 @@ class Wrapper {
     params_[lowered_.params.size()] = "qc_slice * qc_step";
     params_[lowered_.params.size() + 1] =
         "(qc_slice == qc_slices - 1 ? qc_extent : (qc_slice + 1) * qc_step) - 1";
-    const bool is_parallel = !kernel_.ordered && plan.histograms.empty();
+    const bool is_parallel = !kernel_.ordered && plan.scatter.histograms.empty();
     line("  const int64_t qc_extent = {};", extents[0]);
     line("  const int64_t qc_step = {};",
          is_parallel ? fmt::format("(qc_extent / ({0} * qc_most_slices) + 1) * {0}", granule) : "qc_extent");

@@ -32,11 +32,13 @@ std::string joined(std::span<const NativeKernel> kernels, std::string_view linka
 
 std::vector<NativeKernel> native_kernels(Kernels kernels, const Options& options) {
   const cpu::Target target = cpu::find_target(options.tuning.cpu_target);
+  schedule::cpu::Target vectors = target.vectors;
+  vectors.has_device = false;
   codegen::Names names;
   std::vector<NativeKernel> natives;
   for (const lower::StaticKernel& each : kernels) {
     NativeKernel& native = natives.emplace_back();
-    native.plan = schedule::cpu::schedule(transform::Passes(options.tuning), each.kernel, target.vectors);
+    native.plan = schedule::cpu::schedule(transform::Passes(options.tuning), each.kernel, vectors);
     native.code = codegen::llvm::print(native.plan, target.library);
     const size_t hash =
         std::hash<std::string>()(target.processor.name + target.processor.features + native.code);

@@ -3,6 +3,7 @@
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/core/host_memory.h"
+#include "runtime/core/host_work.h"
 #include "runtime/core/profile.h"
 #include "runtime/core/unwritten.h"
 
@@ -71,7 +72,9 @@ void Array::reserve() {
 
 void Array::update_host() {
   reserve();
-  if (!host_is_current_) download(*device_, host_.get(), 0, bytes());
+  if (host_is_current_) return;
+  DownloadListener::tell(*this, bytes(), spent_on_parts_ > 0);
+  download(*device_, host_.get(), 0, bytes());
   host_is_current_ = true;
 }
 
@@ -92,6 +95,7 @@ const std::byte* Array::read(int64_t first, int64_t count) {
   const size_t size = byte_size(type_);
   if (host_is_current_ || !part_is_cheaper(count * size)) return read();
   reserve();
+  DownloadListener::tell(*this, count * size, false);
   if (count > 0) download(*device_, host_.get(), first * size, count * size);
   return host_.get();
 }

@@ -26,7 +26,10 @@ using ObjectPtr = std::shared_ptr<Object>;
 struct Value : std::variant<std::monostate, Number, ArrayPtr, StringPtr, ClosurePtr, CellPtr, ObjectPtr> {
   using variant::variant;
 
-  static Value of_string(std::string text) { return std::make_shared<const std::string>(std::move(text)); }
+  // A sole holder may append to it.
+  static Value of_string(std::string text) {
+    return StringPtr(std::make_shared<std::string>(std::move(text)));
+  }
 
   bool is_defined() const { return index() != 0; }
   // Each is null when the value is of another kind.
@@ -57,10 +60,21 @@ struct Closure {
 
 struct Cell {
   std::vector<Value> items;
+  bool is_flat = false;  // It is known that no item is a cell.
+};
+
+// The usual order. Names are short, so a loop beats a call of memcmp.
+struct NameOrder {
+  bool operator()(const std::string& a, const std::string& b) const {
+    for (size_t i = 0; i < a.size() && i < b.size(); ++i) {
+      if (a[i] != b[i]) return std::char_traits<char>::lt(a[i], b[i]);
+    }
+    return a.size() < b.size();
+  }
 };
 
 struct Object {
-  std::map<std::string, Value> fields;
+  std::map<std::string, Value, NameOrder> fields;
 };
 
 // The top-level variables of the loaded files.

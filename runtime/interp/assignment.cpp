@@ -49,6 +49,9 @@ void fit(Term& value, const Shape& place) {
 
 void Interpreter::assign(const Stmt& statement) {
   const Expr& target = *statement.targets[0];
+  const bool may_append =
+      target.kind != ExprKind::Name || frame_.slots[target.slot].string() || frame_.slots[target.slot].cell();
+  if (may_append && assign_by_appending(statement)) return;
   Number number;
   if (compute(*statement.value, number)) return assign_number(target, number);
   store(target, nullptr);
@@ -134,6 +137,10 @@ void Interpreter::store(const Expr& target, const Stmt* update) {
                     "write all the indices in one pair of brackets, as in `x[i,j]`");
       }
       const Value base = pop().value;
+      if (Cell* cell = base.cell()) {
+        const int64_t offset = plain_offset(target, flat_shape(cell->items));
+        return offset < 0 ? store_by_stack(target, base, update) : store_item(target, *cell, offset, update);
+      }
       push_indices(Exprs(target.operands).subspan(1));
       return store_by_stack(target, base, update);
     }
@@ -151,14 +158,27 @@ void Interpreter::store_in(Value& place, const Expr& target, const Stmt* update)
   }
   if (update) {
     check_writable(target);
+    if (update->fn == Fn::Add && place.string() && stack_.back().value.string()) {
+      append_text(place, *stack_.back().value.string());
+      return stack_.pop_back();
+    }
     stack_.emplace(stack_.end() - 1, place);
     Number number;
     if (apply_to_stack(update->fn, 2, {}, false, number)) stack_.emplace_back(number);
+  }
+  if (!stack_.back().term && !required_type(target)) {
+    place = std::move(stack_.back().value);
+    return stack_.pop_back();
   }
   Operand operand = pop();
   Value& value = force(operand);
   if (const ast::TypeSpec* type = required_type(target)) conform(value, *type, target.text);
   place = std::move(value);
+}
+
+void Interpreter::store_item(const Expr& target, Cell& cell, int64_t offset, const Stmt* update) {
+  cell.is_flat = cell.is_flat && !stack_.back().value.cell();
+  store_in(cell.items[offset], target, update);
 }
 
 // The indices are on top of the stack, and the value below them.
@@ -175,7 +195,7 @@ void Interpreter::store_by_stack(const Expr& target, const Value& base, const St
     const Layout layout = select(subject(name, flat_shape(cell->items)), indices);
     if (layout.shape.rank > 0) fail("the items of a cell are assigned one at a time");
     if (layout.base < 0) return stack_.pop_back();
-    return store_in(cell->items[layout.base], target, update);
+    return store_item(target, *cell, layout.base, update);
   }
   if (!base.number()) fail("no part of {} can be assigned", describe(base, scalar_));
   if (select(subject(name, {1}), indices).base < 0) return stack_.pop_back();

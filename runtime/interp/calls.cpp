@@ -122,6 +122,8 @@ void Interpreter::compute_into(Value& slot, const Expr& argument) {
   Number room;
   if (const Value* held = variable(argument); held && !held->number()) {
     slot = *held;
+  } else if (argument.kind == ExprKind::String) {
+    slot = literal(argument);
   } else if (const Number* number = find_number(argument, room)) {
     set_value(slot, *number);
   } else {
@@ -135,8 +137,11 @@ bool Interpreter::call_builtin_directly(const Expr& expr, const Builtin& builtin
   Locals arguments(expr.operands.size() - 1);
   for (size_t i = 1; i < expr.operands.size(); ++i) compute_into(arguments[i - 1], *expr.operands[i]);
   at(expr);
-  const std::vector<Value> results = run_builtin(builtin, arguments.all(), 1, expr.location);
-  return results.empty() ? first_result(expr, stack_.size(), out) : give_copy(results.front(), out);
+  std::vector<Value> results = run_builtin(builtin, arguments.all(), 1, expr.location);
+  if (results.empty()) return first_result(expr, stack_.size(), out);
+  if (const Number* number = results.front().number()) return set_number(out, *number);
+  stack_.emplace_back(std::move(results.front()));
+  return false;
 }
 
 // The commonest call, with the arguments put straight in their slots.
@@ -266,6 +271,7 @@ std::vector<Value> Interpreter::run_builtin(const Builtin& builtin, std::span<co
   if (launches_kernel(builtin) && !(location && location.file->is_library)) settle();
   const Call call{context_, builtin.name, arguments, wanted, location};
   if (context_.options().check) require_written(call);
+  const HostWork work(HostWork::Kind::Builtin, builtin.name);
   return builtin.run(call);
 }
 

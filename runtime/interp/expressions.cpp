@@ -12,15 +12,11 @@ const ast::TypeSpec* declaration(const ast::Expr& expr) {
   return expr.kind == ExprKind::Name ? expr.declared : nullptr;
 }
 
-// Strings are joined and compared; other values that are not numbers only equal themselves.
-Value apply_to_others(Fn fn, const Value& a, const Value& b) {
-  if (fn == Fn::Add && a.string() && b.string()) return Value::of_string(*a.string() + *b.string());
-  if (fn != Fn::Eq && fn != Fn::Ne) return {};
-  const bool equal = a.string() && b.string()
-                         ? *a.string() == *b.string()
-                         : a.index() == b.index() && a.string() == b.string() && a.cell() == b.cell() &&
-                               a.object() == b.object() && a.closure() == b.closure();
-  return Number::of_integer(equal == (fn == Fn::Eq), Type::Bool);
+// Values that are not numbers only equal themselves, but for strings.
+bool are_equal(const Value& a, const Value& b) {
+  if (a.string() && b.string()) return *a.string() == *b.string();
+  return a.index() == b.index() && a.cell() == b.cell() && a.object() == b.object() &&
+         a.closure() == b.closure();
 }
 
 }  // namespace
@@ -32,6 +28,10 @@ bool Interpreter::compute_compound(const Expr& expr, Number& out) {
       return scalar_ == Type::F32 ? set_real(out, static_cast<float>(expr.number.real))
                                   : set_number(out, expr.number);
     case ExprKind::Unary: return elementwise(expr, expr.fn, expr.operands, out);
+    case ExprKind::String: return give_copy(literal(expr), out);
+    case ExprKind::Field:
+      if (const Value* held = variable(*expr.operands[0])) return give_copy(field(expr, *held, false), out);
+      return compute_other(expr, out);
     case ExprKind::Conditional: return conditional(expr, out);
     default: return compute_other(expr, out);
   }
@@ -41,10 +41,7 @@ bool Interpreter::compute_other(const Expr& expr, Number& out) {
   switch (expr.kind) {
     case ExprKind::Number:
       return set_number(out, Number::of_complex({expr.number.real, expr.number.imag}, complex_type(scalar_)));
-    case ExprKind::String: return give(Value::of_string(expr.text), out);
-    case ExprKind::Name:
-      if (const Value* held = variable(expr)) return give_copy(*held, out);
-      return give(lookup(expr), out);
+    case ExprKind::Name: return give(lookup(expr), out);
     case ExprKind::Range: {
       const Range items = range(expr);
       return give(Term::range(items.first, items.step, items.count), out);
@@ -52,9 +49,7 @@ bool Interpreter::compute_other(const Expr& expr, Number& out) {
     case ExprKind::Vector: return give(vector_literal(expr), out);
     case ExprKind::Cell: return give(cell_literal(expr), out);
     case ExprKind::Lambda: return give(close_over(*expr.function, frame_.slots), out);
-    case ExprKind::Field:
-      if (const Value* held = variable(*expr.operands[0])) return give_copy(field(expr, *held, false), out);
-      return give_copy(field(expr, value_of(*expr.operands[0]), false), out);
+    case ExprKind::Field: return give_copy(field(expr, value_of(*expr.operands[0]), false), out);
     default: fail(expr.location, "`{}` is not a value", expr.kind == ExprKind::Colon ? ':' : '_');
   }
 }
@@ -63,7 +58,7 @@ template <Fn fn>
 bool Interpreter::binary(Interpreter& self, const Expr& expr, Number& out) {
   if constexpr (fn == Fn::And || fn == Fn::Or) return self.logical(expr, out);
   if constexpr (fn == Fn::Eq || fn == Fn::Ne) {
-    if (expr.operands[1]->kind == ExprKind::String && self.compare_strings(expr, out)) return true;
+    if (expr.operands[1]->kind == ExprKind::String && self.compare_with_literal(expr, out)) return true;
   }
   Number room;
   const Number* left = self.find_number(*expr.operands[0], out);
@@ -86,12 +81,6 @@ bool Interpreter::finish_binary(const Expr& expr, Fn fn, Exprs sources, const Nu
   if (left) insert_below_top({left, 1});
   if (right) stack_.emplace_back(*right);
   return apply_to_stack(fn, 2, sources, expr.may_be_matrix_product, out);
-}
-
-bool Interpreter::compare_strings(const Expr& expr, Number& out) {
-  const Value* left = variable(*expr.operands[0]);
-  if (!left || !left->string()) return false;
-  return set_integer(out, (*left->string() == expr.operands[1]->text) == (expr.fn == Fn::Eq), Type::Bool);
 }
 
 bool Interpreter::logical(const Expr& expr, Number& out) {
@@ -161,15 +150,27 @@ Term Interpreter::applied(Fn fn, std::vector<Term> operands, const Term* mask) {
 
 bool Interpreter::apply_to_stack(Fn fn, size_t count, Exprs sources, bool may_be_matrix_product,
                                  Number& out) {
-  const size_t first = stack_.size() - count;
-  const std::span operands = std::span(stack_).subspan(first);
+  const std::span operands = std::span(stack_).last(count);
   if (count == 2 && !(operands[0].is_numeric() && operands[1].is_numeric())) {
-    Value result = apply_to_others(fn, operands[0].value, operands[1].value);
-    if (result.is_defined()) {
-      stack_.resize(first);
-      return give(std::move(result), out);
+    if (fn == Fn::Add && operands[0].value.string() && operands[1].value.string()) {
+      append_text(operands[0].value, *operands[1].value.string());
+      stack_.pop_back();
+      return false;
+    }
+    if (fn == Fn::Eq || fn == Fn::Ne) {
+      set_integer(out, are_equal(operands[0].value, operands[1].value) == (fn == Fn::Eq), Type::Bool);
+      stack_.pop_back();
+      stack_.pop_back();
+      return true;
     }
   }
+  return apply_to_terms(fn, operands, sources, may_be_matrix_product, out);
+}
+
+bool Interpreter::apply_to_terms(Fn fn, std::span<Operand> operands, Exprs sources,
+                                 bool may_be_matrix_product, Number& out) {
+  const size_t count = operands.size();
+  const size_t first = stack_.size() - count;
   std::unique_ptr<Term> mask = take_common_mask(operands);
   std::vector<Term> terms;
   terms.reserve(count);
@@ -207,6 +208,11 @@ bool Interpreter::give(Operand operand, Number& out) {
   if (const Number* number = operand.value.number()) return set_number(out, *number);
   stack_.push_back(std::move(operand));
   return false;
+}
+
+[[gnu::flatten]] const Number* Interpreter::push_copy(const Value& value) {
+  stack_.emplace_back(value);
+  return nullptr;
 }
 
 void Interpreter::push(const Expr& expr) {

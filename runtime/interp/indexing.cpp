@@ -50,8 +50,10 @@ bool Interpreter::index_value(const Expr& expr, const Value& base, Number& out) 
     return offset < 0 ? index_by_stack(expr, base, out) : give_copy(item(*cell, offset), out);
   }
   if (const std::string* text = base.string()) {
+    if (expr.operands.size() == 2 && expr.operands[1]->kind == ast::ExprKind::Range)
+      return substring(expr, base, out);
     const int64_t offset = plain_offset(expr, flat_shape(*text));
-    return offset < 0 ? index_by_stack(expr, base, out) : give(Value::of_string({(*text)[offset]}), out);
+    return offset < 0 ? index_by_stack(expr, base, out) : give_copy(character((*text)[offset]), out);
   }
   push_indices(Exprs(expr.operands).subspan(1));
   return index_by_stack(expr, base, out);

@@ -32,6 +32,7 @@ Interpreter::Interpreter(Context& context, Program& program, Globals& globals)
 void Interpreter::guarded(const std::function<void()>& action) {
   stack_floor_ = stack_floor();
   here_ = nullptr;
+  const DownloadListener listener([this](const auto&... facts) { explain_download(facts...); });
   const std::optional<Error> error = attempt([&] {
     action();
     context_.launcher().synchronize();

@@ -5,11 +5,13 @@
 // `calls_`, which unwinding leaves as they were.
 #pragma once
 
+#include <set>
 #include <unordered_map>
 #include <utility>
 
 #include "compiler/support/primitives.h"
 #include "runtime/builtins/format.h"
+#include "runtime/core/host_work.h"
 #include "runtime/interp/arrays/evaluator.h"
 #include "runtime/interp/arrays/selection.h"
 #include "runtime/interp/locals.h"
@@ -25,7 +27,9 @@ struct Operand {
   std::unique_ptr<Term> term;  // In place of the value.
   std::unique_ptr<Term> mask;  // Only these elements of the term count; see masks.cpp.
 
-  Operand(Value value = {}) : value(std::move(value)) {}
+  Operand() = default;
+  Operand(const Value& value) : value(value) {}
+  Operand(Value&& value) : value(std::move(value)) {}
   Operand(Term term) : term(std::make_unique<Term>(std::move(term))) {}
   bool is_numeric() const { return term || value.number() || value.array(); }
 };
@@ -45,6 +49,9 @@ struct Meaning {
 
 // A nested function or lambda, with its captures taken from `slots`. It joins the overloads in `earlier`.
 Value close_over(const ast::Function& function, const Value* slots, const Value& earlier = {});
+
+// In place, if nothing else holds the string.
+void append_text(Value& string, std::string_view more);
 
 class Interpreter {
  public:
@@ -94,6 +101,10 @@ class Interpreter {
     Route route = Route::Computed;
     Fn fn = Fn::Add;
   };
+  struct Literal {
+    const Expr* expr = nullptr;
+    Value value;
+  };
   // All that an error leaves to be put back.
   struct Mark {
     Frame frame;
@@ -133,7 +144,6 @@ class Interpreter {
   static bool binary(Interpreter& self, const Expr& expr, Number& out);
   bool finish_binary(const Expr& expr, Fn fn, Exprs sources, const Number* left, const Number* right,
                      Number& out);
-  bool compare_strings(const Expr& expr, Number& out);
   bool logical(const Expr& expr, Number& out);
   bool conditional(const Expr& expr, Number& out);
   bool elementwise(const Expr& expr, Fn fn, Exprs arguments, Number& out);
@@ -145,6 +155,8 @@ class Interpreter {
   bool compute_all(Exprs exprs, Number* numbers);
   // Applies `fn` to the top `count` operands. `sources`, if given, are their expressions.
   bool apply_to_stack(Fn fn, size_t count, Exprs sources, bool may_be_matrix_product, Number& out);
+  bool apply_to_terms(Fn fn, std::span<Operand> operands, Exprs sources, bool may_be_matrix_product,
+                      Number& out);
   void insert_below_top(std::span<const Number> numbers);
   bool is_true(const Expr& condition) {
     Number room;
@@ -155,9 +167,10 @@ class Interpreter {
   bool give(Operand operand, Number& out);
   bool give_copy(const Value& value, Number& out) {
     if (const Number* number = value.number()) return set_number(out, *number);
-    stack_.emplace_back(value);
-    return false;
+    return push_copy(value) != nullptr;
   }
+  // Gives null, as find_number() does for what it has pushed.
+  const Number* push_copy(const Value& value);
   void push(const Expr& expr);
   Operand pop();
   Value value_of(const Expr& expr);
@@ -202,6 +215,7 @@ class Interpreter {
   // Assigns the top operand, or with `update` combines it with what is there.
   void store(const Expr& target, const Stmt* update);
   void store_in(Value& place, const Expr& target, const Stmt* update);
+  void store_item(const Expr& target, Cell& cell, int64_t offset, const Stmt* update);
   void store_by_stack(const Expr& target, const Value& base, const Stmt* update);
   void store_number(const Expr& target, const Number& number, const Stmt* update);
   void store_number_in(Value& place, const Expr& target, const Number& number, const Stmt* update);
@@ -210,6 +224,22 @@ class Interpreter {
   void store_slice(const ArrayPtr& array, Layout layout, Term value, const Stmt* update);
   void check_writable(const Expr& name) const;
   void conform(Value& value, const ast::TypeSpec& type, std::string_view name);
+
+  // strings.cpp
+  const Value& literal(const Expr& expr);
+  const Value& character(char letter);
+  // Where a variable, a field or an item of a cell is kept, if that can be told without running any code.
+  Value* find_place(const Expr& expr);
+  bool compare_with_literal(const Expr& expr, Number& out);
+  bool substring(const Expr& expr, const Value& base, Number& out);
+  // Runs `s = s + a + b`, `s = strcat(s, a)` or `c = lincell(c, a)`, and returns false for any other
+  // assignment.
+  bool assign_by_appending(const Stmt& statement);
+  void push_terms(const Expr& sum);
+  void grow(const Expr& target, Value& whole, std::span<Operand> more);
+
+  // downloads.cpp
+  void explain_download(const Array& array, size_t bytes, HostWork::Kind kind, std::string_view builtin);
 
   // masks.cpp
   std::optional<Term> lazy_mask(const Expr& indexed, const Array& array);
@@ -234,6 +264,7 @@ class Interpreter {
   std::optional<Flow> offer(LoopRun& loop);
   Value loop_items(const Expr& source);
   Flow run_match(const Stmt& statement);
+  bool matches(const Value& key, const Expr& pattern);
   Flow run_try(const Stmt& statement);
 
   // calls.cpp. Those that take `wanted` replace the arguments on the stack by the results.
@@ -297,11 +328,16 @@ class Interpreter {
   std::unordered_map<const ast::Module*, std::unordered_map<std::string, Meaning>> meanings_;
   std::unordered_map<std::string, Meaning> builtin_meanings_;
   std::array<CallSite, 1024> sites_{};  // The calls met lately, by a hash of their address.
+  std::array<Literal, 509> literals_;   // The same for strings.
+  std::array<Value, 256> characters_;
+  std::set<std::string> explained_downloads_;
 };
 
 inline const Number* Interpreter::find_number(const Expr& expr, Number& room) {
   if (expr.kind == ast::ExprKind::Name && expr.slot >= 0) {
-    if (const Number* number = frame_.slots[expr.slot].number()) return number;
+    const Value& held = frame_.slots[expr.slot];
+    if (const Number* number = held.number()) return number;
+    if (held.is_defined()) return push_copy(held);
   } else if (expr.kind == ast::ExprKind::Number && is_integer(expr.number.type)) {
     return &expr.number;
   } else if (expr.kind == ast::ExprKind::Binary) {

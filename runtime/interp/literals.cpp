@@ -65,6 +65,7 @@ Operand Interpreter::vector_literal(const Expr& expr) {
 
 Value Interpreter::cell_literal(const Expr& expr) {
   auto cell = std::make_shared<Cell>();
+  cell->items.reserve(expr.operands.size());
   for (const ast::ExprPtr& item : expr.operands) cell->items.push_back(value_of(*item));
   return cell;
 }

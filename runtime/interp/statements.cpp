@@ -90,6 +90,7 @@ Interpreter::Flow Interpreter::iterate(const Stmt& loop, LoopRun::Items items, c
   Flow flow = Flow::Next;
   for (int64_t k = 0; flow != Flow::Break && flow != Flow::Return && (!tests_last || start(k)); ++k) {
     if (compiled.is_due()) {
+      here_ = &loop.location;
       if (const std::optional<Flow> rest = offer(compiled)) return *rest;
     }
     if (!tests_last && !start(k)) break;
@@ -102,6 +103,7 @@ Interpreter::Flow Interpreter::iterate(const Stmt& loop, LoopRun::Items items, c
 
 std::optional<Interpreter::Flow> Interpreter::offer(LoopRun& loop) {
   settle();
+  const HostWork work(HostWork::Kind::Loop);
   const LoopRun::Outcome outcome =
       loop.offer({frame_.slots, frame_.function->slot_names.size()}, try_depth_ > 0);
   if (outcome == LoopRun::Outcome::Declined) return std::nullopt;
@@ -146,15 +148,20 @@ Interpreter::Flow Interpreter::run_match(const Stmt& statement) {
   for (size_t arm = 0; arm < statement.targets.size(); ++arm) {
     const Expr& pattern = *statement.targets[arm];
     if (pattern.kind == ast::ExprKind::Discard) return run(statement.bodies[arm]);
-    stack_.emplace_back(key);
-    push(pattern);
-    at(pattern);
-    Number equal;
-    if (apply_to_stack(Fn::Eq, 2, {}, false, equal) ? equal.is_true() : pop_truth(pattern)) {
-      return run(statement.bodies[arm]);
-    }
+    if (matches(key, pattern)) return run(statement.bodies[arm]);
   }
   return Flow::Next;
+}
+
+bool Interpreter::matches(const Value& key, const Expr& pattern) {
+  if (key.string() && pattern.kind == ast::ExprKind::String) return *key.string() == pattern.text;
+  Number equal;
+  const Number* number = find_number(pattern, equal);
+  if (number && key.number() && try_operator(Fn::Eq, *key.number(), *number, equal)) return equal.is_true();
+  if (number) stack_.emplace_back(*number);
+  stack_.emplace(stack_.end() - 1, key);
+  at(pattern);
+  return apply_to_stack(Fn::Eq, 2, {}, false, equal) ? equal.is_true() : pop_truth(pattern);
 }
 
 Interpreter::Flow Interpreter::run_try(const Stmt& statement) {

@@ -22,6 +22,7 @@
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/unroll.h"
+#include "runtime/core/host_work.h"
 #include "runtime/loops/loop_code.h"
 #include "runtime/loops/loop_report.h"
 
@@ -57,6 +58,7 @@ class TypeKeepingHost : public LiveHost {
 class Snapshot {
  public:
   explicit Snapshot(std::span<Array* const> arrays) {
+    const HostWork work(HostWork::Kind::Snapshot);
     for (Array* array : arrays)
       copies_.emplace_back(array, std::vector(array->read(), array->read() + array->bytes()));
   }

@@ -158,8 +158,13 @@ class BodyPrinter {
     line("*({}{}*)&{} = {};", words_.global, type, element(inst), run);
   }
 
+  const char* space(const ir::Inst& inst) const {
+    return access(inst).buffer().space == ir::Space::Shared ? "__local" : "__global";
+  }
+
   void update(const ir::Inst& inst) {
-    if (transform::is_fresh_read(inst)) return perform(inst, fmt::format("atomic_peek(&{})", element(inst)));
+    if (transform::is_fresh_read(inst))
+      return perform(inst, fmt::format("atomic_peek({}, &{})", space(inst), element(inst)));
     std::string combine(ir::op_name(inst.combine));
     combine[0] = static_cast<char>(std::tolower(combine[0]));
     perform(inst, fmt::format("atomic_{}(&{}, {})", combine, element(inst), text(access(inst).value())));
@@ -168,9 +173,8 @@ class BodyPrinter {
   void compare_swap(const ir::Inst& inst) {
     const ir::Buffer& buffer = access(inst).buffer();
     perform(inst, fmt::format("compare_swap{}({}, {}, {}, {}, {}, {})", 8 * byte_size(buffer.type),
-                              buffer.space == ir::Space::Shared ? "__local" : "__global",
-                              element_name(buffer.type), symbols_.buffers[inst.buffer()], offset(inst),
-                              text(access(inst).value()), text(access(inst).desired())));
+                              space(inst), element_name(buffer.type), symbols_.buffers[inst.buffer()],
+                              offset(inst), text(access(inst).value()), text(access(inst).desired())));
   }
 
   // All at once: a value that names a variable assigned before it is set aside first.

@@ -217,7 +217,8 @@ class Printer {
                given[0].typed(), given[1].typed(), given[2].typed(), room.typed(), count);
       return Operand{"void", ""};
     };
-    out.line("{} cold", out.call_shared("void", name, arguments, write));
+    // The callee saves the registers, or the loop around the call would keep its values in memory.
+    out.line("{} cold", out.call_shared("void", name, arguments, write, "preserve_mostcc "));
     if (inst.op == Op::Fault && (out.kernel.ordered || out.kernel.grid.empty())) leave();
   }
 

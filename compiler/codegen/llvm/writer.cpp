@@ -105,7 +105,7 @@ std::string Writer::call(const std::string& type, const std::string& function,
 }
 
 std::string Writer::call_shared(const std::string& type, const std::string& function,
-                                const std::vector<Operand>& arguments, const Routine& write) {
+                                const std::vector<Operand>& arguments, const Routine& write, std::string_view convention) {
   if (shared_functions_.insert(function).second) {
     std::string outer_body = std::exchange(body, {});
     const int outer_next = std::exchange(next_, 0);
@@ -113,12 +113,12 @@ std::string Writer::call_shared(const std::string& type, const std::string& func
     for (Operand& parameter : parameters) parameter.name = new_label("%p");
     line("ret {}", write(parameters).typed());
     std::erase(body, '\n');
-    declarations.insert(fmt::format("define internal {} @{}({}) {} {{{} }}", type, function,
+    declarations.insert(fmt::format("define internal {}{} @{}({}) {} {{{} }}", convention, type, function,
                                     argument_list(parameters), function_attributes, body));
     body = std::move(outer_body);
     next_ = outer_next;
   }
-  return fmt::format("call {} @{}({})", type, function, argument_list(arguments));
+  return fmt::format("call {}{} @{}({})", convention, type, function, argument_list(arguments));
 }
 
 }  // namespace qc::codegen::llvm

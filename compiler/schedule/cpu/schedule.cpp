@@ -58,7 +58,7 @@ std::string describe(const ThreadPlan& plan, bool is_folded, bool is_split, bool
   if (is_split) text += ", interior without boundary code";
   if (plan.block.empty() && plan.tile.border_lanes == 1 && plan.tile.lanes > 1)
     text += ", border without vectors";
-  if (!plan.histograms.empty()) text += ", a histogram for each thread";
+  text += plan.scatter.summary();
   return text;
 }
 
@@ -95,7 +95,7 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
   bool is_folded = false;
   Kernel kernel =
       affords_tiles(source) ? improve(passes, source, is_folded) : passes.run("simplify", source, ir::clone);
-  if (passes.is_enabled("privatise") && !kernel.ordered) plan.histograms = find_histograms(kernel);
+  if (passes.is_enabled("privatise")) plan.scatter = plan_scatter(kernel, target.has_device);
 
   const bool is_huge = !affords_tiles(kernel);
   auto wrapping = is_huge ? transform::Wrapping::Brief : transform::Wrapping::ForVectors;
@@ -155,8 +155,7 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
   if (has([](const ir::Inst& inst) {
         return (inst.op == ir::Op::Update || inst.op == ir::Op::Modify) && inst.results.empty();
       }))
-    kernel =
-        passes.run("updates", kernel, [&](const Kernel& k) { return lower_updates(k, plan.histograms); });
+    kernel = passes.run("updates", kernel, [&](const Kernel& k) { return lower_updates(k, plan.scatter); });
   if (!kernel.outputs.empty() || affords_optimising(kernel))
     kernel = passes.run("accumulate", kernel,
                         [&](const Kernel& k) { return accumulate_outputs(k, plan.tile.lanes); });

@@ -1,6 +1,7 @@
 // Turns what one position does into what one CPU thread does for a box of the grid.
 #pragma once
 
+#include "compiler/schedule/cpu/scatter.h"
 #include "compiler/transform/passes.h"
 
 namespace qc::schedule::cpu {
@@ -8,6 +9,7 @@ namespace qc::schedule::cpu {
 struct Target {
   int vector_bytes = 16;
   int registers = 16;
+  bool has_device = true;  // The code runs under the cpu device, and is not exported.
 };
 
 // The positions that one pass of the inner loop covers: `rows` by `columns` vectors of `lanes`.
@@ -30,12 +32,7 @@ struct ThreadPlan {
   Tile tile;
   int64_t work = 0;  // Roughly, the instructions for `tile.lanes` positions or one block.
 
-  // The kernel updates these without atomics, so each thread needs its own copy.
-  struct Histogram {
-    int buffer;
-    ir::Op combine;
-  };
-  std::vector<Histogram> histograms;
+  Scatter scatter;
 
   // Private arrays that would strain a stack have become buffers, which lie in memory that each thread needs
   // for itself.

@@ -1,13 +1,20 @@
-// Updates of a small array in device memory queue up behind each other. Each group instead updates a copy in
+// Updates of one element in device memory queue up behind each other. Each group instead updates a copy in
 // shared memory, which starts at the identity, and merges the elements that changed when it ends.
+//
+// A histogram that does not fit there gets a cache. Each bin has one slot that it may use, and the first bin
+// to ask for a slot keeps it; the others go to device memory. A bin that is hit often, such as the background
+// of a picture of labels, is all but sure to come first, and the rest are too many to queue.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "compiler/ir/neutral.h"
 #include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
+#include "compiler/support/thresholds_scatter.h"
+#include "compiler/transform/watch.h"
 
 namespace qc::gpu {
 namespace {
@@ -37,65 +44,151 @@ bool only_counts(const ir::Kernel& kernel, int buffer) {
          });
 }
 
-struct Copy {
-  int buffer;
-  Op combine;
-  Value neutral;
+// Whether an index sweeps along the array with the position, as in a splat. Such updates are spread already.
+bool sweeps(const ir::Kernel& kernel, int buffer) {
+  std::vector<bool> follows(kernel.values.size());
+  const auto is_following = [&](Value value) { return value.id >= 0 && follows[value.id]; };
+  return ir::contains(kernel.body, [&](const ir::Inst& inst) {
+    if (ir::is_access(inst.op))
+      return inst.buffer() == buffer && std::ranges::any_of(kernel.indices(inst), is_following);
+    if (inst.op != Op::Position && std::ranges::none_of(inst.operands, is_following)) return false;
+    for (const Value result : inst.results)
+      follows[result.id] = is_float(result.type) || !kernel.range(result).within(0, ir::most_channels);
+    if (inst.op == Op::For) follows[ir::ForOp(inst).counter().id] = true;
+    return false;
+  });
+}
+
+class GroupCopy {
+ public:
+  GroupCopy(ir::Builder& builder, const ir::Kernel& kernel, const Histogram& histogram, Op combine,
+            int threads)
+      : b(builder),
+        target_(histogram.buffer),
+        combine_(combine),
+        threads_(threads),
+        slots_(histogram.cached_bins > 0 ? histogram.cached_bins
+                                         : kernel.buffers[target_].constant_count().value_or(0)),
+        neutral_(ir::constant(
+            ir::neutral(combine, only_counts(kernel, target_) ? Type::U32 : kernel.buffers[target_].type))) {
+    const std::string& name = kernel.buffers[target_].name;
+    values_ = b.add_buffer({name + "_of_group", neutral_.type, {{slots_}}, ir::Space::Shared});
+    if (histogram.cached_bins > 0)
+      bins_ = b.add_buffer({name + "_bins", Type::U32, {{slots_}}, ir::Space::Shared});
+    each_slot([&](Value slot) {
+      b.store(values_, {slot}, neutral_);
+      if (bins_ >= 0) b.store(bins_, {slot}, no_bin());
+    });
+  }
+
+  void update(Value offset, Value operand) const {
+    const auto in = [&](int buffer, Value at) {
+      b.update(buffer, {at}, combine_, b.convert(operand, b.kernel().buffers[buffer].type));
+      return ir::Values{};
+    };
+    if (bins_ < 0) {
+      in(values_, offset);
+      return;
+    }
+    // With the high bits added, neither neighbours nor multiples of a power of two share a slot.
+    const Value high = b.op(Op::Shr, offset, ir::integer(std::countr_zero<uint64_t>(slots_)));
+    const Value slot = b.op(Op::And, b.add(offset, high), ir::integer(slots_ - 1));
+    const Value bin = b.convert(offset, Type::U32);
+    b.branch(
+        b.op(Op::Eq, holder(slot, bin), bin), [&] { return in(values_, slot); },
+        [&] { return in(target_, offset); });
+  }
+
+  void merge() const {
+    each_slot([&](Value slot) {
+      const Value value = b.load(values_, {slot});
+      b.when(differ_in_bits(b, value, neutral_), [&] {
+        const Value offset = bins_ < 0 ? slot : b.convert(b.load(bins_, {slot}), Type::I32);
+        b.update(target_, {offset}, combine_, b.convert(value, b.kernel().buffers[target_].type));
+      });
+    });
+  }
+
+ private:
+  static Value no_bin() { return ir::integer(std::numeric_limits<uint32_t>::max(), Type::U32); }
+
+  void each_slot(const std::function<void(Value)>& visit) const {
+    share_out(b, threads_, ir::integer(slots_), visit);
+  }
+
+  // The bin that has the slot, which is `bin` if it was free.
+  Value holder(Value slot, Value bin) const {
+    const Value seen = transform::fresh_read(b, bins_, slot);
+    const auto claim = [&] {
+      const Value before = b.append({.op = Op::CompareSwap,
+                                     .operands = {slot, no_bin(), bin},
+                                     .index = bins_,
+                                     .access = ir::Builder::flat},
+                                    {bin})[0];
+      return ir::Values{b.select(b.op(Op::Eq, before, no_bin()), bin, before)};
+    };
+    return b.branch(b.op(Op::Eq, seen, no_bin()), claim, [&] { return ir::Values{seen}; })[0];
+  }
+
+  ir::Builder& b;
+  int target_;
+  Op combine_;
+  int threads_;
+  int64_t slots_;
+  Value neutral_;
+  int values_ = -1;
+  int bins_ = -1;  // Of a cache.
 };
 
 }  // namespace
 
-std::vector<int> find_histograms(const ir::Kernel& kernel, const Limits& limits) {
-  std::vector<int> found;
+std::vector<Histogram> find_histograms(const ir::Kernel& kernel, const Limits& limits) {
+  std::vector<Histogram> found;
+  std::vector<int> large;
   int64_t room = limits.shared_bytes * 2 / 3;
+  int64_t slot_bytes = 0;
   for (int i = 0; i < std::ssize(kernel.buffers); ++i) {
     const ir::Buffer& buffer = kernel.buffers[i];
-    if (buffer.space != ir::Space::Global || !buffer.constant_count() || !only_update(kernel, i)) continue;
-    const int64_t bytes = *buffer.constant_count() * byte_size(buffer.type);
-    if (bytes == 0 || bytes > room || byte_size(buffer.type) < 4) continue;
-    room -= bytes;
-    found.push_back(i);
+    if (buffer.space != ir::Space::Global || byte_size(buffer.type) < 4 || buffer.constant_count() == 0 ||
+        !only_update(kernel, i))
+      continue;
+    if (const int64_t bytes = buffer.constant_count().value_or(room) * byte_size(buffer.type);
+        bytes <= room) {
+      room -= bytes;
+      found.push_back({i});
+    } else if (!kernel.wide && !sweeps(kernel, i)) {
+      slot_bytes += byte_size(buffer.type) + byte_size(Type::U32);
+      large.push_back(i);
+    }
+  }
+  for (const int i : large) {
+    const auto slots = static_cast<int64_t>(std::bit_floor<uint64_t>(room / slot_bytes));
+    if (slots > 1) found.push_back({i, std::min(slots, threshold::cached_bins())});
   }
   return found;
 }
 
-ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>& buffers, LaunchPlan& plan) {
+ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<Histogram>& histograms,
+                                LaunchPlan& plan) {
   ir::Builder b(kernel);
-  std::map<int, Copy> copies;
-  for (const int index : buffers) {
-    const ir::Buffer& buffer = kernel.buffers[index];
-    const std::optional<Op> combine = only_update(kernel, index);
+  std::map<int, GroupCopy> copies;
+  for (const Histogram& histogram : histograms) {
+    const std::optional<Op> combine = only_update(kernel, histogram.buffer);
     if (!combine) continue;
-    const Type type = only_counts(kernel, index) ? Type::U32 : buffer.type;
-    const Copy copy{
-        b.add_buffer({buffer.name + "_of_group", type, {{*buffer.constant_count()}}, ir::Space::Shared}),
-        *combine, ir::constant(ir::neutral(*combine, type))};
-    copies.emplace(index, copy);
-    share_out(b, plan.threads, element_count(b, buffer),
-              [&](Value i) { b.store(copy.buffer, {i}, copy.neutral); });
-    plan.notes.push_back(fmt::format("histogram `{}` privatised in shared memory", buffer.name));
+    copies.try_emplace(histogram.buffer, b, kernel, histogram, *combine, plan.threads);
+    plan.notes.push_back(fmt::format("histogram `{}` {} in shared memory",
+                                     kernel.buffers[histogram.buffer].name,
+                                     histogram.cached_bins > 0 ? "cached" : "privatised"));
   }
   b.effect(Op::Barrier);
-
   rewrite_threads(b, kernel, [&](ir::Rewriter& r, const ir::Inst& inst) {
     if (inst.op != Op::Update || !copies.contains(inst.buffer())) return r.copy(inst);
-    const Copy& copy = copies.at(inst.buffer());
     const ir::AccessOp update{kernel, inst};
-    b.update(copy.buffer, {r[update.offset()]}, copy.combine,
-             b.convert(r[update.value()], copy.neutral.type));
+    copies.at(inst.buffer()).update(r[update.offset()], r[update.value()]);
     return ir::Values{};
   });
-
   b.effect(Op::Barrier);
-  for (const auto& entry : copies) {
-    const ir::Buffer& buffer = kernel.buffers[entry.first];
-    const Copy& copy = entry.second;
-    share_out(b, plan.threads, element_count(b, buffer), [&](Value i) {
-      const Value value = b.load(copy.buffer, {i});
-      b.when(differ_in_bits(b, value, copy.neutral),
-             [&] { b.update(entry.first, {i}, copy.combine, b.convert(value, buffer.type)); });
-    });
-  }
+  for (const auto& entry : copies) entry.second.merge();
   return b.finish();
 }
 

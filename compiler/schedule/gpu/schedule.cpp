@@ -129,8 +129,9 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
   const Kernel& source = choice.fast || is_by_hand_ ? fast_kernel() : plain_;
   if (&source != &plain_) plan.notes.emplace_back("channels folded into the row");
   if ((choice.fast || is_tiled_) && passes_.is_enabled("tables")) pass_tables_by_value(source, limits_, plan);
-  const std::vector<int> histograms =
-      choice.fast && passes_.is_enabled("histograms") ? find_histograms(source, limits_) : std::vector<int>{};
+  const std::vector<Histogram> histograms = choice.fast && passes_.is_enabled("histograms")
+                                                ? find_histograms(source, limits_)
+                                                : std::vector<Histogram>{};
   // Where a group has work to do at its end, or memory of its own, a few groups run many tiles each.
   if (source.wide) plan.max_groups = threshold::gpu_groups();
   if ((!source.outputs.empty() && choice.waves > 0) || !histograms.empty() ||

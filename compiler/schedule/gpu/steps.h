@@ -22,9 +22,14 @@ ir::Kernel speculate_loads(const ir::Kernel& kernel);
 ir::Kernel map_to_threads(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes,
                           LaunchPlan& plan);
 
-// histograms.cpp: a small array that is only updated gets a copy in each group's shared memory.
-std::vector<int> find_histograms(const ir::Kernel& kernel, const Limits& limits);
-ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<int>& buffers, LaunchPlan& plan);
+// histograms.cpp: an array that is only updated gets a copy in each group's shared memory, or a cache.
+struct Histogram {
+  int buffer;
+  int64_t cached_bins = 0;  // 0 if it is copied whole.
+};
+std::vector<Histogram> find_histograms(const ir::Kernel& kernel, const Limits& limits);
+ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<Histogram>& histograms,
+                                LaunchPlan& plan);
 
 // reductions.cpp: outputs are combined in each thread, then in its warp, then in its group.
 ir::Kernel lower_reductions(const ir::Kernel& kernel, const Choice& choice, const Limits& limits,

@@ -12,15 +12,14 @@ int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 }  // namespace
 
 Chunks::Chunks(const schedule::cpu::ThreadPlan& plan, std::span<const Number> params)
-    : rank_(static_cast<int>(plan.kernel.grid.size())) {
-  double work = static_cast<double>(plan.work + 1) / (plan.block.empty() ? plan.tile.lanes : 1);
+    : rank_(static_cast<int>(plan.kernel.grid.size())), work_(static_cast<double>(plan.work + 1) / (plan.block.empty() ? plan.tile.lanes : 1)) {
   for (int d = 0; d < rank_; ++d) {
     extents_[d] = plan.kernel.grid[d].evaluate(params) / (plan.block.empty() ? 1 : plan.block[d]);
-    work *= static_cast<double>(extents_[d]);
+    work_ *= static_cast<double>(extents_[d]);
   }
   // A power of two shares out evenly among the usual numbers of cores.
   auto wanted = static_cast<int64_t>(std::bit_floor(
-      static_cast<uint64_t>(std::clamp<double>(work / threshold::chunk_work(), 1.0, threshold::chunks()))));
+      static_cast<uint64_t>(std::clamp<double>(work_ / threshold::chunk_work(), 1.0, threshold::chunks()))));
   if (plan.kernel.ordered) wanted = 1;
   for (int d = 0; d < rank_; ++d) {
     const int64_t granule = !plan.block.empty() ? 1

@@ -11,11 +11,13 @@ class Chunks {
   Chunks(const schedule::cpu::ThreadPlan& plan, std::span<const Number> params);
 
   int64_t count() const { return count_; }
+  double work() const { return work_; }  // Of them all, roughly, in instructions.
   // The first and last coordinate in each dimension.
   void box(int64_t chunk, int64_t* corners) const;
 
  private:
   int rank_;
+  double work_;
   int64_t count_ = 1;
   std::array<int64_t, max_rank> extents_{};
   std::array<int64_t, max_rank> steps_{};

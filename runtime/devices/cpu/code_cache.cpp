@@ -36,9 +36,15 @@ static void serialize(Archive& archive, Tile& tile) {
 }
 
 template <class Archive>
-static void serialize(Archive& archive, ThreadPlan::Histogram& histogram) {
-  auto& [buffer, combine] = histogram;
-  archive(buffer, combine);
+static void serialize(Archive& archive, Histogram& histogram) {
+  auto& [buffer, combine, page_bits, pages, miss] = histogram;
+  archive(buffer, combine, page_bits, pages, miss);
+}
+
+template <class Archive>
+static void serialize(Archive& archive, Scatter& scatter) {
+  auto& [histograms, has_device, thread, threads_to_repay_atomics] = scatter;
+  archive(histograms, has_device, thread, threads_to_repay_atomics);
 }
 
 template <class Archive>
@@ -49,9 +55,9 @@ static void serialize(Archive& archive, ThreadPlan::Spill& spill) {
 
 template <class Archive>
 static void serialize(Archive& archive, ThreadPlan& plan) {
-  auto& [kernel, block, tile, work, histograms, spills, spilled_bytes, first_failure, words_in_a_register,
+  auto& [kernel, block, tile, work, scatter, spills, spilled_bytes, first_failure, words_in_a_register,
          is_optimised, summary] = plan;
-  archive(kernel, block, tile, work, histograms, spills, spilled_bytes, first_failure, words_in_a_register,
+  archive(kernel, block, tile, work, scatter, spills, spilled_bytes, first_failure, words_in_a_register,
           is_optimised, summary);
 }
 
@@ -68,10 +74,10 @@ std::string key_of(const ir::Kernel& source, const Tuning& tuning, const Process
                      threshold::are_small, ir::print(source));
 }
 
-// Passes add no sites.
+// The sites that passes add have no location.
 void copy_locations(const ir::Interface& from, ir::Interface& to) {
   to.location = from.location;
-  for (size_t i = 0; i < to.sites.size(); ++i) to.sites[i].location = from.sites.at(i).location;
+  for (size_t i = 0; i < from.sites.size(); ++i) to.sites.at(i).location = from.sites[i].location;
 }
 
 }  // namespace

@@ -3,15 +3,17 @@
 #include <mutex>
 
 #include "compiler/codegen/llvm/llvm.h"
-#include "compiler/ir/neutral.h"
+#include "compiler/support/thresholds_scatter.h"
 #include "runtime/core/console.h"
 #include "runtime/core/host_memory.h"
 #include "runtime/devices/cpu/chunks.h"
+#include "runtime/devices/cpu/histogram_copies.h"
 #include "runtime/devices/sites.h"
 
 namespace qc::cpu {
 namespace {
 
+using schedule::cpu::Scatter;
 using schedule::cpu::ThreadPlan;
 using schedule::cpu::Tile;
 
@@ -27,6 +29,24 @@ class Reports : public codegen::llvm::Hooks {
 
   void* first_failure() { return &least_rank_; }
 
+  // Runs `action`, which may find no memory, on a thread that must not throw.
+  template <class Action>
+  bool guarded(const Action& action) {
+    try {
+      action();
+      return true;
+    } catch (const std::bad_alloc&) {
+      is_out_of_memory_ = true;
+    } catch (const Error& error) {
+      const std::lock_guard lock(mutex_);
+      if (least_rank_ != before_all) error_ = error;
+    }
+    least_rank_ = before_all;
+    return false;
+  }
+
+  std::vector<std::unique_ptr<HistogramCopies>> histograms;
+
   void rethrow() const {
     if (is_out_of_memory_) throw std::bad_alloc();
     if (error_) throw Error(*error_);
@@ -37,12 +57,13 @@ class Reports : public codegen::llvm::Hooks {
 
   static void receive(Hooks* hooks, int site, bool is_fault, const int64_t* values, int count) {
     auto& reports = *static_cast<Reports*>(hooks);
-    try {
+    reports.guarded([&] {
+      for (const auto& copies : reports.histograms) {
+        if (copies->miss_site() == site)
+          return copies->update(static_cast<int>(values[0]), values[1], values[2]);
+      }
       reports.record(site, is_fault, {values, static_cast<size_t>(count)});
-    } catch (const std::bad_alloc&) {
-      reports.is_out_of_memory_ = true;
-      reports.least_rank_ = before_all;
-    }
+    });
   }
 
   void record(int site, bool is_fault, std::span<const int64_t> values) {
@@ -131,7 +152,9 @@ class CpuExecutable : public RowExecutable {
     tables.params.insert(tables.params.end(), {rows.low * scale, (rows.high + 1) * scale - 1});
     for (const ir::Size& extent : std::span(kernel.grid).subspan(1))
       tables.params.insert(tables.params.end(), {0, extent.evaluate(params) - 1});
+    tables.params.resize(kernel.params.size());
     tables.buffers.resize(kernel.buffers.size() - totals.size());
+    enter_alone(tables);
     Partials partials(plan_, 1);
     for (size_t i = 0; i < totals.size(); ++i) tables.buffers.push_back(partials.at(0, i));
     Reports reports(kernel, params, false);
@@ -145,12 +168,19 @@ class CpuExecutable : public RowExecutable {
     const Chunks chunks(plan_, arguments.params);
     const size_t outputs = kernel.outputs.size();
     Partials partials(plan_, chunks.count());
-    std::vector<Tables> tables(chunks.count() == 1 ? 1 : std::min<int64_t>(chunks.count(), workers_.count()));
-    for (Tables& own : tables) fill(own, arguments, &own != tables.data());
+    const int threads = count_threads(chunks, arguments);
+    std::vector<Tables> tables(threads);
+    for (Tables& own : tables) fill(own, arguments);
 
     Reports reports(kernel, arguments.params, arguments.is_interruptible);
+    if (threads == 1) {
+      enter_alone(tables.front());
+    } else {
+      reports.histograms = share_histograms(arguments, threads);
+    }
     const auto run_chunk = [&](int64_t chunk, int worker) {
       Tables& own = tables[worker];
+      if (!own.has_entered && !reports.guarded([&] { enter(own, worker, reports); })) return;
       if (plan_.first_failure >= 0) own.buffers[plan_.first_failure] = reports.first_failure();
       chunks.box(chunk, own.params.data() + arguments.params.size());
       for (size_t i = 0; i < outputs; ++i)
@@ -160,11 +190,11 @@ class CpuExecutable : public RowExecutable {
     if (chunks.count() == 1) {
       run_chunk(0, 0);
     } else {
-      workers_.run(chunks.count(), std::cref(run_chunk));
+      workers_.run(chunks.count(), std::cref(run_chunk), threads);
     }
     if (arguments.is_interruptible) poll_interrupt();
     reports.rethrow();
-    for (const Tables& own : std::span(tables).subspan(1)) merge_histograms(own, arguments);
+    for (const auto& copies : reports.histograms) copies->merge(workers_);
     for (size_t i = 0; i < outputs; ++i)
       arguments.outputs[i] =
           ir::evaluate(ir::Op::Convert, kernel.outputs[i].type, std::array{partials.total(i)});
@@ -175,13 +205,13 @@ class CpuExecutable : public RowExecutable {
   struct Tables {
     std::vector<int64_t> params;
     std::vector<void*> buffers;
-    std::vector<std::unique_ptr<Array>> histograms;
     std::shared_ptr<std::byte> spilled;
+    bool has_entered = false;
   };
 
   codegen::llvm::Entry* entry() const { return reinterpret_cast<codegen::llvm::Entry*>(entry_.get()); }
 
-  void fill(Tables& tables, const LaunchArguments& arguments, bool has_own_histograms) const {
+  void fill(Tables& tables, const LaunchArguments& arguments) const {
     const ir::Kernel& kernel = plan_.kernel;
     tables.params.resize(kernel.params.size());
     tables.buffers.resize(kernel.buffers.size());
@@ -193,27 +223,46 @@ class CpuExecutable : public RowExecutable {
     }
     if (!plan_.spills.empty()) tables.spilled = allocate_host(plan_.spilled_bytes);
     for (const auto& [buffer, offset] : plan_.spills) tables.buffers[buffer] = tables.spilled.get() + offset;
-    for (size_t i = 0; has_own_histograms && i < plan_.histograms.size(); ++i) {
-      const auto [buffer, op] = plan_.histograms[i];
-      const Type type = kernel.buffers[buffer].type;
-      Array& copy = *tables.histograms.emplace_back(
-          std::make_unique<Array>(type, Shape{kernel.buffers[buffer].constant_count().value_or(0)}));
-      std::byte* bytes = copy.write();
-      ir::fill_with_neutral({bytes, copy.bytes()}, op, type);
-      tables.buffers[buffer] = bytes;
-    }
   }
 
-  void merge_histograms(const Tables& tables, const LaunchArguments& arguments) const {
-    for (size_t i = 0; i < plan_.histograms.size(); ++i) {
-      Array& copy = *tables.histograms[i];
-      std::byte* bytes = arguments.buffers[plan_.histograms[i].buffer]->write();
-      for (size_t at = 0; at < copy.bytes(); at += byte_size(copy.type())) {
-        combine(plan_.histograms[i].combine, Number::load(copy.type(), bytes + at),
-                Number::load(copy.type(), copy.read() + at))
-            .store(bytes + at);
-      }
+  // Each must do more work than its copies of the histograms cost.
+  int count_threads(const Chunks& chunks, const LaunchArguments& arguments) const {
+    if (chunks.count() == 1) return 1;
+    double cost = 1;
+    for (const schedule::cpu::Histogram& histogram : plan_.scatter.histograms) {
+      if (histogram.pages < 0)
+        cost += static_cast<double>(arguments.buffers[histogram.buffer]->bytes()) / static_cast<double>(threshold::copied_bytes_for_an_instruction());
     }
+    const int64_t most = std::min<int64_t>(chunks.count(), workers_.count());
+    const int threads = static_cast<int>(std::clamp(chunks.work() / cost, 1.0, static_cast<double>(most)));
+    return threads < plan_.scatter.threads_to_repay_atomics ? 1 : threads;
+  }
+
+  std::vector<std::unique_ptr<HistogramCopies>> share_histograms(const LaunchArguments& arguments,
+                                                                 int threads) const {
+    double positions = 1;
+    for (const ir::Size& extent : plan_.kernel.grid)
+      positions *= static_cast<double>(extent.evaluate(arguments.params));
+    std::vector<std::unique_ptr<HistogramCopies>> all;
+    for (const schedule::cpu::Histogram& histogram : plan_.scatter.histograms) {
+      if (plan_.kernel.buffers[histogram.buffer].written)
+        all.push_back(std::make_unique<HistogramCopies>(histogram, *arguments.buffers[histogram.buffer],
+                                                        threads, positions));
+    }
+    return all;
+  }
+
+  void enter(Tables& tables, int thread, const Reports& reports) const {
+    if (plan_.scatter.thread >= 0) tables.params[plan_.scatter.thread] = thread;
+    for (const auto& copies : reports.histograms) copies->enter(thread, tables.params, tables.buffers);
+    tables.has_entered = true;
+  }
+
+  void enter_alone(Tables& tables) const {
+    if (plan_.scatter.thread >= 0) tables.params[plan_.scatter.thread] = Scatter::alone;
+    for (const schedule::cpu::Histogram& histogram : plan_.scatter.histograms)
+      HistogramCopies::enter_alone(histogram, tables.params, tables.buffers);
+    tables.has_entered = true;
   }
 
   ThreadPlan plan_;

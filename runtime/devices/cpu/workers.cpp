@@ -95,8 +95,8 @@ Workers::~Workers() {
 
 int Workers::count() const { return has_lost_threads ? 1 : arena_->count(); }
 
-void Workers::run(int64_t chunks, const std::function<void(int64_t, int)>& task) {
-  const int workers = static_cast<int>(std::min<int64_t>(count(), chunks));
+void Workers::run(int64_t chunks, const std::function<void(int64_t, int)>& task, int most) {
+  const int workers = static_cast<int>(std::min<int64_t>(std::min(count(), most), chunks));
   // Each worker starts on its own share, which its cache may still hold, and then helps the others.
   struct alignas(64) Share {
     std::atomic<int64_t> next;

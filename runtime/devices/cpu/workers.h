@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 
 namespace qc::cpu {
@@ -13,8 +14,9 @@ class Workers {
   ~Workers();
 
   int count() const;
-  // Calls `task` once for each chunk. No two calls that overlap get the same worker, a number below count().
-  void run(int64_t chunks, const std::function<void(int64_t chunk, int worker)>& task);
+  // Calls `task` once for each chunk. No two calls that overlap get the same worker, a number below count()
+  // and `most`.
+  void run(int64_t chunks, const std::function<void(int64_t chunk, int worker)>& task, int most = std::numeric_limits<int>::max());
 
  private:
   struct Arena;

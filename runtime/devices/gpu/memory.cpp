@@ -4,6 +4,7 @@
 
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
+#include "runtime/core/host_work.h"
 
 namespace qc::gpu {
 namespace {
@@ -137,6 +138,7 @@ bool Pool::evict_oldest() {
     if (!block->owner || block->is_pinned_ || block->last_use_ == use_) continue;
     if (!oldest || block->last_use_ < oldest->last_use_) oldest = block;
   }
+  const HostWork work(HostWork::Kind::Eviction);
   if (oldest) oldest->owner->evict();
   return oldest != nullptr;
 }

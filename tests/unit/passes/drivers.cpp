@@ -120,10 +120,11 @@ Kernel parallelise(const Kernel& kernel, Trial& trial) {
 // ---- compiler/schedule/cpu
 
 Kernel privatise(const Kernel& kernel, Trial& trial) {
-  const auto histograms = cpu::find_histograms(kernel);
-  for (const auto& [buffer, combine] : histograms)
-    trial.remarks.push_back(fmt::format("`{}` by {}", kernel.buffers[buffer].name, ir::op_name(combine)));
-  return cpu::lower_updates(kernel, histograms);
+  cpu::Scatter scatter = cpu::plan_scatter(kernel, true);
+  for (const cpu::Histogram& histogram : scatter.histograms)
+    trial.remarks.push_back(
+        fmt::format("`{}` by {}", kernel.buffers[histogram.buffer].name, ir::op_name(histogram.combine)));
+  return cpu::lower_updates(kernel, scatter);
 }
 
 // Remarks on the lane of each value that is stored.
@@ -185,7 +186,7 @@ Kernel threads(const Kernel& kernel, Gpu& gpu) {
 }
 
 Kernel histograms(const Kernel& kernel, Gpu& gpu) {
-  const std::vector<int> found = gpu::find_histograms(kernel, gpu.limits);
+  const std::vector<gpu::Histogram> found = gpu::find_histograms(kernel, gpu.limits);
   return found.empty() ? ir::clone(kernel) : gpu::privatise_histograms(kernel, found, gpu.plan);
 }
 
@@ -247,7 +248,10 @@ const std::map<std::string, Driver>& drivers() {
       {"vectorise", plain(cpu::vectorise)},
       {"pairs", plain([](const Kernel& k) { return cpu::in_pairs(k).value_or(ir::clone(k)); })},
       {"interleave", plain(cpu::interleave_stores)},
-      {"updates", plain([](const Kernel& k) { return cpu::lower_updates(k, {}); })},
+      {"updates", plain([](const Kernel& k) {
+         cpu::Scatter none;
+         return cpu::lower_updates(k, none);
+       })},
       {"accumulate", with("lanes", 1, cpu::accumulate_outputs)},
 
       {"whole-results", plain(gpu::keep_whole_results)},

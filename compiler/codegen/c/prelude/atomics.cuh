@@ -32,4 +32,4 @@ HELPER uint compare_swap_narrow(void* element, uint mask, uint expected, uint de
   as_##T(atomicCAS((unsigned long long*)array + (i), as_ulong(expected), as_ulong(desired)))
 
 // An atomic here would make all threads queue for the one word.
-#define atomic_peek(word) (*(volatile uint*)(word))
+#define atomic_peek(space, word) (*(volatile uint*)(word))

@@ -58,7 +58,8 @@
 
 %% cell(n)
 %% lincell(values...)
-% A cell of `n` empty arrays; and a cell of the values, in which each cell is replaced by its items.
+% A cell of `n` empty arrays; and a cell of the values, in which each cell is replaced by its items. So
+% `c = lincell(c, x)` appends, and takes no longer for a long cell.
 %
 %     > c = cell(2); c[0] = "a"; c[1] = `1, 2'
 %     > print lincell(c, 3)

@@ -348,3 +348,18 @@ def test_the_greater_of_a_distance_and_another_value(qc, device):
     qc.script(script, device=device)
     wide = x.astype(int)
     np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), np.maximum(wide[0] - 20, abs(wide[1] - 16)))
+
+
+def test_a_large_histogram_is_cached(run):
+    """Bins 5 and 4100 share a slot."""
+    x = RANDOM.choice([0, 5, 4100, 9999], (21, 40)).astype(np.int32)
+    done, after = run(
+        "parallel_do(size(x), __kernel__ (pos:ivec2) -> (counts[x[pos]] += 1; sums[x[pos]] += pos[0]))",
+        *("--explain", "--schedule", VECTORS),
+        x=x,
+        counts=np.ones(10_000, np.int32),
+        sums=np.zeros(10_000, np.float32),
+    )
+    np.testing.assert_array_equal(after["counts"], np.bincount(x.ravel()) + 1)
+    np.testing.assert_array_equal(after["sums"], np.bincount(x.ravel(), np.repeat(np.arange(21), 40)))
+    assert done.stderr.count("cached in shared memory") == 2

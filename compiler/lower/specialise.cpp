@@ -67,8 +67,8 @@ class Pinner {
     });
   }
 
-  // Says whether a table has an element for each value of a narrow index, so that the interior need not guess,
-  // and whether a histogram is small enough to copy whole.
+  // Says whether a table has an element for each value of a narrow index, so that the interior need not
+  // guess, and whether a histogram is small enough to copy whole.
   void bound_tables() {
     ir::walk(kernel_.body, [&](const ir::Inst& inst) {
       if (!ir::is_access(inst.op) || inst.access.flat) return;
@@ -78,7 +78,8 @@ class Pinner {
         const Value index = inst.operands[d];
         const ir::Interval range = kernel_.range(index);
         if (!varying_(index) || moves(index) || !range.within(ir::Interval::of(Type::U16))) continue;
-        bound(extents[d], actual(extents[d]) > range.high ? ir::Interval{.low = range.high + 1} : ir::Interval{.high = range.high});
+        bound(extents[d], actual(extents[d]) > range.high ? ir::Interval{.low = range.high + 1}
+                                                          : ir::Interval{.high = range.high});
       }
     });
   }

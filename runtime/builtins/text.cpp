@@ -26,6 +26,13 @@ std::string message(const Call& call, int first) {
   return call.count() == first + 1 ? display(call.arguments[first]) : formatted(call, first);
 }
 
+// A list in braces would copy the value.
+Results text_result(std::string text) {
+  Results results;
+  results.push_back(Value::of_string(std::move(text)));
+  return results;
+}
+
 Results print(const Call& call) {
   write_output(joined(call.arguments, " ") + "\n");
   return {};
@@ -38,7 +45,7 @@ Results print_formatted(const Call& call) {
 }
 
 Results number_to_string(const Call& call) {
-  if (call.count() == 1) return {Value::of_string(display(call.arguments[0]))};
+  if (call.count() == 1) return text_result(display(call.arguments[0]));
   if (!call.arguments[1].string() && call.integer(1) < 0) call.reject(1, "a number of digits or a format");
   const std::string format =
       call.arguments[1].string() ? call.string(1) : fmt::format("%.{}g", call.integer(1));
@@ -88,9 +95,8 @@ Builtins text_builtins() {
       {"print", 0, any, print},
       {"disp", 0, any, print},
       {"printf", 1, any, print_formatted},
-      {"sprintf", 1, any, [](const Call& call) -> Results { return {Value::of_string(formatted(call, 0))}; }},
-      {"strcat", 0, any,
-       [](const Call& call) -> Results { return {Value::of_string(joined(call.arguments, ""))}; }},
+      {"sprintf", 1, any, [](const Call& call) { return text_result(formatted(call, 0)); }},
+      {"strcat", 0, any, [](const Call& call) { return text_result(joined(call.arguments, "")); }},
       {"num2str", 1, 2, number_to_string},
       {"error", 1, any, [](const Call& call) -> Results { throw Error(message(call, 0)); }},
       {"assert", 1, any, check_assertion},

@@ -124,6 +124,8 @@ void Interpreter::store(const Expr& target, const Stmt* update) {
       return store_in(frame_.slots[target.slot], target, update);
     case ExprKind::Field: {
       check_writable(*target.operands[0]);
+      if (const Value* base = stack_.back().term ? nullptr : variable(*target.operands[0]))
+        return store_in(field(target, *base, !update), target, update);
       const Value base = value_of(*target.operands[0]);
       force(stack_.back());
       return store_in(field(target, base, !update), target, update);
@@ -131,16 +133,15 @@ void Interpreter::store(const Expr& target, const Stmt* update) {
     case ExprKind::Index: {
       const Expr& name = *target.operands[0];
       check_writable(name);
+      if (const Value* held = variable(name); held && held->cell())
+        return store_in_cell(target, *held, update);
       push(name);
       if (stack_.back().term) {
         throw Error(target.location, "a slice is a copy, so this assignment would be lost",
                     "write all the indices in one pair of brackets, as in `x[i,j]`");
       }
       const Value base = pop().value;
-      if (Cell* cell = base.cell()) {
-        const int64_t offset = plain_offset(target, flat_shape(cell->items));
-        return offset < 0 ? store_by_stack(target, base, update) : store_item(target, *cell, offset, update);
-      }
+      if (base.cell()) return store_in_cell(target, base, update);
       push_indices(Exprs(target.operands).subspan(1));
       return store_by_stack(target, base, update);
     }
@@ -176,6 +177,11 @@ void Interpreter::store_in(Value& place, const Expr& target, const Stmt* update)
   place = std::move(value);
 }
 
+void Interpreter::store_in_cell(const Expr& target, const Value& base, const Stmt* update) {
+  const int64_t offset = plain_offset(target, flat_shape(base.cell()->items));
+  offset < 0 ? store_by_stack(target, base, update) : store_item(target, *base.cell(), offset, update);
+}
+
 void Interpreter::store_item(const Expr& target, Cell& cell, int64_t offset, const Stmt* update) {
   cell.is_flat = cell.is_flat && !stack_.back().value.cell();
   store_in(cell.items[offset], target, update);
@@ -208,6 +214,7 @@ void Interpreter::store_slice(const ArrayPtr& array, Layout layout, Term value, 
     Term old = Term::of(array, layout);
     if (update->may_be_matrix_product && is_matrix_product(old, value)) {
       const bool is_whole = old.is_whole_array();
+      const HostWork work(HostWork::Kind::Builtin, "*");
       const ArrayPtr product = matrix_product(context_, *array_of(old), *array_of(value));
       if (is_whole && !same_but_for_ones(product->shape(), layout.shape))
         return array->become(std::move(*product));
@@ -233,24 +240,29 @@ void Interpreter::unpack(const Stmt& statement) {
   } else {
     push_results(source, static_cast<int>(count));
   }
-  std::vector<Value> values;
-  for (Operand& operand : std::span(stack_).subspan(first)) values.push_back(std::move(force(operand)));
+  const size_t results = stack_.size() - first;
+  Locals values(std::max(count, results));
+  for (size_t i = 0; i < results; ++i) values[i] = std::move(force(stack_[first + i]));
   stack_.resize(first);
 
   at(source);
-  if (values.size() == 1 && count > 1 && (values[0].array() || values[0].cell())) {
+  if (results == 1 && count > 1 && (values[0].array() || values[0].cell())) {
     const Value whole = std::move(values[0]);
     const int64_t items = whole.cell() ? std::ssize(whole.cell()->items) : whole.array()->count();
     if (items != static_cast<int64_t>(count)) fail("{} items cannot be assigned to {} targets", items, count);
-    values.clear();
-    for (int64_t i = 0; i < items; ++i) {
-      values.push_back(whole.cell() ? whole.cell()->items[i] : Value(whole.array()->get(i)));
-    }
+    for (int64_t i = 0; i < items; ++i)
+      values[i] = whole.cell() ? whole.cell()->items[i] : Value(whole.array()->get(i));
+  } else if (results < count) {
+    fail_too_few_results(source, count, results);
   }
-  if (values.size() < count) fail_too_few_results(source, count, values.size());
   for (size_t i = 0; i < count; ++i) {
-    stack_.emplace_back(std::move(values[i]));
-    store(*statement.targets[i], nullptr);
+    const Expr& target = *statement.targets[i];
+    if (values[i].number() && target.kind == ExprKind::Name && !target.annotation) {
+      assign_number(target, *values[i].number());
+    } else {
+      stack_.emplace_back(std::move(values[i]));
+      store(target, nullptr);
+    }
   }
 }
 

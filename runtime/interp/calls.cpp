@@ -25,6 +25,15 @@ bool is_plain_call(const Value& function, std::span<const ast::ExprPtr> argument
          (arguments.empty() || !callee.parameters.back().takes_rest);
 }
 
+// Whether there is no choice of overloads, and no type to look at.
+bool takes_any(const Closure& closure, size_t count) {
+  if (closure.overloads.size() != 1) return false;
+  const std::vector<ast::Parameter>& parameters = closure.overloads[0].function->parameters;
+  return parameters.size() == count && std::ranges::all_of(parameters, [](const ast::Parameter& parameter) {
+           return parameter.type.kind == Kind::Any && !parameter.takes_rest;
+         });
+}
+
 bool needs_no_arguments(const Closure& closure) {
   if (closure.overloads.empty()) {
     const Builtin* builtin = find_builtin(closure.name);
@@ -61,17 +70,21 @@ Interpreter::CallSite Interpreter::resolve(const Expr& call) {
   if (!named.value.closure()) return {&call};
   const Exprs arguments = Exprs(call.operands).subspan(1);
   if (const Fn* fn = named.elementwise_for(arguments.size())) return {&call, &named, Route::Elementwise, *fn};
-  if (named.builtin && named.value.closure()->overloads.empty()) return {&call, &named, Route::Builtin};
+  if (named.builtin && named.value.closure()->overloads.empty())
+    return {&call, &named,
+            named.builtin->name == "numel" && arguments.size() == 1 ? Route::Count : Route::Builtin};
   return {&call, &named, is_plain_call(named.value, arguments) ? Route::Plain : Route::General};
 }
 
 bool Interpreter::call(const Expr& expr, Number& out) {
   using Route = CallSite::Route;
   const Exprs arguments = Exprs(expr.operands).subspan(1);
-  const CallSite& known = site(expr);
+  const CallSite known = site(expr);
   if (known.route == Route::Elementwise) return call_elementwise(expr, known.fn, out);
   if (known.route == Route::Plain) return call_directly(expr, known.meaning->value, out);
-  if (known.route == Route::Builtin) return call_builtin_directly(expr, *known.meaning->builtin, out);
+  if (known.route == Route::Count && peek_count(*arguments[0], out)) return true;
+  if (known.route == Route::Count || known.route == Route::Builtin)
+    return call_builtin_directly(expr, *known.meaning->builtin, out);
   const Value* function = variable(*expr.operands[0]);
   if (function && is_plain_call(*function, arguments)) return call_directly(expr, *function, out);
   const size_t first = stack_.size();
@@ -249,6 +262,7 @@ void Interpreter::call_named(const Meaning& meaning, const Value& function, size
   }
   for (size_t i = first; i < stack_.size(); ++i) force(stack_[i]);
   const Closure& closure = *function.closure();
+  if (takes_any(closure, count)) return invoke(function, closure.overloads[0], first, wanted, location);
   if (const Closure::Overload* overload = choose(closure, first)) {
     return invoke(function, *overload, first, wanted, location);
   }

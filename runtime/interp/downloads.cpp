@@ -26,7 +26,7 @@ std::string bytes_text(size_t bytes) {
 // `function` is the one of the library that the user's line called, if any.
 std::string reason(Kind kind, std::string_view function) {
   if (kind == Kind::Eviction) return "the GPU's memory is full; drop the arrays that are no longer needed";
-  if (function == "serial_do") return "`serial_do` runs on the CPU; `parallel_do` stays on the GPU";
+  if (function == "*") return "this matrix product works on the CPU";
   if (!function.empty()) return fmt::format("`{}` works on the CPU", function);
   switch (kind) {
     case Kind::Loop:

@@ -58,7 +58,7 @@ template <Fn fn>
 bool Interpreter::binary(Interpreter& self, const Expr& expr, Number& out) {
   if constexpr (fn == Fn::And || fn == Fn::Or) return self.logical(expr, out);
   if constexpr (fn == Fn::Eq || fn == Fn::Ne) {
-    if (expr.operands[1]->kind == ExprKind::String && self.compare_with_literal(expr, out)) return true;
+    if (expr.operands[1]->kind != ExprKind::Number && self.compare_texts(expr, out)) return true;
   }
   Number room;
   const Number* left = self.find_number(*expr.operands[0], out);
@@ -182,6 +182,7 @@ bool Interpreter::apply_to_terms(Fn fn, std::span<Operand> operands, Exprs sourc
   if (may_be_matrix_product && !mask && is_matrix_product(terms[0], terms[1])) {
     const ArrayPtr left = array_of(terms[0]);
     const ArrayPtr right = array_of(terms[1]);
+    const HostWork work(HostWork::Kind::Builtin, "*");
     return give(Value(matrix_product(context_, *left, *right)), out);
   }
   Term result = applied(fn, std::move(terms), mask.get());

@@ -50,8 +50,8 @@ bool Interpreter::index_value(const Expr& expr, const Value& base, Number& out) 
     return offset < 0 ? index_by_stack(expr, base, out) : give_copy(item(*cell, offset), out);
   }
   if (const std::string* text = base.string()) {
-    if (expr.operands.size() == 2 && expr.operands[1]->kind == ast::ExprKind::Range)
-      return substring(expr, base, out);
+    if (std::string_view part; expr.operands.back()->kind == ast::ExprKind::Range && peek_text(expr, part))
+      return give(Value::of_string(std::string(part)), out);
     const int64_t offset = plain_offset(expr, flat_shape(*text));
     return offset < 0 ? index_by_stack(expr, base, out) : give_copy(character((*text)[offset]), out);
   }
@@ -188,9 +188,8 @@ Value& Interpreter::field(const Expr& expr, const Value& base, bool creates) {
   at(expr);
   Object* object = base.object();
   if (!object) fail("only an object has fields, and this is {}", describe(base, scalar_));
+  if (Value* found = peek_field(expr, base)) return *found;
   if (creates) return object->fields[expr.text];
-  const auto found = object->fields.find(expr.text);
-  if (found != object->fields.end()) return found->second;
   std::vector<std::string> names;
   for (const auto& entry : object->fields) names.push_back(entry.first);
   throw Error({}, fmt::format("the object has no field `{}`", expr.text), did_you_mean(expr.text, names));

@@ -95,7 +95,7 @@ class Interpreter {
   };
   // How a call goes, as far as its text settles that.
   struct CallSite {
-    enum class Route : uint8_t { Computed, Elementwise, Builtin, Plain, General };
+    enum class Route : uint8_t { Computed, Elementwise, Count, Builtin, Plain, General };
     const Expr* call = nullptr;
     const Meaning* meaning = nullptr;  // Null where the callee is computed.
     Route route = Route::Computed;
@@ -104,6 +104,14 @@ class Interpreter {
   struct Literal {
     const Expr* expr = nullptr;
     Value value;
+  };
+  // Objects never lose a field, and `keeper` stops another object from getting the same address.
+  struct FieldSite {
+    const Expr* expr = nullptr;
+    const Object* object = nullptr;
+    Value* field = nullptr;
+    std::weak_ptr<Object> keeper;
+    unsigned misses = 0;
   };
   // All that an error leaves to be put back.
   struct Mark {
@@ -188,6 +196,7 @@ class Interpreter {
     int64_t count;
   };
   Range range(const Expr& expr);
+  Value vector_of_numbers(size_t first);
   Operand vector_literal(const Expr& expr);
   Value cell_literal(const Expr& expr);
 
@@ -215,6 +224,7 @@ class Interpreter {
   // Assigns the top operand, or with `update` combines it with what is there.
   void store(const Expr& target, const Stmt* update);
   void store_in(Value& place, const Expr& target, const Stmt* update);
+  void store_in_cell(const Expr& target, const Value& base, const Stmt* update);
   void store_item(const Expr& target, Cell& cell, int64_t offset, const Stmt* update);
   void store_by_stack(const Expr& target, const Value& base, const Stmt* update);
   void store_number(const Expr& target, const Number& number, const Stmt* update);
@@ -225,13 +235,23 @@ class Interpreter {
   void check_writable(const Expr& name) const;
   void conform(Value& value, const ast::TypeSpec& type, std::string_view name);
 
+  // peeking.cpp. Each finds a value where it lies, if that takes nothing that could fail or have an effect.
+  Value* peek(const Expr& expr) {
+    return expr.kind != ast::ExprKind::Name ? peek_part(expr)
+           : expr.slot >= 0                 ? &frame_.slots[expr.slot]
+                                            : nullptr;
+  }
+  Value* peek_part(const Expr& expr);
+  Value* peek_field(const Expr& expr, const Value& base);
+  bool peek_int(const Expr& expr, Number& out);
+  bool peek_text(const Expr& expr, std::string_view& out);
+  bool peek_count(const Expr& expr, Number& out);
+
   // strings.cpp
   const Value& literal(const Expr& expr);
   const Value& character(char letter);
-  // Where a variable, a field or an item of a cell is kept, if that can be told without running any code.
-  Value* find_place(const Expr& expr);
-  bool compare_with_literal(const Expr& expr, Number& out);
-  bool substring(const Expr& expr, const Value& base, Number& out);
+  bool compare_texts(const Expr& expr, Number& out);
+  bool try_append(Value& place, const Expr& sum);
   // Runs `s = s + a + b`, `s = strcat(s, a)` or `c = lincell(c, a)`, and returns false for any other
   // assignment.
   bool assign_by_appending(const Stmt& statement);
@@ -329,6 +349,7 @@ class Interpreter {
   std::unordered_map<std::string, Meaning> builtin_meanings_;
   std::array<CallSite, 1024> sites_{};  // The calls met lately, by a hash of their address.
   std::array<Literal, 509> literals_;   // The same for strings.
+  std::array<FieldSite, 509> field_sites_;
   std::array<Value, 256> characters_;
   std::set<std::string> explained_downloads_;
 };

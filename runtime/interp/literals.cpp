@@ -25,11 +25,26 @@ Interpreter::Range Interpreter::range(const Expr& expr) {
   return {convert(first, type), convert(step, type), lower::range_length(first, step, last)};
 }
 
+Value Interpreter::vector_of_numbers(size_t first) {
+  const std::span items = std::span(stack_).subspan(first);
+  std::vector<Type> types(items.size());
+  std::ranges::transform(items, types.begin(), [](const Operand& item) { return item.value.number()->type; });
+  auto array = std::make_shared<Array>(literal_type(types, scalar_), Shape{std::ssize(items)});
+  for (int64_t i = 0; i < array->count(); ++i)
+    array->set(i, convert(*items[i].value.number(), array->type()));
+  array->widens = true;
+  stack_.resize(first);
+  return array;
+}
+
 Operand Interpreter::vector_literal(const Expr& expr) {
   const size_t first = stack_.size();
   for (const ast::ExprPtr& item : expr.operands) push(*item);
   at(expr);
   if (expr.operands.size() == 1 && expr.operands[0]->kind == ast::ExprKind::Range) return pop();
+  const auto is_number = [](const Operand& operand) { return !operand.term && operand.value.number(); };
+  if (!expr.operands.empty() && std::ranges::all_of(std::span(stack_).subspan(first), is_number))
+    return vector_of_numbers(first);
 
   std::vector<Term> items;
   items.reserve(expr.operands.size());

@@ -21,6 +21,7 @@ void Interpreter::call_reduction(const Primitive& primitive, size_t first, Locat
   const std::array arguments{operand.value, dimension};
   const Call call{context_, primitive.name, std::span(arguments).first(1 + has_dimension), 1, location};
   Term items = operand.term ? std::move(*operand.term) : Term::of(call.array(0));
+  const HostWork work(HostWork::Kind::Builtin, primitive.name);
   if (checks) require_written(call);
   if (picks && is_complex(items.type)) call.reject(0, "real");
 

@@ -22,6 +22,8 @@ bool is_const(const ast::Expr& place) {
                                       : is_const(*place.operands[0]);
 }
 
+bool is_plain_target(const ast::Expr& target) { return !target.annotation && !is_const(target); }
+
 void append_leaves(Value& cell, std::span<Operand> more) {
   if (std::get<CellPtr>(cell).use_count() > 1) cell = std::make_shared<Cell>(*cell.cell());
   for (Operand& operand : more) cell.cell()->items.push_back(std::move(operand.value));
@@ -51,40 +53,19 @@ const Value& Interpreter::character(char letter) {
   return known;
 }
 
-Value* Interpreter::find_place(const Expr& expr) {
-  if (expr.kind == ExprKind::Name) return expr.slot >= 0 ? &frame_.slots[expr.slot] : nullptr;
-  const Value* base =
-      expr.kind == ExprKind::Field || expr.kind == ExprKind::Index ? find_place(*expr.operands[0]) : nullptr;
-  if (!base) return nullptr;
-  if (expr.kind == ExprKind::Field) {
-    if (!base->object()) return nullptr;
-    const auto found = base->object()->fields.find(expr.text);
-    return found == base->object()->fields.end() ? nullptr : &found->second;
-  }
-  if (!base->cell() || expr.operands.size() != 2) return nullptr;
-  const Expr& index = *expr.operands[1];
-  const Value* held = variable(index);
-  const Number* number = held ? held->number() : index.kind == ExprKind::Number ? &index.number : nullptr;
-  std::vector<Value>& items = base->cell()->items;
-  const bool is_inside =
-      number && number->type == Type::I32 && number->integer >= 0 && number->integer < std::ssize(items);
-  return is_inside ? &items[number->integer] : nullptr;
+bool Interpreter::compare_texts(const Expr& expr, Number& out) {
+  std::string_view left;
+  std::string_view right;
+  return peek_text(*expr.operands[1], right) && peek_text(*expr.operands[0], left) &&
+         set_integer(out, (left == right) == (expr.fn == Fn::Eq), Type::Bool);
 }
 
-bool Interpreter::compare_with_literal(const Expr& expr, Number& out) {
-  const Value* left = find_place(*expr.operands[0]);
-  if (!left || !left->string()) return false;
-  return set_integer(out, (*left->string() == expr.operands[1]->text) == (expr.fn == Fn::Eq), Type::Bool);
-}
-
-bool Interpreter::substring(const Expr& expr, const Value& base, Number& out) {
-  const std::string& text = *base.string();
-  const Range items = range(*expr.operands[1]);
-  if (items.first.type == Type::I32 && items.step.integer == 1 && items.first.integer >= 0 &&
-      items.first.integer + items.count <= std::ssize(text))
-    return give(Value::of_string(text.substr(items.first.integer, items.count)), out);
-  stack_.emplace_back(Term::range(items.first, items.step, items.count));
-  return index_by_stack(expr, base, out);
+// Of a sum of two terms, the first of which is `place`.
+bool Interpreter::try_append(Value& place, const Expr& sum) {
+  std::string_view more;
+  if (is_sum(*sum.operands[0]) || !peek_text(*sum.operands[1], more)) return false;
+  append_text(place, more);
+  return true;
 }
 
 // The first term is a string, so any other kind of term is an error.
@@ -106,8 +87,9 @@ bool Interpreter::assign_by_appending(const Stmt& statement) {
   if (is_call ? source.operands.size() < 3 : !is_sum(source)) return false;
   const Expr& head = is_call ? *source.operands[1] : first_term(source);
   if (head.kind != target.kind || head.annotation) return false;
-  const Value* held = find_place(target);
-  if (!held || !(held->string() || (is_call && held->cell())) || find_place(head) != held) return false;
+  Value* const held = peek(target);
+  if (!held || !(held->string() || (is_call && held->cell())) || peek(head) != held) return false;
+  if (!is_call && is_plain_target(target) && try_append(*held, source)) return true;
   const CallSite* known = is_call ? &site(source) : nullptr;
   const Builtin* builtin =
       known && known->route == CallSite::Route::Builtin ? known->meaning->builtin : nullptr;
@@ -138,7 +120,7 @@ bool Interpreter::assign_by_appending(const Stmt& statement) {
 
 // If `target` still holds `whole`, the stack lets go of it while it grows.
 void Interpreter::grow(const Expr& target, Value& whole, std::span<Operand> more) {
-  Value* const place = target.annotation || is_const(target) ? nullptr : find_place(target);
+  Value* const place = is_plain_target(target) ? peek(target) : nullptr;
   const bool is_replaced = place && place->string() == whole.string() && place->cell() == whole.cell();
   if (is_replaced) whole = {};
   Value& grown = is_replaced ? *place : whole;

@@ -63,6 +63,7 @@ class Snapshot {
       copies_.emplace_back(array, std::vector(array->read(), array->read() + array->bytes()));
   }
   void restore() const {
+    const HostWork work(HostWork::Kind::Snapshot);
     for (const auto& [array, bytes] : copies_) std::ranges::copy(bytes, array->write());
   }
 

@@ -91,7 +91,8 @@ def with_outputs(scope):
     if kind == "measure":
         text = f"[{scope.result()}, {scope.result()}, {scope.result()}] = parallel_do({grid}, {x}, measure)"
     elif kind == "tally":
-        text = f"parallel_do({grid}, {x}, {scope.declare('h', 'zeros(5)', is_array=True)}, tally)"
+        bins = scope.declare("h", f"zeros({scope.pick([5, 23, 70])})", is_array=True)
+        text = f"parallel_do({grid}, {x}, {bins}, tally)"
     else:
         x = scope.declare("a", scope.data(scope.matrix), is_array=True)
         text = f"parallel_do({grid}, {x}, {scope.pick(['1', '0.5'])}, raise)"

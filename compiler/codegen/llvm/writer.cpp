@@ -105,7 +105,8 @@ std::string Writer::call(const std::string& type, const std::string& function,
 }
 
 std::string Writer::call_shared(const std::string& type, const std::string& function,
-                                const std::vector<Operand>& arguments, const Routine& write, std::string_view convention) {
+                                const std::vector<Operand>& arguments, const Routine& write,
+                                std::string_view convention) {
   if (shared_functions_.insert(function).second) {
     std::string outer_body = std::exchange(body, {});
     const int outer_next = std::exchange(next_, 0);

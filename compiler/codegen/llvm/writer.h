@@ -51,7 +51,8 @@ class Writer {
   // A call of a function that is written once, by `write`. That gets the parameters and returns the result.
   using Routine = std::function<Operand(const std::vector<Operand>&)>;
   std::string call_shared(const std::string& type, const std::string& function,
-                          const std::vector<Operand>& arguments, const Routine& write, std::string_view convention = {});
+                          const std::vector<Operand>& arguments, const Routine& write,
+                          std::string_view convention = {});
   std::string new_label(std::string_view role) { return fmt::format("{}{}", role, next_++); }
   void place(const std::string& new_label);
 

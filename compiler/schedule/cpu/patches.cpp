@@ -1,5 +1,6 @@
 #include "compiler/schedule/cpu/patches.h"
 
+#include <algorithm>
 #include <set>
 
 #include "compiler/ir/dependence.h"
@@ -14,10 +15,19 @@ using namespace ir;
 
 class CrossesRows {
  public:
-  explicit CrossesRows(const Kernel& kernel) : kernel_(kernel), moves_(Dependence::along_row(kernel)) {}
+  explicit CrossesRows(const Kernel& kernel) : kernel_(kernel), moves_(Dependence::along_row(kernel)) {
+    walk(kernel.body, [&](const Inst& inst) {
+      const auto is_computed = [&](Value operand) { return computed_.contains(operand.id); };
+      if (is_pure(inst.op) && moves_(inst.result()) &&
+          (inst.op == Op::Position || std::ranges::any_of(inst.operands, is_computed)))
+        computed_.insert(inst.result().id);
+    });
+  }
 
   bool operator()(const Inst& inst) const {
-    if (!is_access(inst.op)) return false;
+    // A splat along a field of motion keeps near its row, and cannot prefetch what patches would cost it.
+    if (!is_access(inst.op) || (inst.op == Op::Update && !computed_.contains(inst.operands.front().id)))
+      return false;
     const std::vector<Size>& extents = kernel_.buffers[inst.buffer()].extents;
     return extents.size() > 1 && !extents[1].is_constant() && moves_(kernel_.indices(inst).front());
   }
@@ -25,6 +35,7 @@ class CrossesRows {
  private:
   const Kernel& kernel_;
   Dependence moves_;
+  std::set<int> computed_;  // From the column, and not by way of a load.
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "compiler/schedule/cpu/scatter.h"
 
 #include <algorithm>
+#include <map>
 
 #include "compiler/ir/views.h"
 #include "compiler/support/thresholds_scatter.h"
@@ -77,6 +78,10 @@ class UpdateLowering : public Rewriter {
 
  private:
   Values rewrite(const Inst& inst) override {
+    if (inst.op == Op::For && contains(ForOp(inst).body(), is_update) &&
+        !contains(ForOp(inst).body(), Op::For))
+      hold_lanes(ForOp(inst));
+    if (const auto held = held_.find(&inst); held != held_.end()) return {lane_of(inst, held->second)};
     if (!is_update(inst)) return copy(inst);
     const Value offset = (*this)[AccessOp{source, inst}.offset()];
     const auto histogram = std::ranges::find(scatter_.histograms, inst.buffer(), &Histogram::buffer);
@@ -87,6 +92,28 @@ class UpdateLowering : public Rewriter {
     return b.branch(
         b.op(Op::Eq, thread(), integer(Scatter::alone)), [&] { return plainly(inst, offset); },
         [&] { return atomically(inst, offset); });
+  }
+
+  // A vector's updates are a loop over its lanes. Left to LLVM, each round would store the vectors anew to
+  // pick a lane from them.
+  void hold_lanes(const ForOp& loop) {
+    std::map<std::pair<Type, int>, size_t> used;
+    walk(loop.body(), [&](const Inst& inst) {
+      if (inst.op != Op::Extract || inst.operands[1] != loop.counter() || !(*this)[inst.operands[0]]) return;
+      Value vector = (*this)[inst.operands[0]];
+      if (vector.type == Type::Bool) vector = b.convert(vector, Type::I32);
+      std::vector<int>& rooms = rooms_[{vector.type, vector.lanes}];
+      const size_t number = used[{vector.type, vector.lanes}]++;
+      if (number == rooms.size())
+        rooms.push_back(b.add_buffer({"lanes", vector.type, {{vector.lanes}}, Space::Private}));
+      b.store(rooms[number], {integer(0)}, vector);
+      held_[&inst] = rooms[number];
+    });
+  }
+
+  Value lane_of(const Inst& extract, int room) {
+    const Value item = b.load(room, {(*this)[extract.operands[1]]});
+    return extract.result().type == Type::Bool ? b.op(Op::Ne, item, integer(0)) : item;
   }
 
   void add_pages(Histogram& histogram) {
@@ -142,6 +169,8 @@ class UpdateLowering : public Rewriter {
   }
 
   Scatter& scatter_;
+  std::map<std::pair<Type, int>, std::vector<int>> rooms_;  // Buffers for vectors, by type and lanes.
+  std::map<const Inst*, int> held_;                         // The buffer that an Extract reads.
 };
 
 }  // namespace

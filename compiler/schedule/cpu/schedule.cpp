@@ -9,6 +9,7 @@
 #include "compiler/schedule/cpu/math.h"
 #include "compiler/schedule/cpu/pairs.h"
 #include "compiler/schedule/cpu/patches.h"
+#include "compiler/schedule/cpu/records.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
 #include "compiler/support/thresholds.h"
@@ -151,6 +152,8 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
     kernel = passes.run("vectorise", kernel, vectorise);
     if (has([](const ir::Inst& inst) { return inst.op == ir::Op::Store && inst.access.stride > 1; }))
       kernel = passes.run_optional("interleave", std::move(kernel), interleave_stores);
+    if (gathers_from_records(kernel))
+      kernel = passes.run_optional("records", std::move(kernel), permute_records);
   }
   if (has([](const ir::Inst& inst) {
         return (inst.op == ir::Op::Update || inst.op == ir::Op::Modify) && inst.results.empty();

@@ -12,7 +12,8 @@ int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 }  // namespace
 
 Chunks::Chunks(const schedule::cpu::ThreadPlan& plan, std::span<const Number> params)
-    : rank_(static_cast<int>(plan.kernel.grid.size())), work_(static_cast<double>(plan.work + 1) / (plan.block.empty() ? plan.tile.lanes : 1)) {
+    : rank_(static_cast<int>(plan.kernel.grid.size())),
+      work_(static_cast<double>(plan.work + 1) / (plan.block.empty() ? plan.tile.lanes : 1)) {
   for (int d = 0; d < rank_; ++d) {
     extents_[d] = plan.kernel.grid[d].evaluate(params) / (plan.block.empty() ? 1 : plan.block[d]);
     work_ *= static_cast<double>(extents_[d]);

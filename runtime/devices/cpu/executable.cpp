@@ -231,7 +231,8 @@ class CpuExecutable : public RowExecutable {
     double cost = 1;
     for (const schedule::cpu::Histogram& histogram : plan_.scatter.histograms) {
       if (histogram.pages < 0)
-        cost += static_cast<double>(arguments.buffers[histogram.buffer]->bytes()) / static_cast<double>(threshold::copied_bytes_for_an_instruction());
+        cost += static_cast<double>(arguments.buffers[histogram.buffer]->bytes()) /
+                static_cast<double>(threshold::copied_bytes_for_an_instruction());
     }
     const int64_t most = std::min<int64_t>(chunks.count(), workers_.count());
     const int threads = static_cast<int>(std::clamp(chunks.work() / cost, 1.0, static_cast<double>(most)));

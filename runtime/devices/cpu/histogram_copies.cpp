@@ -196,7 +196,8 @@ std::byte* HistogramCopies::new_copy(int64_t page, Thread& thread) {
 }
 
 void HistogramCopies::merge(Workers& workers) {
-  const int64_t parts = std::clamp<int64_t>(taken_bytes_ / threshold::bytes_merged_by_a_thread(), 1, threshold::chunks());
+  const int64_t parts =
+      std::clamp<int64_t>(taken_bytes_ / threshold::bytes_merged_by_a_thread(), 1, threshold::chunks());
   workers.run(parts, [&](int64_t part, int) {
     const int64_t end = count_ * (part + 1) / parts;
     for (int64_t first = count_ * part / parts; first < end;) {

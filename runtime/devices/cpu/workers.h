@@ -16,7 +16,8 @@ class Workers {
   int count() const;
   // Calls `task` once for each chunk. No two calls that overlap get the same worker, a number below count()
   // and `most`.
-  void run(int64_t chunks, const std::function<void(int64_t chunk, int worker)>& task, int most = std::numeric_limits<int>::max());
+  void run(int64_t chunks, const std::function<void(int64_t chunk, int worker)>& task,
+           int most = std::numeric_limits<int>::max());
 
  private:
   struct Arena;

@@ -10,6 +10,7 @@
 #include "compiler/schedule/cpu/narrow.h"
 #include "compiler/schedule/cpu/pairs.h"
 #include "compiler/schedule/cpu/patches.h"
+#include "compiler/schedule/cpu/records.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
 #include "compiler/schedule/gpu/steps.h"
@@ -248,6 +249,7 @@ const std::map<std::string, Driver>& drivers() {
       {"vectorise", plain(cpu::vectorise)},
       {"pairs", plain([](const Kernel& k) { return cpu::in_pairs(k).value_or(ir::clone(k)); })},
       {"interleave", plain(cpu::interleave_stores)},
+      {"records", plain(cpu::permute_records)},
       {"updates", plain([](const Kernel& k) {
          cpu::Scatter none;
          return cpu::lower_updates(k, none);

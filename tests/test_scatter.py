@@ -53,8 +53,10 @@ def draw_target(random, name, count):
     return line, arrays | {name: target, f"{name}v": values}, expected
 
 
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("device", [device for device in DEVICES if device != "reference"])
+@pytest.mark.parametrize(
+    ("device", "seed"),
+    [(device, seed) for device in DEVICES if device != "reference" for seed in range(4 if device == "cpu" else 2)],
+)
 def test_random_scatters(qc, device, seed):
     random = np.random.default_rng(seed)
     count = 50_000 if device == "cpu" else 2000

@@ -4,6 +4,9 @@
 // A histogram that does not fit there gets a cache. Each bin has one slot that it may use, and the first bin
 // to ask for a slot keeps it; the others go to device memory. A bin that is hit often, such as the background
 // of a picture of labels, is all but sure to come first, and the rest are too many to queue.
+//
+// Shared memory has instructions only for 32-bit ints; other updates retry until they are alone. For those,
+// and before a cache, a thread combines in a register for as long as its bin stays the same.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -75,6 +78,12 @@ class GroupCopy {
     values_ = b.add_buffer({name + "_of_group", neutral_.type, {{slots_}}, ir::Space::Shared});
     if (histogram.cached_bins > 0)
       bins_ = b.add_buffer({name + "_bins", Type::U32, {{slots_}}, ir::Space::Shared});
+    if (bins_ >= 0 || (neutral_.type != Type::I32 && neutral_.type != Type::U32)) {
+      run_bin_ = b.add_buffer({name + "_run_bin", kernel.offset_type(), {{1}}, ir::Space::Private});
+      run_total_ = b.add_buffer({name + "_run_total", neutral_.type, {{1}}, ir::Space::Private});
+      b.store(run_bin_, {ir::integer(0)}, ir::zero(kernel.offset_type()));
+      b.store(run_total_, {ir::integer(0)}, neutral_);
+    }
     each_slot([&](Value slot) {
       b.store(values_, {slot}, neutral_);
       if (bins_ >= 0) b.store(bins_, {slot}, no_bin());
@@ -82,21 +91,21 @@ class GroupCopy {
   }
 
   void update(Value offset, Value operand) const {
-    const auto in = [&](int buffer, Value at) {
-      b.update(buffer, {at}, combine_, b.convert(operand, b.kernel().buffers[buffer].type));
-      return ir::Values{};
-    };
-    if (bins_ < 0) {
-      in(values_, offset);
-      return;
-    }
-    // With the high bits added, neither neighbours nor multiples of a power of two share a slot.
-    const Value high = b.op(Op::Shr, offset, ir::integer(std::countr_zero<uint64_t>(slots_)));
-    const Value slot = b.op(Op::And, b.add(offset, high), ir::integer(slots_ - 1));
-    const Value bin = b.convert(offset, Type::U32);
-    b.branch(
-        b.op(Op::Eq, holder(slot, bin), bin), [&] { return in(values_, slot); },
-        [&] { return in(target_, offset); });
+    operand = b.convert(operand, neutral_.type);
+    if (run_bin_ < 0) return share(offset, operand);
+    const Value bin = b.convert(offset, b.kernel().buffers[run_bin_].type);
+    b.when(b.op(Op::Ne, bin, b.load(run_bin_, {ir::integer(0)})), [&] {
+      end_run();
+      b.store(run_bin_, {ir::integer(0)}, bin);
+      b.store(run_total_, {ir::integer(0)}, neutral_);
+    });
+    b.store(run_total_, {ir::integer(0)}, b.op(combine_, b.load(run_total_, {ir::integer(0)}), operand));
+  }
+
+  void end_run() const {
+    if (run_bin_ < 0) return;
+    const Value total = b.load(run_total_, {ir::integer(0)});
+    b.when(differ_in_bits(b, total, neutral_), [&] { share(b.load(run_bin_, {ir::integer(0)}), total); });
   }
 
   void merge() const {
@@ -114,6 +123,24 @@ class GroupCopy {
 
   void each_slot(const std::function<void(Value)>& visit) const {
     share_out(b, threads_, ir::integer(slots_), visit);
+  }
+
+  void share(Value offset, Value operand) const {
+    const auto in = [&](int buffer, Value at) {
+      b.update(buffer, {at}, combine_, b.convert(operand, b.kernel().buffers[buffer].type));
+      return ir::Values{};
+    };
+    if (bins_ < 0) {
+      in(values_, offset);
+      return;
+    }
+    // With the high bits added, neither neighbours nor multiples of a power of two share a slot.
+    const Value high = b.op(Op::Shr, offset, ir::integer(std::countr_zero<uint64_t>(slots_)));
+    const Value slot = b.op(Op::And, b.add(offset, high), ir::integer(slots_ - 1));
+    const Value bin = b.convert(offset, Type::U32);
+    b.branch(
+        b.op(Op::Eq, holder(slot, bin), bin), [&] { return in(values_, slot); },
+        [&] { return in(target_, offset); });
   }
 
   // The bin that has the slot, which is `bin` if it was free.
@@ -138,6 +165,8 @@ class GroupCopy {
   Value neutral_;
   int values_ = -1;
   int bins_ = -1;  // Of a cache.
+  int run_bin_ = -1;
+  int run_total_ = -1;
 };
 
 }  // namespace
@@ -187,6 +216,7 @@ ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<Hist
     copies.at(inst.buffer()).update(r[update.offset()], r[update.value()]);
     return ir::Values{};
   });
+  for (const auto& entry : copies) entry.second.end_run();
   b.effect(Op::Barrier);
   for (const auto& entry : copies) entry.second.merge();
   return b.finish();

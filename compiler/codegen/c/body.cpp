@@ -89,12 +89,12 @@ class BodyPrinter {
       const ir::Buffer& buffer = kernel_.buffers[i];
       if (buffer.space == ir::Space::Global || !(buffer.read || buffer.written)) continue;
       const bool is_shared = buffer.space == ir::Space::Shared;
-      // Atomics on narrow elements touch whole words.
+      // Atomics on narrow elements touch whole words, and the device's compiler joins loads that are aligned.
       const int64_t per_word = is_shared ? std::max(1, 4 / byte_size(buffer.type)) : 1;
       const int64_t words = std::max<int64_t>(1, (*buffer.constant_count() + per_word - 1) / per_word);
       line("{}{} {}{}{};", is_shared ? words_.shared : "", element_name(buffer.type), symbols_.buffers[i],
            is_variable(buffer) ? "" : fmt::format("[{}]", words * per_word),
-           per_word > 1 ? " __attribute__((aligned(4)))" : "");
+           is_shared ? " __attribute__((aligned(16)))" : "");
     }
   }
 
@@ -295,6 +295,13 @@ class BodyPrinter {
                                                             : arithmetic(kernel_, inst, operands));
   }
 
+  std::string warp_call(std::string_view what, const ir::Inst& inst) const {
+    std::string arguments;
+    for (const ir::Value operand : inst.operands)
+      arguments += (arguments.empty() ? "" : ", ") + text(operand);
+    return fmt::format("warp_{}({})", what, arguments);
+  }
+
   void effect(const ir::Inst& inst) {
     switch (inst.op) {
       case Op::Store: return line("{} = {};", element(inst), to_element(inst, access(inst).value()));
@@ -302,12 +309,13 @@ class BodyPrinter {
       case Op::StoreRun: return store_run(inst);
       case Op::Update: return update(inst);
       case Op::CompareSwap: return compare_swap(inst);
-      case Op::ShuffleDown:
-        return perform(inst, fmt::format("shuffle_down({}, {})", text(inst.operands.front()), inst.width()));
+      case Op::Shuffle: return perform(inst, warp_call("shuffle", inst));
+      case Op::Tally: return perform(inst, warp_call("tally", inst));
       case Op::If: return branch(inst);
       case Op::For: return counted_loop(inst);
       case Op::While: return open_loop(inst);
-      case Op::Barrier: return line("{};", words_.barrier);
+      case Op::Barrier:
+        return line("{};", inst.operands.empty() ? std::string(words_.barrier) : warp_call("barrier", inst));
       case Op::Fault: return line("return;");
       default: unscheduled(inst);
     }

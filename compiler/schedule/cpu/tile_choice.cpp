@@ -6,7 +6,8 @@
 #include "compiler/ir/views.h"
 #include "compiler/schedule/cpu/narrow.h"
 #include "compiler/schedule/cpu/tile.h"
-#include "compiler/support/thresholds.h"
+#include "compiler/schedule/teams/costs.h"
+#include "compiler/support/thresholds_teams.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/unroll.h"
 
@@ -17,34 +18,11 @@ using namespace ir;
 
 constexpr int spare_registers = 4;
 constexpr int rows_in_a_patch = 4;
+constexpr int most_product_rows = 12;
 constexpr int most_scheduled = 64;
-// In elements.
-constexpr int64_t near = 4;
-constexpr int64_t long_row = 64;
 
 bool is_used_private(const Buffer& buffer) {
   return buffer.space == Space::Private && (buffer.read || buffer.written);
-}
-
-// Whether each position runs along a row of its own, and does little else. Lanes would gather from as many
-// rows, which is slower than taking a few rows at a time in scalar registers.
-bool runs_along_rows(const Kernel& kernel) {
-  const Dependence moves = Dependence::along_row(kernel);
-  const auto is_gathered = [&](const Inst& inst, Value counter) {
-    if (!is_access(inst.op) || kernel.buffers[inst.buffer()].space != Space::Global) return false;
-    const Affine offset = Affine::of(kernel, inst.operands[0]);
-    return offset.coefficient(counter) != 0 && std::abs(offset.coefficient(counter)) <= near &&
-           std::ranges::any_of(offset.terms, [&](const Affine::Term& term) {
-             return term.value != counter && moves(term.value) &&
-                    (std::abs(term.coefficient) >= long_row || kernel.definition(term.value, Op::Mul));
-           });
-  };
-  return contains(kernel.body, [&](const Inst& loop) {
-    if (loop.op != Op::For || transform::trip_count(loop).value_or(long_row) < long_row) return false;
-    int64_t gathers = 0;
-    walk(ForOp(loop).body(), [&](const Inst& inst) { gathers += is_gathered(inst, ForOp(loop).counter()); });
-    return transform::work(ForOp(loop).body()) < 12 * gathers;
-  });
 }
 
 // Whether each position keeps many loaded values through a loop, which leaves no registers for a second one.
@@ -113,19 +91,95 @@ int carried_values(const Kernel& kernel) {
   return static_cast<int>(most);
 }
 
+// What the loops load that differs from column to column, but is the same in all rows: `b[k,j]` in a product.
+struct ColumnLoads {
+  bool exist = false;
+  bool gather = false;
+  bool are_many = false;  // For each column, more than the nearest cache holds.
+};
+
+ColumnLoads find_column_loads(const Kernel& kernel) {
+  ColumnLoads found;
+  if (kernel.grid.size() < 2) return found;
+  const Dependence by_column = Dependence::along_row(kernel);
+  const Dependence by_row(kernel, [&](const Inst& inst) {
+    return inst.op == Op::Position && inst.dimension() == std::ssize(kernel.grid) - 2;
+  });
+  walk(kernel.body, [&](const Inst& loop) {
+    if (loop.op != Op::For) return;
+    for (const auto& inst : ForOp(loop).body().insts) {
+      if (inst->op != Op::Load || kernel.buffers[inst->buffer()].written || !by_column(inst->result()) ||
+          by_row(inst->result()))
+        continue;
+      found.exist = true;
+      found.are_many |= !transform::trip_count(loop);
+      found.gather |=
+          std::ranges::any_of(Affine::of(kernel, inst->operands[0]).terms, [&](const Affine::Term& term) {
+            const Inst* widening = kernel.definition(term.value, Op::Convert);
+            return by_column(term.value) &&
+                   (term.coefficient != 1 ||
+                    !kernel.definition(widening ? widening->operands[0] : term.value, Op::Position));
+          });
+    }
+  });
+  return found;
+}
+
+// Each row of the tile uses the same loaded columns, so the more rows the better, and most of all where the
+// columns must be gathered. The grid is walked down the rows, while those columns are in the cache.
+Tile product_tile(const Kernel& interior, const ColumnLoads& loads, Tile tile, const Target& target) {
+  const int carried = std::max(carried_values(interior), 1);
+  const Size& row = interior.grid.back();
+  tile.columns = loads.gather ? 1 : std::max(target.registers / 8 / carried, 1);
+  if (row.is_constant())
+    tile.columns = static_cast<int>(std::clamp<int64_t>(row.factor / tile.lanes, 1, tile.columns));
+  const int64_t affordable =
+      threshold::tile_code() / (transform::code_size(interior.body) * tile.columns + 1);
+  tile.rows = static_cast<int>(std::clamp<int64_t>(
+      std::min<int64_t>((target.registers - spare_registers - tile.columns) / (tile.columns * carried),
+                        affordable),
+      1, most_product_rows));
+  if (loads.are_many) {
+    tile.patch = static_cast<int>(std::max<int64_t>(threshold::patch_side() / tile.rows, 1)) * tile.rows;
+    tile.patch_columns = tile.lanes * tile.columns;
+  }
+  return tile;
+}
+
 }  // namespace
 
-Tile choose_tile(const transform::Passes& passes, const Kernel& interior, int patch, const Target& target) {
-  if (interior.ordered || interior.grid.empty()) return {};
+LaneUse choose_lane_use(const transform::Passes& passes, const Kernel& interior, const Target& target) {
+  if (!interior.block.empty() || !contains(interior.body, Op::For) || !passes.is_enabled("vectorise"))
+    return LaneUse::Positions;
+  const teams::Costs costs = teams::weigh(analysis::Outline(interior), target.vector_bytes / 4);
+  const bool has_team = !costs.loops.empty() && passes.is_enabled("teams");
+  if (interior.ordered || interior.grid.empty()) return has_team ? LaneUse::Team : LaneUse::None;
+  if (const std::optional<int> team = passes.scheduled("team"))
+    return has_team && *team > 0 ? LaneUse::Team : LaneUse::Positions;
+  const Size& row = interior.grid.back();
+  if (passes.scheduled("lanes") || !(costs.gathers || row.is_constant())) return LaneUse::Positions;
+  const double to_beat = costs.side_by_side * static_cast<double>(threshold::team_cost()) / 100;
+  if (has_team && costs.as_team < to_beat) return LaneUse::Team;
+  return costs.gathers && costs.alone < costs.side_by_side ? LaneUse::None : LaneUse::Positions;
+}
+
+Tile choose_tile(const transform::Passes& passes, const Kernel& interior, LaneUse use, int patch,
+                 const Target& target) {
+  if (interior.ordered || interior.grid.empty() || use == LaneUse::Team) return {};
   const auto chosen = [&](std::string_view key, int64_t otherwise) {
     return std::clamp(passes.scheduled(key).value_or(static_cast<int>(otherwise)), 1, most_scheduled);
   };
   Tile tile{.patch = patch};
-  const bool takes_rows = interior.block.empty() && runs_along_rows(interior);
+  const bool takes_rows = use == LaneUse::None;
   if (passes.is_enabled("vectorise"))
     tile.lanes = static_cast<int>(
         std::bit_floor<unsigned>(chosen("lanes", takes_rows ? 1 : choose_lanes(interior, target))));
   if (!transform::can_jam(interior) || !passes.is_enabled("jam")) return tile;
+
+  const ColumnLoads loads = find_column_loads(interior);
+  if (loads.exist && tile.lanes > 1 && !transform::has_row_reuse(interior) && !loops_diverge(interior) &&
+      !passes.scheduled("rows") && !passes.scheduled("columns"))
+    return product_tile(interior, loads, tile, target);
 
   const int carried = carried_values(interior);
   const bool is_heavy = contains(

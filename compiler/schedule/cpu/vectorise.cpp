@@ -5,6 +5,7 @@
 
 #include "compiler/analysis/bounds.h"
 #include "compiler/ir/dependence.h"
+#include "compiler/ir/neutral.h"
 #include "compiler/ir/rewriter.h"
 #include "compiler/ir/views.h"
 #include "compiler/schedule/cpu/effort.h"
@@ -17,12 +18,19 @@ using namespace ir;
 
 constexpr int64_t longest_stride = 16;
 constexpr int64_t largest_step = 1 << 20;
+constexpr int64_t window_vectors = 4;
 constexpr int64_t typical_row = 1000;
 
 // Lane i is at offset first + i * stride.
 struct Run {
   Value first;
   int64_t stride;
+};
+
+// The innermost loop that all lanes go through together, and which lanes entered it.
+struct Loop {
+  const Block* body = nullptr;
+  Value mask;
 };
 
 class Vectoriser : public Rewriter {
@@ -44,6 +52,11 @@ class Vectoriser : public Rewriter {
       case Op::While: return varies_.diverges(inst) ? divergent_loop(inst) : uniform_loop(inst);
       case Op::Load: return varies_(inst.operands[0]) ? Values{load(inst)} : copy(inst);
       case Op::Store: return varies_.any(inst.operands) ? store(inst) : copy(inst);
+      case Op::Fold: return {fold(inst.combine, wide((*this)[inst.operands[0]]))};
+      case Op::Scan: {
+        const Value running = running_totals(inst.combine, wide((*this)[inst.operands[0]]));
+        return {slide(inst.combine, running, 1), last_lane(running)};
+      }
       case Op::Reduce: {
         const Output& output = source.outputs[inst.output()];
         return copy(inst, {wide(b.select(mask_, (*this)[inst.operands[0]],
@@ -80,10 +93,30 @@ class Vectoriser : public Rewriter {
     const Value active = (*this)[inst.operands[0]];
     width_ = inst.width();
     lane_ = inst.regions[0].arguments[0];
-    b.when(b.op(Op::Lt, integer(0), active),
-           [&] { under(b.op(Op::Lt, b.iota(width_), active), inst.regions[0], {b.iota(width_)}); });
+    Values results = b.branch(
+        b.op(Op::Lt, integer(0), active),
+        [&] { return under(b.op(Op::Lt, b.iota(width_), active), inst.regions[0], {b.iota(width_)}); },
+        [] { return Values{}; });
     width_ = 1;
-    return {};
+    return results;
+  }
+
+  Value last_lane(Value vector) { return b.op(Op::Extract, vector, integer(width_ - 1)); }
+
+  Value slide(Op combine, Value vector, int distance) {
+    const Value fill = wide(constant(neutral(combine, vector.type)));
+    return b.append({.op = Op::Slide, .operands = {vector, fill}, .index = distance}, {vector})[0];
+  }
+
+  Value running_totals(Op combine, Value vector) {
+    for (int distance = 1; distance < width_; distance *= 2)
+      vector = b.op(combine, slide(combine, vector, distance), vector);
+    return vector;
+  }
+
+  Value fold(Op combine, Value vector) {
+    return vector.type == Type::Bool && combine == Op::Or ? any(vector)
+                                                          : last_lane(running_totals(combine, vector));
   }
 
   // How much an int grows from one lane to the next, if that is a constant.
@@ -201,7 +234,10 @@ class Vectoriser : public Rewriter {
   Values uniform_loop(const Inst& inst) {
     const Values operands = shaped((*this)[inst.operands], inst.results);
     const auto round = [&](const Values& arguments) {
-      return shaped(emit(inst.regions[0], arguments), inst.results);
+      const Loop outer = std::exchange(loop_, {inst.regions.data(), mask_});
+      const Values yields = emit(inst.regions[0], arguments);
+      loop_ = outer;
+      return shaped(yields, inst.results);
     };
     if (inst.op == Op::While) return b.repeat(operands, round);
     return b.loop(operands[0], operands[1], {operands.begin() + 2, operands.end()},
@@ -243,9 +279,91 @@ class Vectoriser : public Rewriter {
     const bool may_permute =
         !source.wide && !source.buffers[inst.buffer()].written && byte_size(inst.result().type) == 4;
     if (may_permute && climbs_stairs(inst.operands[0])) return load_from_first_lane(inst.buffer(), offsets);
-    return may_permute && (inst.access.nearby || lie_near(inst.operands[0]))
-               ? load_from_both_ends(inst.buffer(), offsets)
-               : gather(inst.buffer(), offsets, inst.access.nearby);
+    const bool is_near = may_permute && (inst.access.nearby || lie_near(inst.operands[0]));
+    if (may_permute && loop_.body && !stride(inst.operands[0]) && follows_table(inst.operands[0])) {
+      const Value base = shared_part(inst.operands[0]);
+      return load_from_window(inst.buffer(), base, wide(varying_part(inst.operands[0])));
+    }
+    if (const Value pattern = may_permute ? steady_pattern(inst.operands[0]) : Value{})
+      return load_from_both_ends(inst.buffer(), shared_part(inst.operands[0]), pattern, is_near);
+    return is_near ? load_from_both_ends(inst.buffer(), integer(0), offsets, true)
+                   : gather(inst.buffer(), offsets, inst.access.nearby);
+  }
+
+  // What sets the lanes' offsets apart, if that is the same in each round of the loop around them, as when
+  // rows are resampled at the same columns. It then costs little to find out whether they lie near each
+  // other.
+  Value steady_pattern(Value offsets) {
+    if (!loop_.body || loop_.mask != mask_ || stride(offsets)) return {};
+    Value pattern = integer(0);
+    for (const Affine::Term& term : Affine::of(source, offsets).terms) {
+      if (!varies_(term.value)) continue;
+      const auto gives_it = [&](const Inst& inst) {
+        return std::ranges::count(inst.results, term.value) > 0;
+      };
+      if (std::abs(term.coefficient) > longest_stride || source.definition(term.value, Op::Mul) ||
+          std::ranges::count(loop_.body->arguments, term.value) > 0 || contains(*loop_.body, gives_it))
+        return {};
+      pattern = b.add(pattern, b.mul((*this)[term.value], term.coefficient));
+    }
+    return wide(pattern);
+  }
+
+  // Whether the lanes differ by what a table says for their column, as the taps of a resampling filter do.
+  bool follows_table(Value value) const {
+    bool has_table = false;
+    for (const auto& [term, coefficient] : Affine::of(source, value).terms) {
+      const Inst* inst = varies_(term) ? source.definition(term) : nullptr;
+      if (!inst) continue;
+      if (coefficient < 1 || coefficient > longest_stride || inst->op == Op::Mul) return false;
+      const bool is_entry = inst->op == Op::Load && source.buffers[inst->buffer()].extents.size() == 1 &&
+                            climbs_stairs(inst->operands[0]);
+      const bool is_limited = inst->op == Op::Min || inst->op == Op::Max;
+      has_table |= is_entry || (is_limited && std::ranges::any_of(inst->operands, [&](Value operand) {
+                                  return follows_table(operand);
+                                }));
+    }
+    return has_table;
+  }
+
+  Value varying_part(Value offsets) {
+    Value part = integer(0);
+    for (const auto& [term, coefficient] : Affine::of(source, offsets).terms) {
+      if (varies_(term)) part = b.add(part, b.mul((*this)[term], coefficient));
+    }
+    return part;
+  }
+
+  // A few vectors from the least offset on hold all that the lanes want, unless the row shrinks by much.
+  Value load_from_window(int buffer, Value base, Value offsets) {
+    const Value low = b.op(Op::Least, b.select(mask_, offsets, integer(Interval::of(Type::I32).high)));
+    const Value places = b.sub(offsets, low);
+    const Value is_covered =
+        all_active(b.op(Op::Lt, b.convert(places, Type::U32), integer(window_vectors * width_, Type::U32)));
+    const Value starts =
+        b.op(Op::Max, b.add(last_start(buffer, window_vectors * width_, Type::I32), 1), integer(0));
+    const Value start = b.add(base, low);
+    const auto permuted = [&] {
+      Value picked;
+      for (int64_t first = 0; first < window_vectors * width_; first += width_) {
+        const Value own = b.op(Op::Permute, b.load(buffer, {b.add(start, first)}, Builder::flat, width_),
+                               b.op(Op::And, places, integer(width_ - 1)));
+        picked = picked ? b.select(b.op(Op::Lt, places, integer(first)), picked, own) : own;
+      }
+      return Values{picked};
+    };
+    return b.branch(b.op(Op::Lt, b.convert(start, Type::U32),
+                         b.convert(b.select(is_covered, starts, integer(0)), Type::U32)),
+                    permuted, [&] { return Values{gather(buffer, b.add(base, offsets))}; })[0];
+  }
+
+  Value shared_part(Value offsets) {
+    const Affine form = Affine::of(source, offsets);
+    Value shared = integer(form.constant);
+    for (const auto& [term, coefficient] : form.terms) {
+      if (!varies_(term)) shared = b.add(shared, b.mul((*this)[term], coefficient));
+    }
+    return shared;
   }
 
   // Idle lanes read element 0, which is cheaper than skipping them.
@@ -297,31 +415,74 @@ class Vectoriser : public Rewriter {
   }
 
   // Where a row is mirrored, wrapped, flipped or stretched, two vectors hold all that the lanes want: one
-  // from the least offset on, and one up to the greatest.
-  Value load_from_both_ends(int buffer, Value offsets) {
+  // from the least offset on, and one up to the greatest. The offsets count from `base`.
+  Value load_from_both_ends(int buffer, Value base, Value offsets, bool is_likely) {
     const Value last = last_start(buffer, width_, Type::I32);
     const auto least = [&](Value values) {
       return b.op(Op::Least, b.select(mask_, values, integer(Interval::of(Type::I32).high)));
     };
     const Value greatest = b.op(Op::Not, least(b.op(Op::Not, offsets)));
-    const Value low = b.op(Op::Min, least(offsets), last);
+    const Value low = base.is(0) ? b.op(Op::Min, least(offsets), last) : least(offsets);
     const Value high = b.op(Op::Max, b.add(greatest, 1 - width_), low);
     const Value is_low = b.op(Op::Lt, offsets, b.add(low, width_));
     const auto from = [&](Value start) {
-      return b.op(Op::Permute, b.load(buffer, {start}, Builder::flat, width_),
+      return b.op(Op::Permute, b.load(buffer, {b.add(base, start)}, Builder::flat, width_),
                   b.op(Op::And, b.sub(offsets, start), integer(width_ - 1)));
     };
     const Value is_covered = all_active(b.op(Op::Or, is_low, b.op(Op::Le, high, offsets)));
+    // One comparison tells whether both vectors are in the buffer; the rest does not depend on `base`.
+    const Value gap = b.sub(high, low);
+    const Value fits = b.both(is_covered, b.both(b.op(Op::Le, integer(0), gap), b.op(Op::Le, gap, last)));
+    const Value starts = b.select(fits, b.add(b.sub(last, gap), 1), integer(0));
     return b.branch(
-        b.both(b.op(Op::Le, integer(0), low), is_covered),
+        b.op(Op::Lt, b.convert(b.add(base, low), Type::U32), b.convert(starts, Type::U32)),
         [&] {
           const Value first = from(low);
           return Values{b.select(is_low, first, from(high))};
         },
-        [&] { return Values{gather(buffer, offsets)}; })[0];
+        [&] { return Values{gather(buffer, b.add(base, offsets), is_likely)}; })[0];
   }
 
+  // The Scan whose sum of the earlier lanes is all that tells the lanes' offsets apart, and the rest.
+  std::optional<std::pair<const Inst*, Value>> as_tally(Value offsets) {
+    if (const Inst* widening = source.definition(offsets, Op::Convert);
+        widening && widening->operands[0].type == Type::I32) {
+      const auto narrow = as_tally(widening->operands[0]);
+      return narrow ? std::optional(std::pair(narrow->first, b.convert(narrow->second, offsets.type)))
+                    : narrow;
+    }
+    const Affine form = Affine::of(source, offsets);
+    Affine rest{form.type, form.constant};
+    const Inst* scan = nullptr;
+    for (const auto& [term, coefficient] : form.terms) {
+      if (!varies_(term)) {
+        rest.add(Affine::of(b.kernel(), (*this)[term]), coefficient);
+        continue;
+      }
+      if (std::exchange(scan, source.definition(term, Op::Scan)) || !scan || coefficient != 1 ||
+          scan->combine != Op::Add)
+        return std::nullopt;
+    }
+    return scan ? std::optional(std::pair(scan, b.sum(rest))) : std::nullopt;
+  }
+
+  // Where just the lanes that store count one each, as in `y[k] = v; k += 1`, their elements are adjacent.
   Values store(const Inst& inst) {
+    const auto tally = as_tally(inst.operands[0]);
+    if (!tally) return store_apart(inst);
+    const Inst& scan = *tally->first;
+    const Value first = tally->second;
+    const Value steps = wide((*this)[scan.operands[0]]);
+    const auto packed = [&] {
+      const Value values = b.op(Op::Compress, wide((*this)[inst.operands[1]]), wide(mask_));
+      const Value filled = b.op(Op::Lt, b.iota(width_), b.convert((*this)[scan.results[1]], Type::I32));
+      return copy(inst, {first, values, wide(filled)}, {.flat = true, .masked = true});
+    };
+    return b.branch(
+        any(b.op(Op::Ne, steps, b.convert(mask_, steps.type))), [&] { return store_apart(inst); }, packed);
+  }
+
+  Values store_apart(const Inst& inst) {
     const std::optional<Run> at = as_run(inst.operands[0]);
     const Value offsets = wide((*this)[inst.operands[0]]);
     const Access whole{.flat = true, .stride = at ? static_cast<int>(at->stride) : 1};
@@ -365,6 +526,7 @@ class Vectoriser : public Rewriter {
   Dependence varies_;
   analysis::Bounds guesses_{source, [this](Value value) { return typical(value); }};
   Value lane_;
+  Loop loop_;
   int width_ = 1;
   Value mask_ = boolean(true);
 };

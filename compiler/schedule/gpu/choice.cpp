@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "compiler/support/error.h"
-#include "compiler/support/thresholds.h"
+#include "compiler/support/thresholds_teams.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/unroll.h"
@@ -18,7 +18,7 @@ struct Key {
   int Choice::*member;
   int least, greatest;
 };
-constexpr std::array<Key, 10> keys{{{"fast", &Choice::fast, 0, 1},
+constexpr std::array<Key, 13> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"flat", &Choice::flat, 0, 1},
                                     {"width", &Choice::width, 1, 1024},
                                     {"height", &Choice::height, 1, 1024},
@@ -27,9 +27,15 @@ constexpr std::array<Key, 10> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"unroll", &Choice::unroll, 0, 100'000},
                                     {"border", &Choice::border, 0, 1},
                                     {"vectors", &Choice::vectors, 0, 2},
-                                    {"waves", &Choice::waves, 0, 1024}}};
+                                    {"waves", &Choice::waves, 0, 1024},
+                                    {"stage", &Choice::stage, 0, 64},
+                                    {"team", &Choice::team, 0, 1024},
+                                    {"depth", &Choice::depth, 1, 16}}};
 
 constexpr int threads_to_fill_a_unit = 512;
+constexpr int warp_threads = 32;
+// With fewer loads under way, the device waits for memory.
+constexpr int rounds_at_once = 4;
 
 struct Tile {
   int width, height, columns, rows;
@@ -51,6 +57,8 @@ std::vector<Tile> tiles_for(const ir::Kernel& kernel, const Situation& situation
   if (has_vectors) return {{64, 4, 4, 4}, {128, 1, 4, 4}, {64, 4, 1, 8}, {16, 16, 1, 4}};
   return {{64, 4, 1, 8}, {32, 4, 2, 4}, {32, 4, 4, 2}, {16, 16, 1, 4}};
 }
+
+constexpr std::array<Tile, 3> staged_tiles{{{16, 16, 8, 8}, {16, 16, 4, 8}, {16, 16, 4, 4}}};
 
 // Gives a thread fewer positions until the code is small enough and there are threads for the whole device.
 void fit(Choice& choice, const ir::Kernel& kernel, double positions, const Limits& limits) {
@@ -80,6 +88,27 @@ std::vector<Choice> fast_choices(const ir::Kernel& kernel, const Situation& situ
     fit(choice, kernel, positions, limits);
     choices.push_back(choice);
   }
+  if (situation.has_staged_loads) {
+    choices.resize(1);
+    for (const Tile& tile : staged_tiles) {
+      Choice choice{.fast = 1,
+                    .flat = 0,
+                    .width = tile.width,
+                    .height = tile.height,
+                    .columns = tile.columns,
+                    .rows = tile.rows,
+                    .unroll = static_cast<int>(threshold::gpu_tile_code()),
+                    .waves = 0,
+                    .stage = static_cast<int>(threshold::staged_rounds())};
+      const ir::Size& row = kernel.grid.back();
+      while (row.is_constant() && choice.width * choice.columns >= 2 * row.factor && choice.width > 1) {
+        if (choice.columns <= 4) choice.height *= 2;
+        (choice.columns > 4 ? choice.columns : choice.width) /= 2;
+      }
+      fit(choice, kernel, positions, limits);
+      choices.insert(choices.end() - 1, choice);
+    }
+  }
   if (limits.is_cpu || positions * static_cast<double>(work) < threshold::tuned_work()) choices.resize(1);
   return choices;
 }
@@ -95,7 +124,11 @@ void follow_command_line(Choice& choice, const transform::Passes& passes) {
 }
 
 void make_legal(Choice& choice, const ir::Kernel& kernel, const Situation& situation, const Limits& limits) {
-  choice.flat = choice.flat || kernel.grid.size() < 2;
+  choice.team =
+      choice.team > 1 ? static_cast<int>(std::bit_floor<unsigned>(std::min(choice.team, limits.threads))) : 0;
+  choice.depth = static_cast<int>(std::bit_floor<unsigned>(choice.depth));
+  if (!situation.has_staged_loads || choice.team > 0) choice.stage = 0;
+  choice.flat = (choice.flat && choice.stage == 0) || kernel.grid.size() < 2;
   while (choice.width * choice.height > limits.threads)
     (choice.height > 1 ? choice.height : choice.width) /= 2;
   if (choice.flat) choice.width *= std::exchange(choice.height, 1);
@@ -107,6 +140,7 @@ void make_legal(Choice& choice, const ir::Kernel& kernel, const Situation& situa
 }  // namespace
 
 bool Choice::shrink() {
+  if (team > 0) return std::exchange(depth, std::max(depth / 2, 1)) > 1;
   int& larger = rows > columns ? rows : columns;
   if (larger == 1) return std::exchange(unroll, std::min(unroll, 1)) > 1;
   larger /= 2;
@@ -135,7 +169,12 @@ bool is_scheduled_by_hand(const transform::Passes& passes) {
 std::vector<Choice> choose(const ir::Kernel& kernel, const Situation& situation, const Limits& limits,
                            const transform::Passes& passes) {
   std::vector<Choice> wanted{{.width = limits.is_cpu ? 64 : 128, .waves = limits.is_cpu ? 512 : 16}};
-  if (situation.size_class > 0) {
+  if (situation.team > 0) {
+    wanted = {{.fast = 1,
+               .waves = wanted.front().waves,
+               .team = situation.team,
+               .depth = situation.team < warp_threads ? 1 : rounds_at_once}};
+  } else if (situation.size_class > 0) {
     const ir::Kernel interior = transform::find_interior(kernel).kernel;
     const std::optional<ir::Kernel> usual = transform::without_overflow_checks(interior);
     wanted = fast_choices(usual ? *usual : interior, situation, limits);

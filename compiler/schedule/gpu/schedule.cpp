@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compiler/ir/rewriter.h"
+#include "compiler/schedule/gpu/group.h"
+#include "compiler/schedule/gpu/staging.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/channels.h"
@@ -32,6 +34,13 @@ int64_t machine_size(const Kernel& kernel) {
     size += is_function ? inlined_function : 1;
   });
   return size;
+}
+
+int64_t shared_bytes(const Kernel& kernel) {
+  int64_t bytes = 0;
+  for (const ir::Buffer& buffer : kernel.buffers)
+    bytes += buffer.space == ir::Space::Shared ? byte_count(buffer) : 0;
+  return bytes;
 }
 
 // The launch's own arrays and numbers come first, as the user wrote them.
@@ -77,9 +86,15 @@ Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& t
   has_choice_ = !plain_.grid.empty() && !plain_.ordered && plain_.block.empty() &&
                 !ir::contains(plain_.body, Op::Print);
   if (!has_choice_) return;
-  if (passes_.is_enabled("fold-channels")) folded_ = transform::fold_channels(plain_);
+  can_stage_ = passes_.is_enabled("stage") &&
+               (!limits.is_cpu || threshold::tiles_on_cpu() || passes_.scheduled("stage")) &&
+               has_staged_loads(plain_);
+  if (passes_.is_enabled("fold-channels") && !can_stage_) folded_ = transform::fold_channels(plain_);
   is_by_hand_ = is_scheduled_by_hand(passes_);
   work_ = transform::work(fast_kernel().body);
+  if (passes_.is_enabled("teams") && ir::contains(plain_.body, Op::For) &&
+      (!can_stage_ || passes_.scheduled("team")))
+    teams_.emplace(fast_kernel(), limits);
   row_lengths_ = row_length_params(fast_kernel());
 }
 
@@ -91,12 +106,15 @@ Situation Scheduler::situation(std::span<const Number> params, bool arrays_are_a
   const double least_work = limits_.is_cpu ? threshold::scheduled_work_on_cpu() : threshold::scheduled_work();
   const bool is_small =
       positions < threshold::scheduled_positions() || static_cast<double>(positions) * work_ < least_work;
+  if (const int team = teams_ && !is_by_hand_ ? teams_->width(params, positions) : 0)
+    return {.size_class = 1, .team = team};
   if (is_small && !is_by_hand_) return {};
   const bool rows_are_aligned =
       std::ranges::all_of(row_lengths_, [&](int param) { return params[param].integer % 4 == 0; });
   return {.size_class = std::max(1, static_cast<int>(std::bit_width(static_cast<uint64_t>(positions))) / 2),
           .has_short_rows = !is_by_hand_ && grid.back().evaluate(params) < threshold::shortest_tiled_row(),
-          .vectors = arrays_are_aligned ? 1 + rows_are_aligned : 0};
+          .vectors = arrays_are_aligned ? 1 + rows_are_aligned : 0,
+          .has_staged_loads = can_stage_};
 }
 
 Situation Scheduler::general_situation() const {
@@ -105,20 +123,25 @@ Situation Scheduler::general_situation() const {
   const ir::Size& row = fast_kernel().grid.back();
   return {.size_class = million_positions,
           .has_short_rows = row.is_constant() && row.factor < threshold::shortest_tiled_row(),
-          .vectors = passes_.scheduled("vectors").value_or(0)};
+          .vectors = passes_.scheduled("vectors").value_or(0),
+          .team = teams_ && !is_by_hand_ ? teams_->usual_width() : 0,
+          .has_staged_loads = can_stage_};
 }
 
 std::vector<Choice> Scheduler::choices(const Situation& situation) const {
   return choose(situation.size_class > 0 ? fast_kernel() : plain_, situation, limits_, passes_);
 }
 
-std::optional<Choice> Scheduler::quick_choice() const {
-  if (is_by_hand_ || rounds_by_order(plain_)) return std::nullopt;
+std::optional<Choice> Scheduler::quick_choice(const Situation& situation) const {
+  if (is_by_hand_ || situation.team > 0 || rounds_by_order(plain_)) return std::nullopt;
   return choices({}).front();
 }
 
 Choice Scheduler::choice_for_reading() const {
-  Choice choice = choices(general_situation()).front();
+  Situation situation = general_situation();
+  situation.team = 0;
+  situation.has_staged_loads = can_stage_ && is_by_hand_;
+  Choice choice = choices(situation).front();
   if (is_by_hand_) return choice;
   choice.rows = choice.columns = 1;
   choice.unroll = choice.waves = 0;
@@ -128,7 +151,8 @@ Choice Scheduler::choice_for_reading() const {
 Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
   const Kernel& source = choice.fast || is_by_hand_ ? fast_kernel() : plain_;
   if (&source != &plain_) plan.notes.emplace_back("channels folded into the row");
-  if ((choice.fast || is_tiled_) && passes_.is_enabled("tables")) pass_tables_by_value(source, limits_, plan);
+  if ((choice.fast || is_tiled_) && choice.stage == 0 && passes_.is_enabled("tables"))
+    pass_tables_by_value(source, limits_, plan);
   const std::vector<Histogram> histograms = choice.fast && passes_.is_enabled("histograms")
                                                 ? find_histograms(source, limits_)
                                                 : std::vector<Histogram>{};
@@ -139,12 +163,14 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
     plan.max_groups = prime_up_to(limits_.compute_units * (choice.waves > 0 ? choice.waves : Choice().waves));
   }
 
-  Kernel kernel = passes_.run("threads", source,
-                              [&](const Kernel& k) { return map_to_threads(k, choice, passes_, plan); });
+  Kernel kernel = passes_.run(
+      "threads", source, [&](const Kernel& k) { return map_to_threads(k, choice, passes_, limits_, plan); });
   const auto step = [&](bool is_needed, std::string_view name, const transform::Passes::Pass& pass) {
     if (is_needed) kernel = passes_.run(name, kernel, pass);
   };
   const auto has = [&](Op op) { return ir::contains(kernel.body, op); };
+  step(choice.team > 0, "team-steps",
+       [&](const Kernel& k) { return lower_teams(k, choice.team, limits_, plan); });
   step(!histograms.empty(), "histograms",
        [&](const Kernel& k) { return privatise_histograms(k, histograms, plan); });
   step(!kernel.outputs.empty(), "reductions",
@@ -160,11 +186,16 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
 }
 
 LaunchPlan Scheduler::plan(Choice choice) const {
+  if (!teams_ || !teams_->has_shared_loops() || has_large_locals(plain_, limits_)) choice.team = 0;
   LaunchPlan plan;
   plan.kernel = lower(choice, plan);
   // Only now is it known how much the positions share.
   if (machine_size(plan.kernel) > threshold::gpu_code() && !is_by_hand_ && choice.shrink())
     return this->plan(choice);
+  if (choice.stage > 0 && shared_bytes(plan.kernel) > limits_.shared_bytes) {
+    choice.stage /= 2;
+    return this->plan(choice);
+  }
   list_arguments(plain_, plan);
   if (choice.vectors > 0 && passes_.is_enabled("vectors")) join_runs(choice, plan);
   if (choice.unroll > 0 || (is_tiled_ && !limits_.is_cpu)) {

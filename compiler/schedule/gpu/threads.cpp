@@ -7,10 +7,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/group.h"
+#include "compiler/schedule/gpu/staging.h"
 #include "compiler/schedule/gpu/steps.h"
+#include "compiler/schedule/teams/costs.h"
 #include "compiler/transform/interior.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/unroll.h"
@@ -43,11 +46,13 @@ Value minimum(ir::Builder& b, Value value, int64_t limit) {
 
 class Mapper {
  public:
-  Mapper(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes, LaunchPlan& plan)
+  Mapper(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes,
+         const Limits& limits, LaunchPlan& plan)
       : kernel_(kernel),
         general_(lower_borders(kernel)),
         choice_(choice),
         passes_(passes),
+        limits_(limits),
         plan_(plan),
         b(general_) {}
 
@@ -56,6 +61,10 @@ class Mapper {
       in_order();
     } else if (!kernel_.block.empty()) {
       in_blocks();
+    } else if (choice_.team > 0) {
+      in_teams();
+    } else if (choice_.stage > 0) {
+      in_staged_tiles();
     } else if (choice_.flat) {
       in_strips();
     } else {
@@ -197,12 +206,17 @@ class Mapper {
     if (!may_give_up() || !transform::has_long_loop(body))
       return transform::emit_positions(b, body, {position}, placed);
     const Value rank = b.name(transform::rank_of(b, position), "rank");
+    bool is_in_team = false;
     b.when(cooperates() ? ir::boolean(true) : b.op(Op::Not, has_failed(b, plan_, rank)), [&] {
       ir::rewrite_into(b, body, [&](ir::Rewriter& r, const ir::Inst& inst) {
         if (inst.op == Op::Position) return Values{position[inst.dimension()]};
-        const bool is_watched =
-            transform::is_long_loop(body, inst) && !ir::contains(ir::LoopOp{inst}.body(), Op::Barrier);
-        return is_watched ? watch(r, inst, rank) : placed(r, inst);
+        // The members of a team cannot leave one by one.
+        const bool was_in_team = std::exchange(is_in_team, is_in_team || inst.op == Op::Lanes);
+        const bool is_watched = !is_in_team && transform::is_long_loop(body, inst) &&
+                                !ir::contains(ir::LoopOp{inst}.body(), Op::Barrier);
+        Values results = is_watched ? watch(r, inst, rank) : placed(r, inst);
+        is_in_team = was_in_team;
+        return results;
       });
     });
   }
@@ -255,6 +269,35 @@ class Mapper {
     });
   }
 
+  // A tile is a position for each of the group's teams.
+  void in_teams() {
+    const int team = choice_.team;
+    plan_.threads =
+        team <= limits_.warp ? std::max(team, std::min(choice_.width / team * team, limits_.threads)) : team;
+    const int size = plan_.threads / team;
+    plan_.axes = {{kernel_.grid, size}};
+    plan_.notes.push_back(fmt::format("{} threads share the loops of a position", team));
+    const auto shared = [&](const ir::Kernel& body) {
+      return lower_borders(passes_.run("teams", body, [&](const ir::Kernel& k) {
+        return teams::share_loops(k, {team, choice_.depth});
+      }));
+    };
+    const transform::Interior found = passes_.is_enabled("interior")
+                                          ? transform::optimised_interior(passes_, kernel_)
+                                          : transform::all_interior(kernel_);
+    for_each_tile([&](const Values& tile) {
+      const Value index =
+          b.add(b.mul(tile[0], size),
+                b.convert(b.op(Op::Div, thread_in_group(b, plan_.threads), ir::integer(team)), tile[0].type));
+      const Values position = unflatten(b, index, grid_extents());
+      b.when(size == 1 ? ir::boolean(true) : b.op(Op::Lt, index, product(kernel_.grid, index.type)), [&] {
+        either(
+            found.holds(b, position, position), [&] { run_body(shared(found.kernel), position); },
+            [&] { run_body(speculate_loads(shared(kernel_)), position); });
+      });
+    });
+  }
+
   // A tile is consecutive positions in row-major order, and a thread's rows lie `row_step_` apart in it.
   void in_strips() {
     plan_.threads = choice_.width;
@@ -302,13 +345,30 @@ class Mapper {
             b.add(origin, warp_end), b.op(Op::Lt, warp_end, left)};
   }
 
-  void in_tiles() {
-    const size_t x = kernel_.grid.size() - 1, y = x - 1;
+  void plan_tiles() {
     plan_.threads = choice_.width * choice_.height;
     for (const ir::Size& extent : kernel_.grid) plan_.axes.push_back({{extent}});
-    plan_.axes[x].tile = choice_.width * choice_.columns;
-    plan_.axes[y].tile = choice_.height * choice_.rows;
+    plan_.axes.back().tile = choice_.width * choice_.columns;
+    plan_.axes.end()[-2].tile = choice_.height * choice_.rows;
     plan_.notes.push_back(fmt::format("groups of {}x{} threads", choice_.height, choice_.width));
+  }
+
+  void in_staged_tiles() {
+    plan_tiles();
+    plan_.notes.push_back(fmt::format("{}x{} positions a thread, common loads through shared memory",
+                                      choice_.rows, choice_.columns));
+    const ir::Kernel staged =
+        passes_.run("stage", kernel_, [&](const ir::Kernel& k) { return stage_loads(k, choice_); });
+    b.kernel().buffers = staged.buffers;
+    for_each_tile([&](Values tile) {
+      tile.push_back(thread_in_group(b, plan_.threads));
+      transform::emit_positions(b, staged, {tile});
+    });
+  }
+
+  void in_tiles() {
+    const size_t x = kernel_.grid.size() - 1, y = x - 1;
+    plan_tiles();
     const Values thread = unflatten(b, thread_in_group(b, plan_.threads),
                                     {ir::integer(choice_.height), ir::integer(choice_.width)});
     const int warp_width = std::min(choice_.width, warp_threads);
@@ -401,6 +461,7 @@ class Mapper {
   const ir::Kernel general_;
   const Choice& choice_;
   const transform::Passes& passes_;
+  const Limits& limits_;
   LaunchPlan& plan_;
   ir::Builder b;
   int64_t row_step_ = 0;
@@ -409,8 +470,8 @@ class Mapper {
 }  // namespace
 
 ir::Kernel map_to_threads(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes,
-                          LaunchPlan& plan) {
-  return Mapper(kernel, choice, passes, plan).map();
+                          const Limits& limits, LaunchPlan& plan) {
+  return Mapper(kernel, choice, passes, limits, plan).map();
 }
 
 }  // namespace qc::gpu

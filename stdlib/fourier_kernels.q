@@ -3,57 +3,23 @@
 % Fourier transforms for a GPU without cuFFT. A pass merges transforms of length `done` into ones a*b times as long,
 % in Stockham's order, which needs no sorting at the end. One such merger is a job. Each of b positions transforms a
 % items in its registers; the block exchanges the results; and each of a positions transforms b of those.
-%
-% Gives 0 for what the kernels cannot do, such as a length with a prime factor above 13.
-function y = _transform_by_kernels(x, zero, first:int, count:int, sign:int)
-    y = 0
-    for d = first..first+count-1
-        if prod(_small_factors(size(x, d))) != size(x, d)
-            return
-        end
-    end
-    if prod(size(x, first..first+count-1)) == 1 || numel(x) >= 2^28 || max_block_size(256) < 256 || type(zero, "csingle")
-        return
-    end
-    % Blocks share only `scalar`s, so for doubles b is 1.
-    can_share = type(zero, "cscalar")
-    make = can_share ? (__device__ (n) -> vec(n)) : (__device__ (n) -> vec[double](n))
+function y = _transform_along(x, zero, d:int, sign:int, pairs)
+    make = type(zero, "cscalar") ? (__device__ (n) -> vec(n)) : (__device__ (n) -> vec[double](n))
+    roots = _uninit_like(zero, size(x, d))
+    parallel_do(size(x, d), roots, real(zero), __kernel__ (y, zero, pos:int) -> y[pos] = _root_of_unity(pos, numel(y), zero))
     y = x
-    for d = first..first+count-1
-        n = size(x, d)
-        roots = _uninit_like(zero, n)
-        parallel_do(n, roots, real(zero), __kernel__ (y, zero, pos:int) -> y[pos] = _root_of_unity(pos, numel(y), zero))
-        factors = _small_factors(n)
-        done = 1
-        for k = 1..1+can_share..numel(factors)-1
-            a = factors[k]
-            b = can_share && k + 1 < numel(factors) ? factors[k + 1] : 1
-            jobs = b > 1 ? 16 : 128
-            block = b > 1 ? jobs * max(a, b) : jobs
-            grid = [(idiv(idiv(numel(x), a * b) - 1, jobs) + 1) * block]
-            scale = (real(zero) + 1) / (sign > 0 ? a * b : 1)
-            shorter = y
-            y = _uninit_like(zero, _shape(x))
-            _parallel_along(d, grid, `y, shorter', `roots, make, sign, scale, done, a, b, _merge_transforms', block)
-            done *= a * b
-        end
-    end
-end
-
-% 1, and then as few powers of a prime as make up n, each at most 16. Larger primes are left out.
-function factors = _small_factors(n:int)
-    factors = [1]
-    for prime = [2, 3, 5, 7, 11, 13]
-        count = 0
-        while mod(n, prime) == 0
-            n = idiv(n, prime)
-            count += 1
-        end
-        for parts = int(ceil(count / floor(log(17) / log(prime))))..-1..1
-            power = int(ceil(count / parts))
-            factors = horzcat(factors, int(prime ^ power))
-            count -= power
-        end
+    done = 1
+    for k = 0..2..numel(pairs)-1
+        a = pairs[k]
+        b = pairs[k + 1]
+        jobs = b > 1 ? 16 : 128
+        block = b > 1 ? jobs * max(a, b) : jobs
+        grid = [(idiv(idiv(numel(x), a * b) - 1, jobs) + 1) * block]
+        scale = (real(zero) + 1) / (sign > 0 ? a * b : 1)
+        shorter = y
+        y = _uninit_like(zero, _shape(x))
+        _parallel_along(d, grid, `y, shorter', `roots, make, sign, scale, done, a, b, _merge_transforms', block)
+        done *= a * b
     end
 end
 

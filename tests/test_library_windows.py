@@ -93,7 +93,9 @@ def test_morphology_by_runs(qc, x):
 
 
 def test_morphology_by_runs_on_each_device(qc, device):
-    assert_morphology(qc, image((12, 21, 2), "int16"), ["beside", "ring"], device=device, env=SMALL)
+    x, masks = image((12, 21, 2), "int16"), {"box": np.ones((3, 3)), "cross": np.float64(disc(1))}
+    expected = {f"imerode(x, {name})": extreme(x, mask, [1, 1], 1) for name, mask in masks.items()}
+    assert_exact(qc, expected, device=device, env=SMALL, x=x, **masks)
 
 
 def test_the_launches_of_a_box_grow_with_the_logarithm_of_its_side(qc):
@@ -156,9 +158,15 @@ def test_transforms_in_threads(qc, shape, dtype):
     assert_transforms(qc, shape, dtype)
 
 
-@pytest.mark.parametrize(("shape", "dtype"), [((64, 6, 5), "float32"), ((17, 4), "complex128")], ids=str)
-def test_transforms_by_kernels(qc, device, shape, dtype):
-    assert_transforms(qc, shape, dtype, device=device, env=SMALL)
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((64, 45), "complex64"), ((4, 2, 3), "float64"), ((17, 4), "int8")]
+)
+def test_transforms_by_kernels(qc, pocl, shape, dtype):
+    x = image(shape, "int8").astype(dtype) * (1 + 2j if dtype == "complex64" else 1)
+    (y, back), profile = results(qc, ["fft2(x)", "ifft2(x)"], "--profile", device="opencl", env=SMALL, x=x)
+    for got, want in (y, fft.fft2(x + 0.0j, axes=(0, 1))), (back, fft.ifft2(x + 0.0j, axes=(0, 1))):
+        np.testing.assert_allclose(got, want, atol=8 * np.finfo(got.dtype).eps * abs(want).max())
+    assert ("_merge_transforms" in profile) == (17 not in shape)
 
 
 def test_a_product_by_a_kernel(qc, device):
@@ -191,16 +199,16 @@ def test_a_large_mask_goes_through_transforms(qc):
 
 
 @pytest.mark.parametrize("mode", ["zero", "mirror", "circular"])
-def test_transforms_of_tiles_keep_nan_and_zeros_in_place(qc, device, mode):
+def test_transforms_of_tiles_keep_nan_and_zeros_in_place(qc, mode):
     x = image((40, 47, 3), "float32")
     x[:15, :20], x[30, 30, 0], x[20, 46, 1], x[20:28, :9, 2] = 0, np.nan, np.inf, 1e-12
-    kernels = assert_as_accurate_as_sums(qc, x, image((5, 4), "float32"), mode, device=device, env=SMALL)
+    kernels = assert_as_accurate_as_sums(qc, x, image((7, 4), "float32"), mode, env=SMALL)
     assert "_sum_doubtful" in kernels and "_weighted_sums" not in kernels
 
 
 @pytest.mark.parametrize("case", ["bright pixel", "overflow", "nan in the mask", "doubles"])
 def test_plain_sums_where_transforms_would_be_worse(qc, case):
-    x, mask = image((30, 33), "float64" if case == "doubles" else "float32"), image((5, 5), "float32") / 4
+    x, mask = image((30, 33), "float64" if case == "doubles" else "float32"), image((6, 5), "float32") / 4
     x[9, 9] = {"bright pixel": 1e20, "overflow": 3e38}.get(case, 1)
     mask[1, 2] = np.nan if case == "nan in the mask" else 1
     assert "_weighted_sums" in assert_as_accurate_as_sums(qc, x, mask, env=SMALL)
@@ -215,3 +223,30 @@ def test_resizing_in_bands(qc, dtype):
             np.float64(x), (rows / 50, columns / 90, 1), order=1, mode="nearest", grid_mode=True
         )
         np.testing.assert_allclose(y, want, atol=1e-6 * abs(x).max())
+
+
+def test_rows_read_at_the_same_columns_are_permuted_where_those_lie_near(qc):
+    script = """x = load("x.npy"); columns = load("columns.npy"); y = zeros(numel(columns))
+        function [] = __kernel__ add_up(y, x:'unchecked, columns, pos:int)
+            total = 0.0
+            for i = 0..size(x, 0)-1; total += x[i, columns[pos]]; end
+            y[pos] = total
+        end
+        parallel_do(numel(y), y, x, columns, add_up); save("y.npy", y)"""
+    x = np.float32(image((70, 200), "int8"))
+    columns = np.int32([*range(199, -1, -2), *np.arange(300) * 2 // 3, *image((77,), "uint8") % 200])
+    np.save(qc.folder / "x.npy", x)
+    np.save(qc.folder / "columns.npy", columns)
+    run = qc.script(script, "--dump-ir", "--no-cache")
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), x[:, columns].sum(0))
+    assert "permute" in run.stdout + run.stderr
+
+
+def test_the_general_version_of_a_kernel_still_folds_channels(qc):
+    script = "x = cube[uint8](40, 50, 3)\n" + "".join(f"y = imerode(x, ones({n}, 3))\n" for n in range(9, 17))
+    script += "y = imerode(x, ones(7, 6)); y = imerode(x, ones(5, 6))"
+    run = qc.script(script, "--dump-ir", "--no-cache")
+    last = [
+        line for line in (run.stdout + run.stderr).splitlines() if line.startswith("kernel _extreme_of_taps")
+    ][-1]
+    assert "3*" in last

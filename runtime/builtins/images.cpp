@@ -8,6 +8,7 @@
 #include "runtime/builtins/processors.h"
 #include "runtime/builtins/ranked_median.h"
 #include "runtime/builtins/tables.h"
+#include "runtime/launch/launcher.h"
 
 namespace qc {
 namespace {
@@ -79,9 +80,9 @@ Results plan_mask(const Call& call) {
 // _ranked_radius(x): from which radius on _median_by_ranks(x, radius) is the quickest.
 Results ranked_radius(const Call& call) {
   const bool has_bytes = byte_size(call.array(0)->type()) == 1;
-  return {Number::of_count(runs_on_gpu(call.context) ? threshold::ranked_radius_on_gpu()
-                           : has_bytes               ? threshold::ranked_radius_of_bytes()
-                                                     : threshold::ranked_radius())};
+  const auto on_gpu = has_bytes ? threshold::ranked_radius_of_bytes_on_gpu : threshold::ranked_radius_on_gpu;
+  const auto on_cpu = has_bytes ? threshold::ranked_radius_of_bytes : threshold::ranked_radius;
+  return {Number::of_count(runs_on_gpu(call.context) ? on_gpu() : on_cpu())};
 }
 
 Results ranked_median(const Call& call) {
@@ -113,6 +114,11 @@ int64_t best_tile(int64_t wanted, int64_t taps) {
   return best;
 }
 
+int64_t taps_for_a_transform(Context& context) {
+  if (context.launcher().device().kind() == Device::Kind::Cuda) return threshold::taps_for_cufft();
+  return runs_on_gpu(context) ? threshold::taps_for_fourier_kernels() : threshold::taps_for_fftw();
+}
+
 // [tile, batch] = _plan_fourier_filter(result, mask) gives the size of the tiles in which to filter by
 // transforms, and how many to transform together. That is 0 if plain sums are quicker or more accurate.
 Results plan_fourier_filter(const Call& call) {
@@ -125,7 +131,7 @@ Results plan_fourier_filter(const Call& call) {
   if (result->type() == Type::F32 && result->count() > 0 &&
       plain_work >= static_cast<double>(threshold::fourier_filter_work()) &&
       kernels_have_doubles(call.context)) {
-    auto work = static_cast<double>(threshold::taps_for_a_transform());
+    auto work = static_cast<double>(taps_for_a_transform(call.context));
     for (int d = 0; d < 2; ++d) {
       tile[d] = best_tile(area[d], mask[d]);
       work *= static_cast<double>(covered_by_tiles(area[d], mask[d], tile[d]));
@@ -143,7 +149,7 @@ Builtins image_builtins() {
   static constexpr Builtin table[] = {
       {"_plain_mask_count", 0, 0, give<threshold::plain_mask_count>},
       {"_window_taps", 0, 0, give<threshold::window_taps>},
-      {"_taps_for_a_transform", 0, 0, give<threshold::taps_for_a_transform>},
+      {"_always_plain_taps", 0, 0, give<threshold::always_plain_taps>},
       {"_plan_mask", 4, 4, plan_mask},
       {"_ranked_radius", 1, 1, ranked_radius},
       {"_median_by_ranks", 2, 2, ranked_median},

@@ -60,7 +60,7 @@ def padded(x, rows, columns, mode):
 
 
 def random_mask(random, values):
-    rows, columns = random.choice([(3, 3), (1, 5), (5, 1), (2, 2), (4, 3), (5, 5), (1, 1), (7, 2)])
+    rows, columns = random.choice([(3, 3), (1, 5), (5, 1), (2, 2), (4, 3), (5, 5), (1, 1), (7, 2), (6, 7)])
     return np.array([[random.choice(values) for _ in range(columns)] for _ in range(rows)])
 
 
@@ -120,7 +120,7 @@ def imresize(random):
 
 
 def morphology(random):
-    mask = random_mask(random, [0, 1, 1])
+    mask = random_mask(random, random.choice([[0, 1, 1], [0, 1, 1, 1, 1, 1], [1]]))
     centre = tuple((n - 1) // 2 for n in mask.shape)
     mask[centre] = 1
 
@@ -143,7 +143,7 @@ def morphology(random):
 
 
 def immedfilt(random):
-    r = random.choice([1, 1, 1, 2])
+    r = random.choice([1, 1, 2, 4])
 
     def median(p):
         return ndimage.median_filter(np.pad(p, r, "reflect"), 2 * r + 1)[r:-r, r:-r]

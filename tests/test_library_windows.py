@@ -159,7 +159,7 @@ def test_transforms_in_threads(qc, shape, dtype):
 
 
 @pytest.mark.parametrize(
-    ("shape", "dtype"), [((64, 45), "complex64"), ((4, 2, 3), "float64"), ((17, 4), "int8")]
+    ("shape", "dtype"), [((32, 15), "complex64"), ((4, 4, 3), "float64"), ((17, 4), "int8")]
 )
 def test_transforms_by_kernels(qc, pocl, shape, dtype):
     x = image(shape, "int8").astype(dtype) * (1 + 2j if dtype == "complex64" else 1)

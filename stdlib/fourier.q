@@ -8,7 +8,8 @@
 %% ifft3(x)
 % The discrete Fourier transform of any size, and its inverse, which divides by n. `fft1` runs along the first
 % dimension whose extent is not 1, `fft2` over each channel apart, and `fft3` over a cube. The result is always
-% complex. They use FFTW, which is under the GPL and is opened at first use, or cuFFT on a CUDA device.
+% complex. They use FFTW, which is under the GPL and is opened at first use, or cuFFT on a CUDA device. Other GPUs
+% run kernels if no length has a prime factor above 13.
 %
 %     > print fft1([1, 2, 3, 4]), real(ifft1(fft1([1, 2])))
 %     [10+0i,-2+2i,-2+0i,-2-2i] [1,2]

@@ -2,7 +2,7 @@
 
 %% immedfilt(x, radius = 1)
 % The median of the square of side `2*radius+1` around each pixel, of each channel apart, mirrored at the border.
-% The result near a NaN is one of the square's values.
+% The result near a NaN is one of the square's values. From a radius of about 10 on, the time grows only slowly.
 %
 %     > print immedfilt([1, 2, 99, 4, 5], 1)
 %     [2,2,4,5,4]
@@ -20,7 +20,9 @@ function y = immedfilt(x, radius:int = 1)
     if radius == 1
         _parallel_pixels(`y, x', _median_by_network)
     elseif radius > 1 && radius <= 2000 && type(greatest, "uint8")
-        _parallel_pixels(`y, bound_extension(x, radius, radius, "mirror")', radius, _median_by_bits)
+        % A processor counts fastest in bytes, but NVIDIA's compilers take many seconds over a long sum of ints.
+        zero = _runs_on_gpu() ? single(0) : uint8(0)
+        _parallel_pixels(`y, bound_extension(x, radius, radius, "mirror")', radius, zero, _median_by_bits)
     elseif radius <= 5 && (type(greatest, "scalar") || greatest <= 65535)
         _parallel_pixels(`y, x', radius, _median_by_forgetting)
     else
@@ -85,11 +87,11 @@ function y = __device__ _of_square(x:'mirror, pos, radius, k)
 end
 
 % A byte's bits are settled from the top, each by counting the values below a trial. `x` has margins.
-function [] = __kernel__ _median_by_bits(y, x:'unchecked, radius:int, pos:ivec3)
+function [] = __kernel__ _median_by_bits(y, x:'unchecked, radius:int, zero, pos:ivec3)
     known = 0
     for bit = 0..7
         trial = or(known, shr(128, bit))
-        count = 0
+        count = 0 * zero
         for k = 0..2*radius
             for l = 0..2*radius
                 count += x[pos + [k, l, 0]] < trial

@@ -126,6 +126,7 @@ def test_medians_by_ranks(qc, dtype, env):
 def test_medians_of_bytes_by_bits(qc, device):
     x = image((9, 70, 2), "uint8")
     assert_exact(qc, {f"immedfilt(x, {r})": median(x, r) for r in (2, 8)}, device=device, x=x)
+    assert_exact(qc, {"immedfilt(x, 2)": median(x, 2)}, device=device, env=SMALL, x=x)
 
 
 def test_a_median_beside_nan_is_a_value_of_the_square(qc):

@@ -150,6 +150,8 @@ Builtins image_builtins() {
       {"_plain_mask_count", 0, 0, give<threshold::plain_mask_count>},
       {"_window_taps", 0, 0, give<threshold::window_taps>},
       {"_always_plain_taps", 0, 0, give<threshold::always_plain_taps>},
+      {"_runs_on_gpu", 0, 0,
+       [](const Call& call) -> Results { return {Number::of_integer(runs_on_gpu(call.context))}; }},
       {"_plan_mask", 4, 4, plan_mask},
       {"_ranked_radius", 1, 1, ranked_radius},
       {"_median_by_ranks", 2, 2, ranked_median},

@@ -167,7 +167,10 @@ bool find_search(const Outline& outline, const Inst& loop, const std::vector<Cha
     if (found[i].kind == Kind::Last && !found[i].is_mark) found[i].kind = Kind::Winner;
     found[i].first_wins = comparison.op == Op::Lt;
   }
-  found[best] = {Kind::Best, is_max ? Op::Max : Op::Min, comparison.op == Op::Lt, false, chain.ids};
+  found[best] = {.kind = Kind::Best,
+                 .combine = is_max ? Op::Max : Op::Min,
+                 .first_wins = comparison.op == Op::Lt,
+                 .chain = chain.ids};
   carried = std::move(found);
   return true;
 }

@@ -16,10 +16,12 @@ struct Carried {
     Last,        // Only replaced.
     Best,        // `if x > best; best = x; end`, where `combine` is Max; or Min.
     Winner,      // Replaced just when the Best is, as the place of a maximum is.
+    Scan,        // Updated by `combine`, and also read. See scans.h.
   };
   Kind kind = Kind::Recurrence;
   ir::Op combine = ir::Op::Add;
   bool first_wins = false;  // Of equal candidates for the Best.
+  bool compares = false;    // A Scan that is written as a Best is, and so treats ties and NaN as that does.
 
   // A Last that is only given one int, as `found = 1`. It matters whether an iteration does, but not which.
   bool is_mark = false;

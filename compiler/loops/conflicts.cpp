@@ -22,11 +22,11 @@ constexpr int most_scratch_steps = 20'000;
 // Two runs of a nest, side by side. The second has its own copy of each unknown that may differ.
 class TwoRuns {
  public:
-  TwoRuns(Prover& prover, const Inst& nest, const Inst& loop, std::span<const Inst* const> alike)
-      : prover_(prover), loop_(loop), alike_(alike), differing_(&loop) {
-    for (const Inst* outer = &loop; outer != &nest;) {
+  TwoRuns(Prover& prover, const ConflictScope& scope)
+      : prover_(prover), loop_(scope.loop), alike_(scope.alike), given_(scope.given), differing_(&loop_) {
+    for (const Inst* outer = &loop_; outer != &scope.nest;) {
       outer = prover.outline.place(*outer).owner;
-      if (std::ranges::count(alike, outer) == 0) differing_ = outer;
+      if (std::ranges::count(alike_, outer) == 0) differing_ = outer;
     }
   }
 
@@ -34,6 +34,9 @@ class TwoRuns {
   bool may_meet(const Inst& earlier, const Inst& later) {
     System system = situation(earlier);
     for (const Affine& form : situation(later).forms) system.forms.push_back(second(form));
+    if (prover_.outline.is_within(earlier, loop_) && prover_.outline.is_within(later, loop_)) {
+      for (const Affine& form : given_.forms) system.forms.insert(system.forms.end(), {form, second(form)});
+    }
     const Affine counter = prover_.form(ir::ForOp(loop_).counter());
     system.require(counter, second(counter), 1);
     for (size_t d = 0; d < prover_.kernel.indices(earlier).size(); ++d) {
@@ -76,6 +79,7 @@ class TwoRuns {
   Prover& prover_;
   const Inst& loop_;
   std::span<const Inst* const> alike_;
+  const System& given_;
   const Inst* differing_;  // The outermost loop whose iterations may differ.
   std::map<const Inst*, System> situations_;
 };
@@ -209,13 +213,14 @@ Conflicts compare(TwoRuns& runs, const std::vector<const Inst*>& accesses) {
 
 }  // namespace
 
-Conflicts find_conflicts(Prover& prover, const Inst& nest, const Inst& loop,
-                         std::span<const Inst* const> alike) {
+Conflicts find_conflicts(Prover& prover, const ConflictScope& scope) {
+  const Inst& loop = scope.loop;
   std::map<int, std::vector<const Inst*>> by_buffer;
-  ir::walk(ir::ForOp(nest).body(), [&](const Inst& inst) {
-    if (ir::is_access(inst.op)) by_buffer[inst.buffer()].push_back(&inst);
+  ir::walk(ir::ForOp(scope.nest).body(), [&](const Inst& inst) {
+    if (ir::is_access(inst.op) && !scope.exempt.contains(inst.buffer()))
+      by_buffer[inst.buffer()].push_back(&inst);
   });
-  TwoRuns runs(prover, nest, loop, alike);
+  TwoRuns runs(prover, scope);
   Conflicts all;
   for (const auto& [buffer, accesses] : by_buffer) {
     const bool is_confined = std::ranges::all_of(

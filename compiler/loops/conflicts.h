@@ -25,9 +25,16 @@ struct Conflicts {
   std::vector<Scratch> scratch;
 };
 
-// Compares the accesses in `nest` between runs that are in different iterations of `loop` and in the same
+// The accesses in `nest` are compared between runs that are in different iterations of `loop` and in the same
 // iteration of each loop in `alike`. All these are For loops, and `nest` is or holds the others.
-Conflicts find_conflicts(Prover& prover, const ir::Inst& nest, const ir::Inst& loop,
-                         std::span<const ir::Inst* const> alike);
+struct ConflictScope {
+  const ir::Inst& nest;
+  const ir::Inst& loop;
+  std::span<const ir::Inst* const> alike;
+  analysis::System given;  // What holds of both iterations, where both accesses are in `loop`.
+  std::set<int> exempt;    // Buffers.
+};
+
+Conflicts find_conflicts(Prover& prover, const ConflictScope& scope);
 
 }  // namespace qc::loops

@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "compiler/ir/views.h"
-#include "compiler/support/thresholds.h"
+#include "compiler/loops/cuts.h"
+#include "compiler/support/thresholds_scans.h"
 
 namespace qc::loops {
 namespace {
@@ -53,6 +54,9 @@ struct Choice {
   std::vector<int64_t> extents;
   int64_t positions = 0;
   Obstacle obstacle;
+  std::vector<Span> spans;  // Their dimensions are filled in last.
+  Shape table;
+  int64_t run_length = 0;
 };
 
 // Plans the nest that one For heads.
@@ -79,16 +83,89 @@ class Planner {
           order(nest_) != LoopOrder::Parallel)
         return {.obstacle = {Obstacle::Kind::Product, carried_name(kernel_, carried_[i])}};
     }
-    Choice choice = choose(options_.only_asserted);
-    if (choice.positions < threshold::enough_positions()) {
-      Choice contended = choose(true);
-      if (contended.positions > choice.positions) choice = std::move(contended);
-    }
-    order_dimensions(choice);
-    return choice;
+    return choose({.nest = &nest_, .carried = carried_});
+  }
+
+  // Each of the next three is for a nest that run() leaves in order, and gives no positions if it does not
+  // apply.
+
+  // The interpreter could launch the inner loops too, but would judge them anew as their ranges move.
+  Choice with_steps() {
+    const Inst* inner = may_box() ? inner_loop(nest_) : nullptr;
+    if (!inner || work_of(prover_, *inner) < options_.launch_work) return {};
+    Choice choice = choose({.nest = &nest_, .is_stepped = true});
+    return choice.plan.has_boxes() ? choice : Choice{};
+  }
+
+  // The nest keeps its order within each position, and the one loop in it is freed of what it carries.
+  Choice with_tables() {
+    const Inst* inner = may_box() && repays_survey() ? only_loop(nest_) : nullptr;
+    if (!inner || inner->results.empty() || !prover_.trips(*inner).is_single()) return {};
+    Late late = late_values(outline_, nest_, rewritten_loads(outline_, nest_));
+    const Shape table{prover_.trips(nest_).high, prover_.trips(*inner).high};
+    const auto suits_table = [&](Value result) {
+      return !late(result) && result.type != Type::Bool && outline_.uses(result).empty();
+    };
+    if (!std::ranges::all_of(inner->results, suits_table) || table[1] > most_positions ||
+        (table.count() >= threshold::wide_count() && !kernel_.wide))
+      return {};
+    Choice choice = choose({.nest = &nest_, .tabulated = inner, .late = std::move(late)});
+    choice.table = table;
+    const bool is_freed = choice.plan.axes.size() == 1 && choice.plan.axes[0].loop == inner;
+    return is_freed && options_.has_gpu && options_.has_gpu() ? choice : Choice{};
+  }
+
+  Choice with_scans() {
+    if (!options_.allows_scans || !repays_survey()) return {};
+    const int64_t trips = prover_.trips(nest_).high;
+    const int64_t run = run_length(trips);
+    std::optional<Scans> scans = find_scans(prover_, nest_, carried_, run);
+    if (!scans) return {};
+    const int64_t runs = (trips - 1) / run + 1;
+    Choice choice{.plan = {.nest = &nest_,
+                           .axes = {{&nest_}},
+                           .carried = std::move(scans->carried),
+                           .slots = std::move(scans->slots),
+                           .late = std::move(scans->late)},
+                  .extents = {runs},
+                  .positions = trips,
+                  .table = {runs + 1},
+                  .run_length = run};
+    if (!choice.plan.has_scans()) return {};
+    ConflictScope scope{nest_, nest_};
+    for (const Slots& slots : choice.plan.slots) scope.exempt.insert(slots.buffer);
+    Conflicts conflicts = find_conflicts(prover_, scope);
+    choice.plan.scratch = std::move(conflicts.scratch);
+    return conflicts.writer || !conflicts.contended.empty() ? Choice{} : choice;
   }
 
  private:
+  bool repays_survey() {
+    const Interval trips = prover_.trips(nest_);
+    return order(nest_) == LoopOrder::Inferred && trips.is_single() &&
+           trips.within(threshold::enough_positions(), most_positions) &&
+           work_of(prover_, nest_) >=
+               options_.launch_work * static_cast<double>(threshold::launches_to_repay_survey());
+  }
+
+  int64_t run_length(int64_t trips) {
+    constexpr int64_t granule = 64;
+    const auto for_work = static_cast<int64_t>(static_cast<double>(threshold::scan_run_work() * trips) /
+                                               work_of(prover_, nest_));
+    const int64_t length =
+        std::clamp(for_work, (trips - 1) / threshold::scan_runs() + 1,
+                   std::max((trips - 1) / threshold::scan_runs(), trips / threshold::few_positions()) + 1);
+    // Whole vectors, and no power of two, which would put the starts of all runs in one set of the cache.
+    return length < granule ? length : (length / granule | 1) * granule;
+  }
+
+  // Several launches for one nest could not report its variables, or its first error.
+  bool may_box() const {
+    return carried_.empty() && !may_fault_ &&
+           std::ranges::count(options_.orders, LoopOrder::Parallel,
+                              &std::pair<Location, LoopOrder>::second) == 0;
+  }
+
   LoopOrder order(const Inst& loop) const {
     const auto found =
         std::ranges::find(options_.orders, loop.location, &std::pair<Location, LoopOrder>::first);
@@ -111,7 +188,7 @@ class Planner {
   }
 
   // The one For in the body of `outer`, if all else there may be repeated for each of its iterations.
-  const Inst* inner_loop(const Inst& outer) const {
+  const Inst* only_loop(const Inst& outer) const {
     const Inst* inner = nullptr;
     for (const auto& inst : ir::ForOp(outer).body().insts) {
       const auto is_unrepeatable = [](const Inst& part) {
@@ -125,6 +202,11 @@ class Planner {
         return nullptr;
       }
     }
+    return inner;
+  }
+
+  const Inst* inner_loop(const Inst& outer) const {
+    const Inst* inner = only_loop(outer);
     return inner && hands_through(outer, *inner) ? inner : nullptr;
   }
 
@@ -167,18 +249,50 @@ class Planner {
     return trips.low == trips.high || (!keeps_last_ && so_far.plan.scratch.empty() && follows_counters(loop));
   }
 
+  Choice choose(const NestPlan& start) {
+    Choice choice = choose(start, options_.only_asserted);
+    if (choice.positions < threshold::enough_positions()) {
+      Choice contended = choose(start, true);
+      if (contended.positions > choice.positions) choice = std::move(contended);
+    }
+    order_dimensions(choice);
+    return choice;
+  }
+
+  // The range of the loop, if it moves with the steps or if a cut in it removes the `conflicts`.
+  std::optional<Span> span_of(const NestPlan& plan, const ConflictScope& scope, Conflicts& conflicts) {
+    if (!may_box() || plan.tabulated || !plan.scratch.empty()) return std::nullopt;
+    const Inst& head = plan.is_stepped ? *inner_loop(nest_) : nest_;
+    Span span{0, prover_.form(ir::ForOp(scope.loop).first()), prover_.form(ir::ForOp(scope.loop).last())};
+    if (!is_fixed_in(prover_, head, span.first) || !is_fixed_in(prover_, head, span.last))
+      return std::nullopt;
+    if (conflicts.writer && work_of(prover_, head) >= options_.launch_work)
+      span.cut = find_cut(prover_, head, scope, conflicts);
+    const bool moves = plan.is_stepped && !(span.first.is_constant() && span.last.is_constant());
+    return span.cut || moves ? std::optional(span) : std::nullopt;
+  }
+
+  const Inst* next_loop(const NestPlan& plan, const Inst& loop) const {
+    if (plan.tabulated) return &loop == &nest_ ? plan.tabulated : nullptr;
+    return inner_loop(loop);
+  }
+
   // Goes inwards, taking each loop whose iterations are independent. A loop that is passed over stays in
   // the positions, which interchanges it with those taken later.
-  Choice choose(bool allows_contention) {
-    Choice choice{{.nest = &nest_, .carried = carried_}};
+  Choice choose(const NestPlan& start, bool allows_contention) {
+    Choice choice{start};
     NestPlan& plan = choice.plan;
-    std::vector<const Inst*> taken;
+    std::vector<const Inst*> taken(plan.is_stepped, &nest_);
     bool has_passed_over = false;
-    for (const Inst* loop = &nest_; loop && taken.size() < max_rank; loop = inner_loop(*loop)) {
+    for (const Inst* loop = plan.is_stepped ? inner_loop(nest_) : &nest_; loop && plan.axes.size() < max_rank;
+         loop = next_loop(plan, *loop)) {
       if (order(*loop) == LoopOrder::Serial) break;
       bool is_taken = suits_grid(*loop, choice, has_passed_over);
       if (!is_taken && loop == &nest_) choice.obstacle = {Obstacle::Kind::TooLong};
-      Conflicts conflicts = is_taken ? find_conflicts(prover_, nest_, *loop, taken) : Conflicts{};
+      const ConflictScope scope{nest_, *loop, taken};
+      Conflicts conflicts = is_taken ? find_conflicts(prover_, scope) : Conflicts{};
+      const std::optional<Span> span =
+          is_taken && !has_passed_over ? span_of(plan, scope, conflicts) : std::nullopt;
       if (conflicts.writer && order(*loop) == LoopOrder::Parallel) {
         conflicts.writer = nullptr;
         ir::walk(ir::ForOp(*loop).body(), [&](const Inst& inst) {
@@ -195,7 +309,11 @@ class Planner {
         continue;
       }
       const Interval trips = prover_.trips(*loop);
-      plan.axes.push_back({loop, static_cast<int>(taken.size()), trips.low != trips.high});
+      plan.axes.push_back({.loop = loop,
+                           .dimension = static_cast<int>(plan.axes.size()),
+                           .is_ragged = !span && trips.low != trips.high,
+                           .is_boxed = span.has_value()});
+      if (span) choice.spans.push_back(*span);
       plan.contended.merge(conflicts.contended);
       plan.scratch = std::move(conflicts.scratch);
       taken.push_back(loop);
@@ -236,7 +354,8 @@ class Planner {
     for (int d = 0; d < std::ssize(axes); ++d) axes[d].second->dimension = d;
     if (axes.empty() || keeps_last_ || !choice.plan.scratch.empty() || !options_.orders.empty()) return;
     NestPlan::Axis& along_rows = *axes.back().second;
-    along_rows.is_reversed = !along_rows.is_ragged && strides(*along_rows.loop).direction < 0;
+    along_rows.is_reversed =
+        !along_rows.is_ragged && !along_rows.is_boxed && strides(*along_rows.loop).direction < 0;
   }
 
   Prover& prover_;
@@ -258,8 +377,10 @@ double find_inner_loops(Prover& prover, const NestOptions& options, const Inst& 
       if (inst->regions.empty() || work_of(prover, *inst) < options.launch_work) continue;
       if (inst->op != Op::For ||
           Planner(prover, options, *inst).run().positions < threshold::enough_positions()) {
-        work += find_inner_loops(prover, options, *inst, found);
-        continue;
+        const double deeper = find_inner_loops(prover, options, *inst, found);
+        work += deeper;
+        if (deeper > 0 || inst->op != Op::For || Planner(prover, options, *inst).with_scans().positions == 0)
+          continue;
       }
       work += work_of(prover, *inst);
       if (std::ranges::count(found, inst->location) == 0) found.push_back(inst->location);
@@ -268,7 +389,29 @@ double find_inner_loops(Prover& prover, const NestOptions& options, const Inst& 
   return is_loop(owner.op) ? work * usual_trips(prover, owner) : work;
 }
 
+// For a nest that `choice` gives few positions or none. May list inner loops instead.
+Choice second_choice(Prover& prover, const NestOptions& options, const Inst& nest, Choice choice,
+                     Verdict& verdict) {
+  const bool is_in_order = choice.obstacle.kind != Obstacle::Kind::None;
+  const bool may_replan = is_in_order && nest.op == Op::For;
+  for (const auto plan : {&Planner::with_steps, &Planner::with_tables}) {
+    if (!may_replan) break;
+    Planner planner(prover, options, nest);
+    if (Choice other = (planner.*plan)(); other.positions >= threshold::enough_positions()) return other;
+  }
+  if (find_inner_loops(prover, options, nest, verdict.inner_loops) < verdict.work / 2)
+    verdict.inner_loops.clear();
+  if (may_replan && verdict.inner_loops.empty()) return Planner(prover, options, nest).with_scans();
+  return is_in_order ? Choice{} : choice;
+}
+
 }  // namespace
+
+uint8_t proved_inside(const NestPlan& plan, const Inst& access) {
+  uint8_t inside = access.access.inside;
+  for (const Slots& slots : plan.slots) inside |= (slots.buffer == access.buffer()) << slots.dimension;
+  return inside;
+}
 
 Verdict judge_nest(Prover& prover, const NestOptions& options) {
   const ir::Kernel& kernel = prover.kernel;
@@ -284,13 +427,23 @@ Verdict judge_nest(Prover& prover, const NestOptions& options) {
   Choice choice{.obstacle = {Obstacle::Kind::Unknown}};
   if (outermost->op == Op::For) choice = Planner(prover, options, *outermost).run();
   verdict.obstacle = choice.obstacle;
-  if (choice.positions < threshold::enough_positions() && !options.only_asserted) {
-    if (find_inner_loops(prover, options, *outermost, verdict.inner_loops) < verdict.work / 2)
-      verdict.inner_loops.clear();
-    if (choice.obstacle.kind != Obstacle::Kind::None) return verdict;
-  }
+  if (choice.positions < threshold::enough_positions() && !options.only_asserted)
+    choice = second_choice(prover, options, *outermost, std::move(choice), verdict);
   if (choice.plan.axes.empty()) return verdict;
   verdict.plan = std::move(choice.plan);
+  verdict.spans = std::move(choice.spans);
+  verdict.table = choice.table;
+  verdict.run_length = choice.run_length;
+  if (verdict.plan.has_scans()) verdict.obstacle = {};
+  verdict.may_fault = ir::contains(kernel.body, [&](const Inst& inst) {
+    return may_fault(kernel, inst) &&
+           (inst.op == Op::Fault ||
+            proved_inside(verdict.plan, inst) != kernel.buffers[inst.buffer()].every_dimension());
+  });
+  auto span = verdict.spans.begin();
+  for (const NestPlan::Axis& axis : verdict.plan.axes) {
+    if (axis.is_boxed) span++->dimension = axis.dimension;
+  }
   verdict.grid.rank = static_cast<int>(choice.extents.size());
   for (size_t i = 0; i < choice.extents.size(); ++i)
     verdict.grid.extents[verdict.plan.axes[i].dimension] = choice.extents[i];

@@ -1,8 +1,11 @@
 // Decides which loops of a lowered host loop become the grid of a parallel kernel.
 #pragma once
 
+#include <algorithm>
+
 #include "compiler/loops/carried.h"
 #include "compiler/loops/conflicts.h"
+#include "compiler/loops/scans.h"
 #include "compiler/syntax/ast.h"
 
 namespace qc::loops {
@@ -14,6 +17,7 @@ struct NestPlan {
     int dimension = 0;         // Of the grid.
     bool is_ragged = false;    // Its length varies, and the grid has the greatest.
     bool is_reversed = false;  // Its first position is its last iteration.
+    bool is_boxed = false;     // Each launch is told where it starts. See Span.
     bool operator==(const Axis&) const = default;
   };
   const ir::Inst* nest = nullptr;  // The outermost For.
@@ -21,7 +25,17 @@ struct NestPlan {
   std::vector<Carried> carried;    // By the outermost For.
   std::set<int> contended;
   std::vector<Scratch> scratch;
+  // The nest keeps its order, and each of its iterations launches the axes.
+  bool is_stepped = false;
 
+  // Two kinds of plan need a survey first. With scans, each position of the only axis is a run of iterations.
+  // A tabulated loop is an axis although it carries values, which it reads from tables.
+  std::vector<Slots> slots;
+  const ir::Inst* tabulated = nullptr;
+  Late late;
+
+  bool has_scans() const { return std::ranges::count(carried, Carried::Kind::Scan, &Carried::kind) > 0; }
+  bool has_boxes() const { return std::ranges::any_of(axes, &Axis::is_boxed); }
   bool operator==(const NestPlan&) const = default;
 };
 
@@ -34,9 +48,21 @@ struct Obstacle {
   const ir::Inst* other = nullptr;
 };
 
+// The range of a boxed axis, in forms of the counter of a stepped nest. The iterations before the cut, the
+// one at it and those after it are launched in turn.
+struct Span {
+  int dimension = 0;
+  ir::Affine first;
+  ir::Affine last;
+  std::optional<ir::Affine> cut;
+};
+
 struct Verdict {
   NestPlan plan;
-  Shape grid;
+  Shape grid;               // For boxes, the most that a launch needs.
+  std::vector<Span> spans;  // From the outside in.
+  Shape table;              // Of each that the survey fills; of rank 0 without a survey.
+  int64_t run_length = 0;   // Of scans.
   Obstacle obstacle;
   double work = 0;
   double work_per_iteration = 0;
@@ -49,8 +75,14 @@ struct NestOptions {
   std::span<const std::pair<Location, ast::LoopOrder>> orders;
   double launch_work = 0;  // The least work that repays a launch of its own.
   bool only_asserted = false;
+  bool allows_scans = true;
+  // Whether a loop in order would take its arrays off the device. Asked only of loops with much work.
+  std::function<bool()> has_gpu;
 };
 
 Verdict judge_nest(Prover& prover, const NestOptions& options);
+
+// Access::inside, once the survey has shown that the slots lie in their arrays.
+uint8_t proved_inside(const NestPlan& plan, const ir::Inst& access);
 
 }  // namespace qc::loops

@@ -18,12 +18,12 @@ bool is_ranked(const Carried& carried) { return carried.kind == Kind::Last || ca
 
 class Paralleliser : public Rewriter {
  public:
-  Paralleliser(const Kernel& kernel, Builder& builder, const NestPlan& plan)
-      : Rewriter(kernel, builder), plan_(plan) {
-    for (const Carried& carried : plan.carried) {
+  Paralleliser(const Kernel& kernel, Builder& builder, const Verdict& verdict)
+      : Rewriter(kernel, builder), plan_(verdict.plan), added_(builder, verdict) {
+    for (const Carried& carried : plan_.carried) {
       if (is_ranked(carried)) watched_.insert(carried.chain.begin(), carried.chain.end());
     }
-    for (const Scratch& scratch : plan.scratch) {
+    for (const Scratch& scratch : plan_.scratch) {
       Buffer own{
           source.buffers[scratch.buffer].name, source.buffers[scratch.buffer].type, {}, Space::Private};
       for (const int64_t extent : scratch.extents) own.extents.push_back({extent});
@@ -63,6 +63,9 @@ class Paralleliser : public Rewriter {
     Values operands = (*this)[inst.operands];
     const int buffer = own_buffers_.contains(inst.buffer()) ? own_buffers_[inst.buffer()] : inst.buffer();
     Access how = inst.access;
+    how.inside = proved_inside(plan_, inst);
+    if (how.inside != inst.access.inside && how.inside == source.buffers[inst.buffer()].every_dimension())
+      how = {.inside = how.inside};
     if (!analysis::may_fault(source, inst)) how.site = -1;
     if (inst.op == Op::Load) return {b.load(buffer, operands, how)};
     if (inst.op == Op::Update && plan_.contended.contains(buffer)) return copy(inst, operands, how);
@@ -108,21 +111,40 @@ class Paralleliser : public Rewriter {
   Values loop(const Inst& inst, const Values& start) {
     if (inst.op == Op::While)
       return b.repeat(start, [&](const Values& carried) { return iteration(inst, {}, carried); });
-    const Value first = (*this)[ForOp(inst).first()];
-    const Value last = (*this)[ForOp(inst).last()];
+    if (&inst == plan_.nest && plan_.is_stepped) return iteration(inst, added_.step, start);
+    Value first = (*this)[ForOp(inst).first()];
+    Value last = (*this)[ForOp(inst).last()];
     const auto axis = std::ranges::find(plan_.axes, &inst, &NestPlan::Axis::loop);
-    if (axis == plan_.axes.end()) {
+    const bool is_run = &inst == plan_.nest && plan_.has_scans();
+    if (is_run) std::tie(first, last) = added_.run_of_position(first, last);
+    if (is_run || axis == plan_.axes.end()) {
       return b.loop(first, last, start,
                     [&](Value counter, const Values& carried) { return iteration(inst, counter, carried); });
     }
     const Value position = b.convert(b.leaf(Op::Position, axis->dimension), first.type);
-    if (axis->is_reversed) return iteration(inst, b.sub(last, position), start);
+    if (axis->is_boxed) first = added_.box_starts.at(&inst);
+    const Value counter = axis->is_reversed ? b.sub(last, position) : b.add(first, position);
+    if (&inst == plan_.tabulated) return iteration(inst, counter, from_tables(b.sub(counter, first)));
     return b.branch(
         axis->is_ragged ? b.op(Op::Le, position, b.sub(last, first)) : boolean(true),
-        [&] { return iteration(inst, b.add(first, position), start); }, [&] { return start; });
+        [&] { return iteration(inst, counter, start); }, [&] { return start; });
   }
 
-  Value start_value(const Carried& carried, Type type) {
+  // What the tabulated loop carries into one of its iterations.
+  Values from_tables(Value column) {
+    const ForOp nest(*plan_.nest);
+    const Value row = b.sub((*this)[nest.counter()], (*this)[nest.first()]);
+    Values carried;
+    for (const auto& [i, table] : added_.tables)
+      carried.push_back(
+          b.load(table, {b.convert(row, Type::I32), b.convert(column, Type::I32)}, added_.inside()));
+    return carried;
+  }
+
+  Value start_value(size_t which, Type type) {
+    const Carried& carried = plan_.carried[which];
+    if (carried.kind == Kind::Scan)
+      return b.load(added_.tables.at(which), {b.leaf(Op::Position, 0)}, added_.inside());
     if (carried.kind == Kind::Best) return b.leaf(Op::Param, b.add_param({"to_beat", type}));
     if (is_ranked(carried)) return zero(type);
     if (type == Type::Bool) return boolean(carried.combine == Op::And);
@@ -134,8 +156,7 @@ class Paralleliser : public Rewriter {
   Values nest() {
     const Inst& inst = *plan_.nest;
     Values start;
-    for (size_t i = 0; i < plan_.carried.size(); ++i)
-      start.push_back(start_value(plan_.carried[i], inst.results[i].type));
+    for (size_t i = 0; i < plan_.carried.size(); ++i) start.push_back(start_value(i, inst.results[i].type));
     for (size_t i = 0; i < plan_.carried.size(); ++i) {
       if (!is_ranked(plan_.carried[i])) continue;
       watched_.insert(inst.results[i].id);
@@ -145,7 +166,16 @@ class Paralleliser : public Rewriter {
       reports_winners_ = b.op(Op::Ne, b.leaf(Op::Param, b.add_param({"reports_winners"})), integer(0));
     Values results = take_flags(inst.results, inst.results, loop(inst, start));
     b.location = inst.location;
-    for (size_t i = 0; i < results.size(); ++i) report(plan_.carried[i], inst.results[i], results[i]);
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (plan_.carried[i].kind != Kind::Scan) {
+        report(plan_.carried[i], inst.results[i], results[i]);
+      } else if (is_float(results[i].type) && plan_.carried[i].combine == Op::Add) {
+        // The sum that the loop leaves is the one that its last iteration saw, to the last bit.
+        b.when(is_last_position(), [&] {
+          b.store(added_.tables.at(i), {b.size(b.kernel().grid[0])}, results[i], added_.inside());
+        });
+      }
+    }
     for (const Scratch& scratch : plan_.scratch) b.when(is_last_position(), [&] { copy_out(scratch); });
     return results;
   }
@@ -205,6 +235,7 @@ class Paralleliser : public Rewriter {
   }
 
   const NestPlan& plan_;
+  Additions added_;
   std::set<int> watched_;
   std::unordered_map<int, Value> flags_;
   std::map<int, int> own_buffers_;
@@ -213,22 +244,59 @@ class Paralleliser : public Rewriter {
 
 }  // namespace
 
-Kernel parallelise(const Kernel& kernel, const NestPlan& plan, const Shape& grid) {
-  Builder builder(kernel);
+Additions::Additions(Builder& builder, const Verdict& verdict) : b_(builder) {
+  const NestPlan& plan = verdict.plan;
   builder.hoists_loads = false;
   Interface& interface = builder.kernel();
   interface.ordered = plan.axes.empty();
-  interface.wide = interface.wide || grid.count() >= threshold::wide_count();
+  interface.wide = interface.wide || verdict.grid.count() >= threshold::wide_count();
   if (!interface.ordered) interface.outputs.clear();
-  // A launch with nothing to report need not be waited for.
-  if (!contains(kernel.body, [&](const Inst& inst) { return analysis::may_fault(kernel, inst); }))
-    interface.sites.clear();
-  for (int d = 0; d < grid.rank; ++d) {
-    const Interval range{1, extent_limit(grid[d])};
-    interface.grid.push_back({1, builder.add_param({"grid" + std::to_string(d), Type::I32, range})});
+  const auto extent = [&](const std::string& name, int64_t value) {
+    return Size{1, builder.add_param({name, Type::I32, {1, extent_limit(value)}})};
+  };
+  for (int d = 0; d < verdict.grid.rank; ++d)
+    interface.grid.push_back(extent("grid" + std::to_string(d), verdict.grid[d]));
+  for (int d = 0; d < verdict.table.rank; ++d)
+    table_extents.push_back(extent("table" + std::to_string(d), verdict.table[d]));
+  for (const auto& [i, type] : table_types(plan))
+    tables[i] = builder.add_buffer({"carried" + std::to_string(i), type, table_extents});
+  if (plan.has_scans()) run_length_ = builder.size(extent("run_length", verdict.run_length));
+  const auto counter_of = [&](const Inst& loop, const std::string& name) {
+    return builder.leaf(Op::Param, builder.add_param({name, ForOp(loop).counter().type}));
+  };
+  if (plan.is_stepped) step = counter_of(*plan.nest, "step");
+  for (const NestPlan::Axis& axis : plan.axes) {
+    if (axis.is_boxed)
+      box_starts[axis.loop] = counter_of(*axis.loop, "start" + std::to_string(axis.dimension));
   }
-  Paralleliser(kernel, builder, plan).emit(kernel.body);
-  return builder.finish();
+}
+
+std::pair<Value, Value> Additions::run_of_position(Value first, Value last) {
+  const Value length = b_.convert(run_length_, first.type);
+  const Value start = b_.add(first, b_.mul(b_.convert(b_.leaf(Op::Position, 0), first.type), length));
+  return {start, b_.add(start, b_.op(Op::Min, b_.add(length, -1), b_.sub(last, start)))};
+}
+
+std::map<size_t, Type> table_types(const NestPlan& plan) {
+  std::map<size_t, Type> types;
+  const Inst* loop = plan.tabulated ? plan.tabulated : plan.nest;
+  for (size_t i = 0; loop && i < loop->results.size(); ++i) {
+    if (plan.tabulated || plan.carried[i].kind == Kind::Scan) types[i] = loop->results[i].type;
+  }
+  return types;
+}
+
+Kernel without_idle_sites(Kernel kernel) {
+  if (!contains(kernel.body, [&](const Inst& inst) { return analysis::may_fault(kernel, inst); })) {
+    kernel.sites.clear();
+  }
+  return kernel;
+}
+
+Kernel parallelise(const Kernel& kernel, const Verdict& verdict) {
+  Builder builder(kernel);
+  Paralleliser(kernel, builder, verdict).emit(kernel.body);
+  return without_idle_sites(builder.finish());
 }
 
 }  // namespace qc::loops

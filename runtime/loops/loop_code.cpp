@@ -2,12 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "compiler/ir/rewriter.h"
 #include "compiler/ir/views.h"
 #include "compiler/loops/parallelise.h"
+#include "compiler/loops/survey.h"
+#include "compiler/lower/specialise.h"
 #include "compiler/support/thresholds.h"
+#include "compiler/transform/carry.h"
+#include "runtime/core/console.h"
 #include "runtime/launch/driver.h"
+#include "runtime/loops/scan_starts.h"
 
 namespace qc {
 namespace {
@@ -59,6 +65,11 @@ Number final_value(const Carried& carried, const Number& start, std::span<const 
                       std::array{start, Number::of_integer(own[0].integer, start.type)});
 }
 
+// A form of a Span, whose only unknown is the step.
+int64_t at_step(const ir::Affine& form, int64_t step) {
+  return form.constant + (form.is_constant() ? 0 : form.terms.front().coefficient * step);
+}
+
 }  // namespace
 
 LoopCode::LoopCode(lower::LoweredLoop lowered)
@@ -72,7 +83,7 @@ bool LoopCode::bind(std::span<const Value> roots, Globals& globals) {
 }
 
 bool LoopCode::has_verdict() const {
-  return judged_ && std::ranges::all_of(premises_, [&](const auto& premise) {
+  return is_settled_ && std::ranges::all_of(premises_, [&](const auto& premise) {
            return binding_.params[premise.first].integer == premise.second;
          });
 }
@@ -91,6 +102,8 @@ const loops::Verdict& LoopCode::judge(loops::NestOptions options) {
   if (has_verdict()) return verdict_;
   options.orders = lowered_.orders;
   warns_of_races_ = !options.orders.empty() && !options.only_asserted;
+  options.allows_scans = !std::exchange(was_refused_, false);
+  is_settled_ = options.allows_scans;
   premises_.clear();
   Stage* next = &first_stage_;
   for (int round = 0; next; ++round) {
@@ -98,11 +111,31 @@ const loops::Verdict& LoopCode::judge(loops::NestOptions options) {
     analysis::Prover prover(judged_->outline, binding_.params);
     next = round < most_refinements ? refined(*judged_, loops::prove(prover)) : nullptr;
     if (!next) verdict_ = loops::judge_nest(prover, options);
-    for (size_t i = 0; i < binding_.params.size(); ++i) {
-      if (prover.known.consulted[i]) premises_.emplace_back(i, binding_.params[i].integer);
-    }
+    note_premises(prover);
   }
+  if (verdict_.obstacle.kind == loops::Obstacle::Kind::Conflict && verdict_.plan.axes.empty() &&
+      verdict_.inner_loops.empty())
+    try_scan_in_memory(options);
   return verdict_;
+}
+
+void LoopCode::note_premises(const analysis::Prover& prover) {
+  for (size_t i = 0; i < binding_.params.size(); ++i) {
+    if (prover.known.consulted[i]) premises_.emplace_back(i, binding_.params[i].integer);
+  }
+}
+
+// As in `y[i] = y[i-1] + x[i]`.
+void LoopCode::try_scan_in_memory(const loops::NestOptions& options) {
+  if (verdict_.work < options.launch_work) return;
+  std::unique_ptr<Stage>& stage = judged_->in_registers;
+  if (!stage) stage = std::make_unique<Stage>(transform::carry_elements(loops::parallelise(kernel(), {})));
+  analysis::Prover prover(stage->outline, binding_.params);
+  loops::Verdict verdict = loops::judge_nest(prover, options);
+  note_premises(prover);
+  if (!verdict.plan.has_scans()) return;
+  verdict_ = std::move(verdict);
+  judged_ = stage.get();
 }
 
 bool LoopCode::fits(const Compiled& compiled) const {
@@ -112,21 +145,30 @@ bool LoopCode::fits(const Compiled& compiled) const {
         !ir::Interval{bits, bits}.within(compiled.kernel.params[i].range))
       return false;
   }
-  return compiled.kernel.wide || !is_wide(verdict_.grid.count());
+  return compiled.kernel.wide || !is_wide(std::max(verdict_.grid.count(), verdict_.table.count()));
 }
 
 LoopCode::Compiled LoopCode::compile(Device& device, bool pins) {
-  lower::Lowered lowered{.kernel = loops::parallelise(judged_->kernel, verdict_.plan, verdict_.grid),
-                         .params = lowered_.params};
+  lower::Lowered lowered{.kernel = loops::parallelise(kernel(), verdict_), .params = lowered_.params};
   lowered.params.resize(lowered.kernel.params.size());
-  for (size_t i = 0; i < params_.size(); ++i) lowered.params[i].value = params_[i];
+  // The grid of a box changes with each launch.
+  for (size_t i = 0; i < (verdict_.spans.empty() ? params_ : binding_.params).size(); ++i)
+    lowered.params[i].value = params_[i];
   RoutinePtr routine = qc::compile(device, kernel_for(lowered, pins));
-  return {verdict_.plan, &device, std::move(lowered.kernel), std::move(lowered.params), std::move(routine)};
+  RoutinePtr survey =
+      verdict_.table.rank == 0
+          ? nullptr
+          : qc::compile(device, lower::specialise(loops::survey(kernel(), verdict_), lowered.params));
+  return {verdict_.plan,      &device,          std::move(lowered.kernel), std::move(lowered.params),
+          std::move(routine), std::move(survey)};
 }
 
 const Executable* LoopCode::prepare(Device& device, bool may_compile) {
   params_ = binding_.params;
-  for (int d = 0; d < verdict_.grid.rank; ++d) params_.push_back(Number::of_integer(verdict_.grid[d]));
+  for (const Shape& shape : {verdict_.grid, verdict_.table}) {
+    for (int d = 0; d < shape.rank; ++d) params_.push_back(Number::of_integer(shape[d]));
+  }
+  if (verdict_.plan.has_scans()) params_.push_back(Number::of_integer(verdict_.run_length));
   int alike = 0;
   for (Compiled& compiled : judged_->compiled) {
     if (compiled.device != &device || compiled.plan != verdict_.plan) continue;
@@ -158,13 +200,70 @@ std::string LoopCode::iteration_text(const analysis::Coordinates& position) cons
   return text;
 }
 
+// Fills the tables. An error may not be the first in order, so the loop must then run as written.
+bool LoopCode::survey(Launcher& launcher) {
+  const loops::NestPlan& plan = verdict_.plan;
+  binding_.buffers.resize(kernel().buffers.size());
+  for (const auto& [i, type] : loops::table_types(plan))
+    binding_.buffers.push_back((tables_[i] = std::make_shared<Array>(type, verdict_.table)).get());
+  try {
+    launcher.run(prepared_->survey, {params_, binding_.buffers});
+  } catch (const Error&) {
+    if (!verdict_.may_fault) throw;
+    return false;
+  }
+  analysis::KnownValues known = known_at_start();
+  return plan.tabulated ||
+         (std::ranges::all_of(tables_,
+                              [&](const auto& table) {
+                                return accumulate_runs(
+                                    plan.carried[table.first],
+                                    known(ir::ForOp(*plan.nest).start()[table.first]).value(), *table.second);
+                              }) &&
+          std::ranges::all_of(plan.slots, [&](const loops::Slots& slots) {
+            return slots_fit(slots, *tables_[slots.counter],
+                             known.size(kernel().buffers[slots.buffer].extents[slots.dimension]));
+          }));
+}
+
+// Each box reads what the last one wrote, so there is nothing to gain by putting them off.
+void LoopCode::launch_boxes(std::span<const loops::Span> spans, int64_t step) {
+  if (spans.empty()) return prepared_->routine->executable().run({params_, binding_.buffers});
+  const loops::Span& span = spans.front();
+  const int64_t last = at_step(span.last, step);
+  const int64_t cut = span.cut ? at_step(*span.cut, step) : last + 1;
+  int64_t first = at_step(span.first, step);
+  for (const int64_t end : {std::min(cut - 1, last), std::min(cut, last), last}) {
+    if (end < first) continue;
+    params_[binding_.params.size() + span.dimension].integer = end - first + 1;
+    params_[params_.size() - spans.size()].integer = std::exchange(first, end + 1);
+    launch_boxes(spans.subspan(1), step);
+  }
+}
+
+void LoopCode::launch_steps() {
+  const ir::ForOp nest(*verdict_.plan.nest);
+  analysis::KnownValues known = known_at_start();
+  const size_t step_param = params_.size();
+  for (const ir::Param& param : std::span(prepared_->kernel.params).subspan(step_param))
+    params_.push_back(Number::of_integer(0, param.type));
+  if (!verdict_.plan.is_stepped) return launch_boxes(verdict_.spans, 0);
+  const int64_t last = known(nest.last()).value().integer;
+  for (int64_t step = known(nest.first()).value().integer; step <= last; ++step) {
+    poll_interrupt();
+    params_[step_param].integer = step;
+    launch_boxes(verdict_.spans, step);
+  }
+}
+
 std::vector<Number> LoopCode::launch(Launcher& launcher) {
   const analysis::PositionNamer namer = [this](const auto& position) { return iteration_text(position); };
   std::vector<Number> outputs;
   for (const ir::Output& output : prepared_->kernel.outputs)
     outputs.push_back(ir::identity(output.combine, output.type));
   binding_.buffers.resize(prepared_->kernel.buffers.size());
-  if (warns_of_races_ && !verdict_.plan.axes.empty()) {
+  if (!verdict_.spans.empty()) return launch_steps(), outputs;
+  if (warns_of_races_ && !verdict_.plan.axes.empty() && tables_.empty()) {
     if (!prepared_->warnings) prepared_->warnings.emplace(prepared_->kernel, true);
     warner_.examine(*prepared_->warnings, params_, binding_.buffers, namer);
   }
@@ -172,25 +271,33 @@ std::vector<Number> LoopCode::launch(Launcher& launcher) {
   return outputs;
 }
 
+analysis::KnownValues LoopCode::known_at_start() const {
+  return analysis::KnownValues(
+      kernel(), binding_.params, [this](int buffer, std::span<const Number> indices) {
+        Array& array = *binding_.buffers[buffer];
+        int64_t offset = 0;
+        for (int d = 0; d < array.rank(); ++d) offset = offset * array.shape()[d] + indices[d].integer;
+        const Number item = array.get(offset);
+        const bool is_imaginary = std::ssize(indices) > array.rank() && indices.back().integer == 1;
+        const Type type = ir::register_type(item.type);
+        return is_imaginary ? Number::of_real(item.imag, type) : Number::of_integer(item.integer, type);
+      });
+}
+
 // The kernel does the nest alone. The code before and after it only converts numbers, and is evaluated here.
 std::vector<Number> LoopCode::run_in_parallel(Launcher& launcher) {
   const ir::Inst& nest = *verdict_.plan.nest;
   const std::vector<Carried>& carried = verdict_.plan.carried;
-  analysis::KnownValues known(kernel(), binding_.params, [&](int buffer, std::span<const Number> indices) {
-    Array& array = *binding_.buffers[buffer];
-    int64_t offset = 0;
-    for (int d = 0; d < array.rank(); ++d) offset = offset * array.shape()[d] + indices[d].integer;
-    const Number item = array.get(offset);
-    const bool is_imaginary = std::ssize(indices) > array.rank() && indices.back().integer == 1;
-    const Type type = ir::register_type(item.type);
-    return is_imaginary ? Number::of_real(item.imag, type) : Number::of_integer(item.integer, type);
-  });
+  analysis::KnownValues known = known_at_start();
   const auto results = [&] {
     const std::vector<Number> outputs = launch(launcher);
     std::span<const Number> rest = outputs;
     std::vector<Number> values;
-    for (size_t i = 0; i < carried.size(); ++i)
-      values.push_back(final_value(carried[i], known(ir::ForOp(nest).start()[i]).value(), rest));
+    for (size_t i = 0; i < carried.size(); ++i) {
+      values.push_back(carried[i].kind == Kind::Scan
+                           ? tables_[i]->get(verdict_.grid[0])
+                           : final_value(carried[i], known(ir::ForOp(nest).start()[i]).value(), rest));
+    }
     return values;
   };
 
@@ -252,13 +359,21 @@ bool LoopCode::is_doubt(const Error& error) const {
   });
 }
 
-bool LoopCode::run(std::span<Value> slots, Launcher& launcher, std::function<Number(int64_t)> item) {
+LoopCode::Ending LoopCode::run(std::span<Value> slots, Launcher& launcher,
+                               std::function<Number(int64_t)> item) {
   uint64_t& seed = launcher.seed_counter();
   item_ = std::move(item);
   for (size_t i = 0; i < lowered_.params.size(); ++i) {
     if (lowered_.params[i].kind == lower::ParamSource::Kind::Seed)
       params_[i].integer = binding_.params[i].integer = static_cast<int64_t>(seed);
   }
+  struct Release {
+    std::map<size_t, ArrayPtr>& tables;
+    ~Release() { tables.clear(); }
+  } const release{tables_};
+  was_refused_ = prepared_->survey && !survey(launcher);
+  is_settled_ = is_settled_ && !was_refused_;
+  if (was_refused_) return Ending::Refused;
   const std::vector<Number> outputs =
       verdict_.plan.axes.empty() ? launch(launcher) : run_in_parallel(launcher);
   // All are read before any is assigned, since an input may be what a slot holds.
@@ -269,7 +384,7 @@ bool LoopCode::run(std::span<Value> slots, Launcher& launcher, std::function<Num
   }
   for (auto& [slot, value] : exports) slots[slot] = std::move(value);
   if (lowered_.seeds_taken >= 0) seed += outputs[lowered_.seeds_taken].integer;
-  return lowered_.returned >= 0 && outputs[lowered_.returned].is_true();
+  return lowered_.returned >= 0 && outputs[lowered_.returned].is_true() ? Ending::Returned : Ending::Finished;
 }
 
 }  // namespace qc

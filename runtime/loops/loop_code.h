@@ -33,9 +33,12 @@ class LoopCode {
 
   // Finds the kernel for the verdict. Returns null if there is none yet and `may_compile` is false.
   const Executable* prepare(Device& device, bool may_compile);
-  // Assigns the variables that later code reads. Returns whether a `return` ended the loop.
+  // A scan is refused, with nothing changed, if its survey finds that it might not end as it would in order.
+  // The next verdict then has no scans.
+  enum class Ending : uint8_t { Finished, Returned, Refused };
+  // Assigns the variables that later code reads.
   // `item` gives the outermost variable's value in one of the iterations that remain, for messages.
-  bool run(std::span<Value> slots, Launcher& launcher, std::function<Number(int64_t)> item);
+  Ending run(std::span<Value> slots, Launcher& launcher, std::function<Number(int64_t)> item);
 
  private:
   struct Compiled {
@@ -44,6 +47,7 @@ class LoopCode {
     ir::Kernel kernel;
     std::vector<lower::ParamSource> sources;
     RoutinePtr routine;
+    RoutinePtr survey;
     std::optional<analysis::Warnings> warnings;
   };
   // The kernel after some rounds of proving and refining.
@@ -52,13 +56,20 @@ class LoopCode {
     ir::Kernel kernel;
     analysis::Outline outline;
     std::map<loops::Proofs, std::unique_ptr<Stage>> next;  // Null where refining changes nothing.
+    std::unique_ptr<Stage> in_registers;  // With `y[i-1]` carried from one iteration to the next.
     std::list<Compiled> compiled;
   };
 
   static Stage* refined(Stage& stage, const loops::Proofs& proofs);
+  void note_premises(const analysis::Prover& prover);
+  void try_scan_in_memory(const loops::NestOptions& options);
   bool fits(const Compiled& compiled) const;
   Compiled compile(Device& device, bool pins);
   std::string iteration_text(const analysis::Coordinates& position) const;
+  analysis::KnownValues known_at_start() const;
+  bool survey(Launcher& launcher);
+  void launch_boxes(std::span<const loops::Span> spans, int64_t step);
+  void launch_steps();
   std::vector<Number> launch(Launcher& launcher);
   std::vector<Number> run_in_parallel(Launcher& launcher);
   Number left_in(ir::Value value, std::span<const Number> outputs) const;
@@ -72,11 +83,14 @@ class LoopCode {
   loops::Verdict verdict_;
   std::vector<std::pair<size_t, int64_t>> premises_;  // Parameters, and their bits.
 
+  bool is_settled_ = false;  // The verdict holds for as long as its premises do.
+  bool was_refused_ = false;
   bool warns_of_races_ = false;  // Which only a false {!parallel for} can cause.
   Warner warner_;
 
   Compiled* prepared_ = nullptr;
   std::vector<Number> params_;
+  std::map<size_t, ArrayPtr> tables_;  // For the length of a run. See loops::Additions.
   std::function<Number(int64_t)> item_;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/analysis/race.h"
+#include "compiler/ir/views.h"
 
 namespace qc {
 namespace {
@@ -91,8 +92,18 @@ std::string plan_text(const ir::Kernel& kernel, const loops::Verdict& verdict, L
   const loops::NestPlan& plan = verdict.plan;
   std::vector<Location> loops;
   for (const loops::NestPlan::Axis& axis : plan.axes) loops.push_back(axis.loop->location);
-  std::vector<std::string> parts{
-      fmt::format("{} as a grid of {}", loops_text(loops, from), verdict.grid.text())};
+  std::vector<std::string> parts{plan.has_scans()
+                                     ? fmt::format("{} as {} runs of {} iterations", loops_text(loops, from),
+                                                   verdict.grid[0], verdict.run_length)
+                                     : fmt::format("{} as a grid of {}{}", loops_text(loops, from),
+                                                   plan.has_boxes() ? "up to " : "", verdict.grid.text())};
+  std::vector<Location> cut;
+  for (const loops::Span& span : verdict.spans) {
+    if (span.cut)
+      cut.push_back(
+          std::ranges::find(plan.axes, span.dimension, &loops::NestPlan::Axis::dimension)->loop->location);
+  }
+  if (!cut.empty()) parts.push_back(fmt::format("splits {} around one iteration", loops_text(cut, from)));
 
   const auto carried = [&](Carried::Kind kind) {
     std::vector<std::string> names;
@@ -105,7 +116,11 @@ std::string plan_text(const ir::Kernel& kernel, const loops::Verdict& verdict, L
   };
   describe(parts, "reduces", carried(Carried::Kind::Reduction));
   describe(parts, "searches for", carried(Carried::Kind::Best));
+  describe(parts, "scans", carried(Carried::Kind::Scan));
   std::vector<std::string> names;
+  for (const ir::Value value : plan.tabulated ? ir::ForOp(*plan.tabulated).carried() : ir::ValueSpan())
+    names.push_back(kernel.values[value.id].name);
+  describe(parts, "a first launch tabulates", std::exchange(names, {}));
   for (const int buffer : plan.contended) names.push_back(kernel.buffers[buffer].name);
   describe(parts, "atomic updates of", std::exchange(names, {}));
   for (const loops::Scratch& scratch : plan.scratch) names.push_back(kernel.buffers[scratch.buffer].name);

@@ -300,7 +300,8 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
                           : analysis_cost;
   const loops::Verdict& verdict = code.judge(
       {.launch_work = record.ignores_costs ? 0 : static_cast<double>(threshold::loop_launch_work()),
-       .only_asserted = is_checking()});
+       .only_asserted = is_checking(),
+       .has_gpu = [this] { return &launcher_.device() != &launcher_.host_device(); }});
   record.work_per_iteration = verdict.work_per_iteration;
   const bool is_counted = verdict.obstacle.kind != loops::Obstacle::Kind::Unknown;
   record.may_stop = items_.count < 0 || !is_counted;
@@ -348,12 +349,12 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
   if (may_compile) record.interpreted_work = 0;
   if (loops_.options_.explain) report(code, verdict, *executable);
   for (const Diagnostic& warning : code.lowered().warnings) launcher_.warner().warn(warning);
-  return run(code, slots, keeps_state);
+  return run(code, slots, is_guarded, keeps_state);
 }
 
 // Where an error would be survived, the loop is undone and interpreted, which stops it in the right state.
 // So it is where the code meets what it cannot do as the interpreter would.
-LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool keeps_state) {
+LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool is_guarded, bool keeps_state) {
   const Snapshot snapshot(keeps_state ? written_arrays(code) : std::vector<Array*>{});
   const auto item = [this](int64_t remaining) {
     const Number offset = Number::of_count(std::max<int64_t>(iteration_, 0) + remaining);
@@ -363,7 +364,9 @@ LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool keeps
     return lower::evaluate(Fn::Add, std::array{*items_.first.number(), distance}, scalar);
   };
   try {
-    return code.run(slots, launcher_, item) ? Outcome::Returned : Outcome::Finished;
+    const LoopCode::Ending ending = code.run(slots, launcher_, item);
+    if (ending != LoopCode::Ending::Refused)
+      return ending == LoopCode::Ending::Returned ? Outcome::Returned : Outcome::Finished;
   } catch (Error& error) {
     if (is_checking())
       error.first().notes.push_back({loop_.location, "the iterations are those of this {!parallel for}"});
@@ -371,6 +374,7 @@ LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool keeps
     snapshot.restore();
     return Outcome::Declined;
   }
+  return consider(code, slots, is_guarded);
 }
 
 bool LoopRun::wants_explanation() const {
@@ -394,8 +398,8 @@ void LoopRun::report(const LoopCode& code, const loops::Verdict& verdict, const 
   const std::string grid =
       fmt::format("{}; {}", plan_text(code.kernel(), verdict, here), executable.summary());
   if (verdict.obstacle.kind == loops::Obstacle::Kind::None) return explain("parallel", grid);
-  explain("serial", fmt::format("runs in parallel {}; it is itself in order within each position, as {}",
-                                grid, obstacle));
+  explain("serial", fmt::format("runs in parallel {}; it is itself in order{}, as {}", grid,
+                                verdict.plan.is_stepped ? "" : " within each position", obstacle));
 }
 
 void LoopRun::explain_interpreted() {

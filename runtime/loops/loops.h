@@ -72,7 +72,7 @@ class LoopRun {
   LoopCode& lower(std::span<const Value> roots);
   Outcome refuse(std::string why);
   Outcome consider(LoopCode& code, std::span<Value> slots, bool is_guarded);
-  Outcome run(LoopCode& code, std::span<Value> slots, bool keeps_state);
+  Outcome run(LoopCode& code, std::span<Value> slots, bool is_guarded, bool keeps_state);
   bool wants_explanation() const;
   void explain(std::string_view verdict, std::string_view detail);
   void report(const LoopCode& code, const loops::Verdict& verdict, const Executable& executable);

@@ -114,7 +114,7 @@ Kernel parallelise(const Kernel& kernel, Trial& trial) {
   analysis::Prover prover(outline, params);
   const loops::Verdict verdict = loops::judge_nest(prover, {});
   trial.remarks.push_back(verdict.plan.axes.empty() ? "in order" : "grid " + verdict.grid.text());
-  return loops::parallelise(kernel, verdict.plan, verdict.grid);
+  return loops::parallelise(kernel, verdict);
 }
 
 // ---- compiler/schedule/cpu

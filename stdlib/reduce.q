@@ -85,37 +85,6 @@ end
 %     > print sort([5, -2, 9])
 %     [-2,5,9]
 
-%% find(x)
-% A row of indices for each nonzero element, in row-major order. A vec counts as one row.
-%
-%     > print find([4, 0, 7] > 1)
-%     [[0,0],
-%      [0,2]]
-
-%% cumsum(x[, d])
-%% cumprod(x[, d])
-% Running sums or products along `d`, by default the first dimension whose extent is not 1.
-%
-%     > print cumsum([1, 2, 3, 4]), cumprod([1, 2, 3, 4])
-%     [1,3,6,10] [1,2,6,24]
-function y = cumsum(x)
-    _warn_of_no_dimension(x, "cumsum")
-    y = cumsum(x, _default_dimension(x))
-end
-
-function y = cumsum(x, d:int)
-    y = _scan(x, d, _total_of(x, 0), _add, _run_length())
-end
-
-function y = cumprod(x)
-    _warn_of_no_dimension(x, "cumprod")
-    y = cumprod(x, _default_dimension(x))
-end
-
-function y = cumprod(x, d:int)
-    y = _scan(x, d, _total_of(x, 1), _multiply, _longest_product(x))
-end
-
 function y = __device__ _add(a, b)
     y = a + _wrap_to_int64(b)
 end
@@ -162,19 +131,4 @@ function [] = __kernel__ _fold_run(y, x, run:int, start, combine, pos:ivec3)
         end
     end
     y[pos] = total
-end
-
-function y = _scan(x, d, start, combine, longest)
-    [run, runs] = _runs(size(x, d), longest)
-    y = _uninit_like(start, _shape(x))
-    earlier = runs > 1 ? _scan(_run_totals(x, d, start, combine, longest), d, start, combine, longest) : start
-    _parallel_along(d, runs, `y, x, earlier', `run, start, combine, _scan_run')
-end
-
-function [] = __kernel__ _scan_run(y, x, earlier, run:int, start, combine, pos:ivec3)
-    total = pos[1] > 0 ? earlier[pos[0], pos[1] - 1, pos[2]] : start
-    for k = 0..run-1
-        total = combine(total, x[pos[0], run * pos[1] + k, pos[2]])
-        y[pos[0], run * pos[1] + k, pos[2]] = total
-    end
 end

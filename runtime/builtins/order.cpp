@@ -73,32 +73,12 @@ Results median(const Call& call) {
   return {Number::of_real(static_cast<double>((exact(below) + exact(*middle)) / 2), type)};
 }
 
-Results find(const Call& call) {
-  const ArrayPtr array = call.array(0);
-  const Shape shape = visible_shape(*array);
-  std::vector<int64_t> offsets;
-  for (int64_t i = 0; i < array->count(); ++i) {
-    if (array->get(i).is_true()) offsets.push_back(i);
-  }
-  auto positions = std::make_shared<Array>(Type::I32, Shape{std::ssize(offsets), shape.rank});
-  auto* row = writable_samples<int32_t>(*positions).data();
-  for (int64_t offset : offsets) {
-    for (int d = shape.rank - 1; d >= 0; --d) {
-      row[d] = static_cast<int32_t>(offset % shape[d]);
-      offset /= shape[d];
-    }
-    row += shape.rank;
-  }
-  return {positions};
-}
-
 }  // namespace
 
 Builtins order_builtins() {
   static constexpr Builtin table[] = {
       {"sort", 1, 2, sort},
       {"median", 1, 1, median},
-      {"find", 1, 1, find},
       {"_default_dimension", 1, 1,
        [](const Call& call) -> Results { return {Number::of_count(default_dimension(*call.array(0)))}; }},
   };

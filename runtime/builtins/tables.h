@@ -14,6 +14,7 @@ Builtins fourier_builtins();
 Builtins help_builtins();
 Builtins linear_algebra_builtins();
 Builtins make_builtins();
+Builtins mask_builtins();
 Builtins order_builtins();
 Builtins shape_builtins();
 Builtins system_builtins();

@@ -1,0 +1,118 @@
+% Reducing and ordering
+
+%% find(x)
+% A row of indices for each nonzero element, in row-major order. A vec counts as one row.
+%
+%     > print find([4, 0, 7] > 1)
+%     [[0,0],
+%      [0,2]]
+
+%% cumsum(x[, d])
+%% cumprod(x[, d])
+% Running sums or products along `d`, by default the first dimension whose extent is not 1.
+%
+%     > print cumsum([1, 2, 3, 4]), cumprod([1, 2, 3, 4])
+%     [1,3,6,10] [1,2,6,24]
+function y = cumsum(x)
+    _warn_of_no_dimension(x, "cumsum")
+    y = cumsum(x, _default_dimension(x))
+end
+
+function y = cumsum(x, d:int)
+    y = _scan(x, d, _total_of(x, 0), _add, _run_length())
+end
+
+function y = cumprod(x)
+    _warn_of_no_dimension(x, "cumprod")
+    y = cumprod(x, _default_dimension(x))
+end
+
+function y = cumprod(x, d:int)
+    y = _scan(x, d, _total_of(x, 1), _multiply, _longest_product(x))
+end
+
+function y = _scan(x, d, start, combine, longest)
+    [run, runs] = _runs(size(x, d), longest)
+    y = _uninit_like(start, _shape(x))
+    earlier = runs > 1 ? _scan(_run_totals(x, d, start, combine, longest), d, start, combine, longest) : start
+    _parallel_along(d, runs, `y, x, earlier', `run, start, combine, _scan_run')
+end
+
+function [] = __kernel__ _scan_run(y, x, earlier, run:int, start, combine, pos:ivec3)
+    total = pos[1] > 0 ? earlier[pos[0], pos[1] - 1, pos[2]] : start
+    for k = 0..run-1
+        total = combine(total, x[pos[0], run * pos[1] + k, pos[2]])
+        y[pos[0], run * pos[1] + k, pos[2]] = total
+    end
+end
+
+% The kernels of masks. `starts` has an item for each run of the mask: how many elements the earlier runs select.
+function [] = _count_selected(mask, counts)
+    parallel_do(numel(counts), mask, counts, _scanned_run_length(), _count_run)
+end
+
+function [] = _take_selected(y, x, mask, starts)
+    parallel_do(numel(starts), y, mask, starts, _scanned_run_length(), _element_of(x), _take_run)
+end
+
+function [] = _find_selected(y, mask, starts)
+    parallel_do(numel(starts), y, mask, starts, _scanned_run_length(), __device__ (k) -> k, _take_run)
+end
+
+function [] = _spread_selected(y, x, mask, starts)
+    parallel_do(numel(starts), y, x, mask, starts, _scanned_run_length(), _spread_run)
+end
+
+function item = _element_of(x:'unchecked)
+    item = __device__ (k) -> x[k]
+end
+
+function last = __device__ _last_of_run(first, run, extent)
+    last = first + min(run, extent - first) - 1
+end
+
+function [] = __kernel__ _count_run(mask:'unchecked, counts, run:int, pos:int)
+    count = 0
+    for k = run * pos.._last_of_run(run * pos, run, numel(mask))
+        count += mask[k] != 0
+    end
+    counts[pos] = count
+end
+
+function [] = __kernel__ _take_run(y:'unchecked, mask:'unchecked, starts, run:int, item, pos:int)
+    at = starts[pos]
+    for k = run * pos.._last_of_run(run * pos, run, numel(mask))
+        if mask[k] != 0
+            y[at] = item(k)
+            at += 1
+        end
+    end
+end
+
+function [] = __kernel__ _spread_run(y:'unchecked, x, mask:'unchecked, starts, run:int, pos:int)
+    at = starts[pos]
+    for k = run * pos.._last_of_run(run * pos, run, numel(mask))
+        y[k] = x[at]
+        at += mask[k] != 0
+    end
+end
+
+% A row of indices for each row-major offset.
+function y = _unflatten(offsets, extents)
+    rank = numel(extents)
+    strides = [1, 1, 1, 1]
+    for d = rank-2..-1..0
+        strides[d] = strides[d + 1] * extents[d + 1]
+    end
+    y = _uninit_like(0, [numel(offsets), rank])
+    parallel_do(numel(offsets), y, offsets, strides, _unflatten_one)
+end
+
+function [] = __kernel__ _unflatten_one(y, offsets, strides:ivec4, pos:int)
+    rest = offsets[pos]
+    for d = 0..size(y, 1)-2
+        y[pos, d] = idiv(rest, strides[d])
+        rest = mod(rest, strides[d])
+    end
+    y[pos, size(y, 1) - 1] = rest
+end

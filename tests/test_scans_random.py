@@ -58,6 +58,7 @@ class Program:
             "if {condition}; y[2*q] = I; y[2*q+1] = {value}; q += 1; end",
             "if {condition}; pairs[q,:] = [I, {value}]; q += 1; end",
             "for r = 1..mod(v[I] + 5, 3); pairs[q,1] = r; q += 1; end",
+            "if {condition}; x[q] = x[I]; q += 1; end",
             "c += k + {value}",
             "w[0] = {value}; w[1] = q; q += v[I] > 3; z[I] = w[0] + w[1]",
             "z[I] = z[I-1] + {value}",
@@ -66,7 +67,7 @@ class Program:
         wild = [
             "y[k] = {value}; if {condition}; k += 1; end",
             "if {condition}; y[k] = I; y[k+1] = 7; k += 1; end",
-            "if {condition}; x[k] = x[I]; k += 1; end",
+            "if x[I] != x[I-1]; k += 1; x[k] = x[I]; end",
             "if {condition}; y[k] = I; k += v[I]; end",
             "old = k; if {condition}; y[k] = I; k += 1; end; if {condition}; k = old; end",
             "if {condition}; k -= 1; end",

@@ -409,7 +409,10 @@ Choice second_choice(Prover& prover, const NestOptions& options, const Inst& nes
 
 uint8_t proved_inside(const NestPlan& plan, const Inst& access) {
   uint8_t inside = access.access.inside;
-  for (const Slots& slots : plan.slots) inside |= (slots.buffer == access.buffer()) << slots.dimension;
+  for (const Slots& slots : plan.slots) {
+    if (slots.buffer == access.buffer() && !slots.stays_checked && !slots.loads_ahead.contains(&access))
+      inside |= 1 << slots.dimension;
+  }
   return inside;
 }
 

@@ -67,7 +67,8 @@ class Paralleliser : public Rewriter {
     if (how.inside != inst.access.inside && how.inside == source.buffers[inst.buffer()].every_dimension())
       how = {.inside = how.inside};
     if (!analysis::may_fault(source, inst)) how.site = -1;
-    if (inst.op == Op::Load) return {b.load(buffer, operands, how)};
+    if (inst.op == Op::Load)
+      return {b.load(added_.copies.contains(&inst) ? added_.copies[&inst] : buffer, operands, how)};
     if (inst.op == Op::Update && plan_.contended.contains(buffer)) return copy(inst, operands, how);
     Value value = operands.back();
     operands.pop_back();
@@ -260,6 +261,13 @@ Additions::Additions(Builder& builder, const Verdict& verdict) : b_(builder) {
     table_extents.push_back(extent("table" + std::to_string(d), verdict.table[d]));
   for (const auto& [i, type] : table_types(plan))
     tables[i] = builder.add_buffer({"carried" + std::to_string(i), type, table_extents});
+  for (const Slots& slots : plan.slots) {
+    if (slots.loads_ahead.empty()) continue;
+    Buffer copy = interface.buffers[slots.buffer];
+    copy.name = "old_" + copy.name;
+    const int buffer = builder.add_buffer(std::move(copy));
+    for (const Inst* load : slots.loads_ahead) copies[load] = buffer;
+  }
   if (plan.has_scans()) run_length_ = builder.size(extent("run_length", verdict.run_length));
   const auto counter_of = [&](const Inst& loop, const std::string& name) {
     return builder.leaf(Op::Param, builder.add_param({name, ForOp(loop).counter().type}));

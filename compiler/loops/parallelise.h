@@ -32,6 +32,8 @@ class Additions {
 
   std::vector<ir::Size> table_extents;
   std::map<size_t, int> tables;  // The buffer for each carried value that has one.
+  std::map<const ir::Inst*, int>
+      copies;  // For each of Slots::loads_ahead, a buffer like its own. They follow the tables.
   ir::Value step;
   std::map<const ir::Inst*, ir::Value> box_starts;
 

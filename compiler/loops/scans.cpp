@@ -11,8 +11,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
-#include "compiler/ir/dead_code.h"
 #include "compiler/ir/views.h"
 
 namespace qc::loops {
@@ -34,11 +34,9 @@ class Spine {
 
   std::optional<Carried> scan() const { return most_rise_ && end_.type != Type::Bool ? scan_ : std::nullopt; }
   bool has(Value value) const { return members_.contains(value.id); }
-  // Whether it is an integer that never falls, nor wraps in so many iterations.
-  bool counts(int64_t iterations) const {
-    return (end_.type == Type::I32 || end_.type == Type::I64) &&
-           most_rise_.value_or(unbounded) * static_cast<double>(iterations) <= most_count;
-  }
+  // Whether it is an integer that never falls, unless it wraps.
+  bool counts() const { return (end_.type == Type::I32 || end_.type == Type::I64) && !may_fall_; }
+  double most_rise() const { return most_rise_.value_or(unbounded); }
 
   // How far the iteration is sure to take a counter beyond `base`, once it has run `access`.
   double gain(const Inst& access, Value base) {
@@ -82,6 +80,7 @@ class Spine {
     const std::optional<double> before = rise(running, root);
     if (!before) return std::nullopt;
     const bool only_rises = inst.op == Op::Add && is_integer(term.type) && prover_.interval(term).low >= 0;
+    may_fall_ = may_fall_ || !only_rises;
     return only_rises ? *before + static_cast<double>(prover_.interval(term).high) : unbounded;
   }
 
@@ -99,6 +98,7 @@ class Spine {
     if (test->operands[is_max] != taken || test->operands[!is_max] != kept || !takes(extreme) ||
         !rise(kept, root))
       return std::nullopt;
+    may_fall_ = true;
     return unbounded;
   }
 
@@ -143,6 +143,7 @@ class Spine {
   Value end_;
   std::optional<Carried> scan_;
   std::optional<double> most_rise_;
+  bool may_fall_ = false;
   std::set<int> members_;
   std::map<std::pair<int, int>, std::optional<double>> rises_;
   std::map<int, double> gains_;
@@ -171,30 +172,49 @@ std::optional<Slots> slots_of(Prover& prover, Spine& spine, const Inst& access, 
   return slots;
 }
 
-// Those that all the accesses keep to, with the buffer, dimension and counter of `tried`.
-std::optional<Slots> common_slots(Prover& prover, Spine& spine, std::span<const Inst* const> accesses,
-                                  const Slots& tried) {
-  std::optional<Slots> all;
-  for (const Inst* access : accesses) {
-    const std::optional<Slots> own = slots_of(prover, spine, *access, tried);
-    if (!all) all = own;
-    if (!own || !all || own->stride != all->stride) return std::nullopt;
-    all->lowest = std::min(all->lowest, own->lowest);
-    all->highest = std::max(all->highest, own->highest);
+// Whether the survey runs the load, and its index goes up by one with each iteration.
+bool walks_ahead(Prover& prover, const Late& late, const Inst& loop, const Inst& load, size_t dimension) {
+  if (load.op != Op::Load || late(load.result()) || wraps(load.access.mode)) return false;
+  for (const Inst* outer = &load; outer != &loop; outer = prover.outline.place(*outer).owner) {
+    if (late.steers(*outer)) return false;
   }
-  return all && all->highest < all->lowest ? all : std::nullopt;
+  return prover.form(load.operands[dimension]).terms == Affine::of_unknown(ForOp(loop).counter()).terms;
 }
 
-void add_slots(Prover& prover, const Inst& loop, Spine& spine, size_t counter, std::vector<Slots>& found) {
-  std::map<int, std::vector<const Inst*>> by_buffer;
-  walk(ForOp(loop).body(), [&](const Inst& inst) {
-    if (is_access(inst.op) && prover.kernel.buffers[inst.buffer()].space == Space::Global)
-      by_buffer[inst.buffer()].push_back(&inst);
+// Those that all the accesses keep to, with the buffer, dimension and counter of `tried`.
+std::optional<Slots> common_slots(Prover& prover, const Late& late, const Inst& loop, Spine& spine,
+                                  const Slots& tried) {
+  Slots all = tried;
+  bool is_first = true;
+  const bool strays = contains(ForOp(loop).body(), [&](const Inst& access) {
+    if (!is_access(access.op) || access.buffer() != all.buffer) return false;
+    if (walks_ahead(prover, late, loop, access, all.dimension)) {
+      all.loads_ahead.insert(&access);
+      all.first_read = std::min(all.first_read, prover.interval(access.operands[all.dimension]).low);
+      return false;
+    }
+    const std::optional<Slots> own = slots_of(prover, spine, access, tried);
+    if (!own || (all.stays_checked && access.access.mode != Boundary::Checked)) return true;
+    if (std::exchange(is_first, false))
+      std::tie(all.stride, all.lowest, all.highest) = std::tie(own->stride, own->lowest, own->highest);
+    all.lowest = std::min(all.lowest, own->lowest);
+    all.highest = std::max(all.highest, own->highest);
+    return own->stride != all.stride;
   });
-  for (const auto& [buffer, accesses] : by_buffer) {
-    for (size_t d = 0; d < prover.kernel.buffers[buffer].extents.size(); ++d) {
-      if (const std::optional<Slots> slots = common_slots(prover, spine, accesses, {buffer, d, counter}))
-        found.push_back(*slots);
+  const bool may_overtake =
+      !all.loads_ahead.empty() && static_cast<double>(all.stride) * spine.most_rise() > 1;
+  return strays || may_overtake || all.highest >= all.lowest ? std::nullopt : std::optional(all);
+}
+
+void add_slots(Prover& prover, const Inst& loop, Spine& spine, Slots tried, Scans& scans) {
+  for (tried.buffer = 0; tried.buffer < std::ssize(prover.kernel.buffers); ++tried.buffer) {
+    const Buffer& buffer = prover.kernel.buffers[tried.buffer];
+    if (buffer.space != Space::Global || !buffer.written) continue;
+    for (tried.dimension = 0; tried.dimension < buffer.extents.size(); ++tried.dimension) {
+      if (const std::optional<Slots> slots = common_slots(prover, scans.late, loop, spine, tried)) {
+        scans.slots.push_back(*slots);
+        break;
+      }
     }
   }
 }
@@ -227,7 +247,8 @@ std::optional<Scans> find_scans(Prover& prover, const Inst& loop, std::vector<Ca
     if (!scan) return std::nullopt;
     scan->chain = {ForOp(loop).carried()[i].id};
     carried[i] = std::move(*scan);
-    if (spine.counts(run_length)) add_slots(prover, loop, spine, i, scans.slots);
+    const bool may_wrap = spine.most_rise() * static_cast<double>(run_length) > most_count;
+    if (spine.counts()) add_slots(prover, loop, spine, {.counter = i, .stays_checked = may_wrap}, scans);
   }
   scans.carried = std::move(carried);
   return scans;

@@ -18,6 +18,13 @@ struct Slots {
   int64_t stride = 1;
   int64_t lowest = 0;
   int64_t highest = 0;
+  // The counter might wrap within a run, so the accesses keep their checks.
+  bool stays_checked = false;
+
+  // In `x[k] = x[i]`, the loads keep ahead of the slots if the first does: k0 + highest < first_read. They
+  // then see what the array held before the loop, which the survey copies.
+  std::set<const ir::Inst*> loads_ahead;
+  int64_t first_read = std::numeric_limits<int64_t>::max();
 
   bool operator==(const Slots&) const = default;
 };

@@ -23,7 +23,10 @@ class Surveyor : public Rewriter {
     if (inst.op == Op::Load ? plan_.late(inst.result())
                             : is_access(inst.op) || inst.op == Op::Reduce || plan_.late.steers(inst))
       return zeros(inst.results);
-    return copy(inst);
+    Values results = copy(inst);
+    if (added_.copies.contains(&inst))
+      b.store(added_.copies[&inst], (*this)[inst.operands], results[0], inst.access);
+    return results;
   }
 
   static Values zeros(Values like) {

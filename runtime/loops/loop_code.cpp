@@ -206,6 +206,12 @@ bool LoopCode::survey(Launcher& launcher) {
   binding_.buffers.resize(kernel().buffers.size());
   for (const auto& [i, type] : loops::table_types(plan))
     binding_.buffers.push_back((tables_[i] = std::make_shared<Array>(type, verdict_.table)).get());
+  for (const loops::Slots& slots : plan.slots) {
+    if (slots.loads_ahead.empty()) continue;
+    const Array& array = *binding_.buffers[slots.buffer];
+    binding_.buffers.push_back(
+        copies_.emplace_back(std::make_shared<Array>(array.type(), array.shape())).get());
+  }
   try {
     launcher.run(prepared_->survey, {params_, binding_.buffers});
   } catch (const Error&) {
@@ -368,9 +374,12 @@ LoopCode::Ending LoopCode::run(std::span<Value> slots, Launcher& launcher,
       params_[i].integer = binding_.params[i].integer = static_cast<int64_t>(seed);
   }
   struct Release {
-    std::map<size_t, ArrayPtr>& tables;
-    ~Release() { tables.clear(); }
-  } const release{tables_};
+    LoopCode& code;
+    ~Release() {
+      code.tables_.clear();
+      code.copies_.clear();
+    }
+  } const release{*this};
   was_refused_ = prepared_->survey && !survey(launcher);
   is_settled_ = is_settled_ && !was_refused_;
   if (was_refused_) return Ending::Refused;

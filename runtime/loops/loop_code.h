@@ -90,7 +90,9 @@ class LoopCode {
 
   Compiled* prepared_ = nullptr;
   std::vector<Number> params_;
-  std::map<size_t, ArrayPtr> tables_;  // For the length of a run. See loops::Additions.
+  // The buffers of loops::Additions, while the loop runs.
+  std::map<size_t, ArrayPtr> tables_;
+  std::vector<ArrayPtr> copies_;
   std::function<Number(int64_t)> item_;
 };
 

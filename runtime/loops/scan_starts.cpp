@@ -31,6 +31,7 @@ bool slots_fit(const loops::Slots& slots, Array& table, int64_t extent) {
   for (int64_t run = 0; run < runs; ++run) {
     if (count(run + 1) < count(run)) return false;
   }
+  if (count(0) + slots.highest >= slots.first_read) return false;
   return count(0) == count(runs) ||
          (slots.stride * count(0) + slots.lowest >= 0 && slots.stride * count(runs) + slots.highest < extent);
 }

@@ -10,7 +10,8 @@ namespace qc {
 // after them. Returns false if a sum of floats is not finite, as it might have been in order.
 bool accumulate_runs(const loops::Carried& scan, const Number& start, Array& table);
 
-// Whether all the slots that a counter hands out lie within `extent`. `table` has been accumulated.
+// Whether all the slots that a counter hands out lie within `extent`, and behind the loads. `table` has been
+// accumulated.
 bool slots_fit(const loops::Slots& slots, Array& table, int64_t extent);
 
 }  // namespace qc

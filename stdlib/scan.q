@@ -31,11 +31,39 @@ function y = cumprod(x, d:int)
     y = _scan(x, d, _total_of(x, 1), _multiply, _longest_product(x))
 end
 
+% Integers come to the same in any order, and so, very nearly, do singles that are added as doubles. Their runs may
+% be long, with lanes along them. Other numbers take short runs, each in order.
 function y = _scan(x, d, start, combine, longest)
-    [run, runs] = _runs(size(x, d), longest)
     y = _uninit_like(start, _shape(x))
-    earlier = runs > 1 ? _scan(_run_totals(x, d, start, combine, longest), d, start, combine, longest) : start
-    _parallel_along(d, runs, `y, x, earlier', `run, start, combine, _scan_run')
+    is_long = numel(x) > _scanned_run_length() && size(x, d) > longest
+    if is_long && type(start, "int64")
+        _scan_into(y, x, d, start, combine, _longest_free_run(x, d), _scan_run_freely)
+    elseif is_long && type(start, type(single(0))) && _device_has_doubles()
+        _scan_into(y, x, d, double(start), combine, _longest_free_run(x, d), _scan_run_freely)
+    else
+        _scan_into(y, x, d, start, combine, longest, _scan_run)
+    end
+end
+
+% Whole lines take one pass, so they are cut only if they are too few to keep the device busy.
+function n = _longest_free_run(x, d)
+    lines = idiv(numel(x), size(x, d))
+    if prod(size(x, 0..d)) == numel(x)
+        n = lines >= _enough_lines() ? size(x, d) : _scanned_run_length()
+    else
+        n = max(_run_length(), idiv(size(x, d) - 1, idiv(_enough_columns() - 1, lines) + 1) + 1)
+    end
+end
+
+function [] = _scan_into(y, x, d, start, combine, longest, kernel)
+    [run, runs] = _runs(size(x, d), longest)
+    earlier = start
+    if runs > 1
+        totals = _run_totals(x, d, start, combine, longest)
+        earlier = _uninit_like(start, _shape(totals))
+        _scan_into(earlier, totals, d, start, combine, longest, kernel)
+    end
+    _parallel_along(d, runs, `y, x, earlier', `int(run), start, combine, kernel')
 end
 
 function [] = __kernel__ _scan_run(y, x, earlier, run:int, start, combine, pos:ivec3)
@@ -43,6 +71,15 @@ function [] = __kernel__ _scan_run(y, x, earlier, run:int, start, combine, pos:i
     for k = 0..run-1
         total = combine(total, x[pos[0], run * pos[1] + k, pos[2]])
         y[pos[0], run * pos[1] + k, pos[2]] = total
+    end
+end
+
+function [] = __kernel__ _scan_run_freely(y:'unchecked, x:'unchecked, earlier, run:int, start, combine, pos:ivec3)
+    total = pos[1] > 0 ? earlier[pos[0], pos[1] - 1, pos[2]] : start
+    {!parallel for}
+    for k = run * pos[1].._last_of_run(run * pos[1], run, size(x, 1))
+        total = combine(total, x[pos[0], k, pos[2]])
+        y[pos[0], k, pos[2]] = total
     end
 end
 

@@ -42,7 +42,7 @@ SCANS = {
     "compaction": ("for i = 0..n-1; if x[i] > 100; y[k] = x[i]; k += 1; end; end", padded(KEPT), len(KEPT), "parallel.*scans `k`(?!.*checks)"),
     "in_place": ("y = x; for i = 0..n-1; if y[i] > 100; y[k] = y[i]; k += 1; end; end", np.concatenate([KEPT, V[len(KEPT):]]), len(KEPT), "parallel.*scans `k`"),
     "by_rows": ("for i = 0..599; for j = 0..999; if x[1000*i+j] > 100; y[k] = j; k += 1; end; end; end", padded(np.flatnonzero(V[:600_000] > 100) % 1000), (V[:600_000] > 100).sum(), "parallel.*scans `k`"),
-    "expansion": ("c = int(v > 300) + (v > 400); for i = 0..n-1; for r = 1..c[i]; y[k] = i; k += 1; end; end", padded(np.repeat(np.arange(N), 1 * (V > 300) + (V > 400))), (V > 300).sum() + (V > 400).sum(), "parallel.*scans `k`.*checks"),
+    "expansion": ("c = 2 * (v > 300) + (v > 400); for i = 0..n-1; for r = 1..c[i]; if r > 1; y[k] = i; k += 1; end; end; end", padded(np.repeat(np.arange(N), 1 * (V > 300) + (V > 400))), (V > 300).sum() + (V > 400).sum(), "parallel.*scans `k`.*checks"),
     "feedback": ("for i = 0..n-1; if x[i] > 100 && k < 70000; y[k] = x[i]; k += 1; end; end", padded(KEPT[:70000]), 70000, "serial"),
 }  # fmt: skip
 

@@ -4,7 +4,6 @@
 
 #include "compiler/support/thresholds_scans.h"
 #include "runtime/builtins/elements.h"
-#include "runtime/builtins/tables.h"
 #include "runtime/devices/device.h"
 #include "runtime/launch/launcher.h"
 
@@ -25,30 +24,6 @@ class FlatView {
   Array& array_;
   Shape own_shape_;
 };
-
-Results find(const Call& call) {
-  const ArrayPtr array = call.array(0);
-  const Shape shape = visible_shape(*array);
-  if (MaskRuns::suit(call.context, array->count())) {
-    const Value arguments[] = {MaskRuns(call.context, array, call.location).offsets(),
-                               vector_of_counts(std::span(shape.extents).first(shape.rank))};
-    return {call.context.call_library("_unflatten", arguments, call.location)};
-  }
-  std::vector<int64_t> offsets;
-  for (int64_t i = 0; i < array->count(); ++i) {
-    if (array->get(i).is_true()) offsets.push_back(i);
-  }
-  auto positions = std::make_shared<Array>(Type::I32, Shape{std::ssize(offsets), shape.rank});
-  auto* row = writable_samples<int32_t>(*positions).data();
-  for (int64_t offset : offsets) {
-    for (int d = shape.rank - 1; d >= 0; --d) {
-      row[d] = static_cast<int32_t>(offset % shape[d]);
-      offset /= shape[d];
-    }
-    row += shape.rank;
-  }
-  return {positions};
-}
 
 }  // namespace
 
@@ -93,15 +68,6 @@ void MaskRuns::launch(const std::string& function, std::vector<ArrayPtr> arrays)
   for (const ArrayPtr& array : arrays) views.try_emplace(array.get(), *array);
   const std::vector<Value> arguments(arrays.begin(), arrays.end());
   context_.call_library(function, arguments, location_);
-}
-
-Builtins mask_builtins() {
-  static constexpr Builtin table[] = {
-      {"find", 1, 1, find},
-      {"_scanned_run_length", 0, 0,
-       [](const Call&) -> Results { return {Number::of_count(threshold::scanned_run_length())}; }},
-  };
-  return table;
 }
 
 }  // namespace qc

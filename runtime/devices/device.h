@@ -57,6 +57,8 @@ class Device {
   virtual void synchronize() {}
   // False if a launch might not get so much memory.
   virtual bool is_sure_to_hold(size_t bytes) const;
+  virtual bool has_doubles() const { return true; }
+  bool is_gpu() const { return kind() == Kind::OpenCl || kind() == Kind::Cuda; }
   virtual int64_t max_block_positions() const { return 1024; }
 };
 

@@ -301,7 +301,7 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
   const loops::Verdict& verdict = code.judge(
       {.launch_work = record.ignores_costs ? 0 : static_cast<double>(threshold::loop_launch_work()),
        .only_asserted = is_checking(),
-       .has_gpu = [this] { return &launcher_.device() != &launcher_.host_device(); }});
+       .has_gpu = [this] { return launcher_.device().is_gpu(); }});
   record.work_per_iteration = verdict.work_per_iteration;
   const bool is_counted = verdict.obstacle.kind != loops::Obstacle::Kind::Unknown;
   record.may_stop = items_.count < 0 || !is_counted;

@@ -122,6 +122,9 @@ def masked(scope):
         "{m} = {condition}\n{whole}[{m}] = mod(2 * {x}[{m}], 17)",
         "{r} = sum({x}[{condition}])",
         "{r} = {x}[{condition}]",
+        "{r} = find({condition})",
+        "{m} = {condition}\n{whole}[{m}] {update} fliplr({x}[{m}])",
+        "{m} = {condition}\n{whole}[{m}] = 1..sum({m})",
     ]
     form = scope.pick(forms)
     result = scope.result() if "{r}" in form else None

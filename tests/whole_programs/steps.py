@@ -62,7 +62,7 @@ class Steps(Elements):
     def step(self):
         kinds = [self.store] * 7 + [self.sum] * 4 + [self.last, self.by_path, self.branch] * 2
         kinds += [self.extreme, self.bits, self.product, self.flag, self.search, self.scatter, self.scratch]
-        kinds += [self.running_index, self.temporary, self.rounded, self.inner_loop, self.sharing]
+        kinds += [self.running_index, self.scan, self.temporary, self.rounded, self.inner_loop, self.sharing]
         kinds += [self.bare_call, self.pixel, self.rows, self.rows, self.rows, self.window, self.window]
         if self.is_wild:
             kinds += [self.jump, self.recurrence] * 3
@@ -122,6 +122,11 @@ class Steps(Elements):
     def extreme(self):
         term = self.pick([self.element, self.typed])()
         return self.line(self.pick(EXTREMES), term=term, s=self.carried(PLAIN_STARTS + WIDE_STARTS))
+
+    def scan(self):
+        update, term = self.pick(SUMS + EXTREMES), self.pick([self.bounded, self.integer])()
+        form = self.pick([update] * 2 + [f"if {{condition}}; {update}; end"]) + "\n{target} = mod({s}, 17)"
+        return self.line(form, s=self.carried(PLAIN_STARTS), term=term)
 
     def bits(self):
         starts = ["0", "-1", "uint8(255)", "(2 > 1)", *WIDE_STARTS]

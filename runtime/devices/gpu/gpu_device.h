@@ -26,6 +26,7 @@ class GpuDevice final : public Device {
   bool is_sure_to_hold(size_t bytes) const override {
     return bytes <= std::min(info().largest_allocation, info().memory_bytes / 2);
   }
+  bool has_doubles() const override { return info().limits.has_double; }
   int64_t max_block_positions() const override { return std::min(info().limits.threads, 1024); }
 
   Pool& pool() { return *pool_; }

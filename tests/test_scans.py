@@ -64,10 +64,10 @@ def test_a_full_array_stops_a_compaction_where_it_would_in_order(qc, compiled):
 
 
 def test_a_running_sum_overflows_only_if_it_would_in_order(qc):
-    loop = "x[:] = 0; x[[0, 1]] = -2.0^126; x[300000..300003] = 2.0^126; k = 0.0\n"
+    loop = "x[:] = 0; x[[0, 1]] = -2.0^126; x[300000..300003] = 2.0^126; x[300004..300005] = -2.0^126; k = 0.0\n"
     y, _, _ = results(qc, DATA + loop + "for i = 0..n-1; k += x[i]; y[i] = k; end", "cpu")
     assert np.isfinite(y).all()
-    assert y[-1] == 2.0**127
+    assert y[300003] == 2.0**127
 
 
 def test_a_running_sum_leaves_what_it_stored_last(qc, compiled):

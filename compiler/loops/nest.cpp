@@ -116,7 +116,7 @@ class Planner {
   }
 
   Choice with_scans() {
-    if (!options_.allows_scans || !repays_survey()) return {};
+    if (!options_.allows_scans || kernel_.reordering == ir::Reordering::None || !repays_survey()) return {};
     const int64_t trips = prover_.trips(nest_).high;
     const int64_t run = run_length(trips);
     std::optional<Scans> scans = find_scans(prover_, nest_, carried_, run);

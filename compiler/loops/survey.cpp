@@ -23,6 +23,9 @@ class Surveyor : public Rewriter {
     if (inst.op == Op::Load ? plan_.late(inst.result())
                             : is_access(inst.op) || inst.op == Op::Reduce || plan_.late.steers(inst))
       return zeros(inst.results);
+    if ((inst.op == Op::Add || inst.op == Op::Sub) && is_float(inst.result().type) &&
+        plan_.late(inst.result()))
+      return {b.op(inst.op, scaled(inst.operands[0]), scaled(inst.operands[1]))};
     Values results = copy(inst);
     if (added_.copies.contains(&inst))
       b.store(added_.copies[&inst], (*this)[inst.operands], results[0], inst.access);
@@ -32,6 +35,11 @@ class Surveyor : public Rewriter {
   static Values zeros(Values like) {
     for (Value& value : like) value = zero(value.type);
     return like;
+  }
+
+  // A running sum is scaled already.
+  Value scaled(Value operand) {
+    return plan_.late(operand) ? (*this)[operand] : b.mul((*this)[operand], real(survey_scale, operand.type));
   }
 
   Value position() { return b.leaf(Op::Position, 0); }

@@ -10,4 +10,8 @@ namespace qc::loops {
 // iterations, in one iteration of the nest.
 ir::Kernel survey(const ir::Kernel& kernel, const Verdict& verdict);
 
+// A survey scales the terms of a sum of floats up by this. If its totals are still finite, no order of adding
+// neighbouring terms can overflow.
+constexpr double survey_scale = 0x1p24;
+
 }  // namespace qc::loops

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "compiler/loops/survey.h"
+
 namespace qc {
 
 bool accumulate_runs(const loops::Carried& scan, const Number& start, Array& table) {
@@ -13,7 +15,7 @@ bool accumulate_runs(const loops::Carried& scan, const Number& start, Array& tab
     const Number total = Number::load(type, entry);
     running.store(entry);
     // It keeps the precision of a double until it is stored.
-    if (is_inexact) running.real += total.real;
+    if (is_inexact) running.real += total.real / loops::survey_scale;
     if (is_inexact && !std::isfinite(Number::of_real(running.real, type).real)) return false;
     if (!is_inexact) running = loops::scan_total(scan, running, total);
   }

@@ -1,7 +1,7 @@
 // `find`, and what stdlib/scan.q needs to know of the device.
 #include "compiler/support/thresholds_scans.h"
 #include "runtime/builtins/elements.h"
-#include "runtime/builtins/mask_runs.h"
+#include "runtime/builtins/mask_selector.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/devices/device.h"
 #include "runtime/launch/launcher.h"
@@ -12,8 +12,8 @@ namespace {
 Results find(const Call& call) {
   const ArrayPtr array = call.array(0);
   const Shape shape = visible_shape(*array);
-  if (MaskRuns::suit(call.context, array->count())) {
-    const Value arguments[] = {MaskRuns(call.context, array, call.location).offsets(),
+  if (MaskSelector::suit(call.context, array->count())) {
+    const Value arguments[] = {MaskSelector(call.context, array, call.location).offsets(),
                                vector_of_counts(std::span(shape.extents).first(shape.rank))};
     return {call.context.call_library("_unflatten", arguments, call.location)};
   }

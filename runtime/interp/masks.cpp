@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/builtins/mask_runs.h"
+#include "runtime/builtins/mask_selector.h"
 #include "runtime/interp/interpreter.h"
 
 namespace qc::interp {
@@ -69,13 +69,13 @@ std::optional<Term> Interpreter::lazy_mask(const Expr& indexed, const Array& arr
 void Interpreter::gather_masked(Operand& operand) {
   const Term mask = std::move(*operand.mask);
   operand.mask.reset();
-  if (!MaskRuns::suit(context_, mask.shape().count()))
+  if (!MaskSelector::suit(context_, mask.shape().count()))
     return select_leaves(*operand.term, select_where(array_of(mask)), std::identity());
   const StackAside aside(stack_, frame_.settled);
-  MaskRuns runs(context_, array_of(mask), here());
+  MaskSelector selector(context_, array_of(mask), here());
   std::map<ArrayPtr, ArrayPtr> taken;
-  select_leaves(*operand.term, Layout::dense({runs.selected()}), [&](const ArrayPtr& all) {
-    return taken.contains(all) ? taken[all] : taken[all] = runs.take(all);
+  select_leaves(*operand.term, Layout::dense({selector.selected()}), [&](const ArrayPtr& all) {
+    return taken.contains(all) ? taken[all] : taken[all] = selector.take(all);
   });
 }
 
@@ -97,7 +97,7 @@ bool Interpreter::store_masked(const Expr& target, const ArrayPtr& array, const 
   std::optional<Term> mask = lazy_mask(target, *array);
   if (!mask) return false;
   if (Operand& source = stack_[stack_.size() - 2]; !is_under(source, *mask)) {
-    if (!source.is_numeric() || !MaskRuns::suit(context_, array->count())) return false;
+    if (!source.is_numeric() || !MaskSelector::suit(context_, array->count())) return false;
     const StackAside aside(stack_, frame_.settled);
     Term given = term_of(std::move(source));
     if (!update) given.convert(type_to_hold(*array, given));
@@ -105,9 +105,9 @@ bool Interpreter::store_masked(const Expr& target, const ArrayPtr& array, const 
     source = Value(values);
     if (!is_vector(values->shape()) || values->count() < 2 || (update && values->rank() > 1)) return false;
     const ArrayPtr flags = array_of(*mask);
-    MaskRuns runs(context_, flags, here());
-    if (runs.selected() != values->count()) return false;
-    source = Value(runs.spread(values));
+    MaskSelector selector(context_, flags, here());
+    if (selector.selected() != values->count()) return false;
+    source = Value(selector.spread(values));
     mask = Term::of(flags);
   }
   stack_.pop_back();

@@ -6,12 +6,12 @@
 
 namespace qc {
 
-class MaskRuns {
+class MaskSelector {
  public:
   // Whether a mask of so many elements repays the launches.
   static bool suit(Context& context, int64_t count);
 
-  MaskRuns(Context& context, ArrayPtr mask, Location location);
+  MaskSelector(Context& context, ArrayPtr mask, Location location);
 
   int64_t selected() const { return selected_; }
   // A vector of the selected elements of `all`, which has as many as the mask.

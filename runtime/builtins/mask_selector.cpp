@@ -1,4 +1,4 @@
-#include "runtime/builtins/mask_runs.h"
+#include "runtime/builtins/mask_selector.h"
 
 #include <utility>
 
@@ -27,13 +27,13 @@ class FlatView {
 
 }  // namespace
 
-bool MaskRuns::suit(Context& context, int64_t count) {
+bool MaskSelector::suit(Context& context, int64_t count) {
   if (count < threshold::large_count() || count > std::numeric_limits<int32_t>::max()) return false;
   const Device::Kind kind = context.launcher().device().kind();
   return kind == Device::Kind::Cpu ? count >= threshold::selected_count() : kind != Device::Kind::Reference;
 }
 
-MaskRuns::MaskRuns(Context& context, ArrayPtr mask, Location location)
+MaskSelector::MaskSelector(Context& context, ArrayPtr mask, Location location)
     : context_(context),
       mask_(std::move(mask)),
       location_(location),
@@ -44,25 +44,25 @@ MaskRuns::MaskRuns(Context& context, ArrayPtr mask, Location location)
     selected_ += std::exchange(entry, static_cast<int32_t>(selected_));
 }
 
-ArrayPtr MaskRuns::take(const ArrayPtr& all) {
+ArrayPtr MaskSelector::take(const ArrayPtr& all) {
   auto taken = std::make_shared<Array>(all->type(), Shape{selected_});
   if (selected_ > 0) launch("_take_selected", {taken, all});
   return taken;
 }
 
-ArrayPtr MaskRuns::spread(const ArrayPtr& values) {
+ArrayPtr MaskSelector::spread(const ArrayPtr& values) {
   auto all = std::make_shared<Array>(values->type(), mask_->shape());
   launch("_spread_selected", {all, values});
   return all;
 }
 
-ArrayPtr MaskRuns::offsets() {
+ArrayPtr MaskSelector::offsets() {
   auto found = std::make_shared<Array>(Type::I32, Shape{selected_});
   if (selected_ > 0) launch("_find_selected", {found});
   return found;
 }
 
-void MaskRuns::launch(const std::string& function, std::vector<ArrayPtr> arrays) {
+void MaskSelector::launch(const std::string& function, std::vector<ArrayPtr> arrays) {
   arrays.insert(arrays.end(), {mask_, starts_});
   std::map<Array*, FlatView> views;
   for (const ArrayPtr& array : arrays) views.try_emplace(array.get(), *array);

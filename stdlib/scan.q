@@ -35,47 +35,52 @@ end
 % be long, with lanes along them. Other numbers take short runs, each in order.
 function y = _scan(x, d, start, combine, longest)
     y = _uninit_like(start, _shape(x))
+    kernel = _scan_run
     is_long = numel(x) > _scanned_run_length() && size(x, d) > longest
-    if is_long && type(start, "int64")
-        _scan_into(y, x, d, start, combine, _longest_free_run(x, d), _scan_run_freely)
-    elseif is_long && type(start, type(single(0))) && _device_has_doubles()
-        _scan_into(y, x, d, double(start), combine, _longest_free_run(x, d), _scan_run_freely)
-    else
-        _scan_into(y, x, d, start, combine, longest, _scan_run)
+    if is_long && (type(start, "int64") || type(start, type(single(0))) && _device_has_doubles())
+        start = type(start, "int64") ? start : double(start)
+        % Whole lines take one pass, so they are cut only if they are too few to keep the device busy.
+        lines = idiv(numel(x), size(x, d))
+        if prod(size(x, 0..d)) == numel(x)
+            longest = lines >= _enough_lines() ? size(x, d) : _scanned_run_length()
+            kernel = _scan_run_by_lanes
+        else
+            parts = idiv(_enough_columns() - 1, lines) + 1
+            longest = max(longest, idiv(size(x, d) - 1, parts) + 1)
+        end
     end
-end
-
-% Whole lines take one pass, so they are cut only if they are too few to keep the device busy.
-function n = _longest_free_run(x, d)
-    lines = idiv(numel(x), size(x, d))
-    if prod(size(x, 0..d)) == numel(x)
-        n = lines >= _enough_lines() ? size(x, d) : _scanned_run_length()
-    else
-        n = max(_run_length(), idiv(size(x, d) - 1, idiv(_enough_columns() - 1, lines) + 1) + 1)
-    end
+    _scan_into(y, x, d, start, combine, longest, kernel)
 end
 
 function [] = _scan_into(y, x, d, start, combine, longest, kernel)
     [run, runs] = _runs(size(x, d), longest)
-    earlier = start
+    earlier = x
     if runs > 1
         totals = _run_totals(x, d, start, combine, longest)
         earlier = _uninit_like(start, _shape(totals))
         _scan_into(earlier, totals, d, start, combine, longest, kernel)
     end
-    _parallel_along(d, runs, `y, x, earlier', `int(run), start, combine, kernel')
+    _parallel_along(d, runs, `y, x, earlier', `run, start, combine, runs > 1 ? _total_before : _no_total, kernel')
 end
 
-function [] = __kernel__ _scan_run(y, x, earlier, run:int, start, combine, pos:ivec3)
+function total = __device__ _total_before(earlier, start, pos)
     total = pos[1] > 0 ? earlier[pos[0], pos[1] - 1, pos[2]] : start
+end
+
+function total = __device__ _no_total(earlier, start, pos)
+    total = start
+end
+
+function [] = __kernel__ _scan_run(y, x, earlier, run:int, start, combine, before, pos:ivec3)
+    total = before(earlier, start, pos)
     for k = 0..run-1
         total = combine(total, x[pos[0], run * pos[1] + k, pos[2]])
         y[pos[0], run * pos[1] + k, pos[2]] = total
     end
 end
 
-function [] = __kernel__ _scan_run_freely(y:'unchecked, x:'unchecked, earlier, run:int, start, combine, pos:ivec3)
-    total = pos[1] > 0 ? earlier[pos[0], pos[1] - 1, pos[2]] : start
+function [] = __kernel__ _scan_run_by_lanes(y:'unchecked, x:'unchecked, earlier, run:int, start, combine, before, pos:ivec3)
+    total = before(earlier, start, pos)
     {!parallel for}
     for k = run * pos[1].._last_of_run(run * pos[1], run, size(x, 1))
         total = combine(total, x[pos[0], k, pos[2]])

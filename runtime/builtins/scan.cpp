@@ -3,8 +3,7 @@
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/mask_selector.h"
 #include "runtime/builtins/tables.h"
-#include "runtime/devices/device.h"
-#include "runtime/launch/launcher.h"
+#include "runtime/builtins/processors.h"
 
 namespace qc {
 namespace {
@@ -34,8 +33,7 @@ Results find(const Call& call) {
 }
 
 Results enough_columns(const Call& call) {
-  const bool is_gpu = call.context.launcher().device().is_gpu();
-  return {Number::of_count(is_gpu ? threshold::scanned_gpu_columns() : threshold::scanned_lines())};
+  return {Number::of_count(runs_on_gpu(call.context) ? threshold::scanned_gpu_columns() : threshold::scanned_lines())};
 }
 
 }  // namespace
@@ -50,7 +48,7 @@ Builtins scan_builtins() {
       {"_enough_columns", 0, 0, enough_columns},
       {"_device_has_doubles", 0, 0,
        [](const Call& call) -> Results {
-         return {Number::of_integer(call.context.launcher().device().has_doubles(), Type::Bool)};
+         return {Number::of_integer(kernels_have_doubles(call.context), Type::Bool)};
        }},
   };
   return table;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compiler/ir/rewriter.h"
+#include "compiler/schedule/gpu/group.h"
+#include "compiler/schedule/gpu/staging.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/channels.h"
@@ -77,10 +79,14 @@ Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& t
   has_choice_ = !plain_.grid.empty() && !plain_.ordered && plain_.block.empty() &&
                 !ir::contains(plain_.body, Op::Print);
   if (!has_choice_) return;
-  if (passes_.is_enabled("fold-channels")) folded_ = transform::fold_channels(plain_);
+  can_stage_ = passes_.is_enabled("stage") &&
+               (!limits.is_cpu || threshold::tiles_on_cpu() || passes_.scheduled("stage")) &&
+               has_staged_loads(plain_);
+  if (passes_.is_enabled("fold-channels") && !can_stage_) folded_ = transform::fold_channels(plain_);
   is_by_hand_ = is_scheduled_by_hand(passes_);
   work_ = transform::work(fast_kernel().body);
-  if (passes_.is_enabled("teams") && ir::contains(plain_.body, Op::For))
+  if (passes_.is_enabled("teams") && ir::contains(plain_.body, Op::For) &&
+      (!can_stage_ || passes_.scheduled("team")))
     teams_.emplace(fast_kernel(), limits);
   row_lengths_ = row_length_params(fast_kernel());
 }
@@ -100,7 +106,8 @@ Situation Scheduler::situation(std::span<const Number> params, bool arrays_are_a
       std::ranges::all_of(row_lengths_, [&](int param) { return params[param].integer % 4 == 0; });
   return {.size_class = std::max(1, static_cast<int>(std::bit_width(static_cast<uint64_t>(positions))) / 2),
           .has_short_rows = !is_by_hand_ && grid.back().evaluate(params) < threshold::shortest_tiled_row(),
-          .vectors = arrays_are_aligned ? 1 + rows_are_aligned : 0};
+          .vectors = arrays_are_aligned ? 1 + rows_are_aligned : 0,
+          .has_staged_loads = can_stage_};
 }
 
 Situation Scheduler::general_situation() const {
@@ -109,7 +116,9 @@ Situation Scheduler::general_situation() const {
   const ir::Size& row = fast_kernel().grid.back();
   return {.size_class = million_positions,
           .has_short_rows = row.is_constant() && row.factor < threshold::shortest_tiled_row(),
-          .vectors = passes_.scheduled("vectors").value_or(0)};
+          .vectors = passes_.scheduled("vectors").value_or(0),
+          .team = teams_ && !is_by_hand_ ? teams_->usual_width() : 0,
+          .has_staged_loads = can_stage_};
 }
 
 std::vector<Choice> Scheduler::choices(const Situation& situation) const {
@@ -122,7 +131,10 @@ std::optional<Choice> Scheduler::quick_choice(const Situation& situation) const 
 }
 
 Choice Scheduler::choice_for_reading() const {
-  Choice choice = choices(general_situation()).front();
+  Situation situation = general_situation();
+  situation.team = 0;
+  situation.has_staged_loads = can_stage_ && is_by_hand_;
+  Choice choice = choices(situation).front();
   if (is_by_hand_) return choice;
   choice.rows = choice.columns = 1;
   choice.unroll = choice.waves = 0;
@@ -132,13 +144,17 @@ Choice Scheduler::choice_for_reading() const {
 Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
   const Kernel& source = choice.fast || is_by_hand_ ? fast_kernel() : plain_;
   if (&source != &plain_) plan.notes.emplace_back("channels folded into the row");
-  if ((choice.fast || is_tiled_) && passes_.is_enabled("tables")) pass_tables_by_value(source, limits_, plan);
-  const std::vector<int> histograms =
-      choice.fast && passes_.is_enabled("histograms") ? find_histograms(source, limits_) : std::vector<int>{};
+  if ((choice.fast || is_tiled_) && choice.stage == 0 && passes_.is_enabled("tables"))
+    pass_tables_by_value(source, limits_, plan);
+  const bool may_use_shared_memory =
+      choice.stage == 0 && (choice.team == 0 || local_bytes(source, ir::Space::Private) == 0);
+  const std::vector<int> histograms = choice.fast && may_use_shared_memory && passes_.is_enabled("histograms")
+                                          ? find_histograms(source, limits_)
+                                          : std::vector<int>{};
   // Where a group has work to do at its end, or memory of its own, a few groups run many tiles each.
   if (source.wide) plan.max_groups = threshold::gpu_groups();
   if ((!source.outputs.empty() && choice.waves > 0) || !histograms.empty() ||
-      has_large_locals(source, limits_)) {
+      (choice.team == 0 && has_large_locals(source, limits_))) {
     plan.max_groups = prime_up_to(limits_.compute_units * (choice.waves > 0 ? choice.waves : Choice().waves));
   }
 
@@ -165,12 +181,18 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
 }
 
 LaunchPlan Scheduler::plan(Choice choice) const {
-  if (!teams_ || !teams_->has_shared_loops() || has_large_locals(plain_, limits_)) choice.team = 0;
+  if (!teams_ || !teams_->has_shared_loops() ||
+      local_bytes(plain_, ir::Space::Private) > limits_.shared_bytes / 2)
+    choice.team = 0;
   LaunchPlan plan;
   plan.kernel = lower(choice, plan);
   // Only now is it known how much the positions share.
   if (machine_size(plan.kernel) > threshold::gpu_code() && !is_by_hand_ && choice.shrink())
     return this->plan(choice);
+  if (choice.stage > 0 && local_bytes(plan.kernel, ir::Space::Shared) > limits_.shared_bytes) {
+    choice.stage /= 2;
+    return this->plan(choice);
+  }
   list_arguments(plain_, plan);
   if (choice.vectors > 0 && passes_.is_enabled("vectors")) join_runs(choice, plan);
   if (choice.unroll > 0 || (is_tiled_ && !limits_.is_cpu)) {

@@ -17,8 +17,8 @@ foreach(
   folder
   compiler/support grammar compiler/syntax stdlib compiler/sema compiler/ir compiler/analysis compiler/lower
   compiler/infer compiler/transform compiler/loops compiler/schedule compiler/pipeline compiler/codegen
-  runtime/core runtime/io runtime/graphics runtime/devices runtime/graph runtime/launch runtime/loops
-  runtime/builtins runtime/interp runtime/embed runtime/api runtime/cli)
+  runtime/core runtime/io runtime/graphics runtime/devices runtime/order runtime/graph runtime/launch
+  runtime/loops runtime/builtins runtime/interp runtime/embed runtime/api runtime/cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -40,27 +40,6 @@ function y = _extreme_along(x, d, limit, choose)
     y = _fold(x, d, isinf(limit) ? limit - limit : limit, choose, _run_length())
 end
 
-%% any(x)
-%% all(x)
-% Whether some element is nonzero, and whether every one is.
-%
-%     > print any([0, 2]), all([0, 2])
-%     1 0
-
-%% var(x)
-%% std(x)
-% The variance and the standard deviation of all elements, dividing by n-1. One element gives 0. Large
-% integers are not rounded first.
-%
-%     > print var([1, 3, 5]), std([1, 3, 5])
-%     4 2
-
-%% median(x)
-% The middle one of all elements, or the mean of the middle two. NaN if there is a NaN, or no element.
-%
-%     > print median([8, 1, 3, 4])
-%     3.5
-
 %% dotprod(a, b)
 % The sum of `a .* b`. Neither is conjugated.
 %
@@ -78,12 +57,6 @@ end
 function y = _spectral_norm(x)
     y = all(isfinite(x)) ? max(svd(x)) : sum(abs(x))
 end
-
-%% sort(x[, d])
-% A copy in ascending order along `d`, by default the first dimension whose extent is not 1. NaN comes last.
-%
-%     > print sort([5, -2, 9])
-%     [-2,5,9]
 
 %% find(x)
 % A row of indices for each nonzero element, in row-major order. A vec counts as one row.

@@ -109,6 +109,39 @@ function [] = _parallel_pixels(arrays, ...others)
     _parallel_along(1, size(arrays[0], 1), arrays, others)
 end
 
+%% ind2pos(sizes, i)
+%% pos2ind(sizes, p)
+% The position of the element with the row-major index `i` in an array of these sizes, and the index of the position
+% `p`. Both must lie inside. They also work in kernels.
+%
+%     > print ind2pos([4, 5], 13), pos2ind([4, 5], [2, 3])
+%     [2,3] 13
+function p = ind2pos(sizes, i)
+    rest = int64(i)
+    if rest != i || rest < 0 || rest >= prod(int64(sizes))
+        error("the index of `ind2pos` must be whole, at least 0 and below the product of the sizes")
+    end
+    p = int(0 * sizes)
+    for d = numel(sizes)-1..-1..0
+        p[d] = mod(rest, int(sizes[d]))
+        rest = idiv(rest, int(sizes[d]))
+    end
+end
+
+function i = pos2ind(sizes, p)
+    if numel(p) != numel(sizes)
+        error("the position of `pos2ind` needs an item for each size")
+    end
+    whole = int64(0)
+    for d = 0..numel(sizes)-1
+        if int(p[d]) != p[d] || p[d] < 0 || p[d] >= sizes[d]
+            error("the position of `pos2ind` must be whole and lie inside the sizes")
+        end
+        whole = whole * int(sizes[d]) + int(p[d])
+    end
+    i = whole > 2147483647 ? whole : int(whole)
+end
+
 % An unwritten array with the element type of `sample`, and the size of `x` but for dimension d.
 function y = _with_extent(sample, x, d, extent)
     extents = size(x, 0..max(ndims(x) - 1, max(d, 1)))

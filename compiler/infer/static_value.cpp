@@ -120,6 +120,8 @@ StaticValue intrinsic(Intrinsic which, const StaticValues& arguments, Type type,
   switch (which) {
     case Intrinsic::Size: return size_of(x, std::span(arguments).subspan(1));
     case Intrinsic::Numel: return element_count(x);
+    case Intrinsic::ArgMin:
+    case Intrinsic::ArgMax:
     case Intrinsic::Ndims: return StaticValue::some_number(Type::I32);
     case Intrinsic::IsEmpty:
     case Intrinsic::IsScalar: return StaticValue::some_number(Type::Bool);
@@ -156,6 +158,18 @@ StaticValue call_on_host(const std::string& name, const StaticValues& arguments,
   const StaticValue& x = arguments[0];
   if (is_among(name, {"shuffledims", "squeeze", "repmat", "fliplr", "flipud", "circshift", "sort"}))
     return StaticValue::array(x.is(Kind::Array) ? x.type : scalar);
+  const Type type = x.is(Kind::Array) ? x.type : scalar;
+  if (name == "unique") return StaticValue::array(type, unknown_shape(1));
+  if (is_among(name, {"histcounts", "ind2pos"})) return StaticValue::array(Type::I32, unknown_shape(1));
+  if (is_among(name, {"argmin", "argmax"})) return StaticValue::array(Type::I32);
+  if (name == "argsort" && x.is(Kind::Array)) return StaticValue::array(Type::I32, x.shape);
+  if (name == "pos2ind") return StaticValue::some_number(Type::I32);
+  if (is_among(name, {"median", "quantile"})) {
+    const Type result = reduction_type(Reduction::Mean, type, scalar);
+    if (name == "median" || arguments.size() != 2 || arguments[1].is(Kind::Array))
+      return StaticValue::array(result);
+    if (arguments[1].is(Kind::Number)) return StaticValue::some_number(result);
+  }
   if (name.starts_with("fft") != name.starts_with("fftshift") || name.starts_with("ifft"))
     return StaticValue::array(complex_type(scalar), x.shape);
   return StaticValue::unknown();

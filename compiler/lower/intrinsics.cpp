@@ -92,6 +92,17 @@ std::optional<Symbol> Lowering::intrinsic(Intrinsic which, const std::vector<Sym
     case Intrinsic::IsScalar: return arrays.map(Fn::Eq, {numel(x), Symbol::of(integer(1))});
     case Intrinsic::Ndims: return Symbol::of(integer(x.rank()));
     case Intrinsic::Dotprod: return dotprod(x, arguments[1]);
+    case Intrinsic::ArgMin:
+    case Intrinsic::ArgMax: {
+      const bool is_min = which == Intrinsic::ArgMin;
+      if (is_complex(x.type)) return std::nullopt;
+      if (has_at_most(arrays.settled_extents(x), 0))
+        fail("`{}` of an empty array has no value", is_min ? "argmin" : "argmax");
+      return by_cases(x, [&](const Symbol& known) {
+        return Symbol::of(
+            index_of_extreme(b, arrays, is_min ? Reduction::Min : Reduction::Max, known, scalar_));
+      });
+    }
     default: return rearranged(which, arguments);
   }
 }

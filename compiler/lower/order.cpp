@@ -1,6 +1,10 @@
 #include "compiler/lower/order.h"
 
 #include <cmath>
+#include <limits>
+
+#include "compiler/lower/short_reductions.h"
+#include "compiler/support/sorting_network.h"
 
 namespace qc::lower {
 namespace {
@@ -8,19 +12,10 @@ namespace {
 using ir::Op;
 using ir::Value;
 
-// Batcher's odd-even merge sort, for any number of items.
 template <class Exchange>
 void run_network(std::vector<Element>& items, const Exchange& exchange) {
-  const size_t count = items.size();
-  for (size_t run = 1; run < count; run *= 2) {
-    for (size_t gap = run; gap >= 1; gap /= 2) {
-      for (size_t start = gap % run; start + gap < count; start += 2 * gap) {
-        for (size_t i = start; i < start + gap && i + gap < count; ++i) {
-          if (i / (2 * run) == (i + gap) / (2 * run)) exchange(items[i].real, items[i + gap].real);
-        }
-      }
-    }
-  }
+  for (const auto [low, high] : sorting_network(static_cast<int>(items.size())))
+    exchange(items[low].real, items[high].real);
 }
 
 }  // namespace
@@ -54,6 +49,25 @@ Element median(ir::Builder& b, std::vector<Element> items, Type scalar) {
     result = b.select(differ, halved(b.add(low, high)), result);
   }
   return Element::of(b.select(has_nan, ir::real(std::nan(""), type), result));
+}
+
+// Two reductions: the extreme, and then the least index at which it stands.
+Element index_of_extreme(ir::Builder& b, Arrays& arrays, Reduction extreme, const Symbol& items,
+                         Type scalar) {
+  const ir::Values extents = arrays.settled_extents(items);
+  if (extents.empty()) return Element::of(ir::integer(0));
+  const Recipe offset = [&b, extents](const ir::Values& at) {
+    Value sum = at[0];
+    for (size_t d = 1; d < extents.size(); ++d) sum = b.add(b.mul(sum, extents[d]), at[d]);
+    return Element::of(sum);
+  };
+  const Value none = ir::integer(std::numeric_limits<int32_t>::max());
+  const Symbol wanted = Symbol::of(reduce_items(b, arrays, extreme, items, scalar));
+  const Symbol candidates = arrays.map(
+      Fn::Select,
+      {arrays.map(Fn::Eq, {items, wanted}), arrays.deferred({extents, offset}, Type::I32), Symbol::of(none)});
+  const Value first = reduce_items(b, arrays, Reduction::Min, candidates, scalar).real;
+  return Element::of(b.select(b.op(Op::Eq, first, none), ir::integer(0), first));
 }
 
 }  // namespace qc::lower

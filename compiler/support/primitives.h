@@ -35,7 +35,8 @@ struct Maker {
 // Measures, rearranges or reports: runtime/builtins does it to values, and compiler/lower to symbols.
 enum class Intrinsic : uint8_t {
   // clang-format off
-  Size, Numel, Ndims, IsEmpty, IsScalar, Copy, Reshape, Transpose, Sort, Median, Dotprod, Print, Error, Assert,
+  Size, Numel, Ndims, IsEmpty, IsScalar, Copy, Reshape, Transpose, Sort, Median, ArgMin, ArgMax, Dotprod,
+  Print, Error, Assert,
   // clang-format on
 };
 

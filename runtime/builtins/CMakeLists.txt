@@ -1,2 +1,2 @@
-qc_layer(qc_builtins qc_launch qc_lower qc_graphics qc_sema)
+qc_layer(qc_builtins qc_launch qc_order qc_lower qc_graphics qc_sema)
 add_dependencies(qc_builtins qc_plugins)

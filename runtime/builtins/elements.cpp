@@ -1,6 +1,7 @@
 #include "runtime/builtins/elements.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "compiler/support/thresholds.h"
@@ -91,6 +92,33 @@ int default_dimension(const Array& array) {
     if (shape[d] != 1) return d;
   }
   return 0;
+}
+
+Shape reduced_shape(const Array& array, int dimension) {
+  Shape shape = visible_shape(array);
+  shape.rank = std::max(shape.rank, dimension + 1);
+  shape.extents[dimension] = 1;
+  return array.rank() < 2 && dimension < 2 ? Shape{shape[1]} : shape;
+}
+
+ArrayPtr real_array(const Call& call, int i) {
+  ArrayPtr array = call.array(i);
+  if (is_complex(array->type())) call.reject(i, "real (take its abs, real or imag)");
+  return array;
+}
+
+bool is_work_for_a_device(const Call& call, const Array& array) {
+  return array.count() >= threshold::large_count() &&
+         call.context.launcher().device().kind() != Device::Kind::Reference;
+}
+
+double as_written(const Number& number) {
+  const double value = number.as_double();
+  if (number.type != Type::F32 || value == std::floor(value)) return value;
+  const std::string digits = fmt::format("{:.6g}", value);
+  double decimal = value;
+  std::from_chars(digits.data(), digits.data() + digits.size(), decimal);
+  return static_cast<float>(decimal) == value ? decimal : value;
 }
 
 Shape shape_around(const Array& array, int dimension) {

@@ -36,6 +36,18 @@ int dimension_argument(const Call& call, int i);
 // The dimension that a function runs along when it is given none: the first whose extent is not 1.
 int default_dimension(const Array& array);
 
+// The shape of a result with one element for each line along a dimension.
+Shape reduced_shape(const Array& array, int dimension);
+
+ArrayPtr real_array(const Call& call, int i);
+
+// Whether it is large enough to open the device for, and that is not the reference.
+bool is_work_for_a_device(const Call& call, const Array& array);
+
+// A `scalar` that a short decimal rounds to is taken for that decimal: 0.1 is as near a tenth as a double
+// gets.
+double as_written(const Number& number);
+
 // The array seen as [before, extent, after] around a dimension of its visible shape.
 Shape shape_around(const Array& array, int dimension);
 

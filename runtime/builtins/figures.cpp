@@ -40,12 +40,6 @@ Results figure(const Call& call) {
   return figure_object(call);
 }
 
-ArrayPtr real_array(const Call& call, int i) {
-  ArrayPtr array = call.array(i);
-  if (is_complex(array->type())) call.reject(i, "real (take its abs, real or imag)");
-  return array;
-}
-
 Interval shown_range(const Call& call, Array& image) {
   if (call.count() == 1) return default_range(image);
   const ArrayPtr ends = real_array(call, 1);

@@ -1,76 +1,134 @@
-// Sorting and searching, on the host.
+// Sorting, and what is read off a sorted line. runtime/order does the work, on the host or on a GPU.
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <limits>
 
+#include "compiler/support/thresholds_order.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/tables.h"
+#include "runtime/core/profile.h"
+#include "runtime/devices/cpu/executable.h"
+#include "runtime/launch/launcher.h"
+#include "runtime/order/gpu.h"
+#include "runtime/order/host.h"
 
 namespace qc {
 namespace {
 
-// Keys order as their numbers do, with NaN last, so that one sort serves every element type.
-constexpr uint64_t sign_bit = uint64_t{1} << 63;
-constexpr uint64_t nan_key = std::numeric_limits<uint64_t>::max();
+using order::Job;
+using order::Wanted;
 
-uint64_t key_of(const Number& number) {
-  if (is_integer(number.type)) return number.integer ^ (is_unsigned(number.type) ? 0 : sign_bit);
-  if (std::isnan(number.real)) return nan_key;
-  const auto bits = std::bit_cast<uint64_t>(number.real);
-  return (bits & sign_bit) != 0 ? ~bits : bits | sign_bit;
+// Null if the host is to do it.
+gpu::GpuDevice* gpu_for(const Call& call, const Job& job, const Array& source) {
+  auto* const device = dynamic_cast<gpu::GpuDevice*>(&call.context.launcher().device());
+  if (!device || (device->info().limits.is_cpu && !threshold::gpu_sorts_on_cpu())) return nullptr;
+  const bool is_there = source.device_memory() || source.awaits_write;
+  return (is_there || job.count() >= threshold::items_sent_to_be_sorted()) && suits_gpu(job, *device)
+             ? device
+             : nullptr;
 }
 
-Number number_of(uint64_t key, Type type) {
-  if (is_integer(type))
-    return Number::of_integer(static_cast<int64_t>(key ^ (is_unsigned(type) ? 0 : sign_bit)), type);
-  return Number::of_real(std::bit_cast<double>((key & sign_bit) != 0 ? key ^ sign_bit : ~key), type);
-}
-
-std::vector<uint64_t> keys_of(Array& array, int64_t first, int64_t count, int64_t stride) {
-  std::vector<uint64_t> keys(count);
-  for (int64_t k = 0; k < count; ++k) keys[k] = key_of(array.get(first + k * stride));
-  return keys;
-}
-
-ArrayPtr real_array(const Call& call) {
-  ArrayPtr array = call.array(0);
-  if (is_complex(array->type())) call.reject(0, "real");
-  return array;
-}
-
-Results sort(const Call& call) {
-  const ArrayPtr array = real_array(call);
-  if (call.arguments[0].number()) return {call.arguments[0]};
-  const Shape view =
-      shape_around(*array, call.count() > 1 ? dimension_argument(call, 1) : default_dimension(*array));
-  auto sorted = std::make_shared<Array>(array->type(), array->shape());
-  sorted->widens = array->widens;
-  for (int64_t line = 0; line < view[0] * view[2]; ++line) {
-    const int64_t first = line / view[2] * view[1] * view[2] + line % view[2];
-    std::vector<uint64_t> keys = keys_of(*array, first, view[1], view[2]);
-    std::sort(keys.begin(), keys.end());
-    for (int64_t k = 0; k < view[1]; ++k) sorted->set(first + k * view[2], number_of(keys[k], array->type()));
+ArrayPtr run(const Call& call, const Job& job, Array& source, const Shape& result_shape) {
+  auto result = std::make_shared<Array>(job.result_type, result_shape);
+  if (job.count() == 0) {
+    for (int64_t i = 0; i < result->count(); ++i) result->set(i, Number::of_real(NAN, job.result_type));
+  } else if (!is_work_for_a_device(call, source)) {
+    run_on_host(job, source.read(), result->write(), order::Team());
+  } else if (gpu::GpuDevice* const device = gpu_for(call, job, source)) {
+    const Profile::Span span(Profile::Activity::Kernel, call.location, call.name,
+                             source.bytes() + result->bytes());
+    auto& kernels = call.context.state<std::map<std::string, order::GpuKernels>>();
+    run_on_gpu(job, source, *result, *device, kernels.try_emplace(device->name(), *device).first->second);
+    if (Profile::current()) device->synchronize();
+  } else {
+    const order::Team team(&cpu::workers_of(call.context.launcher().host_device()));
+    run_on_host(job, source.read(), result->write(), team);
   }
-  return {sorted};
+  return result;
 }
 
-Results median(const Call& call) {
-  const ArrayPtr array = real_array(call);
-  const Type type = inexact_type(array->type(), call.scalar());
-  std::vector<uint64_t> keys = keys_of(*array, 0, array->count(), 1);
-  if (keys.empty() || (is_float(array->type()) && std::ranges::count(keys, nan_key) > 0)) {
-    return {Number::of_real(NAN, type)};
-  }
-  const auto middle = keys.begin() + std::ssize(keys) / 2;
-  std::nth_element(keys.begin(), middle, keys.end());
-  const uint64_t below = keys.size() % 2 == 0 ? *std::max_element(keys.begin(), middle) : *middle;
-  // A long double holds the sum of any two.
-  const auto exact = [&](uint64_t key) -> long double {
-    const Number number = number_of(key, array->type());
-    return number.type == Type::I64 ? static_cast<long double>(number.integer) : number.as_double();
+Shape one_line(const Array& array) { return {1, array.count(), 1}; }
+
+// `view` is the array's shape around the dimension.
+ArrayPtr arranged(const Call& call, Wanted wanted, Array& array, const Shape& view, const Shape& shape) {
+  const Type type = wanted == Wanted::Order ? Type::I32 : array.type();
+  ArrayPtr result = run(call, {wanted, array.type(), type, view[0], view[1], view[2]}, array, shape);
+  result->widens = wanted == Wanted::Sorted && array.widens;
+  return result;
+}
+
+template <Wanted wanted>
+Results arrange(const Call& call) {
+  const ArrayPtr array = real_array(call, 0);
+  if (call.arguments[0].number()) return {wanted == Wanted::Order ? Number::of_count(0) : call.arguments[0]};
+  const int dimension = call.count() > 1 ? dimension_argument(call, 1) : default_dimension(*array);
+  return {arranged(call, wanted, *array, shape_around(*array, dimension), array->shape())};
+}
+
+ArrayPtr all_sorted(const Call& call, Array& array) {
+  return arranged(call, Wanted::Sorted, array, one_line(array), {array.count()});
+}
+
+Results unique(const Call& call) {
+  const Value sorted[] = {all_sorted(call, *real_array(call, 0))};
+  return {call.context.call_library("_without_repeats", sorted, call.location)};
+}
+
+Job quantile_job(const Call& call, const Array& array, const Shape& view, double q) {
+  const double place = q * static_cast<double>(std::max<int64_t>(view[1] - 1, 0));
+  return {Wanted::Quantile,
+          array.type(),
+          inexact_type(array.type(), call.scalar()),
+          view[0],
+          view[1],
+          view[2],
+          static_cast<int64_t>(place),
+          place - std::floor(place)};
+}
+
+Number quantile_of_all(const Call& call, Array& array, double q) {
+  return run(call, quantile_job(call, array, one_line(array), q), array, {1})->get(0);
+}
+
+Number quantile_of_sorted(const Call& call, Array& sorted, double q) {
+  const Job job = quantile_job(call, sorted, one_line(sorted), q);
+  const Number last = sorted.get(job.length - 1);
+  if (is_float(last.type) && std::isnan(last.real)) return last;
+  uint64_t lower = 0, upper = 0, result = 0;  // Room for any real type.
+  sorted.get(job.rank).store(&lower);
+  sorted.get(job.upper_rank()).store(&upper);
+  interpolate(job, &lower, &upper, reinterpret_cast<std::byte*>(&result), 1);
+  return Number::load(job.result_type, &result);
+}
+
+// Of all elements, or along the dimension in that argument if the call has it.
+Results one_quantile(const Call& call, double q, int dimension_at) {
+  const ArrayPtr array = real_array(call, 0);
+  if (call.count() <= dimension_at) return {quantile_of_all(call, *array, q)};
+  const int dimension = dimension_argument(call, dimension_at);
+  return {run(call, quantile_job(call, *array, shape_around(*array, dimension), q), *array,
+              reduced_shape(*array, dimension))};
+}
+
+Results quantile(const Call& call) {
+  const ArrayPtr qs = real_array(call, 1);
+  const auto q_at = [&](int64_t i) {
+    const double q = as_written(qs->get(i));
+    if (q >= 0 && q <= 1) return q;
+    throw Error({}, fmt::format("a quantile lies from 0 to 1, not at {}", qs->get(i).text()),
+                q > 1 && q <= 100 ? "divide a percentage by 100" : "");
   };
-  return {Number::of_real(static_cast<double>((exact(below) + exact(*middle)) / 2), type)};
+  if (call.count() > 2 && qs->count() != 1) call.reject(1, "one number, since there is a dimension");
+  if (call.count() > 2 || call.arguments[1].number()) return one_quantile(call, q_at(0), 2);
+
+  const ArrayPtr array = real_array(call, 0);
+  const bool sorts = qs->count() > threshold::selections_for_a_sort() && array->count() > 0 &&
+                     array->count() == static_cast<int32_t>(array->count());
+  const ArrayPtr sorted = sorts ? all_sorted(call, *array) : nullptr;
+  auto results = std::make_shared<Array>(inexact_type(array->type(), call.scalar()), qs->shape());
+  for (int64_t i = 0; i < qs->count(); ++i)
+    results->set(i,
+                 sorts ? quantile_of_sorted(call, *sorted, q_at(i)) : quantile_of_all(call, *array, q_at(i)));
+  return {results};
 }
 
 Results find(const Call& call) {
@@ -96,8 +154,11 @@ Results find(const Call& call) {
 
 Builtins order_builtins() {
   static constexpr Builtin table[] = {
-      {"sort", 1, 2, sort},
-      {"median", 1, 1, median},
+      {"sort", 1, 2, arrange<Wanted::Sorted>},
+      {"argsort", 1, 2, arrange<Wanted::Order>},
+      {"unique", 1, 1, unique},
+      {"median", 1, 2, [](const Call& call) { return one_quantile(call, 0.5, 1); }},
+      {"quantile", 2, 3, quantile},
       {"find", 1, 1, find},
       {"_default_dimension", 1, 1,
        [](const Call& call) -> Results { return {Number::of_count(default_dimension(*call.array(0)))}; }},

@@ -6,9 +6,9 @@ namespace {
 const std::map<std::string_view, const Builtin*>& registry() {
   static const auto by_name = [] {
     const Builtins tables[] = {
-        container_builtins(), figure_builtins(),         file_builtins(), fourier_builtins(),
-        help_builtins(),      linear_algebra_builtins(), make_builtins(), order_builtins(),
-        shape_builtins(),     system_builtins(),         text_builtins(),
+        container_builtins(), figure_builtins(),         file_builtins(),   fourier_builtins(),
+        help_builtins(),      linear_algebra_builtins(), make_builtins(),   order_builtins(),
+        shape_builtins(),     statistics_builtins(),     system_builtins(), text_builtins(),
     };
     std::map<std::string_view, const Builtin*> all;
     for (const Builtins table : tables) {

@@ -16,6 +16,7 @@ Builtins linear_algebra_builtins();
 Builtins make_builtins();
 Builtins order_builtins();
 Builtins shape_builtins();
+Builtins statistics_builtins();
 Builtins system_builtins();
 Builtins text_builtins();
 

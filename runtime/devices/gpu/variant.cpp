@@ -29,19 +29,22 @@ Built build(const std::shared_ptr<Pool>& pool, const codegen::CSource& source) {
 
 }  // namespace
 
+std::unique_ptr<Function> load_or_build(GpuDevice& device, const codegen::CSource& source) {
+  const std::string key = device.info().identity + "\n" + source.text;
+  if (const auto binary = device.cache().find(key)) {
+    if (std::unique_ptr<Function> function = device.driver().load(*binary, source.entries[0]))
+      return function;
+  }
+  Built built = result_or_abandon([pool = device.shared_pool(), source] { return build(pool, source); });
+  if (!built.binary.empty()) device.cache().put(key, built.binary);
+  return std::move(built.function);
+}
+
 Variant::Variant(GpuDevice& device, LaunchPlan plan)
     : device_(device), plan_(std::move(plan)), words_(plan_.arguments.size()), raw_(plan_.arguments.size()) {}
 
 void Variant::compile() {
-  if (function_) return;
-  const codegen::CSource source = codegen::print_c({&plan_, 1}, device_.info().dialect());
-  const std::string key = device_.info().identity + "\n" + source.text;
-  if (const auto binary = device_.cache().find(key))
-    function_ = device_.driver().load(*binary, source.entries[0]);
-  if (function_) return;
-  Built built = result_or_abandon([pool = device_.shared_pool(), source] { return build(pool, source); });
-  function_ = std::move(built.function);
-  if (!built.binary.empty()) device_.cache().put(key, built.binary);
+  if (!function_) function_ = load_or_build(device_, codegen::print_c({&plan_, 1}, device_.info().dialect()));
 }
 
 void Variant::run(const LaunchArguments& arguments) {

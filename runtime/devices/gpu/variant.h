@@ -5,6 +5,9 @@
 
 namespace qc::gpu {
 
+// From the disk cache, or else from the device's compiler.
+std::unique_ptr<Function> load_or_build(GpuDevice& device, const codegen::CSource& source);
+
 class Variant {
  public:
   Variant(GpuDevice& device, LaunchPlan plan);

@@ -91,10 +91,12 @@ class LineAlgebra : public TermAlgebra {
       : TermAlgebra(context, arrays, location), dimension_(dimension) {}
 
   Value fold(Fn fn, Value items) override {
-    const char* name = fn == Fn::Add                    ? "_sum_along"
-                       : fn == Fn::Mul                  ? "_prod_along"
-                       : fn == Fn::Min || fn == Fn::And ? "_mindim_along"
-                                                        : "_maxdim_along";
+    const char* name = fn == Fn::Add   ? "_sum_along"
+                       : fn == Fn::Mul ? "_prod_along"
+                       : fn == Fn::And ? "_all_along"
+                       : fn == Fn::Or  ? "_any_along"
+                       : fn == Fn::Min ? "_mindim_along"
+                                       : "_maxdim_along";
     // The kernels widen integers as they read them.
     const Term& given = term(items);
     const Term& source =

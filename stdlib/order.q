@@ -1,0 +1,67 @@
+% Reducing and ordering
+
+%% sort(x[, d])
+%% argsort(x[, d])
+% A copy in ascending order along `d`, by default the first dimension whose extent is not 1. NaN comes last.
+% `argsort` gives the indices along `d` that the sorted elements had. Equal elements keep their order, -0 and 0 too.
+%
+%     > print sort([5, -2, 9, 5]), argsort([5, -2, 9, 5])
+%     [-2,5,5,9] [1,0,3,2]
+
+%% argmin(x[, d])
+%% argmax(x[, d])
+% Where the first least or greatest element is: its row-major index, or its index along `d`, which stays with extent 1.
+% NaN is ignored, and only NaNs give 0. Without `d` they also work in kernels.
+%
+%     > x = [[4, 1, 7], [3, 9, 1]]
+%     > print argmin(x), ind2pos(size(x), argmax(x)), argmax(x, 0)
+%     1 [1,1] [[0,1,0]]
+function i = _index_of_extreme(x, is_least)
+    i = parallel_do(_shape(x), x, is_least ? min(x) : max(x), ndims(x) < 2 ? _first_in_vec : _first_in_array)
+    i = i < numel(x) ? i : 0
+end
+
+function [first:int] = __kernel__ _first_in_vec(x, wanted, pos:int)
+    first __= x[pos] == wanted ? pos : 2147483647
+end
+
+function [first:int64] = __kernel__ _first_in_array(x, wanted, pos:ivec4)
+    if x[pos[0], pos[1], pos[2], pos[3]] == wanted
+        first __= ((int64(pos[0]) * size(x, 1) + pos[1]) * size(x, 2) + pos[2]) * size(x, 3) + pos[3]
+    end
+end
+
+function y = _index_of_extreme_along(x, d, is_least)
+    wanted = is_least ? mindim(x, d) : maxdim(x, d)
+    [run, runs] = _runs(size(x, d), _run_length())
+    y = _with_extent(0, x, d, runs)
+    _parallel_along(d, runs, `y, x, wanted', `run, _first_in_run')
+    y = runs > 1 ? mindim(y, d) : y
+end
+
+% Where a line has only NaNs, each of its elements counts as found.
+function [] = __kernel__ _first_in_run(y, x:'clamped, wanted, run:int, pos:ivec3)
+    extreme = wanted[pos[0], 0, pos[2]]
+    first = 2147483647
+    for k = run * pos[1]..run * pos[1] + run - 1
+        first = min(first, x[pos[0], k, pos[2]] == extreme || isnan(extreme) ? k : 2147483647)
+    end
+    y[pos] = first
+end
+
+%% unique(x)
+% The distinct values, ascending, as a vec of the same element type. All NaNs count as one value.
+%
+%     > print unique([[3, 1], [3, 2]])
+%     [1,2,3]
+function y = _without_repeats(sorted)
+    n = numel(sorted)
+    if n < 2
+        y = sorted
+        return
+    end
+    is_new = sorted == sorted
+    is_new[0] = n > 0
+    is_new[1..n-1] = sorted[1..n-1] != sorted[0..n-2] && !isnan(sorted[0..n-2])
+    y = sorted[is_new]
+end

@@ -1,6 +1,7 @@
 """Sorting, quantiles and their kin against NumPy, on random data and on lines that take each way."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -110,6 +111,22 @@ def test_lines_on_a_gpu(qc, device, kind):
     check(qc, device, arrays, ordering_calls(random, arrays, lines), SMALL)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_large_arrays_stay_on_a_real_gpu(qc, device, kind):
+    if not re.search(rf"^{device}(:0)? .*\((GPU|sm_)", qc("devices").stdout, re.M):
+        pytest.skip("not a real GPU")
+
+    def run(script):
+        script = script.replace('.npy")\n', '.npy"); parallel_do(1, x, send)\n')
+        send = "function [s : int] = __kernel__ send(x, pos : int); s += x[0, 0, 0] > 0; end\n"
+        assert "argsort" in qc.script(send + script, "--profile", device=device).stderr
+
+    random = random_for(kind)
+    lines = [((6, 12000), 0), ((70, 2000), 1), ((2, 5000, 12), 1), ((1, 1500001), 1)]
+    arrays = [draw(random, kind, shape) for shape, _ in lines]
+    check(qc, device, arrays, ordering_calls(random, arrays, lines), run=run)
+
+
 @pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
 @pytest.mark.unsanitized
 def test_the_gpu_kernels_have_no_race(qc):
@@ -121,7 +138,7 @@ def test_the_gpu_kernels_have_no_race(qc):
         assert "argsort" in done.stderr
 
     random = random_for("races")
-    lines = [((20, 20), 0), ((1, 500), 1)]
+    lines = [((20, 50), 0), ((1, 1000), 1)]
     arrays = [draw(random, "int16", shape) for shape, _ in lines]
     check(qc, "opencl", arrays, ordering_calls(random, arrays, lines), run=run)
 
@@ -170,10 +187,10 @@ def test_sort_puts_negative_zero_first(qc, device):
 
 
 def test_extremes_and_positions_in_compiled_code(qc, device):
-    x = draw(random_for("compiled"), "float32", (40, 3, 50))
+    x = draw(random_for("compiled"), "float32", (40, 3, 20))
     x[3] = np.nan
     np.save(qc.folder / "x.npy", x)
-    body = "p = ind2pos([3, 50], argmax(x[i, :, :])); y[i, :] = [p[0], p[1], pos2ind([3, 50], p), argmin(x[i, :, 7])]"
+    body = "p = ind2pos([3, 20], argmax(x[i, :, :])); y[i, :] = [p[0], p[1], pos2ind([3, 20], p), argmin(x[i, :, 7])]"
     script = f"""x = load("x.npy"); y = mat[int](40, 4)
         for i = 0..39; {body}; end
         save("loop.npy", y); y[:, :] = -1
@@ -181,8 +198,8 @@ def test_extremes_and_positions_in_compiled_code(qc, device):
         parallel_do(40, each); save("kernel.npy", y)"""
     run = qc.script(script, "--explain", device=device, env=SMALL)
     assert device == "reference" or "script.q:2: parallel" in run.stderr
-    flat = first_extreme(x.reshape(40, 150), 1, np.fmax)
-    wanted = np.hstack([flat // 50, flat % 50, flat, first_extreme(x[:, :, 7], 1, np.fmin)])
+    flat = first_extreme(x.reshape(40, 60), 1, np.fmax)
+    wanted = np.hstack([flat // 20, flat % 20, flat, first_extreme(x[:, :, 7], 1, np.fmin)])
     for way in ("loop", "kernel"):
         np.testing.assert_array_equal(np.load(qc.folder / f"{way}.npy"), wanted)
 

@@ -22,7 +22,7 @@ inline constexpr Threshold selections_for_a_sort{6, 2};
 // An array that is not on the GPU yet goes there to be sorted from this size on.
 inline constexpr Threshold items_sent_to_be_sorted{1 << 22, 32};
 // The host's own way is much quicker on a processor, so only tests run the GPU's kernels there.
-inline constexpr Threshold gpu_sorts_on_cpu{0, 1};
+inline constexpr Threshold items_for_gpu_sort_on_cpu{INT64_MAX, 1000};
 inline constexpr Threshold gpu_bitonic_length{4096, 40};
 // A radix pass has about so many groups, 4096 at most, and each sorts this much at a time.
 inline constexpr Threshold gpu_spans{4096, 20};

@@ -20,7 +20,8 @@ using order::Wanted;
 // Null if the host is to do it.
 gpu::GpuDevice* gpu_for(const Call& call, const Job& job, const Array& source) {
   auto* const device = dynamic_cast<gpu::GpuDevice*>(&call.context.launcher().device());
-  if (!device || (device->info().limits.is_cpu && !threshold::gpu_sorts_on_cpu())) return nullptr;
+  if (!device || (device->info().limits.is_cpu && job.count() < threshold::items_for_gpu_sort_on_cpu()))
+    return nullptr;
   const bool is_there = source.device_memory() || source.awaits_write;
   return (is_there || job.count() >= threshold::items_sent_to_be_sorted()) && suits_gpu(job, *device)
              ? device

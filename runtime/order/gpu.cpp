@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <fstream>  // KNOB
 
 #include "compiler/codegen/c/spelling.h"
 #include "compiler/support/embedded.h"
@@ -33,8 +34,12 @@ constexpr int64_t least_shared_bytes = 24 << 10;
 
 int64_t parts_of(int64_t count, int64_t part) { return (count + part - 1) / part; }
 
-std::string_view text_of(const std::string& name) {
-  return std::ranges::find(order_kernels(), name + ".cl", &EmbeddedFile::name)->text;
+std::string text_of(const std::string& name) {
+  if (const char* dir = std::getenv("K_DIR")) {
+    std::ifstream f(dir + ("/" + name) + ".cl");
+    return {std::istreambuf_iterator<char>(f), {}};
+  }  // KNOB
+  return std::string(std::ranges::find(order_kernels(), name + ".cl", &EmbeddedFile::name)->text);
 }
 
 std::string_view c_type(Type type) {

@@ -23,8 +23,21 @@
 #define THREAD ((uint)get_local_id(0))
 #define GROUP ((uint)get_group_id(0))
 #define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
+// PoCL crashes if a kernel's shared arrays reach a function that is left out of line.
+#undef HELPER
+#define HELPER static inline __attribute__((always_inline))
 #endif
 #define UNROLLED _Pragma("unroll")
+
+// Runs the statement for each item i of a thread that is inside the line. Only a tile at its end has to look.
+#define EACH_ITEM(is_full, is_inside, statement)                   \
+  if (is_full) {                                             \
+    UNROLLED for (int i = 0; i < ITEMS; ++i) { statement; } \
+  } else {                                                   \
+    UNROLLED for (int i = 0; i < ITEMS; ++i) {               \
+      if (is_inside) { statement; }                        \
+    }                                                        \
+  }
 
 #define TILE (THREADS * ITEMS)
 #define KEY_BITS (8 * (int)sizeof(Bits))

@@ -18,15 +18,15 @@ KERNEL void count_candidates(GLOBAL const Bits* __restrict from, GLOBAL const Ke
   Key most = 0;
   const uint end = min(length, (span + 1) * span_length);
   for (uint tile = span * span_length; tile < end; tile += TILE) {
-    const int room = (int)(end - tile - THREAD);
+    const int left = (int)(end - tile - THREAD);
     GLOBAL const Bits* own = from + (tile + THREAD) * step;
     Key elements[ITEMS];
-    UNROLLED for (int i = 0; i < ITEMS; ++i) elements[i] = i * THREADS < room ? own[i * THREADS * step] : 0;
+    UNROLLED for (int i = 0; i < ITEMS; ++i) elements[i] = i * THREADS < left ? own[i * THREADS * step] : 0;
     UNROLLED for (int i = 0; i < ITEMS; ++i) {
       const Key key = key_of(elements[i]);
       most = max(most, key);
       const bool is_lower = (key & known) == lower;
-      if (i * THREADS < room && (is_lower || (key & known) == upper))
+      if (i * THREADS < left && (is_lower || (key & known) == upper))
         atomic_add(&counts[(is_lower ? 0 : DIGITS) + digit_of(key, shift)], 1U);
     }
   }

@@ -11,16 +11,15 @@ KERNEL void count_digits(GLOBAL const Bits* __restrict from, GLOBAL uint* table,
   sync_group();
   const uint end = min(length, (span + 1) * span_length);
   for (uint tile = span * span_length; tile < end; tile += TILE) {
-    const int room = (int)(end - tile - THREAD);
+    const bool is_full = end - tile >= TILE;
+    const int left = (int)(end - tile - THREAD);
     GLOBAL const Bits* own = from + (tile + THREAD) * step;
-    Key keys[ITEMS];
-    UNROLLED for (int i = 0; i < ITEMS; ++i) keys[i] = i * THREADS < room ? own[i * THREADS * step] : 0;
+    Key keys[ITEMS] = {0};
+    EACH_ITEM(is_full, i * THREADS < left, keys[i] = own[i * THREADS * step])
     if (is_first) {
       UNROLLED for (int i = 0; i < ITEMS; ++i) keys[i] = key_of(keys[i]);
     }
-    UNROLLED for (int i = 0; i < ITEMS; ++i) {
-      if (i * THREADS < room) atomic_add(&counts[digit_of(keys[i], shift)], 1U);
-    }
+    EACH_ITEM(is_full, i * THREADS < left, atomic_add(&counts[digit_of(keys[i], shift)], 1U))
   }
   sync_group();
   table[(line * DIGITS + THREAD) * spans + span] = counts[THREAD];

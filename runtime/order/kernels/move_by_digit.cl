@@ -32,21 +32,25 @@ KERNEL void move_by_digit(GLOBAL const Bits* __restrict from, GLOBAL Bits* __res
   for (uint tile = span * span_length; tile < end; tile += TILE) {
     const uint first = tile + WARP * 32 * ITEMS + LANE;
     const int left = (int)(end - first);
+    const bool is_full = end - tile >= TILE;
     // Keys past the end are the greatest and come last, so they stay past it.
     Key keys[ITEMS];
-    GLOBAL const Bits* own = from + (from_start + first * from_step);
-    UNROLLED for (int i = 0; i < ITEMS; ++i) keys[i] = 32 * i < left ? own[32 * i * from_step] : GREATEST;
     uint indices[ITEMS];
     UNROLLED for (int i = 0; i < ITEMS; ++i) {
+      keys[i] = GREATEST;
       indices[i] = first + 32 * i;
-      if (WANTS_ORDER && !is_first && 32 * i < left) indices[i] = from_indices[from_start + first + 32 * i];
+    }
+    GLOBAL const Bits* own = from + (from_start + first * from_step);
+    EACH_ITEM(is_full, 32 * i < left, keys[i] = own[32 * i * from_step])
+    if (is_first) {
+      EACH_ITEM(is_full, 32 * i < left, keys[i] = key_of(keys[i]))
+    } else if (WANTS_ORDER) {
+      GLOBAL const uint* own_indices = from_indices + (from_start + first);
+      EACH_ITEM(is_full, 32 * i < left, indices[i] = own_indices[32 * i])
     }
     LOCAL uint* own_places = places[WARP];
     UNROLLED for (int i = 0; i < DIGITS; i += 32) own_places[i + LANE] = 0;
     sync_warp();
-    if (is_first) {
-      UNROLLED for (int i = 0; i < ITEMS; ++i) keys[i] = 32 * i < left ? key_of(keys[i]) : GREATEST;
-    }
     UNROLLED for (int i = 0; i < ITEMS; ++i) atomic_add(&own_places[digit_of(keys[i], shift)], 1U);
     sync_group();
 
@@ -74,15 +78,21 @@ KERNEL void move_by_digit(GLOBAL const Bits* __restrict from, GLOBAL Bits* __res
     }
     sync_group();
 
-    const int stored = (int)(end - tile - THREAD);
+    uint offsets[ITEMS];
     UNROLLED for (int i = 0; i < ITEMS; ++i) {
       const uint slot = i * THREADS + THREAD;
-      const Key key = sorted[slot];
-      const uint offset = to_start + (shifts[digit_of(key, shift)] + slot) * to_step;
-      if (i * THREADS < stored) {
-        if (WANTS_ORDER) to_indices[offset] = sorted_indices[slot];
-        if (!WANTS_ORDER || !is_last) to[offset] = is_last ? bits_of(key) : (Bits)key;
-      }
+      keys[i] = sorted[slot];
+      offsets[i] = to_start + (shifts[digit_of(keys[i], shift)] + slot) * to_step;
+    }
+    if (is_last) {
+      UNROLLED for (int i = 0; i < ITEMS; ++i) keys[i] = bits_of(keys[i]);
+    }
+    const int stored = (int)(end - tile - THREAD);
+    if (!WANTS_ORDER || !is_last) {
+      EACH_ITEM(is_full, i * THREADS < stored, to[offsets[i]] = (Bits)keys[i])
+    }
+    if (WANTS_ORDER) {
+      EACH_ITEM(is_full, i * THREADS < stored, to_indices[offsets[i]] = sorted_indices[i * THREADS + THREAD])
     }
   }
 }

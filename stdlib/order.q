@@ -33,20 +33,22 @@ end
 
 function y = _index_of_extreme_along(x, d, is_least)
     wanted = is_least ? mindim(x, d) : maxdim(x, d)
-    [run, runs] = _runs(size(x, d), _run_length())
+    % Where the items of a run are adjacent, lanes share it.
+    are_adjacent = prod(size(x, 0..d)) == numel(x)
+    [run, runs] = _runs(size(x, d), _run_length() * (are_adjacent ? _run_length() : 1))
     y = _with_extent(0, x, d, runs)
     _parallel_along(d, runs, `y, x, wanted', `run, _first_in_run')
     y = runs > 1 ? mindim(y, d) : y
 end
 
-% Where a line has only NaNs, each of its elements counts as found.
-function [] = __kernel__ _first_in_run(y, x:'clamped, wanted, run:int, pos:ivec3)
+function [] = __kernel__ _first_in_run(y, x, wanted, run:int, pos:ivec3)
     extreme = wanted[pos[0], 0, pos[2]]
+    start = run * pos[1]
     first = 2147483647
-    for k = run * pos[1]..run * pos[1] + run - 1
-        first = min(first, x[pos[0], k, pos[2]] == extreme || isnan(extreme) ? k : 2147483647)
+    for k = 0..min(run, size(x, 1) - start) - 1
+        first = min(first, x[pos[0], start + k, pos[2]] == extreme ? start + k : 2147483647)
     end
-    y[pos] = first
+    y[pos] = isnan(extreme) ? 0 : first
 end
 
 %% unique(x)
@@ -60,7 +62,7 @@ function y = _without_repeats(sorted)
         y = sorted
         return
     end
-    is_new = sorted == sorted
+    is_new = _uninit_like(n > 0, n)
     is_new[0] = n > 0
     is_new[1..n-1] = sorted[1..n-1] != sorted[0..n-2] && !isnan(sorted[0..n-2])
     y = sorted[is_new]

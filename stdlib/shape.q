@@ -117,8 +117,11 @@ end
 %     > print ind2pos([4, 5], 13), pos2ind([4, 5], [2, 3])
 %     [2,3] 13
 function p = ind2pos(sizes, i)
-    rest = int64(i)
-    if rest != i || rest < 0 || rest >= prod(int64(sizes))
+    if numel(i) != 1
+        error("`ind2pos` takes one index")
+    end
+    rest = int64(i[0])
+    if rest != i[0] || rest < 0 || rest >= prod(int64(sizes))
         error("the index of `ind2pos` must be whole, at least 0 and below the product of the sizes")
     end
     p = int(0 * sizes)

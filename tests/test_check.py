@@ -18,6 +18,7 @@ HALF_WRITTEN = "x = uninit(3, 3); x[0..1, :] = [[2, 1, 0], [1, 3, 1]]\n"
         "max(x)",
         "median(x)",
         "sort(x[2, :])",
+        "argmin(x, 0)",
         "find(x)",
         "cumsum(x)",
         "imfilter(x, ones(3, 3))",

@@ -99,7 +99,7 @@ KERNEL = "parallel_do(2, ones(2), __kernel__ (x, pos : int) -> x[pos] = {})"
         ("max(eye(2), [], 1)", "takes 1 or 2 arguments, not 3"),
         ("std(eye(2), 0)", 'help("std")'),
         ("repmat(1, 2, 3, 4)", "`repmat(x, counts)` or `repmat(x, rows, columns)`"),
-        ("[m, i] = max([1, 2])", "`find(x == max(x))`"),
+        ("[m, i] = max([1, 2])", "`argmax(x)`"),
         ("x = [1, 2]; x[0] = []", "deletes nothing"),
         ("y[0] = 1", "`y = zeros(n)`"),
         ("o.a = 1", "`o = object()`"),

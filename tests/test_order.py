@@ -14,15 +14,20 @@ KINDS = ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64
 SEED = int(os.environ.get("QC_ORDER_SEED", "0"))
 
 # A shape and a dimension. With the small thresholds: networks, one thread for a line, and all threads for one.
-SHORT = [((5, 150), 0), ((40, 7), 1), ((3, 4, 11), 1), ((9, 11), 0), ((30, 9), 1), ((70, 3), 0), ((1, 700), 1)]
+SHORT = [
+    ((3, 150), 0),
+    ((40, 4), 1),
+    ((70, 17), 1),
+    ((3, 7, 11), 1),
+    ((40, 39), 0),
+    ((30, 37), 1),
+    ((70, 3), 0),
+]
+SHORT += [((1, 700), 1)]
 # With the usual ones.
-LONG = [((6, 12000), 0), ((70, 1000), 1), ((2, 3000, 12), 1), ((1, 150001), 1), ((70000, 2), 0)]
-# PoCL takes a second for a kernel, so few of them get to the GPU's: bitonic, and by digits with several spans.
-ON_OPENCL = {
-    "float32": [((150, 30), 1), ((2, 9000), 1)],
-    "int16": [((5, 900), 0), ((1700, 3), 0)],
-    "float64": [((1, 1500), 1)],
-}
+LONG = [((6, 12000), 0), ((150, 500), 1), ((2, 3000, 40), 1), ((1, 150001), 1), ((70000, 2), 0)]
+# On a GPU: bitonic, and by digits with several spans.
+ON_A_GPU = [((150, 30), 1), ((9000, 2), 0)]
 
 
 def draw(random, kind, shape):
@@ -70,7 +75,13 @@ def check(qc, device, arrays, calls, env=None, run=None):
         assert (found.shape, found.dtype) == (wanted.shape, wanted.dtype), label
         rounding = 2 * np.finfo(found.dtype).eps if "quantile" in text else 0
         if rounding:
-            np.testing.assert_allclose(found, wanted, rtol=rounding, atol=1e-44 if arrays[k].dtype.kind == "f" else 1e-12, err_msg=label)
+            np.testing.assert_allclose(
+                found,
+                wanted,
+                rtol=rounding,
+                atol=1e-44 if arrays[k].dtype.kind == "f" else 1e-12,
+                err_msg=label,
+            )
         else:
             np.testing.assert_array_equal(found, wanted, err_msg=label)
 
@@ -101,14 +112,18 @@ def test_lines_on_the_host(qc, kind, size):
     check(qc, "cpu", arrays, ordering_calls(random, arrays, lines), SMALL if size == "short" else None)
 
 
-@pytest.mark.parametrize("kind", ON_OPENCL)
+@pytest.mark.parametrize("kind", ["float32", "int8", "float64"])
 def test_lines_on_a_gpu(qc, device, kind):
     if not device.startswith(("opencl", "cuda")):
         pytest.skip("not a GPU")
+    if kind != "float32" and "QC_TEST_DEVICES" not in os.environ:
+        pytest.skip("slow to compile")
     random = random_for(kind)
-    lines = ON_OPENCL[kind] * 3
+    lines = ON_A_GPU * 3
     arrays = [draw(random, kind, shape) for shape, _ in lines]
-    check(qc, device, arrays, ordering_calls(random, arrays, lines), SMALL)
+    # PoCL would compile each kernel a second time, for the size of its groups.
+    env = SMALL | {"POCL_WORK_GROUP_SPECIALIZATION": "0"}
+    check(qc, device, arrays, ordering_calls(random, arrays, lines), env)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -134,7 +149,9 @@ def test_the_gpu_kernels_have_no_race(qc):
         (qc.folder / "script.q").write_text(script)
         command = ["oclgrind", "--data-races", QC, "--device", "opencl", "--profile", "script.q"]
         done = subprocess.run(command, cwd=qc.folder, env=os.environ | SMALL, capture_output=True, text=True)
-        assert done.returncode == 0 and "Work-item" not in done.stderr and "Entity" not in done.stderr, done.stderr
+        assert done.returncode == 0 and "Work-item" not in done.stderr and "Entity" not in done.stderr, (
+            done.stderr
+        )
         assert "argsort" in done.stderr
 
     random = random_for("races")
@@ -173,7 +190,15 @@ def test_histcounts_has_the_edges_of_numpy(qc, device, kind, env):
     random = random_for(kind)
     x = random.integers(-30, 300, (20, 50)) / (10 if "float" in kind else 1)
     x = x.clip(0, 255).astype(kind) if kind == "uint8" else x.astype(kind)
-    ranges = [(30, -1, 2), (7, 0.3, 25.5), (256, 0, 255), (1000, 0, 10), (3, 5, 5), (9, 0.1, 1), (2, -1e30, 1e30)]
+    ranges = [
+        (30, -1, 2),
+        (7, 0.3, 25.5),
+        (256, 0, 255),
+        (1000, 0, 10),
+        (3, 5, 5),
+        (9, 0.1, 1),
+        (2, -1e30, 1e30),
+    ]
     calls = [
         (0, f"histcounts(x, {n}, [{lo}, {hi}])", np.histogram(x, n, (lo, hi))[0].astype("int32"))
         for n, lo, hi in ranges
@@ -204,8 +229,27 @@ def test_extremes_and_positions_in_compiled_code(qc, device):
         np.testing.assert_array_equal(np.load(qc.folder / f"{way}.npy"), wanted)
 
 
+def test_the_types_of_results_are_known_without_running(qc):
+    (qc.folder / "script.q").write_text(
+        """x = mat[uint8](9, 9); y = zeros(9)
+        i = argmin(x); q = quantile(x, 0.3); order = argsort(x, 1); values = unique(x); middles = median(x, 0)
+        parallel_do(9, __kernel__ (pos) -> y[pos] = i + q + order[pos, 0] + values[pos] + middles[0, pos])"""
+    )
+    text = qc("compile", "-o", "-", "script.q").stdout
+    for parameter in (
+        "int i",
+        "float q",
+        "int* restrict order",
+        "uchar* restrict values",
+        "float* restrict middles",
+    ):
+        assert parameter in text
+
+
 def test_a_few_elements_need_no_device_or_module(qc):
-    script = "x = [3, 1, 2]; print sort(x), argsort(x), median(x), argmin(x), histcounts(x, 2, [0, 4]), unique(x)"
+    script = (
+        "x = [3, 1, 2]; print sort(x), argsort(x), median(x), argmin(x), histcounts(x, 2, [0, 4]), unique(x)"
+    )
     run = qc("-e", script, env={"LD_DEBUG": "files"})
     assert run.stdout == "[1,2,3] [1,2,0] 2 1 [1,2] [1,2,3]\n"
     assert "lib/qc/" not in run.stderr

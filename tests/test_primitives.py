@@ -31,6 +31,7 @@ OTHERS = {
     "isempty(v[1..0]) + 2 * isempty(v) + 4 * isscalar(v[0..0]) + 8 * isscalar(v)": lambda k: 5,
     "copy(m)[1, 2] + reshape(m, 3, 2)[1, 1]": lambda k: 10 * k,
     "sort(v)[1]": lambda k: 2 * k,
+    "argmin(v) + 10 * argmax(m) + 100 * argmin(m) + argmax(k)": lambda k: 431,
     "sum(zeros(2, 2)) + sum(ones(2, 3)) + numel(uninit(2)) + ones()": lambda k: 9,
     "ndims(vec(1, 3)[:]) + numel(mat(2, 3)) + numel(cube(2, 2, 2)) + sum(ivec(2))": lambda k: 15,
     "abs(sum(cvec(2))) + numel(cmat(1, 2)) + numel(ccube(1, 2, 2))": lambda k: 6,
@@ -156,7 +157,8 @@ def test_reductions(qc, device, kind):
     inputs = [([Fraction(item) for item in row],) for row in rows]
     assert not faults(results, meanings, inputs)
 
-    along = {"sum": "sum", "prod": "prod", "mean": "mean", "mindim": "min", "maxdim": "max"}
+    along = {name: name for name in ("sum", "prod", "mean", "var", "std", "any", "all", "median")}
+    along |= {"mindim": "min", "maxdim": "max"}
     lines = "".join(f'save("{name}.npy", {name}(transpose(x), 0))\n' for name in along)
     qc.script(f'x = load("x.npy")\n{lines}', device=device, env=SMALL)
     results = {"dimension": [np.load(qc.folder / f"{name}.npy").ravel() for name in along]}

@@ -6,9 +6,11 @@ namespace qc::threshold {
 
 // Sorting and selecting.
 inline constexpr Threshold items_for_a_thread{1 << 15, 16};
-// So many lines of up to this length run a sorting network together.
+// So many lines of up to this size run a sorting network together.
 inline constexpr Threshold network_lines{8, 2};
-inline constexpr Threshold network_length{1024, 8};
+inline constexpr Threshold network_line_bytes{2048, 64};
+// Longer lines that run down columns are copied out so many at a time.
+inline constexpr Threshold strip_columns{32, 4};
 // A call of Highway's sort costs as much as sorting this many items without it, and loading it this many.
 inline constexpr Threshold vqsort_length{48, 12};
 inline constexpr Threshold items_to_repay_vqsort{1 << 16, 24};
@@ -26,6 +28,6 @@ inline constexpr Threshold items_for_gpu_sort_on_cpu{INT64_MAX, 1000};
 inline constexpr Threshold gpu_bitonic_length{4096, 40};
 // A radix pass has about so many groups, 4096 at most, and each sorts this much at a time.
 inline constexpr Threshold gpu_spans{4096, 20};
-inline constexpr Threshold gpu_radix_tile_bytes{16 << 10, 3 << 10};
+inline constexpr Threshold gpu_radix_tile_bytes{32 << 10, 3 << 10};
 
 }  // namespace qc::threshold

@@ -27,8 +27,7 @@ const ast::TypeSpec* required_type(const ast::Expr& target) {
   throw Error(
       {},
       fmt::format("there are {} targets, but only {} result{}", targets, results, results == 1 ? "" : "s"),
-      callee == "min" || callee == "max" ? fmt::format("`find(x == {}(x))` gives the positions", callee)
-                                         : "");
+      callee == "min" || callee == "max" ? fmt::format("`arg{}(x)` gives the index", callee) : "");
 }
 
 // MATLAB makes a variable when a part of it is assigned.

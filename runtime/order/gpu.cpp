@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <fstream>  // KNOB
 
 #include "compiler/codegen/c/spelling.h"
 #include "compiler/support/embedded.h"
@@ -22,10 +21,6 @@ namespace qc::order {
 namespace {
 
 using gpu::Handle;
-int64_t knob(const char* name, int64_t usual) {
-  const char* s = std::getenv(name);
-  return s ? std::atol(s) : usual;
-}  // KNOB
 
 constexpr int digits = 256;  // And as many threads in a group that works on them.
 constexpr int usual_items = 16;
@@ -34,12 +29,8 @@ constexpr int64_t least_shared_bytes = 24 << 10;
 
 int64_t parts_of(int64_t count, int64_t part) { return (count + part - 1) / part; }
 
-std::string text_of(const std::string& name) {
-  if (const char* dir = std::getenv("K_DIR")) {
-    std::ifstream f(dir + ("/" + name) + ".cl");
-    return {std::istreambuf_iterator<char>(f), {}};
-  }  // KNOB
-  return std::string(std::ranges::find(order_kernels(), name + ".cl", &EmbeddedFile::name)->text);
+std::string_view text_of(const std::string& name) {
+  return std::ranges::find(order_kernels(), name + ".cl", &EmbeddedFile::name)->text;
 }
 
 std::string_view c_type(Type type) {
@@ -65,7 +56,6 @@ std::string definitions_for(const Job& job) {
   };
   std::string text;
   for (const auto& [name, type] : types) text += fmt::format("#define {} {}\n", name, type);
-  if (knob("K_PORTABLE", 0)) text += "#define PORTABLE\n";  // KNOB
   return text + fmt::format(
                     "#define SIGN ((Key){:d} << {})\n#define IS_FLOAT {:d}\n#define IS_STRIDED {:d}\n"
                     "#define WANTS_ORDER {:d}\n#define WANTS_QUANTILE {:d}\n",
@@ -113,11 +103,9 @@ class Run {
 
   using Constants = std::vector<std::pair<std::string_view, int64_t>>;
 
-  // `groups_at_once` is how many a multiprocessor should have registers for.
   Kernel kernel(const std::string& name, Constants constants = {}, int items = usual_items,
-                int threads = digits, int groups_at_once = 1) {
-    constants.insert(constants.end(),
-                     {{"ITEMS", items}, {"THREADS", threads}, {"GROUPS_AT_ONCE", groups_at_once}});
+                int threads = digits) {
+    constants.insert(constants.end(), {{"ITEMS", items}, {"THREADS", threads}});
     std::string text = definitions_for(job_);
     for (const auto& [constant, value] : constants) text += fmt::format("#define {} {}\n", constant, value);
     return {kernels_.find(device_, name, text), threads};
@@ -126,7 +114,7 @@ class Run {
   Handle scratch(int64_t bytes) { return scratch_.emplace_back(device_.pool().allocate(bytes))->handle(); }
 
   Spans spans_of(int64_t tile) const {
-    const int64_t wanted = parts_of(knob("K_SPANS", threshold::gpu_spans()), job_.lines());
+    const int64_t wanted = parts_of(threshold::gpu_spans(), job_.lines());
     const int64_t length = parts_of(parts_of(job_.length, tile), wanted) * tile;
     return {static_cast<uint32_t>(parts_of(job_.length, length)), static_cast<uint32_t>(length)};
   }
@@ -136,7 +124,7 @@ class Run {
     const auto tile = static_cast<uint32_t>(threads * usual_items);
     const Constants constants{
         {"LINE_BITS", line_bits}, {"TILE_BITS", std::countr_zero(tile)}, {"ITEM_BYTES", item_bytes}};
-    kernel("sort_in_group", constants, usual_items, threads, knob("K_BGROUPS", 1))
+    kernel("sort_in_group", constants, usual_items, threads)
         .launch(parts_of(lines_, tile >> line_bits), source_, result_, lines_, length_, after_, rank_,
                 job_.fraction);
   }
@@ -161,12 +149,12 @@ class Run {
     constexpr int chunk = digits * usual_items;
     constexpr int64_t bookkeeping_bytes = 11 << 10;
     const bool wants_order = job_.wanted == Wanted::Order;
-    const int64_t tile_bytes = std::min<int64_t>(knob("K_TILE", threshold::gpu_radix_tile_bytes()),
-                                                 shared_bytes_ - bookkeeping_bytes);
+    const int64_t tile_bytes =
+        std::min<int64_t>(threshold::gpu_radix_tile_bytes(), shared_bytes_ - bookkeeping_bytes);
     const auto items = static_cast<int>(tile_bytes / digits / (key_bytes_ + 4 * wants_order));
     const Kernel count = kernel("count_digits", {}, items);
     const Kernel add = kernel("add_counts");
-    const Kernel move = kernel("move_by_digit", {{"CHUNK", chunk}}, items, digits, knob("K_GROUPS", 4));
+    const Kernel move = kernel("move_by_digit", {{"CHUNK", chunk}}, items);
     const Spans spans = spans_of(digits * items);
     const auto chunks = static_cast<uint32_t>(parts_of(digits * spans.count, chunk));
     const Handle table = scratch(job_.lines() * digits * spans.count * 4);

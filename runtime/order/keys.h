@@ -24,10 +24,11 @@ class Coding {
 
   Key key(Key bits) const {
     if constexpr (!may_be_float) return bits ^ sign_;
-    return (bits & others_) > infinity_ ? greatest<Key> : bits ^ sign_ ^ (others_ & spread_top(bits));
+    const Key if_nan = spread_top(infinity_ - (bits & others_));  // A branch would keep loops from vectors.
+    return (bits ^ sign_ ^ (others_ & spread_top(bits))) | if_nan;
   }
   // As key(), but -0 equals 0.
-  Key tied_key(Key bits) const { return key(may_be_float && others_ != 0 && bits == top ? 0 : bits); }
+  Key tied_key(Key bits) const { return key(bits) + (may_be_float && (others_ != 0) & (bits == top)); }
   Key bits(Key key) const {
     if constexpr (!may_be_float) return key ^ sign_;
     return key ^ sign_ ^ (others_ & ~spread_top(key));

@@ -78,6 +78,11 @@ class Tally {
 };
 
 template <class Key>
+auto to_key(Coding<Key> coding) {
+  return [coding](Key bits, int64_t /*index*/) -> Sortable<Key> { return coding.key(bits); };
+}
+
+template <class Key>
 class Line {
  public:
   Line(const Job& job, const std::byte* source, const Team& team)
@@ -93,9 +98,8 @@ class Line {
       if (is_counted()) return sort_by_counting(result);
     }
     using Item = Sortable<Key>;
-    sort_as<Item>(
-        result, [coding = coding_](Key bits, int64_t) -> Item { return coding.key(bits); },
-        [coding = coding_](Item key, int64_t) { return coding.bits(static_cast<Key>(key)); });
+    sort_as<Item>(result, to_key(coding_),
+                  [coding = coding_](Item key, int64_t) { return coding.bits(static_cast<Key>(key)); });
   }
 
   void order(int32_t* result) const {
@@ -108,9 +112,13 @@ class Line {
   }
 
   void quantile(std::byte* result) const {
-    Sieve sieve = length_ >= threshold::sampled_length() ? sift_by_sample() : sift(0, greatest<Key>);
-    if (job_.rank < sieve.below_low || job_.upper_rank() >= sieve.up_to_high) sieve = sift(0, greatest<Key>);
+    Sieve sieve = length_ >= threshold::sampled_length() ? sift_by_sample() : Sieve{};
+    if (job_.rank < sieve.below_low || job_.upper_rank() >= sieve.up_to_high) {
+      sieve = {.between = std::vector<Sortable<Key>>(length_)};
+      transform(elements_, sieve.between.data(), length_, to_key(coding_));
+    }
     sort_items(std::span(sieve.between));
+    if (!sieve.between.empty()) sieve.most = std::max(sieve.most, static_cast<Key>(sieve.between.back()));
     const auto element_at = [&](int64_t rank) {
       return coding_.bits(coding_.is_nan(sieve.most) ? sieve.most : sieve.key_at(rank));
     };
@@ -173,7 +181,7 @@ class Line {
       sort_items(std::span(items + first, items + end));
       transform(items + first, result + first, end - first, decode);
     };
-    if (parts_ == 1) {
+    if (parts_ == 1 || team_.size() == 1) {
       load(0, length_, items);
       return team_.share(length_, 1, [&](int64_t, int64_t first, int64_t end) { finish(first, end); });
     }
@@ -252,8 +260,8 @@ class Line {
 
   // How the keys lie about two bounds. Those that equal a bound are only counted, as ties may be many.
   struct Sieve {
-    Key low;
-    Key high;
+    Key low = 0;
+    Key high = 0;
     Key most = 0;
     int64_t below_low = 0;
     int64_t up_to_low = 0;

@@ -11,6 +11,7 @@
 #include "runtime/core/console.h"
 #include "runtime/order/host.h"
 #include "runtime/order/keys.h"
+#include "runtime/order/transpose.h"
 
 namespace qc::order {
 namespace {
@@ -51,6 +52,10 @@ class Bundle {
           __builtin_prefetch(from + lanes + lane);
         std::copy_n(from, lanes, rows[k].data());
       }
+    } else if (!has_indices && after == 1) {
+      each_patch([&](int64_t k, int64_t count) {
+        transpose(source + starts_[0] + k, length, reinterpret_cast<Key*>(rows + k), lanes, used_, count);
+      });
     } else {
       each_element([=](int64_t k, int64_t lane, int64_t offset) { rows[k][lane] = source[offset]; });
     }
@@ -82,6 +87,12 @@ class Bundle {
       return;
     }
     for (int64_t k = 0; k < length; ++k) std::ranges::transform(rows[k], rows[k].begin(), stored);
+    if (!has_indices && after == 1) {
+      return each_patch([&](int64_t k, int64_t count) {
+        transpose(reinterpret_cast<const Stored*>(rows + k), lanes, to + starts_[0] + k, length, count,
+                  used_);
+      });
+    }
     each_element(
         [=](int64_t k, int64_t lane, int64_t offset) { to[offset] = static_cast<Stored>(rows[k][lane]); });
   }
@@ -130,16 +141,19 @@ class Bundle {
 
   // A few rows at a time, so that they and the lines both stay in the cache.
   template <class Visit>
+  void each_patch(const Visit& visit) const {
+    constexpr int64_t rows_at_once = 64;
+    for (int64_t k = 0; k < job_.length; k += rows_at_once) visit(k, std::min(rows_at_once, job_.length - k));
+  }
+
+  template <class Visit>
   void each_element(Visit visit) const {
-    constexpr int64_t rows_at_once = 32;
-    const auto [length, after, used] = std::tuple(job_.length, job_.after, used_);
-    for (int64_t first = 0; first < length; first += rows_at_once) {
-      const int64_t end = std::min(length, first + rows_at_once);
+    each_patch([&, after = job_.after, used = used_](int64_t first, int64_t count) {
       for (int64_t lane = 0; lane < used; ++lane) {
         const int64_t start = starts_[lane];
-        for (int64_t k = first; k < end; ++k) visit(k, lane, start + k * after);
+        for (int64_t k = first; k < first + count; ++k) visit(k, lane, start + k * after);
       }
-    }
+    });
   }
 
   Job job_;

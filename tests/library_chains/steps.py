@@ -184,8 +184,11 @@ def ordering(random):
             ("mindim", lambda x: x.min(d, keepdims=True)),
             ("maxdim", lambda x: x.max(d, keepdims=True)),
             ("sort", lambda x: np.sort(x, d)),
+            ("median", lambda x: np.median(x, d, keepdims=True)),
         ]
     )
+    if name == "median":
+        return Step(f"median(x, {d})", lambda x: x.computed(function(x.values)), needs_real=True)
     return Step(f"{name}(x, {d})", lambda x: x.moved(function(x.values)), needs_real=True)
 
 

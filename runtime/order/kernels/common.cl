@@ -1,12 +1,12 @@
 // What all kernels here share. They are written in what CUDA C and OpenCL C have in common, and gpu.cpp puts
 // these definitions before them:
 //   Bits, Key      an element as it is stored, and the register for its key
-//   Element        its own type; Result, that of a quantile
+//   Element        its own type; Result, that of the results
 //   SIGN, IS_FLOAT how to make a key: see keys.h
 //   THREADS, ITEMS the size of a group, and how many items each thread holds
 //   WANTS_ORDER, WANTS_QUANTILE, IS_STRIDED
 #ifdef __CUDACC__
-#define KERNEL extern "C" __global__ __launch_bounds__(THREADS, GROUPS_AT_ONCE)
+#define KERNEL extern "C" __global__ __launch_bounds__(THREADS, 2)
 #define GLOBAL
 #define LOCAL
 #define SHARED __shared__

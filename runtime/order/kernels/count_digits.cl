@@ -1,4 +1,5 @@
 // Step 1 of a radix pass: how often each digit occurs in each span of each line, as [line, digit, span].
+// This and the other steps have a thread for each digit.
 KERNEL void count_digits(GLOBAL const Bits* __restrict from, GLOBAL uint* table, uint lines, uint length,
                          uint after, uint spans, uint span_length, uint shift) {
   SHARED uint counts[DIGITS];

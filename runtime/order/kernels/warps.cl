@@ -5,7 +5,7 @@
 #define WARP (THREAD / 32)
 #define LANE (THREAD % 32)
 
-#if (defined(__CUDACC__) || defined(__NV_CL_C_VERSION)) && !defined(PORTABLE)
+#if defined(__CUDACC__) || defined(__NV_CL_C_VERSION)
 HELPER void sync_warp() { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
 HELPER uint lanes_with_same_digit(uint digit, LOCAL uint* room) {

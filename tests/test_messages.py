@@ -97,7 +97,7 @@ KERNEL = "parallel_do(2, ones(2), __kernel__ (x, pos : int) -> x[pos] = {})"
     [
         ('imwrite(eye(2), "a.png")', "write `imwrite(path, x[, type])`"),
         ("max(eye(2), [], 1)", "takes 1 or 2 arguments, not 3"),
-        ("std(eye(2), 0)", 'help("std")'),
+        ("std(eye(2), 0, 1)", 'help("std")'),
         ("repmat(1, 2, 3, 4)", "`repmat(x, counts)` or `repmat(x, rows, columns)`"),
         ("[m, i] = max([1, 2])", "`argmax(x)`"),
         ("x = [1, 2]; x[0] = []", "deletes nothing"),

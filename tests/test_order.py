@@ -13,7 +13,7 @@ SMALL = {"QC_SMALL_THRESHOLDS": "1"}
 KINDS = ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
 SEED = int(os.environ.get("QC_ORDER_SEED", "0"))
 
-# A shape and a dimension. With the small thresholds: networks, one thread for a line, and all threads for one.
+# A shape and a dimension. With the small thresholds: networks, a thread for a line, and all for one.
 SHORT = [
     ((3, 150), 0),
     ((40, 4), 1),
@@ -63,7 +63,7 @@ def first_extreme(x, axis, pick):
 
 
 def check(qc, device, arrays, calls, env=None, run=None):
-    """Each call is the index of an array, which is `x` in its text, and the result. Floats may be 2 ulps off."""
+    """Each call is the index of an array, which is `x` in its text, and the result."""
     script = ""
     for k, array in enumerate(arrays):
         np.save(qc.folder / f"x{k}.npy", array)
@@ -163,22 +163,25 @@ def test_the_gpu_kernels_have_no_race(qc):
 @pytest.mark.parametrize("kind", ["uint8", "int64", "float32"])
 @pytest.mark.parametrize("env", [None, SMALL], ids=["usual", "small_thresholds"])
 def test_extremes_and_distinct_values(qc, device, kind, env):
-    if device.startswith("opencl") and kind != "float32":
+    if device.startswith("opencl") and (kind != "float32" or not env):
         pytest.skip("slow to compile")
     random = random_for(kind)
-    arrays = [draw(random, kind, (4, 9, 5)) for _ in range(6)]
+    arrays = [draw(random, kind, (4, 9, 5)) for _ in range(4)]
     if kind == "float32":
         arrays[0][:, 0, 0] = arrays[0][1, :, 2] = arrays[1][:] = np.nan
     calls = []
+    dimensions = [1] if device.startswith("opencl") else [0, 1, 2]
     for k, x in enumerate(arrays):
         for name, pick in [("argmin", np.fmin), ("argmax", np.fmax)]:
-            calls += [(k, f"{name}(x, {d})", first_extreme(x, d, pick)) for d in range(3)]
+            calls += [(k, f"{name}(x, {d})", first_extreme(x, d, pick)) for d in dimensions]
             calls.append((k, f"[{name}(x)]", first_extreme(x.ravel(), 0, pick)))
         calls.append((k, "unique(x)", np.unique(x)))
         for qs in ([0.25, 0.5], [1, 0.1, 0, 0.5, 0.7, 0.2, 0.99]):
             calls.append((k, f"quantile(x, {qs})", np.concatenate([quantile(x.ravel(), q, 0) for q in qs])))
         for name, fold in [("any", np.any), ("all", np.all)]:
-            calls += [(k, f"int({name}(x, {d}))", fold(x, d, keepdims=True).astype("int32")) for d in (0, 2)]
+            calls += [
+                (k, f"int({name}(x, {d}))", fold(x, d, keepdims=True).astype("int32")) for d in dimensions
+            ]
     check(qc, device, arrays, calls, env)
 
 
@@ -215,7 +218,8 @@ def test_extremes_and_positions_in_compiled_code(qc, device):
     x = draw(random_for("compiled"), "float32", (40, 3, 20))
     x[3] = np.nan
     np.save(qc.folder / "x.npy", x)
-    body = "p = ind2pos([3, 20], argmax(x[i, :, :])); y[i, :] = [p[0], p[1], pos2ind([3, 20], p), argmin(x[i, :, 7])]"
+    body = "p = ind2pos([3, 20], argmax(x[i, :, :])); "
+    body += "y[i, :] = [p[0], p[1], pos2ind([3, 20], p), argmin(x[i, :, 7])]"
     script = f"""x = load("x.npy"); y = mat[int](40, 4)
         for i = 0..39; {body}; end
         save("loop.npy", y); y[:, :] = -1

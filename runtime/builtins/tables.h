@@ -18,6 +18,7 @@ Builtins make_builtins();
 Builtins order_builtins();
 Builtins scan_builtins();
 Builtins shape_builtins();
+Builtins statistics_builtins();
 Builtins system_builtins();
 Builtins text_builtins();
 

@@ -21,6 +21,7 @@
 #include "compiler/transform/interior.h"
 #include "compiler/transform/merge_stores.h"
 #include "compiler/transform/overflow_checks.h"
+#include "compiler/transform/regrid.h"
 #include "compiler/transform/unroll.h"
 
 namespace qc::schedule::cpu {
@@ -98,6 +99,7 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
   bool is_folded = false;
   Kernel kernel =
       affords_tiles(source) ? improve(passes, source, is_folded) : passes.run("simplify", source, ir::clone);
+  plan.is_turned = transform::turn_grid(source).has_value();
   if (passes.is_enabled("privatise")) plan.scatter = plan_scatter(kernel, target.has_device);
 
   const bool is_huge = !affords_tiles(kernel);

@@ -136,7 +136,7 @@ class CpuExecutable : public RowExecutable {
   int64_t granule() const override {
     constexpr int64_t work_of_a_row = 100;
     const Tile& tile = plan_.tile;
-    if (!plan_.spills.empty()) return 0;
+    if (plan_.is_turned || !plan_.spills.empty()) return 0;
     if (plan_.kernel.grid.size() == 1) return plan_.work < work_of_a_row ? 1 : tile.lanes * tile.columns;
     return plan_.kernel.grid.size() == 2 ? tile.rows : 1;
   }

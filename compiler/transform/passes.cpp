@@ -72,7 +72,7 @@ ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel) {
 
 ir::Kernel optimise_with_grid(const Passes& passes, const ir::Kernel& kernel) {
   for (const auto& [name, regrid] :
-       {std::pair("sweep", sweep_last_dimension), std::pair("turn-grid", turn_grid)}) {
+       {std::pair("sweep", &sweep_last_dimension), std::pair("turn-grid", &turn_grid)}) {
     if (std::optional<ir::Kernel> changed = passes.is_enabled(name) ? regrid(kernel) : std::nullopt)
       return optimise(passes,
                       passes.run(name, kernel, [&](const ir::Kernel&) { return std::move(*changed); }));

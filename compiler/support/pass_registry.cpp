@@ -47,7 +47,7 @@ constexpr PassInfo passes[] = {
     {"pairs", "cpu", Optional, "gives a lane two columns, where the kernel halves its column"},
     {"scout", "cpu", Optional, "prefetches what later rows of a warp or a transpose will load"},
     {"tile", "cpu", Required, "loops over a thread's box, a tile of vectors at a time"},
-    {"jam", "cpu", Optional, "runs a tile of positions as one, skewing their loops so that rows share loads"},
+    {"jam", "cpu", Optional, "runs a tile of positions as one, whose rows share loads, and whose windows share their parts"},
     {"expand-math", "cpu", Optional, "writes `exp`, `log`, `pow`, `sin`, `cos` and `mod` as arithmetic"},
     {"vectorise", "cpu", Optional,
      "sorts values into uniform, affine and varying, with masks where lanes part"},

@@ -5,18 +5,26 @@
 // Skewing makes more of that. Row r reads image row r+k in round k, so row r+1 wants the same elements one
 // round sooner. With row r+1 a round behind, both load them in the same round. The first and last rounds, in
 // which only some rows take part, are written out.
+//
+// Where a loop takes the minimum, the maximum or an integer sum of a sliding window, neighbours share more
+// than loads. Their windows are cut wherever one of them starts or ends, and each part is reduced once.
 #include "compiler/transform/jam.h"
 
 #include <algorithm>
+#include <set>
 
 #include "compiler/ir/dependence.h"
+#include "compiler/ir/neutral.h"
 #include "compiler/ir/views.h"
+#include "compiler/transform/sliding.h"
 #include "compiler/transform/unroll.h"
 
 namespace qc::transform {
 namespace {
 
 using namespace ir;
+
+constexpr int64_t longest_written_out_part = 16;
 
 // +1 or -1 if the loop reads at row + counter or row - counter, else 0.
 int64_t row_direction(const Kernel& kernel, const Inst& loop) {
@@ -135,7 +143,81 @@ class Jammer {
     return distance.is_constant() ? distance.bits : 0;
   }
 
+  // A position whose window is that of `leader`, moved on by some rounds.
+  struct Follower {
+    Instance* instance;
+    size_t leader;
+    int64_t shift;
+  };
+
+  // Gives the leaders, which are the positions that follow no earlier one.
+  Group find_followers(const Group& group, const Slide& slide, std::vector<Follower>& followers) const {
+    Group leaders;
+    for (Instance* instance : group) {
+      const auto leader = std::ranges::find_if(leaders, [&](const Instance* other) {
+        Values position = instance->position;
+        const Value distance = b.sub(position[slide.dimension], other->position[slide.dimension]);
+        position[slide.dimension] = other->position[slide.dimension];
+        return distance.is_constant() && position == other->position;
+      });
+      const size_t number = leader - leaders.begin();
+      if (number == leaders.size()) leaders.push_back(instance);
+      const Value distance =
+          b.sub(instance->position[slide.dimension], leaders[number]->position[slide.dimension]);
+      followers.push_back({instance, number, distance.bits * slide.direction});
+    }
+    return leaders;
+  }
+
+  // Returns false if the windows do not overlap enough.
+  bool emit_in_parts(const ForOp& loop, const Group& group, const Slide& slide) {
+    std::vector<Follower> followers;
+    const Group leaders = find_followers(group, slide, followers);
+    std::set<int64_t> cuts;
+    for (const Follower& follower : followers)
+      cuts.insert({loop.first().bits + follower.shift, loop.last().bits + 1 + follower.shift});
+    const int64_t cost =
+        (*cuts.rbegin() - *cuts.begin()) * std::ssize(leaders) + std::ssize(cuts) * std::ssize(group) / 2;
+    if (cost > *trip_count(loop.inst) * std::ssize(group)) return false;
+    std::vector<Values> totals;
+    for (const Follower& follower : followers) totals.push_back((*follower.instance)[loop.start()]);
+    for (auto cut = cuts.begin(); std::next(cut) != cuts.end(); ++cut) {
+      std::vector<size_t> users;
+      std::set<size_t> needed;
+      for (size_t i = 0; i < followers.size(); ++i) {
+        if (*cut - followers[i].shift < loop.first().bits || *cut - followers[i].shift > loop.last().bits)
+          continue;
+        users.push_back(i);
+        needed.insert(followers[i].leader);
+      }
+      Group active;
+      for (const size_t leader : needed) active.push_back(leaders[leader]);
+      if (!active.empty()) emit_part(loop, active, slide, *cut, *std::next(cut) - 1);
+      for (const size_t i : users) {
+        const Values part = (*leaders[followers[i].leader])[loop.inst.results];
+        for (size_t k = 0; k < part.size(); ++k)
+          totals[i][k] = b.op(slide.combines[k], totals[i][k], part[k]);
+      }
+    }
+    for (size_t i = 0; i < followers.size(); ++i) followers[i].instance->bind(loop.inst.results, totals[i]);
+    return true;
+  }
+
+  void emit_part(const ForOp& loop, const Group& group, const Slide& slide, int64_t first, int64_t last) {
+    Values start;
+    for (size_t k = 0; k < slide.combines.size(); ++k)
+      start.push_back(constant(neutral(slide.combines[k], loop.start()[k].type)));
+    for (Instance* instance : group) instance->bind(loop.inst.results, start);
+    const std::vector<int64_t> delays(group.size());
+    const int64_t length = last - first < longest_written_out_part ? 1 : last - first + 1;
+    for (int64_t from = first; from <= last; from += length)
+      emit_rounds(loop.inst, group, delays, integer(from), integer(from + length - 1), false);
+  }
+
   void emit_loop(const Inst& loop, const Group& group, bool may_skew) {
+    if (const std::optional<Slide> slide = find_slide(kernel_, loop);
+        slide && emit_in_parts(ForOp(loop), group, *slide))
+      return;
     const int64_t direction = may_skew ? row_direction(kernel_, loop) : 0;
     std::vector<int64_t> delays;
     for (Instance* instance : group) {

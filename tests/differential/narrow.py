@@ -27,6 +27,8 @@ class NarrowBody:
     def tap(self, step=None):
         shifts = [str(self.random.randint(-1, 1)) for _ in range(self.rank - 1)]
         shifts.append(step or str(self.random.randint(-2, 2)))
+        if step and self.random.random() < 0.3:
+            shifts.reverse()
         return node("int", f"{self.random.choice(self.inputs).name}[pos + [{','.join(shifts)}]]")
 
     def value(self, depth):
@@ -41,11 +43,11 @@ class NarrowBody:
         name = f"v{len(self.names)}"
         start = line("{} = {}", name, self.value(self.random.randint(0, 2)))
         update = self.random.choice(["{0} += {1}", "{0} -= {1}", "{0} ^^= {1}", "{0} __= {1}", "{0} ~= {1}"])
-        span = self.random.choice(["-1..1", "-4..4", "-n..n", "1..n"])
+        span = self.random.choice(["-1..1", "-4..4", "-n..n", "1..n", "-7..7", "-40..33"])
         change = self.random.choice(
             [
                 line(""),
-                line("for d = {}; {}; end", span, node("", update, name, self.tap("d"))),
+                line("for d = {}; {}; end", span, node("", update, name, self.tap(self.random.choice(["d", "d", "-d"])))),
                 line("if {} < {}; {}; end", self.tap(), self.value(0), node("", update, name, self.value(1))),
             ]
         )

@@ -143,7 +143,7 @@ def write_body(writer, family):
 
 def generate_narrow(seed):
     random = Random(seed)
-    grid = random.choice([[3, 150], [5, 290], [4, 70, 3]])
+    grid = random.choice([[3, 150], [5, 290], [4, 70, 3], [26, 100], [2, 700]])
     sorts = ["uint8"] * 6 + ["int8", "int8", "uint16", "int16"]
     inputs = [
         Array(f"x{i}", sort, grid, random.choice(["", *WRAPPING_MODES]))

@@ -17,18 +17,12 @@
 %     > print argmin(x), ind2pos(size(x), argmax(x)), argmax(x, 0)
 %     1 [1,1] [[0,1,0]]
 function i = _index_of_extreme(x, is_least)
-    i = parallel_do(_shape(x), x, is_least ? min(x) : max(x), ndims(x) < 2 ? _first_in_vec : _first_in_array)
-    i = i < numel(x) ? i : 0
-end
-
-function [first:int] = __kernel__ _first_in_vec(x, wanted, pos:int)
-    first __= x[pos] == wanted ? pos : 2147483647
-end
-
-function [first:int64] = __kernel__ _first_in_array(x, wanted, pos:ivec4)
-    if x[pos[0], pos[1], pos[2], pos[3]] == wanted
-        first __= ((int64(pos[0]) * size(x, 1) + pos[1]) * size(x, 2) + pos[2]) * size(x, 3) + pos[3]
-    end
+    % One pass over the vec finds the run that holds it.
+    run = _run_length() * _run_length()
+    choose = is_least ? (__device__ (a, b) -> min(a, b)) : (__device__ (a, b) -> max(a, b))
+    find_in = is_least ? argmin : argmax
+    start = run * find_in(_run_totals(x, 1, x[0], choose, run))
+    i = start + find_in(x[start..start + min(run, numel(x) - start) - 1])
 end
 
 function y = _index_of_extreme_along(x, d, is_least)

@@ -43,10 +43,10 @@ Results find_extreme(const Call& call) {
   const Number least = Number::of_integer(is_least, Type::Bool);
   if (call.count() == 1) {
     if (array->count() == 0) fail("`{}` of an empty array has no value", call.name);
-    if (!is_work_for_a_device(call, *array))
+    if (array->count() > max_extent || !is_work_for_a_device(call, *array))
       return {Number::of_count(index_of_extreme(*array, 0, array->count(), 1, is_least))};
     const Value arguments[] = {array, least};
-    return {Number::of_count(call_with_flat(call, "_index_of_extreme", arguments).number()->integer)};
+    return {call_with_flat(call, "_index_of_extreme", arguments)};
   }
   const int dimension = dimension_argument(call, 1);
   const Shape view = shape_around(*array, dimension);

@@ -127,7 +127,7 @@ class Line {
   }
 
  private:
-  static constexpr int64_t block = 128;  // A count of so many fits a byte.
+  static constexpr int64_t block = sizeof(Key) == 1 ? 128 : 512;  // A count of so many fits a Key.
 
   // A 16-bit key leaves 16 bits for its index, so this is true from 65,536 items on at the latest.
   bool is_counted() const {

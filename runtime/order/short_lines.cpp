@@ -43,7 +43,8 @@ class Bundle {
 
   void load(const Key* source, int64_t first_line) {
     find_starts(first_line);
-    const auto [length, after] = std::pair(job_.length, job_.after);
+    const int64_t length = job_.length;
+    const int64_t after = job_.after;
     Row* const rows = rows_.data();
     if (are_adjacent_) {
       for (int64_t k = 0; k < length; ++k) {
@@ -79,7 +80,8 @@ class Bundle {
       return has_indices ? index_in(item) : coding.bits(static_cast<Key>(item));
     };
     auto* const to = reinterpret_cast<Stored*>(result);
-    const auto [length, after] = std::pair(job_.length, job_.after);
+    const int64_t length = job_.length;
+    const int64_t after = job_.after;
     Row* const rows = rows_.data();
     if (are_adjacent_) {
       for (int64_t k = 0; k < length; ++k)
@@ -126,7 +128,8 @@ class Bundle {
   }
 
   void find_starts(int64_t first_line) {
-    const auto [length, after] = std::pair(job_.length, job_.after);
+    const int64_t length = job_.length;
+    const int64_t after = job_.after;
     used_ = std::min(lanes, job_.lines() - first_line);
     int64_t slab = first_line / after * length * after;
     int64_t column = first_line % after;

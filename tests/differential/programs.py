@@ -174,6 +174,7 @@ def generate_rows(seed):
     launches = [(random.randint(0, 3), 0.5)]
     outputs = [Output("total", "scalar", "+=")]
     if random.random() < 0.15:
+        written[0].data = "small"
         return Program(
             seed, shape, [], False, 3, inputs, written[:2], outputs, launches, 0, sweep_body(random)
         )

@@ -58,7 +58,7 @@ std::vector<Tile> tiles_for(const ir::Kernel& kernel, const Situation& situation
   return {{64, 4, 1, 8}, {32, 4, 2, 4}, {32, 4, 4, 2}, {16, 16, 1, 4}};
 }
 
-constexpr std::array<Tile, 3> staged_tiles{{{16, 16, 8, 8}, {16, 16, 4, 8}, {16, 16, 4, 4}}};
+constexpr std::array<Tile, 3> staged_tiles{{{16, 16, 4, 4}, {16, 8, 4, 8}, {16, 16, 8, 8}}};
 
 // Gives a thread fewer positions until the code is small enough and there are threads for the whole device.
 void fit(Choice& choice, const ir::Kernel& kernel, double positions, const Limits& limits) {
@@ -173,7 +173,7 @@ std::vector<Choice> choose(const ir::Kernel& kernel, const Situation& situation,
     wanted = {{.fast = 1,
                .waves = wanted.front().waves,
                .team = situation.team,
-               .depth = situation.team < warp_threads ? 1 : rounds_at_once}};
+               .depth = situation.team < warp_threads ? rounds_at_once / 2 : rounds_at_once}};
   } else if (situation.size_class > 0) {
     const ir::Kernel interior = transform::find_interior(kernel).kernel;
     const std::optional<ir::Kernel> usual = transform::without_overflow_checks(interior);

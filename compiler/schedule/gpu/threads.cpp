@@ -280,9 +280,9 @@ class Mapper {
     plan_.axes = {{kernel_.grid, size}};
     plan_.notes.push_back(fmt::format("{} threads share the loops of a position", team));
     const auto shared = [&](const ir::Kernel& body) {
-      return lower_borders(passes_.run("teams", body, [&](const ir::Kernel& k) {
+      return speculate_loads(lower_borders(passes_.run("teams", body, [&](const ir::Kernel& k) {
         return teams::share_loops(k, teams::Machine::gpu(), {team, choice_.depth});
-      }));
+      })));
     };
     const transform::Interior found = passes_.is_enabled("interior")
                                           ? transform::optimised_interior(passes_, kernel_)
@@ -295,7 +295,7 @@ class Mapper {
       b.when(size == 1 ? ir::boolean(true) : b.op(Op::Lt, index, product(kernel_.grid, index.type)), [&] {
         either(
             found.holds(b, position, position), [&] { run_body(shared(found.kernel), position); },
-            [&] { run_body(speculate_loads(shared(kernel_)), position); });
+            [&] { run_body(shared(kernel_), position); });
       });
     });
   }

@@ -33,6 +33,8 @@ class Rehearsal : public transform::RegisterRewriter {
  public:
   explicit Rehearsal(const Rewriter& outer) : RegisterRewriter(outer) { variables = {boolean(false)}; }
 
+  Value fails() const { return variables[0]; }
+
  private:
   std::optional<size_t> assigned(const Inst& inst) const override {
     return analysis::may_fault(source, inst) ? std::optional<size_t>(0) : std::nullopt;
@@ -67,6 +69,8 @@ class Rehearsal : public transform::RegisterRewriter {
 class Performance : public Rewriter {
  public:
   explicit Performance(const Rewriter& outer) : Rewriter(outer) {}
+
+  static Value fails() { return boolean(false); }
 
  private:
   Values rewrite(const Inst& inst) override {
@@ -234,15 +238,6 @@ class Sharer {
     Values carried;
   };
 
-  Values rehearse(const Round& round, const Values& idle,
-                  const std::function<Values(Rehearsal&, const Values& next)>& wanted) {
-    const auto run = [&] {
-      Rehearsal rehearsal(r);
-      return wanted(rehearsal, rehearsal.emit_round(loop_, round.counter, round.carried));
-    };
-    return b.branch(round.is_active, run, [&] { return idle; });
-  }
-
   // Gives the state after the step, and whether it ran.
   std::pair<State, Value> step(Value from, int depth, bool is_ragged, const State& before) {
     const Value left = b.sub(r[loop_.last()], from);
@@ -258,30 +253,34 @@ class Sharer {
     }
     State after = before;
     for (size_t k = 0; k < shared_.running.size(); ++k) scan(shared_.running[k], rounds, after.running[k]);
+    // Rounds that have no effects need only the rehearsal.
+    const bool is_all_rehearsed =
+        shared_.may_fail && !contains(loop_.body(), [](const Inst& inst) {
+          return inst.op == Op::Reduce || (is_access(inst.op) && inst.op != Op::Load);
+        });
     Value fails = boolean(false);
-    for (const Round& round : shared_.may_fail ? rounds : std::vector<Round>{})
-      fails = b.op(Op::Or, fails, rehearse(round, {boolean(false)}, [](Rehearsal& run, const Values&) {
-                     return run.variables;
-                   })[0]);
-    const Value runs = shared_.may_fail ? b.op(Op::Not, fold(Op::Or, fails)) : boolean(true);
+    if (shared_.may_fail) {
+      const auto [hands, has_failed] = run<Rehearsal>(rounds, after.hands);
+      fails = fold(Op::Or, has_failed);
+      if (is_all_rehearsed) after.hands = hands;
+    }
     const auto performed = [&] {
-      const State hands{after.hands};
-      after.hands = hands
-                        .holding(b.branch(
-                            rounds[0].is_active, [&] { return perform(rounds, hands).values(); },
-                            [&] { return hands.values(); }))
-                        .hands;
+      if (!is_all_rehearsed) after.hands = run<Performance>(rounds, after.hands).first;
       return after.values();
     };
+    const Value runs = b.op(Op::Not, fails);
     return {before.holding(b.branch(runs, performed, [&] { return before.values(); })), runs};
   }
 
   void scan(size_t i, std::vector<Round>& rounds, Value& total) {
     const Op combine = shared_.variables[i].combine;
     Values updates;
-    for (const Round& round : rounds)
-      updates.push_back(rehearse(round, {neutral_of(i)},
-                                 [&](Rehearsal&, const Values& next) { return Values{next[i]}; })[0]);
+    for (const Round& round : rounds) {
+      const auto rehearse = [&] {
+        return Values{Rehearsal(r).emit_round(loop_, round.counter, round.carried)[i]};
+      };
+      updates.push_back(b.branch(round.is_active, rehearse, [&] { return Values{neutral_of(i)}; })[0]);
+    }
     for (size_t u = 0; u < rounds.size(); ++u) {
       const Values scanned =
           b.append({.op = Op::Scan, .operands = {updates[u]}, .combine = combine}, {total, total});
@@ -290,18 +289,29 @@ class Sharer {
     }
   }
 
-  // The rounds go instruction by instruction, so that no load waits for another round's store.
-  State perform(const std::vector<Round>& rounds, State state) {
-    std::vector<Performance> runs(rounds.size(), Performance(r));
-    for (size_t u = 0; u < rounds.size(); ++u)
-      runs[u].bind(loop_.body().arguments, with({rounds[u].counter}, rounds[u].carried));
-    for (const auto& inst : loop_.body().insts) {
-      for (Performance& run : runs) run.emit(*inst);
-    }
-    for (size_t u = 0; u < rounds.size(); ++u) {
-      for (size_t i = 0; i < start_.size(); ++i) keep(runs[u], i, state.hands[u][i]);
-    }
-    return state;
+  // Gives the hands afterwards, and whether a check failed. The rounds go instruction by instruction, so that
+  // no load waits for another round's store.
+  template <class Run>
+  std::pair<std::vector<Hand>, Value> run(const std::vector<Round>& rounds, const std::vector<Hand>& hands) {
+    const State idle{hands};
+    const auto active = [&] {
+      State state = idle;
+      std::vector<Run> runs(rounds.size(), Run(r));
+      for (size_t u = 0; u < rounds.size(); ++u)
+        runs[u].bind(loop_.body().arguments, with({rounds[u].counter}, rounds[u].carried));
+      for (const auto& inst : loop_.body().insts) {
+        for (Run& each : runs) each.emit(*inst);
+      }
+      Value fails = boolean(false);
+      for (size_t u = 0; u < rounds.size(); ++u) {
+        for (size_t i = 0; i < start_.size(); ++i) keep(runs[u], i, state.hands[u][i]);
+        fails = b.op(Op::Or, fails, runs[u].fails());
+      }
+      return with(state.values(), {fails});
+    };
+    const Values results =
+        b.branch(rounds[0].is_active, active, [&] { return with(idle.values(), {boolean(false)}); });
+    return {idle.holding(results).hands, results.back()};
   }
 
   void keep(const Rewriter& run, size_t i, Kept& kept) {

@@ -47,10 +47,11 @@ int64_t arguments_of(const Stage& stage) {
   return count + std::ssize(stage.kernel->grid);
 }
 
-// False for a parameter, for an element, and for a sum, also one that a loop has built up.
+// False for a parameter, for an input's element, and for a sum, also one that a loop has built up.
 bool may_be_product(const Kernel& kernel, Value value) {
   const Inst* inst = kernel.definition(value);
-  if (inst && (inst->op == Op::Param || inst->op == Op::Load)) return false;
+  if (inst && (inst->op == Op::Param || (inst->op == Op::Load && !kernel.buffers[inst->buffer()].written)))
+    return false;
   if (!inst || inst->op != Op::For)
     return !value.is_constant() && (!inst || (inst->op != Op::Add && inst->op != Op::Sub));
   const size_t i = result_index(*inst, value);

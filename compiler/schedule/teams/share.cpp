@@ -31,7 +31,10 @@ constexpr double sum_scale = 0x1p-32;
 // A round without its effects. Its one variable says whether a check would fail.
 class Rehearsal : public transform::RegisterRewriter {
  public:
-  explicit Rehearsal(const Rewriter& outer) : RegisterRewriter(outer) { variables = {boolean(false)}; }
+  explicit Rehearsal(const Rewriter& outer, bool may_fail = true)
+      : RegisterRewriter(outer), may_fail_(may_fail) {
+    variables = {boolean(false)};
+  }
 
   Value fails() const { return variables[0]; }
 
@@ -60,9 +63,11 @@ class Rehearsal : public transform::RegisterRewriter {
     if (inst.op != Op::Load) return {};
     // In order, a failure might have kept this round from running.
     Access access = inst.access;
-    if (!wraps(access.mode) && !AccessOp{source, inst}.is_inside()) access.mode = Boundary::Safe;
+    if (may_fail_ && !wraps(access.mode) && !AccessOp{source, inst}.is_inside()) access.mode = Boundary::Safe;
     return copy(inst, (*this)[inst.operands], access);
   }
+
+  bool may_fail_;
 };
 
 // A round whose checks have passed.
@@ -277,7 +282,7 @@ class Sharer {
     Values updates;
     for (const Round& round : rounds) {
       const auto rehearse = [&] {
-        return Values{Rehearsal(r).emit_round(loop_, round.counter, round.carried)[i]};
+        return Values{Rehearsal(r, shared_.may_fail).emit_round(loop_, round.counter, round.carried)[i]};
       };
       updates.push_back(b.branch(round.is_active, rehearse, [&] { return Values{neutral_of(i)}; })[0]);
     }

@@ -2,7 +2,6 @@
 
 #include <sched.h>
 
-#include <cstdlib>
 #include <vector>
 
 #include "runtime/core/host_memory.h"
@@ -14,29 +13,6 @@ constexpr size_t code_bytes = size_t{64} << 20;
 constexpr size_t buffer_bytes = size_t{129} << 20;  // For each thread, the caller included.
 constexpr size_t thread_bytes = size_t{80} << 20;   // A stack, and an arena of malloc.
 constexpr size_t call_bytes = size_t{16} << 20;
-
-// OpenBLAS chooses its kernels by the processor's model, and gives a model newer than itself those of a far
-// older one. This names the kernels that the processor's features allow, or is null.
-const char* best_kernels() {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512dq"))
-    return "SkylakeX";
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-    return __builtin_cpu_is("amd") ? "Zen" : "Haswell";
-#endif
-  return nullptr;
-}
-
-// It reads the variable as it loads. The user's own setting stands.
-SharedLibrary open_with_best_kernels() {
-  constexpr const char* variable = "OPENBLAS_CORETYPE";
-  const char* const kernels = std::getenv(variable) ? nullptr : best_kernels();
-  if (kernels) setenv(variable, kernels, 0);
-  SharedLibrary library({"libopenblas.so.0"});
-  if (kernels) unsetenv(variable);
-  return library;
-}
 
 // As it loads, OpenBLAS starts a thread for each core that its caller may run on.
 SharedLibrary open_with_affordable_threads() {
@@ -51,7 +27,7 @@ SharedLibrary open_with_affordable_threads() {
     CPU_SET(sched_getcpu(), &one);
     sched_setaffinity(0, sizeof one, &one);
   }
-  SharedLibrary library = open_with_best_kernels();
+  SharedLibrary library({"libopenblas.so.0"});
   if (is_short) sched_setaffinity(0, sizeof allowed, &allowed);
   return library;
 }

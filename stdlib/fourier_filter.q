@@ -24,7 +24,7 @@ function is_done = _correlate_by_transforms(y, x, mask, read, centre)
     grain = double(2) ^ (ceil(log2(bound)) - 46)
     _filter_tiles(y, x, mask, read, centre, tile, batch, grain)
 
-    kinds = _extreme_of_boxes(kinds, extents, x, __device__ (a, b) -> max(a, b))
+    kinds = _extreme_of_boxes(kinds, [0, 0], extents, size(y, 0..1), uint8(0), __device__ (a, b) -> max(a, b))
     % Where no term at all is small, neither is a sum of their magnitudes.
     least_term = double(least) * min(abs(double(mask)) + bound * (mask == 0) / least)
     trusted = least_term >= 2^24 * grain ? single(0) : single(2^24 * grain)

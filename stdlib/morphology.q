@@ -77,12 +77,11 @@ end
 function y = _extreme_by_runs(x, mask, centre, direction, start, choose)
     area = size(x, 0..1)
     [corner, extents, groups] = _plan_mask(mask, centre, direction, area)
-    padded = _image_like(x, x, area + extents - 1)
-    _parallel_pixels(`padded, x', corner[0], corner[1], start, _pad)
     if isempty(groups)
-        y = _extreme_of_boxes(padded, extents, x, choose)
+        y = _extreme_of_boxes(x, corner, extents, area, start, choose)
         return
     end
+    padded = _padded(x, corner, area + extents - 1, start)
     for g = 0..numel(groups)-1
         length = groups[g][0]
         longer = g > 0 ? _lengthen(y, 1, length, groups[g - 1][0], x, choose) : padded
@@ -90,6 +89,12 @@ function y = _extreme_by_runs(x, mask, centre, direction, start, choose)
         first = g > 0 ? (__device__ (longer:'unchecked, pos, start) -> longer[pos]) : (__device__ (longer, pos, start) -> start)
         _parallel_pixels(`y, padded, longer', groups[g][1], first, start, choose, _extreme_at_offsets)
     end
+end
+
+% The `area` from `corner` on, with `start` outside the image.
+function y = _padded(x, corner, area, start)
+    y = _image_like(x, x, area)
+    _parallel_pixels(`y, x', corner[0], corner[1], start, _pad)
 end
 
 function [] = __kernel__ _pad(y, x, top:int, left:int, start, pos:ivec3)
@@ -106,9 +111,58 @@ function [] = __kernel__ _extreme_at_offsets(y, x:'unchecked, longer, offsets:'u
     y[pos] = best
 end
 
-% The extreme of each box that lies in `x`, in an image with the rank of `like`.
-function y = _extreme_of_boxes(x, extents, like, choose)
-    y = _lengthen(_lengthen(x, 0, 1, extents[0], like, choose), 1, 1, extents[1], like, choose)
+% For each pixel of `area`, the extreme of the box that starts at `corner` from it.
+function y = _extreme_of_boxes(x, corner, extents, area, start, choose)
+    % A processor's first cache does not hold the rows of a tall window.
+    if extents[0] >= _tall_window() && !_runs_on_gpu()
+        y = _extreme_of_tall_windows(x, corner[0], extents[0], area[0], start, choose)
+        y = _padded(y, [0, corner[1]], area + [0, extents[1] - 1], start)
+    else
+        y = _lengthen(_padded(x, corner, area + extents - 1, start), 0, 1, extents[0], x, choose)
+    end
+    y = _lengthen(y, 1, 1, extents[1], x, choose)
+end
+
+% Eight windows that start in consecutive rows have all but seven of their rows in common. Those are mostly whole
+% blocks of eight rows, and the blocks' extremes make an image so small that its windows cost little.
+function y = _extreme_of_tall_windows(x, shift, length, rows, start, choose)
+    bands = idiv(rows + 7, 8)
+    whole = idiv(length - 7, 8)
+    blocks = _image_like(x, x, [bands + whole - 1, size(x, 1)])
+    _parallel_pixels(`blocks, x', shift + 7, start, choose, _extreme_of_eight_rows)
+    blocks = _lengthen(blocks, 0, 1, whole, x, choose)
+    y = _image_like(x, x, [rows, size(x, 1)])
+    grid = [bands, size(x, 1), size(x, 2) * size(x, 3)]
+    _parallel_along(1, grid, `y, x, blocks', `shift, length, length - 7 - 8 * whole, choose, _extreme_of_eight_windows')
+end
+
+function y = __device__ _with_row(best, x:'unchecked, row, pos, choose)
+    y = row >= 0 && row < size(x, 0) ? choose(best, x[row, pos[1], pos[2]]) : best
+end
+
+function [] = __kernel__ _extreme_of_eight_rows(y, x, shift:int, start, choose, pos:ivec3)
+    best = start
+    for k = 0..7
+        best = _with_row(best, x, 8 * pos[0] + shift + k, pos, choose)
+    end
+    y[pos] = best
+end
+
+function [] = __kernel__ _extreme_of_eight_windows(y:'unchecked, x, blocks, shift:int, length:int, rest:int, choose, pos:ivec3)
+    top = 8 * pos[0] + shift
+    common = blocks[pos]
+    for k = 1..rest
+        common = _with_row(common, x, top + length - k, pos, choose)
+    end
+    for i = 0..7
+        if 8 * pos[0] + i < size(y, 0)
+            best = common
+            for k = i..i+6
+                best = _with_row(best, x, top + (k < 7 ? k : k + length - 7), pos, choose)
+            end
+            y[8 * pos[0] + i, pos[1], pos[2]] = best
+        end
+    end
 end
 
 % From the extremes of windows of `span` items along dimension d, those of windows of `length`. Each pass multiplies

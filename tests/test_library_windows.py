@@ -59,6 +59,8 @@ MASKS = {
     "box": (np.ones((18, 23)), [8, 11]),
     "row": (np.ones((1, 300)), [0, 20]),
     "column": (np.ones((30, 1)), [29, 0]),
+    "tall": (np.ones((61, 2)), [30, 0]),
+    "above": (np.ones((23, 3)), [27, 1]),
     "beside": (np.ones((6, 7)), [-3, 12]),
     "disc": (disc(11), [11, 11]),
     "ring": (disc(9) & ~np.pad(disc(6), 3), [9, 9]),
@@ -71,15 +73,6 @@ MASKS = {
 }
 
 
-def assert_morphology(qc, x, names, **options):
-    expected = {
-        f"{function}(x, {name}, {MASKS[name][1]})": extreme(x, *MASKS[name], sign)
-        for name in names
-        for function, sign in [("imerode", 1), ("imdilate", -1)]
-    }
-    assert_exact(qc, expected, x=x, **{name: np.float32(MASKS[name][0]) for name in names}, **options)
-
-
 def with_holes(x):
     x[:14, :20], x[20, 30], x[25, 5] = np.nan, np.inf, -np.inf
     return x
@@ -89,7 +82,12 @@ def with_holes(x):
     "x", [image((37, 150, 3), "uint8"), with_holes(image((40, 45), "float32"))], ids=["bytes", "floats"]
 )
 def test_morphology_by_runs(qc, x):
-    assert_morphology(qc, x, MASKS)
+    expected = {
+        f"{function}(x, {name}, {centre})": extreme(x, mask, centre, sign)
+        for name, (mask, centre) in MASKS.items()
+        for function, sign in [("imerode", 1), ("imdilate", -1)]
+    }
+    assert_exact(qc, expected, x=x, **{name: np.float32(mask) for name, (mask, _) in MASKS.items()})
 
 
 def test_morphology_by_runs_on_each_device(qc, device):
@@ -98,10 +96,15 @@ def test_morphology_by_runs_on_each_device(qc, device):
     assert_exact(qc, expected, device=device, env=SMALL, x=x, **masks)
 
 
-def test_the_launches_of_a_box_grow_with_the_logarithm_of_its_side(qc):
+def test_a_large_box_takes_few_launches(qc):
     script = "y = imerode(mat[uint8](300, 300), ones(201, 201))"
     rows = [line.split() for line in qc.script(script, "--profile").stderr.splitlines()]
-    assert [row[1] for row in rows if row and row[-1].startswith("_extreme")] == ["4"]
+    launches = {row[-1]: row[1] for row in rows if row and row[-1].startswith("_extreme_")}
+    assert launches == {
+        "_extreme_of_eight_rows": "1",
+        "_extreme_of_eight_windows": "1",
+        "_extreme_of_taps": "4",
+    }
 
 
 def median(x, radius):
@@ -138,25 +141,21 @@ def test_a_median_beside_nan_is_a_value_of_the_square(qc):
     assert ((squares == y[:, :, None, None]).any((2, 3)) | (np.isnan(y) & is_near)).all()
 
 
-def assert_transforms(qc, shape, dtype, **options):
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int16", "complex64"])
+@pytest.mark.parametrize(
+    "shape", [(301, 230), (40, 45, 38), (1, 70001), (70000, 1), (9, 1, 100, 81)], ids=str
+)
+def test_transforms_in_threads(qc, shape, dtype):
     x = image(shape, "float64") + 1j * image(shape, "int8") / 99
     x = (x if "complex" in dtype else 9 * x.real).astype(dtype)
     first = next(d for d, n in enumerate(shape) if n > 1)
     axes = {1: [first], 2: [0, 1], 3: list(range(min(3, x.ndim)))}
     formulas = [f"{name}{n}(x)" for name in ("fft", "ifft") for n in axes]
     expected = [f(x.astype(complex), axes=a) for f in (fft.fftn, fft.ifftn) for a in axes.values()]
-    got, _ = results(qc, formulas, x=x, **options)
+    got, _ = results(qc, formulas, x=x)
     for formula, y, want in zip(formulas, got, expected, strict=True):
         tolerance = 1e-14 if dtype in ("float64", "complex128") else 1e-6
         np.testing.assert_allclose(y, want, atol=tolerance * abs(want).max(), rtol=0, err_msg=formula)
-
-
-@pytest.mark.parametrize("dtype", ["float32", "float64", "int16", "complex64"])
-@pytest.mark.parametrize(
-    "shape", [(301, 230), (40, 45, 38), (1, 70001), (70000, 1), (9, 1, 100, 81)], ids=str
-)
-def test_transforms_in_threads(qc, shape, dtype):
-    assert_transforms(qc, shape, dtype)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,8 @@ namespace qc::threshold {
 inline constexpr Threshold plain_mask_count{25, 4};
 // The most taps with which one pass lengthens a window.
 inline constexpr Threshold window_taps{16, 3};
+// On a cpu, a window of so many rows is made of blocks of eight. That takes at least 15.
+inline constexpr Threshold tall_window{20, 15};
 // Runs of one more length cost as much as this many taps.
 inline constexpr Threshold taps_for_a_group{32, 1};
 

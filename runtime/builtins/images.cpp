@@ -149,6 +149,7 @@ Builtins image_builtins() {
   static constexpr Builtin table[] = {
       {"_plain_mask_count", 0, 0, give<threshold::plain_mask_count>},
       {"_window_taps", 0, 0, give<threshold::window_taps>},
+      {"_tall_window", 0, 0, give<threshold::tall_window>},
       {"_always_plain_taps", 0, 0, give<threshold::always_plain_taps>},
       {"_runs_on_gpu", 0, 0,
        [](const Call& call) -> Results { return {Number::of_integer(runs_on_gpu(call.context))}; }},

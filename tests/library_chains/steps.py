@@ -121,6 +121,7 @@ def imresize(random):
 
 def morphology(random):
     mask = random_mask(random, random.choice([[0, 1, 1], [0, 1, 1, 1, 1, 1], [1]]))
+    mask = np.ones((15, 2), int) if random.random() < 0.15 else mask
     centre = tuple((n - 1) // 2 for n in mask.shape)
     mask[centre] = 1
 

@@ -19,7 +19,7 @@ function y = immedfilt(x, radius:int = 1)
     y = _uninit_like(x)
     if radius == 1
         _parallel_pixels(`y, x', _median_by_network)
-    elseif radius > 1 && radius <= 2000 && type(greatest, "uint8")
+    elseif radius > 1 && radius <= 2000 && type(greatest, "uint8") && !isempty(x)
         % A processor counts fastest in bytes, but NVIDIA's compilers take many seconds over a long sum of ints.
         zero = _runs_on_gpu() ? single(0) : uint8(0)
         _parallel_pixels(`y, bound_extension(x, radius, radius, "mirror")', radius, zero, _median_by_bits)

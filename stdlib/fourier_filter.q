@@ -75,7 +75,7 @@ function [] = _filter_tiles(y, x, mask, read, centre, tile, batch, grain)
         pages = _uninit_like(zero, batch, tile)
         _parallel_along(1, size(pages), `x', `pages, first, layout, read, centre[0], centre[1], _cut_tiles')
         pages = _fft_pages(pages)
-        parallel_do(size(pages), pages, weights, __kernel__ (z, w, pos:ivec3) -> z[pos] = z[pos] * conj(w[0, pos[1], pos[2]]))
+        parallel_do(size(pages), pages, weights, _weigh_frequencies)
         pages = _ifft_pages(pages)
         _parallel_along(1, [batch, step[0], step[1]], `y', `pages, first, layout, grain, _join_tiles')
     end
@@ -91,7 +91,12 @@ end
 function [] = __kernel__ _cut_tiles(x, pages, first:int, layout:ivec4, read, up:int, left:int, pos:ivec3)
     a = _place_in_tile(pos, first, 0, layout)
     b = _place_in_tile(pos, first, 1, layout)
-    pages[pos] = complex(_if_finite(read(x, a[0] - up, a[1] - left, a[2])), _if_finite(read(x, b[0] - up, b[1] - left, b[2])))
+    pages[pos] = complex(_if_finite(read(x, a[0] - up, a[1] - left, a[2])),
+                         _if_finite(read(x, b[0] - up, b[1] - left, b[2])))
+end
+
+function [] = __kernel__ _weigh_frequencies(pages, weights, pos:ivec3)
+    pages[pos] = pages[pos] * conj(weights[0, pos[1], pos[2]])
 end
 
 function y = __device__ _if_finite(value)

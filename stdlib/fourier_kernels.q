@@ -34,7 +34,8 @@ end
 
 % The inverse is the conjugate of the transform of the conjugate. The items' parts are in two arrays, each of which is
 % short enough for the compiler to keep it in registers.
-function [] = __kernel__ _merge_transforms(y, x:'unchecked, roots:'unchecked, make, sign:int, scale, done:int, a:int, b:int, blkpos:int, blkidx:int)
+function [] = __kernel__ _merge_transforms(y, x:'unchecked, roots:'unchecked, make, sign:int, scale,
+                                           done:int, a:int, b:int, blkpos:int, blkidx:int)
     apart = idiv(size(x, 1), a * b)
     exchanged:'unchecked = shared(2, b > 1 ? a * b : 1, 17)
     re = make(a)

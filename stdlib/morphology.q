@@ -86,7 +86,8 @@ function y = _extreme_by_runs(x, mask, centre, direction, start, choose)
         length = groups[g][0]
         longer = g > 0 ? _lengthen(y, 1, length, groups[g - 1][0], x, choose) : padded
         y = _image_like(x, x, area + [0, length - 1])
-        first = g > 0 ? (__device__ (longer:'unchecked, pos, start) -> longer[pos]) : (__device__ (longer, pos, start) -> start)
+        first = g > 0 ? (__device__ (longer:'unchecked, pos, start) -> longer[pos]) :
+                        (__device__ (longer, pos, start) -> start)
         _parallel_pixels(`y, padded, longer', groups[g][1], first, start, choose, _extreme_at_offsets)
     end
 end
@@ -133,7 +134,8 @@ function y = _extreme_of_tall_windows(x, shift, length, rows, start, choose)
     blocks = _lengthen(blocks, 0, 1, whole, x, choose)
     y = _image_like(x, x, [rows, size(x, 1)])
     grid = [bands, size(x, 1), size(x, 2) * size(x, 3)]
-    _parallel_along(1, grid, `y, x, blocks', `shift, length, length - 7 - 8 * whole, choose, _extreme_of_eight_windows')
+    rest = length - 7 - 8 * whole
+    _parallel_along(1, grid, `y, x, blocks', `shift, length, rest, choose, _extreme_of_eight_windows')
 end
 
 function y = __device__ _with_row(best, x:'unchecked, row, pos, choose)

@@ -91,7 +91,8 @@ function [] = __kernel__ _sample_nearest(y:'unchecked, x:'unchecked, band:int, l
 end
 
 % The weights have the precision of `zero`. A row of `x` is blended once, however many rows of the band lie beside it.
-function [] = __kernel__ _sample_bilinear(y:'unchecked, x:'unchecked, band:int, sides:'unchecked, weights:'unchecked, locate, zero, pos:ivec3)
+function [] = __kernel__ _sample_bilinear(y:'unchecked, x:'unchecked, band:int, sides:'unchecked, weights:'unchecked,
+                                          locate, zero, pos:ivec3)
     [left, right, weight] = _neighbours(pos[1], size(x, 1), size(y, 1), locate, zero)
     [top, bottom] = [-1, -1]
     upper = zero * x[0, 0, 0]

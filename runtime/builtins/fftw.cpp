@@ -205,7 +205,7 @@ ArrayPtr transform_with(Context& context, Array& input, const Transform& transfo
   const Type read_type = is_halved ? real_type(transform.type) : transform.type;
   const ArrayPtr copy = input.type() == read_type ? nullptr : converted(input, read_type);
   Array& source = copy ? *copy : input;
-  const ArrayPtr result = copy && !is_halved ? copy : std::make_shared<Array>(transform.type, input.shape());
+  ArrayPtr result = copy && !is_halved ? copy : std::make_shared<Array>(transform.type, input.shape());
   Complex* const to = writable_samples<Complex>(*result).data();
 
   const Shape view = shape_around(input, last);

@@ -38,6 +38,9 @@ def run_qc(qc: Path, device: str, name: str, size: int, seconds: float) -> Run:
     command = [str(qc), "--device", device, f"{name}.q", str(size)]
     with tempfile.TemporaryDirectory() as scratch:
         environment = os.environ | {cache: f"{scratch}/{cache}" for cache in CACHES}
+        # OpenBLAS chooses its own kernels, for qc and its peers alike.
+        for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+            environment.pop(name, None)
         with subprocess.Popen(command, cwd=FOLDER, env=environment, stdout=subprocess.PIPE) as process:
             assert process.stdout
             if not has_output(process.stdout, seconds):  # A workload prints only at its end.

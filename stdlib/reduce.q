@@ -10,13 +10,26 @@
 %     > print sum(x), prod(x), mean(x), sum(x, 0)
 %     21 720 3.5 [[5,7,9]]
 function y = _sum_along(x, d)
-    y = _fold(x, d, _total_of(x, 0), _add, _run_length())
+    start = _start_of_sum(x, d)
+    y = _fold(x, d, start, _add, _run_length())
+    if type(start) != type(_total_of(x, 0))
+        y = single(y)
+    end
+end
+
+% A long run of singles is added in double, so that it does not drift.
+function start = _start_of_sum(x, d)
+    start = _total_of(x, 0)
+    is_long = min(size(x, d), _folded_run_length(x, d)) > _run_length()
+    if is_long && type(start) == type(single(0)) && _device_has_doubles()
+        start = double(start)
+    end
 end
 
 % For floats, in lines of one run. A sum that overflows on the way is taken again, scaled down.
 function y = _sum_of_short_lines(x, d)
     y = _with_extent(x, x, d, 1)
-    _parallel_along(d, 1, `y, x', `_zero_of(x), _sum_line')
+    _parallel_along(d, 1, `y, x', `_start_of_sum(x, d), _sum_line')
 end
 
 function [] = __kernel__ _sum_line(y, x:'unchecked, zero, pos:ivec3)

@@ -202,7 +202,8 @@ Builtins shape_builtins() {
        [](const Call&) -> Results { return {Number::of_count(threshold::run_length())}; }},
       {"_folded_run_length", 2, 2,
        [](const Call& call) -> Results {
-         return {Number::of_count(folded_run_length(call.array(0)->shape(), dimension_argument(call, 1)))};
+         return {Number::of_count(
+             folded_run_length(call.array(0)->shape(), dimension_argument(call, 1), call.array(0)->type()))};
        }},
       {"_join_on_host", 2, 2, join_on_host},
       {"_parallel_along", 4, 5, parallel_along},

@@ -170,11 +170,21 @@ class Sharer {
                                         : constant(neutral(combine, start_[i].type));
   }
 
+  // Such a sum cannot overflow.
+  bool adds_singles_in_double(size_t i) const {
+    const Inst* sum = r.source.definition(loop_.next()[i], Op::Add);
+    const Inst* term = sum && sum->operands[0] == loop_.carried()[i]
+                           ? r.source.definition(sum->operands[1], Op::Convert)
+                           : nullptr;
+    return term && term->operands[0].type == Type::F32;
+  }
+
   State first_state() const {
     Hand hand;
     for (size_t i = 0; i < start_.size(); ++i) {
       const Variable& variable = shared_.variables[i];
-      const bool is_scaled = is_float(start_[i].type) && variable.combine == Op::Add;
+      const bool is_scaled =
+          is_float(start_[i].type) && variable.combine == Op::Add && !adds_singles_in_double(i);
       hand.push_back(variable.kind == Kind::Running ? Kept{}
                      : variable.kind == Kind::Total ? Kept{neutral_of(i), is_scaled ? neutral_of(i) : Value{}}
                      : variable.kind == Kind::Winner ? Kept{start_[i]}

@@ -18,6 +18,7 @@ class TermAlgebra : public lower::Algebra {
 
   const Term& run(Reduction reduction, Term items) {
     shape_ = items.shape();
+    type_ = items.type;
     return term(lower::reduce(*this, reduction, add(std::move(items)), scalar_));
   }
 
@@ -54,6 +55,7 @@ class TermAlgebra : public lower::Algebra {
   Location location_;
   Type scalar_;
   Shape shape_;
+  Type type_ = Type::F32;
 
  private:
   static constexpr size_t usual_values = 4;
@@ -111,7 +113,7 @@ class LineAlgebra : public TermAlgebra {
 
   // Then the host need not look at the sums, and their launch can wait to be fused.
   bool adds_without_limits() const override {
-    return shape_.count() > 0 && most_items() <= folded_run_length(shape_, dimension_);
+    return shape_.count() > 0 && most_items() <= folded_run_length(shape_, dimension_, type_);
   }
 
  private:

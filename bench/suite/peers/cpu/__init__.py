@@ -5,13 +5,10 @@ Halide pipelines extend only the input, not each stage, so a few pixels at the b
 """
 
 import ctypes
-import os
 
 M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
 
-# Before any library is loaded: OpenBLAS chooses its own kernels, and freed memory is reused, as in qc.
-for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-    os.environ.pop(name, None)
+# Before any library is loaded: freed memory is reused, as in qc.
 libc = ctypes.CDLL(None)
 libc.mallopt(M_MMAP_MAX, 0)
 libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)

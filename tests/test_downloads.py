@@ -25,7 +25,10 @@ def copies(qc, statement, *flags, device="opencl"):
         ("print sum(x), x[3, 4]", None),
         ('save("x.npy", x)', None),
         ("y = lsolve(x, ones(1024, 1))", "`lsolve` works on the CPU"),
-        ("s = 0.0; for k = 0..numel(x)-1; s = sin(s) * x[int(k / 512), mod(k, 512)]; end; print s", "this loop runs on the CPU"),
+        (
+            "s = 0.0; for k = 0..numel(x)-1; s = sin(s) * x[int(k / 512), mod(k, 512)]; end; print s",
+            "this loop runs on the CPU",
+        ),
         ("y = prod(x)", "`prod` works on the CPU"),
         ('for k = 0..99; t = sprintf("%g", x[k, k]); end', "interpreted code goes through it piece by piece"),
         ("x[[1, 5, 1], :] = x[0..2, :] + x[3..5, :]", "this statement is interpreted"),

@@ -24,7 +24,9 @@ def run(qc, text, *flags, device="cpu", env=None, **arrays):
         np.save(qc.folder / f"{name}.npy", array)
     loads = "\n".join(f'{name} = load("{name}.npy")' for name in arrays)
     saves = "\n".join(f'save("{name}.npy", {name})' for name in arrays)
-    done = qc.script(f"{loads}\n{text}\n{saves}\n", "--explain", "--verify-ir", *flags, device=device, env=env)
+    done = qc.script(
+        f"{loads}\n{text}\n{saves}\n", "--explain", "--verify-ir", *flags, device=device, env=env
+    )
     return done.stderr, {name: np.load(qc.folder / f"{name}.npy") for name in arrays}
 
 
@@ -55,7 +57,12 @@ def draw_target(random, name, count):
 
 @pytest.mark.parametrize(
     ("device", "seed"),
-    [(device, seed) for device in DEVICES if device != "reference" for seed in range(4 if device == "cpu" else 2)],
+    [
+        (device, seed)
+        for device in DEVICES
+        if device != "reference"
+        for seed in range(4 if device == "cpu" else 2)
+    ],
 )
 def test_random_scatters(qc, device, seed):
     random = np.random.default_rng(seed)
@@ -107,7 +114,9 @@ def test_complex_sums_and_untouched_zeros(qc):
     x = random.integers(0, 150, 40_000).astype(np.int32) * 2
     z = (random.integers(-9, 9, x.size) + 1j * random.integers(-9, 9, x.size)).astype(np.complex64)
     text = "parallel_do(numel(x), __kernel__ (pos:int) -> (c[x[pos]] += z[pos]; r[x[pos]] += 1))"
-    _, after = run(qc, text, env=SMALL, x=x, z=z, c=np.zeros(300, np.complex64), r=np.full(300, -0.0, np.float32))
+    _, after = run(
+        qc, text, env=SMALL, x=x, z=z, c=np.zeros(300, np.complex64), r=np.full(300, -0.0, np.float32)
+    )
     np.testing.assert_array_equal(after["c"], np.bincount(x, z.real, 300) + 1j * np.bincount(x, z.imag, 300))
     np.testing.assert_array_equal(np.signbit(after["r"]), np.arange(300) % 2 == 1)
 
@@ -138,3 +147,17 @@ def test_data_picks_from_short_records(qc, target, step):
     picked = grid[rows, (columns / step).astype(int), np.clip(k + 1, 0, 4)]
     assert "records" in messages
     np.testing.assert_array_equal(after["y"], np.where((k >= -1) & (k < 4), picked, 0))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "size"), [("u1", 256), ("i1", 256), ("i2", 128), ("u2", 64), ("f4", 32), ("i4", 64)]
+)
+def test_a_small_table_is_kept_in_registers(qc, dtype, size):
+    random = np.random.default_rng(6)
+    table = random.integers(-40_000, 40_000, size).astype(dtype)
+    x = random.integers(0, 256, (5, 211)).astype(np.uint8)
+    text = f"parallel_do(size(x), __kernel__ (pos:ivec2) -> y[pos] = table[and(x[pos], {size - 1})])"
+    flags = ("--schedule", "lanes=16", "--time-passes")
+    messages, after = run(qc, text, *flags, table=table, x=x, y=np.zeros(x.shape))
+    assert "records" in messages
+    np.testing.assert_array_equal(after["y"], table[x & (size - 1)])

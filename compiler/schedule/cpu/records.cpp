@@ -1,6 +1,7 @@
 #include "compiler/schedule/cpu/records.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "compiler/ir/rewriter.h"
 
@@ -10,6 +11,14 @@ namespace {
 using namespace ir;
 
 constexpr int most_vectors = 3;
+constexpr int64_t most_table_vectors = 4;
+constexpr int word_bytes = 4;
+
+bool is_gather(const Kernel& kernel, const Inst& inst) {
+  if (inst.op != Op::Load || inst.operands[0].lanes == 1 || kernel.wide) return false;
+  const Buffer& buffer = kernel.buffers[inst.buffer()];
+  return buffer.space == Space::Global && !buffer.written && byte_size(buffer.type) <= word_bytes;
+}
 
 // Whether the lanes differ by what they have loaded.
 bool is_data(const Kernel& kernel, Value value, int depth = 8) {
@@ -28,12 +37,10 @@ struct RecordGather {
 };
 
 std::optional<RecordGather> as_record_gather(const Kernel& kernel, const Inst& inst) {
-  if (inst.op != Op::Load || inst.operands[0].lanes == 1 || inst.access.nearby || kernel.wide)
-    return std::nullopt;
+  if (!is_gather(kernel, inst) || inst.access.nearby) return std::nullopt;
   const Buffer& buffer = kernel.buffers[inst.buffer()];
   const Size record = buffer.extents.back();
-  if (buffer.space != Space::Global || buffer.written || byte_size(buffer.type) != 4 || !record.is_constant())
-    return std::nullopt;
+  if (byte_size(buffer.type) != word_bytes || !record.is_constant()) return std::nullopt;
   RecordGather gather{inst.operands[0]};
   if (const Inst* choice = kernel.definition(gather.offsets, Op::Select);
       choice && SelectOp{*choice}.side(false).is(0))
@@ -54,6 +61,59 @@ std::optional<RecordGather> as_record_gather(const Kernel& kernel, const Inst& i
   return gather;
 }
 
+// The lanes at `places` of vectors that are laid end to end.
+Value pick(Builder& b, std::span<const Value> vectors, Value places) {
+  const int width = places.lanes;
+  Value picked;
+  for (int64_t i = 0; i < std::ssize(vectors); ++i) {
+    const Value own = b.op(Op::Permute, vectors[i], b.op(Op::And, places, integer(width - 1)));
+    picked = picked ? b.select(b.op(Op::Lt, places, integer(i * width)), picked, own) : own;
+  }
+  return picked;
+}
+
+// How many vectors of words hold all that the gather may read, if those are few and lie inside its array.
+int vectors_of_table(const Kernel& kernel, const Inst& inst) {
+  if (!is_gather(kernel, inst)) return 0;
+  const Buffer& buffer = kernel.buffers[inst.buffer()];
+  const int64_t in_a_vector = inst.operands[0].lanes * word_bytes / byte_size(buffer.type);
+  const Interval offsets = kernel.range(inst.operands[0]);
+  if (!offsets.within(0, most_table_vectors * in_a_vector - 1)) return 0;
+  double least_count = 1;
+  for (const Size& extent : buffer.extents)
+    least_count *= static_cast<double>(extent.factor *
+                                       (extent.is_constant() ? 1 : kernel.params[extent.param].range.low));
+  const int64_t vectors = offsets.high / in_a_vector + 1;
+  return least_count < static_cast<double>(vectors * in_a_vector) ? 0 : static_cast<int>(vectors);
+}
+
+// Narrow elements are packed into words, the first in the lowest bits.
+Values load_table(Builder& b, int buffer, int vectors, int width) {
+  const int in_a_word = word_bytes / byte_size(b.kernel().buffers[buffer].type);
+  const int64_t bits = 8 * word_bytes / in_a_word;
+  Values table(vectors);
+  for (int64_t i = 0; i < vectors; ++i) {
+    for (int64_t part = 0; part < in_a_word; ++part) {
+      Value items =
+          b.load(buffer, {integer(i * width * in_a_word + part)}, {.flat = true, .stride = in_a_word}, width);
+      if (in_a_word > 1)
+        items = b.op(Op::Shl, b.op(Op::And, items, integer((1 << bits) - 1)), integer(part * bits));
+      table[i] = part == 0 ? items : b.op(Op::Or, table[i], items);
+    }
+  }
+  return table;
+}
+
+Value look_up(Builder& b, const Values& table, Type element, Value offsets) {
+  const int64_t bits = 8L * byte_size(element);
+  const int64_t in_a_word = word_bytes / byte_size(element);
+  if (in_a_word == 1) return pick(b, table, offsets);
+  const Value words = pick(b, table, b.op(Op::Shr, offsets, integer(std::countr_zero<uint64_t>(in_a_word))));
+  const Value item = b.op(Op::Shr, words, b.mul(b.op(Op::And, offsets, integer(in_a_word - 1)), bits));
+  if (Interval::of(element).low == 0) return b.op(Op::And, item, integer((1 << bits) - 1));
+  return b.op(Op::Shr, b.op(Op::Shl, item, integer(32 - bits)), integer(32 - bits));
+}
+
 Values load_by_permuting(Rewriter& r, const Inst& inst, const RecordGather& gather) {
   Builder& b = r.b;
   const int width = gather.offsets.lanes;
@@ -66,14 +126,10 @@ Values load_by_permuting(Rewriter& r, const Inst& inst, const RecordGather& gath
   const Value strays =
       b.both(r[gather.mask], b.op(Op::Le, integer(length, Type::U32), b.convert(places, Type::U32)));
   const auto permuted = [&] {
-    Value picked;
-    for (int64_t skipped = 0; skipped < length; skipped += width) {
-      const Value own =
-          b.op(Op::Permute, b.load(inst.buffer(), {b.add(start, skipped)}, Builder::flat, width),
-               b.op(Op::And, places, integer(width - 1)));
-      picked = picked ? b.select(b.op(Op::Lt, places, integer(skipped)), picked, own) : own;
-    }
-    return Values{picked};
+    Values vectors;
+    for (int64_t skipped = 0; skipped < length; skipped += width)
+      vectors.push_back(b.load(inst.buffer(), {b.add(start, skipped)}, Builder::flat, width));
+    return Values{pick(b, vectors, places)};
   };
   const auto gathered = [&] { return r.copy(inst, r[inst.operands], {.flat = true, .nearby = true}); };
   return b.branch(b.both(b.op(Op::Le, integer(length), count), b.op(Op::Not, b.op(Op::Any, strays))),
@@ -83,14 +139,25 @@ Values load_by_permuting(Rewriter& r, const Inst& inst, const RecordGather& gath
 }  // namespace
 
 bool gathers_from_records(const Kernel& kernel) {
-  return contains(kernel.body, [&](const Inst& inst) { return as_record_gather(kernel, inst).has_value(); });
+  return contains(kernel.body, [&](const Inst& inst) {
+    return vectors_of_table(kernel, inst) > 0 || as_record_gather(kernel, inst);
+  });
 }
 
 Kernel permute_records(const Kernel& kernel) {
-  return rewrite(kernel, [&](Rewriter& r, const Inst& inst) {
+  Builder b(kernel);
+  std::unordered_map<const Inst*, Values> tables;
+  walk(kernel.body, [&](const Inst& inst) {
+    if (const int vectors = vectors_of_table(kernel, inst))
+      tables[&inst] = load_table(b, inst.buffer(), vectors, inst.operands[0].lanes);
+  });
+  rewrite_into(b, kernel, [&](Rewriter& r, const Inst& inst) {
+    if (const auto table = tables.find(&inst); table != tables.end())
+      return Values{look_up(b, table->second, kernel.buffers[inst.buffer()].type, r[inst.operands[0]])};
     const std::optional<RecordGather> gather = as_record_gather(kernel, inst);
     return gather ? load_by_permuting(r, inst, *gather) : r.copy(inst);
   });
+  return b.finish();
 }
 
 }  // namespace qc::schedule::cpu

@@ -47,21 +47,24 @@ struct Extreme {
   }
 };
 
+template <class T, class Operator, size_t length>
+void combine_run(std::byte* into, const std::byte* from) {
+  std::array<T, length> a;
+  std::array<T, length> b;
+  std::memcpy(&a, into, sizeof a);
+  std::memcpy(&b, from, sizeof b);
+  for (size_t i = 0; i < length; ++i) a[i] = Operator{}(a[i], b[i]);
+  std::memcpy(into, &a, sizeof a);
+}
+
 // A cache line at a time, which the compiler vectorises.
 template <class T, class Operator>
 void combine_all(std::byte* into, const std::byte* from, int64_t count) {
-  const auto combine = [&]<size_t length>(std::array<T, length> a) {
-    std::array<T, length> b;
-    std::memcpy(&a, into, sizeof a);
-    std::memcpy(&b, from, sizeof b);
-    for (size_t i = 0; i < length; ++i) a[i] = Operator{}(a[i], b[i]);
-    std::memcpy(into, &a, sizeof a);
-    into += sizeof a;
-    from += sizeof a;
-    count -= static_cast<int64_t>(length);
-  };
-  while (count * sizeof(T) >= cache_line) combine(std::array<T, cache_line / sizeof(T)>{});
-  while (count > 0) combine(std::array<T, 1>{});
+  const size_t bytes = count * sizeof(T);
+  size_t at = 0;
+  for (; at + cache_line <= bytes; at += cache_line)
+    combine_run<T, Operator, cache_line / sizeof(T)>(into + at, from + at);
+  for (; at < bytes; at += sizeof(T)) combine_run<T, Operator, 1>(into + at, from + at);
 }
 
 // `Wrapping` is T, but unsigned if that is an integer.

@@ -1,4 +1,6 @@
 // Cells and objects, and the functions that take a value of any type.
+#include "runtime/builtins/containers.h"
+
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/format.h"
 #include "runtime/builtins/tables.h"
@@ -38,8 +40,7 @@ Results make_cell(const Call& call) {
     fail("a cell holds from 0 to {} items, not {}", max_items, shape.count());
   }
   auto cell = std::make_shared<Cell>();
-  cell->items.resize(shape.count());
-  for (Value& item : cell->items) item = std::make_shared<Array>(call.scalar(), Shape{0});
+  cell->items.assign(shape.count(), unassigned_item(call.context));
   return {cell};
 }
 
@@ -74,6 +75,15 @@ Results type_of(const Call& call) {
 }
 
 }  // namespace
+
+const ArrayPtr& unassigned_item(Context& context) {
+  struct Shared {
+    ArrayPtr array;
+  };
+  ArrayPtr& array = context.state<Shared>().array;
+  if (!array) array = std::make_shared<Array>(context.options().scalar, Shape{0});
+  return array;
+}
 
 Builtins container_builtins() {
   static constexpr Builtin table[] = {

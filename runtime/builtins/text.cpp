@@ -28,8 +28,8 @@ std::string message(const Call& call, int first) {
 
 // A list in braces would copy the value.
 Results text_result(std::string text) {
-  Results results;
-  results.push_back(Value::of_string(std::move(text)));
+  Results results(1);
+  results.front() = Value::of_string(std::move(text));
   return results;
 }
 

@@ -1,4 +1,5 @@
 // Assignments and updates of variables, elements, slices and fields.
+#include "runtime/builtins/containers.h"
 #include "runtime/builtins/matrix_product.h"
 #include "runtime/interp/interpreter.h"
 
@@ -154,6 +155,8 @@ void Interpreter::store_in(Value& place, const Expr& target, const Stmt* update)
   at(target);
   if (update && place.array()) {
     check_writable(target);
+    if (place.array()->count() == 0 && place.array() == unassigned_item(context_).get())
+      place = std::make_shared<Array>(scalar_, Shape{0});
     const ArrayPtr array = std::get<ArrayPtr>(place);
     return store_slice(array, Layout::dense(array->shape()), term_of(pop()), update);
   }

@@ -73,20 +73,35 @@ Interpreter::CallSite Interpreter::resolve(const Expr& call) {
   if (named.builtin && named.value.closure()->overloads.empty())
     return {&call, &named,
             named.builtin->name == "numel" && arguments.size() == 1 ? Route::Count : Route::Builtin};
-  return {&call, &named, is_plain_call(named.value, arguments) ? Route::Plain : Route::General};
+  if (!is_plain_call(named.value, arguments)) return {&call, &named, Route::General};
+  return {.call = &call, .meaning = &named, .route = Route::Plain, .plain = PlainCallee::of(named.value)};
+}
+
+Interpreter::PlainCallee Interpreter::PlainCallee::of(const Value& closure) {
+  const Closure::Overload& overload = closure.closure()->overloads[0];
+  return {&closure, &overload, overload.function, overload.function->slot_names.size()};
 }
 
 bool Interpreter::call(const Expr& expr, Number& out) {
+  const CallSite& known = sites_[site_index(expr)];
+  return known.call == &expr && known.route == CallSite::Route::Plain ? call_directly(expr, known.plain, out)
+                                                                      : call_otherwise(expr, out);
+}
+
+[[gnu::noinline]] bool Interpreter::call_otherwise(const Expr& expr, Number& out) {
   using Route = CallSite::Route;
   const Exprs arguments = Exprs(expr.operands).subspan(1);
-  const CallSite known = site(expr);
+  const CallSite& known = site(expr);
   if (known.route == Route::Elementwise) return call_elementwise(expr, known.fn, out);
-  if (known.route == Route::Plain) return call_directly(expr, known.meaning->value, out);
-  if (known.route == Route::Count && peek_count(*arguments[0], out)) return true;
-  if (known.route == Route::Count || known.route == Route::Builtin)
-    return call_builtin_directly(expr, *known.meaning->builtin, out);
+  if (known.route == Route::Plain) return call_directly(expr, known.plain, out);
+  if (known.route == Route::Count || known.route == Route::Builtin) {
+    const Builtin& builtin = *known.meaning->builtin;
+    return (known.route == Route::Count && peek_count(*arguments[0], out)) ||
+           call_builtin_directly(expr, builtin, out);
+  }
   const Value* function = variable(*expr.operands[0]);
-  if (function && is_plain_call(*function, arguments)) return call_directly(expr, *function, out);
+  if (function && is_plain_call(*function, arguments))
+    return call_directly(expr, PlainCallee::of(*function), out);
   const size_t first = stack_.size();
   push_call(expr, 1);
   return first_result(expr, first, out);
@@ -121,7 +136,8 @@ void Interpreter::run_function(const Value& self, const Closure::Overload& overl
   // The library's functions leave the caller's arrays as they are.
   const bool is_library = function.location.file->is_library;
   if (frame_.settled < stack_.size() && !is_library) settle();
-  calls_.emplace_back() = {&function, &locals[0], location};
+  const ActiveCall active{&function, &locals[0], location};
+  calls_.push_back(active);
   const Location* call_place = here_;
   const Frame caller =
       std::exchange(frame_, {&function, &locals[0], is_library ? frame_.settled : stack_.size()});
@@ -158,10 +174,12 @@ bool Interpreter::call_builtin_directly(const Expr& expr, const Builtin& builtin
 }
 
 // The commonest call, with the arguments put straight in their slots.
-bool Interpreter::call_directly(const Expr& expr, const Value& function, Number& out) {
-  const Closure::Overload& overload = function.closure()->overloads[0];
-  const ast::Function& callee = *overload.function;
-  Locals locals(callee.slot_names.size());
+bool Interpreter::call_directly(const Expr& expr, const PlainCallee& plain, Number& out) {
+  // Computing an argument may give the site's entry to another call.
+  const Value& function = *plain.self;
+  const Closure::Overload& overload = *plain.overload;
+  const ast::Function& callee = *plain.function;
+  Locals locals(plain.slots);
   for (size_t i = 0; i < callee.parameters.size(); ++i) {
     const ast::Parameter& parameter = callee.parameters[i];
     Value& slot = locals[parameter.slot];

@@ -93,6 +93,15 @@ class Interpreter {
     const Value* slots;
     Location location;
   };
+  // A function of the user's that has one form, with what a call would have to follow many pointers for.
+  struct PlainCallee {
+    const Value* self = nullptr;
+    const Closure::Overload* overload = nullptr;
+    const ast::Function* function = nullptr;
+    size_t slots = 0;
+
+    static PlainCallee of(const Value& closure);
+  };
   // How a call goes, as far as its text settles that.
   struct CallSite {
     enum class Route : uint8_t { Computed, Elementwise, Count, Builtin, Plain, General };
@@ -100,6 +109,7 @@ class Interpreter {
     const Meaning* meaning = nullptr;  // Null where the callee is computed.
     Route route = Route::Computed;
     Fn fn = Fn::Add;
+    PlainCallee plain;
   };
   struct Literal {
     const Expr* expr = nullptr;
@@ -289,8 +299,11 @@ class Interpreter {
 
   // calls.cpp. Those that take `wanted` replace the arguments on the stack by the results.
   bool call(const Expr& expr, Number& out);
+  size_t site_index(const Expr& call) const {
+    return (reinterpret_cast<uintptr_t>(&call) >> 4) % sites_.size();
+  }
   const CallSite& site(const Expr& call) {
-    CallSite& known = sites_[(reinterpret_cast<uintptr_t>(&call) >> 4) % sites_.size()];
+    CallSite& known = sites_[site_index(call)];
     return known.call == &call ? known : known = resolve(call);
   }
   CallSite resolve(const Expr& call);
@@ -306,12 +319,13 @@ class Interpreter {
   const Closure::Overload* choose(const Closure& closure, size_t first);
   void invoke(const Value& self, const Closure::Overload& overload, size_t first, int wanted,
               Location location);
-  bool call_directly(const Expr& expr, const Value& function, Number& out);
+  bool call_directly(const Expr& expr, const PlainCallee& plain, Number& out);
+  bool call_otherwise(const Expr& expr, Number& out);
   template <class Finish>
   void run_function(const Value& self, const Closure::Overload& overload, Locals& locals,
                     const Location& location, const Finish& finish);
   void bind_arguments(const ast::Function& function, size_t first);
-  void compute_into(Value& slot, const Expr& argument);
+  [[gnu::always_inline]] inline void compute_into(Value& slot, const Expr& argument);
   bool call_builtin_directly(const Expr& expr, const Builtin& builtin, Number& out);
   std::vector<Value> run_builtin(const Builtin& builtin, std::span<const Value> arguments, int wanted,
                                  Location location);

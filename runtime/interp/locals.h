@@ -10,7 +10,10 @@ namespace qc::interp {
 
 inline void set_value(Value& place, const Number& number) {
   Number* held = std::get_if<Number>(&place);
-  set_number(held ? *held : place.emplace<Number>(), number);
+  // Nothing needs destroying in a place without a value, which emplace() takes a call to find out.
+  if (!held)
+    held = place.is_defined() ? &place.emplace<Number>() : std::get_if<Number>(new (&place) Value(Number{}));
+  set_number(*held, number);
 }
 
 // A fixed number of values, on the machine's stack if they are few. Calls make one each, so it must be cheap.

@@ -48,16 +48,6 @@ void fit(Term& value, const Shape& place) {
 
 }  // namespace
 
-void Interpreter::assign(const Stmt& statement) {
-  const Expr& target = *statement.targets[0];
-  const bool may_append =
-      target.kind != ExprKind::Name || frame_.slots[target.slot].string() || frame_.slots[target.slot].cell();
-  if (may_append && assign_by_appending(statement)) return;
-  Number number;
-  if (compute(*statement.value, number)) return assign_number(target, number);
-  store(target, nullptr);
-}
-
 void Interpreter::update(const Stmt& statement) {
   const Expr& target = *statement.targets[0];
   Number number;

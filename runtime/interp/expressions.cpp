@@ -54,8 +54,16 @@ bool Interpreter::compute_other(const Expr& expr, Number& out) {
   }
 }
 
+// The commonest operands need no call, and so no stack frame.
 template <Fn fn>
 bool Interpreter::binary(Interpreter& self, const Expr& expr, Number& out) {
+  const Number* left = self.number_at_hand(*expr.operands[0]);
+  const Number* right = left ? self.number_at_hand(*expr.operands[1]) : nullptr;
+  return (right && try_operator(fn, *left, *right, out)) || binary_of_any<fn>(self, expr, out);
+}
+
+template <Fn fn>
+bool Interpreter::binary_of_any(Interpreter& self, const Expr& expr, Number& out) {
   if constexpr (fn == Fn::And || fn == Fn::Or) return self.logical(expr, out);
   if constexpr (fn == Fn::Eq || fn == Fn::Ne) {
     if (expr.operands[1]->kind != ExprKind::Number && self.compare_texts(expr, out)) return true;

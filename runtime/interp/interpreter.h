@@ -155,11 +155,18 @@ class Interpreter {
   [[gnu::always_inline]] inline bool compute(const Expr& expr, Number& out);
   // As compute(), without copying a number that is already somewhere. Null if an operand was pushed.
   [[gnu::always_inline]] inline const Number* find_number(const Expr& expr, Number& room);
+  // A variable that holds a number, or a whole literal; else null.
+  const Number* number_at_hand(const Expr& expr) const {
+    if (expr.kind == ast::ExprKind::Name) return expr.slot >= 0 ? frame_.slots[expr.slot].number() : nullptr;
+    return expr.kind == ast::ExprKind::Number && is_integer(expr.number.type) ? &expr.number : nullptr;
+  }
   bool compute_compound(const Expr& expr, Number& out);
   bool compute_other(const Expr& expr, Number& out);
 
   template <Fn fn>
   static bool binary(Interpreter& self, const Expr& expr, Number& out);
+  template <Fn fn>
+  [[gnu::noinline]] static bool binary_of_any(Interpreter& self, const Expr& expr, Number& out);
   bool finish_binary(const Expr& expr, Fn fn, Exprs sources, const Number* left, const Number* right,
                      Number& out);
   bool logical(const Expr& expr, Number& out);
@@ -224,7 +231,7 @@ class Interpreter {
   Value& field(const Expr& expr, const Value& base, bool creates);
 
   // assignment.cpp
-  void assign(const Stmt& statement);
+  [[gnu::always_inline]] inline void assign(const Stmt& statement);
   void update(const Stmt& statement);
   void unpack(const Stmt& statement);
   void assign_number(const Expr& target, const Number& number) {
@@ -388,6 +395,16 @@ inline const Number* Interpreter::find_number(const Expr& expr, Number& room) {
 inline bool Interpreter::compute(const Expr& expr, Number& out) {
   const Number* number = find_number(expr, out);
   return number == &out || (number && set_number(out, *number));
+}
+
+inline void Interpreter::assign(const Stmt& statement) {
+  const Expr& target = *statement.targets[0];
+  const bool may_append = target.kind != ast::ExprKind::Name || frame_.slots[target.slot].string() ||
+                          frame_.slots[target.slot].cell();
+  if (may_append && assign_by_appending(statement)) return;
+  Number number;
+  if (compute(*statement.value, number)) return assign_number(target, number);
+  store(target, nullptr);
 }
 
 }  // namespace qc::interp

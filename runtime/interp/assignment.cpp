@@ -1,4 +1,5 @@
 // Assignments and updates of variables, elements, slices and fields.
+#include "runtime/builtins/containers.h"
 #include "runtime/builtins/matrix_product.h"
 #include "runtime/interp/interpreter.h"
 
@@ -45,16 +46,6 @@ void fit(Term& value, const Shape& place) {
 }
 
 }  // namespace
-
-void Interpreter::assign(const Stmt& statement) {
-  const Expr& target = *statement.targets[0];
-  const bool may_append =
-      target.kind != ExprKind::Name || frame_.slots[target.slot].string() || frame_.slots[target.slot].cell();
-  if (may_append && assign_by_appending(statement)) return;
-  Number number;
-  if (compute(*statement.value, number)) return assign_number(target, number);
-  store(target, nullptr);
-}
 
 void Interpreter::update(const Stmt& statement) {
   const Expr& target = *statement.targets[0];
@@ -153,6 +144,8 @@ void Interpreter::store_in(Value& place, const Expr& target, const Stmt* update)
   at(target);
   if (update && place.array()) {
     check_writable(target);
+    if (place.array()->count() == 0 && place.array() == unassigned_item(context_).get())
+      place = std::make_shared<Array>(scalar_, Shape{0});
     const ArrayPtr array = std::get<ArrayPtr>(place);
     return store_slice(array, Layout::dense(array->shape()), term_of(pop()), update);
   }

@@ -93,6 +93,15 @@ class Interpreter {
     const Value* slots;
     Location location;
   };
+  // A function of the user's that has one form, with what a call would have to follow many pointers for.
+  struct PlainCallee {
+    const Value* self = nullptr;
+    const Closure::Overload* overload = nullptr;
+    const ast::Function* function = nullptr;
+    size_t slots = 0;
+
+    static PlainCallee of(const Value& closure);
+  };
   // How a call goes, as far as its text settles that.
   struct CallSite {
     enum class Route : uint8_t { Computed, Elementwise, Count, Builtin, Plain, General };
@@ -100,6 +109,7 @@ class Interpreter {
     const Meaning* meaning = nullptr;  // Null where the callee is computed.
     Route route = Route::Computed;
     Fn fn = Fn::Add;
+    PlainCallee plain;
   };
   struct Literal {
     const Expr* expr = nullptr;
@@ -145,11 +155,18 @@ class Interpreter {
   [[gnu::always_inline]] inline bool compute(const Expr& expr, Number& out);
   // As compute(), without copying a number that is already somewhere. Null if an operand was pushed.
   [[gnu::always_inline]] inline const Number* find_number(const Expr& expr, Number& room);
+  // A variable that holds a number, or a whole literal; else null.
+  const Number* number_at_hand(const Expr& expr) const {
+    if (expr.kind == ast::ExprKind::Name) return expr.slot >= 0 ? frame_.slots[expr.slot].number() : nullptr;
+    return expr.kind == ast::ExprKind::Number && is_integer(expr.number.type) ? &expr.number : nullptr;
+  }
   bool compute_compound(const Expr& expr, Number& out);
   bool compute_other(const Expr& expr, Number& out);
 
   template <Fn fn>
   static bool binary(Interpreter& self, const Expr& expr, Number& out);
+  template <Fn fn>
+  [[gnu::noinline]] static bool binary_of_any(Interpreter& self, const Expr& expr, Number& out);
   bool finish_binary(const Expr& expr, Fn fn, Exprs sources, const Number* left, const Number* right,
                      Number& out);
   bool logical(const Expr& expr, Number& out);
@@ -214,7 +231,7 @@ class Interpreter {
   Value& field(const Expr& expr, const Value& base, bool creates);
 
   // assignment.cpp
-  void assign(const Stmt& statement);
+  [[gnu::always_inline]] inline void assign(const Stmt& statement);
   void update(const Stmt& statement);
   void unpack(const Stmt& statement);
   void assign_number(const Expr& target, const Number& number) {
@@ -289,8 +306,11 @@ class Interpreter {
 
   // calls.cpp. Those that take `wanted` replace the arguments on the stack by the results.
   bool call(const Expr& expr, Number& out);
+  size_t site_index(const Expr& call) const {
+    return (reinterpret_cast<uintptr_t>(&call) >> 4) % sites_.size();
+  }
   const CallSite& site(const Expr& call) {
-    CallSite& known = sites_[(reinterpret_cast<uintptr_t>(&call) >> 4) % sites_.size()];
+    CallSite& known = sites_[site_index(call)];
     return known.call == &call ? known : known = resolve(call);
   }
   CallSite resolve(const Expr& call);
@@ -306,12 +326,13 @@ class Interpreter {
   const Closure::Overload* choose(const Closure& closure, size_t first);
   void invoke(const Value& self, const Closure::Overload& overload, size_t first, int wanted,
               Location location);
-  bool call_directly(const Expr& expr, const Value& function, Number& out);
+  bool call_directly(const Expr& expr, const PlainCallee& plain, Number& out);
+  bool call_otherwise(const Expr& expr, Number& out);
   template <class Finish>
   void run_function(const Value& self, const Closure::Overload& overload, Locals& locals,
                     const Location& location, const Finish& finish);
   void bind_arguments(const ast::Function& function, size_t first);
-  void compute_into(Value& slot, const Expr& argument);
+  [[gnu::always_inline]] inline void compute_into(Value& slot, const Expr& argument);
   bool call_builtin_directly(const Expr& expr, const Builtin& builtin, Number& out);
   std::vector<Value> run_builtin(const Builtin& builtin, std::span<const Value> arguments, int wanted,
                                  Location location);
@@ -374,6 +395,16 @@ inline const Number* Interpreter::find_number(const Expr& expr, Number& room) {
 inline bool Interpreter::compute(const Expr& expr, Number& out) {
   const Number* number = find_number(expr, out);
   return number == &out || (number && set_number(out, *number));
+}
+
+inline void Interpreter::assign(const Stmt& statement) {
+  const Expr& target = *statement.targets[0];
+  const bool may_append = target.kind != ast::ExprKind::Name || frame_.slots[target.slot].string() ||
+                          frame_.slots[target.slot].cell();
+  if (may_append && assign_by_appending(statement)) return;
+  Number number;
+  if (compute(*statement.value, number)) return assign_number(target, number);
+  store(target, nullptr);
 }
 
 }  // namespace qc::interp

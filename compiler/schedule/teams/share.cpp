@@ -31,7 +31,9 @@ constexpr double sum_scale = 0x1p-32;
 // A round without its effects. Its one variable says whether a check would fail.
 class Rehearsal : public transform::RegisterRewriter {
  public:
-  explicit Rehearsal(const Rewriter& outer) : RegisterRewriter(outer) { variables = {boolean(false)}; }
+  Rehearsal(const Rewriter& outer, bool may_fail) : RegisterRewriter(outer), may_fail_(may_fail) {
+    variables = {boolean(false)};
+  }
 
  private:
   std::optional<size_t> assigned(const Inst& inst) const override {
@@ -58,9 +60,11 @@ class Rehearsal : public transform::RegisterRewriter {
     if (inst.op != Op::Load) return {};
     // In order, a failure might have kept this round from running.
     Access access = inst.access;
-    if (!wraps(access.mode) && !AccessOp{source, inst}.is_inside()) access.mode = Boundary::Safe;
+    if (may_fail_ && !wraps(access.mode) && !AccessOp{source, inst}.is_inside()) access.mode = Boundary::Safe;
     return copy(inst, (*this)[inst.operands], access);
   }
+
+  bool may_fail_;
 };
 
 // A round whose checks have passed.
@@ -237,7 +241,7 @@ class Sharer {
   Values rehearse(const Round& round, const Values& idle,
                   const std::function<Values(Rehearsal&, const Values& next)>& wanted) {
     const auto run = [&] {
-      Rehearsal rehearsal(r);
+      Rehearsal rehearsal(r, shared_.may_fail);
       return wanted(rehearsal, rehearsal.emit_round(loop_, round.counter, round.carried));
     };
     return b.branch(round.is_active, run, [&] { return idle; });

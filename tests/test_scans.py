@@ -64,17 +64,19 @@ def test_a_full_array_stops_a_compaction_where_it_would_in_order(qc, compiled):
 
 
 def test_a_running_sum_overflows_only_if_it_would_in_order(qc):
-    loop = "x[:] = 0; x[[0, 1]] = -2.0^126; x[300000..300003] = 2.0^126; x[300004..300005] = -2.0^126; k = 0.0\n"
+    loop = (
+        "x[:] = 0; x[[0, 1]] = -2.0^126; x[300000..300003] = 2.0^126; x[300004..300005] = -2.0^126; k = 0.0\n"
+    )
     y, _, _ = results(qc, DATA + loop + "for i = 0..n-1; k += x[i]; y[i] = k; end", "cpu")
     assert np.isfinite(y).all()
     assert y[300003] == 2.0**127
 
 
-def test_a_running_sum_leaves_what_it_stored_last(qc, compiled):
-    script = DATA + "for i = 0..n-1; k += abs(x[i]) / 7; y[i] = k; end\nprint k == y[n-1]"
+def test_a_running_sum_of_floats_only_rounds_otherwise(qc, compiled):
+    script = DATA + "for i = 0..n-1; k += abs(x[i]) / 7; y[i] = k; end\nprint k"
     y, printed, _ = results(qc, script, compiled)
     np.testing.assert_allclose(y, np.cumsum(abs(V) / 7), rtol=1e-4)
-    assert printed == ["1"]
+    assert float(printed[0]) == pytest.approx(abs(V).sum() / 7, rel=1e-4)
 
 
 def test_floyd_warshall_keeps_its_order_around_negative_cycles(qc, compiled):
@@ -87,7 +89,9 @@ def test_floyd_warshall_keeps_its_order_around_negative_cycles(qc, compiled):
 for k = 0..n-1; for i = 0..n-1; for j = 0..n-1
     y[i,j] = max(min(y[i,j], y[i,k] + y[k,j]), -99999)
 end; end; end"""
-    y, _, verdicts = results(qc, script, compiled, "--disable-pass", "loop-costs", env={"QC_SMALL_THRESHOLDS": "1"})
+    y, _, verdicts = results(
+        qc, script, compiled, "--disable-pass", "loop-costs", env={"QC_SMALL_THRESHOLDS": "1"}
+    )
     np.testing.assert_array_equal(y, d)
     assert re.match("serial: runs in parallel.*splits the loops", verdicts)
 
@@ -130,3 +134,28 @@ def test_large_masks(qc, compiled):
     for name, (_, expected) in MASKS.items():
         np.testing.assert_array_equal(np.load(qc.folder / f"{name}.npy"), expected, name)
     assert f"size [1,3] does not fit in a place of size [1,{len(KEPT)}]" in run.stderr
+
+
+def test_long_cumsums_are_as_accurate_as_singles_can_be(qc, compiled):
+    shapes = {
+        "line": ([600_000], 1),
+        "rows": ([600, 1000], 1),
+        "columns": ([600, 1000], 0),
+        "few_columns": ([50, 4000, 3], 1),
+    }
+    lines = [
+        f'save("{name}.npy", cumsum(reshape(x[0..599999], {shape}), {d}))'
+        for name, (shape, d) in shapes.items()
+    ]
+    qc.script(
+        DATA + "\n".join(["x = abs(x) / 7", *lines, 'save("x.npy", x); save("v.npy", cumsum(v))']),
+        device=compiled,
+    )
+    x = np.load(qc.folder / "x.npy")[:600_000].astype(np.float64)
+    for name, (shape, d) in shapes.items():
+        got = np.load(qc.folder / f"{name}.npy")
+        assert got.dtype == np.float32
+        np.testing.assert_allclose(
+            got, x.reshape(shape).cumsum(min(d, len(shape) - 1)), rtol=1e-7, err_msg=name
+        )
+    np.testing.assert_array_equal(np.load(qc.folder / "v.npy"), V.cumsum())

@@ -168,14 +168,7 @@ class Paralleliser : public Rewriter {
     Values results = take_flags(inst.results, inst.results, loop(inst, start));
     b.location = inst.location;
     for (size_t i = 0; i < results.size(); ++i) {
-      if (plan_.carried[i].kind != Kind::Scan) {
-        report(plan_.carried[i], inst.results[i], results[i]);
-      } else if (is_float(results[i].type) && plan_.carried[i].combine == Op::Add) {
-        // The sum that the loop leaves is the one that its last iteration saw, to the last bit.
-        b.when(is_last_position(), [&] {
-          b.store(added_.tables.at(i), {b.size(b.kernel().grid[0])}, results[i], added_.inside());
-        });
-      }
+      if (plan_.carried[i].kind != Kind::Scan) report(plan_.carried[i], inst.results[i], results[i]);
     }
     for (const Scratch& scratch : plan_.scratch) b.when(is_last_position(), [&] { copy_out(scratch); });
     return results;

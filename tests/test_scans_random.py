@@ -84,12 +84,10 @@ class Program:
     def scan(self):
         body = "; ".join(self.step() for _ in range(self.pick([1, 1, 1, 2, 2, 3])))
         if self.random.random() < 0.3:
-            return f"for i = 0..n-1; for j = 1..{self.pick(['n-1', 'i'])}; {body}; end; end".replace(
-                "I", "(i*n+j)"
-            )
-        return f"for i = {self.pick(['1..n*n-1', '1..n*n-1', '5..2..300', 'n*n-1..-1..1'])}; {body}; end".replace(
-            "I", "i"
-        )
+            last = self.pick(["n-1", "i"])
+            return f"for i = 0..n-1; for j = 1..{last}; {body.replace('I', '(i*n+j)')}; end; end"
+        items = self.pick(["1..n*n-1", "1..n*n-1", "5..2..300", "n*n-1..-1..1"])
+        return f"for i = {items}; {body.replace('I', 'i')}; end"
 
     def split(self):
         elements = ["a[i,K]", "a[K,j]", "a[K,K]", "a[i,j]", "b[i,j]", "x[i*n+K]", "x[K*n+j]", "h"]
@@ -110,7 +108,8 @@ class Program:
         )
         use = self.either(["a[i,j] = a[i-1,j] + r", "a[i,j] = max(a[i-1,j], r)"], ["a[i,j] = a[i-1,j-1] + r"])
         body = self.pick([f"{carry}; {use}", f"{use}; {carry}"])
-        return f"for i = 1..n-1; r = {self.pick(['0', 'b[i,0]'])}; for j = {self.pick(['1..n-1', 'n-1..-1..2'])}; {body}; end; end"  # noqa: E501
+        start, items = self.pick(["0", "b[i,0]"]), self.pick(["1..n-1", "n-1..-1..2"])
+        return f"for i = 1..n-1; r = {start}; for j = {items}; {body}; end; end"
 
     def function(self, name, kind):
         setup = SETUP.format(
@@ -144,6 +143,8 @@ def test_random_scans_and_splits_mean_what_they_mean_in_order(qc, device, seed):
 
     expected = qc.script(script, device="reference").stdout
     flags = ("--explain", "--verify-ir", "--disable-pass", "loop-costs")
+    # PoCL takes many seconds to compile the barriers of a team.
+    flags += ("--disable-pass", "teams") * (device == "opencl")
     run = qc.script(script, *flags, device=device, env={"QC_SMALL_THRESHOLDS": "1"})
 
     results = [re.sub(r"-0\b", "0", text).split("#")[:-1] for text in (run.stdout, expected)]

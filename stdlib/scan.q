@@ -124,8 +124,10 @@ end
 function [] = __kernel__ _take_run(y:'unchecked, mask:'unchecked, starts, run:int, item, pos:int)
     at = starts[pos]
     for k = run * pos.._last_of_run(run * pos, run, numel(mask))
+        % Loading every element is quicker than loading some.
+        value = item(k)
         if mask[k] != 0
-            y[at] = item(k)
+            y[at] = value
             at += 1
         end
     end

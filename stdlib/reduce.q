@@ -10,13 +10,26 @@
 %     > print sum(x), prod(x), mean(x), sum(x, 0)
 %     21 720 3.5 [[5,7,9]]
 function y = _sum_along(x, d)
-    y = _fold(x, d, _total_of(x, 0), _add, _run_length())
+    start = _start_of_sum(x, d)
+    y = _fold(x, d, start, _add, _run_length())
+    if type(start) != type(_total_of(x, 0))
+        y = single(y)
+    end
+end
+
+% A long run of singles is added in double, so that it does not drift.
+function start = _start_of_sum(x, d)
+    start = _total_of(x, 0)
+    is_long = min(size(x, d), _folded_run_length(x, d)) > _run_length()
+    if is_long && type(start) == type(single(0)) && _device_has_doubles()
+        start = double(start)
+    end
 end
 
 % For floats, in lines of one run. A sum that overflows on the way is taken again, scaled down.
 function y = _sum_of_short_lines(x, d)
     y = _with_extent(x, x, d, 1)
-    _parallel_along(d, 1, `y, x', `_zero_of(x), _sum_line')
+    _parallel_along(d, 1, `y, x', `_start_of_sum(x, d), _sum_line')
 end
 
 function [] = __kernel__ _sum_line(y, x:'unchecked, zero, pos:ivec3)
@@ -61,27 +74,6 @@ function y = _extreme_along(x, d, limit, choose)
     y = _fold(x, d, isinf(limit) ? limit - limit : limit, choose, _run_length())
 end
 
-%% any(x)
-%% all(x)
-% Whether some element is nonzero, and whether every one is.
-%
-%     > print any([0, 2]), all([0, 2])
-%     1 0
-
-%% var(x)
-%% std(x)
-% The variance and the standard deviation of all elements, dividing by n-1. One element gives 0. Large
-% integers are not rounded first.
-%
-%     > print var([1, 3, 5]), std([1, 3, 5])
-%     4 2
-
-%% median(x)
-% The middle one of all elements, or the mean of the middle two. NaN if there is a NaN, or no element.
-%
-%     > print median([8, 1, 3, 4])
-%     3.5
-
 %% dotprod(a, b)
 % The sum of `a .* b`. Neither is conjugated.
 %
@@ -99,12 +91,6 @@ end
 function y = _spectral_norm(x)
     y = all(isfinite(x)) ? max(svd(x)) : sum(abs(x))
 end
-
-%% sort(x[, d])
-% A copy in ascending order along `d`, by default the first dimension whose extent is not 1. NaN comes last.
-%
-%     > print sort([5, -2, 9])
-%     [-2,5,9]
 
 function y = __device__ _add(a, b)
     y = a + _wrap_to_int64(b)
@@ -132,10 +118,7 @@ function [run, runs] = _runs(extent, longest)
 end
 
 function y = _fold(x, d, start, combine, longest)
-    % Where the items of a run are adjacent, lanes share it, and each adds up only a part.
-    if numel(x) > 0 && prod(size(x, 0..d)) == numel(x)
-        longest = max(longest, _run_length() * _run_length())
-    end
+    longest = max(longest, _folded_run_length(x, d))
     y = _run_totals(x, d, start, combine, longest)
     while size(y, d) > 1
         y = _run_totals(y, d, start, combine, longest)

@@ -25,6 +25,15 @@ bool is_plain_call(const Value& function, std::span<const ast::ExprPtr> argument
          (arguments.empty() || !callee.parameters.back().takes_rest);
 }
 
+// Whether there is no choice of overloads, and no type to look at.
+bool takes_any(const Closure& closure, size_t count) {
+  if (closure.overloads.size() != 1) return false;
+  const std::vector<ast::Parameter>& parameters = closure.overloads[0].function->parameters;
+  return parameters.size() == count && std::ranges::all_of(parameters, [](const ast::Parameter& parameter) {
+           return parameter.type.kind == Kind::Any && !parameter.takes_rest;
+         });
+}
+
 bool needs_no_arguments(const Closure& closure) {
   if (closure.overloads.empty()) {
     const Builtin* builtin = find_builtin(closure.name);
@@ -61,17 +70,21 @@ Interpreter::CallSite Interpreter::resolve(const Expr& call) {
   if (!named.value.closure()) return {&call};
   const Exprs arguments = Exprs(call.operands).subspan(1);
   if (const Fn* fn = named.elementwise_for(arguments.size())) return {&call, &named, Route::Elementwise, *fn};
-  if (named.builtin && named.value.closure()->overloads.empty()) return {&call, &named, Route::Builtin};
+  if (named.builtin && named.value.closure()->overloads.empty())
+    return {&call, &named,
+            named.builtin->name == "numel" && arguments.size() == 1 ? Route::Count : Route::Builtin};
   return {&call, &named, is_plain_call(named.value, arguments) ? Route::Plain : Route::General};
 }
 
 bool Interpreter::call(const Expr& expr, Number& out) {
   using Route = CallSite::Route;
   const Exprs arguments = Exprs(expr.operands).subspan(1);
-  const CallSite& known = site(expr);
+  const CallSite known = site(expr);
   if (known.route == Route::Elementwise) return call_elementwise(expr, known.fn, out);
   if (known.route == Route::Plain) return call_directly(expr, known.meaning->value, out);
-  if (known.route == Route::Builtin) return call_builtin_directly(expr, *known.meaning->builtin, out);
+  if (known.route == Route::Count && peek_count(*arguments[0], out)) return true;
+  if (known.route == Route::Count || known.route == Route::Builtin)
+    return call_builtin_directly(expr, *known.meaning->builtin, out);
   const Value* function = variable(*expr.operands[0]);
   if (function && is_plain_call(*function, arguments)) return call_directly(expr, *function, out);
   const size_t first = stack_.size();
@@ -122,6 +135,8 @@ void Interpreter::compute_into(Value& slot, const Expr& argument) {
   Number room;
   if (const Value* held = variable(argument); held && !held->number()) {
     slot = *held;
+  } else if (argument.kind == ExprKind::String) {
+    slot = literal(argument);
   } else if (const Number* number = find_number(argument, room)) {
     set_value(slot, *number);
   } else {
@@ -135,8 +150,11 @@ bool Interpreter::call_builtin_directly(const Expr& expr, const Builtin& builtin
   Locals arguments(expr.operands.size() - 1);
   for (size_t i = 1; i < expr.operands.size(); ++i) compute_into(arguments[i - 1], *expr.operands[i]);
   at(expr);
-  const std::vector<Value> results = run_builtin(builtin, arguments.all(), 1, expr.location);
-  return results.empty() ? first_result(expr, stack_.size(), out) : give_copy(results.front(), out);
+  std::vector<Value> results = run_builtin(builtin, arguments.all(), 1, expr.location);
+  if (results.empty()) return first_result(expr, stack_.size(), out);
+  if (const Number* number = results.front().number()) return set_number(out, *number);
+  stack_.emplace_back(std::move(results.front()));
+  return false;
 }
 
 // The commonest call, with the arguments put straight in their slots.
@@ -244,6 +262,7 @@ void Interpreter::call_named(const Meaning& meaning, const Value& function, size
   }
   for (size_t i = first; i < stack_.size(); ++i) force(stack_[i]);
   const Closure& closure = *function.closure();
+  if (takes_any(closure, count)) return invoke(function, closure.overloads[0], first, wanted, location);
   if (const Closure::Overload* overload = choose(closure, first)) {
     return invoke(function, *overload, first, wanted, location);
   }
@@ -266,6 +285,7 @@ std::vector<Value> Interpreter::run_builtin(const Builtin& builtin, std::span<co
   if (launches_kernel(builtin) && !(location && location.file->is_library)) settle();
   const Call call{context_, builtin.name, arguments, wanted, location};
   if (context_.options().check) require_written(call);
+  const HostWork work(HostWork::Kind::Builtin, builtin.name);
   return builtin.run(call);
 }
 

@@ -9,6 +9,7 @@
 #include "compiler/schedule/cpu/math.h"
 #include "compiler/schedule/cpu/pairs.h"
 #include "compiler/schedule/cpu/patches.h"
+#include "compiler/schedule/cpu/records.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
 #include "compiler/schedule/teams/costs.h"
@@ -20,6 +21,7 @@
 #include "compiler/transform/interior.h"
 #include "compiler/transform/merge_stores.h"
 #include "compiler/transform/overflow_checks.h"
+#include "compiler/transform/regrid.h"
 #include "compiler/transform/unroll.h"
 
 namespace qc::schedule::cpu {
@@ -60,13 +62,13 @@ std::string describe(const ThreadPlan& plan, bool is_folded, bool is_split, bool
   if (is_split) text += ", interior without boundary code";
   if (plan.block.empty() && plan.tile.border_lanes == 1 && plan.tile.lanes > 1)
     text += ", border without vectors";
-  if (!plan.histograms.empty()) text += ", a histogram for each thread";
+  text += plan.scatter.summary();
   return text;
 }
 
 // The passes that keep to what one position does.
 Kernel improve(const transform::Passes& passes, const Kernel& source, bool& is_folded) {
-  Kernel kernel = transform::optimise(passes, source);
+  Kernel kernel = transform::optimise_with_grid(passes, source);
   if (!kernel.ordered) {
     kernel = passes.run_optional("interchange", std::move(kernel), transform::walk_rows_first);
     kernel = passes.run_optional("merge-stores", std::move(kernel), transform::merge_stores);
@@ -97,7 +99,8 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
   bool is_folded = false;
   Kernel kernel =
       affords_tiles(source) ? improve(passes, source, is_folded) : passes.run("simplify", source, ir::clone);
-  if (passes.is_enabled("privatise") && !kernel.ordered) plan.histograms = find_histograms(kernel);
+  plan.is_turned = transform::turn_grid(source).has_value();
+  if (passes.is_enabled("privatise")) plan.scatter = plan_scatter(kernel, target.has_device);
 
   const bool is_huge = !affords_tiles(kernel);
   auto wrapping = is_huge ? transform::Wrapping::Brief : transform::Wrapping::ForVectors;
@@ -164,12 +167,13 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
     kernel = passes.run("vectorise", kernel, vectorise);
     if (has([](const ir::Inst& inst) { return inst.op == ir::Op::Store && inst.access.stride > 1; }))
       kernel = passes.run_optional("interleave", std::move(kernel), interleave_stores);
+    if (gathers_from_records(kernel))
+      kernel = passes.run_optional("records", std::move(kernel), permute_records);
   }
   if (has([](const ir::Inst& inst) {
         return (inst.op == ir::Op::Update || inst.op == ir::Op::Modify) && inst.results.empty();
       }))
-    kernel =
-        passes.run("updates", kernel, [&](const Kernel& k) { return lower_updates(k, plan.histograms); });
+    kernel = passes.run("updates", kernel, [&](const Kernel& k) { return lower_updates(k, plan.scatter); });
   if (!kernel.outputs.empty() || affords_optimising(kernel))
     kernel = passes.run("accumulate", kernel,
                         [&](const Kernel& k) { return accumulate_outputs(k, plan.tile.lanes); });

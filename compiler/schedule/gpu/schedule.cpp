@@ -71,7 +71,7 @@ Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& t
       passes_(tuning),
       is_tiled_(ir::contains(
           kernel.body, [](const ir::Inst& inst) { return ir::is_access(inst.op) && inst.access.flat; })),
-      plain_(is_tiled_ ? ir::clone(kernel) : transform::optimise(passes_, kernel)) {
+      plain_(is_tiled_ ? ir::clone(kernel) : transform::optimise_with_grid(passes_, kernel)) {
   if (limits.has_double && !limits.is_cpu)
     plain_ = passes_.run_optional("whole-results", std::move(plain_), keep_whole_results);
   if (ir::contains(plain_.body, Op::While))
@@ -79,8 +79,7 @@ Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& t
   has_choice_ = !plain_.grid.empty() && !plain_.ordered && plain_.block.empty() &&
                 !ir::contains(plain_.body, Op::Print);
   if (!has_choice_) return;
-  can_stage_ = passes_.is_enabled("stage") &&
-               (!limits.is_cpu || threshold::tiles_on_cpu() || passes_.scheduled("stage")) &&
+  can_stage_ = passes_.is_enabled("stage") && (!limits.is_cpu || passes_.scheduled("stage")) &&
                has_staged_loads(plain_);
   if (passes_.is_enabled("fold-channels") && !can_stage_) folded_ = transform::fold_channels(plain_);
   is_by_hand_ = is_scheduled_by_hand(passes_);
@@ -148,9 +147,9 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
     pass_tables_by_value(source, limits_, plan);
   const bool may_use_shared_memory =
       choice.stage == 0 && (choice.team == 0 || local_bytes(source, ir::Space::Private) == 0);
-  const std::vector<int> histograms = choice.fast && may_use_shared_memory && passes_.is_enabled("histograms")
+  const std::vector<Histogram> histograms = choice.fast && may_use_shared_memory && passes_.is_enabled("histograms")
                                           ? find_histograms(source, limits_)
-                                          : std::vector<int>{};
+                                          : std::vector<Histogram>{};
   // Where a group has work to do at its end, or memory of its own, a few groups run many tiles each.
   if (source.wide) plan.max_groups = threshold::gpu_groups();
   if ((!source.outputs.empty() && choice.waves > 0) || !histograms.empty() ||

@@ -31,9 +31,12 @@ constexpr double sum_scale = 0x1p-32;
 // A round without its effects. Its one variable says whether a check would fail.
 class Rehearsal : public transform::RegisterRewriter {
  public:
-  Rehearsal(const Rewriter& outer, bool may_fail) : RegisterRewriter(outer), may_fail_(may_fail) {
+  explicit Rehearsal(const Rewriter& outer, bool may_fail = true)
+      : RegisterRewriter(outer), may_fail_(may_fail) {
     variables = {boolean(false)};
   }
+
+  Value fails() const { return variables[0]; }
 
  private:
   std::optional<size_t> assigned(const Inst& inst) const override {
@@ -71,6 +74,8 @@ class Rehearsal : public transform::RegisterRewriter {
 class Performance : public Rewriter {
  public:
   explicit Performance(const Rewriter& outer) : Rewriter(outer) {}
+
+  static Value fails() { return boolean(false); }
 
  private:
   Values rewrite(const Inst& inst) override {
@@ -165,11 +170,21 @@ class Sharer {
                                         : constant(neutral(combine, start_[i].type));
   }
 
+  // Such a sum cannot overflow.
+  bool adds_singles_in_double(size_t i) const {
+    const Inst* sum = r.source.definition(loop_.next()[i], Op::Add);
+    const Inst* term = sum && sum->operands[0] == loop_.carried()[i]
+                           ? r.source.definition(sum->operands[1], Op::Convert)
+                           : nullptr;
+    return term && term->operands[0].type == Type::F32;
+  }
+
   State first_state() const {
     Hand hand;
     for (size_t i = 0; i < start_.size(); ++i) {
       const Variable& variable = shared_.variables[i];
-      const bool is_scaled = is_float(start_[i].type) && variable.combine == Op::Add;
+      const bool is_scaled =
+          is_float(start_[i].type) && variable.combine == Op::Add && !adds_singles_in_double(i);
       hand.push_back(variable.kind == Kind::Running ? Kept{}
                      : variable.kind == Kind::Total ? Kept{neutral_of(i), is_scaled ? neutral_of(i) : Value{}}
                      : variable.kind == Kind::Winner ? Kept{start_[i]}
@@ -238,15 +253,6 @@ class Sharer {
     Values carried;
   };
 
-  Values rehearse(const Round& round, const Values& idle,
-                  const std::function<Values(Rehearsal&, const Values& next)>& wanted) {
-    const auto run = [&] {
-      Rehearsal rehearsal(r, shared_.may_fail);
-      return wanted(rehearsal, rehearsal.emit_round(loop_, round.counter, round.carried));
-    };
-    return b.branch(round.is_active, run, [&] { return idle; });
-  }
-
   // Gives the state after the step, and whether it ran.
   std::pair<State, Value> step(Value from, int depth, bool is_ragged, const State& before) {
     const Value left = b.sub(r[loop_.last()], from);
@@ -262,30 +268,34 @@ class Sharer {
     }
     State after = before;
     for (size_t k = 0; k < shared_.running.size(); ++k) scan(shared_.running[k], rounds, after.running[k]);
+    // Rounds that have no effects need only the rehearsal.
+    const bool is_all_rehearsed =
+        shared_.may_fail && !contains(loop_.body(), [](const Inst& inst) {
+          return inst.op == Op::Reduce || (is_access(inst.op) && inst.op != Op::Load);
+        });
     Value fails = boolean(false);
-    for (const Round& round : shared_.may_fail ? rounds : std::vector<Round>{})
-      fails = b.op(Op::Or, fails, rehearse(round, {boolean(false)}, [](Rehearsal& run, const Values&) {
-                     return run.variables;
-                   })[0]);
-    const Value runs = shared_.may_fail ? b.op(Op::Not, fold(Op::Or, fails)) : boolean(true);
+    if (shared_.may_fail) {
+      const auto [hands, has_failed] = run<Rehearsal>(rounds, after.hands);
+      fails = fold(Op::Or, has_failed);
+      if (is_all_rehearsed) after.hands = hands;
+    }
     const auto performed = [&] {
-      const State hands{after.hands};
-      after.hands = hands
-                        .holding(b.branch(
-                            rounds[0].is_active, [&] { return perform(rounds, hands).values(); },
-                            [&] { return hands.values(); }))
-                        .hands;
+      if (!is_all_rehearsed) after.hands = run<Performance>(rounds, after.hands).first;
       return after.values();
     };
+    const Value runs = b.op(Op::Not, fails);
     return {before.holding(b.branch(runs, performed, [&] { return before.values(); })), runs};
   }
 
   void scan(size_t i, std::vector<Round>& rounds, Value& total) {
     const Op combine = shared_.variables[i].combine;
     Values updates;
-    for (const Round& round : rounds)
-      updates.push_back(rehearse(round, {neutral_of(i)},
-                                 [&](Rehearsal&, const Values& next) { return Values{next[i]}; })[0]);
+    for (const Round& round : rounds) {
+      const auto rehearse = [&] {
+        return Values{Rehearsal(r, shared_.may_fail).emit_round(loop_, round.counter, round.carried)[i]};
+      };
+      updates.push_back(b.branch(round.is_active, rehearse, [&] { return Values{neutral_of(i)}; })[0]);
+    }
     for (size_t u = 0; u < rounds.size(); ++u) {
       const Values scanned =
           b.append({.op = Op::Scan, .operands = {updates[u]}, .combine = combine}, {total, total});
@@ -294,18 +304,29 @@ class Sharer {
     }
   }
 
-  // The rounds go instruction by instruction, so that no load waits for another round's store.
-  State perform(const std::vector<Round>& rounds, State state) {
-    std::vector<Performance> runs(rounds.size(), Performance(r));
-    for (size_t u = 0; u < rounds.size(); ++u)
-      runs[u].bind(loop_.body().arguments, with({rounds[u].counter}, rounds[u].carried));
-    for (const auto& inst : loop_.body().insts) {
-      for (Performance& run : runs) run.emit(*inst);
-    }
-    for (size_t u = 0; u < rounds.size(); ++u) {
-      for (size_t i = 0; i < start_.size(); ++i) keep(runs[u], i, state.hands[u][i]);
-    }
-    return state;
+  // Gives the hands afterwards, and whether a check failed. The rounds go instruction by instruction, so that
+  // no load waits for another round's store.
+  template <class Run>
+  std::pair<std::vector<Hand>, Value> run(const std::vector<Round>& rounds, const std::vector<Hand>& hands) {
+    const State idle{hands};
+    const auto active = [&] {
+      State state = idle;
+      std::vector<Run> runs(rounds.size(), Run(r));
+      for (size_t u = 0; u < rounds.size(); ++u)
+        runs[u].bind(loop_.body().arguments, with({rounds[u].counter}, rounds[u].carried));
+      for (const auto& inst : loop_.body().insts) {
+        for (Run& each : runs) each.emit(*inst);
+      }
+      Value fails = boolean(false);
+      for (size_t u = 0; u < rounds.size(); ++u) {
+        for (size_t i = 0; i < start_.size(); ++i) keep(runs[u], i, state.hands[u][i]);
+        fails = b.op(Op::Or, fails, runs[u].fails());
+      }
+      return with(state.values(), {fails});
+    };
+    const Values results =
+        b.branch(rounds[0].is_active, active, [&] { return with(idle.values(), {boolean(false)}); });
+    return {idle.holding(results).hands, results.back()};
   }
 
   void keep(const Rewriter& run, size_t i, Kept& kept) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/lower/reductions.h"
-#include "compiler/support/thresholds.h"
+#include "runtime/builtins/run_length.h"
 #include "runtime/interp/numbers.h"
 
 namespace qc::interp {
@@ -18,6 +18,7 @@ class TermAlgebra : public lower::Algebra {
 
   const Term& run(Reduction reduction, Term items) {
     shape_ = items.shape();
+    type_ = items.type;
     return term(lower::reduce(*this, reduction, add(std::move(items)), scalar_));
   }
 
@@ -54,6 +55,7 @@ class TermAlgebra : public lower::Algebra {
   Location location_;
   Type scalar_;
   Shape shape_;
+  Type type_ = Type::F32;
 
  private:
   static constexpr size_t usual_values = 4;
@@ -92,12 +94,13 @@ class LineAlgebra : public TermAlgebra {
       : TermAlgebra(context, arrays, location), dimension_(dimension) {}
 
   Value fold(Fn fn, Value items) override {
-    const char* name =
-        fn == Fn::Add
-            ? (!is_integer(items.type) && adds_without_limits() ? "_sum_of_short_lines" : "_sum_along")
-        : fn == Fn::Mul                  ? "_prod_along"
-        : fn == Fn::Min || fn == Fn::And ? "_mindim_along"
-                                         : "_maxdim_along";
+    const char* sum = !is_integer(items.type) && adds_without_limits() ? "_sum_of_short_lines" : "_sum_along";
+    const char* name = fn == Fn::Add   ? sum
+                       : fn == Fn::Mul ? "_prod_along"
+                       : fn == Fn::And ? "_all_along"
+                       : fn == Fn::Or  ? "_any_along"
+                       : fn == Fn::Min ? "_mindim_along"
+                                       : "_maxdim_along";
     // The kernels widen integers as they read them.
     const Term& given = term(items);
     const Term& source =
@@ -110,11 +113,7 @@ class LineAlgebra : public TermAlgebra {
 
   // Then the host need not look at the sums, and their launch can wait to be fused.
   bool adds_without_limits() const override {
-    const Shape shape = visible_shape(shape_);
-    int64_t stride = 1;
-    for (int d = dimension_ + 1; d < shape.rank; ++d) stride *= shape[d];
-    return shape.count() > 0 &&
-           most_items() <= threshold::run_length() * (stride == 1 ? threshold::run_length() : 1);
+    return shape_.count() > 0 && most_items() <= folded_run_length(shape_, dimension_, type_);
   }
 
  private:

@@ -10,14 +10,18 @@
 #include "compiler/schedule/cpu/narrow.h"
 #include "compiler/schedule/cpu/pairs.h"
 #include "compiler/schedule/cpu/patches.h"
+#include "compiler/schedule/cpu/records.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
+#include "compiler/schedule/gpu/staging.h"
 #include "compiler/schedule/gpu/steps.h"
+#include "compiler/schedule/teams/costs.h"
 #include "compiler/transform/barriers.h"
 #include "compiler/transform/boundaries.h"
 #include "compiler/transform/carry.h"
 #include "compiler/transform/channels.h"
 #include "compiler/transform/flat_indices.h"
+#include "compiler/transform/forward.h"
 #include "compiler/transform/hoist.h"
 #include "compiler/transform/interchange.h"
 #include "compiler/transform/interior.h"
@@ -28,6 +32,7 @@
 #include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/own_elements.h"
 #include "compiler/transform/registers.h"
+#include "compiler/transform/regrid.h"
 #include "compiler/transform/unroll.h"
 #include "compiler/transform/windows.h"
 
@@ -117,13 +122,20 @@ Kernel parallelise(const Kernel& kernel, Trial& trial) {
   return loops::parallelise(kernel, verdict);
 }
 
+// ---- compiler/schedule/teams
+
+Kernel share(const Kernel& kernel, int depth) {
+  return teams::share_loops(kernel, teams::Machine::cpu(16), {16, depth});
+}
+
 // ---- compiler/schedule/cpu
 
 Kernel privatise(const Kernel& kernel, Trial& trial) {
-  const auto histograms = cpu::find_histograms(kernel);
-  for (const auto& [buffer, combine] : histograms)
-    trial.remarks.push_back(fmt::format("`{}` by {}", kernel.buffers[buffer].name, ir::op_name(combine)));
-  return cpu::lower_updates(kernel, histograms);
+  cpu::Scatter scatter = cpu::plan_scatter(kernel, true);
+  for (const cpu::Histogram& histogram : scatter.histograms)
+    trial.remarks.push_back(
+        fmt::format("`{}` by {}", kernel.buffers[histogram.buffer].name, ir::op_name(histogram.combine)));
+  return cpu::lower_updates(kernel, scatter);
 }
 
 // Remarks on the lane of each value that is stored.
@@ -181,16 +193,21 @@ Kernel tables(const Kernel& kernel, Gpu& gpu) {
 Kernel threads(const Kernel& kernel, Gpu& gpu) {
   const Tuning tuning;
   gpu.plan.threads = 1;
-  return gpu::map_to_threads(kernel, gpu.choice, transform::Passes(tuning), gpu.plan);
+  return gpu::map_to_threads(kernel, gpu.choice, transform::Passes(tuning), gpu.limits, gpu.plan);
 }
 
 Kernel histograms(const Kernel& kernel, Gpu& gpu) {
-  const std::vector<int> found = gpu::find_histograms(kernel, gpu.limits);
+  const std::vector<gpu::Histogram> found = gpu::find_histograms(kernel, gpu.limits);
   return found.empty() ? ir::clone(kernel) : gpu::privatise_histograms(kernel, found, gpu.plan);
 }
 
 Kernel reductions(const Kernel& kernel, Gpu& gpu) {
   return gpu::lower_reductions(kernel, gpu.choice, gpu.limits, gpu.plan);
+}
+
+Kernel stage(const Kernel& kernel) {
+  const gpu::Choice choice{.width = 4, .height = 4, .columns = 2, .rows = 2, .stage = 16};
+  return gpu::has_staged_loads(kernel) ? gpu::stage_loads(kernel, choice) : ir::clone(kernel);
 }
 
 Kernel spill(const Kernel& kernel, Gpu& gpu) {
@@ -222,6 +239,10 @@ const std::map<std::string, Driver>& drivers() {
       {"gather-rows", plain(transform::gather_rows)},
       {"hoist-loads", plain(transform::hoist_loads)},
       {"carry-elements", plain(transform::carry_elements)},
+      {"forward-stores", plain(transform::forward_stores)},
+      {"sweep",
+       plain([](const Kernel& k) { return transform::sweep_last_dimension(k).value_or(ir::clone(k)); })},
+      {"turn-grid", plain([](const Kernel& k) { return transform::turn_grid(k).value_or(ir::clone(k)); })},
       {"own-elements", plain(transform::update_own_elements_plainly)},
       {"interchange", plain(transform::walk_rows_first)},
       {"merge-stores", plain(transform::merge_stores)},
@@ -233,6 +254,8 @@ const std::map<std::string, Driver>& drivers() {
       {"unroll-rows", with("budget", 0, transform::unroll_loops)},
       {"rows", plain(rows)},
       {"windows", with("buffer", 0, windows)},
+
+      {"teams", with("depth", 1, share)},
 
       {"refine", refine},
       {"parallelise", parallelise},
@@ -247,7 +270,11 @@ const std::map<std::string, Driver>& drivers() {
       {"vectorise", plain(cpu::vectorise)},
       {"pairs", plain([](const Kernel& k) { return cpu::in_pairs(k).value_or(ir::clone(k)); })},
       {"interleave", plain(cpu::interleave_stores)},
-      {"updates", plain([](const Kernel& k) { return cpu::lower_updates(k, {}); })},
+      {"records", plain(cpu::permute_records)},
+      {"updates", plain([](const Kernel& k) {
+         cpu::Scatter none;
+         return cpu::lower_updates(k, none);
+       })},
       {"accumulate", with("lanes", 1, cpu::accumulate_outputs)},
 
       {"whole-results", plain(gpu::keep_whole_results)},
@@ -255,6 +282,9 @@ const std::map<std::string, Driver>& drivers() {
       {"speculate-loads", plain(gpu::speculate_loads)},
       {"tables", on_gpu(tables)},
       {"threads", on_gpu(threads)},
+      {"stage", plain(stage)},
+      {"team-steps",
+       on_gpu([](const Kernel& k, Gpu& gpu) { return gpu::lower_teams(k, 8, gpu.limits, gpu.plan); })},
       {"histograms", on_gpu(histograms)},
       {"reductions", on_gpu(reductions)},
       {"reports", on_gpu([](const Kernel& k, Gpu& gpu) { return gpu::lower_reports(k, gpu.plan); })},

@@ -1,5 +1,7 @@
 #include "compiler/ir/ir.h"
 
+#include <algorithm>
+
 namespace qc::ir {
 
 std::optional<int64_t> Buffer::constant_count() const {
@@ -9,6 +11,13 @@ std::optional<int64_t> Buffer::constant_count() const {
     count *= extent.factor;
   }
   return count;
+}
+
+bool Interface::is_extent(int param) const {
+  const auto has_it = [&](const std::vector<Size>& sizes) {
+    return std::ranges::count(sizes, param, &Size::param) > 0;
+  };
+  return has_it(grid) || std::ranges::any_of(buffers, has_it, &Buffer::extents);
 }
 
 Interval Kernel::range(Value value) const {

@@ -126,6 +126,7 @@ struct Size {
 
 // A last dimension up to this long counts as the channels of a pixel.
 constexpr int64_t most_channels = 64;
+constexpr int64_t usual_channels = 4;
 
 enum class Space : uint8_t {
   Global,   // An array of the launch. Distinct buffers never overlap.
@@ -194,6 +195,8 @@ struct Interface {
   Reordering reordering = Reordering::Totals;
 
   Type offset_type() const { return wide ? Type::I64 : Type::I32; }
+  // Whether the parameter gives an extent of the grid or of a buffer.
+  bool is_extent(int param) const;
 };
 
 struct ValueInfo {

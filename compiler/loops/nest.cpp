@@ -5,7 +5,7 @@
 
 #include "compiler/ir/views.h"
 #include "compiler/loops/cuts.h"
-#include "compiler/support/thresholds_scans.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::loops {
 namespace {

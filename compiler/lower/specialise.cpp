@@ -9,15 +9,13 @@
 #include "compiler/ir/rewriter.h"
 #include "compiler/ir/views.h"
 #include "compiler/support/extent_limit.h"
-#include "compiler/support/thresholds_scatter.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::lower {
 namespace {
 
 using ir::Op;
 using ir::Value;
-
-constexpr int64_t usual_channels = 4;
 
 class Pinner {
  public:
@@ -30,7 +28,7 @@ class Pinner {
 
   void pin_extents() {
     const int64_t channels =
-        is_for_launch_ && !reads_neighbours_in_depth() ? ir::most_channels : usual_channels;
+        is_for_launch_ && !reads_neighbours_in_depth() ? ir::most_channels : ir::usual_channels;
     for (size_t i = 0; i < kernel_.buffers.size(); ++i) {
       const std::vector<ir::Size>& extents = kernel_.buffers[i].extents;
       if (extents.size() > 2 && actual(extents[2]) <= channels) pin(extents[2].param);
@@ -38,16 +36,16 @@ class Pinner {
       for (const ir::Size& extent : extents) pin(extent.param);
     }
     const size_t rank = kernel_.grid.size();
-    if (rank > 1 && actual(kernel_.grid.back()) <= (rank > 2 ? channels : usual_channels))
+    if (rank > 1 && actual(kernel_.grid.back()) <= (rank > 2 ? channels : ir::usual_channels))
       pin(kernel_.grid.back().param);
   }
 
   void pin_few_channels() {
     for (const ir::Buffer& buffer : kernel_.buffers) {
-      if (buffer.extents.size() > 2 && actual(buffer.extents[2]) <= usual_channels)
+      if (buffer.extents.size() > 2 && actual(buffer.extents[2]) <= ir::usual_channels)
         pin(buffer.extents[2].param);
     }
-    if (kernel_.grid.size() > 2 && actual(kernel_.grid.back()) <= usual_channels)
+    if (kernel_.grid.size() > 2 && actual(kernel_.grid.back()) <= ir::usual_channels)
       pin(kernel_.grid.back().param);
   }
 
@@ -71,7 +69,7 @@ class Pinner {
       if (!cuts_rows && !steers_an_index(inst)) return;
       if (cuts_rows && inst.op != Op::Mul) pin_start(inst.operands.front());
       for (const int param : params_of(inst.operands)) {
-        if (cuts_rows || !is_extent(param)) give_range(param);
+        if (cuts_rows || !kernel_.is_extent(param)) give_range(param);
       }
     });
   }
@@ -181,13 +179,6 @@ class Pinner {
     });
   }
 
-  bool is_extent(int param) const {
-    const auto has_it = [&](const std::vector<ir::Size>& sizes) {
-      return std::ranges::count(sizes, param, &ir::Size::param) > 0;
-    };
-    return has_it(kernel_.grid) || std::ranges::any_of(kernel_.buffers, has_it, &ir::Buffer::extents);
-  }
-
   // Large, or about an extent of the grid or of an array that the kernel writes.
   bool looks_like_a_size(int param) const {
     constexpr double least_side = 8;
@@ -208,7 +199,7 @@ class Pinner {
     const int64_t value = values_[param].integer;
     const int64_t small = threshold::small_number();
     ir::Interval range{value > 0 ? 1 : -small, small};
-    if (value > small || (!is_extent(param) && looks_like_a_size(param)))
+    if (value > small || (!kernel_.is_extent(param) && looks_like_a_size(param)))
       range = {value > small ? small + 1 : 1, extent_limit(value)};
     if (value >= range.low && value <= range.high)
       kernel_.params[param].range = overlap(kernel_.params[param].range, range);
@@ -281,7 +272,7 @@ class Pinner {
     for (const int param : params_of({first, last})) {
       const bool is_radius =
           !looks_like_a_size(param) && std::ranges::count(kernel_.grid, param, &ir::Size::param) == 0;
-      if (is_radius && (!is_extent(param) || belongs_to_a_mask(param))) pin(param);
+      if (is_radius && (!kernel_.is_extent(param) || belongs_to_a_mask(param))) pin(param);
     }
   }
 

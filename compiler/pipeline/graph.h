@@ -10,6 +10,9 @@
 
 namespace qc::pipeline {
 
+// Of a kernel. OpenCL promises 1,024 bytes for them.
+constexpr int most_arguments = 96;
+
 // Where a parameter of a stage gets its value: from a parameter of one of the launches, or else it is fixed.
 struct Source {
   int launch = -1;

@@ -17,9 +17,6 @@ namespace {
 
 using namespace ir;
 
-// OpenCL promises 1,024 bytes for them.
-constexpr int64_t most_arguments = 96;
-
 bool refines_all(const Graph& graph, const Group& group, const Extents& grid) {
   return std::ssize(grid) <= max_rank && std::ranges::all_of(group, [&](int stage) {
            return refinement(graph.stages()[stage].footprint->grid, grid).has_value();

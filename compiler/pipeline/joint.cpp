@@ -7,20 +7,8 @@
 #include "compiler/support/extent_limit.h"
 
 namespace qc::pipeline {
-namespace {
 
 using namespace ir;
-
-constexpr int64_t usual_channels = 4;
-
-bool is_extent(const Kernel& kernel, int param) {
-  const auto has_it = [&](const std::vector<Size>& sizes) {
-    return std::ranges::count(sizes, param, &Size::param) > 0;
-  };
-  return has_it(kernel.grid) || std::ranges::any_of(kernel.buffers, has_it, &Buffer::extents);
-}
-
-}  // namespace
 
 Joint::Joint(const Graph& graph, const Group& group) : graph_(graph), group_(group) {
   const auto keep_constants = [&](const std::vector<Size>& sizes) {
@@ -76,7 +64,7 @@ std::vector<Size> Joint::sizes(Builder& b, std::span<const int64_t> extents) {
 Value Joint::param(Builder& b, int stage, int param) {
   const Stage& from = graph_.stages()[stage];
   const Param& declared = from.kernel->params[param];
-  if (is_extent(*from.kernel, param))
+  if (from.kernel->is_extent(param))
     return b.size(sizes(b, std::array{from.params[param].integer}).front(), declared.type);
   const auto [known, is_new] = params_.try_emplace({stage, param});
   if (is_new) {

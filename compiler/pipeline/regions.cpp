@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::pipeline {
@@ -14,12 +15,8 @@ using ir::Interval;
 
 constexpr size_t most_tiled_dimensions = 3;
 constexpr int most_rows = 8;
-// OpenCL promises 1,024 bytes for them.
-constexpr size_t most_arguments = 96;
 // Loads from shared memory, and barriers.
 constexpr double overhead_of_tiles = 1.3;
-
-int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 // A GPU computes while it waits for memory, but not perfectly.
 double time_in_bytes(double traffic, double work) {

@@ -10,7 +10,7 @@
 #include "compiler/pipeline/joint.h"
 #include "compiler/pipeline/reshape.h"
 #include "compiler/schedule/teams/costs.h"
-#include "compiler/support/thresholds_teams.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/jam.h"
 
 namespace qc::pipeline {

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "compiler/pipeline/strip_walk.h"
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::pipeline {
@@ -27,8 +28,6 @@ constexpr int64_t runs_for_a_thread = 4;
 constexpr int64_t rows_in_a_run = 128;
 // A sum is taken strip by strip, and must not depend on the number of threads.
 constexpr int threads_for_a_sum = 16;
-
-int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 double cycles_for_a_byte_in_memory() {
   return static_cast<double>(threshold::cycles_for_a_line_in_memory()) / cache_line;

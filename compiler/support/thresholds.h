@@ -81,6 +81,13 @@ inline constexpr Threshold scratch_elements{1024, 16};
 inline constexpr Threshold compared_accesses{20'000, 200};
 inline constexpr Threshold inequalities{400, 100};
 
+// Host loops that take two launches.
+// They must have this many times the work that repays one launch.
+inline constexpr Threshold launches_to_repay_survey{20, 2};
+// Instructions in one run of a scan, unless that makes more runs than the host should go through.
+inline constexpr Threshold scan_run_work{32'768, 24};
+inline constexpr Threshold scan_runs{16'384, 9};
+
 // Array expressions. Costs are in nanoseconds.
 inline constexpr Threshold fused_launch_cost{4'000, 40};
 inline constexpr Threshold fused_compile_cost{4'000'000, 400};
@@ -95,6 +102,75 @@ inline constexpr Threshold large_count{1 << 16, 32};
 inline constexpr Threshold host_draws{1 << 13, 16};
 // Folds and scans cut a line into runs of this many items.
 inline constexpr Threshold run_length{64, 2};
+// Where the items of a run are adjacent, lanes share it, and each adds up only a part.
+inline constexpr Threshold adjacent_run_length{4096, 12};
+// Lanes or a warp go along a run of a scan or a mask, so it is longer than that of a fold.
+inline constexpr Threshold scanned_run_length{4096, 5};
+// So many lines of a scan keep a device busy. Across columns, a GPU has a thread for each and needs more.
+inline constexpr Threshold scanned_lines{512, 4};
+inline constexpr Threshold scanned_gpu_columns{1 << 17, 16};
+// A mask on the host must be this large to repay the kernels that select by it.
+inline constexpr Threshold selected_count{1 << 19, 32};
+
+// Sorting and selecting.
+inline constexpr Threshold items_for_a_thread{1 << 15, 16};
+// So many lines of up to this size run a sorting network together.
+inline constexpr Threshold network_lines{8, 2};
+inline constexpr Threshold network_line_bytes{2048, 64};
+// Longer lines that run down columns are copied out so many at a time.
+inline constexpr Threshold strip_columns{32, 4};
+// A call of Highway's sort costs as much as sorting this many items without it, and loading it this many.
+inline constexpr Threshold vqsort_length{48, 12};
+inline constexpr Threshold items_to_repay_vqsort{1 << 16, 24};
+// Narrow keys are counted unless they have more possible values than this for each item.
+inline constexpr Threshold values_for_an_item{4, 2048};
+// A quantile of a longer line is enclosed by a sample, with this margin. A miss costs a whole sort.
+inline constexpr Threshold sampled_length{2048, 12};
+inline constexpr Threshold sample_deviations{4, 0};
+// A sort takes as long as finding so many quantiles.
+inline constexpr Threshold selections_for_a_sort{6, 2};
+// An array that is not on the GPU yet goes there to be sorted from this size on.
+inline constexpr Threshold items_sent_to_be_sorted{1 << 22, 32};
+// The host's own way is much quicker on a processor, so only tests run the GPU's kernels there.
+inline constexpr Threshold items_for_gpu_sort_on_cpu{INT64_MAX, 1000};
+inline constexpr Threshold gpu_bitonic_length{4096, 40};
+// A radix pass has about so many groups, 4096 at most, and each sorts this much at a time.
+inline constexpr Threshold gpu_spans{4096, 20};
+inline constexpr Threshold gpu_radix_tile_bytes{32 << 10, 3 << 10};
+
+// Morphology. A mask with no more elements is applied as it is, in one launch.
+inline constexpr Threshold plain_mask_count{25, 4};
+// The most taps with which one pass lengthens a window.
+inline constexpr Threshold window_taps{16, 3};
+// On a cpu, a window of so many rows is made of blocks of eight. That takes at least 15.
+inline constexpr Threshold tall_window{20, 15};
+// Runs of one more length cost as much as this many taps.
+inline constexpr Threshold taps_for_a_group{32, 1};
+
+// Medians. From these radii on, sorting tiles on the host beats the kernels, whose cost grows with the area.
+inline constexpr Threshold ranked_radius_of_bytes{10, 3};
+inline constexpr Threshold ranked_radius{4, 3};
+inline constexpr Threshold ranked_radius_of_bytes_on_gpu{36, 4};
+inline constexpr Threshold ranked_radius_on_gpu{14, 4};
+inline constexpr Threshold least_ranked_tile{32, 4};
+// A tile with more pixels numbers its blocks in 32 bits.
+inline constexpr Threshold narrow_ranked_pixels{1'000'000, 256};
+
+// Fourier transforms.
+inline constexpr Threshold fourier_strip_bytes{512 << 10, 512};
+// A mask with no more elements is not even considered.
+inline constexpr Threshold always_plain_taps{500, 25};
+// Convolving a pixel of a tile through its transform takes as long as this many taps.
+inline constexpr Threshold taps_for_cufft{500, 2};
+inline constexpr Threshold taps_for_fftw{1000, 2};
+inline constexpr Threshold taps_for_fourier_kernels{1500, 2};
+// Less work, in taps, does not repay opening FFTW and compiling more kernels.
+inline constexpr Threshold fourier_filter_work{1 << 28, 256};
+// Of the tiles that are transformed together on a cpu, which should stay in its cache, and on a GPU.
+inline constexpr Threshold fourier_batch_bytes{4 << 20, 2048};
+inline constexpr Threshold gpu_fourier_batch_bytes{256 << 20, 2048};
+// FFTW and OpenBLAS beat kernels on a processor, so only tests treat one that OpenCL drives as a GPU.
+inline constexpr Threshold library_kernels_on_cpu{0, 1};
 
 // Memory.
 inline constexpr Threshold pooled_bytes{1 << 17, 128};
@@ -104,6 +180,8 @@ inline constexpr Threshold transfer_overhead_bytes{128 << 10, 16};
 // So few elements move one by one to or from a device, and not with the whole of their array.
 inline constexpr Threshold few_elements{16, 2};
 inline constexpr Threshold spare_device_blocks{256, 2};
+// --explain reports a copy from a GPU of at least this much.
+inline constexpr Threshold explained_download_bytes{1 << 20, 128};
 
 // Passes, in instructions.
 inline constexpr Threshold promoted_elements{256, 8};
@@ -113,6 +191,23 @@ inline constexpr Threshold unrolled_channels_code{300, 60};
 inline constexpr Threshold unrolled_registers_code{4000, 400};
 inline constexpr Threshold unrolled_hoisting_code{800, 80};
 inline constexpr Threshold carried_body_code{200, 40};
+
+// Inner loops.
+// A loop that is known to have fewer rounds is not shared.
+inline constexpr Threshold shared_rounds{24, 3};
+// In percent: what sharing may cost, of the cost without it.
+inline constexpr Threshold team_cost{80, 400};
+// With fewer positions for each of its compute units, a GPU has threads to spare for teams.
+inline constexpr Threshold positions_to_fill_a_unit{128, 8};
+// From so many rounds on, a loop has work for a whole group.
+inline constexpr Threshold rounds_for_a_group{2048, 32};
+// A shorter window is no quicker in shared parts than as a whole.
+inline constexpr Threshold sliding_rounds{12, 3};
+// A group loads so many rounds of a product into shared memory at once.
+inline constexpr Threshold staged_rounds{16, 2};
+// With fewer rows, a kernel that has a team for each would leave much of a GPU idle.
+inline constexpr Threshold joined_rows{512, 3};
+inline constexpr Threshold joined_row_bytes{8 << 10, 20};
 
 // Pipelines.
 // A smaller array stays in the cache between two launches anyway, so its launch is not put off.
@@ -169,6 +264,23 @@ inline constexpr Threshold patch_side{256, 4};
 // A loop with fewer rounds need not look for Ctrl-C; one that holds other loops, with far fewer.
 inline constexpr Threshold unwatched_rounds{1 << 12, 4};
 
+// Scattered updates on the cpu device.
+// Each thread gets a whole copy of a histogram that is known to have no more elements.
+inline constexpr Threshold whole_histogram{1 << 17, 32};
+// Filling and merging a copy costs an instruction for so many bytes.
+inline constexpr Threshold copied_bytes_for_an_instruction{4, 1024};
+inline constexpr Threshold scatter_page_bytes{16 << 10, 64};
+inline constexpr Threshold scatter_pages{4096, 8};
+// Threads take pages at their first touch until they hold this much for each position.
+inline constexpr Threshold page_bytes_for_a_position{16, 2};
+// An update under a lock takes as long as filling and merging this much of a copy.
+inline constexpr Threshold page_bytes_for_a_locked_update{256, 32};
+// Threads hold no more than this of one array, or twice its size.
+inline constexpr Threshold taken_page_bytes{1 << 30, 0};
+inline constexpr Threshold bytes_merged_by_a_thread{256 << 10, 64};
+// In instructions.
+inline constexpr Threshold atomic_update_cost{100, 4};
+
 // GPUs.
 inline constexpr Threshold scheduled_positions{1 << 14, 16};
 inline constexpr Threshold scheduled_work{1 << 22, 64};
@@ -186,6 +298,8 @@ inline constexpr Threshold gpu_code{8000, 800};
 inline constexpr Threshold gpu_groups{1 << 20, 2};
 inline constexpr Threshold gpu_private_bytes{4 << 10, 32};
 inline constexpr Threshold gpu_scratch_bytes{256 << 20, 64 << 10};
+// Of the bins of a large histogram that a GPU's group keeps in shared memory.
+inline constexpr Threshold cached_bins{4096, 4};
 inline constexpr Threshold unfinished_opencl_launches{4096, 4};
 
 }  // namespace qc::threshold

@@ -5,7 +5,7 @@
 #include "compiler/analysis/outline.h"
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/neutral.h"
-#include "compiler/support/thresholds_teams.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/registers.h"
 #include "compiler/transform/unroll.h"

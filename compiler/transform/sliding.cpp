@@ -5,7 +5,7 @@
 
 #include "compiler/ir/affine.h"
 #include "compiler/ir/views.h"
-#include "compiler/support/thresholds_teams.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/unroll.h"
 
 namespace qc::transform {

@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "compiler/support/thresholds_images.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/processors.h"
 #include "runtime/core/host_memory.h"

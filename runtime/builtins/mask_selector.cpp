@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "compiler/support/thresholds_scans.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/devices/device.h"
 #include "runtime/launch/launcher.h"

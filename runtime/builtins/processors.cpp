@@ -1,6 +1,6 @@
 #include "runtime/builtins/processors.h"
 
-#include "compiler/support/thresholds_images.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/devices/cpu/executable.h"
 #include "runtime/devices/gpu/gpu_device.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/support/shapes.h"
-#include "compiler/support/thresholds_teams.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc {
 

@@ -1,9 +1,9 @@
 // `find`, and what stdlib/scan.q needs to know of the device.
-#include "compiler/support/thresholds_scans.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/mask_selector.h"
-#include "runtime/builtins/tables.h"
 #include "runtime/builtins/processors.h"
+#include "runtime/builtins/tables.h"
 
 namespace qc {
 namespace {
@@ -33,7 +33,8 @@ Results find(const Call& call) {
 }
 
 Results enough_columns(const Call& call) {
-  return {Number::of_count(runs_on_gpu(call.context) ? threshold::scanned_gpu_columns() : threshold::scanned_lines())};
+  return {Number::of_count(runs_on_gpu(call.context) ? threshold::scanned_gpu_columns()
+                                                     : threshold::scanned_lines())};
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "compiler/support/error.h"
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/core/block_pool.h"
 
@@ -15,8 +16,6 @@ namespace qc {
 namespace {
 
 constexpr size_t cache_line = 64;
-
-size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
 
 BlockPool& pool() {
   // Arrays may outlive static destructors.

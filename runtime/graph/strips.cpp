@@ -1,5 +1,7 @@
 #include "runtime/graph/strips.h"
 
+#include "compiler/support/rounding.h"
+
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -15,8 +17,6 @@ using pipeline::Strips;
 constexpr size_t cache_line = 64;
 constexpr size_t page = 4096;
 constexpr size_t huge_page = size_t{1} << 21;
-
-size_t round_up(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
 
 class StripRun {
  public:

@@ -1,7 +1,7 @@
 // For --explain: says where a large array leaves the GPU, and why.
 #include <algorithm>
 
-#include "compiler/support/thresholds_scatter.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/core/console.h"
 #include "runtime/interp/interpreter.h"

@@ -9,7 +9,7 @@
 
 #include "compiler/codegen/c/spelling.h"
 #include "compiler/support/embedded.h"
-#include "compiler/support/thresholds_order.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/profile.h"
 #include "runtime/devices/gpu/variant.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/support/thresholds_order.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/host_memory.h"
 #include "runtime/order/keys.h"
 #include "runtime/order/transpose.h"

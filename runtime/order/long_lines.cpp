@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "compiler/support/thresholds_order.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/host_memory.h"
 #include "runtime/core/shared_library.h"
 #include "runtime/order/host.h"

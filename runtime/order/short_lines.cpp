@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "compiler/support/sorting_network.h"
-#include "compiler/support/thresholds_order.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/order/host.h"
 #include "runtime/order/keys.h"

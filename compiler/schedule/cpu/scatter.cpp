@@ -4,7 +4,7 @@
 #include <map>
 
 #include "compiler/ir/views.h"
-#include "compiler/support/thresholds_scatter.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/own_elements.h"
 #include "compiler/transform/unroll.h"
 #include "compiler/transform/watch.h"

@@ -7,7 +7,7 @@
 #include "compiler/schedule/cpu/narrow.h"
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/teams/costs.h"
-#include "compiler/support/thresholds_teams.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/unroll.h"
 

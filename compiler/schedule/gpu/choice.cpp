@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "compiler/support/error.h"
-#include "compiler/support/thresholds_teams.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/unroll.h"
@@ -33,7 +33,6 @@ constexpr std::array<Key, 13> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"depth", &Choice::depth, 1, 16}}};
 
 constexpr int threads_to_fill_a_unit = 512;
-constexpr int warp_threads = 32;
 // With fewer loads under way, the device waits for memory.
 constexpr int rounds_at_once = 4;
 

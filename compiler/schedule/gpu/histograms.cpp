@@ -16,7 +16,7 @@
 #include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
-#include "compiler/support/thresholds_scatter.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/watch.h"
 
 namespace qc::gpu {

@@ -7,6 +7,9 @@
 
 namespace qc::gpu {
 
+// How many threads run in step, on most GPUs.
+constexpr int warp_threads = 32;
+
 // What a device allows. The defaults hold on any OpenCL 1.2 GPU.
 struct Limits {
   int threads = 256;  // In one group.

@@ -17,7 +17,7 @@
 #include "compiler/ir/dependence.h"
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
-#include "compiler/support/thresholds_teams.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/unroll.h"
 

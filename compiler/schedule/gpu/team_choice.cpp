@@ -5,14 +5,13 @@
 #include "compiler/analysis/known.h"
 #include "compiler/ir/affine.h"
 #include "compiler/ir/views.h"
-#include "compiler/support/thresholds_teams.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::gpu {
 namespace {
 
 using namespace ir;
 
-constexpr int warp_threads = 32;
 constexpr int smallest_team = 4;
 constexpr int group_threads = 256;
 

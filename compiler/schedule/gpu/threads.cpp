@@ -26,8 +26,6 @@ using ir::Op;
 using ir::Value;
 using ir::Values;
 
-constexpr int warp_threads = 32;
-
 // The digits of `index`, in the mixed radix `extents`.
 Values unflatten(ir::Builder& b, Value index, const Values& extents) {
   Values digits(extents.size());

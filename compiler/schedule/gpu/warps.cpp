@@ -1,13 +1,12 @@
 #include "compiler/schedule/gpu/warps.h"
 
 #include "compiler/ir/neutral.h"
+#include "compiler/schedule/gpu/plan.h"
 
 namespace qc::gpu {
 namespace {
 
 using namespace ir;
-
-constexpr int warp_threads = 32;
 
 Value bits(int64_t value) { return integer(value, Type::U32); }
 

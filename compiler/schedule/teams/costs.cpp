@@ -10,7 +10,7 @@
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/views.h"
 #include "compiler/schedule/teams/updates.h"
-#include "compiler/support/thresholds_teams.h"
+#include "compiler/support/thresholds.h"
 #include "compiler/transform/unroll.h"
 
 namespace qc::teams {

@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 
 namespace qc::cpu {
-namespace {
-
-int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
-}  // namespace
 
 Chunks::Chunks(const schedule::cpu::ThreadPlan& plan, std::span<const Number> params)
     : rank_(static_cast<int>(plan.kernel.grid.size())),

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "compiler/codegen/llvm/llvm.h"
-#include "compiler/support/thresholds_scatter.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/core/host_memory.h"
 #include "runtime/devices/cpu/chunks.h"

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "compiler/ir/neutral.h"
-#include "compiler/support/thresholds_scatter.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/host_memory.h"
 
 namespace qc::cpu {

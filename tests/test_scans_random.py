@@ -154,3 +154,5 @@ def test_random_scans_and_splits_mean_what_they_mean_in_order(qc, device, seed):
     if device == "cpu":
         assert len(re.findall(r"runs of \d+ iterations", run.stderr)) >= count / 8
         assert "around one iteration" in run.stderr
+    elif seed == 0:
+        assert "a first launch tabulates" in run.stderr

@@ -72,11 +72,13 @@ def test_a_running_sum_overflows_only_if_it_would_in_order(qc):
     assert y[300003] == 2.0**127
 
 
-def test_a_running_sum_of_floats_only_rounds_otherwise(qc, compiled):
-    script = DATA + "for i = 0..n-1; k += abs(x[i]) / 7; y[i] = k; end\nprint k"
-    y, printed, _ = results(qc, script, compiled)
-    np.testing.assert_allclose(y, np.cumsum(abs(V) / 7), rtol=1e-4)
-    assert float(printed[0]) == pytest.approx(abs(V).sum() / 7, rel=1e-4)
+@pytest.mark.parametrize(
+    ("term", "terms"), [("abs(x[i]) / 8", abs(V) / 8), ("abs(x[i])", abs(V)), ("1.0 * (x[i] > 0)", V > 0)]
+)
+def test_a_running_sum_of_floats_rounds_as_in_order(qc, compiled, term, terms):
+    y, _, verdicts = results(qc, DATA + f"k = 0.0; for i = 0..n-1; k += {term}; y[i] = k; end", compiled)
+    np.testing.assert_array_equal(y, np.add.accumulate(terms.astype(np.float32)))
+    assert "interpreted" not in verdicts
 
 
 def test_floyd_warshall_keeps_its_order_around_negative_cycles(qc, compiled):

@@ -65,9 +65,8 @@ def test_fused_programs_are_counted_by_kind(tmp_path):
 
 
 def test_a_wrong_update_is_found_and_shrunk(tmp_path):
-    run = fuzz(
-        tmp_path, "--count", 50, "--pipelines", 0, "--shrink", 1, qc=spoiled(tmp_path, "/^print .case/,\\$s/ ^^= / __= /")
-    )
+    edit = "/^print .case/,\\$s/ ^^= / __= /"
+    run = fuzz(tmp_path, "--count", 50, "--pipelines", 0, "--shrink", 1, qc=spoiled(tmp_path, edit))
     assert run.returncode == 1
     seed = re.search(r"^seed (\d+): shrunk", run.stdout, re.M)[1]
     program = (tmp_path / f"{seed}.q").read_text().partition('print "case')[2]

@@ -1,5 +1,7 @@
 #include "compiler/loops/survey.h"
 
+#include <cmath>
+
 #include "compiler/ir/rewriter.h"
 #include "compiler/loops/parallelise.h"
 
@@ -25,7 +27,7 @@ class Surveyor : public Rewriter {
       return zeros(inst.results);
     if ((inst.op == Op::Add || inst.op == Op::Sub) && is_float(inst.result().type) &&
         plan_.late(inst.result()))
-      return {b.op(inst.op, scaled(inst.operands[0]), scaled(inst.operands[1]))};
+      return {update_of_sum(inst)};
     Values results = copy(inst);
     if (added_.copies.contains(&inst))
       b.store(added_.copies[&inst], (*this)[inst.operands], results[0], inst.access);
@@ -37,9 +39,12 @@ class Surveyor : public Rewriter {
     return like;
   }
 
-  // A running sum is scaled already.
-  Value scaled(Value operand) {
-    return plan_.late(operand) ? (*this)[operand] : b.mul((*this)[operand], real(survey_scale, operand.type));
+  Value update_of_sum(const Inst& inst) {
+    const bool is_sum_first = plan_.late(inst.operands[0]);
+    Value term = (*this)[inst.operands[is_sum_first]];
+    if (inst.op == Op::Sub) term = b.op(Op::Neg, term);
+    const Value counts = b.op(Op::Eq, b.op(Op::Floor, b.op(Op::Abs, term)), term);
+    return b.add((*this)[inst.operands[!is_sum_first]], b.select(counts, term, real(NAN, term.type)));
   }
 
   Value position() { return b.leaf(Op::Position, 0); }

@@ -136,6 +136,7 @@ struct Loops::Record {
   int64_t iterations_to_wait = 0;
 
   bool is_explained = false;
+  bool was_refused = false;  // By the first launch of a scan.
 
   // How many times over new code must repay its cost.
   double caution() const {
@@ -377,6 +378,8 @@ LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool is_gu
     snapshot.restore();
     return Outcome::Declined;
   }
+  // What --explain has said of the loop did not come true.
+  if (!std::exchange(record_->was_refused, true)) record_->is_explained = false;
   return consider(code, slots, is_guarded);
 }
 

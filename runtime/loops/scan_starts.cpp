@@ -2,22 +2,22 @@
 
 #include <cmath>
 
-#include "compiler/loops/survey.h"
-
 namespace qc {
 
 bool accumulate_runs(const loops::Carried& scan, const Number& start, Array& table) {
   const Type type = table.type();
-  const bool is_inexact = is_float(type) && scan.combine == ir::Op::Add;
+  const auto is_exact = [&](const Number& sum) {
+    return !is_float(type) || scan.combine != ir::Op::Add ||
+           (sum.real == std::floor(std::abs(sum.real)) && sum.real < (type == Type::F32 ? 0x1p24 : 0x1p53));
+  };
+  if (!is_exact(start)) return false;
   std::byte* entry = table.write();
   Number running = start;
   for (int64_t run = 0; run + 1 < table.count(); ++run, entry += byte_size(type)) {
     const Number total = Number::load(type, entry);
     running.store(entry);
-    // It keeps the precision of a double until it is stored.
-    if (is_inexact) running.real += total.real / loops::survey_scale;
-    if (is_inexact && !std::isfinite(Number::of_real(running.real, type).real)) return false;
-    if (!is_inexact) running = loops::scan_total(scan, running, total);
+    running = loops::scan_total(scan, running, total);
+    if (!is_exact(running)) return false;
   }
   running.store(entry);
   return true;

@@ -7,7 +7,7 @@
 namespace qc {
 
 // Turns the total of each run in `table` into the value that the run starts with, and puts the last result
-// after them. Returns false if a sum of floats is, or comes close to being, not finite.
+// after them. Returns false if a sum of floats may round.
 bool accumulate_runs(const loops::Carried& scan, const Number& start, Array& table);
 
 // Whether all the slots that a counter hands out lie within `extent`, and behind the loads. `table` has been

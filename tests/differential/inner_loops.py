@@ -105,12 +105,8 @@ def sweep_body(random):
 
 def product_body(random):
     """`x0` has a row for each of the grid's, `x1` a column for each, and `x2` a row for each column."""
-    left = lambda: random.choice(
-        ["x0[i, k]"] * 4 + ["x0[i + 1, k - 1]", "x0[i, 2 * k]", "x0[and(table[i], 3), k]"]
-    )  # noqa: E731
-    right = lambda: random.choice(
-        ["x1[k, j]"] * 3 + ["x2[j, k]"] * 2 + ["x1[k, j - 1]", "x1[0, shr(5 * j, 1) + k]"]
-    )  # noqa: E731
+    lefts = ["x0[i, k]"] * 4 + ["x0[i + 1, k - 1]", "x0[i, 2 * k]", "x0[and(table[i], 3), k]"]
+    rights = ["x1[k, j]"] * 3 + ["x2[j, k]"] * 2 + ["x1[k, j - 1]", "x1[0, shr(5 * j, 1) + k]"]
     updates = [
         *["s += {} * {}"] * 4,
         "s += abs({} - {})",
@@ -124,7 +120,7 @@ def product_body(random):
         span = random.choice(
             ["0..size(x0, 1)-1"] * 3 + ["n..size(x0, 1)-1", "0..n-2", "0..15", "-1..size(x0, 1)"]
         )
-        update = node("", random.choice(updates), left(), right())
+        update = node("", random.choice(updates), random.choice(lefts), random.choice(rights))
         parts.append(
             line(
                 random.choice(["for k = {}; {}; end"] * 4 + ["for m = 0..n; for k = {}; {}; end; end"]),

@@ -44,10 +44,11 @@ class NarrowBody:
         start = line("{} = {}", name, self.value(self.random.randint(0, 2)))
         update = self.random.choice(["{0} += {1}", "{0} -= {1}", "{0} ^^= {1}", "{0} __= {1}", "{0} ~= {1}"])
         span = self.random.choice(["-1..1", "-4..4", "-n..n", "1..n", "-7..7", "-40..33"])
+        step = self.random.choice(["d", "d", "-d"])
         change = self.random.choice(
             [
                 line(""),
-                line("for d = {}; {}; end", span, node("", update, name, self.tap(self.random.choice(["d", "d", "-d"])))),
+                line("for d = {}; {}; end", span, node("", update, name, self.tap(step))),
                 line("if {} < {}; {}; end", self.tap(), self.value(0), node("", update, name, self.value(1))),
             ]
         )

@@ -196,3 +196,56 @@ def test_a_gpu_joins_the_launches_of_a_row(qc, monkeypatch):
     np.testing.assert_allclose(
         np.load(qc.folder / "y.npy"), np.exp(x) / np.exp(x).sum(1, keepdims=True), rtol=1e-5
     )
+
+
+@pytest.mark.parametrize("last", ["16", "rounds - 1"])
+def test_products_of_any_length_one_after_another(run, last):
+    a, b = whole_numbers(9, 17), whole_numbers(17, 20)
+    text = f"""
+    function [] = __kernel__ k(a:mat, b:mat, c:mat, pos:ivec2)
+        rounds = 0; s = 0.0
+        for t = 0..size(a, 1)-1; rounds += a[0, t] >= 0; end
+        for j = 0..{last}; s += a[pos[0], j] * b[j, pos[1]]; end
+        for j = 0..{last}; s += 2 * a[pos[0], j] * b[j, pos[1]]; end
+        c[pos] = s
+    end
+    parallel_do(size(c), a, b, c, k)"""
+    _, found = run(
+        text, "stage=16,width=4,height=4,rows=2,columns=2", a=a, b=b, c=np.zeros((9, 20), np.float32)
+    )
+    np.testing.assert_array_equal(found["c"], 3 * a @ b)
+
+
+def test_a_place_under_a_further_condition_is_not_the_winner_of_a_search(run):
+    x = np.tile(np.arange(200, 0, -1, dtype=np.float32), (70, 1))
+    text = """
+    for i = 0..size(x, 0)-1
+        best = inf; at = -1
+        for j = 0..size(x, 1)-1
+            d = x[i, j]; ok = d > 50
+            if ok; if d < best; at = j; end; end
+            if d < best; best = d; end
+        end
+        y[i] = at
+    end"""
+    _, found = run(text, "team=8", x=x, y=np.zeros(70, np.float32))
+    np.testing.assert_array_equal(found["y"], 149)
+
+
+def test_a_gpu_gives_teams_to_rows_but_not_to_long_filters(qc):
+    (qc.folder / "script.q").write_text("""
+    function [] = __kernel__ smooth(x:mat'mirror, y:mat, pos:ivec2)
+        total = 0.0
+        for k = -15..15; total += x[pos[0], pos[1] + k]; end
+        y[pos] = total
+    end
+    function [] = __kernel__ rows(x:mat, y:mat, pos:int)
+        total = 0.0
+        for k = 0..size(x, 1)-1; total += x[pos, k]; end
+        y[pos, 0] = total
+    end
+    x = ones(128, 130); y = zeros(128, 130)
+    parallel_do(size(y), x, y, smooth)
+    parallel_do(128, x, y, rows)""")
+    lines = under_oclgrind(qc.folder, ["--explain", "script.q"], 0).stderr.splitlines()
+    assert ["share the loops" in line for line in lines if ": kernel:" in line] == [False, True]

@@ -161,3 +161,13 @@ def test_long_cumsums_are_as_accurate_as_singles_can_be(qc, compiled):
             got, x.reshape(shape).cumsum(min(d, len(shape) - 1)), rtol=1e-7, err_msg=name
         )
     np.testing.assert_array_equal(np.load(qc.folder / "v.npy"), V.cumsum())
+
+
+def test_a_compaction_keeps_the_order_of_running_sums_inside_it(qc):
+    script = """x = ones(4000, 1000); x[:, 0] = 2^24; y = zeros(4000, 1000); c = int(mod(0..3999, 2)); k = 0
+    for i = 0..3999
+        if c[i] > 0; s = 0.0; for j = 0..999; s += x[i,j]; y[k,j] = s; end; k += 1; end
+    end"""
+    y, _, verdicts = results(qc, script, "cpu")
+    assert "scans `k`" in verdicts
+    np.testing.assert_array_equal(y[:2000], 2**24)

@@ -132,6 +132,22 @@ bool implies(const ir::Kernel& kernel, Value condition, const Inst& comparison,
   return implies(kernel, both->operands[follows(both->operands[0]) ? 0 : 1], comparison, follows);
 }
 
+// The conditions, besides its own, on which it depends whether the one replacement of a value lasts to the
+// end of the iteration.
+std::set<std::pair<int, bool>> outer_guards(const ir::Kernel& kernel, const Chain& chain) {
+  std::set<std::pair<int, bool>> guards;
+  for (const int id : chain.ids) {
+    const Inst& inst = *kernel.values[id].definition;
+    if (inst.op != Op::If && inst.op != Op::Select) continue;
+    const Value member = *std::ranges::find(inst.results, id, &Value::id);
+    const Value then = chosen(inst, member, true);
+    const Value otherwise = chosen(inst, member, false);
+    if (chain.has(then) && chain.has(otherwise) && then != otherwise)
+      guards.emplace(inst.operands[0].id, then.id > otherwise.id);
+  }
+  return guards;
+}
+
 // Recognises a search for the extreme value, whose comparison decides nothing but what the search notes.
 bool find_search(const Outline& outline, const Inst& loop, const std::vector<Chain>& chains, size_t best,
                  std::vector<Carried>& carried) {
@@ -161,7 +177,8 @@ bool find_search(const Outline& outline, const Inst& loop, const std::vector<Cha
     if (i == best || !follows(loop.results[i])) continue;
     const std::vector<Replacement>& own = chains[i].replacements;
     if (found[i].kind == Kind::Recurrence || own.size() != 1 || own[0].condition != taken.condition ||
-        own[0].place != taken.place || follows(own[0].value)) {
+        own[0].place != taken.place || follows(own[0].value) ||
+        outer_guards(outline.kernel, chains[i]) != outer_guards(outline.kernel, chain)) {
       return false;
     }
     if (found[i].kind == Kind::Last && !found[i].is_mark) found[i].kind = Kind::Winner;

@@ -261,7 +261,6 @@ Additions::Additions(Builder& builder, const Verdict& verdict) : b_(builder) {
     const int buffer = builder.add_buffer(std::move(copy));
     for (const Inst* load : slots.loads_ahead) copies[load] = buffer;
   }
-  if (plan.has_scans()) interface.reordering = Reordering::Running;
   if (plan.has_scans()) run_length_ = builder.size(extent("run_length", verdict.run_length));
   const auto counter_of = [&](const Inst& loop, const std::string& name) {
     return builder.leaf(Op::Param, builder.add_param({name, ForOp(loop).counter().type}));

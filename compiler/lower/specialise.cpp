@@ -40,6 +40,20 @@ class Pinner {
       pin(kernel_.grid.back().param);
   }
 
+  // See transform/regrid.h.
+  void note_few_rows() {
+    if (kernel_.grid.size() < 2 || !ir::contains(kernel_.body, Op::Update)) return;
+    const auto rows = std::span(kernel_.grid).first(kernel_.grid.size() - 1);
+    if (!std::ranges::all_of(
+            rows, [&](const ir::Size& extent) { return actual(extent) < threshold::swept_rows(); }))
+      return;
+    for (const ir::Size& extent : rows) {
+      if (!extent.is_constant())
+        kernel_.params[extent.param].range =
+            overlap(kernel_.params[extent.param].range, {1, threshold::swept_rows() - 1});
+    }
+  }
+
   void pin_few_channels() {
     for (const ir::Buffer& buffer : kernel_.buffers) {
       if (buffer.extents.size() > 2 && actual(buffer.extents[2]) <= ir::usual_channels)
@@ -299,6 +313,7 @@ void fit_to_launch(Lowered& lowered) {
   pinner.pin_loops();
   pinner.give_ranges();
   pinner.bound_tables();
+  pinner.note_few_rows();
 }
 
 void pin_for_export(Lowered& lowered) {

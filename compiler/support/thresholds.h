@@ -201,6 +201,8 @@ inline constexpr Threshold team_cost{80, 400};
 inline constexpr Threshold positions_to_fill_a_unit{128, 8};
 // From so many rounds on, a loop has work for a whole group.
 inline constexpr Threshold rounds_for_a_group{2048, 32};
+// A grid with fewer rows keeps its last dimension, even if that is only totalled.
+inline constexpr Threshold swept_rows{16, 2};
 // A shorter window is no quicker in shared parts than as a whole.
 inline constexpr Threshold sliding_rounds{12, 3};
 // A group loads so many rounds of a product into shared memory at once.

@@ -72,8 +72,9 @@ class Jammer {
   void emit(const Block& block, const Group& group, bool may_skew) {
     auto next = block.insts.begin();
     while (next != block.insts.end()) {
-      const auto control =
-          std::find_if(next, block.insts.end(), [](const auto& inst) { return is_control(inst->op); });
+      const auto control = std::find_if(next, block.insts.end(), [](const auto& inst) {
+        return is_control(inst->op) || inst->op == Op::Barrier;
+      });
       if (is_written_out_sum({next, control})) {
         std::for_each(next, control, [&](const auto& inst) {
           for (Instance* instance : group) instance->emit(*inst);
@@ -83,7 +84,7 @@ class Jammer {
           std::for_each(next, control, [&](const auto& inst) { instance->emit(*inst); });
       }
       if (control == block.insts.end()) return;
-      emit_control(**control, group, may_skew);
+      (*control)->op == Op::Barrier ? group[0]->emit(**control) : emit_control(**control, group, may_skew);
       next = control + 1;
     }
   }

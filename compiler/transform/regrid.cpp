@@ -5,6 +5,7 @@
 #include "compiler/analysis/outline.h"
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/neutral.h"
+#include "compiler/ir/trace_back.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/jam.h"
 #include "compiler/transform/registers.h"
@@ -24,12 +25,20 @@ bool may_regrid(const Kernel& kernel, size_t least_rank) {
 }
 
 // Whether the value can be worked out before the loop over the last dimension.
-bool is_settled(const Kernel& kernel, Value value) {
-  const Inst* inst = kernel.definition(value);
-  if (!inst) return value.is_constant();
-  if (inst->op == Op::Position) return inst->dimension() < std::ssize(kernel.grid) - 1;
-  return is_pure(inst->op) &&
-         std::ranges::all_of(inst->operands, [&](Value operand) { return is_settled(kernel, operand); });
+bool is_settled(const Kernel& kernel, Value start) {
+  return traces_back(kernel, start, [&](Value, const Inst* inst) {
+    const bool moves = !inst || !is_pure(inst->op) ||
+                       (inst->op == Op::Position && inst->dimension() == std::ssize(kernel.grid) - 1);
+    return moves ? Traced::Refused : Traced::ByItsOperands;
+  });
+}
+
+// Without its last dimension, such a grid would leave the device idle.
+bool has_few_rows(const Kernel& kernel) {
+  return std::all_of(kernel.grid.begin(), kernel.grid.end() - 1, [&](const Size& extent) {
+    return (extent.is_constant() ? extent.factor : kernel.params[extent.param].range.high) <
+           threshold::swept_rows();
+  });
 }
 
 // Each update adds to a variable of its own instead.
@@ -69,7 +78,8 @@ bool runs_over_channels(const Kernel& kernel, Value index) {
 }  // namespace
 
 std::optional<Kernel> sweep_last_dimension(const Kernel& kernel) {
-  if (!contains(kernel.body, Op::Update) || !may_regrid(kernel, 2)) return std::nullopt;
+  if (!contains(kernel.body, Op::Update) || !may_regrid(kernel, 2) || has_few_rows(kernel))
+    return std::nullopt;
   std::vector<const Inst*> updates;
   const bool does_more = contains(kernel.body, [&](const Inst& inst) {
     if (inst.op != Op::Update)
@@ -99,7 +109,11 @@ std::optional<Kernel> sweep_last_dimension(const Kernel& kernel) {
   for (size_t i = 0; i < updates.size(); ++i) {
     Values indices;
     for (const Value index : kernel.indices(*updates[i])) indices.push_back(emit_early(after, index));
-    b.update(updates[i]->buffer(), indices, updates[i]->combine, totals[i], updates[i]->access);
+    // What kept it inside may have been a branch around it.
+    Access access = updates[i]->access;
+    access.inside = 0;
+    if (!wraps(access.mode)) access.mode = Boundary::Safe;
+    b.update(updates[i]->buffer(), indices, updates[i]->combine, totals[i], access);
   }
   return b.finish();
 }

@@ -59,7 +59,7 @@ struct Launcher::State {
   std::unique_ptr<Device> cpu;
   std::unique_ptr<Device> reference;
   std::unordered_map<const ast::Function*, KernelVariants> kernels;
-  std::set<std::tuple<const SourceFile*, int, int>> explained;
+  std::set<std::tuple<const SourceFile*, int, int, bool>> explained;
   Warner warner;
   uint64_t seed = 0;
 
@@ -219,7 +219,8 @@ Warner& Launcher::warner() { return state_->warner; }
 
 void Launcher::explain(Location location, std::string_view verdict, std::string_view detail) {
   if (!state_->options.explain || !location || location.file->is_library) return;
-  if (!state_->explained.emplace(location.file, location.line, location.column).second) return;
+  if (!state_->explained.emplace(location.file, location.line, location.column, verdict == "serial").second)
+    return;
   write_message(fmt::format("{}: {}: {}\n", location.file_and_line(), verdict, detail));
 }
 

@@ -18,7 +18,8 @@ VARIABLES = [
             f"t = {{w}}; if {guard}t {comparison} {{v}}; {{v}} = t; at = j; end"
             for comparison in ("<", "<=", ">", ">=")
             for guard in ("", "{c} && ")
-        ],
+        ]
+        + ["t = {w}; ok = {c}; if ok; if t < {v}; at = j; end; end; if t < {v}; {v} = t; end"] * 2,
     ),
     (
         ["0", "n"],
@@ -116,9 +117,11 @@ def product_body(random):
         "s += x0[i, min(max(table[j], 0), 50) + k] * {1}",
     ]
     parts = [f"i = pos[0]; j = pos[numel(pos) - 1]; at = 0; s = {random.choice(['0.0', 'y0[pos]'])}\n"]
+    parts.append("rounds = 0; for m = 0..size(x1, 1)-1; rounds += x1[0, m] > 1; end\n")
     for _ in range(random.choice([1, 1, 2])):
         span = random.choice(
-            ["0..size(x0, 1)-1"] * 3 + ["n..size(x0, 1)-1", "0..n-2", "0..15", "-1..size(x0, 1)"]
+            ["0..size(x0, 1)-1"] * 3
+            + ["n..size(x0, 1)-1", "0..n-2", "0..15", "0..16", "0..rounds", "-1..size(x0, 1)"]
         )
         update = node("", random.choice(updates), random.choice(lefts), random.choice(rights))
         parts.append(

@@ -175,6 +175,7 @@ def generate_rows(seed):
     outputs = [Output("total", "scalar", "+=")]
     if random.random() < 0.15:
         written[0].data = "small"
+        shape[0] = 21
         return Program(
             seed, shape, [], False, 3, inputs, written[:2], outputs, launches, 0, sweep_body(random)
         )

@@ -32,7 +32,7 @@ struct ThreadPlan {
   std::vector<int64_t> block;  // If there is one, the box counts blocks.
   Tile tile;
   bool is_turned = false;  // The grid's first dimension may not be the source's.
-  int64_t work = 0;  // Roughly, the instructions for `tile.lanes` positions or one block.
+  int64_t work = 0;        // Roughly, the instructions for `tile.lanes` positions or one block.
 
   Scatter scatter;
 

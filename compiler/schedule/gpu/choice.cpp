@@ -35,6 +35,8 @@ constexpr std::array<Key, 13> keys{{{"fast", &Choice::fast, 0, 1},
 constexpr int threads_to_fill_a_unit = 512;
 // With fewer loads under way, the device waits for memory.
 constexpr int rounds_at_once = 4;
+// Short rows that follow each other tend to gather the same elements, which a large group finds in its cache.
+constexpr int threads_of_small_teams = 512;
 
 struct Tile {
   int width, height, columns, rows;
@@ -170,6 +172,7 @@ std::vector<Choice> choose(const ir::Kernel& kernel, const Situation& situation,
   std::vector<Choice> wanted{{.width = limits.is_cpu ? 64 : 128, .waves = limits.is_cpu ? 512 : 16}};
   if (situation.team > 0) {
     wanted = {{.fast = 1,
+               .width = situation.team < warp_threads ? threads_of_small_teams : wanted.front().width,
                .waves = wanted.front().waves,
                .team = situation.team,
                .depth = situation.team < warp_threads ? rounds_at_once / 2 : rounds_at_once}};

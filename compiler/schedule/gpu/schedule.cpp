@@ -147,9 +147,10 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
     pass_tables_by_value(source, limits_, plan);
   const bool may_use_shared_memory =
       choice.stage == 0 && (choice.team == 0 || local_bytes(source, ir::Space::Private) == 0);
-  const std::vector<Histogram> histograms = choice.fast && may_use_shared_memory && passes_.is_enabled("histograms")
-                                          ? find_histograms(source, limits_)
-                                          : std::vector<Histogram>{};
+  const std::vector<Histogram> histograms =
+      choice.fast && may_use_shared_memory && passes_.is_enabled("histograms")
+          ? find_histograms(source, limits_)
+          : std::vector<Histogram>{};
   // Where a group has work to do at its end, or memory of its own, a few groups run many tiles each.
   if (source.wide) plan.max_groups = threshold::gpu_groups();
   if ((!source.outputs.empty() && choice.waves > 0) || !histograms.empty() ||

@@ -15,6 +15,7 @@
 
 #include "compiler/analysis/outline.h"
 #include "compiler/ir/dependence.h"
+#include "compiler/ir/trace_back.h"
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/support/thresholds.h"
@@ -69,20 +70,29 @@ class Search {
   }
 
   // Whether the value can be worked out for any row or column, and any round, by straight code.
-  bool is_formula(Value value, const Inst& loop) const {
-    const Inst* inst = kernel_.definition(value);
-    if (value.is_constant() || value == ForOp(loop).counter()) return true;
-    if (!varies(value) && !outline_.is_within(value.id, loop)) return true;
-    const bool is_read = inst && inst->op == Op::Load && !kernel_.buffers[inst->buffer()].written;
-    return inst && (is_pure(inst->op) || is_read) &&
-           std::ranges::all_of(inst->operands, [&](Value operand) { return is_formula(operand, loop); });
+  bool is_formula(Value start, const Inst& loop) const {
+    return traces_back(kernel_, start, [&](Value value, const Inst* inst) {
+      if (value == ForOp(loop).counter() || (!varies(value) && !outline_.is_within(value.id, loop)))
+        return Traced::Accepted;
+      const bool is_read = inst && inst->op == Op::Load && !kernel_.buffers[inst->buffer()].written;
+      return inst && (is_pure(inst->op) || is_read) ? Traced::ByItsOperands : Traced::Refused;
+    });
+  }
+
+  // Whether a thread's positions get one value for it, and so go through what it steers together.
+  bool is_common(Value start) const {
+    return !varies(start) && traces_back(kernel_, start, [&](Value value, const Inst* inst) {
+      return counted_by(kernel_, value)  ? Traced::Accepted
+             : inst && is_pure(inst->op) ? Traced::ByItsOperands
+                                         : Traced::Refused;
+    });
   }
 
   void search(const Block& block) {
     for (const auto& inst : block.insts) {
       const ValueSpan steering = inst->op == Op::For ? ForOp(*inst).bounds() : ValueSpan(inst->operands);
       if ((inst->op != Op::For && inst->op != Op::If) ||
-          std::ranges::any_of(steering, [&](Value value) { return varies(value); }))
+          !std::ranges::all_of(steering, [&](Value value) { return is_common(value); }))
         continue;
       const size_t found = loops.size();
       for (const Block& region : inst->regions) search(region);
@@ -195,16 +205,20 @@ class Stager : public Rewriter {
     };
     const auto all = [&] {
       const Value last_batch = b.convert(b.op(Op::Div, span, length), Type::I32);
-      const Values state = b.loop(integer(0), b.add(last_batch, -1), with_loads((*this)[loop.start()], first),
-                                  [&](Value batch, const Values& carried) {
-                                    publish(carried);
-                                    const Values ahead = with_loads({}, start_of(b.add(batch, 1)));
-                                    Values next = work(start_of(batch), integer(batch_ - 1), carried);
-                                    next.insert(next.end(), ahead.begin(), ahead.end());
-                                    return next;
-                                  });
+      const Value last_round = b.convert(b.op(Op::Rem, span, length), Type::I32);
+      const bool ends_evenly = last_round.is(batch_ - 1);
+      const Values state =
+          b.loop(integer(0), b.add(last_batch, ends_evenly ? 0 : -1),
+                 with_loads((*this)[loop.start()], first), [&](Value batch, const Values& carried) {
+                   publish(carried);
+                   const Values ahead = with_loads({}, start_of(b.op(Op::Min, b.add(batch, 1), last_batch)));
+                   Values next = work(start_of(batch), integer(batch_ - 1), carried);
+                   next.insert(next.end(), ahead.begin(), ahead.end());
+                   return next;
+                 });
+      if (ends_evenly) return Values(state.begin(), state.begin() + count);
       publish(state);
-      return work(start_of(last_batch), b.convert(b.op(Op::Rem, span, length), Type::I32), state);
+      return work(start_of(last_batch), last_round, state);
     };
     return b.branch(b.op(Op::Le, first, (*this)[loop.last()]), all, [&] { return (*this)[loop.start()]; });
   }
@@ -327,8 +341,7 @@ Kernel stage_loads(const Kernel& kernel, const Choice& choice) {
   std::map<std::pair<const Inst*, std::pair<int, int64_t>>, Value> read;
   transform::emit_positions(b, one, positions, [&](Rewriter& r, const Inst& inst) {
     first = first ? first : &r;
-    if (inst.op != Op::Barrier && (!is_access(inst.op) || one.buffers[inst.buffer()].space != Space::Shared))
-      return r.copy(inst);
+    if (!is_access(inst.op) || one.buffers[inst.buffer()].space != Space::Shared) return r.copy(inst);
     if (inst.op != Op::Load) return &r == first ? r.copy(inst) : Values{};
     const Value offset = r[inst.operands[0]];
     Value& value = read[{&inst, {offset.id, offset.bits}}];

@@ -68,7 +68,7 @@ int TeamChooser::usual_width() const {
 
 bool TeamChooser::is_cheaper(int width) const {
   const double cost = costs_.as_team * std::min(width, warp_threads) / warp_threads;
-  return costs_.gathers && cost * 100 < costs_.side_by_side * static_cast<double>(threshold::team_cost());
+  return costs_.walks && cost * 100 < costs_.side_by_side * static_cast<double>(threshold::team_cost());
 }
 
 }  // namespace qc::gpu

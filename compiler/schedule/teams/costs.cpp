@@ -60,7 +60,7 @@ class Weigher {
     const Dependence by_row(
         kernel_, [&](const Inst& inst) { return inst.op == Op::Position && inst.dimension() == rank - 2; });
     const auto ignores_row = [&](Value value) { return rank > 1 && !by_row(value); };
-    costs_.gathers = false;
+    costs_.gathers = costs_.walks = false;
     costs_.side_by_side =
         cost(kernel_.body, {machine_.lanes, is_column, std::cref(moves), ignores_row}) / busy;
     return std::move(costs_);
@@ -104,6 +104,12 @@ class Weigher {
     return total;
   }
 
+  bool steps_with_a_counter(Value index) const {
+    return std::ranges::any_of(Affine::of(kernel_, index).terms, [&](const Affine::Term& term) {
+      return counted_by(kernel_, term.value) && std::abs(term.coefficient) <= longest_stride;
+    });
+  }
+
   bool walks_along_row(const Inst& access) const {
     return std::ranges::any_of(kernel_.indices(access), [&](Value index) {
       return std::ranges::any_of(Affine::of(kernel_, index).terms, [&](const Affine::Term& term) {
@@ -121,7 +127,8 @@ class Weigher {
     int64_t widest = 1;
     int64_t stride = 1;
     for (size_t d = access.indices().size(); d-- > 0;) {
-      const bool is_wrapped = wraps(inst.access.mode) && !(inst.access.inside >> d & 1);
+      const bool is_wrapped =
+          machine_.gathers_wrapped && wraps(inst.access.mode) && !(inst.access.inside >> d & 1);
       const int64_t own = step(access.indices()[d], spread).value_or(longest_stride + 1);
       widest = std::max(widest, own * (is_wrapped ? longest_stride + 1 : stride));
       const Size& extent = access.buffer().extents[d];
@@ -136,6 +143,9 @@ class Weigher {
     const auto is_data = [&](Value index) { return spread.moves(index) && is_loaded_(index); };
     const bool is_row =
         is_in_long_loop_ && walks_along_row(inst) && std::ranges::none_of(access.indices(), is_data);
+    costs_.walks |= is_in_long_loop_ && std::ranges::any_of(access.indices(), [&](Value index) {
+                      return steps_with_a_counter(index);
+                    });
     return (is_row ? machine_.row_gather_cost : machine_.gather_cost) * spread.lanes;
   }
 

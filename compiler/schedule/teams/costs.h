@@ -11,6 +11,7 @@ struct Costs {
   double side_by_side = 0;
   double as_team = 0;
   bool gathers = false;           // Side by side, some long loop reads or writes apart.
+  bool walks = false;             // There each lane walks along elements of its own.
   std::vector<SharedLoop> loops;  // Those that a team would share.
 };
 
@@ -20,9 +21,10 @@ struct Machine {
   // cache.
   double gather_cost;
   double row_gather_cost;
+  bool gathers_wrapped;  // Whether an index that may wrap makes an access one of those.
 
-  static Machine cpu(int lanes) { return {lanes, 3.5, 12}; }
-  static Machine gpu() { return {32, 0.5, 1}; }
+  static Machine cpu(int lanes) { return {lanes, 3.5, 12, true}; }
+  static Machine gpu() { return {32, 0.5, 1, false}; }
 };
 
 // The kernel is not flat.

@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 
 #include "compiler/ir/neutral.h"
 #include "compiler/schedule/teams/gaps.h"
@@ -337,17 +338,20 @@ class Sharer {
     if (variable.kind == Kind::Total && kept.beside)
       kept.beside = b.add(kept.beside, b.mul(next, real(sum_scale, next.type)));
     if (!kept.was_replaced) return;
-    const Value is_new = is_replacement(run, variable, loop_.next()[i]);
+    std::map<int, Value> known;
+    const Value is_new = is_replacement(run, variable, loop_.next()[i], known);
     kept.beside = b.select(is_new, run[loop_.counter()], kept.beside);
     kept.was_replaced = b.op(Op::Or, kept.was_replaced, is_new);
   }
 
-  Value is_replacement(const Rewriter& run, const Variable& variable, Value value) {
+  Value is_replacement(const Rewriter& run, const Variable& variable, Value value,
+                       std::map<int, Value>& known) {
     const Inst* choice = r.source.definition(value);
     if (!variable.chain.contains(value.id) || !choice) return boolean(!variable.chain.contains(value.id));
-    const Value then = is_replacement(run, variable, chosen(*choice, value, true));
-    return b.select(run[choice->operands[0]], then,
-                    is_replacement(run, variable, chosen(*choice, value, false)));
+    if (known.contains(value.id)) return known[value.id];
+    const Value then = is_replacement(run, variable, chosen(*choice, value, true), known);
+    const Value otherwise = is_replacement(run, variable, chosen(*choice, value, false), known);
+    return known[value.id] = b.select(run[choice->operands[0]], then, otherwise);
   }
 
   Value fold(Op combine, Value value) {

@@ -55,10 +55,10 @@ static void serialize(Archive& archive, ThreadPlan::Spill& spill) {
 
 template <class Archive>
 static void serialize(Archive& archive, ThreadPlan& plan) {
-  auto& [kernel, block, tile, is_turned, work, scatter, spills, spilled_bytes, first_failure, words_in_a_register,
-         is_optimised, summary] = plan;
-  archive(kernel, block, tile, is_turned, work, scatter, spills, spilled_bytes, first_failure, words_in_a_register,
-          is_optimised, summary);
+  auto& [kernel, block, tile, is_turned, work, scatter, spills, spilled_bytes, first_failure,
+         words_in_a_register, is_optimised, summary] = plan;
+  archive(kernel, block, tile, is_turned, work, scatter, spills, spilled_bytes, first_failure,
+          words_in_a_register, is_optimised, summary);
 }
 
 }  // namespace qc::schedule::cpu

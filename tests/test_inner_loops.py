@@ -249,3 +249,10 @@ def test_a_gpu_gives_teams_to_rows_but_not_to_long_filters(qc):
     parallel_do(128, x, y, rows)""")
     lines = under_oclgrind(qc.folder, ["--explain", "script.q"], 0).stderr.splitlines()
     assert ["share the loops" in line for line in lines if ": kernel:" in line] == [False, True]
+
+
+@pytest.mark.parametrize("team", [8, 32, 128])
+def test_the_code_for_warps_is_valid_without_a_gpu(qc, team):
+    (qc.folder / "script.q").write_text("x = zeros(40, 900); y = zeros(40, 900)" + APPEND)
+    flags = ["--target", "cuda", "--verify-ir", "--schedule", f"team={team},depth=2", "-o", "-"]
+    assert "= warp_tally(" in qc("compile", *flags, "script.q").stdout

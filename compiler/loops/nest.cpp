@@ -390,7 +390,7 @@ double find_inner_loops(Prover& prover, const NestOptions& options, const Inst& 
 }
 
 // For a nest that `choice` gives few positions or none. May list inner loops instead.
-Choice second_choice(Prover& prover, const NestOptions& options, const Inst& nest, Choice choice,
+Choice second_choice(Prover& prover, const NestOptions& options, const Inst& nest, const Choice& choice,
                      Verdict& verdict) {
   const bool is_in_order = choice.obstacle.kind != Obstacle::Kind::None;
   const bool may_replan = is_in_order && nest.op == Op::For;
@@ -431,7 +431,7 @@ Verdict judge_nest(Prover& prover, const NestOptions& options) {
   if (outermost->op == Op::For) choice = Planner(prover, options, *outermost).run();
   verdict.obstacle = choice.obstacle;
   if (choice.positions < threshold::enough_positions() && !options.only_asserted)
-    choice = second_choice(prover, options, *outermost, std::move(choice), verdict);
+    choice = second_choice(prover, options, *outermost, choice, verdict);
   if (choice.plan.axes.empty()) return verdict;
   verdict.plan = std::move(choice.plan);
   verdict.spans = std::move(choice.spans);

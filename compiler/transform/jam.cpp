@@ -181,6 +181,7 @@ class Jammer {
         (*cuts.rbegin() - *cuts.begin()) * std::ssize(leaders) + std::ssize(cuts) * std::ssize(group) / 2;
     if (cost > *trip_count(loop.inst) * std::ssize(group)) return false;
     std::vector<Values> totals;
+    totals.reserve(followers.size());
     for (const Follower& follower : followers) totals.push_back((*follower.instance)[loop.start()]);
     for (auto cut = cuts.begin(); std::next(cut) != cuts.end(); ++cut) {
       std::vector<size_t> users;

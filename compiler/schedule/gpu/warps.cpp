@@ -49,7 +49,7 @@ Scanned WarpPart::count(Value condition) {
   const auto among = [&](Value threads) {
     return b.append({.op = Op::Tally, .operands = {members_, condition, threads}}, {integer(0)})[0];
   };
-  const Value earlier = b.add(b.op(Op::Shl, bits(1), b.convert(place_, Type::U32)), -1);
+  const Value earlier = b.sub(b.op(Op::Shl, bits(1), b.convert(place_, Type::U32)), bits(1));
   return {among(b.both(earlier, members_)), among(members_)};
 }
 

@@ -133,8 +133,8 @@ end
 
 function [] = __kernel__ _fold_run(y, x:'unchecked, run:int, start, combine, pos:ivec3)
     total = start
-    for k = 0..min(run, size(x, 1) - run * pos[1]) - 1
-        total = combine(total, x[pos[0], run * pos[1] + k, pos[2]])
+    for k = run * pos[1]..min(run * pos[1] + (run - 1), size(x, 1) - 1)
+        total = combine(total, x[pos[0], k, pos[2]])
     end
     y[pos] = total
 end

@@ -9,7 +9,7 @@
 
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/views.h"
-#include "compiler/schedule/teams/updates.h"
+#include "compiler/loops/late.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/unroll.h"
 
@@ -173,7 +173,7 @@ class Weigher {
   double cost(const SharedLoop& shared) {
     const ForOp loop(*shared.loop);
     const Values own(loop.body().arguments);
-    const std::set<int> moving = followers(outline_, loop.inst, own);
+    const std::set<int> moving = loops::late_values(outline_, loop.inst, own).ids;
     const Spread spread{machine_.lanes, [&](Value value) { return std::ranges::count(own, value) > 0; },
                         [&](Value value) { return moving.contains(value.id); }};
     const bool was_in_long_loop = std::exchange(is_in_long_loop_, true);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/views.h"
+#include "compiler/loops/late.h"
 #include "compiler/schedule/teams/gaps.h"
 #include "compiler/schedule/teams/updates.h"
 
@@ -66,7 +67,7 @@ bool order_running(const Outline& outline, SharedLoop& shared) {
       for (const size_t j : left) {
         if (j != i) others.push_back(loop.carried()[j]);
       }
-      return !followers(outline, loop.inst, others).contains(loop.next()[i].id);
+      return !loops::late_values(outline, loop.inst, others).ids.contains(loop.next()[i].id);
     });
     if (ready == left.end()) return false;
     shared.running.push_back(*ready);
@@ -80,17 +81,8 @@ bool order_running(const Outline& outline, SharedLoop& shared) {
 bool can_rehearse(const Outline& outline, const SharedLoop& shared) {
   const Kernel& kernel = outline.kernel;
   const ForOp loop(*shared.loop);
-  std::set<int> written;
-  Values reloaded;
-  walk(loop.body(), [&](const Inst& inst) {
-    if (!is_access(inst.op)) return;
-    if (inst.op != Op::Load)
-      written.insert(inst.buffer());
-    else if (written.contains(inst.buffer()) ||
-             (kernel.buffers[inst.buffer()].written && outline.loop_around(inst) != &loop.inst))
-      reloaded.push_back(inst.result());
-  });
-  const std::set<int> unknown = followers(outline, loop.inst, reloaded);
+  const std::set<int> unknown =
+      loops::late_values(outline, loop.inst, loops::loads_after_stores(outline, loop.inst)).ids;
   const auto is_unknown = [&](Value value) { return unknown.contains(value.id); };
   if (std::ranges::any_of(shared.running, [&](size_t i) { return is_unknown(loop.next()[i]); })) return false;
   return !contains(loop.body(), [&](const Inst& inst) {

@@ -5,6 +5,7 @@
 
 #include "compiler/ir/views.h"
 #include "compiler/loops/carried.h"
+#include "compiler/loops/late.h"
 
 namespace qc::teams {
 namespace {
@@ -16,7 +17,9 @@ using analysis::Outline;
 class UpdateSearch {
  public:
   UpdateSearch(const Outline& outline, const Inst& loop, Value carried)
-      : kernel_(outline.kernel), follows_(followers(outline, loop, {carried})), updated_{carried.id} {}
+      : kernel_(outline.kernel),
+        follows_(loops::late_values(outline, loop, {carried}).ids),
+        updated_{carried.id} {}
 
   bool updates(Value value) {
     if (updated_.contains(value.id)) return true;
@@ -53,7 +56,9 @@ class UpdateSearch {
 class Gains {
  public:
   Gains(const Outline& outline, const Inst& loop, Value carried, const Inst* given)
-      : kernel_(outline.kernel), follows_(followers(outline, loop, {carried})), known_{{carried.id, {0, 0}}} {
+      : kernel_(outline.kernel),
+        follows_(loops::late_values(outline, loop, {carried}).ids),
+        known_{{carried.id, {0, 0}}} {
     for (Outline::Place at = given ? outline.place(*given) : Outline::Place{&loop}; at.owner != &loop;
          at = outline.place(*at.owner)) {
       const int64_t holds = at.region == 0;
@@ -86,27 +91,6 @@ class Gains {
 };
 
 }  // namespace
-
-std::set<int> followers(const Outline& outline, const Inst& loop, Values seeds) {
-  std::set<int> found;
-  while (!seeds.empty()) {
-    const Value value = seeds.back();
-    seeds.pop_back();
-    if (!found.insert(value.id).second) continue;
-    for (const Outline::Use& use : outline.uses(value)) {
-      const Inst& user = *use.user;
-      if (&user == &loop) continue;
-      if (user.op == Op::If && use.region >= 0) {
-        seeds.push_back(user.results[use.index]);
-        continue;
-      }
-      seeds.insert(seeds.end(), user.results.begin(), user.results.end());
-      for (const Block& region : user.regions)
-        seeds.insert(seeds.end(), region.arguments.begin(), region.arguments.end());
-    }
-  }
-  return found;
-}
 
 std::optional<Op> sole_update(const Outline& outline, const Inst& loop, size_t i) {
   UpdateSearch search(outline, loop, ForOp(loop).carried()[i]);

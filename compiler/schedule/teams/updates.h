@@ -1,14 +1,9 @@
 // Follows what one round of a loop does to a value that it carries.
 #pragma once
 
-#include <set>
-
 #include "compiler/analysis/outline.h"
 
 namespace qc::teams {
-
-// The ids of the values in `loop` that depend on one of `seeds`, through data or control.
-std::set<int> followers(const analysis::Outline& outline, const ir::Inst& loop, ir::Values seeds);
 
 // The one operator by which a round updates the loop's i-th value, if what it combines it with, and whether
 // it does, do not depend on the value. A Sub counts as an Add.

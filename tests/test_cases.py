@@ -61,7 +61,9 @@ def as_parameter(path):
 
 
 @pytest.mark.parametrize("path", [as_parameter(path) for path in sorted(CASES.glob("*/[!_]*.q"))])
-@pytest.mark.parametrize("small", ["0", "1"], ids=["usual", "small_thresholds"])
+@pytest.mark.parametrize(
+    "small", [pytest.param("0", marks=pytest.mark.unsanitized), "1"], ids=["usual", "small_thresholds"]
+)
 def test_case(qc, device, path, small):
     case = Case(path)
     if not case.runs_on(device):

@@ -1,5 +1,6 @@
 """A short, seeded run of the differential fuzzer; `./dev fuzz` runs it for long."""
 
+import os
 import subprocess
 import sys
 
@@ -20,10 +21,12 @@ def fuzz(folder, way, count, qc=QC):
 def test_random_kernels_agree_with_the_reference_device(tmp_path, way, count):
     if way in ("cpu", "opencl", "cuda") and not any(device.startswith(way) for device in DEVICES):
         pytest.skip(f"{way} is not under test")
+    count //= 5 if "ASAN_OPTIONS" in os.environ else 1
     run = fuzz(tmp_path, way, count)
     assert run.stdout.startswith(f"0 failed; programs run: {count} reference"), run.stdout + run.stderr
 
 
+@pytest.mark.unsanitized
 def test_a_wrong_boundary_mode_is_found_and_shrunk(tmp_path):
     wrong = tmp_path / "wrong-qc"
     spoil = """case "$*" in *--device*) sed -i "s/'mirror/'symmetric/g" fuzz.q ;; esac"""

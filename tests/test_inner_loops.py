@@ -7,7 +7,8 @@ from differential.compare import cpu_targets
 from test_gpu import under_oclgrind
 
 RANDOM = np.random.default_rng(15)
-WAYS = [("cpu",), ("oclgrind",)] + [("cpu", "--cpu-target", "avx2")] * ("avx2" in cpu_targets())
+OCLGRIND = pytest.param(("oclgrind",), marks=pytest.mark.unsanitized)
+WAYS = [("cpu",), OCLGRIND] + [("cpu", "--cpu-target", "avx2")] * ("avx2" in cpu_targets())
 WAYS += [(device,) for device in DEVICES if device.startswith("cuda")]
 
 
@@ -181,6 +182,7 @@ def test_resampling_by_a_table_at_any_scale(qc, shrink):
     np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), np.einsum("ijkc,jk->ijc", taps, weights))
 
 
+@pytest.mark.unsanitized
 def test_a_gpu_joins_the_launches_of_a_row(qc, monkeypatch):
     x = RANDOM.random((40, 11), np.float32)
     np.save(qc.folder / "x.npy", x)
@@ -232,6 +234,7 @@ def test_a_place_under_a_further_condition_is_not_the_winner_of_a_search(run):
     np.testing.assert_array_equal(found["y"], 149)
 
 
+@pytest.mark.unsanitized
 def test_a_gpu_gives_teams_to_rows_but_not_to_long_filters(qc):
     (qc.folder / "script.q").write_text("""
     function [] = __kernel__ smooth(x:mat'mirror, y:mat, pos:ivec2)

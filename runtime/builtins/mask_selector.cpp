@@ -4,28 +4,11 @@
 
 #include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
+#include "runtime/builtins/reshaped.h"
 #include "runtime/devices/device.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc {
-namespace {
-
-// While it lives, an array is a vector.
-class FlatView {
- public:
-  explicit FlatView(Array& array) : array_(array), own_shape_(array.shape()) {
-    array.reshape({array.count()});
-  }
-  FlatView(const FlatView&) = delete;
-  FlatView& operator=(const FlatView&) = delete;
-  ~FlatView() { array_.reshape(own_shape_); }
-
- private:
-  Array& array_;
-  Shape own_shape_;
-};
-
-}  // namespace
 
 bool MaskSelector::suit(Context& context, int64_t count) {
   if (count < threshold::large_count() || count > std::numeric_limits<int32_t>::max()) return false;
@@ -64,8 +47,8 @@ ArrayPtr MaskSelector::offsets() {
 
 void MaskSelector::launch(const std::string& function, std::vector<ArrayPtr> arrays) {
   arrays.insert(arrays.end(), {mask_, starts_});
-  std::map<Array*, FlatView> views;
-  for (const ArrayPtr& array : arrays) views.try_emplace(array.get(), *array);
+  std::map<Array*, Reshaped> views;
+  for (const ArrayPtr& array : arrays) views.try_emplace(array.get(), *array, Shape{array->count()});
   const std::vector<Value> arguments(arrays.begin(), arrays.end());
   context_.call_library(function, arguments, location_);
 }

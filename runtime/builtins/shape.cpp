@@ -4,6 +4,7 @@
 
 #include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
+#include "runtime/builtins/reshaped.h"
 #include "runtime/builtins/run_length.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/launch/launcher.h"
@@ -104,24 +105,14 @@ Results dotprod(const Call& call) {
   return {call.context.call_library("_dotprod", arguments, call.location)};
 }
 
-// While it lives, an array has the shape [before, extent, after] around one of its dimensions.
-class ViewAround {
- public:
-  ViewAround(Array& array, int dimension) : array_(array), own_shape_(array.shape()) {
-    const Shape view = shape_around(array, dimension);
-    if (std::max(view[0], view[2]) > std::numeric_limits<int32_t>::max()) {
-      fail("an array of size {} is too large to work on along dimension {}", own_shape_.text(), dimension);
-    }
-    array.reshape(view);
+// [before, extent, after] around a dimension, each short enough to be an extent of a grid.
+Shape grid_around(Array& array, int dimension) {
+  const Shape view = shape_around(array, dimension);
+  if (std::max(view[0], view[2]) > std::numeric_limits<int32_t>::max()) {
+    fail("an array of size {} is too large to work on along dimension {}", array.shape().text(), dimension);
   }
-  ViewAround(const ViewAround&) = delete;
-  ViewAround& operator=(const ViewAround&) = delete;
-  ~ViewAround() { array_.reshape(own_shape_); }
-
- private:
-  Array& array_;
-  Shape own_shape_;
-};
+  return view;
+}
 
 // _parallel_along(d, steps, `arrays...', `others..., kernel') launches on the grid [before, steps, after] of
 // the first array, with all of them seen around dimension d. So one kernel serves each rank and dimension.
@@ -134,10 +125,10 @@ Results parallel_along(const Call& call) {
   const Call arrays{call.context, call.name, call.arguments[2].cell()->items, 0, call.location};
   const std::vector<Value>& others = call.arguments[3].cell()->items;
   std::vector<Value> values{others.back()};
-  std::map<Array*, ViewAround> views;
+  std::map<Array*, Reshaped> views;
   for (int i = 0; i < arrays.count(); ++i) {
     Array* const array = values.emplace_back(arrays.array(i)).array();
-    views.try_emplace(array, *array, dimension);
+    if (!views.contains(array)) views.try_emplace(array, *array, grid_around(*array, dimension));
   }
   values.insert(values.end(), others.begin(), others.end() - 1);
   Shape grid = values[1].array()->shape();

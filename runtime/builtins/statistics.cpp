@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "runtime/builtins/elements.h"
+#include "runtime/builtins/reshaped.h"
 #include "runtime/builtins/tables.h"
 
 namespace qc {
@@ -13,12 +14,8 @@ constexpr int64_t max_extent = std::numeric_limits<int32_t>::max();
 
 // The first argument is seen as a vec, if it is not too long for one, which suits every device's lanes.
 Value call_with_flat(const Call& call, const std::string& function, std::span<const Value> arguments) {
-  struct Restore {
-    Array& array;
-    Shape shape = array.shape();
-    ~Restore() { array.reshape(shape); }
-  } const restore{*arguments[0].array()};
-  if (restore.array.count() <= max_extent) restore.array.reshape({restore.array.count()});
+  Array& array = *arguments[0].array();
+  const Reshaped flat(array, array.count() <= max_extent ? Shape{array.count()} : array.shape());
   return call.context.call_library(function, arguments, call.location);
 }
 

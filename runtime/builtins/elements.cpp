@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "compiler/support/thresholds.h"
+#include "runtime/builtins/processors.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc {
@@ -45,7 +46,9 @@ bool is_work_for_a_kernel(const Call& call, const Array& array) {
 
 ArrayPtr duplicate(const Call& call, const ArrayPtr& array) {
   ArrayPtr result;
-  if ((array->device_memory() || array->awaits_write) && is_work_for_a_kernel(call, *array)) {
+  // An array is not sent to a GPU only to be copied.
+  if (is_work_for_a_kernel(call, *array) &&
+      (array->device_memory() || array->awaits_write || !runs_on_gpu(call.context))) {
     result = std::make_shared<Array>(array->type(), array->shape());
     const Value arguments[] = {array, result};
     call.context.call_library("_copy_into", arguments, call.location);

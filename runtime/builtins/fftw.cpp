@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/processors.h"
@@ -115,7 +116,7 @@ void copy_lines(Sheet<From> from, Sheet<To> to, int64_t lines, int64_t length, C
 
 // `from` may be `to`. Of a real line, only the items up to the middle are written.
 template <class Item, class Real>
-void transform_lines(const HostThreads& threads, const Item* from, std::complex<Real>* to, const Lines& lines,
+void transform_lines(const cpu::Team& threads, const Item* from, std::complex<Real>* to, const Lines& lines,
                      int sign) {
   using Complex = std::complex<Real>;
   constexpr bool is_real = LinePlan<Item, Real>::is_real;
@@ -123,17 +124,17 @@ void transform_lines(const HostThreads& threads, const Item* from, std::complex<
   const int64_t length = lines.length;
   const bool are_rows = lines.stride == 1;
   // An odd number of cache lines, so that the lines of a strip do not crowd one set of the cache.
-  const int64_t pitch = ((length * item_bytes + cache_line - 1) / cache_line | 1) * cache_line / item_bytes;
+  const int64_t pitch = (divide_up(length * item_bytes, cache_line) | 1) * cache_line / item_bytes;
   // Lines come in runs that are evenly spaced, and a run is cut into strips.
   const int64_t run_length = are_rows ? lines.before : lines.wanted;
   const int64_t runs_across = are_rows ? 1 : lines.stride / lines.period;
   const int64_t fitting = threshold::fourier_strip_bytes() / (pitch * item_bytes) / (are_rows ? 32 : 1);
   const int64_t width = std::min(
       run_length, are_rows ? std::max<int64_t>(fitting, 1) : std::clamp<int64_t>(fitting / 8 * 8, 8, 32));
-  const int64_t strips_in_a_run = (run_length + width - 1) / width;
+  const int64_t strips_in_a_run = divide_up(run_length, width);
   const int64_t strips = (are_rows ? 1 : lines.before) * runs_across * strips_in_a_run;
 
-  std::vector<std::shared_ptr<std::byte>> memory(std::min<int64_t>(threads.count(), strips));
+  std::vector<std::shared_ptr<std::byte>> memory(std::min<int64_t>(threads.size(), strips));
   for (std::shared_ptr<std::byte>& own : memory) own = allocate_host((width + 1) * pitch * item_bytes);
   // Each line is transformed into the place of the one before.
   const auto output = [&](int thread, int64_t line) {
@@ -168,14 +169,14 @@ void transform_lines(const HostThreads& threads, const Item* from, std::complex<
 
 // Fills in the second half of dimension `last`, from the first half at the opposite frequencies.
 template <class Complex>
-void mirror_half(const HostThreads& threads, Array& array, int first, int last) {
+void mirror_half(const cpu::Team& threads, Array& array, int first, int last) {
   const Shape shape = visible_shape(array);
   const Shape view = shape_around(array, last);
   const int64_t length = view[1];
   const int64_t channels = view[2];
   Complex* const items = writable_samples<Complex>(array).data();
   const int64_t rows_at_once = threshold::large_count() / (length * channels) + 1;
-  threads.run((view[0] + rows_at_once - 1) / rows_at_once, [&](int64_t chunk, int) {
+  threads.run(divide_up(view[0], rows_at_once), [&](int64_t chunk, int) {
     for (int64_t row = chunk * rows_at_once; row < std::min(view[0], (chunk + 1) * rows_at_once); ++row) {
       int64_t opposite = 0;
       int64_t step = 1;
@@ -200,7 +201,7 @@ ArrayPtr transform_with(Context& context, Array& input, const Transform& transfo
   while (last >= transform.first && shape[last] == 1) --last;
   if (last < transform.first) return converted(input, transform.type);
 
-  const HostThreads threads(context, input.count());
+  const cpu::Team threads = host_team(context, input.count());
   const bool is_halved = !is_complex(input.type()) && input.count() >= threshold::large_count();
   const Type read_type = is_halved ? real_type(transform.type) : transform.type;
   const ArrayPtr copy = input.type() == read_type ? nullptr : converted(input, read_type);

@@ -1,7 +1,6 @@
 #include "runtime/builtins/processors.h"
 
 #include "compiler/support/thresholds.h"
-#include "runtime/core/console.h"
 #include "runtime/devices/cpu/executable.h"
 #include "runtime/devices/gpu/gpu_device.h"
 #include "runtime/launch/launcher.h"
@@ -26,34 +25,10 @@ bool kernels_have_doubles(Context& context) {
   return !limits || limits->has_double;
 }
 
-HostThreads::HostThreads(Context& context, int64_t elements)
-    : context_(elements >= threshold::large_count() &&
-                       context.launcher().host_device().kind() == Device::Kind::Cpu
-                   ? &context
-                   : nullptr) {}
-
-int HostThreads::count() const {
-  return context_ ? cpu::workers_of(context_->launcher().host_device()).count() : 1;
-}
-
-void HostThreads::run(int64_t chunks, const std::function<void(int64_t, int)>& task) const {
-  std::atomic<bool> has_failed = false;
-  std::exception_ptr failure;
-  const auto guarded = [&](int64_t chunk, int thread) {
-    if (has_failed) return;
-    try {
-      poll_interrupt();
-      task(chunk, thread);
-    } catch (...) {
-      if (!has_failed.exchange(true)) failure = std::current_exception();
-    }
-  };
-  if (context_ && chunks > 1) {
-    cpu::workers_of(context_->launcher().host_device()).run(chunks, guarded);
-  } else {
-    for (int64_t chunk = 0; chunk < chunks; ++chunk) guarded(chunk, 0);
-  }
-  if (failure) std::rethrow_exception(failure);
+cpu::Team host_team(Context& context, int64_t elements) {
+  if (elements < threshold::large_count()) return cpu::Team();
+  Device& device = context.launcher().host_device();
+  return cpu::Team(device.kind() == Device::Kind::Cpu ? &cpu::workers_of(device) : nullptr);
 }
 
 }  // namespace qc

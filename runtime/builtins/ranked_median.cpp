@@ -11,10 +11,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/processors.h"
 #include "runtime/core/console.h"
+#include "runtime/order/keys.h"
 
 namespace qc {
 namespace {
@@ -175,8 +177,7 @@ class TileFilter {
         to_(writable_samples<Key>(result).data()),
         shape_(shape_around(image, 1)),
         window_(window),
-        flipped_(is_unsigned(image.type()) || image.type() == Type::Bool ? 0 : top_bit),
-        flipped_if_negative_(is_float(image.type()) ? top_bit - 1 : 0) {}
+        coding_(image.type()) {}
 
   void filter(const Box& area, int64_t channel) {
     const Box tile{area.top + window_.top, area.left + window_.left, area.rows + window_.rows - 1,
@@ -188,22 +189,17 @@ class TileFilter {
       poll_interrupt();
       Key* to = to_ + ((area.top + row) * shape_[1] + area.left) * shape_[2] + channel;
       for (const int64_t step = shape_[2]; const int rank : windows_.medians(row)) {
-        *to = by_magnitude(pixels_[rank].key ^ flipped_);
+        *to = coding_.bits(pixels_[rank].key);
         to += step;
       }
     }
   }
 
  private:
-  static constexpr Key top_bit = Key{1} << (8 * sizeof(Key) - 1);
-
   struct Pixel {
     Key key;  // Ordered as the values are.
     Place place;
   };
-
-  // Reverses the order of negative floats.
-  Key by_magnitude(Key bits) const { return bits ^ (bits & top_bit ? flipped_if_negative_ : 0); }
 
   // Equal values stay in the order of their columns, so that in a flat area the median moves by only one
   // rank.
@@ -216,8 +212,7 @@ class TileFilter {
     for (int column = 0; column < tile.columns; ++column) {
       const Key* const from = from_ + mirrored(int64_t{tile.left} + column, shape_[1]) * shape_[2] + channel;
       for (uint16_t row = 0; const int64_t start : starts_)
-        *pixel++ = {static_cast<Key>(by_magnitude(from[start]) ^ flipped_),
-                    {row++, static_cast<uint16_t>(column)}};
+        *pixel++ = {coding_.key(from[start]), {row++, static_cast<uint16_t>(column)}};
     }
   }
 
@@ -240,7 +235,7 @@ class TileFilter {
   Key* to_;
   Shape shape_;
   Box window_;
-  Key flipped_, flipped_if_negative_;
+  order::Coding<Key> coding_;
   std::vector<int64_t> starts_;
   std::vector<Pixel> pixels_, spare_;
   Windows<Index> windows_;
@@ -248,8 +243,8 @@ class TileFilter {
 
 // `extent` in equal parts of at most `longest`.
 int even_part(int64_t extent, int64_t longest) {
-  const int64_t parts = (extent + longest - 1) / longest;
-  return static_cast<int>((extent + parts - 1) / parts);
+  const int64_t parts = divide_up(extent, longest);
+  return static_cast<int>(divide_up(extent, parts));
 }
 
 template <class Key>
@@ -263,11 +258,11 @@ void filter_tiles(Context& context, Array& image, Array& result, int radius) {
   const int64_t side = threshold::least_ranked_tile() * (1 + radius / 16);
   const int rows = even_part(shape[0], side);
   const int columns = even_part(shape[1], side);
-  const int64_t across = (shape[1] + columns - 1) / columns;
-  const int64_t tiles = (shape[0] + rows - 1) / rows * across;
-  const HostThreads threads(context, image.count() * radius);
+  const int64_t across = divide_up(shape[1], columns);
+  const int64_t tiles = divide_up(shape[0], rows) * across;
+  const cpu::Team threads = host_team(context, image.count() * radius);
   const auto run = [&]<class Index>(Index) {
-    std::vector filters(threads.count(), TileFilter<Key, Index>(image, result, window));
+    std::vector filters(threads.size(), TileFilter<Key, Index>(image, result, window));
     threads.run(tiles * shape[2], [&](int64_t chunk, int thread) {
       const int64_t tile = chunk / shape[2];
       Box area{static_cast<int>(tile / across * rows), static_cast<int>(tile % across * columns), 0, 0};

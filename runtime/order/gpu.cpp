@@ -9,6 +9,7 @@
 
 #include "compiler/codegen/c/spelling.h"
 #include "compiler/support/embedded.h"
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/core/profile.h"
 #include "runtime/devices/gpu/variant.h"
@@ -26,8 +27,6 @@ constexpr int digits = 256;  // And as many threads in a group that works on the
 constexpr int usual_items = 16;
 constexpr int tallies_of_a_line = 2 * digits + 1;
 constexpr int64_t least_shared_bytes = 24 << 10;
-
-int64_t parts_of(int64_t count, int64_t part) { return (count + part - 1) / part; }
 
 std::string_view text_of(const std::string& name) {
   return std::ranges::find(order_kernels(), name + ".cl", &EmbeddedFile::name)->text;
@@ -114,9 +113,9 @@ class Run {
   Handle scratch(int64_t bytes) { return scratch_.emplace_back(device_.pool().allocate(bytes))->handle(); }
 
   Spans spans_of(int64_t tile) const {
-    const int64_t wanted = parts_of(threshold::gpu_spans(), job_.lines());
-    const int64_t length = parts_of(parts_of(job_.length, tile), wanted) * tile;
-    return {static_cast<uint32_t>(parts_of(job_.length, length)), static_cast<uint32_t>(length)};
+    const int64_t wanted = divide_up(threshold::gpu_spans(), job_.lines());
+    const int64_t length = divide_up(divide_up(job_.length, tile), wanted) * tile;
+    return {static_cast<uint32_t>(divide_up(job_.length, length)), static_cast<uint32_t>(length)};
   }
 
   void sort_in_groups(int threads, int item_bytes) {
@@ -125,7 +124,7 @@ class Run {
     const Constants constants{
         {"LINE_BITS", line_bits}, {"TILE_BITS", std::countr_zero(tile)}, {"ITEM_BYTES", item_bytes}};
     kernel("sort_in_group", constants, usual_items, threads)
-        .launch(parts_of(lines_, tile >> line_bits), source_, result_, lines_, length_, after_, rank_,
+        .launch(divide_up(lines_, tile >> line_bits), source_, result_, lines_, length_, after_, rank_,
                 job_.fraction);
   }
 
@@ -156,7 +155,7 @@ class Run {
     const Kernel add = kernel("add_counts");
     const Kernel move = kernel("move_by_digit", {{"CHUNK", chunk}}, items);
     const Spans spans = spans_of(digits * items);
-    const auto chunks = static_cast<uint32_t>(parts_of(digits * spans.count, chunk));
+    const auto chunks = static_cast<uint32_t>(divide_up(digits * spans.count, chunk));
     const Handle table = scratch(job_.lines() * digits * spans.count * 4);
     const Handle totals = scratch(job_.lines() * chunks * 4);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/core/host_memory.h"
 #include "runtime/order/keys.h"
@@ -66,7 +67,7 @@ void run_adjacent_lines(const Job& job, const std::byte* source, std::byte* resu
 // Strips of columns are copied out, so that the elements of each line are adjacent. Threads go likewise.
 void run_strided_lines(const Job& job, const std::byte* source, std::byte* result, const Team& team) {
   const int64_t widest = std::min(job.after, threshold::strip_columns());
-  const int64_t across = (job.after + widest - 1) / widest;
+  const int64_t across = divide_up(job.after, widest);
   const int64_t strips = job.before * across;
   const bool are_shared =
       widest * job.length >= 2 * threshold::items_for_a_thread() && strips < 4 * team.size();

@@ -3,10 +3,12 @@
 
 #include <cstddef>
 
+#include "runtime/devices/cpu/team.h"
 #include "runtime/order/job.h"
-#include "runtime/order/team.h"
 
 namespace qc::order {
+
+using cpu::Team;
 
 void run_on_host(const Job& job, const std::byte* source, std::byte* result, const Team& team);
 

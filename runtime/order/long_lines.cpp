@@ -17,6 +17,7 @@
 #include "runtime/core/shared_library.h"
 #include "runtime/order/host.h"
 #include "runtime/order/keys.h"
+#include "runtime/order/vectorised.h"
 
 namespace qc::order {
 namespace {

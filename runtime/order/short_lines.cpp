@@ -6,12 +6,14 @@
 #include <span>
 #include <vector>
 
+#include "compiler/support/rounding.h"
 #include "compiler/support/sorting_network.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/order/host.h"
 #include "runtime/order/keys.h"
 #include "runtime/order/transpose.h"
+#include "runtime/order/vectorised.h"
 
 namespace qc::order {
 namespace {
@@ -170,7 +172,7 @@ template <class Key, class Item>
 void run_bundles(const Job& job, const Key* source, std::byte* result, const Team& team) {
   constexpr int64_t lanes = Bundle<Key, Item>::lanes;
   const std::vector<Comparison> network = network_for(job);
-  const int64_t bundles = (job.lines() + lanes - 1) / lanes;
+  const int64_t bundles = divide_up(job.lines(), lanes);
   const int64_t parts = team.parts(bundles, threshold::items_for_a_thread() / (lanes * job.length));
   team.share(bundles, parts, [&](int64_t, int64_t first, int64_t end) {
     Bundle<Key, Item> bundle(job);

@@ -1,27 +1,10 @@
-// How the host's loops use its cores and its vector units.
+// How the host's loops use its vector units.
 #pragma once
 
+#include <cstdint>
 #include <tuple>
 
-#include "runtime/devices/cpu/workers.h"
-
 namespace qc::order {
-
-// The threads of the cpu device, or only the caller's. Its functions throw Interrupted after Ctrl-C.
-class Team {
- public:
-  explicit Team(cpu::Workers* workers = nullptr) : workers_(workers) {}
-
-  int size() const { return workers_ ? workers_->count() : 1; }
-  // Into how many parts to cut `count` things, if a part should have at least `fewest`.
-  int64_t parts(int64_t count, int64_t fewest) const;
-
-  using Part = std::function<void(int64_t part, int64_t first, int64_t end)>;
-  void share(int64_t count, int64_t parts, const Part& work) const;
-
- private:
-  cpu::Workers* workers_;
-};
 
 #ifdef __x86_64__
 template <class Loops>

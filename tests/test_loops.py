@@ -153,3 +153,57 @@ def test_check_reports_a_false_assertion(qc, body, message):
 def test_check_accepts_a_true_assertion(qc):
     script = f"{DATA}s = 0\n{{!parallel for}}\nfor i = 0..n-1; y[mod(3*i, n)] = i; s += i; end\nprint y[3], s"
     assert qc.script(script, "--check").stdout.split() == ["1", "3160"]
+
+
+def test_a_table_of_rows_is_launched_step_by_step(qc):
+    energy = np.random.default_rng(0).integers(0, 99, (40, 3000)).astype(np.float32)
+    np.save(qc.folder / "e.npy", energy)
+    script = """y = load("e.npy"); n = size(y, 1)
+        for i = 1..size(y, 0)-1
+            for j = 0..n-1
+                y[i,j] += min(min(y[i-1,max(j-1,0)], y[i-1,min(j+1,n-1)]), y[i-1,j])
+            end
+        end
+        save("y.npy", y)"""
+    messages = qc.script(script, "--explain", device="cpu").stderr
+    assert "runs in parallel the loop on line 3 as a grid of [3000]" in messages
+    for i in range(1, len(energy)):
+        above = np.pad(energy[i - 1], 1, "edge")
+        energy[i] += np.minimum(np.minimum(above[:-2], above[2:]), above[1:-1])
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), energy)
+
+
+@pytest.mark.parametrize(("width", "verdict"), [(12_000, "native code in order"), (600_000, "in parallel")])
+def test_a_row_must_be_long_to_repay_being_judged_at_each_step(qc, width, verdict):
+    script = f"""y = zeros(6, {width}); weights = [0, 3, 500, 7, 90, 2]
+        for i = 1..5
+            w = weights[i]
+            y[i,0] = 0
+            for j = 1..{width - 1}
+                y[i,j] = j < w ? y[i-1,j] : max(y[i-1,j], y[i-1,j-w] + i)
+            end
+        end
+        print y[5,4], y[5,12], y[5,{width - 1}]"""
+    run = qc.script(script, "--explain", device="cpu")
+    assert verdict in run.stderr
+    assert run.stdout == "5 9 15\n"
+
+
+def test_a_branch_that_is_not_taken_neither_fails_nor_stores(qc):
+    x = np.random.default_rng(1).random(300_000, np.float32)
+    level, kept = np.float32(0), []
+    for item in x:
+        level = level * np.float32(0.5) + item
+        kept += [level] * bool(level > 1)
+    np.save(qc.folder / "x.npy", np.append(x, np.zeros(9, np.float32) - 5))
+    script = """x = load("x.npy"); y = zeros({}); k = 0; level = 0.0
+        for i = 0..numel(x)-1
+            level = 0.5 * level + x[i]
+            if level > 1; y[k] = level; k += 1; end
+        end
+        save("y.npy", y)"""
+    assert "masked" in qc.script(script.format(len(kept)), "--dump-ir", device="cpu").stderr
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), kept)
+    failed = qc.script(script.format(len(kept) - 1), device="cpu", status=1)
+    assert "script.q:4" in failed.stderr
+    assert f"[{len(kept) - 1}]" in failed.stderr

@@ -169,21 +169,77 @@ class Nest:
         ]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_random_nests_mean_what_they_mean_in_order(qc, device, seed):
-    if device == "reference":
-        pytest.skip("it is the standard")
+class Recurrence(Nest):
+    """Stays in order: elements follow from their neighbours, and short branches test the data."""
+
+    def neighbour(self):
+        x, y = self.counters[0], self.counters[-1]
+        down, along = self.pick(["", "", "-1", "+1"]), self.pick(["", "", "-1", "-1", "+1"])
+        return self.pick([f"a[{x}{down},{y}{along}]"] * 3 + [f"u[{x}*n+{y}{along}]"])
+
+    def target(self):
+        cursors = ["u[k]", "u[k]", "v[n*n-1-c]", "p[k]", "h[c]", "m[k,s]", "w[1]"]
+        return self.pick(cursors) if self.chance(0.3) else self.neighbour()
+
+    def value(self, depth=1):
+        if depth > 0 and self.chance(0.3):
+            return f"({self.value(0)} {self.pick('+-')} {self.value(0)})"
+        x, y = self.counters[0], self.counters[-1]
+        return self.pick([self.target()] * 4 + [f"b[{x},{y}]", f"b[{x},{y}-2]", "t", "s", "2"])
+
+    def condition(self):
+        test = f"{self.value(0)} {self.pick(['<', '>', '==', '>='])} {self.pick([self.value(0), '4'])}"
+        return self.pick([test] * 4 + [f"{self.counters[-1]} > 1 && {test}", f"{test} || t > 9"])
+
+    def statement(self, depth):
+        target, value = self.target(), f"max(min({self.value()}, 20), -9)"
+        if depth > 0 and self.chance(0.6):
+            then = self.pick([self.statement(depth - 1)] * 2 + [f"{target} = {self.value(0)}"])
+            otherwise = self.pick([self.statement(depth - 1), f"{target} = {self.value(0)}", None])
+            return f"if {self.condition()}; {then}; {f'else; {otherwise}; ' if otherwise else ''}end"
+        return self.pick(
+            [f"{target} = {value}"] * 4
+            + [f"{target} += 1", f"t = {value}", f"{target} = t; k += 1", "c += 1", "s = 3 - s"]
+            + [f"assert({self.value(0)} < 19)"] * self.is_wild
+        )
+
+    def items(self):
+        return self.pick(["1..n-2"] * 5 + ["n-2..-1..1", "2..n-3"] + ["0..n-1"] * self.is_wild)
+
+    def loop(self, names):
+        lines = super().loop(names[:2])
+        return lines if self.counters else ["    {!serial for}", *lines]
+
+
+def compare_with_interpreter(qc, device, kind, seed, *flags, env=None):
+    """Returns the run on the device."""
     count = NESTS.get(device, NESTS["cpu"])
-    functions = ["\n".join(Nest(1000 * seed + i).function(f"nest{i}")) for i in range(count)]
+    functions = ["\n".join(kind(1000 * seed + i).function(f"nest{i}")) for i in range(count)]
     script = "\n".join([PRELUDE, *functions, *(f"nest{i}()" for i in range(count))])
 
     expected = qc.script(script, device="reference").stdout
-    run = qc.script(script, "--explain", "--verify-ir", "--disable-pass", "loop-costs", device=device)
+    run = qc.script(script, *flags, "--verify-ir", "--disable-pass", "loop-costs", device=device, env=env)
 
     results = [re.sub(r"-0\b", "0", text).split("#")[:-1] for text in (run.stdout, expected)]
     for function, got, wanted in zip(functions, *results, strict=True):
         same = got == wanted
         assert same, function
+    return run
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_recurrences_mean_what_they_mean_with_branches(qc, seed):
+    env = {"QC_SMALL_THRESHOLDS": "1"} if seed % 2 else None
+    run = compare_with_interpreter(qc, "cpu", Recurrence, seed, "--dump-ir", env=env)
+    assert "masked" in "".join(re.findall(r"^after predicate:.*?^}", run.stderr, re.M | re.S))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_nests_mean_what_they_mean_in_order(qc, device, seed):
+    if device == "reference":
+        pytest.skip("it is the standard")
+    count = NESTS.get(device, NESTS["cpu"])
+    run = compare_with_interpreter(qc, device, Nest, seed, "--explain")
     verdicts = re.findall(r"script\.q:\d+: (parallel|serial|interpreted)", run.stderr)
     assert len(verdicts) == count
     if count == NESTS["cpu"]:

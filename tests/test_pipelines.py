@@ -90,6 +90,26 @@ def test_arrays_of_real_size_are_fused_at_the_first_call(qc):
     assert re.search(r"script.q:14: pipeline: lines 12, 14: 2 launches, in \d+ strips", messages)
 
 
+def test_rows_that_are_written_one_by_one_do_not_keep_waiting(qc):
+    script = """y = zeros(900, 900)
+        for i = 1..899
+            parallel_do(900, y, i, __kernel__ (y:mat, i:int, pos:int) -> y[i,pos] = y[i-1,pos] + pos)
+        end
+        z = y + 1
+        w = z * 2
+        print w[899, 3]"""
+    run = qc.script(script, "--explain", device="cpu")
+    assert run.stdout == f"{(899 * 3 + 1) * 2}\n"
+    assert not re.search(r"script.q:[56]: not fused: with line 3", run.stderr)
+
+
+def test_a_busy_stage_prefetches_and_a_copy_does_not(qc):
+    script = "x = ones(900, 900); y = x + 0; parallel_do(size(x), __kernel__ (pos:ivec2) -> y[pos] = {})"
+    for value, prefetches in [("exp(sin(x[pos]))", True), ("x[pos]", False)]:
+        dump = qc.script(script.format(value), "--dump-ir", device="cpu").stderr
+        assert ("prefetch @ahead" in dump) == prefetches
+
+
 @pytest.mark.parametrize(
     ("shape", "mode", "reason"),
     [

@@ -99,7 +99,7 @@ end; end; end"""
 
 
 def test_gauss_jordan_splits_its_rows(qc):
-    script = """n = 200; a = reshape(mod((0..n*n-1) * 37, 41) / 41, n, n) + n * eye(n); y = horzcat(a, eye(n))
+    script = """n = 700; a = reshape(mod((0..n*n-1) * 37, 41) / 41, n, n) + n * eye(n); y = horzcat(a, eye(n))
 for k = 0..n-1
     y[k,:] = y[k,:] / y[k,k]
     for i = 0..n-1
@@ -107,8 +107,8 @@ for k = 0..n-1
     end
 end"""
     y, _, verdicts = results(qc, script, "cpu")
-    a = np.arange(40000).reshape(200, 200) * 37 % 41 / 41 + 200 * np.eye(200)
-    np.testing.assert_allclose(y[:, 200:], np.linalg.inv(a), atol=1e-7)
+    a = np.arange(490_000).reshape(700, 700) * 37 % 41 / 41 + 700 * np.eye(700)
+    np.testing.assert_allclose(y[:, 700:], np.linalg.inv(a), atol=1e-7)
     assert re.match("serial: runs the loop on line 4 in parallel", verdicts)
 
 

@@ -80,6 +80,24 @@ def test_random_scatters(qc, device, seed):
         np.testing.assert_array_equal(after[name], expected, err_msg=text)
 
 
+@pytest.mark.parametrize("device", [device for device in DEVICES if device not in ("cpu", "reference")])
+@pytest.mark.parametrize(("dtype", "halves"), [("i4", 1), ("i4", 2), ("f4", 2), ("f8", 1)])
+def test_counts_of_16_bits_overflow_exactly(qc, device, dtype, halves):
+    """The hot bins share words on PoCL and on a GPU. That has many groups, each of which must overflow."""
+    random = np.random.default_rng(2)
+    count, bins = (60_000_000 if "cuda" in device else 3_000_000), 70_000
+    hot = [3, 3 + 8192, 3 + 32_768]
+    x = np.where(random.random(count) < 0.9, random.choice(hot, count), random.integers(0, bins, count))
+    x[: count // 4] = 3
+    start = np.full(bins, 1e-30 if dtype[0] == "f" else -5, dtype)
+    text = "parallel_do(numel(x), __kernel__ (pos:int) -> h[x[pos]] += 1)"
+    flags = ["--schedule", f"fast=1,halves={halves},waves=1"]
+    messages, after = run(qc, text, *flags, device=device, x=x.astype(np.int32), h=start)
+    assert "counted in 16 bits" in messages
+    counts = np.bincount(x, minlength=bins)
+    np.testing.assert_allclose(after["h"], start + counts, rtol=1e-5 if dtype == "f4" else 0)
+
+
 @pytest.mark.parametrize(
     ("bins", "count", "remark"),
     [

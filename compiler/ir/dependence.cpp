@@ -24,10 +24,8 @@ Dependence Dependence::on_position(const Kernel& kernel) {
           }};
 }
 
-Dependence Dependence::along_row(const Kernel& kernel) {
-  return {kernel, [&](const Inst& inst) {
-            return inst.op == Op::Position && inst.index == std::ssize(kernel.grid) - 1;
-          }};
+Dependence Dependence::along(const Kernel& kernel, int64_t dimension) {
+  return {kernel, [&](const Inst& inst) { return inst.op == Op::Position && inst.dimension() == dimension; }};
 }
 
 Dependence Dependence::within_launch(const Kernel& kernel) {

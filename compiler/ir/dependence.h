@@ -16,8 +16,10 @@ class Dependence {
 
   // Seeds: every coordinate, and what is loaded from memory that the kernel writes.
   static Dependence on_position(const Kernel& kernel);
-  // Seeds: the last coordinate.
-  static Dependence along_row(const Kernel& kernel);
+  // Seeds: one coordinate; the last; the one before the last.
+  static Dependence along(const Kernel& kernel, int64_t dimension);
+  static Dependence along_row(const Kernel& kernel) { return along(kernel, std::ssize(kernel.grid) - 1); }
+  static Dependence down_column(const Kernel& kernel) { return along(kernel, std::ssize(kernel.grid) - 2); }
   // Seeds: all but arithmetic and parameters, so the rest is the same throughout a launch.
   static Dependence within_launch(const Kernel& kernel);
 

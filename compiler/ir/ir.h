@@ -33,7 +33,7 @@ using Values = std::vector<Value>;
 
 inline Value constant(const Number& number) { return {number.type, 1, Value::constant_id, number.integer}; }
 inline Value integer(int64_t value, Type type = Type::I32) {
-  return constant(Number::of_integer(value, type));
+  return constant(Number::of_integer(type == Type::U32 ? static_cast<uint32_t>(value) : value, type));
 }
 inline Value real(double value, Type type) { return constant(Number::of_real(value, type)); }
 inline Value boolean(bool value) { return integer(value, Type::Bool); }
@@ -61,7 +61,9 @@ struct Access {
   // Of a vector access with a scalar offset: lane i touches offset + i * stride. A vector offset gathers.
   int stride = 1;
   bool nearby = false;  // Its offsets are likely to lie within a vector of the least or the greatest.
-  bool masked = false;  // The last operand says which lanes take part.
+
+  // The last operand says which lanes take part; of a scalar Load or Store, whether it happens at all.
+  bool masked = false;
 
   bool operator==(const Access&) const = default;
 };
@@ -80,9 +82,9 @@ struct Access {
 //   Lanes        active {lane -> values} -> values       lanes 0..active-1 in any order; `index` is the width
 //   Fold         value -> total            by `combine`, over all the lanes of a Lanes, which all must come
 //   Scan         value -> before, total    the same; `before` is the total of the earlier lanes
-//   Barrier      [members]                 of a block, or of the threads of a warp that have a bit in
-//   `members` Fault        rank, values...           reports site `index`; the least rank (I64) wins, then
-//   the first Print        values...                 site `index`
+//   Barrier      [members]                 of a block, or of a warp's threads that have a bit in `members`
+//   Fault        rank, values...           reports site `index`; the least rank (I64) wins, then the first
+//   Print        values...                 site `index`
 // What the lanes of a Lanes yield is the same in all of them.
 struct Inst {
   Op op;

@@ -70,6 +70,7 @@ T arithmetic(Op op, T a, T b) {
     case Op::Abs: return std::abs(a);
     case Op::Min: return std::fmin(a, b);
     case Op::Max: return std::fmax(a, b);
+    case Op::Scale: return std::isnan(b) ? b : std::scalbln(a, std::lround(b));
     case Op::Floor: return std::floor(a);
     case Op::Ceil: return std::ceil(a);
     case Op::Round: return std::round(a);

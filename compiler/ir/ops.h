@@ -23,6 +23,8 @@ namespace qc::ir {
   X(Eq, 2) X(Ne, 2) X(Lt, 2) X(Le, 2) X(Select, 3)                                                              \
   /* Convert: integers wrap; a float truncates and saturates, and NaN gives 0. Never to Bool. */                \
   X(Convert, 1) X(Bitcast, 1)                                                                                   \
+  /* x * 2^n on F32, where n is whole and within 250 of 0, or NaN together with x. */                           \
+  X(Scale, 2)                                                                                                   \
   /* As C's functions of these names. */                                                                        \
   X(Floor, 1) X(Ceil, 1) X(Round, 1) X(Sqrt, 1) X(Exp, 1) X(Exp2, 1) X(Log, 1) X(Log2, 1) X(Log10, 1)           \
   X(Sin, 1) X(Cos, 1) X(Tan, 1) X(Asin, 1) X(Acos, 1) X(Atan, 1) X(Sinh, 1) X(Cosh, 1) X(Tanh, 1) X(Erf, 1)     \

@@ -46,4 +46,25 @@ bool is_partitioned(const Kernel& kernel, const Dependence& changes, int buffer)
   return true;
 }
 
+bool are_apart(const Kernel& kernel, const Inst& one, const Inst& other) {
+  if (one.buffer() != other.buffer()) return true;
+  for (size_t d = 0; d < kernel.indices(one).size(); ++d) {
+    const Value a = one.operands[d];
+    const Value b = other.operands[d];
+    if (!((one.access.inside & other.access.inside) >> d & 1) || a.type != b.type) continue;
+    if (const Affine gap = difference(kernel, a, b); gap.is_constant() && gap.constant != 0) return true;
+  }
+  return false;
+}
+
+std::optional<Op> only_update(const Kernel& kernel, int buffer) {
+  std::optional<Op> combine;
+  const bool has_other_use = contains(kernel.body, [&](const Inst& inst) {
+    if (!is_access(inst.op) || inst.buffer() != buffer) return false;
+    combine = combine.value_or(inst.combine);
+    return inst.op != Op::Update || inst.combine != combine;
+  });
+  return has_other_use ? std::nullopt : combine;
+}
+
 }  // namespace qc::ir

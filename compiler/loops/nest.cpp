@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/ir/dependence.h"
 #include "compiler/ir/views.h"
 #include "compiler/loops/cuts.h"
 #include "compiler/support/thresholds.h"
@@ -89,12 +90,16 @@ class Planner {
   // Each of the next three is for a nest that run() leaves in order, and gives no positions if it does not
   // apply.
 
-  // The interpreter could launch the inner loops too, but would judge them anew as their ranges move.
+  // The interpreter could launch the inner loops too, but would judge them anew at each step.
   Choice with_steps() {
     const Inst* inner = may_box() ? inner_loop(nest_) : nullptr;
-    if (!inner || work_of(prover_, *inner) < options_.launch_work) return {};
+    const auto repays = [&](threshold::Threshold steps) {
+      return work_of(prover_, *inner) * static_cast<double>(steps()) >= options_.launch_work;
+    };
+    if (!inner || !repays(threshold::steps_for_a_launch)) return {};
+    if (!repays(threshold::gpu_steps_for_a_launch) && options_.has_gpu && options_.has_gpu()) return {};
     Choice choice = choose({.nest = &nest_, .is_stepped = true});
-    return choice.plan.has_boxes() ? choice : Choice{};
+    return choice.plan.has_boxes() || choice.plan.scratch.empty() ? choice : Choice{};
   }
 
   // The nest keeps its order within each position, and the one loop in it is freed of what it carries.
@@ -368,6 +373,15 @@ class Planner {
   bool keeps_last_;
 };
 
+// Whether an index in `inner` follows a loop around it, so that each launch must be judged anew.
+bool moves_with_outer_loops(const Outline& outline, const Inst& inner) {
+  const ir::Dependence moves(
+      outline.kernel, [&](const Inst& inst) { return is_loop(inst.op) && outline.is_within(inner, inst); });
+  return ir::contains(ir::ForOp(inner).body(), [&](const Inst& inst) {
+    return ir::is_access(inst.op) && moves.any(outline.kernel.indices(inst));
+  });
+}
+
 // Adds the loops under `owner` that repay a launch each time they run, and returns their work.
 double find_inner_loops(Prover& prover, const NestOptions& options, const Inst& owner,
                         std::vector<Location>& found) {
@@ -375,6 +389,11 @@ double find_inner_loops(Prover& prover, const NestOptions& options, const Inst& 
   for (const ir::Block& region : owner.regions) {
     for (const auto& inst : region.insts) {
       if (inst->regions.empty() || work_of(prover, *inst) < options.launch_work) continue;
+      if (inst->op == Op::For &&
+          work_of(prover, *inst) <
+              options.launch_work * static_cast<double>(threshold::launches_for_a_verdict()) &&
+          moves_with_outer_loops(prover.outline, *inst))
+        continue;
       if (inst->op != Op::For ||
           Planner(prover, options, *inst).run().positions < threshold::enough_positions()) {
         const double deeper = find_inner_loops(prover, options, *inst, found);

@@ -13,6 +13,7 @@
 #include <map>
 #include <utility>
 
+#include "compiler/ir/neutral.h"
 #include "compiler/ir/views.h"
 
 namespace qc::loops {
@@ -255,8 +256,7 @@ std::optional<Scans> find_scans(Prover& prover, const Inst& loop, std::vector<Ca
 }
 
 Number scan_identity(const Carried& scan, Type type) {
-  if (!is_float(type) || scan.compares) return identity(scan.combine, type);
-  return Number::of_real(scan.combine == Op::Add ? -0.0 : NAN, type);
+  return scan.compares ? identity(scan.combine, type) : neutral(scan.combine, type);
 }
 
 Number scan_total(const Carried& scan, const Number& earlier, const Number& later) {

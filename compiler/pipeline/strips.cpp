@@ -177,10 +177,20 @@ class StripPlanner {
         add_window(layout, role);
       } else {
         // Of a table that any row may read, a strip is likely to read little more than its share.
-        layout.bytes_in_place += std::min(size, 4 * graph_.arrays()[role.array].bytes / count());
+        layout.bytes_in_place += std::min(size, 2 * graph_.arrays()[role.array].bytes / count());
+        if (!role.is_written()) note_fresh_bytes(layout.strips.strips, walks, i);
       }
     }
     return layout;
+  }
+
+  void note_fresh_bytes(std::vector<Strips::Strip>& strips, const std::vector<Strips::Strip>& walks,
+                        size_t role) const {
+    for (size_t s = 1; s < walks.size(); ++s) {
+      const Interval held = walks[s].parts[role].held;
+      const Interval fresh{std::max(held.low, walks[s - 1].parts[role].held.high + 1), held.high};
+      if (length(fresh) > 0) strips[s].fresh.push_back({walker_.roles()[role].array, fresh});
+    }
   }
 
   // For the last part of each strip. It takes the first gap among the windows that are in use at the same

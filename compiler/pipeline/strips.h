@@ -23,9 +23,14 @@ struct Strips {
     ir::Interval fetched = nowhere;    // From the array, before the window's first stage.
     ir::Interval delivered = nowhere;  // To the array, after its last.
   };
+  struct Stretch {
+    int array;
+    ir::Interval bytes;
+  };
   struct Strip {
     std::vector<ir::Interval> rows;  // Of each stage's grid.
     std::vector<Part> parts;         // Of each window.
+    std::vector<Stretch> fresh;      // What it is the first to read of the group's inputs.
   };
 
   std::vector<Window> windows;  // The stages use all other arrays in place.

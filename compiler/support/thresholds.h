@@ -71,6 +71,11 @@ inline constexpr Threshold loop_call_cost{300, 1};
 inline constexpr Threshold bytes_copied_per_instruction{50, 50'000};
 // Native code gets through this much in the time that it takes to start threads or a GPU kernel.
 inline constexpr Threshold loop_launch_work{100'000, 50};
+// Where a nest launches its inner loops step by step, so many steps cost no more than that.
+inline constexpr Threshold steps_for_a_launch{8, 2};
+inline constexpr Threshold gpu_steps_for_a_launch{2, 1};
+// While a loop is judged anew, native code with vectors gets through so many times that work.
+inline constexpr Threshold launches_for_a_verdict{24, 2};
 // A GPU is no faster than one core on so few positions.
 inline constexpr Threshold few_positions{32, 3};
 // With fewer positions than this, it pays to use atomic updates or to launch inner loops instead.
@@ -191,6 +196,12 @@ inline constexpr Threshold unrolled_channels_code{300, 60};
 inline constexpr Threshold unrolled_registers_code{4000, 400};
 inline constexpr Threshold unrolled_hoisting_code{800, 80};
 inline constexpr Threshold carried_body_code{200, 40};
+// Running both sides of a branch costs no more than guessing it wrong half the time.
+inline constexpr Threshold predicated_code{20, 40};
+// Memory delivers a line in about this time, so a stage prefetches one for so much of its work.
+inline constexpr Threshold work_for_a_fetched_line{24, 4};
+// Of the stores and loads whose elements are remembered at one time.
+inline constexpr Threshold remembered_elements{32, 3};
 
 // Inner loops.
 // A loop that is known to have fewer rounds is not shared.
@@ -215,6 +226,8 @@ inline constexpr Threshold joined_row_bytes{8 << 10, 20};
 // A smaller array stays in the cache between two launches anyway, so its launch is not put off.
 inline constexpr Threshold waiting_bytes{2 << 20, 64};
 inline constexpr Threshold waiting_launches{256, 24};
+// Launches that write little of their array, such as one row, cost more to plan than they could gain.
+inline constexpr Threshold waiting_slivers{8, 2};
 // Of a cpu, in instructions. Ctrl-C does not cut work short that has been put off, so there must be little.
 inline constexpr Threshold waiting_work{int64_t{1} << 35, 1 << 22};
 // Of arrays that the program has dropped, but that a waiting launch has yet to read.
@@ -302,6 +315,8 @@ inline constexpr Threshold gpu_private_bytes{4 << 10, 32};
 inline constexpr Threshold gpu_scratch_bytes{256 << 20, 64 << 10};
 // Of the bins of a large histogram that a GPU's group keeps in shared memory.
 inline constexpr Threshold cached_bins{4096, 4};
+// If it only counts, so many of its first bins may get 16 bits there as well.
+inline constexpr Threshold half_counters{65'536, 16};
 inline constexpr Threshold unfinished_opencl_launches{4096, 4};
 
 }  // namespace qc::threshold

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "compiler/analysis/outline.h"
+#include "compiler/ir/ownership.h"
 #include "compiler/ir/rewriter.h"
 #include "compiler/ir/views.h"
 #include "compiler/support/thresholds.h"
@@ -66,16 +67,6 @@ class Carrier : public Rewriter {
     return is_same ? (*this)[AccessOp{source, *before}.value()] : Value{};
   }
 
-  bool are_apart(const Inst& one, const Inst& two) const {
-    for (size_t d = 0; one.buffer() == two.buffer() && d < source.indices(one).size(); ++d) {
-      if (one.operands[d].is_constant() && two.operands[d].is_constant() &&
-          one.operands[d].bits != two.operands[d].bits && (one.access.inside & two.access.inside) >> d & 1) {
-        return true;
-      }
-    }
-    return one.buffer() != two.buffer();
-  }
-
   // Whether the load's element in the next iteration is the store's in this one.
   bool hands_over(const Inst& loop, const Inst& store, const Inst& load) const {
     for (size_t d = 0; d < load.operands.size(); ++d) {
@@ -90,28 +81,50 @@ class Carrier : public Rewriter {
     return true;
   }
 
+  bool is_in_each_round(const Inst& loop, const Inst& inst) const {
+    return outline_.place(inst).owner == &loop;
+  }
+
+  // A load in a branch is made once before the loop, unasked, which must not meet another position's store.
+  bool may_be_carried(const Inst& loop, const Inst& load, const Inst& store) const {
+    const bool are_inside = is_inside(load) && is_inside(store);
+    if (is_in_each_round(loop, load)) return are_inside || only_updates(load, store);
+    return are_inside && source.ordered && outline_.loop_around(load) == &loop &&
+           source.buffers[load.buffer()].constant_count() != 0;
+  }
+
   std::vector<Handover> find_handovers(const Inst& loop) const {
     const Block& body = ForOp(loop).body();
     std::vector<Handover> found;
-    std::vector<const Inst*> loads;
     if (std::ssize(body.insts) > threshold::carried_body_code()) return found;
-    for (const auto& inst : body.insts) {
-      if (inst->op == Op::Load && source.buffers[inst->buffer()].written) loads.push_back(inst.get());
-      if (inst->op != Op::Store) continue;
-      const auto load = std::ranges::find_if(loads, [&](const Inst* earlier) {
-        return earlier->buffer() == inst->buffer() && hands_over(loop, *inst, *earlier) &&
-               ((is_inside(*earlier) && is_inside(*inst)) || only_updates(*earlier, *inst));
+    std::vector<const Inst*> accesses;
+    walk(body, [&](const Inst& inst) {
+      if (is_access(inst.op) && source.buffers[inst.buffer()].written) accesses.push_back(&inst);
+    });
+    if (std::ssize(accesses) > threshold::carried_body_code()) return found;
+    for (auto store = accesses.begin(); store != accesses.end(); ++store) {
+      if ((*store)->op != Op::Store || !is_in_each_round(loop, **store)) continue;
+      const auto load = std::find_if(accesses.begin(), store, [&](const Inst* earlier) {
+        return earlier->op == Op::Load && earlier->buffer() == (*store)->buffer() &&
+               hands_over(loop, **store, *earlier) && may_be_carried(loop, *earlier, **store);
       });
-      const auto interferes = [&](const Inst& other) {
-        return is_access(other.op) && &other != inst.get() && &other != *load && !are_apart(other, *inst);
+      const auto overwrites = [&](const Inst* access) {
+        return [&, access](const Inst* other) {
+          return other->op != Op::Load && !are_apart(source, *other, *access);
+        };
       };
-      if (load == loads.end() ||
-          contains(body, [&](const Inst& other) { return other.op != Op::Load && interferes(other); }))
+      if (load == store || std::any_of(store + 1, accesses.end(), overwrites(*store)) ||
+          std::any_of(accesses.begin(), load, overwrites(*load)))
         continue;
-      const bool is_seen = contains(
-          body, [&](const Inst& other) { return interferes(other) || analysis::may_fault(source, other); });
+      const bool is_seen =
+          std::ranges::any_of(accesses,
+                              [&](const Inst* other) {
+                                return other != *load && other != *store &&
+                                       !are_apart(source, *other, **store);
+                              }) ||
+          contains(body, [&](const Inst& other) { return analysis::may_fault(source, other); });
       found.push_back(
-          {*load, inst.get(), !is_seen && std::ranges::equal((*load)->operands, source.indices(*inst))});
+          {*load, *store, !is_seen && std::ranges::equal((*load)->operands, source.indices(**store))});
     }
     return found;
   }
@@ -134,7 +147,9 @@ class Carrier : public Rewriter {
     const size_t own = start.size();
     for (const auto& [load, store, stores_once] : handovers) {
       const Value stored = stored_before(loop, *load);
-      start.push_back(stored ? stored : b.load(load->buffer(), first_indices(loop, *load), load->access));
+      // It may be only the branch that keeps a load inside.
+      const Access access = is_in_each_round(loop, *load) ? load->access : Access{.mode = Boundary::Clamped};
+      start.push_back(stored ? stored : b.load(load->buffer(), first_indices(loop, *load), access));
       if (stores_once) postponed_.insert(store);
     }
     Values results = b.loop((*this)[ForOp(loop).first()], (*this)[ForOp(loop).last()], start,

@@ -4,8 +4,8 @@
 
 namespace qc::transform {
 
-// Where straight code loads the element that it has just stored, as in `y[i] = f(x); total += y[i]`, it takes
-// the value itself. The element must be known to be inside.
+// Where a round of a loop loads an element that it has stored or loaded already, as in
+// `y[i] = f(x); total += y[i]` and `if t[j] < best; best = t[j]; end`, it takes the value that it has.
 ir::Kernel forward_stores(const ir::Kernel& kernel);
 
 }  // namespace qc::transform

@@ -66,7 +66,8 @@ ir::Kernel optimise(const Passes& passes, const ir::Kernel& kernel) {
   if (has(Op::For) && has(Op::If))
     result = passes.run_optional("last-stores", std::move(result), keep_last_stores);
   result = passes.run_optional("own-elements", std::move(result), update_own_elements_plainly);
-  if (has(Op::For)) result = passes.run_optional("forward-stores", std::move(result), forward_stores);
+  if (has(Op::For) || has(Op::While))
+    result = passes.run_optional("forward-stores", std::move(result), forward_stores);
   return passes.run_optional("carry-elements", std::move(result), carry_elements);
 }
 

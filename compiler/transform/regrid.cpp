@@ -66,10 +66,6 @@ class Totaller : public RegisterRewriter {
   Value column_;
 };
 
-Dependence on_dimension(const Kernel& kernel, int64_t dimension) {
-  return {kernel, [&](const Inst& inst) { return inst.op == Op::Position && inst.dimension() == dimension; }};
-}
-
 bool runs_over_channels(const Kernel& kernel, Value index) {
   const Inst* loop = counted_by(kernel, index);
   return loop && trip_count(*loop).value_or(threshold::staged_rounds()) >= threshold::staged_rounds();
@@ -122,9 +118,9 @@ std::optional<Kernel> turn_grid(const Kernel& kernel) {
   if (!contains(kernel.body, Op::For) || !may_regrid(kernel, 3) || contains(kernel.body, Op::Update))
     return std::nullopt;
   const int row = static_cast<int>(kernel.grid.size()) - 2;
-  const Dependence by_column = on_dimension(kernel, row + 1);
+  const Dependence by_column = Dependence::along(kernel, row + 1);
   const auto is_shared_along = [&](int dimension) {
-    const Dependence moves = on_dimension(kernel, dimension);
+    const Dependence moves = Dependence::along(kernel, dimension);
     return contains(kernel.body, [&](const Inst& inst) {
       return inst.op == Op::Load && by_column(inst.result()) && !moves(inst.result()) &&
              std::ranges::any_of(inst.operands,

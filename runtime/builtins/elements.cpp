@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "compiler/support/thresholds.h"
-#include "runtime/builtins/processors.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc {
@@ -46,9 +45,9 @@ bool is_work_for_a_kernel(const Call& call, const Array& array) {
 
 ArrayPtr duplicate(const Call& call, const ArrayPtr& array) {
   ArrayPtr result;
-  // An array is not sent to a GPU only to be copied.
   if (is_work_for_a_kernel(call, *array) &&
-      (array->device_memory() || array->awaits_write || !runs_on_gpu(call.context))) {
+      (array->device_memory() || array->awaits_write ||
+       call.context.launcher().device().is_sure_to_hold(2 * array->bytes()))) {
     result = std::make_shared<Array>(array->type(), array->shape());
     const Value arguments[] = {array, result};
     call.context.call_library("_copy_into", arguments, call.location);

@@ -1,5 +1,6 @@
 // Fourier transforms: by cuFFT on a CUDA device, by the kernels of stdlib/fourier_kernels.q on other GPUs,
 // and else by FFTW.
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/builtins/cuda_libraries.h"
 #include "runtime/builtins/elements.h"
@@ -20,9 +21,9 @@ std::vector<int64_t> small_factors(int64_t length) {
   for (const auto& [prime, most] : {std::pair{2, 4}, {3, 2}, {5, 1}, {7, 1}, {11, 1}, {13, 1}}) {
     int count = 0;
     for (; length % prime == 0; length /= prime) ++count;
-    for (int parts = (count + most - 1) / most; parts > 0; --parts) {
+    for (int64_t parts = divide_up(count, most); parts > 0; --parts) {
       factors.push_back(1);
-      for (int power = (count + parts - 1) / parts; power > 0; --power, --count) factors.back() *= prime;
+      for (int64_t power = divide_up(count, parts); power > 0; --power, --count) factors.back() *= prime;
     }
   }
   return length == 1 ? factors : std::vector<int64_t>{};
@@ -50,6 +51,10 @@ ArrayPtr transform_by_kernels(const Call& call, const ArrayPtr& input, const Tra
   ArrayPtr result;
   for (auto& [d, factors] : pairs) {
     if (factors.size() % 2 == 1) factors.push_back(1);
+    // With the smaller factor first, all the positions of a block load.
+    for (size_t i = 0; i < factors.size(); i += 2) {
+      if (factors[i + 1] > 1 && factors[i] > factors[i + 1]) std::swap(factors[i], factors[i + 1]);
+    }
     const Value arguments[] = {result ? result : input, Number::of_integer(0, transform.type),
                                Number::of_count(d), Number::of_integer(transform.sign),
                                vector_of_counts(factors)};

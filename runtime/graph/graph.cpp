@@ -69,6 +69,14 @@ std::vector<int64_t> structure_of(const Batch& batch) {
   return key;
 }
 
+bool writes_a_sliver(const pipeline::Footprint& footprint, std::span<Array* const> arrays) {
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    if (footprint.uses[i].writes && footprint.total_work() < static_cast<double>(arrays[i]->count()))
+      return true;
+  }
+  return false;
+}
+
 std::string lines_text(const Batch& batch, std::span<const int> launches, Location from) {
   std::vector<std::string> places;
   for (const int launch : launches) {
@@ -120,12 +128,17 @@ void Graph::launch(const RoutinePtr& routine, const LaunchArguments& arguments) 
   if (is_refused || std::isinf(launch.footprint->work) || work > most_work)
     return routine->executable().run(arguments);
 
+  const bool is_sliver = writes_a_sliver(*launch.footprint, arguments.buffers);
+  if (is_sliver && slivers_ == threshold::waiting_slivers()) finish();
+  if (is_sliver && is_empty()) return routine->executable().run(arguments);
+
   if (!batch_.launches.empty() &&
       (work_ + work > most_work || &batch_.launches.front().routine->device() != &routine->device() ||
        is_full()))
     finish();
   if (options_.explain) routine->executable().prepare(arguments);
   work_ += work;
+  slivers_ += is_sliver;
   add(std::move(launch), arguments.buffers);
   if (!arguments.outputs.empty()) finish(arguments.outputs);
 }
@@ -188,6 +201,7 @@ void Graph::finish(std::span<Number> outputs) {
   const auto take_batch = [&] {
     release(batch_);
     work_ = 0;
+    slivers_ = 0;
     return std::exchange(batch_, {});
   };
   const auto take_rest = [&] { return execution ? std::move(*execution).rest() : take_batch(); };

@@ -44,6 +44,7 @@ class Graph final : public PendingWork {
   bool is_enabled_;
   Batch batch_;
   double work_ = 0;
+  int64_t slivers_ = 0;
   Planner planner_;
   Scratch scratch_;
   std::map<std::vector<int64_t>, Entry> plans_;

@@ -1,12 +1,12 @@
 #include "runtime/graph/strips.h"
 
-#include "compiler/support/rounding.h"
-
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
 #include <utility>
+
+#include "compiler/support/rounding.h"
 
 namespace qc::graph {
 namespace {
@@ -45,7 +45,9 @@ class StripRun {
     std::vector<std::byte*> addresses = addresses_;
     for (size_t number = first; number < end; ++number) {
       place_windows(plan_.strips[number], scratch, addresses);
-      run_stages(plan_.strips[number], addresses, totals[number]);
+      run_stages(
+          plan_.strips[number], addresses, totals[number],
+          number + 1 < end ? std::span(plan_.strips[number + 1].fresh) : std::span<const Strips::Stretch>());
     }
   }
 
@@ -76,9 +78,10 @@ class StripRun {
     }
   }
 
-  void run_stages(const Strips::Strip& strip, std::span<std::byte* const> addresses,
-                  std::span<Number> totals) const {
+  void run_stages(const Strips::Strip& strip, std::span<std::byte* const> addresses, std::span<Number> totals,
+                  std::span<const Strips::Stretch> ahead) const {
     std::vector<void*> buffers;
+    cpu::Upcoming upcoming;
     for (int s = 0; s < std::ssize(stages_); ++s) {
       const auto& [stage, code, params] = stages_[s];
       for (size_t i = 0; i < ends_.size(); ++i) {
@@ -87,9 +90,14 @@ class StripRun {
       }
       buffers.clear();
       for (const int array : stage.arrays) buffers.push_back(array < 0 ? nullptr : addresses[array]);
+      if (upcoming.cursor.next >= upcoming.cursor.end && !ahead.empty()) {
+        const auto [array, bytes] = ahead.front();
+        upcoming = {addresses[array], {bytes.low, bytes.high + 1}};
+        ahead = ahead.subspan(1);
+      }
       if (length(strip.rows[s]) > 0) {
         code.run_rows(params, buffers, strip.rows[s], stage.footprint->grid[0],
-                      totals.first(stage.kernel->outputs.size()));
+                      totals.first(stage.kernel->outputs.size()), upcoming);
       }
       for (size_t i = 0; i < ends_.size(); ++i) {
         const Strips::Window& window = plan_.windows[i];

@@ -268,7 +268,7 @@ std::vector<Number> LoopCode::launch(Launcher& launcher) {
   for (const ir::Output& output : prepared_->kernel.outputs)
     outputs.push_back(ir::identity(output.combine, output.type));
   binding_.buffers.resize(prepared_->kernel.buffers.size());
-  if (!verdict_.spans.empty()) return launch_steps(), outputs;
+  if (!verdict_.spans.empty() || verdict_.plan.is_stepped) return launch_steps(), outputs;
   if (warns_of_races_ && !verdict_.plan.axes.empty() && tables_.empty()) {
     if (!prepared_->warnings) prepared_->warnings.emplace(prepared_->kernel, true);
     warner_.examine(*prepared_->warnings, params_, binding_.buffers, namer);

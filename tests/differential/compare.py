@@ -28,6 +28,7 @@ GPU_SCHEDULES = {
     "unroll": [0, 200],
     "border": [0, 1],
     "waves": [1, 8],
+    "halves": [0, 1, 2],
 }
 # PoCL takes minutes to compile the barriers of these.
 GROUP_SCHEDULES = GPU_SCHEDULES | {"team": [0, 4, 8, 32, 64], "depth": [1, 2, 4], "stage": [2, 8, 16]}

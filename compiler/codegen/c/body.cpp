@@ -88,6 +88,10 @@ class BodyPrinter {
     for (size_t i = 0; i < kernel_.buffers.size(); ++i) {
       const ir::Buffer& buffer = kernel_.buffers[i];
       if (buffer.space == ir::Space::Global || !(buffer.read || buffer.written)) continue;
+      if (static_cast<int>(i) == plan_.request.buffer) {
+        line("extern {}{} {}[];", words_.shared, element_name(buffer.type), symbols_.buffers[i]);
+        continue;
+      }
       const bool is_shared = buffer.space == ir::Space::Shared;
       // Atomics on narrow elements touch whole words, and the device's compiler joins loads that are aligned.
       const int64_t per_word = is_shared ? std::max(1, 4 / byte_size(buffer.type)) : 1;

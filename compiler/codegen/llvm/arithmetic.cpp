@@ -14,6 +14,7 @@ namespace {
 using ir::Op;
 
 constexpr int shortest_library_vector = 16;
+constexpr const char* usual_rounding = "4";  // To AVX-512.
 
 class Expression {
  public:
@@ -40,7 +41,9 @@ class Expression {
   std::string operation() {
     if (ir::is_comparison(inst_.op)) return comparison();
     switch (inst_.op) {
-      case Op::Select: return select(a_, argument(ir::SelectOp{inst_}.side(true)), b_);
+      case Op::Select:
+        return select(a_, argument(ir::SelectOp{inst_}.side(true)), b_) +
+               (out.keeps_selects ? unpredictable : "");
       case Op::Convert: return conversion();
       case Op::Bitcast: return cast("bitcast", a_, result_);
       case Op::AllAgree: return "freeze " + a_.typed();
@@ -99,10 +102,36 @@ class Expression {
     if (!out.has_avx512 || lanes_ * byte_size(from_) != 64) return intrinsic(name() + "num", {a_, b_});
     const Operand choice{"i32", inst_.op == Op::Min ? "4" : "5"};
     const Operand all_lanes{fmt::format("i{}", lanes_), "-1"};
-    const Operand usual_rounding{"i32", "4"};
     return out.call(result_,
                     fmt::format("llvm.x86.avx512.mask.range.p{}.512", from_ == Type::F32 ? 's' : 'd'),
-                    {a_, b_, choice, {result_, "poison"}, all_lanes, usual_rounding});
+                    {a_, b_, choice, {result_, "poison"}, all_lanes, {"i32", usual_rounding}});
+  }
+
+  // Without AVX-512 it takes two steps, so that it overflows and underflows gradually as it should.
+  std::string scaled() {
+    if (out.has_avx512 && lanes_ >= 16) {
+      const std::string type = type_text(Type::F32, 16);
+      return cast(
+          "bitcast",
+          in_parts(Type::F32, {a_, b_}, {0, lanes_}, 16,
+                   [&](const std::vector<Operand>& parts) {
+                     return out.call(
+                         type, "llvm.x86.avx512.mask.scalef.ps.512",
+                         {parts[0], parts[1], {type, "poison"}, {"i16", "-1"}, {"i32", usual_rounding}});
+                   }),
+          result_);
+    }
+    const std::string ints = type_text(Type::I32, lanes_);
+    const auto step = [&](const std::string& op, const Operand& x, int y) {
+      return out.let(ints, binary(op, x, splat(ir::integer(y), lanes_)));
+    };
+    const auto power = [&](const Operand& exponent) {
+      return out.let(result_, cast("bitcast", step("shl", step("add", exponent, 127), 23), result_));
+    };
+    const Operand n = out.let(ints, "freeze " + out.let(ints, cast("fptosi", b_, ints)).typed());
+    const Operand half = step("ashr", n, 1);
+    const Operand partly = out.let(result_, binary("fmul", a_, power(half)));
+    return binary("fmul", partly, power(out.let(ints, binary("sub", n, half))));
   }
 
   std::string float_operation() {
@@ -112,6 +141,7 @@ class Expression {
       case Op::Mul: return binary("f" + name() + " contract", a_, b_);
       case Op::Div:
       case Op::Rem: return binary("f" + name(), a_, b_);
+      case Op::Scale: return scaled();
       case Op::Neg: return "fneg " + a_.typed();
       case Op::Abs: return intrinsic("fabs", {a_});
       case Op::Min:
@@ -162,23 +192,37 @@ class Expression {
 
   std::string library_name(Type type) const { return name() + (type == Type::F32 ? "f" : ""); }
 
-  // Calls the library on `count` lanes from `first` on, in as many parts as its vectors need.
-  Operand vector_call(Type element, const std::vector<Operand>& arguments, int first, int count) {
+  struct Lanes {
+    int first, count;
+  };
+
+  // Applies a function of at most `most` lanes to as many parts of the arguments as it takes.
+  Operand in_parts(Type element, const std::vector<Operand>& arguments, Lanes lanes, int most,
+                   const std::function<std::string(const std::vector<Operand>&)>& function) {
+    const auto [first, count] = lanes;
     const std::string type = type_text(element, count);
     const auto shuffle = [&](const Operand& x, const Operand& y, int from) {
-      return out.let(
-          type, fmt::format("shufflevector {}, {}, {}", x.typed(), y.typed(), ramp(count, from).typed()));
+      return out.let(type, fmt::format("shufflevector {}, {}, {}", x.typed(), y.typed(),
+                                       ramp(lanes.count, from).typed()));
     };
-    const size_t form = std::countr_zero<unsigned>(count * byte_size(element) / shortest_library_vector);
-    if (form >= out.library.size()) {
-      const Operand low = vector_call(element, arguments, first, count / 2);
-      return shuffle(low, vector_call(element, arguments, first + count / 2, count / 2), 0);
+    if (count > most) {
+      const Operand low = in_parts(element, arguments, {first, count / 2}, most, function);
+      return shuffle(low, in_parts(element, arguments, {first + count / 2, count / 2}, most, function), 0);
     }
     std::vector<Operand> parts = arguments;
     for (Operand& part : parts) part = shuffle(part, part, first);
-    const std::string function = fmt::format("_ZGV{}N{}{}_{}", out.library[form], count,
-                                             std::string(parts.size(), 'v'), library_name(element));
-    return out.let(type, out.call(type, function, parts));
+    return out.let(type, function(parts));
+  }
+
+  Operand vector_call(Type element, const std::vector<Operand>& arguments) {
+    const int fewest = shortest_library_vector / byte_size(element);
+    const int count = std::min(lanes_, fewest << (out.library.size() - 1));
+    const std::string function =
+        fmt::format("_ZGV{}N{}{}_{}", out.library[std::countr_zero<unsigned>(count / fewest)], count,
+                    std::string(arguments.size(), 'v'), library_name(element));
+    return in_parts(element, arguments, {0, lanes_}, count, [&](const std::vector<Operand>& parts) {
+      return out.call(type_text(element, count), function, parts);
+    });
   }
 
   // Programs count on floor(log10(1000)) and on atan2(k, k) being pi/4, which vector forms miss in the last
@@ -197,7 +241,7 @@ class Expression {
     arguments.reserve(inst_.operands.size());
     for (const ir::Value& value : inst_.operands)
       arguments.push_back(widens ? out.let(type, cast("fpext", out.held(value), type)) : out.held(value));
-    return cast(widens ? "fptrunc" : "bitcast", vector_call(element, arguments, 0, lanes_), result_);
+    return cast(widens ? "fptrunc" : "bitcast", vector_call(element, arguments), result_);
   }
 
   std::string call_for_each_lane() {

@@ -54,6 +54,13 @@ class Printer {
         gathered = std::max<int>(gathered, inst.result().lanes);
     });
     if (gathered > 0) out.line("%offsets = alloca i64, i64 {}, align 64", gathered);
+    if (ir::contains(out.kernel.body, [](const Inst& inst) {
+          return inst.access.masked && inst.operands.back().lanes == 1;
+        })) {
+      out.line("%unwritten = alloca i64");
+      out.line("%unread = alloca i64");
+      out.line("store i64 0, ptr %unread");
+    }
     out.line("%stop = {}", load("ptr", "%hooks", 1));
   }
 
@@ -126,7 +133,10 @@ class Printer {
     const std::string then = out.new_label("then");
     const bool has_else = !branch.otherwise().insts.empty() || !inst.results.empty();
     const std::string otherwise = has_else ? out.new_label("else") : join;
-    out.line("br {}, label %{}, label %{}", out.held(branch.condition()).typed(), then, otherwise);
+    const bool is_masked_check = out.kernel.ordered && out.kernel.definition(branch.condition(), Op::And) &&
+                                 !branch.then().insts.empty() && branch.then().insts.back()->op == Op::Fault;
+    out.line("br {}, label %{}, label %{}{}", out.held(branch.condition()).typed(), then, otherwise,
+             is_masked_check ? unpredictable : "");
     std::vector<Edge> edges;
     const auto side = [&](const std::string& label, const ir::Block& region) {
       out.place(label);

@@ -26,7 +26,7 @@ class MemoryAccess {
 
   std::string text() {
     if (inst_.op == Op::Load && is_scattered_) return widened(gather());
-    const Operand address = this->address();
+    const Operand address = is_diverted() ? diverted(this->address()) : this->address();
     if (inst_.op == Op::Prefetch) {
       const Operand read{"i32", "0"}, second_level{"i32", "2"}, data{"i32", "1"};
       return out.call("void", "llvm.prefetch.p0", {address, read, second_level, data});
@@ -43,13 +43,22 @@ class MemoryAccess {
                          address.typed(), value.typed());
     }
     if (inst_.access.stride > 1) return store_lanes(address, value);
-    if (!is_scattered_ && !inst_.access.masked)
+    if (!is_scattered_ && !has_lane_mask())
       return fmt::format("store {}, {}, align {}", value.typed(), address.typed(), byte_size(element_));
     return out.call("void", masked(is_scattered_ ? "scatter" : "store"),
                     {value, address, alignment(), mask()});
   }
 
  private:
+  bool has_lane_mask() const { return inst_.access.masked && lanes_ > 1; }
+  bool is_diverted() const { return inst_.access.masked && lanes_ == 1; }
+
+  // A scalar that is masked off goes to a spare slot. Loads have their own, or they would wait for stores.
+  Operand diverted(const Operand& address) {
+    return out.let("ptr", fmt::format("select {}, {}, ptr %{}{}", mask().typed(), address.typed(),
+                                      inst_.op == Op::Load ? "unread" : "unwritten", unpredictable));
+  }
+
   Operand base() const { return {"ptr", fmt::format("%buffer{}", inst_.buffer())}; }
   Operand alignment() const { return splat(ir::integer(byte_size(element_)), 1); }
   Operand mask() const {
@@ -136,7 +145,7 @@ class MemoryAccess {
   }
 
   std::string load(const Operand& address) {
-    if (inst_.access.masked)
+    if (has_lane_mask())
       return out.call(stored_, masked("load"), {address, alignment(), mask(), {stored_, "zeroinitializer"}});
     const auto plain = [&](const Operand& from) {
       return fmt::format("load {}, {}, align {}", stored_, from.typed(), byte_size(element_));

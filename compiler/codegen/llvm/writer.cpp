@@ -56,6 +56,7 @@ Operand ramp(int lanes, int first) {
 Writer::Writer(const schedule::cpu::ThreadPlan& plan, VectorLibrary library)
     : kernel(plan.kernel),
       is_optimised(plan.is_optimised),
+      keeps_selects(plan.keeps_selects),
       has_avx512(plan.words_in_a_register == 16),
       types(plan.kernel, plan.words_in_a_register + 1),
       library(library) {}

@@ -12,6 +12,9 @@ namespace qc::codegen::llvm {
 
 constexpr const char* function_attributes = R"(nounwind "min-legal-vector-width"="512")";
 
+// Without this mark, LLVM may make a branch of a select, and two of a branch on `a and b`.
+constexpr const char* unpredictable = ", !unpredictable !{}";
+
 // An LLVM value: its type and its name or constant.
 struct Operand {
   std::string type;
@@ -58,6 +61,7 @@ class Writer {
 
   const ir::Kernel& kernel;
   const bool is_optimised;
+  const bool keeps_selects;
   const bool has_avx512;
   const schedule::cpu::LaneTypes types;
   const VectorLibrary library;

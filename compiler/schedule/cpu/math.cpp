@@ -1,5 +1,6 @@
 #include "compiler/schedule/cpu/math.h"
 
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -10,7 +11,7 @@ namespace {
 
 using namespace ir;
 
-// Each function reduces its argument to a short interval, where a Taylor series is exact to rounding.
+// Each function reduces its argument to a short interval, where a polynomial is exact to rounding.
 class Math {
  public:
   explicit Math(Builder& builder) : b(builder) {}
@@ -19,17 +20,18 @@ class Math {
     // ln 2 in two parts, the first so short that its product with n is exact.
     constexpr double ln2_high = 0.693359375;
     x = limit(x, -105, 89);
-    const auto [whole, n] = nearest(b.mul(x, like(x, std::numbers::log2e)));
+    const Value whole = nearest(b.mul(x, like(x, std::numbers::log2e))).first;
     const Value coarse = b.add(x, b.mul(whole, like(x, -ln2_high)));
-    return scale(exp_series(b.add(coarse, b.mul(whole, like(x, ln2_high - std::numbers::ln2))), 7), n);
+    return b.op(Op::Scale, exp_series(b.add(coarse, b.mul(whole, like(x, ln2_high - std::numbers::ln2)))),
+                whole);
   }
 
   // `x` may be a float64, which keeps pow accurate for large results.
   Value exp2(Value x) {
     x = limit(x, -152, 129);
-    const auto [whole, n] = nearest(b.convert(x, Type::F32));
+    const Value whole = nearest(b.convert(x, Type::F32)).first;
     const Value rest = b.mul(b.sub(x, b.convert(whole, x.type)), like(x, std::numbers::ln2));
-    return scale(b.convert(exp_series(rest, x.type == Type::F32 ? 7 : 9), Type::F32), n);
+    return b.op(Op::Scale, b.convert(exp_series(rest), Type::F32), whole);
   }
 
   Value log(Value x, bool base_two) {
@@ -132,17 +134,11 @@ class Math {
     return sum;
   }
 
-  Value exp_series(Value x, int degree) {
-    return series(x, degree + 1, [](int k) { return 1 / factorial(k); });
-  }
-
-  // x * 2^n in two steps, so that it overflows and underflows gradually as it should.
-  Value scale(Value x, Value n) {
-    const auto power = [&](Value exponent) {
-      return b.bitcast(b.mul(b.add(exponent, 127), 1 << 23), Type::F32);
-    };
-    const Value half = b.op(Op::Shr, n, integer(1));
-    return b.mul(b.mul(x, power(half)), power(b.sub(n, half)));
+  // For x within ln(2)/2 of 0. The coefficients minimise the largest relative error, which is 3e-9.
+  Value exp_series(Value x) {
+    static constexpr std::array coefficients{1.0,         1.0,           0.499999934,  0.166665206,
+                                             0.041668388, 0.00836871689, 0.00138145985};
+    return series(x, coefficients.size(), [](int k) { return coefficients[k]; });
   }
 
   // x = 2^exponent * m with m near 1, and log m = 2 atanh((m-1)/(m+1)).

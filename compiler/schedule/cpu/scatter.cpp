@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/ir/ownership.h"
 #include "compiler/ir/views.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/own_elements.h"
@@ -30,16 +31,6 @@ double most_elements(const Kernel& kernel, int buffer) {
 
 bool is_small(const Kernel& kernel, int buffer) {
   return most_elements(kernel, buffer) <= static_cast<double>(threshold::whole_histogram());
-}
-
-std::optional<Op> only_update(const Kernel& kernel, int buffer) {
-  std::optional<Op> combine;
-  const bool has_other_use = contains(kernel.body, [&](const Inst& inst) {
-    if (!is_access(inst.op) || inst.buffer() != buffer) return false;
-    combine = combine.value_or(inst.combine);
-    return inst.op != Op::Update || inst.combine != combine;
-  });
-  return has_other_use ? std::nullopt : combine;
 }
 
 // How many atomic updates a position is sure to make.

@@ -13,14 +13,18 @@
 #include "compiler/schedule/cpu/tile.h"
 #include "compiler/schedule/cpu/vectorise.h"
 #include "compiler/schedule/teams/costs.h"
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/barriers.h"
 #include "compiler/transform/boundaries.h"
+#include "compiler/transform/carry.h"
 #include "compiler/transform/channels.h"
+#include "compiler/transform/forward.h"
 #include "compiler/transform/interchange.h"
 #include "compiler/transform/interior.h"
 #include "compiler/transform/merge_stores.h"
 #include "compiler/transform/overflow_checks.h"
+#include "compiler/transform/predicate.h"
 #include "compiler/transform/regrid.h"
 #include "compiler/transform/unroll.h"
 
@@ -37,8 +41,8 @@ void spill_large_arrays(ThreadPlan& plan) {
   for (int i = 0; i < std::ssize(plan.kernel.buffers); ++i) {
     ir::Buffer& buffer = plan.kernel.buffers[i];
     if (buffer.space == ir::Space::Global || !(buffer.read || buffer.written)) continue;
-    const int64_t bytes = (buffer.constant_count().value_or(0) * byte_size(buffer.type) + cache_line - 1) /
-                          cache_line * cache_line;
+    const int64_t bytes =
+        divide_up(buffer.constant_count().value_or(0) * byte_size(buffer.type), cache_line) * cache_line;
     if (bytes <= room) {
       room -= bytes;
       continue;
@@ -69,9 +73,13 @@ std::string describe(const ThreadPlan& plan, bool is_folded, bool is_split, bool
 // The passes that keep to what one position does.
 Kernel improve(const transform::Passes& passes, const Kernel& source, bool& is_folded) {
   Kernel kernel = transform::optimise_with_grid(passes, source);
-  if (!kernel.ordered) {
+  if (!kernel.ordered)
     kernel = passes.run_optional("interchange", std::move(kernel), transform::walk_rows_first);
-    kernel = passes.run_optional("merge-stores", std::move(kernel), transform::merge_stores);
+  kernel = passes.run_optional("merge-stores", std::move(kernel), transform::merge_stores);
+  if (kernel.ordered) {
+    // A store that has left its branch now runs in each round.
+    kernel = passes.run_optional("forward-stores", std::move(kernel), transform::forward_stores);
+    kernel = passes.run_optional("carry-elements", std::move(kernel), transform::carry_elements);
   }
   return passes.run_optional("fold-channels", std::move(kernel), [&](const Kernel& k) {
     std::optional<Kernel> folded = transform::fold_channels(k);
@@ -132,6 +140,10 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
   const bool is_split =
       has_interior && transform::code_size(interior.body) < transform::code_size(general.body);
   const bool is_paired = is_tiled && pair_columns(passes, interior, plan.tile, target);
+  if (kernel.ordered && use != LaneUse::Team && kernel.grid.empty() && !is_huge) {
+    general = passes.run_optional("predicate", std::move(general), transform::predicate_branches);
+    plan.keeps_selects = passes.is_enabled("predicate") && !transform::loads_wait_for_selects(general);
+  }
   const Stopper stopper = Stopper::add_to(general, kernel);
   plan.first_failure = stopper.buffer;
   if (stopper && !is_tiled)
@@ -156,8 +168,10 @@ ThreadPlan schedule(const transform::Passes& passes, const Kernel& source, const
     const bool looks_ahead =
         plan.tile.patch > 0 && plan.tile.patch == plan.tile.patch_columns && passes.is_enabled("scout");
     const Kernel ahead = looks_ahead ? passes.run("scout", kernel, scout) : Kernel{};
+    if (plan.tile.lanes > 1 && !has_long_loop && !stopper && target.has_device)
+      plan.fetcher = Fetcher::add_to(general, interior, plan.tile.rows * plan.tile.columns);
     kernel = passes.run("tile", kernel, [&](const Kernel&) {
-      return emit_tiles({found, interior, general, ahead, is_paired}, plan.tile, stopper);
+      return emit_tiles({found, interior, general, ahead, is_paired, plan.fetcher}, plan.tile, stopper);
     });
   }
   // The kernel is large by now, and every run pays for each pass, cached code or not.

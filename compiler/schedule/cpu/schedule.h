@@ -1,6 +1,7 @@
 // Turns what one position does into what one CPU thread does for a box of the grid.
 #pragma once
 
+#include "compiler/schedule/cpu/fetch_ahead.h"
 #include "compiler/schedule/cpu/scatter.h"
 #include "compiler/transform/passes.h"
 
@@ -49,8 +50,11 @@ struct ThreadPlan {
   // Later positions are given up.
   int first_failure = -1;
 
+  Fetcher fetcher;
+
   int words_in_a_register = 4;  // Longer vectors of I32 get narrow lanes where they can; see narrow.h.
   bool is_optimised = true;     // Else it is so long that LLVM should be quick rather than thorough.
+  bool keeps_selects = false;  // Else LLVM may turn them into branches, where it expects those to be guessed.
 
   std::string summary;
 };

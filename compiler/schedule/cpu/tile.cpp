@@ -56,6 +56,7 @@ class Tiler {
         general_(bodies.general),
         scout_(bodies.scout),
         is_paired_(bodies.is_paired),
+        fetcher_(bodies.fetcher),
         tile_(tile),
         stopper_(stopper),
         b(joint_interface()),
@@ -254,6 +255,7 @@ class Tiler {
     b.loop(integer(0), b.add(tiles, -1), [&](Value tile) {
       const Value start = b.mul(tile, width);
       const Value column = b.add(left, overlaps ? b.op(Op::Min, start, b.add(length, -width)) : start);
+      if (fetcher_) fetcher_.fetch(b);
       Tile own = tile_;
       if (is_paired_) own.columns /= 2;
       run_tile(interior_, own, at(outer, top, is_paired_ ? b.op(Op::Shr, column, integer(1)) : column),
@@ -294,6 +296,7 @@ class Tiler {
   const Kernel& general_;
   const Kernel& scout_;
   bool is_paired_;
+  Fetcher fetcher_;
   Tile tile_;
   Stopper stopper_;
   std::optional<Values> patch_corner_;

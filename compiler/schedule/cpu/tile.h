@@ -25,6 +25,7 @@ struct Bodies {
   const ir::Kernel& general;
   const ir::Kernel& scout;  // See patches.h.
   bool is_paired = false;  // The interior is as pairs.h makes it, and the tile has an even number of columns.
+  Fetcher fetcher = {};
 };
 
 // The loops over a box. Whole tiles in the interior run `interior`; the rest runs `general`, one vector wide.

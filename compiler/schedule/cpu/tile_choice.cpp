@@ -102,9 +102,7 @@ ColumnLoads find_column_loads(const Kernel& kernel) {
   ColumnLoads found;
   if (kernel.grid.size() < 2) return found;
   const Dependence by_column = Dependence::along_row(kernel);
-  const Dependence by_row(kernel, [&](const Inst& inst) {
-    return inst.op == Op::Position && inst.dimension() == std::ssize(kernel.grid) - 2;
-  });
+  const Dependence by_row = Dependence::down_column(kernel);
   walk(kernel.body, [&](const Inst& loop) {
     if (loop.op != Op::For) return;
     for (const auto& inst : ForOp(loop).body().insts) {

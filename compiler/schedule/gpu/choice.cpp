@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "compiler/schedule/gpu/steps.h"
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/jam.h"
@@ -18,7 +19,7 @@ struct Key {
   int Choice::*member;
   int least, greatest;
 };
-constexpr std::array<Key, 13> keys{{{"fast", &Choice::fast, 0, 1},
+constexpr std::array<Key, 14> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"flat", &Choice::flat, 0, 1},
                                     {"width", &Choice::width, 1, 1024},
                                     {"height", &Choice::height, 1, 1024},
@@ -28,6 +29,7 @@ constexpr std::array<Key, 13> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"border", &Choice::border, 0, 1},
                                     {"vectors", &Choice::vectors, 0, 2},
                                     {"waves", &Choice::waves, 0, 1024},
+                                    {"halves", &Choice::halves, 0, 2},
                                     {"stage", &Choice::stage, 0, 64},
                                     {"team", &Choice::team, 0, 1024},
                                     {"depth", &Choice::depth, 1, 16}}};
@@ -110,6 +112,14 @@ std::vector<Choice> fast_choices(const ir::Kernel& kernel, const Situation& situ
       choices.insert(choices.end() - 1, choice);
     }
   }
+  // They take so much shared memory that one large group must keep a compute unit busy.
+  const std::vector<Histogram> histograms = find_histograms(kernel, limits, 1);
+  if (!histograms.empty() && histograms.back().half_counters > 2 * histograms.back().cached_bins) {
+    Choice choice = choices.front();
+    choice.height = limits.threads / choice.width;
+    choice.waves = 1;
+    for (choice.halves = 1; choice.halves <= 2; ++choice.halves) choices.push_back(choice);
+  }
   if (limits.is_cpu || positions * static_cast<double>(work) < threshold::tuned_work()) choices.resize(1);
   return choices;
 }
@@ -169,7 +179,8 @@ bool is_scheduled_by_hand(const transform::Passes& passes) {
 
 std::vector<Choice> choose(const ir::Kernel& kernel, const Situation& situation, const Limits& limits,
                            const transform::Passes& passes) {
-  std::vector<Choice> wanted{{.width = limits.is_cpu ? 64 : 128, .waves = limits.is_cpu ? 512 : 16}};
+  std::vector<Choice> wanted{
+      {.width = limits.is_cpu ? 64 : 128, .vectors = situation.vectors, .waves = limits.is_cpu ? 512 : 16}};
   if (situation.team > 0) {
     wanted = {{.fast = 1,
                .width = situation.team < warp_threads ? threads_of_small_teams : wanted.front().width,

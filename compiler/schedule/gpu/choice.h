@@ -22,9 +22,10 @@ struct Choice {
   int border = 0;   // At the border, too, a thread runs its positions together.
   int vectors = 0;  // 1: arrays are aligned for vector accesses. 2: so is each of their rows.
   int waves = 8;    // Groups for each compute unit if there are outputs; 0 is a group for each tile.
-  int stage = 0;    // If not 0, a group loads so many rounds at once of what its rows or columns share.
-  int team = 0;     // If not 0, so many threads run each position, and share the rounds of its loops...
-  int depth = 1;    // ...each taking so many at once.
+  int halves = 0;  // 1: a large histogram of counts gets counters of 16 bits. 2: runs are not added up first.
+  int stage = 0;   // If not 0, a group loads so many rounds at once of what its rows or columns share.
+  int team = 0;    // If not 0, so many threads run each position, and share the rounds of its loops...
+  int depth = 1;   // ...each taking so many at once.
 
   auto operator<=>(const Choice&) const = default;
   // Asks for less code, if there is less to ask for.

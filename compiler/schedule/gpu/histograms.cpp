@@ -4,6 +4,7 @@
 // A histogram that does not fit there gets a cache. Each bin has one slot that it may use, and the first bin
 // to ask for a slot keeps it; the others go to device memory. A bin that is hit often, such as the background
 // of a picture of labels, is all but sure to come first, and the rest are too many to queue.
+// Counts that spread over more bins than that, as those of 16-bit pixels may, can get half_counters.h first.
 //
 // Shared memory has instructions only for 32-bit ints; other updates retry until they are alone. For those,
 // and before a cache, a thread combines in a register for as long as its bin stays the same.
@@ -13,8 +14,10 @@
 #include <map>
 
 #include "compiler/ir/neutral.h"
+#include "compiler/ir/ownership.h"
 #include "compiler/ir/views.h"
 #include "compiler/schedule/gpu/group.h"
+#include "compiler/schedule/gpu/half_counters.h"
 #include "compiler/schedule/gpu/steps.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/watch.h"
@@ -25,25 +28,22 @@ namespace {
 using ir::Op;
 using ir::Value;
 
-// The one way in which the kernel accesses `buffer`, if that is an atomic update.
-std::optional<Op> only_update(const ir::Kernel& kernel, int buffer) {
-  std::optional<Op> combine;
-  const bool has_other = ir::contains(kernel.body, [&](const ir::Inst& inst) {
-    if (!ir::is_access(inst.op) || inst.buffer() != buffer) return false;
-    const bool is_alike =
-        inst.op == Op::Update && inst.access.atomic && combine.value_or(inst.combine) == inst.combine;
-    combine = inst.combine;
-    return !is_alike;
+// For what else a kernel keeps in shared memory, such as the totals of its warps.
+constexpr int64_t spare_bytes = 2 << 10;
+
+bool needs_atomics(const ir::Kernel& kernel, int buffer) {
+  return !ir::contains(kernel.body, [&](const ir::Inst& inst) {
+    return inst.op == Op::Update && inst.buffer() == buffer && !inst.access.atomic;
   });
-  return has_other ? std::nullopt : combine;
 }
 
-// Shared memory has an instruction for adding ints, but not floats.
+// Such updates are counted in a U32, since shared memory has an instruction for adding ints, but not floats.
 bool only_counts(const ir::Kernel& kernel, int buffer) {
   const Type type = kernel.buffers[buffer].type;
-  return is_float(type) && !ir::contains(kernel.body, [&](const ir::Inst& inst) {
+  const Value one = is_float(type) ? ir::real(1, type) : ir::integer(1, type);
+  return (is_float(type) || byte_size(type) == 4) && !ir::contains(kernel.body, [&](const ir::Inst& inst) {
            return inst.op == Op::Update && inst.buffer() == buffer &&
-                  (inst.combine != Op::Add || ir::AccessOp{kernel, inst}.value() != ir::real(1, type));
+                  (inst.combine != Op::Add || ir::AccessOp{kernel, inst}.value() != one);
          });
 }
 
@@ -78,12 +78,14 @@ class GroupCopy {
     values_ = b.add_buffer({name + "_of_group", neutral_.type, {{slots_}}, ir::Space::Shared});
     if (histogram.cached_bins > 0)
       bins_ = b.add_buffer({name + "_bins", Type::U32, {{slots_}}, ir::Space::Shared});
-    if (bins_ >= 0 || (neutral_.type != Type::I32 && neutral_.type != Type::U32)) {
+    if ((bins_ >= 0 && histogram.adds_up_runs) ||
+        (neutral_.type != Type::I32 && neutral_.type != Type::U32)) {
       run_bin_ = b.add_buffer({name + "_run_bin", kernel.offset_type(), {{1}}, ir::Space::Private});
       run_total_ = b.add_buffer({name + "_run_total", neutral_.type, {{1}}, ir::Space::Private});
       b.store(run_bin_, {ir::integer(0)}, ir::zero(kernel.offset_type()));
       b.store(run_total_, {ir::integer(0)}, neutral_);
     }
+    if (histogram.half_counters > 0) halves_.emplace(b, target_, histogram.half_counters, threads);
     each_slot([&](Value slot) {
       b.store(values_, {slot}, neutral_);
       if (bins_ >= 0) b.store(bins_, {slot}, no_bin());
@@ -108,7 +110,10 @@ class GroupCopy {
     b.when(differ_in_bits(b, total, neutral_), [&] { share(b.load(run_bin_, {ir::integer(0)}), total); });
   }
 
+  const std::optional<HalfCounters>& halves() const { return halves_; }
+
   void merge() const {
+    if (halves_) halves_->merge();
     each_slot([&](Value slot) {
       const Value value = b.load(values_, {slot});
       b.when(differ_in_bits(b, value, neutral_), [&] {
@@ -126,6 +131,13 @@ class GroupCopy {
   }
 
   void share(Value offset, Value operand) const {
+    if (!halves_) return share_whole(offset, operand);
+    b.branch(
+        halves_->can_add(offset, operand), [&] { return halves_->add(offset, operand), ir::Values{}; },
+        [&] { return share_whole(offset, operand), ir::Values{}; });
+  }
+
+  void share_whole(Value offset, Value operand) const {
     const auto in = [&](int buffer, Value at) {
       b.update(buffer, {at}, combine_, b.convert(operand, b.kernel().buffers[buffer].type));
       return ir::Values{};
@@ -167,11 +179,12 @@ class GroupCopy {
   int bins_ = -1;  // Of a cache.
   int run_bin_ = -1;
   int run_total_ = -1;
+  std::optional<HalfCounters> halves_;
 };
 
 }  // namespace
 
-std::vector<Histogram> find_histograms(const ir::Kernel& kernel, const Limits& limits) {
+std::vector<Histogram> find_histograms(const ir::Kernel& kernel, const Limits& limits, int halves) {
   std::vector<Histogram> found;
   std::vector<int> large;
   int64_t room = limits.shared_bytes * 2 / 3;
@@ -179,7 +192,7 @@ std::vector<Histogram> find_histograms(const ir::Kernel& kernel, const Limits& l
   for (int i = 0; i < std::ssize(kernel.buffers); ++i) {
     const ir::Buffer& buffer = kernel.buffers[i];
     if (buffer.space != ir::Space::Global || byte_size(buffer.type) < 4 || buffer.constant_count() == 0 ||
-        !only_update(kernel, i))
+        !ir::only_update(kernel, i) || !needs_atomics(kernel, i))
       continue;
     if (const int64_t bytes = buffer.constant_count().value_or(room) * byte_size(buffer.type);
         bytes <= room) {
@@ -194,20 +207,34 @@ std::vector<Histogram> find_histograms(const ir::Kernel& kernel, const Limits& l
     const auto slots = static_cast<int64_t>(std::bit_floor<uint64_t>(room / slot_bytes));
     if (slots > 1) found.push_back({i, std::min(slots, threshold::cached_bins())});
   }
+  if (halves > 0 && large.size() == 1 && !found.empty() && found.back().cached_bins > 0 &&
+      only_counts(kernel, large.front())) {
+    const int64_t taken = limits.shared_bytes * 2 / 3 - room + found.back().cached_bins * slot_bytes;
+    const int64_t left = std::max(limits.shared_bytes, limits.requested_shared_bytes) - taken - spare_bytes;
+    found.back().adds_up_runs = halves < 2;
+    if (left > spare_bytes)
+      found.back().half_counters =
+          std::min<int64_t>(std::bit_floor<uint64_t>(left / 2), threshold::half_counters());
+  }
   return found;
 }
 
 ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<Histogram>& histograms,
-                                LaunchPlan& plan) {
+                                const Limits& limits, LaunchPlan& plan) {
   ir::Builder b(kernel);
   std::map<int, GroupCopy> copies;
   for (const Histogram& histogram : histograms) {
-    const std::optional<Op> combine = only_update(kernel, histogram.buffer);
+    const std::optional<Op> combine = ir::only_update(kernel, histogram.buffer);
     if (!combine) continue;
-    copies.try_emplace(histogram.buffer, b, kernel, histogram, *combine, plan.threads);
+    const auto& halves = copies.try_emplace(histogram.buffer, b, kernel, histogram, *combine, plan.threads)
+                             .first->second.halves();
+    if (halves && limits.requested_shared_bytes > 0)
+      plan.request = {halves->buffer(), byte_count(b.kernel().buffers[halves->buffer()])};
     plan.notes.push_back(fmt::format("histogram `{}` {} in shared memory",
                                      kernel.buffers[histogram.buffer].name,
-                                     histogram.cached_bins > 0 ? "cached" : "privatised"));
+                                     halves                      ? "counted in 16 bits"
+                                     : histogram.cached_bins > 0 ? "cached"
+                                                                 : "privatised"));
   }
   b.effect(Op::Barrier);
   rewrite_threads(b, kernel, [&](ir::Rewriter& r, const ir::Inst& inst) {

@@ -14,6 +14,7 @@ constexpr int warp_threads = 32;
 struct Limits {
   int threads = 256;  // In one group.
   int64_t shared_bytes = 32 << 10;
+  int64_t requested_shared_bytes = 0;  // The most that a launch may ask for; 0 where it cannot ask.
   int64_t argument_bytes = 1024;
   int compute_units = 32;
   int warp = 0;  // How many threads a Shuffle spans; 0 where there is none.
@@ -63,6 +64,12 @@ struct LaunchPlan {
   std::vector<Argument> arguments;
   int threads = 1;
   int counters = -1;  // The buffer of that role, once a step has needed it.
+  // A shared buffer that is too large to declare, so that the launch asks for its memory.
+  struct Request {
+    int buffer = -1;
+    int64_t bytes = 0;
+  };
+  Request request;
 
   std::vector<Axis> axes;
   std::optional<int64_t> max_groups;  // Without it, each tile has a group of its own.

@@ -16,7 +16,7 @@ using ir::Op;
 using ir::Value;
 using Slot = std::unique_ptr<ir::Inst>;
 
-constexpr int alignment = 4;
+constexpr int longest_run = 4;
 
 class Joiner {
  public:
@@ -37,17 +37,17 @@ class Joiner {
     ByBase loads, stores;
   };
 
-  bool is_aligned(Value value) {
+  bool is_aligned(Value value, int alignment) {
     if (value.is_constant()) return value.bits % alignment == 0;
     const ir::Inst* inst = kernel_.definition(value);
     if (!inst) return false;
-    const auto aligned = [&](Value operand) { return is_aligned(operand); };
+    const auto aligned = [&](Value operand) { return is_aligned(operand, alignment); };
     switch (inst->op) {
       case Op::Add:
       case Op::Sub:
       case Op::Neg: return std::ranges::all_of(inst->operands, aligned);
-      case Op::Mul: return is_aligned(inst->operands[1]) || is_aligned(inst->operands[0]);
-      case Op::Convert: return is_integer(inst->operands[0].type) && is_aligned(inst->operands[0]);
+      case Op::Mul: return aligned(inst->operands[1]) || aligned(inst->operands[0]);
+      case Op::Convert: return is_integer(inst->operands[0].type) && aligned(inst->operands[0]);
       case Op::Param:
         if (std::ranges::find(aligned_params_, inst->param()) == aligned_params_.end()) return false;
         relied_on_.insert(inst->param());
@@ -107,10 +107,13 @@ class Joiner {
 
   void join_all(int buffer, const ByBase& by_base) {
     const ir::Buffer& array = kernel_.buffers[buffer];
-    const int length = std::min(4, 16 / byte_size(array.type));
-    // Allocations are padded, so a run may include elements that nobody needs, if nobody writes them either.
-    const int needed = array.written ? length : 2;
     for (const auto& [base, neighbours] : by_base) {
+      const bool is_long = byte_size(array.type) < 8 &&
+                           is_aligned(base_and_distance(**neighbours.begin()->second).first, longest_run);
+      const int length = is_long ? longest_run : 2;
+      // Allocations are padded, so a run may include elements that nobody needs, if nobody writes them
+      // either.
+      const int needed = array.written ? length : 2;
       std::map<int64_t, std::vector<Slot*>> runs;
       for (const auto& [distance, slot] : neighbours) {
         runs.try_emplace(distance & -length, length).first->second[distance & (length - 1)] = slot;
@@ -135,7 +138,7 @@ class Joiner {
     };
     const bool was_stored = pending.stores.contains(base.id) && pending.stores[base.id].contains(distance);
     const bool is_plain = op == Op::Load || op == Op::Store;
-    const bool joins = is_plain && !base.is_constant() && is_aligned(base);
+    const bool joins = is_plain && !base.is_constant() && is_aligned(base, 2);
     if (!is_plain || was_stored || has_other_base(pending.stores) ||
         (op == Op::Store && (!joins || has_other_base(pending.loads)))) {
       flush(slot->buffer(), pending);
@@ -183,7 +186,7 @@ std::vector<int> row_length_params(const ir::Kernel& kernel) {
     for (size_t d = buffer.extents.size(); d-- > 1 && (buffer.read || buffer.written);) {
       factor *= buffer.extents[d].factor;
       if (buffer.extents[d].is_constant()) continue;
-      if (factor % alignment != 0) params.push_back(buffer.extents[d].param);
+      if (factor % longest_run != 0) params.push_back(buffer.extents[d].param);
       break;
     }
   }

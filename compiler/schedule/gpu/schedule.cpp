@@ -91,7 +91,7 @@ Scheduler::Scheduler(const Kernel& kernel, const Limits& limits, const Tuning& t
 }
 
 Situation Scheduler::situation(std::span<const Number> params, bool arrays_are_aligned) const {
-  if (!has_choice_) return {};
+  if (!has_choice_) return {.vectors = !plain_.block.empty() && arrays_are_aligned};
   const std::vector<ir::Size>& grid = fast_kernel().grid;
   int64_t positions = 1;
   for (const ir::Size& extent : grid) positions *= extent.evaluate(params);
@@ -149,7 +149,7 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
       choice.stage == 0 && (choice.team == 0 || local_bytes(source, ir::Space::Private) == 0);
   const std::vector<Histogram> histograms =
       choice.fast && may_use_shared_memory && passes_.is_enabled("histograms")
-          ? find_histograms(source, limits_)
+          ? find_histograms(source, limits_, choice.halves)
           : std::vector<Histogram>{};
   // Where a group has work to do at its end, or memory of its own, a few groups run many tiles each.
   if (source.wide) plan.max_groups = threshold::gpu_groups();
@@ -167,7 +167,7 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
   step(choice.team > 0, "team-steps",
        [&](const Kernel& k) { return lower_teams(k, choice.team, limits_, plan); });
   step(!histograms.empty(), "histograms",
-       [&](const Kernel& k) { return privatise_histograms(k, histograms, plan); });
+       [&](const Kernel& k) { return privatise_histograms(k, histograms, limits_, plan); });
   step(!kernel.outputs.empty(), "reductions",
        [&](const Kernel& k) { return lower_reductions(k, choice, limits_, plan); });
   step(has(Op::Fault) || has(Op::Print) || plan.counters >= 0, "reports",
@@ -175,8 +175,10 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
   step(has(Op::Update) || has(Op::Modify), "atomics",
        [&](const Kernel& k) { return lower_atomics(k, limits_, plan); });
   // What the steps have added stays private unless there are few groups, each with a share of the memory.
-  step(plan.max_groups && has_large_locals(kernel, limits_), "spill",
-       [&](const Kernel& k) { return spill_large_locals(k, limits_, plan); });
+  Limits granted = limits_;
+  granted.shared_bytes += plan.request.bytes;
+  step(plan.max_groups && has_large_locals(kernel, granted), "spill",
+       [&](const Kernel& k) { return spill_large_locals(k, granted, plan); });
   return kernel;
 }
 
@@ -191,6 +193,11 @@ LaunchPlan Scheduler::plan(Choice choice) const {
     return this->plan(choice);
   if (choice.stage > 0 && local_bytes(plan.kernel, ir::Space::Shared) > limits_.shared_bytes) {
     choice.stage /= 2;
+    return this->plan(choice);
+  }
+  if (choice.halves && local_bytes(plan.kernel, ir::Space::Shared) >
+                           std::max(limits_.shared_bytes, limits_.requested_shared_bytes)) {
+    choice.halves = 0;
     return this->plan(choice);
   }
   list_arguments(plain_, plan);

@@ -42,7 +42,7 @@ class Search {
  public:
   explicit Search(const Kernel& kernel)
       : kernel_(kernel),
-        by_{on_dimension(kernel, row), on_dimension(kernel, column)},
+        by_{Dependence::down_column(kernel), Dependence::along_row(kernel)},
         by_written_(kernel, [&](const Inst& inst) {
           return is_access(inst.op) && kernel.buffers[inst.buffer()].written;
         }) {
@@ -56,12 +56,6 @@ class Search {
   std::map<const Inst*, std::vector<StagedLoad>> loops;
 
  private:
-  static Dependence on_dimension(const Kernel& kernel, Side side) {
-    return {kernel, [&](const Inst& inst) {
-              return inst.op == Op::Position && inst.dimension() == std::ssize(kernel.grid) - 2 + side;
-            }};
-  }
-
   // A copy of a position does not get to see what the kernel writes, so nothing may depend on that but data.
   bool forbids(const Inst& inst) const {
     if (analysis::may_fault(kernel_, inst) || inst.op == Op::Print) return true;

@@ -28,11 +28,14 @@ ir::Kernel lower_teams(const ir::Kernel& kernel, int team, const Limits& limits,
 // histograms.cpp: an array that is only updated gets a copy in each group's shared memory, or a cache.
 struct Histogram {
   int buffer;
-  int64_t cached_bins = 0;  // 0 if it is copied whole.
+  int64_t cached_bins = 0;    // 0 if it is copied whole.
+  int64_t half_counters = 0;  // So many of its first bins have these before the cache.
+  bool adds_up_runs = true;
 };
-std::vector<Histogram> find_histograms(const ir::Kernel& kernel, const Limits& limits);
+// `halves` is as in Choice.
+std::vector<Histogram> find_histograms(const ir::Kernel& kernel, const Limits& limits, int halves);
 ir::Kernel privatise_histograms(const ir::Kernel& kernel, const std::vector<Histogram>& histograms,
-                                LaunchPlan& plan);
+                                const Limits& limits, LaunchPlan& plan);
 
 // reductions.cpp: outputs are combined in each thread, then in its warp, then in its group.
 ir::Kernel lower_reductions(const ir::Kernel& kernel, const Choice& choice, const Limits& limits,

@@ -57,8 +57,7 @@ class Weigher {
     const auto busy = static_cast<double>(row.is_constant() ? std::min<int64_t>(row.factor, machine_.lanes)
                                                             : machine_.lanes);
     const int64_t rank = std::ssize(kernel_.grid);
-    const Dependence by_row(
-        kernel_, [&](const Inst& inst) { return inst.op == Op::Position && inst.dimension() == rank - 2; });
+    const Dependence by_row = Dependence::down_column(kernel_);
     const auto ignores_row = [&](Value value) { return rank > 1 && !by_row(value); };
     costs_.gathers = costs_.walks = false;
     costs_.side_by_side =

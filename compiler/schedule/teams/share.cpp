@@ -17,6 +17,7 @@
 #include <map>
 
 #include "compiler/ir/neutral.h"
+#include "compiler/loops/parallelise.h"
 #include "compiler/schedule/teams/gaps.h"
 #include "compiler/transform/registers.h"
 
@@ -27,7 +28,7 @@ using namespace ir;
 using Kind = Variable::Kind;
 
 // In another order a sum of floats may overflow. So the sum of its terms scaled down is kept too.
-constexpr double sum_scale = 0x1p-32;
+using loops::sum_scale;
 
 // A round without its effects. Its one variable says whether a check would fail.
 class Rehearsal : public transform::RegisterRewriter {

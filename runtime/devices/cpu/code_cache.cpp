@@ -54,11 +54,17 @@ static void serialize(Archive& archive, ThreadPlan::Spill& spill) {
 }
 
 template <class Archive>
+static void serialize(Archive& archive, Fetcher& fetcher) {
+  auto& [lines, memory, cursor] = fetcher;
+  archive(lines, memory, cursor);
+}
+
+template <class Archive>
 static void serialize(Archive& archive, ThreadPlan& plan) {
-  auto& [kernel, block, tile, is_turned, work, scatter, spills, spilled_bytes, first_failure,
-         words_in_a_register, is_optimised, summary] = plan;
-  archive(kernel, block, tile, is_turned, work, scatter, spills, spilled_bytes, first_failure,
-          words_in_a_register, is_optimised, summary);
+  auto& [kernel, block, tile, is_turned, work, scatter, spills, spilled_bytes, first_failure, fetcher,
+         words_in_a_register, is_optimised, keeps_selects, summary] = plan;
+  archive(kernel, block, tile, is_turned, work, scatter, spills, spilled_bytes, first_failure, fetcher,
+          words_in_a_register, is_optimised, keeps_selects, summary);
 }
 
 }  // namespace qc::schedule::cpu

@@ -142,7 +142,7 @@ class CpuExecutable : public RowExecutable {
   }
 
   void run_rows(std::span<const Number> params, std::span<void* const> buffers, ir::Interval rows,
-                int64_t all_rows, std::span<Number> totals) const override {
+                int64_t all_rows, std::span<Number> totals, Upcoming& upcoming) const override {
     const ir::Kernel& kernel = plan_.kernel;
     Tables tables{.buffers = {buffers.begin(), buffers.end()}};
     tables.params.reserve(kernel.params.size());
@@ -159,6 +159,7 @@ class CpuExecutable : public RowExecutable {
     for (size_t i = 0; i < totals.size(); ++i) tables.buffers.push_back(partials.at(0, i));
     Reports reports(kernel, params, false);
     if (plan_.first_failure >= 0) tables.buffers[plan_.first_failure] = reports.first_failure();
+    point_at(upcoming, tables);
     entry()(tables.params.data(), tables.buffers.data(), &reports);
     for (size_t i = 0; i < totals.size(); ++i) totals[i] = partials.total(i);
   }
@@ -170,7 +171,11 @@ class CpuExecutable : public RowExecutable {
     Partials partials(plan_, chunks.count());
     const int threads = count_threads(chunks, arguments);
     std::vector<Tables> tables(threads);
-    for (Tables& own : tables) fill(own, arguments);
+    Upcoming nothing;
+    for (Tables& own : tables) {
+      fill(own, arguments);
+      point_at(nothing, own);
+    }
 
     Reports reports(kernel, arguments.params, arguments.is_interruptible);
     if (threads == 1) {
@@ -210,6 +215,12 @@ class CpuExecutable : public RowExecutable {
   };
 
   codegen::llvm::Entry* entry() const { return reinterpret_cast<codegen::llvm::Entry*>(entry_.get()); }
+
+  void point_at(Upcoming& upcoming, Tables& tables) const {
+    if (!plan_.fetcher) return;
+    tables.buffers[plan_.fetcher.memory] = upcoming.memory;
+    tables.buffers[plan_.fetcher.cursor] = &upcoming.cursor;
+  }
 
   void fill(Tables& tables, const LaunchArguments& arguments) const {
     const ir::Kernel& kernel = plan_.kernel;

@@ -6,6 +6,12 @@
 
 namespace qc::cpu {
 
+// Memory that will soon be read, of which a kernel may prefetch some.
+struct Upcoming {
+  std::byte* memory = nullptr;
+  schedule::cpu::Fetcher::Cursor cursor;
+};
+
 // A kernel that can also run on some rows of its grid, so that its caller can interleave it with another.
 class RowExecutable : public Executable {
  public:
@@ -14,7 +20,7 @@ class RowExecutable : public Executable {
   // On the calling thread; several may call at once. The grid has `all_rows`. Each of `totals` gets what
   // these rows add to an output, in the type of its accumulator.
   virtual void run_rows(std::span<const Number> params, std::span<void* const> buffers, ir::Interval rows,
-                        int64_t all_rows, std::span<Number> totals) const = 0;
+                        int64_t all_rows, std::span<Number> totals, Upcoming& upcoming) const = 0;
 };
 
 // Of a cpu device.

@@ -22,10 +22,12 @@ enum class Attribute : int {
   Multiprocessors = 16,
   MajorVersion = 75,
   MinorVersion = 76,
+  RequestedSharedBytesPerBlock = 97,
 };
 
 enum class FunctionAttribute : int {
   SharedBytes = 1,
+  MostRequestedSharedBytes = 8,
   PercentOfCacheShared = 9,
 };
 

@@ -59,9 +59,17 @@ class CudaFunction final : public gpu::Function {
     pointers_.clear();
     for (const gpu::RawArgument& argument : arguments) pointers_.push_back(argument.data);
     const Current current(context_);
-    api().check(
-        api().cuLaunchKernel(function_, groups, 1, 1, threads, 1, 1, 0, nullptr, pointers_.data(), nullptr),
-        "launch a kernel");
+    api().check(api().cuLaunchKernel(function_, groups, 1, 1, threads, 1, 1, requested_bytes_, nullptr,
+                                     pointers_.data(), nullptr),
+                "launch a kernel");
+  }
+
+  void request_shared_memory(int64_t bytes) override {
+    const Current current(context_);
+    requested_bytes_ = static_cast<int>(bytes);
+    api().check(api().cuFuncSetAttribute(function_, cuda::FunctionAttribute::MostRequestedSharedBytes,
+                                         requested_bytes_),
+                "reserve shared memory");
   }
 
   std::string binary() const override { return cubin_; }
@@ -82,6 +90,7 @@ class CudaFunction final : public gpu::Function {
   std::string cubin_;
   Object module_ = nullptr;
   Object function_ = nullptr;
+  int requested_bytes_ = 0;
   std::vector<const void*> pointers_;
 };
 
@@ -95,6 +104,7 @@ class CudaDriver final : public gpu::Driver {
                                      cuda::nvrtc_version()),
              .limits = {.threads = card_.attribute(Attribute::ThreadsPerBlock),
                         .shared_bytes = card_.attribute(Attribute::SharedBytesPerBlock),
+                        .requested_shared_bytes = card_.attribute(Attribute::RequestedSharedBytesPerBlock),
                         .argument_bytes = 4096,
                         .compute_units = card_.attribute(Attribute::Multiprocessors),
                         .warp = card_.attribute(Attribute::WarpSize),

@@ -19,6 +19,8 @@ class Function {
  public:
   virtual ~Function() = default;
   virtual void launch(int64_t groups, int threads, std::span<const RawArgument> arguments) = 0;
+  // For each launch from now on, within Limits::requested_shared_bytes.
+  virtual void request_shared_memory(int64_t /*bytes*/) {}
   // What Driver::load takes; empty if there is nothing worth keeping.
   virtual std::string binary() const = 0;
 };

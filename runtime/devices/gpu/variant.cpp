@@ -44,7 +44,9 @@ Variant::Variant(GpuDevice& device, LaunchPlan plan)
     : device_(device), plan_(std::move(plan)), words_(plan_.arguments.size()), raw_(plan_.arguments.size()) {}
 
 void Variant::compile() {
-  if (!function_) function_ = load_or_build(device_, codegen::print_c({&plan_, 1}, device_.info().dialect()));
+  if (function_) return;
+  function_ = load_or_build(device_, codegen::print_c({&plan_, 1}, device_.info().dialect()));
+  if (plan_.request.bytes > 0) function_->request_shared_memory(plan_.request.bytes);
 }
 
 void Variant::run(const LaunchArguments& arguments) {

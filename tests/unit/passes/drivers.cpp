@@ -31,6 +31,7 @@
 #include "compiler/transform/merge_stores.h"
 #include "compiler/transform/overflow_checks.h"
 #include "compiler/transform/own_elements.h"
+#include "compiler/transform/predicate.h"
 #include "compiler/transform/registers.h"
 #include "compiler/transform/regrid.h"
 #include "compiler/transform/unroll.h"
@@ -197,8 +198,8 @@ Kernel threads(const Kernel& kernel, Gpu& gpu) {
 }
 
 Kernel histograms(const Kernel& kernel, Gpu& gpu) {
-  const std::vector<gpu::Histogram> found = gpu::find_histograms(kernel, gpu.limits);
-  return found.empty() ? ir::clone(kernel) : gpu::privatise_histograms(kernel, found, gpu.plan);
+  const std::vector<gpu::Histogram> found = gpu::find_histograms(kernel, gpu.limits, 0);
+  return found.empty() ? ir::clone(kernel) : gpu::privatise_histograms(kernel, found, gpu.limits, gpu.plan);
 }
 
 Kernel reductions(const Kernel& kernel, Gpu& gpu) {
@@ -249,6 +250,8 @@ const std::map<std::string, Driver>& drivers() {
       {"fold-channels", fold_channels},
       {"interior", interior},
       {"boundaries", boundaries},
+      {"predicate",
+       plain([](const Kernel& k) { return transform::predicate_branches(transform::lower_boundaries(k)); })},
       {"barriers", with("lanes", 1, transform::split_at_barriers)},
       {"jam", with("rows", 2, jam)},
       {"unroll-rows", with("budget", 0, transform::unroll_loops)},

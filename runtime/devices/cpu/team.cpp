@@ -34,6 +34,7 @@ void Team::run(int64_t chunks, const std::function<void(int64_t, int)>& task) co
 
 void Team::share(int64_t count, int64_t parts, const Part& work) const {
   run(parts, [&](int64_t part, int) { work(part, count * part / parts, count * (part + 1) / parts); });
+  poll_interrupt();
 }
 
 }  // namespace qc::cpu

@@ -16,7 +16,7 @@ class Team {
   // Calls `task` for each chunk, until one throws or Ctrl-C is pressed. No two calls that overlap get the
   // same thread, a number below both size() and `chunks`.
   void run(int64_t chunks, const std::function<void(int64_t chunk, int thread)>& task) const;
-  // The same, for `count` things in equal parts.
+  // The same, for `count` things in equal parts. It also throws if Ctrl-C came during the last of them.
   using Part = std::function<void(int64_t part, int64_t first, int64_t end)>;
   void share(int64_t count, int64_t parts, const Part& work) const;
 

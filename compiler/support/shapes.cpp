@@ -35,7 +35,7 @@ bool same_but_for_ones(const Shape& a, const Shape& b) {
 }
 
 std::string_view array_kind(int rank) {
-  constexpr std::array kinds{"vec", "vec", "mat", "cube", "cube{4}"};
+  constexpr std::array kinds{"vec", "vec", "mat", "cube", "cube{4}", "cube{5}", "cube{6}"};
   return kinds.at(rank);
 }
 
@@ -75,7 +75,7 @@ ProductShape product_shape(const Shape& a, const Shape& b) {
   const Shape left = visible_shape(a);
   const bool b_is_column = b.rank == 1 && left[1] != 1;
   const Shape right = b_is_column ? Shape{b[0], 1} : visible_shape(b);
-  if (left[1] != right[0] || left[2] * left[3] != 1 || right[2] * right[3] != 1) {
+  if (left[1] != right[0] || left.count_from(2) != 1 || right.count_from(2) != 1) {
     throw Error({},
                 fmt::format("the sizes {} and {} do not fit in a matrix product", size_text(a), size_text(b)),
                 "`.*` multiplies element by element");
@@ -123,7 +123,7 @@ Shape made_shape(Shape sizes, int rank) {
   if (rank == 1 && is_vector(sizes)) sizes = Shape{sizes.count()};
   if (rank == 3 && sizes.rank == 2) sizes.rank = 3;
   if (rank == 2 && sizes.rank == 3 && sizes[2] == 1) sizes.rank = 2;
-  if (rank != 0 && sizes.rank != rank && !(rank == 3 && sizes.rank == 4)) {
+  if (rank != 0 && sizes.rank != rank && !(rank == 3 && sizes.rank > 3)) {
     fail("a {} has {} dimension{}, so its size cannot be {}", array_kind(rank), rank, rank > 1 ? "s" : "",
          sizes.text());
   }

@@ -39,6 +39,11 @@ std::string_view boundary_name(Boundary mode) {
   return names[static_cast<int>(mode)];
 }
 
+std::string_view interpolation_name(Interpolation interpolation) {
+  constexpr std::array names{"none", "linear", "cubic"};
+  return names[static_cast<int>(interpolation)];
+}
+
 int64_t wrap_index(Boundary mode, int64_t index, int64_t extent) {
   if (mode == Boundary::Circular) return periodize(index, extent);
   if (mode == Boundary::Clamped || extent == 1) return std::clamp<int64_t>(index, 0, extent - 1);

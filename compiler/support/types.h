@@ -42,19 +42,38 @@ std::string_view boundary_name(Boundary mode);
 // The element that `index` names under a wrapping mode. `extent` is positive.
 int64_t wrap_index(Boundary mode, int64_t index, int64_t extent);
 
-constexpr int max_rank = 4;
+// How an array is read between its elements.
+enum class Interpolation : uint8_t { None, Linear, Cubic };
+
+std::string_view interpolation_name(Interpolation interpolation);
+
+constexpr int max_rank = 6;
 
 // The extents of an array or a grid. Those past the rank are 1.
 struct Shape {
   int rank = 0;
-  std::array<int64_t, max_rank> extents{1, 1, 1, 1};
+  std::array<int64_t, max_rank> extents{1, 1, 1, 1, 1, 1};
 
   Shape() = default;
   Shape(std::initializer_list<int64_t> list) : Shape(std::span(list.begin(), list.size())) {}
   explicit Shape(std::span<const int64_t> list);
 
   int64_t operator[](int dimension) const { return dimension < max_rank ? extents[dimension] : 1; }
-  int64_t count() const { return extents[0] * extents[1] * extents[2] * extents[3]; }
+  int64_t count() const { return count_from(0); }
+  // The product of the extents from this dimension on.
+  int64_t count_from(int dimension) const {
+    int64_t product = 1;
+    for (int d = dimension; d < max_rank; ++d) product *= extents[d];
+    return product;
+  }
+  // Steps to the next position of the first `dimensions`, in row-major order. False after the last one.
+  bool advance(std::array<int64_t, max_rank>& position, int dimensions) const {
+    for (int d = dimensions - 1; d >= 0; --d) {
+      if (++position[d] < extents[d]) return true;
+      position[d] = 0;
+    }
+    return false;
+  }
   bool operator==(const Shape&) const = default;
   std::string text() const;  // "[2,3]"
 };

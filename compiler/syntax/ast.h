@@ -27,6 +27,7 @@ struct TypeSpec {
   int rank = 0;
   int length = 0;  // Of `vec3` or `ivec2`; 0 when not fixed.
   Boundary mode = Boundary::Default;
+  Interpolation interpolation = Interpolation::None;
   bool is_const = false;
   std::string text;  // As written, without modifiers.
 
@@ -70,6 +71,7 @@ struct Expr {
   const TypeSpec* declared = nullptr;  // The declaration in force here, also through a capture.
 
   Boundary mode() const { return declared ? declared->mode : Boundary::Default; }
+  Interpolation interpolation() const { return declared ? declared->interpolation : Interpolation::None; }
 };
 using ExprPtr = std::unique_ptr<Expr>;
 

@@ -24,7 +24,7 @@ namespace {
 
 using embed::View;
 
-static_assert(QC_MAX_RANK == max_rank && QC_FLOAT32 == static_cast<int>(Type::F32) &&
+static_assert(QC_MAX_RANK <= max_rank && QC_FLOAT32 == static_cast<int>(Type::F32) &&
               QC_COMPLEX128 == static_cast<int>(Type::C64));
 
 template <class Action>
@@ -52,7 +52,8 @@ std::span<T> list_of(T* items, int count, std::string_view what) {
 }
 
 Shape shape_of(const int64_t* extents, int rank, std::string_view what) {
-  if (rank < 1 || rank > max_rank) fail("{} has 1 to {} dimensions, not {}", what, max_rank, rank);
+  if (rank < 1 || rank > QC_MAX_RANK)
+    fail("in the C interface, {} has 1 to {} dimensions, not {}", what, QC_MAX_RANK, rank);
   return Shape(list_of(extents, rank, "extents"));
 }
 
@@ -124,6 +125,7 @@ qc_value export_value(Value value, Type scalar) {
     return result;
   }
   if (Array* array = value.array()) {
+    shape_of(array->shape().extents.data(), array->rank(), "a result");
     array->evict();
     result = qc_array(static_cast<qc_type>(array->type()), array->write(), array->rank(),
                       array->shape().extents.data(), nullptr);

@@ -84,7 +84,8 @@ std::vector<int64_t> whole_numbers(const Call& call, int first) {
 
 int dimension_argument(const Call& call, int i) {
   const int64_t dimension = call.integer(i);
-  if (dimension < 0 || dimension >= max_rank) call.reject(i, "a dimension from 0 to 3");
+  if (dimension < 0 || dimension >= max_rank)
+    call.reject(i, fmt::format("a dimension from 0 to {}", max_rank - 1));
   return static_cast<int>(dimension);
 }
 

@@ -53,7 +53,8 @@ Interval shown_range(const Call& call, Array& image) {
 Results imshow(const Call& call) {
   const ArrayPtr image = real_array(call, 0);
   const Shape& shape = image->shape();
-  if (image->count() == 0 || shape[2] > 4 || shape[3] != 1) call.reject(0, "an image of 1 to 4 channels");
+  if (image->count() == 0 || shape[2] > 4 || shape.count_from(3) != 1)
+    call.reject(0, "an image of 1 to 4 channels");
   figures(call.context).show_picture(to_picture(*image, shown_range(call, *image)));
   return figure_object(call);
 }
@@ -64,7 +65,7 @@ std::vector<std::vector<double>> strands(const Call& call, int i, int64_t wanted
   const Shape& shape = array->shape();
   const std::span<const double> values = samples<double>(*array);
   if (is_vector(shape) || values.empty()) return {{values.begin(), values.end()}};
-  if (shape[2] != 1 || shape[3] != 1) call.reject(i, "a vec or a mat");
+  if (shape.count_from(2) != 1) call.reject(i, "a vec or a mat");
   const bool by_rows = shape[0] != wanted_length && shape[1] == wanted_length;
   std::vector<std::vector<double>> all(shape[by_rows ? 0 : 1]);
   for (int64_t at = 0; at < array->count(); ++at)

@@ -69,7 +69,7 @@ class Problem {
   Matrix argument(int i) const {
     const ArrayPtr given = call_.array(i);
     const Shape shape = visible_shape(*given);
-    if (shape[2] * shape[3] != 1) call_.reject(i, "a matrix");
+    if (shape.count_from(2) != 1) call_.reject(i, "a matrix");
     Matrix matrix = zeros(0, 0);
     matrix.array = converted(*given, matrix.array->type());
     matrix.array->reshape({shape[0], shape[1]});

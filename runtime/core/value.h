@@ -73,8 +73,34 @@ struct NameOrder {
   }
 };
 
+// Values by name. A loop visits them in the order of their names, and their addresses never change.
+class Fields {
+ public:
+  // Makes the field if there is none.
+  Value& operator[](const std::string& name) {
+    const auto [field, is_new] = by_name_.try_emplace(name);
+    if (is_new) names_.push_back(name);
+    return field->second;
+  }
+  // In the order in which they were made.
+  const std::vector<std::string>& names() const { return names_; }
+  const Value& at(const std::string& name) const { return by_name_.at(name); }
+  bool contains(const std::string& name) const { return by_name_.contains(name); }
+  size_t size() const { return names_.size(); }
+  bool empty() const { return names_.empty(); }
+  auto find(const std::string& name) { return by_name_.find(name); }
+  auto begin() { return by_name_.begin(); }
+  auto end() { return by_name_.end(); }
+  auto begin() const { return by_name_.begin(); }
+  auto end() const { return by_name_.end(); }
+
+ private:
+  std::map<std::string, Value, NameOrder> by_name_;
+  std::vector<std::string> names_;
+};
+
 struct Object {
-  std::map<std::string, Value, NameOrder> fields;
+  Fields fields;
 };
 
 // The top-level variables of the loaded files.

@@ -216,8 +216,7 @@ ArrayPtr decode_csv(std::string_view file, const CsvOptions& options) {
 std::string encode_csv(Array& matrix) {
   const Shape& shape = matrix.shape();
   if (is_complex(matrix.type())) fail("a CSV file cannot hold complex numbers: use save");
-  if (shape[2] != 1 || shape[3] != 1)
-    fail("a CSV file holds a matrix, but the size is {}: use save", shape.text());
+  if (shape.count_from(2) != 1) fail("a CSV file holds a matrix, but the size is {}: use save", shape.text());
   const int64_t columns = shape[shape.rank == 1 ? 0 : 1];
   std::string text;
   with_sample_type(matrix.type(), [&]<class T>(T) {

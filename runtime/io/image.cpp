@@ -65,7 +65,8 @@ const Format& format_by_extension(const std::filesystem::path& path) {
 ArrayPtr prepare_page(const ArrayPtr& page, const Format& format, Type type) {
   const Shape shape = page->rank() == 1 ? Shape{1, page->count()} : page->shape();
   if (is_complex(page->type())) fail("an image cannot be complex: take its abs or real first");
-  if (shape[3] != 1) fail("an image has rows, columns and channels, but the size is {}", shape.text());
+  if (shape.count_from(3) != 1)
+    fail("an image has rows, columns and channels, but the size is {}", shape.text());
   const std::string_view counts = format.channel_counts;
   if (!counts.empty() && (shape[2] > 4 || counts.find(static_cast<char>('0' + shape[2])) == counts.npos)) {
     fail("the image has {} channels, but a {} file takes {}", shape[2], format.extension, counts);

@@ -66,15 +66,15 @@ ArrayPtr reverse_axes(Array& array) {
   const int size = byte_size(array.type());
   const std::byte* source = array.read();
   std::byte* target = result->write();
-  for (int64_t l = 0; l < from[3]; ++l) {
-    for (int64_t k = 0; k < from[2]; ++k) {
-      for (int64_t j = 0; j < from[1]; ++j) {
-        for (int64_t i = 0; i < from[0]; ++i, target += size) {
-          std::memcpy(target, source + (((i * from[1] + j) * from[2] + k) * from[3] + l) * size, size);
-        }
-      }
-    }
-  }
+  const int last = shape.rank - 1;
+  const int64_t step = from.count_from(1) * size;
+  std::array<int64_t, max_rank> position{};
+  do {
+    int64_t offset = 0;
+    for (int d = 0; d < last; ++d) offset += position[d] * from.count_from(shape.rank - d) * size;
+    for (int64_t i = 0; i < from[0]; ++i, target += size)
+      std::memcpy(target, source + offset + i * step, size);
+  } while (shape.advance(position, last));
   return result;
 }
 

@@ -51,14 +51,10 @@ Shape flat_shape(const Sequence& sequence) {
 template <class Visit>
 void for_each_row(const Shape& shape, const Visit& visit) {
   if (shape.count() == 0) return;
-  Position rows = shape.extents;
-  if (shape.rank > 0) rows[shape.rank - 1] = 1;
   Position p{};
-  for (p[0] = 0; p[0] < rows[0]; ++p[0]) {
-    for (p[1] = 0; p[1] < rows[1]; ++p[1]) {
-      for (p[2] = 0; p[2] < rows[2]; ++p[2]) visit(p);
-    }
-  }
+  do {
+    visit(p);
+  } while (shape.advance(p, shape.rank - 1));
 }
 
 }  // namespace qc::interp

@@ -22,7 +22,7 @@ struct Address {
   int buffer = -1;
   Quantity base;
   std::array<Quantity, max_rank> strides;
-  std::array<int, max_rank> tables{-1, -1, -1, -1};
+  std::array<int, max_rank> tables{-1, -1, -1, -1, -1, -1};
   bool may_be_outside = false;
 
   auto operator<=>(const Address&) const = default;

@@ -125,7 +125,8 @@ std::string encode(const Value& value) {
       Mat_CreateVer(memory.path().c_str(), value.object() ? object_header : plain_header, MAT_FT_MAT5),
       Mat_Close);
   check(mat != nullptr);
-  const Object single{{{"x", value}}};
+  Object single;
+  single.fields["x"] = value;
   for (const auto& [name, field] : (value.object() ? *value.object() : single).fields) {
     errno = 0;
     const int status = Mat_VarWrite(mat.get(), to_matlab(name, field).get(), MAT_COMPRESSION_NONE);

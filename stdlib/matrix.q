@@ -6,7 +6,7 @@
 %     > print diag([[1, 2], [3, 4]]), diag([5, 6])[1, :]
 %     [1,4] [0,6]
 function y = diag(x)
-    if any(size(x, 2..3) != 1)
+    if any(size(x, 2..5) != 1)
         error("`diag` takes a vector or a matrix, not the size %d", size(x))
     elseif size(x, 0) == 1 || size(x, 1) == 1
         n = numel(x)

@@ -65,7 +65,7 @@ end
 %     > print round(psnr([10, 20], [11, 19]))
 %     48
 function y = psnr(x, reference, peak = 255)
-    if any(size(x, 0..3) != size(reference, 0..3))
+    if any(size(x, 0..5) != size(reference, 0..5))
         error("`psnr` needs equal sizes, not %d and %d", size(x), size(reference))
     end
     y = 10 * log10(peak ^ 2 / mean(abs(1.0 * x - reference) .^ 2))

@@ -106,7 +106,7 @@ function y = _join(parts, d)
     extent = int64(0)
     for k = 0..numel(parts)-1
         part = parts[k]
-        fits = all(size(part, 0..3) == size(model, 0..3) || (0..3) == d)
+        fits = all(size(part, 0..5) == size(model, 0..5) || (0..5) == d)
         if !isempty(part) && !fits
             error("cannot join the sizes %d and %d along dimension %d", size(model), size(part), d)
         end

@@ -2,36 +2,106 @@
 
 %% imresize(x, factor, method = "bilinear")
 %% imresize(x, [rows, columns], method = "bilinear")
-% Resamples an image so that its outer edges stay in place. A factor gives the size `ceil(factor*size)`. `"nearest"`
-% keeps the element type; `"bilinear"` gives `scalar`s, or doubles from doubles. A pixel of weight 0 takes no part, so
-% the same size gives the same image, NaN and `inf` included. Neither method smooths, so blur an image before shrinking
-% it much.
+%% imresize(x, [depth, rows, columns], method = "bilinear")
+% Resamples an image so that its outer edges stay in place. A factor gives the size `ceil(factor*size)`. Channels stay
+% as they are, unless there is a size for each dimension. `"nearest"` keeps the element type. `"bilinear"` and
+% `"cubic"` (as `'cubic'clamped`, which may overshoot) give `scalar`s, or doubles from doubles. A pixel of weight 0
+% takes no part, so the same size gives the same image, NaN and `inf` included. No method smooths, so blur an image
+% before shrinking it much.
 %
 %     > print imresize([0, 4], [1, 4]), imresize([0, 4], [1, 4], "nearest")
 %     [0,1,3,4] [0,0,4,4]
 function y = imresize(x, scale, method = "bilinear")
-    if numel(scale) < 1 || numel(scale) > 2 || !all(scale >= 0 && isfinite(scale))
-        error("`imresize` takes a factor or [rows, columns], not %s", scale)
+    is_whole = numel(scale) > 2 && numel(scale) == ndims(x)
+    if numel(scale) < 1 || (numel(scale) > 2 && !is_whole) || !all(scale >= 0 && isfinite(scale))
+        error("`imresize` takes a factor, [rows, columns] or a size for each dimension of a volume, not %s", scale)
     end
-    area = numel(scale) == 2 ? reshape(scale, 2) : [_scaled(size(x, 0), scale[0]), _scaled(size(x, 1), scale[0])]
-    if min(size(x, 0..1)) == 0 && min(area) > 0
+    if !type(method, "string") || !(method == "nearest" || method == "bilinear" || method == "cubic")
+        error("the method of `imresize` is \"nearest\", \"bilinear\" or \"cubic\", not \"%s\"", method)
+    end
+    area = numel(scale) > 1 ? reshape(scale, numel(scale)) : [_scaled(size(x, 0), scale[0]), _scaled(size(x, 1), scale[0])]
+    if min(size(x, 0..numel(area)-1)) == 0 && min(area) > 0
         error("cannot resize an empty image to %d", area)
     end
-    match type(method, "string") ? method : "" with
-    | "nearest" ->
+    if is_whole || method == "cubic"
+        y = _resize_by_passes(x, area, method)
+    elseif method == "nearest"
         y = _image_like(x, x, area)
         [band, grid] = _bands(y, x)
         _parallel_along(1, grid, `y, x', `band, _locator(x, y), _sample_nearest')
-    | "bilinear" ->
+    else
         y = _image_like(1.0 * _zero_of(x), x, area)
         zero = real(_zero_of(y))
-        sides = _uninit_like(0, size(y, 0), 2)
-        weights = _uninit_like(zero, size(y, 0))
-        parallel_do(size(y, 0), sides, weights, size(x, 0), _locator(x, y), zero, _tabulate_neighbours)
+        [sides, weights] = _neighbour_tables(x, y, 0, zero)
         [band, grid] = _bands(y, x)
         _parallel_along(1, grid, `y, x', `band, sides, weights, _locator(x, y), zero, _sample_bilinear')
-    | _ -> error("the method of `imresize` is \"nearest\" or \"bilinear\", not \"%s\"", method)
     end
+end
+
+% One dimension at a time. Those that shrink go first, which keeps the arrays in between small.
+function y = _resize_by_passes(x, extents, method)
+    sample = method == "nearest" ? _zero_of(x) : 1.0 * _zero_of(x)
+    y = x
+    for d = argsort(extents ./ size(x, 0..numel(extents)-1))
+        if extents[d] != size(y, d)
+            y = _resize_along(y, d, extents[d], method, sample)
+        end
+    end
+    if all(extents == size(x, 0..numel(extents)-1))
+        y = method == "nearest" ? copy(x) : 1.0 * x
+    end
+end
+
+function y = _resize_along(x, d, extent, method, sample)
+    y = _with_extent(sample, x, d, extent)
+    zero = real(1.0 * sample)
+    if isempty(y)
+        return
+    elseif method == "nearest"
+        _parallel_along(d, extent, `y, x', `_locator(x, y), _nearest_along')
+    elseif method == "bilinear"
+        [sides, weights] = _neighbour_tables(x, y, d, zero)
+        _parallel_along(d, extent, `y, x', `sides, weights, _linear_along')
+    else
+        firsts = _uninit_like(0, extent)
+        weights = _uninit_like(zero, 4, extent)
+        parallel_do(extent, firsts, weights, size(x, d), _locator(x, y), [zero + 1], _tabulate_cubic)
+        _parallel_along(d, extent, `y, x', `firsts, weights, _cubic_along')
+    end
+end
+
+function [] = __kernel__ _nearest_along(y:'unchecked, x:'unchecked, locate, pos:ivec3)
+    y[pos] = x[pos[0], locate(pos[1], size(x, 1), size(y, 1), 0)[0], pos[2]]
+end
+
+function [] = __kernel__ _linear_along(y:'unchecked, x:'unchecked, sides:'unchecked, weights:'unchecked, pos:ivec3)
+    [i, j, k] = pos
+    y[pos] = _blend(1.0 * x[i, sides[j, 0], k], 1.0 * x[i, sides[j, 1], k], weights[j])
+end
+
+function [] = __kernel__ _cubic_along(y:'unchecked, x:'clamped, firsts:'unchecked, weights:'unchecked, pos:ivec3)
+    [i, j, k] = pos
+    total = weights[1, j] * x[i, firsts[j] + 1, k]
+    for tap = [0, 2, 3]
+        part = weights[tap, j] * x[i, firsts[j] + tap, k]
+        total = weights[tap, j] == 0 ? total : total + part
+    end
+    y[pos] = total
+end
+
+% The weight of a tap is what a lone 1 gives at that distance.
+function [] = __kernel__ _tabulate_cubic(firsts, weights, from:int, locate, one:'cubic'safe, pos:int)
+    [below, rest] = locate(pos, from, numel(firsts), 1)
+    firsts[pos] = below - 1
+    for tap = 0..3
+        weights[tap, pos] = one[one[0] * rest / (2 * one[0] * numel(firsts)) - (tap - 1)]
+    end
+end
+
+function [sides, weights] = _neighbour_tables(x, y, d, zero)
+    sides = _uninit_like(0, size(y, d), 2)
+    weights = _uninit_like(zero, size(y, d))
+    parallel_do(size(y, d), sides, weights, size(x, d), _locator(x, y), zero, _tabulate_neighbours)
 end
 
 function extent = _scaled(from, factor)
@@ -46,7 +116,7 @@ end
 % is slow. So a guess at `i` is put right by its `rest`, which is exact even if its terms wrap. This gives the cheapest
 % function from (k, from, to, centred) to [i, rest] that serves the sizes.
 function locate = _locator(x, y)
-    longest = max(max(size(x, 0..1)), max(size(y, 0..1)))
+    longest = max(max(size(x)), max(size(y)))
     if longest < 500000
         locate = __device__ (k, from, to, centred) -> _settle(_guess(k, from, to, centred), to)
     elseif longest < 2^24
@@ -77,7 +147,7 @@ end
 % must not span many rows of `x`, as a processor can fetch ahead in only a few at a time.
 function [band, grid] = _bands(y, x)
     band = size(y, 0) > size(x, 0) ? 16 : 4
-    grid = [idiv(size(y, 0) - 1, band) + 1, size(y, 1), size(y, 2) * size(y, 3)]
+    grid = [idiv(size(y, 0) - 1, band) + 1, size(y, 1), prod(size(y, 2..5))]
 end
 
 function [] = __kernel__ _sample_nearest(y:'unchecked, x:'unchecked, band:int, locate, pos:ivec3)

@@ -144,7 +144,7 @@ end
 % A row of indices for each row-major offset.
 function y = _unflatten(offsets, extents)
     rank = numel(extents)
-    strides = [1, 1, 1, 1]
+    strides = [1, 1, 1, 1, 1, 1]
     for d = rank-2..-1..0
         strides[d] = strides[d + 1] * extents[d + 1]
     end
@@ -152,7 +152,7 @@ function y = _unflatten(offsets, extents)
     parallel_do(numel(offsets), y, offsets, strides, _unflatten_one)
 end
 
-function [] = __kernel__ _unflatten_one(y, offsets, strides:ivec4, pos:int)
+function [] = __kernel__ _unflatten_one(y, offsets, strides:ivec6, pos:int)
     rest = offsets[pos]
     for d = 0..size(y, 1)-2
         y[pos, d] = idiv(rest, strides[d])

@@ -63,8 +63,8 @@ function y = transpose(x)
         y = x
     elseif min(extents[0], extents[1]) == 1
         y = reshape(x, extents)
-    elseif ndims(x) == 4
-        y = shuffledims(x, [1, 0, 2, 3])
+    elseif ndims(x) > 3
+        y = shuffledims(x, horzcat([1, 0], 2..ndims(x)-1))
     else
         y = _uninit_like(x, extents)
         extents[0] = shr(extents[0] - 1, 3) + 1
@@ -86,21 +86,22 @@ end
 %     [3,4,6]
 function y = shuffledims(x, order)
     rank = numel(order)
-    if rank < ndims(x) || rank > 4 || any(sort(reshape(order, rank)) != (0..rank-1))
+    if rank < ndims(x) || rank > 6 || any(sort(reshape(order, rank)) != (0..rank-1))
         error("the order %d must name each dimension of the size %d once, counting from 0", order, size(x))
     end
     if rank < 2
         y = copy(x)
         return
     end
-    place = [0, 1, 2, 3]
+    place = [0, 1, 2, 3, 4, 5]
     place[order] = 0..rank-1
     y = _uninit_like(x, size(x, order))
     parallel_do(size(y), y, ndims(x) < 2 ? reshape(x, size(x)) : x, place, _shuffle)
 end
 
-function [] = __kernel__ _shuffle(y, x, place:ivec4, pos:ivec4)
-    y[pos[0], pos[1], pos[2], pos[3]] = x[pos[place[0]], pos[place[1]], pos[place[2]], pos[place[3]]]
+function [] = __kernel__ _shuffle(y, x, place:ivec6, pos:ivec6)
+    y[pos[0], pos[1], pos[2], pos[3], pos[4], pos[5]] =
+        x[pos[place[0]], pos[place[1]], pos[place[2]], pos[place[3]], pos[place[4]], pos[place[5]]]
 end
 
 % Runs a kernel over [row, column, channel] of the first array in a cell. Whatever their ranks, the kernel

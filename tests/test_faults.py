@@ -29,7 +29,7 @@ def launch(grid, body="print pos"):
 
 
 LIMITS = {
-    "rank": ("zeros(1, 1, 1, 1, 1)", "at most 4 dimensions"),
+    "rank": ("zeros(1, 1, 1, 1, 1, 1, 1)", "at most 6 dimensions"),
     "extent": ("zeros(2147483648)", "2147483647"),
     "bytes": ("zeros(100000, 100000, 1000)", "16 TiB"),
     "overflow": ("zeros(65536, 65536, 65536, 65536)", "16 TiB"),

@@ -158,8 +158,8 @@ def test_what_cannot_cross_is_refused(m):
     for value in [None, {1}, np.zeros(2, np.float16), np.array(["a"]), np.ma.masked_array([1], [True])]:
         with pytest.raises(TypeError, match="qc"):
             m.same(value)
-    with pytest.raises(ValueError, match="4 dimensions"):
-        m.same(np.zeros((1,) * 5))
+    with pytest.raises(ValueError, match="6 dimensions"):
+        m.same(np.zeros((1,) * 7))
     with pytest.raises(ValueError, match="another"):
         m.apply(qc.loads("f = x -> x").f, 1)
     with pytest.raises(OverflowError):

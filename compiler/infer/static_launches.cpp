@@ -281,11 +281,21 @@ class LaunchFinder {
         return values.size() == 1 && expr.operands[0]->kind == ExprKind::Range
                    ? values[0]
                    : static_vector(values, scalar_);
-      case ExprKind::Index:
-        return static_index(values[0], std::span(values).subspan(1), declared_rank(*expr.operands[0]));
+      case ExprKind::Index: return index(expr, values);
       case ExprKind::Lambda: return close_over(*expr.function, frame);
       default: return StaticValue::unknown();
     }
+  }
+
+  StaticValue index(const ast::Expr& expr, const StaticValues& values) const {
+    const std::span indices = std::span(values).subspan(1);
+    const auto is_whole = [](const StaticValue& index) {
+      return (index.is(StaticValue::Kind::Number) || index.is(StaticValue::Kind::Array)) &&
+             is_integer(index.type);
+    };
+    if (expr.operands[0]->interpolation() != Interpolation::None && !std::ranges::all_of(indices, is_whole))
+      return StaticValue::unknown();
+    return static_index(values[0], indices, declared_rank(*expr.operands[0]));
   }
 
   StaticValues call(const ast::Expr& expr, Frame& frame) {

@@ -369,7 +369,7 @@ StaticValue static_make(const Maker& maker, Type type, const StaticValues& sizes
   } catch (const Error&) {
     return StaticValue::unknown();
   }
-  if (maker.rank > 0 && array.shape.rank != maker.rank && array.shape.rank != max_rank)
+  if (maker.rank > 0 && array.shape.rank != maker.rank && array.shape.rank <= 3)
     array.shape = unknown_shape(maker.rank);
   return array;
 }

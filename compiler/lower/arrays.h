@@ -15,6 +15,7 @@ struct Naming {
   std::string name;
   Boundary mode = Boundary::Unchecked;
   bool mode_is_stated = true;
+  Interpolation interpolation = Interpolation::None;
 };
 
 // Places new instructions at `location` while it lasts.
@@ -117,7 +118,8 @@ class Arrays {
   Element fold(Fn fn, Element start, const Formula& items, Type type, bool is_unrolled);
   Symbol matrix_product(const Symbol& left, const Symbol& right);
 
-  // One index for each dimension, or more. Writing to a vector in registers changes `symbol`.
+  // One index for each dimension, or more; a float among them interpolates. Writing to a vector in registers
+  // changes `symbol`.
   Element read(const Symbol& symbol, const ir::Values& indices, const Naming& naming);
   void write(Symbol& symbol, const ir::Values& indices, const Naming& naming, std::optional<Fn> update,
              Element value);
@@ -150,6 +152,10 @@ class Arrays {
   ir::Values line_up(std::vector<ir::Values>& operands);
   Element apply_to(Fn fn, std::span<const Element> elements);
   Symbol map_elements(Fn fn, const std::vector<Symbol>& arguments);
+
+  Element read_between(const Symbol& symbol, const ir::Values& places, const Naming& naming);
+  void write_between(Symbol& symbol, const ir::Values& places, const Naming& naming, std::optional<Fn> update,
+                     Element value);
 
   using Touch = std::function<ir::Values(const ir::Values& indices, const ir::Access& access)>;
   ir::Values touch(const Symbol& array, const ir::Values& indices, const Naming& naming,

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/lower/arrays.h"
+#include "compiler/lower/interpolation.h"
 #include "compiler/lower/mixed.h"
 #include "compiler/support/error.h"
 
@@ -33,6 +34,41 @@ bool is_flag(const ir::Kernel& kernel, const Element& value) {
 
 bool keeps_flags(Fn fn) {
   return fn == Fn::Mul || fn == Fn::Min || fn == Fn::Max || (fn >= Fn::BitAnd && fn <= Fn::BitXor);
+}
+
+bool has_fraction(const Values& indices) { return std::ranges::any_of(indices, is_float, &Value::type); }
+
+struct ElementAlgebra {
+  using Item = Element;
+
+  static Element number(const Number& value) { return Element::of(value); }
+  Element apply(Fn fn, std::initializer_list<Element> operands) {
+    return lower::apply(b, fn, operands, scalar);
+  }
+  Element convert(const Element& element, Type type) { return lower::convert(b, element, type); }
+  static Element keep(const Element& element) { return element; }
+
+  ir::Builder& b;
+  Type scalar;
+};
+
+Interpolator<ElementAlgebra> taps_at(ElementAlgebra& algebra, const Values& places, const Naming& naming,
+                                     Type element) {
+  Interpolator taps(algebra, naming.interpolation, naming.mode, weight_type(element, algebra.scalar));
+  for (const Value& place : places) taps.add_dimension(Element::of(place));
+  return taps;
+}
+
+Values registers(const std::vector<Element>& elements) {
+  Values values;
+  for (const Element& element : elements) values.push_back(element.real);
+  return values;
+}
+
+// A tap that may have weight 0 gives no warning for lying outside.
+Naming of_tap(Naming naming, bool is_floor) {
+  naming.mode_is_stated = naming.mode_is_stated || !is_floor;
+  return naming;
 }
 
 }  // namespace
@@ -109,7 +145,34 @@ Values Arrays::touch(const Symbol& array, const Values& indices, const Naming& n
   });
 }
 
+Element Arrays::read_between(const Symbol& symbol, const Values& places, const Naming& naming) {
+  ElementAlgebra algebra{b, scalar_};
+  return taps_at(algebra, places, naming, symbol.type).read([&](const auto& indices, bool is_floor) {
+    return convert(b, read(symbol, registers(indices), of_tap(naming, is_floor)),
+                   interpolated_type(symbol.type, scalar_));
+  });
+}
+
+void Arrays::write_between(Symbol& symbol, const Values& places, const Naming& naming,
+                           std::optional<Fn> update, Element value) {
+  ElementAlgebra algebra{b, scalar_};
+  auto taps = taps_at(algebra, places, naming, symbol.type);
+  if (update == Fn::Add) {
+    return taps.spread(value, [&](const auto& indices, bool is_floor, const Element& share) {
+      write(symbol, registers(indices), of_tap(naming, is_floor), update, share);
+    });
+  }
+  Values indices;
+  for (const auto& dimension : taps.dimensions) {
+    indices.push_back(dimension.indices[dimension.floor].real);
+    if (dimension.weights.empty()) continue;
+    b.when(dimension.is_between.real, [&] { fault({fmt::format(write_between_elements, naming.name)}); });
+  }
+  write(symbol, indices, naming, update, value);
+}
+
 Element Arrays::read(const Symbol& symbol, const Values& indices, const Naming& naming) {
+  if (has_fraction(indices)) return read_between(symbol, indices, naming);
   if (symbol.is(Kind::Formula)) return formula_of(symbol).recipe(indices);
   if (!symbol.is(Kind::Array)) {
     const auto offset = constant_offset(symbol.shape, indices);
@@ -153,6 +216,7 @@ void Arrays::prepare_to_store(const Symbol& array, Type type, const Naming& nami
 
 void Arrays::write(Symbol& symbol, const Values& indices, const Naming& naming, std::optional<Fn> update,
                    Element value) {
+  if (has_fraction(indices)) return write_between(symbol, indices, naming, update, value);
   // A mask stays one while it is given only 0 and 1.
   const Type type =
       symbol.type == Type::Bool && is_flag(b.kernel(), value) && (!update || keeps_flags(*update))

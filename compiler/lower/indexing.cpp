@@ -28,36 +28,43 @@ Naming Lowering::naming(const ast::Expr& array) const {
           is_stated  ? array.mode()
           : is_host_ ? Boundary::Checked
                      : Boundary::Safe,
-          is_stated};
+          is_stated, array.interpolation()};
 }
 
-Value Lowering::as_index(Element element) {
+Value Lowering::as_index(Element element, bool keeps_fraction) {
+  if (keeps_fraction && is_float(element.type)) return element.real;
   const bool is_long = is_integer(element.type) && element.type > Type::I32;
   return convert(b, element, is_long ? Type::I64 : Type::I32).real;
 }
 
-Subscript Lowering::subscript(const ast::Expr& index) {
+Subscript Lowering::subscript(const ast::Expr& index, bool interpolates) {
   if (index.kind == ExprKind::Colon) return {{IndexForm::Kind::Colon}, [](Value at) { return at; }};
   const bool is_bracketed = index.kind == ExprKind::Vector && index.operands.size() == 1;
   if (const ast::Expr& bare = is_bracketed ? *index.operands[0] : index; bare.kind == ExprKind::Range) {
     Progression range = progression(bare);
     const Value count = length(range);
-    const auto index_at = [this, range](Value at) { return as_index(item(range, at)); };
+    const bool has_fractions = interpolates && is_float(item(range, ir::integer(0)).type);
+    const auto index_at = [this, range, has_fractions](Value at) {
+      return as_index(item(range, at), has_fractions);
+    };
     return {{IndexForm::Kind::Range, known_or_stand_in({count})},
             index_at,
             count,
-            arrays.as_run(count, index_at, false)};
+            has_fractions ? std::nullopt : arrays.as_run(count, index_at, false),
+            {},
+            has_fractions};
   }
   Symbol list = arrays.as_range(evaluate_lazily(index));
   if (list.is(Kind::Number)) {
-    Subscript number = Subscript::of(as_index(list.items[0]));
+    Subscript number = Subscript::of(as_index(list.items[0], interpolates));
     number.form.is_zero = index.kind == ExprKind::Number && !index.number.is_true();
     return number;
   }
   arrays.doubt(b.op(ir::Op::Not, list.is_vector));
   if (list.small_type)
     arrays.doubt(b.op(ir::Op::Eq, list.small_type, ir::integer(static_cast<int>(Type::Bool))));
-  if (const std::optional<Run> run = arrays.as_run(list)) {
+  const bool has_fractions = interpolates && is_float(list.type);
+  if (const std::optional<Run> run = has_fractions ? std::nullopt : arrays.as_run(list)) {
     return {{IndexForm::Kind::Array, known_or_stand_in({run->count})},
             [this, run = *run](Value at) { return run.item(b, at); },
             run->count,
@@ -68,10 +75,11 @@ Subscript Lowering::subscript(const ast::Expr& index) {
   if (list.is(Kind::Formula) && !list.formula->reads.empty()) list = arrays.copied(list);
   const Shape shape = arrays.fixed_shape(list);
   return {{IndexForm::Kind::Array, shape, list.type == Type::Bool},
-          [this, list](Value at) { return as_index(arrays.item(list, at)); },
+          [this, list, has_fractions](Value at) { return as_index(arrays.item(list, at), has_fractions); },
           ir::integer(shape.count()),
           {},
-          list};
+          list,
+          has_fractions};
 }
 
 // Leaves one subscript for each dimension of the array, or more.
@@ -130,7 +138,7 @@ Selection Lowering::select(Symbol& array, const ast::Expr& index) {
   const ast::Expr& base = *index.operands[0];
   std::vector<Subscript> subscripts;
   for (const ast::ExprPtr& expr : std::span(index.operands).subspan(1))
-    subscripts.push_back(subscript(*expr));
+    subscripts.push_back(subscript(*expr, base.interpolation() != Interpolation::None));
   // Whether the only index is a position may depend on its length.
   if (subscripts.size() == 1 && !subscripts[0].count.is_constant()) {
     Subscript& only = subscripts[0];
@@ -164,7 +172,9 @@ Selection Lowering::select(Symbol& array, const ast::Expr& index) {
     const Formula list = arrays.reshaped(
         arrays.formula_of(subscript.list, !arrays.unrolls(selection.extents)), {subscript.count.bits});
     selection.reads.insert(selection.reads.end(), list.reads.begin(), list.reads.end());
-    subscript.item = [this, list](Value at) { return as_index(list.recipe({at})); };
+    subscript.item = [this, list, has_fractions = subscript.has_fractions](Value at) {
+      return as_index(list.recipe({at}), has_fractions);
+    };
   }
   selection.indices = [this, subscripts, is_table](const Values& at) {
     if (is_table) return Values{subscripts[0].item(arrays.offset(subscripts[0].form.shape, at))};

@@ -136,8 +136,8 @@ class Lowering {
   Items items_of(const Symbol& given);
 
   Naming naming(const ast::Expr& array) const;
-  ir::Value as_index(Element element);
-  Subscript subscript(const ast::Expr& index);
+  ir::Value as_index(Element element, bool keeps_fraction = false);
+  Subscript subscript(const ast::Expr& index, bool interpolates);
   void fit_to_indices(Symbol& array, const Indexing& how, const ast::Expr& index,
                       std::vector<Subscript>& subscripts);
   Selection select(Symbol& array, const ast::Expr& index);

@@ -2,6 +2,8 @@
 // writes them.
 #pragma once
 
+#include <algorithm>
+
 #include "compiler/lower/arrays.h"
 #include "compiler/support/indices.h"
 
@@ -15,8 +17,13 @@ struct Subscript {
   std::optional<Run> run = {};
   Symbol list = {};  // Of an IndexForm::Kind::Array.
 
+  bool has_fractions = false;  // Its items are floats, at which the array is interpolated.
+
   static Subscript of(ir::Value number) {
-    return {.item = [number](ir::Value) { return number; }, .run = Run{number}};
+    const bool is_fraction = is_float(number.type);
+    return {.item = [number](ir::Value) { return number; },
+            .run = is_fraction ? std::nullopt : std::optional(Run{number}),
+            .has_fractions = is_fraction};
   }
   bool is_number() const { return form.kind == IndexForm::Kind::Number; }
 };
@@ -29,6 +36,7 @@ struct Selection {
   std::vector<Footprint> reads = {};       // Of the lists of indices.
   Symbol mask = {};                        // If defined, only the elements where it is true are selected.
 
+  bool has_fractions() const { return std::ranges::any_of(subscripts, &Subscript::has_fractions); }
   // Whether an element may be selected twice.
   bool may_repeat(Boundary mode) const { return !subscripts.empty() && (runs.empty() || wraps(mode)); }
 };

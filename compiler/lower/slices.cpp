@@ -1,6 +1,7 @@
 // Reading and writing a Selection.
 #include <algorithm>
 
+#include "compiler/lower/interpolation.h"
 #include "compiler/lower/lowering.h"
 #include "compiler/support/shapes.h"
 #include "compiler/support/thresholds.h"
@@ -96,15 +97,16 @@ Symbol Lowering::read_selection(const ast::Expr& index) {
     slice.reads.push_back(arrays.footprint(array, wraps(how.mode) ? std::vector<Run>{} : selection.runs));
     if (how.mode == Boundary::Checked) {
       check_inside(b, arrays, array, selection, how);
-      how = {how.name, Boundary::Safe};
+      how = {how.name, Boundary::Safe, true, how.interpolation};
     }
   }
   slice.recipe = [this, array, how, indices = selection.indices, location = b.location](const Values& at) {
     const Placement placed(b, location);
     return arrays.read(array, indices(at), how);
   };
-  Symbol part =
-      is_wanted_now ? arrays.computed(slice, array.type) : arrays.deferred(std::move(slice), array.type);
+  const Type type = selection.has_fractions() ? interpolated_type(array.type, scalar_) : array.type;
+  Symbol part = is_wanted_now ? arrays.computed(slice, type) : arrays.deferred(std::move(slice), type);
+  if (selection.has_fractions()) return part;
   if (!part.is(Kind::Number)) part.keeps_type = array.keeps_type;
   part.small_type = array.small_type;
   return part;
@@ -147,8 +149,11 @@ void Lowering::write_elements(Symbol& array, const Selection& selection, const N
          selection.extents.empty() ? "[1]" : arrays.fixed(selection.extents).text());
   }
 
-  // The host also reads the old values first, so an element that is selected twice is updated once.
-  if (is_host_ && update && !has_at_most(selection.extents, 1) && selection.may_repeat(how.mode)) {
+  // The host also reads the old values first, so an element that is selected twice is updated once. What
+  // is spread between elements adds up.
+  const bool spreads = update == Fn::Add && selection.has_fractions();
+  if (is_host_ && update && !spreads && !has_at_most(selection.extents, 1) &&
+      selection.may_repeat(how.mode)) {
     source.recipe = [&, fn = *update, given = source.recipe](const Values& at) {
       const Element old = arrays.read(array, selection.indices(at), how);
       return apply(b, fn, std::array{old, given(at)}, scalar_);

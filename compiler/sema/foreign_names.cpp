@@ -21,7 +21,7 @@ constexpr Advice replacements[] = {
     {"eps", "write 2^-23 for a float32, or 2^-52 under --double"},
     {"logical", "write `x != 0`"},
     {"nnz", "write `sum(x != 0)`"},
-    {"isequal", "write `all(size(a, 0..3) == size(b, 0..3)) && all(a == b)`"},
+    {"isequal", "write `all(size(a, 0..5) == size(b, 0..5)) && all(a == b)`"},
     {"hypot", "write `abs(complex(a, b))`"},
     {"diff", "for a vector of n items write `x[1..n-1] - x[0..n-2]`; for a matrix, index the rows so"},
     {"fft", "write `fft1`"},

@@ -13,7 +13,8 @@ using ast::Stmt;
 using ast::StmtKind;
 
 bool declares_something(const ast::TypeSpec& type) {
-  return type.kind != ast::TypeSpec::Kind::Any || type.mode != Boundary::Default || type.is_const;
+  return type.kind != ast::TypeSpec::Kind::Any || type.mode != Boundary::Default ||
+         type.interpolation != Interpolation::None || type.is_const;
 }
 
 // Walks one function in textual order. A variable of an enclosing function is captured only if it may be read
@@ -151,7 +152,8 @@ class Resolver {
     }
     for (const ast::ExprPtr& operand : expr.operands) resolve(*operand);
     if (expr.kind == ExprKind::Index && expr.operands[0]->slot >= 0) require_one_mode(*expr.operands[0]);
-    if (expr.kind == ExprKind::Index) mark_quotients(std::span(expr.operands).subspan(1));
+    if (expr.kind == ExprKind::Index && expr.operands[0]->interpolation() == Interpolation::None)
+      mark_quotients(std::span(expr.operands).subspan(1));
   }
 
   // Also the coordinates of a position, as in `x[[i/2, j/2]]`.
@@ -166,11 +168,14 @@ class Resolver {
   void require_one_mode(const Expr& name) {
     Variable indexed = variable(name.slot);
     if (!indexed.disputed_at) return;
+    const bool interpolates = name.interpolation() != Interpolation::None;
     errors_.add({name.location,
-                 fmt::format("the boundary mode of `{}` here depends on the path taken", name.text),
+                 fmt::format("the {} of `{}` here depends on the path taken",
+                             interpolates ? "interpolation or boundary mode" : "boundary mode", name.text),
                  "give each mode a variable of its own, and index it where it is declared",
-                 {{indexed.declared_at,
-                   fmt::format("`{}` is `'{}` from here", name.text, boundary_name(name.mode()))},
+                 {{indexed.declared_at, fmt::format("`{}` is `'{}` from here", name.text,
+                                                    interpolates ? interpolation_name(name.interpolation())
+                                                                 : boundary_name(name.mode()))},
                   {indexed.disputed_at, "and has another mode, or none, from here"}}});
   }
 

@@ -20,7 +20,7 @@ inline bool is_vector(const Shape& shape) { return same_but_for_ones(shape, {sha
 // As `size` gives it: a vec is [1,n].
 inline Shape visible_shape(const Shape& shape) { return shape.rank < 2 ? Shape{1, shape[0]} : shape; }
 inline std::string size_text(const Shape& shape) { return visible_shape(shape).text(); }
-// "vec", "mat", "cube" or "cube{4}".
+// "vec", "mat", "cube", "cube{4}" and so on.
 std::string_view array_kind(int rank);
 // What `uint8` or `scalar` names.
 std::optional<Type> element_type_named(std::string_view name, Type scalar);

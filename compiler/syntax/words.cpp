@@ -53,6 +53,12 @@ constexpr std::string_view storage_hints[] = {"hwtex_nearest", "hwtex_const", "h
 constexpr Boundary modes[] = {Boundary::Safe,    Boundary::Mirror,  Boundary::Symmetric, Boundary::Circular,
                               Boundary::Clamped, Boundary::Checked, Boundary::Unchecked};
 
+Interpolation interpolation_named(std::string_view name) {
+  return name == "linear" || name == "hwtex_linear" ? Interpolation::Linear
+         : name == "cubic"                          ? Interpolation::Cubic
+                                                    : Interpolation::None;
+}
+
 std::vector<std::string> type_names() {
   std::vector<std::string> names{"vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4"};
   for (const NamedType& type : named_types) names.emplace_back(type.name);
@@ -164,10 +170,17 @@ void apply_modifier(ast::TypeSpec& type, const Token& modifier, ErrorList& error
                  fmt::format("`'{}` contradicts `'{}`", modifier.text, boundary_name(type.mode)),
                  "a variable has one boundary mode");
     type.mode = *mode;
+  } else if (const Interpolation kind = interpolation_named(modifier.text); kind != Interpolation::None) {
+    if (type.interpolation != Interpolation::None && type.interpolation != kind)
+      errors.add(
+          modifier.location,
+          fmt::format("`'{}` contradicts `'{}`", modifier.text, interpolation_name(type.interpolation)),
+          "a variable has one interpolation");
+    type.interpolation = kind;
   } else if (modifier.text == "const") {
     type.is_const = true;
   } else if (!std::ranges::count(storage_hints, modifier.text)) {
-    std::vector<std::string> names{"const"};
+    std::vector<std::string> names{"const", "linear", "cubic"};
     for (Boundary known : modes) names.emplace_back(boundary_name(known));
     names.insert(names.end(), std::begin(storage_hints), std::end(storage_hints));
     std::string nearest = nearest_name(modifier.text, names);

@@ -26,7 +26,7 @@ class PendingWork {
   virtual void finish() = 0;
 };
 
-// A dense row-major array of rank 1 to 4 that knows where its current copy is. Two arrays never overlap.
+// A dense row-major array of rank 1 to 6 that knows where its current copy is. Two arrays never overlap.
 class Array : public std::enable_shared_from_this<Array> {
  public:
   // The elements are unwritten, and no memory is taken until they are used.

@@ -1,6 +1,7 @@
 // Assignments and updates of variables, elements, slices and fields.
 #include "runtime/builtins/containers.h"
 #include "runtime/builtins/matrix_product.h"
+#include "runtime/interp/arrays/interpolation.h"
 #include "runtime/interp/interpreter.h"
 
 namespace qc::interp {
@@ -43,6 +44,13 @@ const ast::TypeSpec* required_type(const ast::Expr& target) {
 // Extents of 1 are ignored in matching the sides of an assignment.
 void fit(Term& value, const Shape& place) {
   if (same_but_for_ones(value.shape(), place)) value.reshape(place);
+}
+
+Term fitted(Term value, const Shape& place) {
+  if (value.shape().count() != 1 && !same_but_for_ones(value.shape(), place))
+    fail_to_fit(value.shape(), place);
+  fit(value, place);
+  return value;
 }
 
 }  // namespace
@@ -186,7 +194,14 @@ void Interpreter::store_by_stack(const Expr& target, const Value& base, const St
   if (base.array() && store_masked(target, std::get<ArrayPtr>(base), update)) return;
   const std::vector<Subscript> indices = pop_indices(target);
   if (const Array* array = base.array()) {
-    const Layout layout = select(subject(name, array->shape()), indices);
+    const Subject indexed = subject(name, array->shape());
+    if (lies_between(indexed, indices)) {
+      Between places(arrays_, scalar_, here(), indexed, indices, array->type());
+      if (update && update->fn == Fn::Add)
+        return places.spread(std::get<ArrayPtr>(base), fitted(term_of(pop()), places.shape()));
+      places.require_whole();
+    }
+    const Layout layout = select(indexed, indices);
     return store_slice(std::get<ArrayPtr>(base), layout, term_of(pop()), update);
   }
   if (Cell* cell = base.cell()) {
@@ -216,11 +231,7 @@ void Interpreter::store_slice(const ArrayPtr& array, Layout layout, Term value, 
       value = apply(update->fn, scalar_, std::move(old), std::move(value));
     }
   }
-  if (value.shape().count() != 1 && !same_but_for_ones(value.shape(), layout.shape)) {
-    fail_to_fit(value.shape(), layout.shape);
-  }
-  fit(value, layout.shape);
-  arrays_.store(array, layout, std::move(value), here());
+  arrays_.store(array, layout, fitted(std::move(value), layout.shape), here());
 }
 
 void Interpreter::unpack(const Stmt& statement) {

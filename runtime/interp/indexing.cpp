@@ -1,6 +1,7 @@
 // Reading elements, slices and fields.
 #include "compiler/support/spelling.h"
 #include "runtime/interp/arrays/eager.h"
+#include "runtime/interp/arrays/interpolation.h"
 #include "runtime/interp/interpreter.h"
 
 namespace qc::interp {
@@ -70,7 +71,9 @@ int64_t Interpreter::plain_offset(const Expr& expr, const Shape& shape) {
   at(expr);
   int64_t offset = 0;
   for (size_t d = 0; d < indices.size(); ++d) {
-    int64_t i = numbers[d].type == Type::I32 ? numbers[d].integer : to_index(numbers[d]);
+    int64_t i = numbers[d].type == Type::I32                               ? numbers[d].integer
+                : expr.operands[0]->interpolation() != Interpolation::None ? -1
+                                                                           : to_index(numbers[d]);
     const int64_t extent = shape.extents[d];
     if (i < 0 || i >= extent) {
       for (const Number& number : std::span(numbers).first(indices.size())) stack_.emplace_back(number);
@@ -113,7 +116,8 @@ std::vector<Subscript> Interpreter::pop_indices(const Expr& expr) {
 
 Subject Interpreter::subject(const Expr& base, const Shape& shape) const {
   const bool is_named = base.kind == ast::ExprKind::Name || base.kind == ast::ExprKind::Field;
-  return {is_named ? std::string_view(base.text) : "", shape, declared_rank(base), base.mode()};
+  return {is_named ? std::string_view(base.text) : "", shape, declared_rank(base), base.mode(),
+          base.interpolation()};
 }
 
 bool Interpreter::index_by_stack(const Expr& expr, const Value& base, Number& out) {
@@ -154,7 +158,10 @@ Operand Interpreter::index_array(const Expr& expr, const ArrayPtr& array) {
   }
   const std::vector<Subscript> indices = pop_indices(expr);
   const Subject indexed = subject(*expr.operands[0], array->shape());
-  Term slice = as_declared(Term::of(array, select(indexed, indices)));
+  Term slice = lies_between(indexed, indices)
+                   ? Between(arrays_, scalar_, here(), indexed, indices, as_declared(Term::of(array)).type)
+                         .read([&](Layout tap) { return as_declared(Term::of(array, std::move(tap))); })
+                   : as_declared(Term::of(array, select(indexed, indices)));
   if (slice.shape().rank == 0) return Value(element_at(slice, {}, scalar_));
   if (!is_table_lookup(indexed, indices)) return slice;
   const ArrayPtr result = arrays_.materialize(slice, here());
@@ -172,6 +179,7 @@ std::optional<Term> Interpreter::lazy_lookup(const Expr& expr, const ArrayPtr& a
     return std::nullopt;
   Term index = top.term ? *top.term : term_of(top.value);
   if (index.type == Type::Bool || is_complex(index.type) || index.as_range()) return std::nullopt;
+  if (is_float(index.type) && expr.operands[0]->interpolation() != Interpolation::None) return std::nullopt;
   if (is_vector(index.shape())) index.reshape({index.shape().count()});
   const bool always_fits = index.type == Type::U8 && array->count() > std::numeric_limits<uint8_t>::max();
   index.convert(Type::I32);

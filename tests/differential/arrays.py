@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 WRAPPING_MODES = ["mirror", "symmetric", "circular", "clamped"]
-RANK_NAMES = [None, "vec", "mat", "cube", "cube{4}"]
+RANK_NAMES = [None, "vec", "mat", "cube", "cube{4}", "cube{5}", "cube{6}"]
 
 # For each sort of data: its element type, the kind of expression that an element is, and some values.
 DATA = {

@@ -107,7 +107,8 @@ def choose_grid(random, channels):
     shapes = [[long], [long * 5 + 2], [short(), long], [long, short()], [short(), min(long, 40), channels]]
     shapes += [[random.randint(1, 3), short(), min(long, 31)], [2, short(), 2, min(long, 17)]]
     shapes.append([random.randint(40, 90), random.randint(100, 160)])  # Enough to share among threads.
-    return random.choices(shapes, [2, 2, 10, 1, 2, 1, 0.4, 0.25])[0]
+    shapes.append([random.randint(1, 3) for _ in range(random.choice([3, 4]))] + [short(), min(long, 17)])
+    return random.choices(shapes, [2, 2, 10, 1, 2, 1, 0.4, 0.25, 0.6])[0]
 
 
 def choose_input(random, name, grid, channels, data):
@@ -115,7 +116,7 @@ def choose_input(random, name, grid, channels, data):
     unrelated = [
         random.choices([0, 1, 2, 3, 6, 11], [0.1, 2, 2, 3, 2, 2])[0] for _ in range(random.randint(1, 3))
     ]
-    shape = random.choices([grid, [*grid, channels][:4], resized, unrelated], [6, 3, 2, 1.5])[0]
+    shape = random.choices([grid, [*grid, channels][:6], resized, unrelated], [6, 3, 2, 1.5])[0]
     modes = ["", "", "safe", *WRAPPING_MODES, *WRAPPING_MODES, "checked"] + ["unchecked"] * all(shape)
     return Array(name, data, shape, random.choice(modes))
 
@@ -246,7 +247,7 @@ def generate(seed):
     )
     writer.inputs = [choose_input(random, f"x{i}", grid, channels, sort) for i, sort in enumerate(data)]
     writer.results = [choose_result(random, f"y{i}", grid, channels) for i in range(random.choice([1, 1, 2]))]
-    if family == "pixel" and len(grid) == 4:
+    if family == "pixel" and len(grid) == 6:
         family = "filter"
     if family == "pixel" or (family == "filter" and len(grid) == 2 and random.random() < 0.5):
         writer.inputs[0].data = "small" if family == "pixel" else data[0]

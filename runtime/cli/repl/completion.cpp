@@ -59,7 +59,7 @@ Words fields(Session& session, std::string_view variable) {
 }
 
 Words modifiers() {
-  Words words{"const"};
+  Words words{"const", "linear", "cubic"};
   for (auto mode = static_cast<int>(Boundary::Safe); mode <= static_cast<int>(Boundary::Unchecked); ++mode)
     words.emplace_back(boundary_name(static_cast<Boundary>(mode)));
   return words;

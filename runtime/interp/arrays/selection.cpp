@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "compiler/support/error.h"
-#include "compiler/support/indices.h"
 #include "runtime/interp/arrays/eager.h"
 #include "runtime/interp/numbers.h"
 
@@ -165,6 +164,8 @@ IndexForm form_of(const Subscript& index) {
 
 Indexed indexed(const Subject& subject) { return {subject.name, {subject.shape}, subject.declared_rank}; }
 
+}  // namespace
+
 Indexing classify(const Subject& subject, std::span<const Subscript> indices) {
   // One more than the most is enough to be refused.
   std::array<IndexForm, max_rank + 1> forms;
@@ -172,8 +173,6 @@ Indexing classify(const Subject& subject, std::span<const Subscript> indices) {
   std::ranges::transform(indices, forms.begin(), form_of);
   return classify(indexed(subject), std::span(forms).first(indices.size()));
 }
-
-}  // namespace
 
 Layout select_where(const ArrayPtr& mask) {
   const Subject subject;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "compiler/support/indices.h"
 #include "runtime/interp/arrays/term.h"
 
 namespace qc::interp {
@@ -14,10 +15,13 @@ struct Subject {
   Shape shape;
   int declared_rank = 0;
   Boundary mode = Boundary::Default;
+  Interpolation interpolation = Interpolation::None;
 };
 
 // An index is a Constant, a Range, a whole array, or empty for `:`.
 using Subscript = std::optional<Term>;
+
+Indexing classify(const Subject& subject, std::span<const Subscript> indices);
 
 // The result has rank 0 where the indices name one element. Throws if the mode forbids an index.
 Layout select(const Subject& subject, std::span<const Subscript> indices);

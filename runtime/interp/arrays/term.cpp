@@ -137,7 +137,8 @@ void Term::convert(Type to) {
 
 void Term::reshape(const Shape& to) {
   if (shape() == to) return;
-  Sources sources{-1, -1, -1, -1};
+  Sources sources;
+  sources.fill(-1);
   int old = 0;
   for (int d = 0; d < to.rank; ++d) {
     if (to[d] == 1) continue;

@@ -87,6 +87,20 @@ def test_each_mode_applies_at_the_true_edges_on_a_cluster(m, client, mode):
     assert s == image().sum()
 
 
+def test_six_dimensions_and_interpolation():
+    m = qc.loads(
+        "f = __kernel__ (x:cube{6}'linear'circular, y:cube{6}, pos:ivec6) -> y[pos] = x[pos + [1, 0, 0, 0, 0, 0.5]]",
+        device="cpu",
+    )
+    x = image((4, 2, 3, 1, 5, 6))
+    expected = (np.roll(x, -1, 0) + np.roll(x, (-1, -1), (0, 5))) / 2
+    chunks = chunked(x, (2, 2, 2, 1, 5, 3))
+    assert_array_equal(map_kernel(x.shape, chunks, da.empty_like(chunks), m.f), expected)
+    y = np.zeros_like(x, order="F")
+    m.parallel_do(x.shape, x, y, m.f)
+    assert_array_equal(y, expected)
+
+
 def test_a_chunk_needs_only_its_neighbours(m):
     seen = set()
 

@@ -8,6 +8,7 @@ from conftest import ROOT
 from library_checks import Checks, sample
 from PIL import Image
 from scipy import ndimage, signal
+from skimage import transform
 
 EXAMPLES = ROOT / "examples"
 GREY = sample((13, 21), "uint8").astype(float)
@@ -117,6 +118,27 @@ def test_restoration_improves_the_drawn_picture(qc, name):
 def test_a_picture_is_shown_without_arguments(qc, name):
     qc("--device", "cpu", EXAMPLES / f"{name}.q")
     assert np.array(Image.open(qc.folder / f"{name}-figure-1.png")).std() > 10
+
+
+def test_tomography(qc, device):
+    image, degrees = np.pad(GREY[:, :13], 6), np.arange(10) * 18.0
+    sinogram = transform.radon(image, degrees).T
+    other = sample(sinogram.shape)
+    checks = Checks('import "tomography.q"')
+    checks.let(x=image, s=sinogram, other=other)
+    checks.do("angles = (0..9) * pi / 10")
+    checks.equal("project(x, angles)", sinogram)
+    checks.equal("filtered_back_projection(s, angles)", transform.iradon(sinogram.T, degrees))
+    checks.equal("sum(x .* project_adjoint(other, angles))", np.sum(sinogram * other))
+    checks.run(qc, device, "-I", EXAMPLES, tolerance=1e-4)
+
+
+@pytest.mark.unsanitized
+def test_tomography_improves_with_rounds(qc):
+    output = qc("--device", "cpu", EXAMPLES / "tomography.q", "", "out.tif").stdout
+    before, after = map(float, re.findall(r"([\d.]+) dB", output))
+    assert after > before + 3 > 20
+    assert Image.open(qc.folder / "out.tif").size == (256, 256)
 
 
 def test_filter(qc, device):

@@ -111,6 +111,11 @@ static void errors_are_returned(qc_context* context) {
   CHECK(qc_call(context, "twice", arguments, 1, NULL, 0) == QC_ERROR && says(context, "flags"));
   arguments[0] = qc_array(QC_FLOAT32, x, 5, shape, NULL);
   CHECK(qc_call(context, "twice", arguments, 1, NULL, 0) == QC_ERROR && says(context, "dimensions"));
+  const int64_t ones[] = {1, 1, 1, 1, 2};
+  CHECK(qc_launch(context, "shift", ones, 5, arguments, 3, NULL, 0) == QC_ERROR && says(context, "1 to 4"));
+  const qc_value sizes[] = {qc_integer(1), qc_integer(1), qc_integer(1), qc_integer(1), qc_integer(2)};
+  CHECK(qc_call(context, "zeros", sizes, 5, &result, 1) == QC_ERROR &&
+        says(context, "in the C interface, a result has 1 to 4 dimensions, not 5"));
   CHECK(qc_call(context, "missing", NULL, 0, NULL, 0) == QC_ERROR && says(context, "`missing`"));
   CHECK(qc_call(context, NULL, NULL, 0, NULL, 0) == QC_ERROR && qc_load_file(NULL, "") == QC_ERROR);
   CHECK(qc_load_text(context, "broken.q", "x = (") == QC_ERROR && says(context, "broken.q:1:"));

@@ -1,7 +1,8 @@
-// Whole files in and out. Failures throw an Error that names the file and the cause.
+// Files in and out. Failures throw an Error that names the file and the cause.
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,47 @@ std::string read_file(const std::filesystem::path& path);
 // Writes a temporary file and renames it, so that a reader or a failure sees the old contents or the new,
 // never a part. A symbolic link is followed and permissions are kept. Pipes and devices are written in place.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+// A file that is read in parts. A pipe or device is read to its end first. Errors give the cause alone: see
+// about_file.
+class InputFile {
+ public:
+  explicit InputFile(std::filesystem::path path);
+  InputFile(const InputFile&) = delete;
+  ~InputFile();
+
+  const std::filesystem::path& path() const { return path_; }
+  uint64_t size() const { return size_; }
+  // For libraries. The descriptor can seek, and stays ours to close. The other opens the same bytes anew.
+  int descriptor() const { return descriptor_; }
+  std::filesystem::path path_to_open() const;
+
+  // The first `count` bytes, or all of a shorter file.
+  std::string head(size_t count) const;
+  // An Error if the file ends before these bytes do. Threads may read at the same time.
+  void require(uint64_t offset, uint64_t count) const;
+  void read(uint64_t offset, void* target, size_t count) const;
+  std::string read(uint64_t offset, size_t count) const;
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_;
+  uint64_t size_;
+};
+
+// An empty file that can seek and be read back, and that will take the place of `path`.
+struct OutputFile {
+  std::filesystem::path path;
+  // For libraries. One that closes its descriptor needs a dup().
+  int descriptor;
+  std::filesystem::path path_to_open;
+
+  // At the descriptor's position.
+  void write(std::string_view bytes) const;
+};
+
+// As write_file, for contents that `fill` writes in parts. Its Errors give the cause alone, and get the name.
+void write_file_with(const std::filesystem::path& path, const std::function<void(const OutputFile&)>& fill);
 
 // Runs `action`, and puts 'cannot VERB "PATH": ' before the message of an Error that it throws.
 template <class Action>

@@ -69,7 +69,7 @@ def test_imread_warns_of_what_it_leaves_out_or_applies(qc):
     assert '"pages"' in read_tiff(qc, **second)
     assert "first page" in read_tiff(qc, arguments=', "pages"', description=IMAGEJ + "images=3\n")
     assert "colour table" in read_tiff(qc, "P", description=IMAGEJ)
-    assert "255 - x" in read_tiff(qc, description=IMAGEJ, tiffinfo={262: 0})
+    assert re.search("(?s)inversion.*volread", read_tiff(qc, description=IMAGEJ, tiffinfo={262: 0}))
     assert re.search("first page.*colour table", read_tiff(qc, "P", description=IMAGEJ, **second))
 
 

@@ -36,27 +36,14 @@ void warn_if_changed(const Call& call, const ArrayPtr& stored, const ArrayPtr& r
 }
 
 // A place warns only once, so one warning tells all that is amiss.
-void warn_of_notes(const Call& call, const ImageNotes& notes, bool all_pages) {
+void warn_of_notes(const Call& call, const ImageFile& file) {
   std::string deeds;
   std::string fixes;
-  const auto add = [&](std::string_view deed, std::string_view fix) {
-    deeds += fmt::format("{}{}", deeds.empty() ? "" : " and ", deed);
-    fixes += fmt::format("{}; ", fix);
-  };
-  if (notes.has_unlisted_pages) {
-    add("gives only the first page of the stack", "save the stack with a directory or a file for each page");
-  } else if (notes.has_more_pages && !all_pages) {
-    add("gives only the first page of several", R"(write `imread(path, "pages")` for a cell of all pages)");
+  for (const auto& [deed, fix] : file.notes) {
+    deeds += (deeds.empty() ? "" : " and ") + deed;
+    if (fixes.find(fix) == fixes.npos) fixes += (fixes.empty() ? "" : "; ") + fix;
   }
-  if (notes.has_imagej_colours)
-    add("applies ImageJ's colour table", "for the measured values, save it in ImageJ with the table Grays");
-  if (notes.has_imagej_inversion) {
-    add("applies ImageJ's inversion",
-        "the measured values are `255 - x` (16 bits: `65535 - x`, floating point: `1 - x`)");
-  }
-  if (deeds.empty()) return;
-  call.context.warn(fmt::format("`imread` of \"{}\" {}", call.string(0), deeds),
-                    fixes + "`volread`, which is planned, will give all values as stored");
+  if (!deeds.empty()) call.context.warn(fmt::format("`imread` of \"{}\" {}", call.string(0), deeds), fixes);
 }
 
 Results imread(const Call& call) {
@@ -71,7 +58,7 @@ Results imread(const Call& call) {
   }
   auto cell = std::make_shared<Cell>();
   ImageFile file = read_image(path_argument(call, 0), all_pages);
-  warn_of_notes(call, file.notes, all_pages);
+  warn_of_notes(call, file);
   for (ArrayPtr& page : file.pages) {
     const ArrayPtr stored = std::move(page);
     const ArrayPtr result = convert_samples(stored, type);

@@ -1,9 +1,11 @@
-pkg_check_modules(IMAGE_CODECS REQUIRED IMPORTED_TARGET libpng libisal libjpeg libtiff-4>=4.5 libexif)
+pkg_check_modules(IMAGE_CODECS REQUIRED IMPORTED_TARGET libpng libisal libjpeg libtiff-4>=4.5 libexif pugixml)
+find_package(nlohmann_json REQUIRED)
 pkg_check_modules(MATIO REQUIRED IMPORTED_TARGET matio zlib)
 
 qc_layer(qc_io qc_core)
 # Their loops over samples become vector code only at this level.
 set_source_files_properties(samples.cpp plugin/png_rows.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-qc_plugin(images SOURCES plugin/exif.cpp plugin/jpeg.cpp plugin/png.cpp plugin/png_rows.cpp plugin/tiff.cpp
-          plugin/tiff_file.cpp LIBRARIES qc_io PkgConfig::IMAGE_CODECS)
+qc_plugin(images SOURCES plugin/exif.cpp plugin/jpeg.cpp plugin/ome.cpp plugin/png.cpp plugin/png_rows.cpp
+          plugin/tiff.cpp plugin/tiff_file.cpp plugin/tiff_page.cpp plugin/tiff_stack.cpp plugin/tiff_volume.cpp
+          plugin/tiff_writer.cpp LIBRARIES qc_io PkgConfig::IMAGE_CODECS nlohmann_json::nlohmann_json)
 qc_plugin(mat SOURCES plugin/mat.cpp plugin/mat_variable.cpp LIBRARIES qc_io PkgConfig::MATIO)

@@ -167,7 +167,7 @@ void read_runs(const Bitmap& bitmap, Array& image) {
   }
 }
 
-Pages decode(std::string_view file, bool /*all_pages*/) {
+ArrayPtr decode(std::string_view file) {
   const Bitmap bitmap = read_header(file);
   const ArrayPtr image = make_image(Type::U8, bitmap.rows, bitmap.columns, bitmap.channels());
   if (bitmap.compression == Rle8 || bitmap.compression == Rle4) {
@@ -175,7 +175,7 @@ Pages decode(std::string_view file, bool /*all_pages*/) {
   } else {
     read_rows(bitmap, *image);
   }
-  return {image};
+  return image;
 }
 
 std::string header_for(const Shape& shape) {
@@ -201,8 +201,7 @@ std::string header_for(const Shape& shape) {
   return header;
 }
 
-std::string encode(const Pages& pages) {
-  Array& image = *pages.front();
+std::string encode(Array& image) {
   const Shape& shape = image.shape();
   const int64_t row_bytes = shape[1] * shape[2];
   std::string file = header_for(shape);

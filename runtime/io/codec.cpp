@@ -25,6 +25,30 @@ void remove_ink(std::span<const T> cmyk, T* rgb, int64_t channels, bool inverted
 
 }  // namespace
 
+void ImageFile::note(std::string deed, std::string fix) {
+  Note added{std::move(deed), std::move(fix)};
+  if (std::ranges::find(notes, added) == notes.end()) notes.push_back(std::move(added));
+}
+
+bool is_tiff(std::string_view head) {
+  using namespace std::string_view_literals;
+  head = head.substr(0, 4);
+  return head == "II*\0"sv || head == "MM\0*"sv || head == "II+\0"sv || head == "MM\0+"sv;
+}
+
+// The chunk that counts the frames comes before the pixels.
+bool is_animated_png(std::string_view file) {
+  if (!file.starts_with("\x89PNG")) return false;
+  ByteReader chunks(file, std::endian::big);
+  chunks.take(8);
+  for (;;) {
+    const uint64_t size = chunks.number(4);
+    const std::string_view name = chunks.take(4);
+    if (name == "IDAT" || name == "acTL") return name == "acTL" && chunks.number(4) > 1;
+    chunks.take(size + 4);
+  }
+}
+
 ArrayPtr make_image(Type type, int64_t rows, int64_t columns, int64_t channels) {
   if (rows <= 0 || columns <= 0 || channels <= 0) {
     fail("the size [{},{},{}] has no pixels", rows, columns, channels);

@@ -8,16 +8,21 @@
 
 #include "runtime/io/image.h"
 #include "runtime/io/samples.h"
+#include "runtime/io/volume.h"
 
 namespace qc {
 
 using Pages = std::vector<ArrayPtr>;
 
+// A format of one image, which is in memory as a whole.
 struct Codec {
-  Pages (*decode)(std::string_view file, bool all_pages);
-  std::string (*encode)(const Pages& pages);
-  // Of a file that decodes. Null if the format has nothing to tell.
-  ImageNotes (*survey)(std::string_view file) = nullptr;
+  ArrayPtr (*decode)(std::string_view file);
+  std::string (*encode)(Array& image);
+};
+
+struct PagedCodec {
+  ImageFile (*read)(const InputFile& file, bool all_pages);
+  void (*write)(const Pages& pages, const OutputFile& file, const Progress& progress);
 };
 
 extern const Codec bmp_codec;
@@ -27,8 +32,13 @@ extern const Codec pnm_codec;
 extern "C" {
 [[gnu::visibility("default")]] extern const Codec qc_png_codec;
 [[gnu::visibility("default")]] extern const Codec qc_jpeg_codec;
-[[gnu::visibility("default")]] extern const Codec qc_tiff_codec;
+[[gnu::visibility("default")]] extern const PagedCodec qc_tiff_codec;
+[[gnu::visibility("default")]] extern const VolumeFormat qc_png_volumes;
+[[gnu::visibility("default")]] extern const VolumeFormat qc_tiff_volumes;
 }
+
+bool is_tiff(std::string_view head);
+bool is_animated_png(std::string_view file);
 
 // An unwritten image, or an Error when a header claims a size beyond the limits.
 ArrayPtr make_image(Type type, int64_t rows, int64_t columns, int64_t channels);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/core/console.h"
 #include "runtime/core/shared_library.h"
 #include "runtime/io/codec.h"
 #include "runtime/io/file.h"
@@ -9,16 +10,14 @@
 namespace qc {
 namespace {
 
-using namespace std::string_view_literals;
-
-const Codec& plugin_codec(const char* symbol) {
-  static const SharedLibrary plugin = SharedLibrary::plugin("images");
-  return *plugin.get<const Codec>(symbol);
+const SharedLibrary& plugin() {
+  static const SharedLibrary library = SharedLibrary::plugin("images");
+  return library;
 }
 
-const Codec& png() { return plugin_codec("qc_png_codec"); }
-const Codec& jpeg() { return plugin_codec("qc_jpeg_codec"); }
-const Codec& tiff() { return plugin_codec("qc_tiff_codec"); }
+const PagedCodec& tiff() { return *plugin().get<const PagedCodec>("qc_tiff_codec"); }
+const Codec& png() { return *plugin().get<const Codec>("qc_png_codec"); }
+const Codec& jpeg() { return *plugin().get<const Codec>("qc_jpeg_codec"); }
 const Codec& bmp() { return bmp_codec; }
 const Codec& pnm() { return pnm_codec; }
 
@@ -26,7 +25,6 @@ const Codec& codec_by_content(std::string_view file) {
   const auto starts = [&](auto... signatures) { return (file.starts_with(signatures) || ...); };
   if (starts("\x89PNG")) return png();
   if (starts("\xFF\xD8\xFF")) return jpeg();
-  if (starts("II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv)) return tiff();
   if (starts("BM")) return bmp();
   if (starts("P1", "P2", "P3", "P4", "P5", "P6")) return pnm();
   if (file.empty()) fail("the file is empty");
@@ -37,15 +35,15 @@ const Codec& codec_by_content(std::string_view file) {
 // What a file with a given extension can hold.
 struct Format {
   std::string_view extension;
-  const Codec& (*codec)();
+  const Codec& (*codec)();  // Null for TIFF.
   std::string_view channel_counts;  // Empty for any.
   int max_bits;                     // Above 16: any element type, and several pages.
 };
 
 constexpr Format formats[] = {
     {".png", png, "1, 2, 3 or 4", 16},
-    {".tif", tiff, "", 64},
-    {".tiff", tiff, "", 64},
+    {".tif", nullptr, "", 64},
+    {".tiff", nullptr, "", 64},
     {".jpg", jpeg, "1 or 3", 8},
     {".jpeg", jpeg, "1 or 3", 8},
     {".bmp", bmp, "1, 3 or 4", 8},
@@ -78,7 +76,7 @@ ArrayPtr prepare_page(const ArrayPtr& page, const Format& format, Type type) {
   return std::make_shared<Array>(format.max_bits == 1 ? Type::Bool : type, checked, data);
 }
 
-std::string encode(const Format& format, Pages pages, Type type) {
+Pages prepare_pages(Pages pages, const Format& format, Type type) {
   if (format.max_bits <= 16) {
     if (type != Type::U8 && (type != Type::U16 || format.max_bits < 16)) {
       fail("a {} file cannot hold {} samples: use .tif", format.extension, type_name(type, Type::F64));
@@ -87,23 +85,34 @@ std::string encode(const Format& format, Pages pages, Type type) {
   }
   if (pages.empty()) fail("there are no pages");
   for (ArrayPtr& page : pages) page = prepare_page(page, format, type);
-  return format.codec().encode(pages);
+  return pages;
 }
 
 }  // namespace
 
 ImageFile read_image(const std::filesystem::path& path, bool all_pages) {
-  const std::string file = read_file(path);
   return about_file("read", path, [&] {
-    const Codec& codec = codec_by_content(file);
-    return ImageFile{codec.decode(file, all_pages), codec.survey ? codec.survey(file) : ImageNotes{}};
+    const InputFile input(path);
+    const std::string head = input.head(32);
+    if (is_tiff(head)) return tiff().read(input, all_pages);
+    const Codec& codec = codec_by_content(head);
+    const std::string file = input.read(0, input.size());
+    ImageFile result{{codec.decode(file)}, {}};
+    if (is_animated_png(file))
+      result.note("gives only the first frame of an animation", "save the frames as a TIFF stack, for `volread`");
+    return result;
   });
 }
 
 void write_image(const std::filesystem::path& path, const std::vector<ArrayPtr>& pages, Type type) {
-  write_file(path, about_file("write", path, [&] { return encode(format_by_extension(path), pages, type); }));
+  const Format& format = *about_file("write", path, [&] { return &format_by_extension(path); });
+  const Pages prepared = about_file("write", path, [&] { return prepare_pages(pages, format, type); });
+  write_file_with(path, [&](const OutputFile& file) {
+    if (format.codec) return file.write(format.codec().encode(*prepared.front()));
+    tiff().write(prepared, file, [](int64_t /*done*/, int64_t /*total*/) { poll_interrupt(); });
+  });
 }
 
-std::string encode_png(const ArrayPtr& image) { return png().encode({image}); }
+std::string encode_png(const ArrayPtr& image) { return png().encode(*image); }
 
 }  // namespace qc

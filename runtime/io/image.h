@@ -8,18 +8,20 @@
 
 namespace qc {
 
-// How the first page, as it is read, differs from the data in the file.
-struct ImageNotes {
-  bool has_more_pages = false;
-  bool has_unlisted_pages = false;  // A stack under one TIFF directory, of which only the first is read.
-  // ImageJ keeps measurements, and these two only say how to show them.
-  bool has_imagej_colours = false;
-  bool has_imagej_inversion = false;
-};
-
 struct ImageFile {
+  // How the pages differ from the data in the file.
+  struct Note {
+    std::string deed;  // It follows "`imread` of PATH".
+    std::string fix;
+
+    bool operator==(const Note&) const = default;
+  };
+
+  // Once, however many pages it is true of.
+  void note(std::string deed, std::string fix);
+
   std::vector<ArrayPtr> pages;
-  ImageNotes notes;
+  std::vector<Note> notes;
 };
 
 // The first page or all, in the file's own element type. The content tells the format.

@@ -76,7 +76,7 @@ void read_samples(Words& words, bool binary, int64_t maximum, Array& image) {
   }
 }
 
-Pages decode(std::string_view file, bool /*all_pages*/) {
+ArrayPtr decode(std::string_view file) {
   enum Kind { Bitmap, Grey, Colour };
   const int variant = ByteReader(file).take(2)[1] - '1';
   if (variant < 0 || variant > 5) fail("this is not a PNM file");
@@ -100,7 +100,7 @@ Pages decode(std::string_view file, bool /*all_pages*/) {
   } else {
     read_samples<uint8_t>(words, binary, maximum, *image);
   }
-  return {image};
+  return image;
 }
 
 std::string encode_bitmap(Array& image) {
@@ -115,8 +115,7 @@ std::string encode_bitmap(Array& image) {
   return fmt::format("P4\n{} {}\n", shape[1], shape[0]) + bits;
 }
 
-std::string encode(const Pages& pages) {
-  Array& image = *pages.front();
+std::string encode(Array& image) {
   if (image.type() == Type::Bool) return encode_bitmap(image);
   const Shape& shape = image.shape();
   const bool wide = image.type() == Type::U16;

@@ -1,5 +1,5 @@
 # Each source is one libFuzzer program, bin/fuzz_NAME. Other builds only compile them, so that they keep up.
-foreach(name bmp csv npy pnm source)
+foreach(name bmp csv npy pnm source tiff)
   if(QC_FUZZERS)
     add_executable(fuzz_${name} ${name}.cpp)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
@@ -8,3 +8,11 @@ foreach(name bmp csv npy pnm source)
   endif()
   target_link_libraries(fuzz_${name} PRIVATE $<IF:$<STREQUAL:${name},source>,qc_infer,qc_io>)
 endforeach()
+
+# The TIFF reader lives in a module, whose sources the fuzzer links itself.
+if(QC_FUZZERS)
+  set(sources ome.cpp tiff_file.cpp tiff_page.cpp tiff_stack.cpp tiff_volume.cpp tiff_writer.cpp)
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/io/plugin/)
+  target_sources(fuzz_tiff PRIVATE ${sources})
+  target_link_libraries(fuzz_tiff PRIVATE tiff pugixml)
+endif()

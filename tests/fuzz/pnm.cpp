@@ -3,7 +3,7 @@
 
 static void check(std::string_view file) {
   qc::read_and_round_trip(
-      file, [](std::string_view bytes) { return qc::pnm_codec.decode(bytes, false); }, qc::pnm_codec.encode);
+      file, qc::pnm_codec.decode, [](const qc::ArrayPtr& image) { return qc::pnm_codec.encode(*image); });
 }
 
 QC_FUZZ(check)

@@ -8,12 +8,29 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import tifffile
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/fuzz"
-READERS = ["bmp", "pnm", "csv", "npy", "source"]
+READERS = ["bmp", "pnm", "csv", "npy", "tiff", "source"]
 PIXELS = np.arange(60, dtype=np.uint8).reshape(4, 5, 3) * 4
+
+
+def write_tiff_seeds(folder):
+    lengths = {"axes": "ZYX", "unit": "um", "spacing": 2, "PhysicalSizeX": 0.5, "PhysicalSizeXUnit": "nm"}
+    kinds = [
+        {"imagej": True, "metadata": lengths},
+        {"imagej": True, "truncate": True, "byteorder": ">"},
+        {"ome": True, "metadata": lengths},
+        {"metadata": lengths, "bigtiff": True, "compression": "lzw"},
+        {"metadata": None, "volumetric": True, "tile": (2, 16, 16), "compression": "zlib"},
+    ]
+    for number, options in enumerate(kinds):
+        path = folder / f"{number}.tif"
+        tifffile.imwrite(path, PIXELS, photometric="minisblack", **options)
+        with tifffile.TiffFile(path) as file:
+            path.with_suffix(".txt").write_text(file.pages.first.description)
 
 
 def write_seeds(reader, folder):
@@ -23,6 +40,8 @@ def write_seeds(reader, folder):
     elif reader == "npy":
         for number, array in enumerate([PIXELS, PIXELS.T.astype(">f8"), np.float16(1), PIXELS[0] > 9]):
             np.save(folder / str(number), array)
+    elif reader == "tiff":
+        write_tiff_seeds(folder)
     elif reader == "csv":
         tables = ["a,b\r\n1.5,-2e3\r\n", '"x;y";z\n1.234,5;\n', "# c\n1\tNA\n3\t4\n", "1 2\n3 inf\n"]
         for number, table in enumerate(tables):

@@ -68,7 +68,7 @@ int orientation(const jpeg_decompress_struct& decoder) {
   return 1;
 }
 
-Pages decode(std::string_view file, bool /*all_pages*/) {
+ArrayPtr decode(std::string_view file) {
   Jpeg<jpeg_decompress_struct> decoder;
   jpeg_create_decompress(&decoder);
   jpeg_mem_src(&decoder, reinterpret_cast<const unsigned char*>(file.data()), file.size());
@@ -83,7 +83,7 @@ Pages decode(std::string_view file, bool /*all_pages*/) {
   }
   if (decoder.out_color_space == JCS_CMYK)
     image = cmyk_to_rgb(*image, /*inverted=*/true);  // As Adobe stores it.
-  return {orient(image, orientation(decoder))};
+  return orient(image, orientation(decoder));
 }
 
 // jpeg_mem_dest would leave its buffer without an owner after an error.
@@ -106,8 +106,7 @@ struct Destination : jpeg_destination_mgr {
   std::string file;
 };
 
-std::string encode(const Pages& pages) {
-  Array& image = *pages.front();
+std::string encode(Array& image) {
   const Shape& shape = image.shape();
   if (std::max(shape[0], shape[1]) > JPEG_MAX_DIMENSION) {
     fail("the size {} is too large: the limit for a JPEG is {} pixels a side", shape.text(),

@@ -215,6 +215,6 @@ ImageFile read(const InputFile& input, bool all_pages) {
 
 }  // namespace
 
-const ImageFormat qc_tiff_images{read, write_tiff_pages};
+const PagedCodec qc_tiff_codec{read, write_tiff_pages};
 
 }  // namespace qc

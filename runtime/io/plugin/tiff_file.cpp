@@ -83,6 +83,10 @@ uint64_t TiffDirectory::count(uint32_t tag) const {
 
 std::string TiffDirectory::bytes(uint32_t tag) const { return count(tag) ? values(find(tag)) : ""; }
 
+uint64_t TiffDirectory::offset_of_values(uint32_t tag) const {
+  return file.number(find(tag).substr(4 + file.offset_bytes()));
+}
+
 std::vector<uint64_t> TiffDirectory::numbers(uint32_t tag) const {
   const std::string all = bytes(tag);
   if (all.empty()) return {};

@@ -45,6 +45,8 @@ class TiffDirectory {
   std::vector<uint64_t> numbers(uint32_t tag) const;
   uint64_t number(uint32_t tag, uint64_t fallback = 0) const;
   std::string bytes(uint32_t tag) const;
+  // Of values that do not fit their entry.
+  uint64_t offset_of_values(uint32_t tag) const;
   std::vector<std::string> descriptions() const;
 
   // Equal for pages that can be stacked.

@@ -56,11 +56,11 @@ void set_fields(TIFF* tiff, const PageForm& form, int64_t rows_per_strip, const 
 // What is left to write of an array.
 class Source {
  public:
-  Source(Array& array, Progress progress) : rest_(raw_bytes(array)), total_(array.bytes()), progress_(std::move(progress)) {}
+  Source(Array& array, const Progress& progress) : rest_(raw_bytes(array)), total_(array.bytes()), progress_(progress) {}
 
   bool is_empty() const { return rest_.empty(); }
   std::string_view take(size_t bytes) {
-    if (progress_) progress_(total_ - rest_.size(), total_);
+    progress_(total_ - rest_.size(), total_);
     const std::string_view part = rest_.substr(0, bytes);
     rest_.remove_prefix(part.size());
     return part;
@@ -69,7 +69,7 @@ class Source {
  private:
   std::string_view rest_;
   int64_t total_;
-  Progress progress_;
+  const Progress& progress_;
 };
 
 // Each band is a strip, or all go into the first.
@@ -166,7 +166,7 @@ PageForm page_form(const Volume& volume) {
 
 }  // namespace
 
-void write_tiff_pages(const Pages& pages, const OutputFile& file) {
+void write_tiff_pages(const Pages& pages, const OutputFile& file, const Progress& progress) {
   const auto form = [](const Array& page) {
     return PageForm{page.type(), page.shape()[0], page.shape()[1], page.shape()[2]};
   };
@@ -174,7 +174,7 @@ void write_tiff_pages(const Pages& pages, const OutputFile& file) {
   for (const ArrayPtr& page : pages) bytes += file_bytes(form(*page));
   Libtiff libtiff(file, bytes > threshold::classic_tiff_bytes());
   for (const ArrayPtr& page : pages) {
-    Source source(*page, nullptr);
+    Source source(*page, progress);
     write_page(libtiff, form(*page), source, "");
   }
 }

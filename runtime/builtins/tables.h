@@ -21,5 +21,6 @@ Builtins shape_builtins();
 Builtins statistics_builtins();
 Builtins system_builtins();
 Builtins text_builtins();
+Builtins volume_builtins();
 
 }  // namespace qc

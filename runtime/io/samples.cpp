@@ -29,12 +29,14 @@ To saturated(From value) {
   }
 }
 
-float half_to_float(uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const auto fraction = static_cast<float>(bits & 1023);
-  const float special = fraction == 0 ? INFINITY : NAN;
-  const float finite = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  return std::copysign(exponent == 31 ? special : finite, bits >> 15 ? -1.F : 1.F);
+template <class Word>
+void swap_words(std::span<char> bytes, Word (*swap)(Word)) {
+  for (size_t at = 0; at + sizeof(Word) <= bytes.size(); at += sizeof(Word)) {
+    Word word;
+    std::memcpy(&word, &bytes[at], sizeof word);
+    word = swap(word);
+    std::memcpy(&bytes[at], &word, sizeof word);
+  }
 }
 
 }  // namespace
@@ -42,19 +44,45 @@ float half_to_float(uint16_t bits) {
 ArrayPtr convert_samples(const ArrayPtr& array, Type type) {
   if (array->type() == type) return array;
   auto result = std::make_shared<Array>(type, array->shape());
-  with_sample_type(array->type(), [&]<class From>(From) {
-    with_sample_type(type, [&]<class To>(To) {
-      std::ranges::transform(samples<From>(*array), writable_samples<To>(*result).begin(),
-                             [](From value) { return saturated<To>(value); });
-    });
-  });
+  convert_samples(array->type(), array->read(), type, result->write(), array->count());
   return result;
 }
 
+void convert_samples(Type from, const void* source, Type to, void* target, size_t count) {
+  with_sample_type(from, [&]<class From>(From) {
+    with_sample_type(to, [&]<class To>(To) {
+      std::ranges::transform(std::span(static_cast<const From*>(source), count), static_cast<To*>(target),
+                             [](From value) { return saturated<To>(value); });
+    });
+  });
+}
+
+bool samples_fit(Type from, const void* source, Type to, size_t count) {
+  if (from == to) return true;
+  constexpr size_t batch = 1024;
+  size_t changed = 0;
+  with_sample_type(from, [&]<class From>(From) {
+    alignas(double) std::array<std::byte, batch * sizeof(double)> there;
+    std::array<From, batch> back;
+    for (size_t at = 0; at < count && changed == 0; at += batch) {
+      const From* values = static_cast<const From*>(source) + at;
+      const size_t size = std::min(batch, count - at);
+      convert_samples(from, values, to, there.data(), size);
+      convert_samples(to, there.data(), from, back.data(), size);
+      for (size_t i = 0; i < size; ++i) changed += values[i] != back[i] && !std::isnan(back[i]);
+    }
+  });
+  return changed == 0;
+}
+
 void swap_bytes(Array& array) {
-  const int size = byte_size(real_type(array.type()));
-  std::byte* bytes = array.write();
-  for (size_t at = 0; at < array.bytes(); at += size) std::reverse(bytes + at, bytes + at + size);
+  swap_bytes(writable_samples<char>(array), byte_size(real_type(array.type())));
+}
+
+void swap_bytes(std::span<char> bytes, int word_size) {
+  if (word_size == 2) swap_words<uint16_t>(bytes, [](uint16_t word) { return __builtin_bswap16(word); });
+  if (word_size == 4) swap_words<uint32_t>(bytes, [](uint32_t word) { return __builtin_bswap32(word); });
+  if (word_size == 8) swap_words<uint64_t>(bytes, [](uint64_t word) { return __builtin_bswap64(word); });
 }
 
 ArrayPtr reverse_axes(Array& array) {
@@ -82,6 +110,14 @@ ArrayPtr widen_halves(Array& bits) {
   auto result = std::make_shared<Array>(Type::F32, bits.shape());
   std::ranges::transform(samples<uint16_t>(bits), writable_samples<float>(*result).begin(), half_to_float);
   return result;
+}
+
+float half_to_float(uint16_t bits) {
+  const int exponent = bits >> 10 & 31;
+  const auto fraction = static_cast<float>(bits & 1023);
+  const float special = fraction == 0 ? INFINITY : NAN;
+  const float finite = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+  return std::copysign(exponent == 31 ? special : finite, bits >> 15 ? -1.F : 1.F);
 }
 
 std::string_view ByteReader::take(uint64_t count) {

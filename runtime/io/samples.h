@@ -39,15 +39,20 @@ void with_sample_type(Type type, Action action) {
 
 // Between real types. Integers are rounded and saturated, and NaN gives 0. The result may be `array` itself.
 ArrayPtr convert_samples(const ArrayPtr& array, Type type);
+void convert_samples(Type from, const void* source, Type to, void* target, size_t count);
+// Whether the real type `to` holds each of these values exactly.
+bool samples_fit(Type from, const void* source, Type to, size_t count);
 
 // Swaps between little- and big-endian.
 void swap_bytes(Array& array);
+void swap_bytes(std::span<char> bytes, int word_size);
 
 // Swaps between row- and column-major: element [i,j,k] of the result is [k,j,i] of `array`.
 ArrayPtr reverse_axes(Array& array);
 
 // float32 from the bits of IEEE half-precision numbers.
 ArrayPtr widen_halves(Array& bits);
+float half_to_float(uint16_t bits);
 
 // Unsigned numbers in a file's header. Reading past the end throws an Error.
 class ByteReader {

@@ -1,8 +1,8 @@
 // Files of up to six dimensions, which know their axes and spacing.
 //
 // A module has its own copy of qc's globals, so a format in one sees neither Ctrl-C nor the pool of memory.
-// It reaches them through a VolumeSink or a Progress. Its Errors give the cause alone; volume.cpp adds the
-// file's name.
+// It reaches them through a VolumeSink or a Progress. Its Errors give the cause alone; volume_file.cpp adds
+// the file's name.
 #pragma once
 
 #include <functional>
@@ -82,6 +82,11 @@ struct VolumeFormat {
   // samples are on the host and not empty. What the format cannot hold is an Error with a fix.
   void (*write)(const Volume& volume, const OutputFile& file, const Progress& progress) = nullptr;
 };
+
+// Whether a file that starts with `head`, of up to 1,024 bytes, has a DICOM signature, or starts as DICOM
+// data without one do.
+bool has_dicom_signature(std::string_view head);
+bool starts_as_bare_dicom(std::string_view head);
 
 struct VolumeFile {
   Volume volume;

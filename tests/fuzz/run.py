@@ -7,12 +7,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import mrcfile
+import nibabel
 import numpy as np
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/fuzz"
-READERS = ["bmp", "pnm", "csv", "npy", "source"]
+READERS = ["bmp", "pnm", "csv", "npy", "volume", "source"]
 PIXELS = np.arange(60, dtype=np.uint8).reshape(4, 5, 3) * 4
 
 
@@ -23,6 +25,11 @@ def write_seeds(reader, folder):
     elif reader == "npy":
         for number, array in enumerate([PIXELS, PIXELS.T.astype(">f8"), np.float16(1), PIXELS[0] > 9]):
             np.save(folder / str(number), array)
+    elif reader == "volume":
+        for number, array in enumerate([PIXELS, PIXELS.astype(">i2"), np.complex64([PIXELS, PIXELS])]):
+            mrcfile.write(folder / f"{number}.mrc", array)
+            nibabel.Nifti1Image(array, None).to_filename(folder / f"{number}.nii")
+        nibabel.Nifti2Image(PIXELS, None).to_filename(folder / "packed.nii.gz")
     elif reader == "csv":
         tables = ["a,b\r\n1.5,-2e3\r\n", '"x;y";z\n1.234,5;\n', "# c\n1\tNA\n3\t4\n", "1 2\n3 inf\n"]
         for number, table in enumerate(tables):

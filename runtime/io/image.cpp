@@ -35,7 +35,7 @@ const Codec& codec_by_content(std::string_view file) {
 // What a file with a given extension can hold.
 struct Format {
   std::string_view extension;
-  const Codec& (*codec)();  // Null for TIFF.
+  const Codec& (*codec)();          // Null for TIFF.
   std::string_view channel_counts;  // Empty for any.
   int max_bits;                     // Above 16: any element type, and several pages.
 };
@@ -99,7 +99,8 @@ ImageFile read_image(const std::filesystem::path& path, bool all_pages) {
     const std::string file = input.read(0, input.size());
     ImageFile result{{codec.decode(file)}, {}};
     if (is_animated_png(file))
-      result.note("gives only the first frame of an animation", "save the frames as a TIFF stack, for `volread`");
+      result.note("gives only the first frame of an animation",
+                  "save the frames as a TIFF stack, for `volread`");
     return result;
   });
 }

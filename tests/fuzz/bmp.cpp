@@ -9,7 +9,8 @@ static qc::ArrayPtr decode(std::string_view file) {
 }
 
 static void check(std::string_view file) {
-  qc::read_and_round_trip(file, decode, [](const qc::ArrayPtr& image) { return qc::bmp_codec.encode(*image); });
+  qc::read_and_round_trip(file, decode,
+                          [](const qc::ArrayPtr& image) { return qc::bmp_codec.encode(*image); });
 }
 
 QC_FUZZ(check)

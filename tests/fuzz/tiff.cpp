@@ -2,7 +2,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-
 #include "runtime/io/codec.h"
 #include "runtime/io/plugin/ome.h"
 #include "tests/fuzz/fuzz.h"
@@ -16,7 +15,8 @@ double checked_count(const std::vector<Axis>& axes) {
   if (names.find('Y') == names.npos || names.find('X') == names.npos) std::abort();
   double count = 1;
   for (const auto& [name, extent, spacing] : axes) {
-    if (extent < 1 || axis_names.find(name) == names.npos || names.find(name) != names.rfind(name)) std::abort();
+    if (extent < 1 || axis_names.find(name) == names.npos || names.find(name) != names.rfind(name))
+      std::abort();
     count *= static_cast<double>(extent);
   }
   return count;
@@ -59,7 +59,8 @@ void check_description(std::string_view text) {
     stack = imagej_stack(text, page, 1, 1);
   } else if (is_ome_description(text)) {
     const auto itself = [&](const std::string& /*file*/) { return std::string(text); };
-    if (const std::optional<OmeImage> image = ome_image(text, {"a.tif", 0, page}, itself)) stack = image->stack;
+    if (const std::optional<OmeImage> image = ome_image(text, {"a.tif", 0, page}, itself))
+      stack = image->stack;
   } else {
     stack = text.starts_with('{') ? shaped_stack(text, page) : lsm_stack(text, page);
   }

@@ -75,7 +75,8 @@ class Files {
 std::optional<std::vector<Axis>> outer_axes(xml_node pixels, const Volume& page) {
   const std::string_view order = pixels.attribute("DimensionOrder").value();
   if (!order.starts_with("XY") || !std::ranges::is_permutation(order, std::string_view("XYZCT")) ||
-      whole(pixels, "SizeY", 0) != page.axis('Y').extent || whole(pixels, "SizeX", 0) != page.axis('X').extent) {
+      whole(pixels, "SizeY", 0) != page.axis('Y').extent ||
+      whole(pixels, "SizeX", 0) != page.axis('X').extent) {
     return std::nullopt;
   }
   std::vector<Axis> axes;
@@ -100,7 +101,8 @@ std::vector<OmePages> listed_pages(xml_node pixels, const std::vector<Axis>& out
   std::vector<OmePages> list;
   for (const xml_node data : entries) {
     OmePages pages{.directory = whole(data, "IFD", 0), .file = files.of(data)};
-    pages.count = whole(data, "PlaneCount", whole(data, "NumPlanes", data.attribute("IFD") ? 1 : up_to_the_next));
+    pages.count =
+        whole(data, "PlaneCount", whole(data, "NumPlanes", data.attribute("IFD") ? 1 : up_to_the_next));
     bool is_inside = pages.count != 0;
     for (const Axis& axis : outer) {
       const int64_t index = whole(data, fmt::format("First{}", axis.name), 0);
@@ -111,7 +113,8 @@ std::vector<OmePages> listed_pages(xml_node pixels, const std::vector<Axis>& out
   }
   std::ranges::stable_sort(list, {}, &OmePages::first);
   for (size_t i = 0; i < list.size(); ++i) {
-    if (list[i].count == up_to_the_next) list[i].count = (i + 1 < list.size() ? list[i + 1].first : total) - list[i].first;
+    if (list[i].count == up_to_the_next)
+      list[i].count = (i + 1 < list.size() ? list[i + 1].first : total) - list[i].first;
     list[i].count = std::min(list[i].count, total - list[i].first);
   }
   return list;
@@ -125,8 +128,9 @@ void require_each_page_once(const OmeImage& image) {
     next += pages.count;
   }
   if (next < image.stack.pages) {
-    throw Error({}, fmt::format("its OME description claims {} pages, but lacks page {}", image.stack.pages, next),
-                R"(`imread(path, "pages")` gives the pages that the file has)");
+    throw Error(
+        {}, fmt::format("its OME description claims {} pages, but lacks page {}", image.stack.pages, next),
+        R"(`imread(path, "pages")` gives the pages that the file has)");
   }
 }
 
@@ -178,7 +182,8 @@ std::optional<OmeImage> ome_image(std::string_view xml, const OmeStart& start,
     OmeImage image{start.page.stacked(*outer), {}};
     image.pages = listed_pages(pixels, *outer, image.stack.pages, files);
     const bool has_start = std::ranges::any_of(image.pages, [&](const OmePages& pages) {
-      return pages.file.empty() && start.directory >= pages.directory && start.directory < pages.directory + pages.count;
+      return pages.file.empty() && start.directory >= pages.directory &&
+             start.directory < pages.directory + pages.count;
     });
     if (!has_start) continue;
     require_each_page_once(image);

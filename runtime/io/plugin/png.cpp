@@ -52,7 +52,8 @@ int orientation(png_structp png, png_infop info) {
 // It has read up to the pixels.
 struct PngReader : Png {
   explicit PngReader(std::string_view file)
-      : Png(png_create_read_struct, [](png_structpp p, png_infopp i) { png_destroy_read_struct(p, i, nullptr); }),
+      : Png(png_create_read_struct,
+            [](png_structpp p, png_infopp i) { png_destroy_read_struct(p, i, nullptr); }),
         bytes(file) {
     png_set_read_fn(png, &bytes, read_bytes);
     png_read_info(png, info);
@@ -60,15 +61,16 @@ struct PngReader : Png {
   }
 
   ArrayPtr blank_image(int channels) const {
-    return make_image(png_get_bit_depth(png, info) == 16 ? Type::U16 : Type::U8, png_get_image_height(png, info),
-                      png_get_image_width(png, info), channels);
+    return make_image(png_get_bit_depth(png, info) == 16 ? Type::U16 : Type::U8,
+                      png_get_image_height(png, info), png_get_image_width(png, info), channels);
   }
 
   // Once the transformations are set. Gives the number of passes over the rows.
   int start(const Array& image) const {
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
-    if (png_get_rowbytes(png, info) != image.bytes() / image.shape()[0]) fail("this kind of PNG is not supported");
+    if (png_get_rowbytes(png, info) != image.bytes() / image.shape()[0])
+      fail("this kind of PNG is not supported");
     return passes;
   }
 
@@ -80,7 +82,8 @@ ArrayPtr decode(std::string_view file) {
   png_structp png = reader.png;
   png_infop info = reader.info;
   const int colour = png_get_color_type(png, info);
-  const ArrayPtr image = reader.blank_image(colour == PNG_COLOR_TYPE_PALETTE ? 3 : png_get_channels(png, info));
+  const ArrayPtr image =
+      reader.blank_image(colour == PNG_COLOR_TYPE_PALETTE ? 3 : png_get_channels(png, info));
   png_set_expand(png);
   if (!(colour & PNG_COLOR_MASK_ALPHA)) png_set_strip_alpha(png);  // What expanding makes of tRNS.
   const int passes = reader.start(*image);
@@ -111,7 +114,8 @@ void read_stored(const InputFile& input, VolumeSink& sink) {
   // Only an interlaced image is in memory as a whole.
   Array kept(image->type(), {passes > 1 ? rows : 1, shape.count_from(1)});
   for (int64_t step = 0; step < passes * rows; ++step) {
-    uint8_t* row = &writable_samples<uint8_t>(kept)[step % kept.shape()[0] * png_get_rowbytes(png, reader.info)];
+    uint8_t* row =
+        &writable_samples<uint8_t>(kept)[step % kept.shape()[0] * png_get_rowbytes(png, reader.info)];
     png_read_row(png, row, nullptr);
     if (step / rows == passes - 1) sink.put(step % rows * kept.shape()[1], row, kept.shape()[1]);
   }

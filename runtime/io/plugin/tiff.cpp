@@ -19,12 +19,14 @@ constexpr const char* as_stored = "`volread` gives the values as stored";
 Pages read_samples(TiffPage& page, int64_t slices, int64_t repeat) {
   Pages images{make_image(page.type, page.rows, page.columns, page.samples)};
   page.check_data();
-  while (std::ssize(images) < slices) images.push_back(std::make_shared<Array>(page.type, images[0]->shape()));
+  while (std::ssize(images) < slices)
+    images.push_back(std::make_shared<Array>(page.type, images[0]->shape()));
   const int64_t size = byte_size(page.type);
   const int64_t in_plane = images[0]->count() / page.planes;
   const auto put = [&](int64_t first, const void* elements, int64_t count) {
     const int64_t plane = first / in_plane / page.depth;
-    std::byte* target = images[first / in_plane % page.depth]->write() + (first % in_plane * page.planes + plane) * size;
+    std::byte* target =
+        images[first / in_plane % page.depth]->write() + (first % in_plane * page.planes + plane) * size;
     if (page.planes == 1) return void(std::memcpy(target, elements, count * size));
     for (int64_t i = 0; i < count; ++i)
       std::memcpy(target + i * page.planes * size, static_cast<const std::byte*>(elements) + i * size, size);
@@ -40,8 +42,8 @@ ArrayPtr apply_palette(const TiffPage& page, const ArrayPtr& stored) {
     refuse("a TIFF without a usable palette");
   }
   // Entries should have 16 bits, but old writers store 8.
-  const bool wide =
-      std::ranges::any_of(maps, [&](auto* map) { return *std::max_element(map, map + (1 << page.bits)) > 255; });
+  const bool wide = std::ranges::any_of(
+      maps, [&](auto* map) { return *std::max_element(map, map + (1 << page.bits)) > 255; });
   const ArrayPtr indices = convert_samples(stored, Type::U16);
   ArrayPtr image = make_image(Type::U8, page.rows, page.columns, page.samples + 2);
   uint8_t* target = writable_samples<uint8_t>(*image).data();
@@ -88,7 +90,8 @@ ArrayPtr read_through_rgba(TiffPage& page, int orientation) {
   const ArrayPtr packed = make_image(Type::U32, page.rows, page.columns, 1);
   const std::span<uint32_t> pixels = writable_samples<uint32_t>(*packed);
   page.libtiff.check([&] {
-    return TIFFReadRGBAImageOriented(page.libtiff.get(), page.columns, page.rows, pixels.data(), orientation, 1);
+    return TIFFReadRGBAImageOriented(page.libtiff.get(), page.columns, page.rows, pixels.data(), orientation,
+                                     1);
   });
   ArrayPtr image = make_image(Type::U8, page.rows, page.columns, 3);
   std::byte* target = image->write();
@@ -133,7 +136,9 @@ void check_colours(const TiffPage& page, bool is_imagej, ImageFile& result) {
     case PHOTOMETRIC_CIELAB: return;
     default:
       // A sensor's mosaic, a depth map and the like.
-      result.note(fmt::format("does not interpret the samples, whose photometric kind is {}", page.photometric), as_stored);
+      result.note(
+          fmt::format("does not interpret the samples, whose photometric kind is {}", page.photometric),
+          as_stored);
   }
 }
 
@@ -189,7 +194,8 @@ std::vector<uint64_t> find_pages(const TiffFile& file, bool all_pages, ImageFile
     });
   } catch (const Error&) {
     if (all_pages || offsets.empty()) throw;
-    result.note("finds the file truncated or damaged after the first page", "if it should have more, copy it again");
+    result.note("finds the file truncated or damaged after the first page",
+                "if it should have more, copy it again");
   }
   return offsets;
 }
@@ -198,7 +204,8 @@ ImageFile read(const InputFile& input, bool all_pages) {
   const TiffFile file(input);
   ImageFile result;
   const std::vector<uint64_t> offsets = find_pages(file, all_pages, result);
-  const bool is_imagej = std::ranges::any_of(TiffDirectory(file, offsets.front()).descriptions(), is_imagej_description);
+  const bool is_imagej =
+      std::ranges::any_of(TiffDirectory(file, offsets.front()).descriptions(), is_imagej_description);
   for (const uint64_t offset : offsets) {
     TiffPage page(file, offset);
     const int64_t repeats = length_of_run(page, offsets.size() == 1, all_pages, result);

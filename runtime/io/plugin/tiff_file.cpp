@@ -61,7 +61,8 @@ TiffDirectory::TiffDirectory(const TiffFile& file, uint64_t offset) : file(file)
 
 std::string_view TiffDirectory::find(uint32_t tag, std::string_view after) const {
   const size_t size = 4 + 2 * file.offset_bytes();
-  for (size_t at = after.empty() ? 0 : after.data() - entries_.data() + size; at < entries_.size(); at += size) {
+  for (size_t at = after.empty() ? 0 : after.data() - entries_.data() + size; at < entries_.size();
+       at += size) {
     if (file.number(entries_.substr(at, 2)) == tag) return entries_.substr(at, size);
   }
   return {};
@@ -73,7 +74,8 @@ std::string TiffDirectory::values(std::string_view entry) const {
   const uint64_t count = std::min(file.number(entry.substr(4, file.offset_bytes())), UINT64_MAX / 8);
   const uint64_t size = count * TIFFDataWidth(static_cast<TIFFDataType>(type));
   const std::string_view place = entry.substr(4 + file.offset_bytes());
-  return size <= place.size() ? std::string(place.substr(0, size)) : file.input.read(file.number(place), size);
+  return size <= place.size() ? std::string(place.substr(0, size))
+                              : file.input.read(file.number(place), size);
 }
 
 uint64_t TiffDirectory::count(uint32_t tag) const {
@@ -214,7 +216,8 @@ Libtiff::Libtiff(const TiffDirectory& directory) : directory_(&directory) {
 
 Libtiff::Libtiff(const OutputFile& file, bool is_big) {
   check([&] {
-    tiff_.reset(TIFFFdOpenExt(file.descriptor, "TIFF", is_big ? "w8c" : "wc", Callbacks::options(this).get()));
+    tiff_.reset(
+        TIFFFdOpenExt(file.descriptor, "TIFF", is_big ? "w8c" : "wc", Callbacks::options(this).get()));
     return tiff_ != nullptr;
   });
 }

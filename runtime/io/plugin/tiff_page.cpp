@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "compiler/support/thresholds_tiff.h"
 #include "runtime/io/samples.h"
@@ -26,7 +27,8 @@ Type element_type(int bits, int format) {
   }
   if (format == SAMPLEFORMAT_IEEEFP && (bits == 16 || bits == 24 || bits == 32)) return Type::F32;
   if (format == SAMPLEFORMAT_IEEEFP && bits == 64) return Type::F64;
-  if (format == SAMPLEFORMAT_COMPLEXINT && (bits == 32 || bits == 64)) return bits == 32 ? Type::C32 : Type::C64;
+  if (format == SAMPLEFORMAT_COMPLEXINT && (bits == 32 || bits == 64))
+    return bits == 32 ? Type::C32 : Type::C64;
   if (format == SAMPLEFORMAT_COMPLEXIEEEFP && (bits == 64 || bits == 128))
     return bits == 64 ? Type::C32 : Type::C64;
   fail("TIFF samples of {} bits in sample format {} are not supported", bits, format);
@@ -111,8 +113,8 @@ TiffPage::TiffPage(const TiffFile& file, uint64_t offset)
   format = libtiff.field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
   if (format == SAMPLEFORMAT_VOID) format = SAMPLEFORMAT_UINT;
   type = element_type(bits, format);
-  for (const Shape& size : {Shape{depth, rows, columns, samples},
-                            Shape{block_depth_, block_rows_, block_columns_, samples}}) {
+  for (const Shape& size :
+       {Shape{depth, rows, columns, samples}, Shape{block_depth_, block_rows_, block_columns_, samples}}) {
     double bytes = byte_size(type);
     for (const int64_t extent : size.extents) bytes *= static_cast<double>(extent);
     if (bytes == 0 || bytes > max_page_bytes)
@@ -138,7 +140,8 @@ void TiffPage::choose_decoding() {
 }
 
 TiffStack TiffPage::alone() const {
-  TiffStack page{.axes = squeezed({{'S', planes}, {'Z', depth}, {'Y', rows}, {'X', columns}, {'S', samples_in_plane()}})};
+  TiffStack page{.axes = squeezed(
+                     {{'S', planes}, {'Z', depth}, {'Y', rows}, {'X', columns}, {'S', samples_in_plane()}})};
   // Dots per inch are nearly always a default for printing, where dots per centimetre were measured.
   if (directory.number(TIFFTAG_RESOLUTIONUNIT) == RESUNIT_CENTIMETER) {
     const double y = pixel_size(directory, TIFFTAG_YRESOLUTION);
@@ -190,7 +193,8 @@ void TiffPage::locate_blocks() {
   do {
     const size_t index = blocks_.size();
     Block block{at[0], at[1] * block_depth_, at[2] * block_rows_, at[3] * block_columns_, offsets[index], 0};
-    const uint64_t ample = grid.count() == 1 && !directory.file.is_lsm ? end : 2 * decoded_bytes(block) + 1024;
+    const uint64_t ample =
+        grid.count() == 1 && !directory.file.is_lsm ? end : 2 * decoded_bytes(block) + 1024;
     block.bytes = has_sizes ? sizes[index] : std::min(ample, end - std::min(end, block.offset));
     if (has_sizes && block.bytes == 0) block.offset = 0;
     blocks_.push_back(block);
@@ -207,13 +211,15 @@ void TiffPage::check_block(size_t index) const {
   } else if (block.offset != 0) {
     directory.file.input.require(block.offset, needed);
     // Some writers state too small a size. It is believed if something else starts before the samples end.
-    const auto is_inside = [&](uint64_t offset) { return offset > block.offset && offset < block.offset + needed; };
+    const auto is_inside = [&](uint64_t offset) {
+      return offset > block.offset && offset < block.offset + needed;
+    };
     suffices = block.bytes >= needed || !(is_inside(directory.offset) || is_inside(directory.next) ||
                                           is_inside(blocks_[(index + 1) % blocks_.size()].offset));
   }
   if (!suffices) {
-    fail("the TIFF is damaged: a {} of {} bytes cannot hold {} bytes of samples", is_tiled_ ? "tile" : "strip",
-         block.bytes, needed);
+    fail("the TIFF is damaged: a {} of {} bytes cannot hold {} bytes of samples",
+         is_tiled_ ? "tile" : "strip", block.bytes, needed);
   }
 }
 
@@ -281,7 +287,8 @@ void TiffPage::put_rows(const Put& put, int64_t first, const uint8_t* source, in
     const int parts = is_complex(type) ? 2 : 1;
     with_sample_type(type, [&]<class T>(T) {
       for (int64_t y = 0; source && y < row_count; ++y)
-        unpack(source + y * stride, bits / parts, format, width * parts, reinterpret_cast<T*>(target + y * row_bytes));
+        unpack(source + y * stride, bits / parts, format, width * parts,
+               reinterpret_cast<T*>(target + y * row_bytes));
     });
     if (!source) std::memset(target, 0, row_count * row_bytes);
     source = target;
@@ -301,8 +308,9 @@ void TiffPage::read(const Put& put, int64_t slices, int64_t repeat) {
     const Block& block = blocks_[index];
     if (block.slice >= slices) continue;
     const bool is_plain = block.offset != 0 && compression == COMPRESSION_NONE;
-    const uint8_t* whole =
-        block.offset == 0 || is_plain ? nullptr : decode(index, block.offset, block.bytes, decoded_bytes(block));
+    const uint8_t* whole = block.offset == 0 || is_plain
+                               ? nullptr
+                               : decode(index, block.offset, block.bytes, decoded_bytes(block));
     const int64_t height = std::min(block_rows_, rows - block.top);
     const int64_t width = std::min(block_columns_, columns - block.left) * samples_in_plane();
     for (int64_t z = 0; z < std::min(block_depth_, slices - block.slice); ++z) {

@@ -128,10 +128,10 @@ std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& pa
                                       double width) {
   const ImagejText fields(text);
   const auto images = fields.number<int64_t>("images");
-  std::vector<Axis> outer{
-      {'T', fields.number<int64_t>("frames"), fields.number<double>("finterval") * seconds_in(fields["tunit"])},
-      {'Z', fields.number<int64_t>("slices")},
-      {'C', fields.number<int64_t>("channels")}};
+  std::vector<Axis> outer{{'T', fields.number<int64_t>("frames"),
+                           fields.number<double>("finterval") * seconds_in(fields["tunit"])},
+                          {'Z', fields.number<int64_t>("slices")},
+                          {'C', fields.number<int64_t>("channels")}};
   const double times_and_slices = static_cast<double>(outer[0].extent) * static_cast<double>(outer[1].extent);
   const bool counts_samples =
       samples_of(page) > 1 && outer[2].extent == samples_of(page) &&
@@ -141,7 +141,8 @@ std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& pa
   // The order names the fastest axis first.
   const std::string_view order = fields["order"];
   if (std::ranges::is_permutation(order, std::string_view("czt")))
-    std::ranges::sort(outer, std::greater(), [&](const Axis& axis) { return order.find(axis.name - 'A' + 'a'); });
+    std::ranges::sort(outer, std::greater(),
+                      [&](const Axis& axis) { return order.find(axis.name - 'A' + 'a'); });
 
   TiffStack stack = page.stacked(outer);
   // As in ImageJ, dimensions that do not add up to the images are dropped.
@@ -158,7 +159,9 @@ std::optional<TiffStack> shaped_stack(std::string_view text, const TiffStack& pa
   if (!text.starts_with('{')) return std::nullopt;
   nlohmann::json fields = nlohmann::json::parse(text, nullptr, false);
   if (!fields.is_object() || !fields["shape"].is_array()) return std::nullopt;
-  const auto text_of = [&](const char* key) { return fields[key].is_string() ? fields[key].get<std::string>() : ""; };
+  const auto text_of = [&](const char* key) {
+    return fields[key].is_string() ? fields[key].get<std::string>() : "";
+  };
   const nlohmann::json& shape = fields["shape"];
   const nlohmann::json& spacing = fields["spacing"];
   std::vector<Axis> axes;
@@ -172,7 +175,8 @@ std::optional<TiffStack> shaped_stack(std::string_view text, const TiffStack& pa
   stack.is_run = fields["truncated"] == true;
 
   const std::string names = text_of("axes");
-  if (names.size() != axes.size() || names.find('Y') == names.npos || names.find('X') == names.npos) return stack;
+  if (names.size() != axes.size() || names.find('Y') == names.npos || names.find('X') == names.npos)
+    return stack;
   const bool has_spacing = spacing.is_array() && spacing.size() == axes.size();
   const LengthUnit unit = length_unit(text_of("unit"));
   for (size_t d = 0; d < axes.size(); ++d) {
@@ -193,13 +197,16 @@ std::optional<TiffStack> shaped_stack(std::string_view text, const TiffStack& pa
 std::optional<TiffStack> lsm_stack(std::string_view record, const TiffStack& page) {
   record = record.substr(0, field_at<uint32_t>(record, 4));
   const auto extent = [&](size_t offset) { return std::max<int64_t>(1, field_at<int32_t>(record, offset)); };
-  const auto length = [&](size_t offset) { return TiffStack::Length{1e6 * field_at<double>(record, offset), "um"}; };
+  const auto length = [&](size_t offset) {
+    return TiffStack::Length{1e6 * field_at<double>(record, offset), "um"};
+  };
   // The other kinds of scan go along a line, so that the rows of a page are depths or times.
   const auto scan = field_at<uint16_t>(record, 88);
   if (record.size() < 120 || (scan != 0 && scan != 3 && scan != 6 && scan != 7)) return std::nullopt;
   const int64_t positions = extent(264) * extent(268);
-  TiffStack stack = (samples_of(page) > 1 ? with_samples_as_channels(page) : page)
-                        .stacked({{'?', positions}, {'T', extent(24), field_at<double>(record, 112)}, {'Z', extent(16)}});
+  TiffStack stack =
+      (samples_of(page) > 1 ? with_samples_as_channels(page) : page)
+          .stacked({{'?', positions}, {'T', extent(24), field_at<double>(record, 112)}, {'Z', extent(16)}});
   stack.set_lengths(extent(16) > 1 ? length(56) : TiffStack::Length{}, length(48), length(40));
   return stack;
 }

@@ -1,4 +1,5 @@
-// TIFF itself knows only pages. These conventions say how they form a stack, and this file reads and writes them.
+// TIFF itself knows only pages. These conventions say how they form a stack, and this file reads and writes
+// them.
 #pragma once
 
 #include "runtime/io/volume.h"
@@ -26,7 +27,8 @@ struct TiffStack {
 
 bool is_imagej_description(std::string_view text);
 // The sizes of a pixel come from the page's resolution.
-std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& page, double height, double width);
+std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& page, double height,
+                                      double width);
 // tifffile's JSON, with the shape of a NumPy array.
 std::optional<TiffStack> shaped_stack(std::string_view text, const TiffStack& page);
 std::optional<TiffStack> lsm_stack(std::string_view record, const TiffStack& page);

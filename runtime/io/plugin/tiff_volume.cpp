@@ -72,13 +72,15 @@ std::string ome_description_of(const TiffFile& file) {
 
 void Reader::put(TiffPage& page, int64_t index, int64_t repeat) {
   const int64_t start = index * page.count();
-  page.read([&](int64_t first, const void* elements, int64_t count) { sink_.put(start + first, elements, count); },
-            page.depth, repeat);
+  page.read(
+      [&](int64_t first, const void* elements, int64_t count) { sink_.put(start + first, elements, count); },
+      page.depth, repeat);
 }
 
 void Reader::warn_of_pages_left(size_t used, std::string_view cause) {
   if (used < pages_.size())
-    sink_.warn(fmt::format("has {}, so only {} of its {} pages are read", cause, used, pages_.size()), read_as_pages);
+    sink_.warn(fmt::format("has {}, so only {} of its {} pages are read", cause, used, pages_.size()),
+               read_as_pages);
 }
 
 void Reader::read_pages(const TiffStack& stack, const std::vector<Place>& places) {
@@ -101,7 +103,9 @@ void Reader::read_pages(const TiffStack& stack, const std::vector<Place>& places
 
 void Reader::read_run(const TiffStack& stack, int64_t room) {
   if (room < stack.pages) {
-    throw Error({}, fmt::format("the file is truncated: its description claims {} pages, but it holds {}", stack.pages, room),
+    throw Error({},
+                fmt::format("the file is truncated: its description claims {} pages, but it holds {}",
+                            stack.pages, room),
                 "`imread` gives the first");
   }
   warn_of_pages_left(1, "several stacks");
@@ -127,7 +131,8 @@ void Reader::read_described(const std::optional<TiffStack>& stack) {
   // A program that appends to a stack, or takes a page out of it, may leave the description as it was.
   const bool describes_page = stack && stack->pages == 1;
   if (stack && !describes_page) {
-    sink_.warn(fmt::format("has {} pages where its description claims {}, so that is ignored", alike.size(), stack->pages),
+    sink_.warn(fmt::format("has {} pages where its description claims {}, so that is ignored", alike.size(),
+                           stack->pages),
                "set the axes and the spacing yourself");
   }
   read_pages((describes_page ? *stack : first_.alone()).stacked({{'?', std::ssize(alike)}}), alike);
@@ -136,7 +141,8 @@ void Reader::read_described(const std::optional<TiffStack>& stack) {
 // A set keeps its description in a companion file of XML, or in one of its TIFFs.
 std::string Reader::description_in(const std::string& name) const {
   return in_file(name, [](const InputFile& input) {
-    return is_ome_description(input.head(4096)) ? input.read(0, input.size()) : ome_description_of(TiffFile(input));
+    return is_ome_description(input.head(4096)) ? input.read(0, input.size())
+                                                : ome_description_of(TiffFile(input));
   });
 }
 
@@ -148,12 +154,14 @@ std::vector<Place> Reader::locate(const OmeImage& image, const std::vector<uint6
     const auto [file, is_new] = files.try_emplace(pages.file);
     std::vector<uint64_t>& directories = file->second;
     if (is_new) {
-      directories = in_file(pages.file, [](const InputFile& input) { return directories_of(TiffFile(input)); });
+      directories =
+          in_file(pages.file, [](const InputFile& input) { return directories_of(TiffFile(input)); });
       available += std::ssize(directories);
     }
     if (pages.directory + pages.count > std::ssize(directories) || pages.first + pages.count > available) {
-      throw Error({}, fmt::format("its OME description claims {} pages, more than {} has", image.stack.pages,
-                                  pages.file.empty() ? "the file" : '"' + pages.file + '"'),
+      throw Error({},
+                  fmt::format("its OME description claims {} pages, more than {} has", image.stack.pages,
+                              pages.file.empty() ? "the file" : '"' + pages.file + '"'),
                   read_as_pages);
     }
     for (int64_t k = 0; k < pages.count; ++k)

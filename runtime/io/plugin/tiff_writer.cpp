@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "compiler/support/thresholds_tiff.h"
 #include "runtime/io/plugin/ome.h"
@@ -25,7 +26,9 @@ struct PageForm {
   int64_t planes() const { return is_planar ? samples : 1; }
   int64_t bytes() const { return rows * columns * samples * byte_size(type); }
   int64_t row_bytes() const { return bytes() / planes() / rows; }
-  int64_t band_rows() const { return std::clamp<int64_t>(threshold::tiff_band_bytes() / row_bytes(), 1, rows); }
+  int64_t band_rows() const {
+    return std::clamp<int64_t>(threshold::tiff_band_bytes() / row_bytes(), 1, rows);
+  }
 };
 
 int sample_format(Type type) {
@@ -37,9 +40,9 @@ void set_fields(TIFF* tiff, const PageForm& form, int64_t rows_per_strip, const 
   if (form.samples > max_samples)
     fail("the image has {} channels: the limit for a TIFF is {}", form.samples, max_samples);
   const bool rgb = form.has_colours && (form.samples == 3 || form.samples == 4);
-  const std::vector<uint16_t> extras(
-      form.samples - (rgb ? 3 : 1),
-      form.has_colours && form.samples <= 4 ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_UNSPECIFIED);
+  const std::vector<uint16_t> extras(form.samples - (rgb ? 3 : 1), form.has_colours && form.samples <= 4
+                                                                       ? EXTRASAMPLE_UNASSALPHA
+                                                                       : EXTRASAMPLE_UNSPECIFIED);
   TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, static_cast<uint32_t>(form.rows));
   TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, static_cast<uint32_t>(form.columns));
   TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, static_cast<int>(form.samples));
@@ -56,7 +59,8 @@ void set_fields(TIFF* tiff, const PageForm& form, int64_t rows_per_strip, const 
 // What is left to write of an array.
 class Source {
  public:
-  Source(Array& array, const Progress& progress) : rest_(raw_bytes(array)), total_(array.bytes()), progress_(progress) {}
+  Source(Array& array, const Progress& progress)
+      : rest_(raw_bytes(array)), total_(array.bytes()), progress_(progress) {}
 
   bool is_empty() const { return rest_.empty(); }
   std::string_view take(size_t bytes) {
@@ -92,7 +96,8 @@ void write_page(Libtiff& libtiff, const PageForm& form, Source& source, const st
 }
 
 int64_t file_bytes(const PageForm& form) {
-  return form.bytes() + directory_bytes + 16 * (form.samples + form.planes() * (form.rows / form.band_rows()));
+  return form.bytes() + directory_bytes +
+         16 * (form.samples + form.planes() * (form.rows / form.band_rows()));
 }
 
 // The last convergent of the continued fraction that fits.
@@ -122,7 +127,8 @@ void refine_resolution(const Volume& volume, const OutputFile& file) {
 bool suits_imagej(const Volume& volume, const PageForm& form) {
   const auto is_fraction = [&](char axis) { return std::abs(std::log10(volume.axis(axis).spacing)) <= 9; };
   const bool is_grey = form.samples == 1 && (byte_size(form.type) == 2 || form.type == Type::F32);
-  const bool is_bytes = byte_size(form.type) == 1 && is_unsigned(form.type) && (form.samples == 1 || form.samples == 3);
+  const bool is_bytes =
+      byte_size(form.type) == 1 && is_unsigned(form.type) && (form.samples == 1 || form.samples == 3);
   return std::ranges::is_sorted(volume.names(), {}, [](char name) { return axis_names.find(name); }) &&
          (is_grey || is_bytes) && form.bytes() <= INT32_MAX && is_fraction('Y') && is_fraction('X');
 }
@@ -131,7 +137,8 @@ bool suits_imagej(const Volume& volume, const PageForm& form) {
 // first, and learn later where their samples are.
 void write_imagej(const Volume& volume, const PageForm& form, const OutputFile& file, Source& source) {
   const int64_t pages = static_cast<int64_t>(volume.samples->bytes()) / form.bytes();
-  const int64_t directories = pages * (form.bytes() + directory_bytes) > threshold::classic_tiff_bytes() ? 1 : pages;
+  const int64_t directories =
+      pages * (form.bytes() + directory_bytes) > threshold::classic_tiff_bytes() ? 1 : pages;
   Libtiff libtiff(file, false);
   TIFF* tiff = libtiff.get();
   for (int64_t page = 0; page < directories; ++page) {
@@ -158,7 +165,8 @@ PageForm page_form(const Volume& volume) {
   const std::string names = volume.names();
   const auto extent = [&](size_t from_end) { return volume.axes[names.size() - from_end].extent; };
   const Type type = volume.samples->type();
-  if (names.ends_with("SYX") && extent(3) <= max_samples) return {type, extent(2), extent(1), extent(3), true};
+  if (names.ends_with("SYX") && extent(3) <= max_samples)
+    return {type, extent(2), extent(1), extent(3), true};
   if (names.substr(0, names.size() - 1).ends_with("YX") && extent(1) <= max_samples)
     return {type, extent(3), extent(2), extent(1), false, names.back() == 'S'};
   return {type, extent(2), extent(1)};
@@ -187,11 +195,12 @@ void write_tiff_volume(const Volume& volume, const OutputFile& file, const Progr
 
   std::string description = form.samples == volume.axis('S').extent ? ome_description(volume) : "";
   if (description.empty() && wants_ome) {
-    throw Error({},
-                fmt::format("an OME-TIFF cannot hold {} elements with the axes {}: it has no integers of 64 bits, "
-                            "and its axes end in YX, YXS or SYX",
-                            type_name(form.type, Type::F64), volume.names()),
-                "a plain .tif file holds them");
+    throw Error(
+        {},
+        fmt::format("an OME-TIFF cannot hold {} elements with the axes {}: it has no integers of 64 bits, "
+                    "and its axes end in YX, YXS or SYX",
+                    type_name(form.type, Type::F64), volume.names()),
+        "a plain .tif file holds them");
   }
   if (description.empty()) description = shaped_description(volume);
   const int64_t pages = static_cast<int64_t>(volume.samples->bytes()) / form.bytes();

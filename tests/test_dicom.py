@@ -92,7 +92,11 @@ def test_plain_pixels(qc):
         "12 bits": (image(raw, BitsStored=12), raw % 4096, "ZYX"),
         "12 signed": (image(STACK, BitsStored=12), np.int16((raw + 2048) % 4096) - 2048, "ZYX"),
         "12 high": (image(raw, BitsStored=12, HighBit=15), raw // 16, "ZYX"),
-        "bits": (image(bits, BitsAllocated=1, BitsStored=1, PixelData=pydicom.pixels.pack_bits(bits)), bits, "ZYX"),
+        "bits": (
+            image(bits, BitsAllocated=1, BitsStored=1, PixelData=pydicom.pixels.pack_bits(bits)),
+            bits,
+            "ZYX",
+        ),
         "floats": (image(floats, PixelData=None, FloatPixelData=floats.tobytes()), floats, "YX"),
         "inverted": (image(odd, PhotometricInterpretation="MONOCHROME1"), odd, "ZYX"),
         "palette": (image(odd, PhotometricInterpretation="PALETTE COLOR"), odd, "ZYX"),
@@ -100,7 +104,13 @@ def test_plain_pixels(qc):
         "planar": (image(RGB, colours=3, PlanarConfiguration=1, PixelData=planes.tobytes()), planes, "SYX"),
         "scaled": (image(STACK, RescaleSlope="+2.5E-1", RescaleIntercept=-1024), STACK / 4 - 1024, "ZYX"),
         "film": (image(odd, FrameTime=40), odd, "TYX", [0.04, 1, 1]),
-        "dose": (image(odd, GridFrameOffsetVector=[0, 5, 10], PixelSpacing=[2, 3]), odd, "ZYX", [5, 2, 3], "mm"),
+        "dose": (
+            image(odd, GridFrameOffsetVector=[0, 5, 10], PixelSpacing=[2, 3]),
+            odd,
+            "ZYX",
+            [5, 2, 3],
+            "mm",
+        ),
         "x-ray": (image(odd[0], ImagerPixelSpacing=[2, 3]), odd[0], "YX", [2, 3], "mm"),
     }
     halved = image(RGB, colours=3, PhotometricInterpretation="YBR_FULL_422", PixelData=RGB.tobytes()[:96])
@@ -141,7 +151,9 @@ def test_compressed_pixels(qc):
         "j2k": (compressed(STACK, uid.JPEG2000Lossless, map(j2k, STACK), 3), STACK, "ZYX"),
         "j2k 8 in 16": (compressed(np.uint16(small), uid.JPEG2000Lossless, map(j2k, small)), small, "ZYX"),
         "j2k unsigned": (
-            compressed(twelve, uid.JPEG2000Lossless, [j2k(x, bitspersample=12) for x in raw >> 4], BitsStored=12),
+            compressed(
+                twelve, uid.JPEG2000Lossless, [j2k(x, bitspersample=12) for x in raw >> 4], BitsStored=12
+            ),
             twelve,
             "ZYX",
         ),
@@ -153,7 +165,10 @@ def test_compressed_pixels(qc):
     }
     check_files(qc, cases)
     frame = imagecodecs.jpeg8_encode(RGB, subsampling="444")
-    save(qc.folder / "a", compressed(RGB, uid.JPEGBaseline8Bit, [frame], colours=3, PhotometricInterpretation="YBR_FULL_422"))
+    save(
+        qc.folder / "a",
+        compressed(RGB, uid.JPEGBaseline8Bit, [frame], colours=3, PhotometricInterpretation="YBR_FULL_422"),
+    )
     np.testing.assert_allclose(volread(qc, ["a"])["a"].values, imagecodecs.jpeg8_decode(frame), atol=1)
 
 
@@ -170,7 +185,12 @@ def test_an_enhanced_file_keeps_its_order_and_its_folder_is_sorted(qc):
             )
             for k, position in enumerate(axial(*heights))
         ]
-        return image(STACK, uid.ImplicitVRLittleEndian, SharedFunctionalGroupsSequence=[shared], PerFrameFunctionalGroupsSequence=groups)
+        return image(
+            STACK,
+            uid.ImplicitVRLittleEndian,
+            SharedFunctionalGroupsSequence=[shared],
+            PerFrameFunctionalGroupsSequence=groups,
+        )
 
     scaled = STACK * np.arange(1, 5)[:, None, None]
     cases = {
@@ -190,7 +210,9 @@ def test_series(qc):
     report.file_meta = image(STACK).file_meta
     save(qc.folder / "stray/report.dcm", report)
     # The normal of these is -x.
-    save_series(qc.folder / "sagittal", [[x, 0, 0] for x in (9, 6, 3, 0)], ImageOrientationPatient=[0, 1, 0, 0, 0, -1])
+    save_series(
+        qc.folder / "sagittal", [[x, 0, 0] for x in (9, 6, 3, 0)], ImageOrientationPatient=[0, 1, 0, 0, 0, -1]
+    )
     save_series(qc.folder / "single", axial(0))
     save_series(qc.folder / "gap", axial(0, 2, 6, 8))
     save_series(qc.folder / "tilt", [[0, k, 2 * k] for k in range(4)])

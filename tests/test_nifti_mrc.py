@@ -116,8 +116,18 @@ def test_nifti_as_programs_write_it(qc):
 
 def test_a_type_that_loses_values_warns(qc):
     small = nifti(np.float32([[-0.0, 1, 255]])).to_bytes()
-    put(qc, {"fits.nii": small, "wide.nii": nifti(CUBE).to_bytes(), "half.nii": patched(small, 112, "2f", 0.5, 0)})
-    warnings = ['int16 samples of "wide.nii" were rounded and saturated to fit uint8', '"half.nii" were rounded']
+    put(
+        qc,
+        {
+            "fits.nii": small,
+            "wide.nii": nifti(CUBE).to_bytes(),
+            "half.nii": patched(small, 112, "2f", 0.5, 0),
+        },
+    )
+    warnings = [
+        'int16 samples of "wide.nii" were rounded and saturated to fit uint8',
+        '"half.nii" were rounded',
+    ]
     read = volread(qc, dict.fromkeys(["fits.nii", "wide.nii", "half.nii"], "u1"), warnings)
     np.testing.assert_array_equal(read["wide.nii"].values, CUBE.clip(0, 255))
     np.testing.assert_array_equal(read["half.nii"].values, [[0, 1, 128]])
@@ -153,7 +163,13 @@ def test_mrc_as_programs_write_it(qc):
         "old signed.mrc": (old_bytes, signed, "ZYX"),
         "image.mrc": (made(CUBE[0]), CUBE[0], "YX"),
         "stack.mrc": (made(stack, voxel_size=(1, 2, 3)), stack, "TZYX", [1, 3, 2, 1], "angstrom"),
-        "turned.map": (made(CUBE, voxel_size=(1, 2, 3), mapc=3, mapr=1, maps=2), CUBE, "ZYX", [2, 1, 3], "angstrom"),
+        "turned.map": (
+            made(CUBE, voxel_size=(1, 2, 3), mapc=3, mapr=1, maps=2),
+            CUBE,
+            "ZYX",
+            [2, 1, 3],
+            "angstrom",
+        ),
         "3.mrc": (made(CUBE, mode=3)[:1024] + pairs.tobytes(), pairs @ [1, 1j], "ZYX"),
         "16.mrc": (made(CUBE, mode=16)[:1024] + rgb.tobytes(), rgb, "ZYXS"),
         "101.mrc": (made(CUBE, mode=101)[:1024] + packed.tobytes(), nibbles[..., :5], "ZYX"),
@@ -213,7 +229,10 @@ def test_broken_files_are_refused(qc):
 
 def test_nibabel_reads_what_is_written(qc):
     five, rgb = pattern((2, 3, 4, 5, 6)), pattern((4, 5, 3), "u1")
-    files = {f"{code}.nii": (pattern((2, 3, 4), code), "ZYX", [3, 2, 1], "mm") for code in [*REAL_TYPES, "c8", "c16"]}
+    files = {
+        f"{code}.nii": (pattern((2, 3, 4), code), "ZYX", [3, 2, 1], "mm")
+        for code in [*REAL_TYPES, "c8", "c16"]
+    }
     files["large.nii.gz"] = (pattern((5, 190, 200)), "ZYX", [3, 2, 1], "um")
     files["long.nii"] = (pattern((2, 1, 32768), "u1"), "ZYX", [3, 2, 1], "mm")
     others = {
@@ -296,5 +315,8 @@ def test_what_cannot_be_written_leaves_the_old_file(qc):
             'volread("c.nii", "pages")': "element type",
         },
     )
-    assert {path.name: path.read_bytes() for path in qc.folder.glob("a.*")} == {"a.nii": b"old", "a.mrc": b"old"}
+    assert {path.name: path.read_bytes() for path in qc.folder.glob("a.*")} == {
+        "a.nii": b"old",
+        "a.mrc": b"old",
+    }
     assert not list(qc.folder.glob(".qc*"))

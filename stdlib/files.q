@@ -6,7 +6,7 @@
 % element type; with `"pages"`, a cell of all pages. `imwrite` picks PNG, JPEG, TIFF, BMP or PNM by the extension,
 % and stores 8 bits, rounded and saturated, unless the type is `"uint16"` or `"single"`. Without a type it
 % warns of an integer above 255 or a `scalar` above 511, and of a picture whose values all lie in 0..1. `imread` warns
-% when it leaves pages out, or applies an ImageJ file's colour table or inversion.
+% when it leaves pages out, or applies an ImageJ file's colour table or inversion; `volread` does neither.
 %
 %     > imwrite("ramp.png", [[0, 99.7, 300]])
 %     > print imread("ramp.png")

@@ -161,6 +161,10 @@ def test_volread_gives_the_samples_of_every_layout(files, env):
         cubes = {"volumetric": True, "tile": (2, 16, 16), "compression": compression}
         files.add(f"cubes_{compression}", noise((5, 19, 37)), "ZYX", **cubes, **PLAIN)
     files.add("bits", noise((2, 5, 11), "u1", 2).astype(bool), "ZYX", **PLAIN)
+    mixed = noise((3, 5, 7))
+    with tifffile.TiffWriter(files.expect("mixed", mixed, "ZYX")) as file:
+        for page, options in zip(mixed, [{}, {"compression": "zlib"}, {"rowsperstrip": 2}], strict=True):
+            file.write(page, **options, **PLAIN)
     files.add("white", noise((5, 7), "f4"), "YX", photometric="miniswhite")
     files.add("palette", noise((5, 7), "u1"), "YX", colormap=noise((3, 256)))
     files.add("inks", noise((5, 7, 4), "u1"), "YXS", photometric="separated")

@@ -31,7 +31,7 @@ Pages read_samples(TiffPage& page, int64_t slices, int64_t repeat) {
     for (int64_t i = 0; i < count; ++i)
       std::memcpy(target + i * page.planes * size, static_cast<const std::byte*>(elements) + i * size, size);
   };
-  page.read(put, slices, repeat);
+  page.read(put, {.slices = slices, .shift = static_cast<uint64_t>(repeat * page.stored_bytes())});
   return images;
 }
 

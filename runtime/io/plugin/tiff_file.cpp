@@ -145,8 +145,12 @@ void walk_pages(const TiffFile& file, const std::function<bool(const TiffDirecto
   for (const uint64_t offset : TiffDirectory(file, file.first_directory).numbers(TIFFTAG_SUBIFD)) {
     if (!offer(TiffDirectory(file, offset), false)) return;
   }
-  // A level that was taken out of a pyramid is all that its file has.
-  if (!found) walk_directories(file, [&](const TiffDirectory& directory) { return offer(directory, true); });
+  if (found) return;
+  // The top level of a pyramid's overviews is the best that their file has.
+  const TiffDirectory::Form top = TiffDirectory(file, file.first_directory).form();
+  walk_directories(file, [&](const TiffDirectory& directory) {
+    return directory.form() != top || offer(directory, true);
+  });
   if (!found) fail("the TIFF has no picture");
 }
 

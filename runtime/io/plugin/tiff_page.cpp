@@ -247,9 +247,29 @@ int64_t TiffPage::room_for_run() {
     if (block.offset == 0 || block.offset != start + page_bytes) return 0;
     page_bytes += decoded_bytes(block);
   }
-  if (directory.offset < start) return (directory.file.input.size() - start) / page_bytes;
-  const int64_t room = (directory.offset - start) / page_bytes;
-  return room > 1 ? room : 0;
+  uint64_t end = directory.file.input.size();
+  for (const uint64_t offset : {directory.offset, directory.next})
+    end = offset > start ? std::min(end, offset) : end;
+  const int64_t room = (end - start) / page_bytes;
+  // A lone page that ends its file may be a run that was cut short.
+  return room > 1 || end == directory.file.input.size() ? room : 0;
+}
+
+std::optional<uint64_t> TiffPage::shift_to(const TiffDirectory& other) const {
+  if (compression != COMPRESSION_NONE || is_tiled_ || &other.file != &directory.file) return std::nullopt;
+  for (const uint32_t tag : {TIFFTAG_COMPRESSION, TIFFTAG_FILLORDER, TIFFTAG_TILEWIDTH, TIFFTAG_ROWSPERSTRIP,
+                             TIFFTAG_STRIPBYTECOUNTS}) {
+    if (other.bytes(tag) != directory.bytes(tag)) return std::nullopt;
+  }
+  const std::vector<uint64_t> offsets = other.numbers(TIFFTAG_STRIPOFFSETS);
+  if (offsets.empty()) return std::nullopt;
+  const uint64_t shift = offsets.front() - blocks_.front().offset;
+  const auto is_shifted = [&](const Block& block, uint64_t offset) {
+    return block.offset != 0 && offset != 0 && offset == block.offset + shift;
+  };
+  return std::equal(blocks_.begin(), blocks_.end(), offsets.begin(), offsets.end(), is_shifted)
+             ? std::optional(shift)
+             : std::nullopt;
 }
 
 uint8_t* TiffPage::Buffer::with_room(size_t bytes) {
@@ -300,11 +320,11 @@ void TiffPage::put_rows(const Put& put, int64_t first, const uint8_t* source, in
 }
 
 // A block goes to `put` in bands of rows that fit the cache. Only a compressed one is in memory as a whole.
-void TiffPage::read(const Put& put, int64_t slices, int64_t repeat) {
+void TiffPage::read(const Put& put, const Part& part) {
   check_data();
-  const uint64_t shift = repeat * planes * depth * rows * block_stride_;
+  const int64_t slices = std::min(depth, part.slices);
   const int64_t band = std::max<int64_t>(1, threshold::tiff_band_bytes() / block_stride_);
-  for (size_t index = 0; index < blocks_.size(); ++index) {
+  for (size_t index = part.share; index < blocks_.size(); index += part.shares) {
     const Block& block = blocks_[index];
     if (block.slice >= slices) continue;
     const bool is_plain = block.offset != 0 && compression == COMPRESSION_NONE;
@@ -318,7 +338,7 @@ void TiffPage::read(const Put& put, int64_t slices, int64_t repeat) {
         const int64_t row_count = std::min(band, height - y);
         const int64_t skipped = (z * block_rows_ + y) * block_stride_;
         const int64_t bytes = row_count * block_stride_;
-        const uint8_t* source = is_plain ? decode(index, block.offset + shift + skipped, bytes, bytes)
+        const uint8_t* source = is_plain ? decode(index, block.offset + part.shift + skipped, bytes, bytes)
                                 : whole  ? whole + skipped
                                          : nullptr;
         const int64_t row = (block.plane * depth + block.slice + z) * rows + block.top + y;

@@ -23,8 +23,19 @@ class TiffPage {
   using Put = std::function<void(int64_t first, const void* elements, int64_t count)>;
   // An Error unless the file could hold all that the directory claims.
   void check_data();
-  // Reads the first `slices`. A `repeat` above 0 reads that page of a run.
-  void read(const Put& put, int64_t slices, int64_t repeat = 0);
+  struct Part {
+    int64_t slices = INT64_MAX;  // The first so many.
+    uint64_t shift = 0;          // Of the samples' place in the file, for another page that is stored alike.
+    int64_t share = 0;           // Every so many strips or tiles, for one of several threads.
+    int64_t shares = 1;
+  };
+  void read(const Put& put, const Part& part);
+
+  // What an uncompressed page takes in strips, and what one strip or tile takes.
+  int64_t stored_bytes() const { return planes * depth * rows * block_stride_; }
+  int64_t block_bytes() const { return block_depth_ * block_rows_ * block_stride_; }
+  // If both are uncompressed and differ only in their place. It saves the time of asking libtiff.
+  std::optional<uint64_t> shift_to(const TiffDirectory& other) const;
 
   // A run is a stack behind one directory: pages that follow this one's samples in the file. This gives how
   // many there is room for, itself included, or 0 if it is not stored as the start of a run is.

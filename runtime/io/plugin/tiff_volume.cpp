@@ -1,7 +1,9 @@
 // `volread` of a TIFF: which pages form the volume, and in what order.
 #include <algorithm>
+#include <future>
 #include <map>
 
+#include "compiler/support/thresholds_tiff.h"
 #include "runtime/io/plugin/ome.h"
 #include "runtime/io/plugin/tiff_page.h"
 #include "runtime/io/plugin/tiff_writer.h"
@@ -11,6 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr int64_t bytes_for_threads = 48 << 20;
 constexpr const char* read_as_pages = R"(`imread(path, "pages")` gives each page that the file has)";
 
 struct Place {
@@ -35,7 +38,9 @@ class Reader {
   void read_described(const std::optional<TiffStack>& stack);
   void read_run(const TiffStack& stack, int64_t room);
   void read_pages(const TiffStack& stack, const std::vector<Place>& places);
-  void put(TiffPage& page, int64_t index, int64_t repeat = 0);
+  void read_page(const TiffFile& file, uint64_t offset, int64_t index, const TiffPage::Part& part);
+  int64_t threads_for(int64_t pages) const;
+  void put(TiffPage& page, int64_t index, const TiffPage::Part& part);
   void warn_of_pages_left(size_t used, std::string_view cause);
 
   // Runs `action` on another file of an OME set.
@@ -51,6 +56,7 @@ class Reader {
   const TiffFile& file_;
   const std::vector<uint64_t>& pages_;
   TiffPage first_;
+  const TiffDirectory::Form form_ = first_.directory.form();
   VolumeSink& sink_;
 };
 
@@ -70,11 +76,28 @@ std::string ome_description_of(const TiffFile& file) {
   return {};
 }
 
-void Reader::put(TiffPage& page, int64_t index, int64_t repeat) {
+// Runs each task once. A thread that cannot be started leaves its work to the others.
+void share_tasks(int64_t tasks, int64_t threads, const std::function<void(int64_t)>& run) {
+  std::atomic<int64_t> next = 0;
+  const auto work = [&] {
+    try {
+      for (int64_t task = next++; task < tasks; task = next++) run(task);
+    } catch (...) {
+      next = tasks;
+      throw;
+    }
+  };
+  std::vector<std::future<void>> others(threads - 1);
+  for (std::future<void>& other : others) other = std::async(work);
+  work();
+  for (std::future<void>& other : others) other.get();
+}
+
+void Reader::put(TiffPage& page, int64_t index, const TiffPage::Part& part) {
   const int64_t start = index * page.count();
   page.read(
       [&](int64_t first, const void* elements, int64_t count) { sink_.put(start + first, elements, count); },
-      page.depth, repeat);
+      part);
 }
 
 void Reader::warn_of_pages_left(size_t used, std::string_view cause) {
@@ -83,22 +106,40 @@ void Reader::warn_of_pages_left(size_t used, std::string_view cause) {
                read_as_pages);
 }
 
+// Only decompressing is worth threads, and each holds a strip or a tile.
+int64_t Reader::threads_for(int64_t pages) const {
+  if (first_.compression == COMPRESSION_NONE) return 1;
+  return std::max<int64_t>(1,
+                           std::min<int64_t>({std::thread::hardware_concurrency(),
+                                              pages * first_.count() / threshold::tiff_samples_for_a_thread(),
+                                              bytes_for_threads / first_.block_bytes()}));
+}
+
+void Reader::read_page(const TiffFile& file, uint64_t offset, int64_t index, const TiffPage::Part& part) {
+  const TiffDirectory directory(file, offset);
+  const auto require_alike = [&](bool is_alike) {
+    if (!is_alike) fail("page {} of the stack differs from the others in size or type", index);
+  };
+  require_alike(directory.form() == form_);
+  if (const std::optional<uint64_t> shift = first_.shift_to(directory))
+    return put(first_, index, {.shift = *shift});
+  TiffPage page(file, offset);
+  require_alike(page.type == first_.type && page.count() == first_.count());
+  put(page, index, part);
+}
+
 void Reader::read_pages(const TiffStack& stack, const std::vector<Place>& places) {
-  const TiffDirectory::Form form = first_.directory.form();
   sink_.start(stack.axes, stack.unit, first_.type);
-  for (size_t index = 0; index < places.size(); ++index) {
+  const int64_t threads = threads_for(stack.pages);
+  const int64_t shares = (threads + stack.pages - 1) / stack.pages;
+  share_tasks(stack.pages * shares, threads, [&](int64_t task) {
+    const Place& place = places[task / shares];
     const auto read_from = [&](const TiffFile& file) {
-      TiffPage page(file, places[index].directory);
-      if (page.directory.form() != form || page.type != first_.type || page.count() != first_.count())
-        fail("page {} of the stack differs from the others in size or type", index);
-      put(page, index);
+      read_page(file, place.directory, task / shares, {.share = task % shares, .shares = shares});
     };
-    if (places[index].file) {
-      in_file(*places[index].file, [&](const InputFile& input) { read_from(TiffFile(input)); });
-    } else {
-      read_from(file_);
-    }
-  }
+    if (!place.file) return read_from(file_);
+    in_file(*place.file, [&](const InputFile& input) { read_from(TiffFile(input)); });
+  });
 }
 
 void Reader::read_run(const TiffStack& stack, int64_t room) {
@@ -110,17 +151,17 @@ void Reader::read_run(const TiffStack& stack, int64_t room) {
   }
   warn_of_pages_left(1, "several stacks");
   sink_.start(stack.axes, stack.unit, first_.type);
-  for (int64_t index = 0; index < stack.pages; ++index) put(first_, index, index);
+  for (int64_t index = 0; index < stack.pages; ++index)
+    put(first_, index, {.shift = static_cast<uint64_t>(index * first_.stored_bytes())});
 }
 
 void Reader::read_described(const std::optional<TiffStack>& stack) {
   if (stack && stack->pages > 1 && (pages_.size() == 1 || stack->is_run)) {
     if (const int64_t room = first_.room_for_run()) return read_run(*stack, room);
   }
-  const TiffDirectory::Form form = first_.directory.form();
   std::vector<Place> alike;
   for (const uint64_t offset : pages_) {
-    if (TiffDirectory(file_, offset).form() == form) alike.push_back({nullptr, offset});
+    if (TiffDirectory(file_, offset).form() == form_) alike.push_back({nullptr, offset});
   }
   warn_of_pages_left(alike.size(), "pages that differ from the first in size or type");
   if (stack && stack->pages == std::ssize(alike)) return read_pages(*stack, alike);

@@ -10,5 +10,5 @@
 %     > info = object(); info.spacing = [2.5, 0.5, 0.5]; info.unit = "um"
 %     > volwrite("stack.nii", ones(3, 4, 5), info)
 %     > [x, found] = volread("stack.nii")
-%     > print size(x), " ", found.axes, " ", found.spacing, " ", found.unit
+%     > print size(x), found.axes, found.spacing, found.unit
 %     [3,4,5] ZYX [2.5,0.5,0.5] um

@@ -126,13 +126,21 @@ def test_files_without_a_preamble_or_with_a_tiff_in_it(qc):
         data.save_as(qc.folder / name, implicit_vr=implicit, little_endian=little)
     save(qc.folder / "d", image(STACK))
     (qc.folder / "d").write_bytes(b"II*\0" + (qc.folder / "d").read_bytes()[4:])
-    for read in volread(qc, list("abcd")).values():
+    # The data of this one lack the types that its transfer syntax promises.
+    save(qc.folder / "e", image(STACK, uid.ImplicitVRLittleEndian))
+    stated = (
+        (qc.folder / "e")
+        .read_bytes()
+        .replace(b"\x12\x001.2.840.10008.1.2\0", b"\x14\x001.2.840.10008.1.2.1\0")
+    )
+    (qc.folder / "e").write_bytes(stated)
+    for read in volread(qc, list("abcde")).values():
         read.check(STACK, "ZYX")
 
 
 def test_compressed_pixels(qc):
     raw, small = STACK.view("u2"), pattern((2, 3, 5), "u1")
-    twelve = STACK >> 4
+    twelve, deep = STACK >> 4, np.uint16(RGB // 128) * 300 + 5
 
     def j2k(frame, **options):
         return imagecodecs.jpeg2k_encode(frame, codecformat="j2k", reversible=True, **options)
@@ -144,7 +152,7 @@ def test_compressed_pixels(qc):
     cases = {
         "rle": (rle(STACK), STACK, "ZYX"),
         "rle odd": (rle(small), small, "ZYX"),
-        "rle rgb": (rle(RGB, colours=3), RGB, "YXS"),
+        "rle rgb": (rle(deep, colours=3), deep, "YXS"),
         "jpeg": (compressed(STACK, uid.JPEGLosslessSV1, map(lossless, raw), 2), STACK, "ZYX"),
         "jpeg-ls": (compressed(raw, uid.JPEGLSLossless, map(jpeg_ls, raw)), raw, "ZYX"),
         "jpeg-ls rgb": (compressed(RGB, uid.JPEGLSLossless, [jpeg_ls(RGB)], colours=3), RGB, "YXS"),
@@ -262,10 +270,17 @@ def test_broken_files_are_refused_and_never_end_the_process(qc):
     for name, (data, _) in cases.items():
         save(qc.folder / name, data)
     causes = {name: cause for name, (_, cause) in cases.items()}
-    for kind, data in [("plain", image(STACK)), ("rle", rle(STACK))]:
+    wholes = {
+        "plain": image(STACK),
+        "rle": rle(STACK),
+        "deflated": image(STACK, uid.DeflatedExplicitVRLittleEndian),
+        "big-endian": image(STACK, uid.ExplicitVRBigEndian),
+        "floats": image(np.float32(STACK), PixelData=None, FloatPixelData=np.float32(STACK).tobytes()),
+    }
+    for kind, data in wholes.items():
         save(qc.folder / kind, data)
         whole = (qc.folder / kind).read_bytes()
-        for size in range(132, len(whole), 47):
+        for size in range(132, len(whole), 97):
             (qc.folder / f"{kind}{size}").write_bytes(whole[:size])
             causes[f"{kind}{size}"] = "(truncated|without an image)"
     check_unreadable(qc, causes)

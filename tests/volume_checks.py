@@ -45,7 +45,7 @@ def volread(qc, files, warnings=()):
     assert warnings or not run.stderr
     results = {}
     for number, (name, line) in enumerate(zip(types, run.stdout.splitlines(), strict=True)):
-        axes, spacing, unit = line.split("|")
+        axes, spacing, unit = map(str.strip, line.split("|"))
         numbers = [float(text) for text in spacing.strip("[]").split(",")]
         results[name] = Read(np.load(qc.folder / f"{number}.npy"), axes, numbers, unit)
     return results

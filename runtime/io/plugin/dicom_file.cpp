@@ -3,17 +3,19 @@
 #include <gdcmJPEG2000Codec.h>
 #include <gdcmJPEGCodec.h>
 #include <gdcmJPEGLSCodec.h>
-#include <gdcmRLECodec.h>
 #include <gdcmReader.h>
 #include <gdcmSequenceOfFragments.h>
 #include <gdcmSequenceOfItems.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
+#include "compiler/support/rounding.h"
 #include "runtime/io/samples.h"
 
 namespace qc {
@@ -64,6 +66,7 @@ constexpr uint32_t item_tag = 0xE000'FFFE;  // As four little-endian bytes.
 constexpr uint32_t end_of_items_tag = 0xE0DD'FFFE;
 constexpr uint32_t undefined_length = 0xFFFF'FFFF;
 constexpr int best_rle_ratio = 64;
+constexpr int meta_length_offset = 140;
 
 // GDCM fills as much memory as a length in the file claims, before it looks whether the bytes are there.
 class MemoryCap {
@@ -83,12 +86,13 @@ class MemoryCap {
   rlimit old_{};
 };
 
-void parse(gdcm::Reader& reader, const InputFile& file, bool with_pixels) {
+// The attributes before the pixels.
+std::unique_ptr<gdcm::Reader> parse(const InputFile& file, Tag pixels) {
   const MemoryCap cap(file.size());
-  reader.SetFileName(file.path().c_str());
-  const gdcm::Tag pixels(PixelData);
-  if (!(with_pixels ? reader.Read() : reader.ReadUpToTag(pixels, {pixels})))
-    fail("the file is damaged or truncated");
+  auto reader = std::make_unique<gdcm::Reader>();
+  reader->SetFileName(file.path_to_open().c_str());
+  if (!reader->ReadUpToTag(gdcm::Tag(pixels), {gdcm::Tag(pixels)})) fail("the file is damaged or truncated");
+  return reader;
 }
 
 bool has(const DataSet& set, Tag tag) { return set.FindDataElement(gdcm::Tag(tag)); }
@@ -174,9 +178,8 @@ std::vector<DicomFrame> frames_of(const DataSet& set, size_t count) {
   return frames;
 }
 
-Type type_of(const DataSet& set, int bits) {
-  if (has(set, FloatPixelData) && bits == 32) return Type::F32;
-  if (has(set, DoublePixelData) && bits == 64) return Type::F64;
+Type type_of(const DataSet& set, Tag pixels, int bits) {
+  if (pixels != PixelData && bits >= 32) return bits == 32 ? Type::F32 : Type::F64;
   const bool is_signed = word_of(set, PixelRepresentation, 0) == 1;
   switch (bits) {
     case 1: return Type::U8;
@@ -205,22 +208,41 @@ uint32_t number_at(const InputFile& input, uint64_t offset) {
   return ByteReader(input.read(offset, 4)).number(4);
 }
 
-// Where the value of the pixel data starts, if the reader has stopped there.
-std::optional<uint64_t> pixel_offset(const gdcm::Reader& reader, const InputFile& input) {
-  const uint64_t offset = reader.GetStreamCurrentPosition();
-  if (offset < 12 || offset > input.size()) return std::nullopt;
-  const std::string before = input.read(offset - 12, 8);
-  for (const std::string_view tag :
-       {std::string_view("\xE0\x7F\x10\0", 4), std::string_view("\x7F\xE0\0\x10", 4)}) {
-    if (before.starts_with(tag) || before.ends_with(tag)) return offset;
+// The file, or what its deflated part holds. GDCM would take zeros for what a truncated one lacks.
+std::unique_ptr<InputFile> open_data(const std::filesystem::path& path, TransferSyntax syntax) {
+  auto input = std::make_unique<InputFile>(path);
+  if (!syntax.IsEncoded()) return input;
+  const uint64_t start = meta_length_offset + 4 + uint64_t{number_at(*input, meta_length_offset)};
+  std::string packed = input->read(start, input->size() - std::min(start, input->size()));
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
+                  .avail_in = static_cast<uInt>(packed.size())};
+  const OutputFile plain{.descriptor = memfd_create("inflated", 0)};
+  int status = inflateInit2(&stream, -MAX_WBITS);
+  for (char part[1 << 16]; status == Z_OK; plain.write({part, sizeof part - stream.avail_out})) {
+    stream.next_out = reinterpret_cast<Bytef*>(part);
+    stream.avail_out = sizeof part;
+    status = inflate(&stream, Z_NO_FLUSH);
   }
-  return std::nullopt;
+  inflateEnd(&stream);
+  if (status != Z_STREAM_END) fail("the file is damaged or truncated");
+  input = std::make_unique<InputFile>(fmt::format("/proc/self/fd/{}", plain.descriptor));
+  close(plain.descriptor);
+  return input;
 }
 
-const gdcm::DataElement& pixel_element(const DataSet& set) {
-  return set.GetDataElement(gdcm::Tag(has(set, FloatPixelData)    ? FloatPixelData
-                                      : has(set, DoublePixelData) ? DoublePixelData
-                                                                  : PixelData));
+// Where the value of the pixel data starts. A tag, perhaps a type, and a length come before it.
+uint64_t pixel_offset(const gdcm::Reader& reader, const InputFile& input, Tag pixels, bool is_big_endian) {
+  std::string tag{'\xE0', '\x7F', static_cast<char>(pixels & 0xFF), '\0'};
+  if (is_big_endian) swap_bytes(tag, 2);
+  if (const uint64_t stop = reader.GetStreamCurrentPosition(); stop >= 12 && stop <= input.size()) {
+    const std::string before = input.read(stop - 12, 8);
+    if (before.starts_with(tag) || before.ends_with(tag)) return stop;
+  }
+  // GDCM reads past it in a file that states types although its syntax has none, or the other way round.
+  const std::string whole = input.head(input.size());
+  const size_t at = whole.rfind(tag);
+  if (at == whole.npos || whole.size() - at < 12) fail("the file is truncated: it has no pixel data");
+  return at + (whole.compare(at + 4, 2, "OB") == 0 || whole.compare(at + 4, 2, "OW") == 0 ? 12 : 8);
 }
 
 struct Range {
@@ -248,35 +270,54 @@ std::vector<std::vector<Range>> find_fragments(const InputFile& input, uint64_t 
   return frames;
 }
 
+// Each byte of a pixel, from the most significant of its first sample on, has a segment of runs. GDCM mixes
+// them up in colours of more than 8 bits.
+std::string expand_runs(const DicomPlane& plane, std::string_view packed) {
+  const size_t size = byte_size(plane.type);
+  const size_t segments = plane.colours * size;
+  ByteReader table(packed);
+  if (table.number(4) != segments || plane.count() * size > best_rle_ratio * packed.size())
+    fail("a compressed frame does not have the size that the header says");
+  std::string frame(plane.count() * size, 0);
+  for (size_t segment = 0; segment < segments; ++segment) {
+    ByteReader runs(packed);
+    runs.take(table.number(4));
+    for (size_t at = segment ^ (size - 1); at < frame.size();) {
+      const int code = static_cast<int>(runs.number(1));
+      if (code == 128) continue;
+      const bool repeats = code > 128;
+      const std::string_view bytes = runs.take(repeats ? 1 : code + 1);
+      for (int i = 0; i < (repeats ? 257 - code : code + 1) && at < frame.size(); ++i, at += segments)
+        frame[at] = bytes[repeats ? 0 : i];
+    }
+  }
+  return frame;
+}
+
 std::unique_ptr<gdcm::ImageCodec> codec_for(const DicomFile& file) {
-  std::unique_ptr<gdcm::ImageCodec> codecs[] = {
-      std::make_unique<gdcm::RLECodec>(), std::make_unique<gdcm::JPEGCodec>(),
-      std::make_unique<gdcm::JPEGLSCodec>(), std::make_unique<gdcm::JPEG2000Codec>()};
+  std::unique_ptr<gdcm::ImageCodec> codecs[] = {std::make_unique<gdcm::JPEGCodec>(),
+                                                std::make_unique<gdcm::JPEGLSCodec>(),
+                                                std::make_unique<gdcm::JPEG2000Codec>()};
   for (auto& codec : codecs) {
     if (codec->CanDecode(syntax_of(file))) return std::move(codec);
   }
   fail("its transfer syntax {} is not supported", file.storage.transfer_syntax);
 }
 
-std::string decompress(const DicomFile& file, std::string packed) {
+std::string decompress(const DicomFile& file, const std::string& packed) {
   const DicomPlane& plane = file.plane;
-  const size_t bytes = plane.count() * byte_size(plane.type);
+  if (syntax_of(file) == TransferSyntax::RLELossless) return expand_runs(plane, packed);
   const std::unique_ptr<gdcm::ImageCodec> codec = codec_for(file);
   const int bits = file.storage.bits_allocated;
   codec->SetPixelFormat(gdcm::PixelFormat(plane.colours, bits, bits, bits - 1));
-  if (auto* rle = dynamic_cast<gdcm::RLECodec*>(codec.get())) {
-    if (bytes > best_rle_ratio * packed.size()) fail("a compressed frame is too short for its size");
-    rle->SetBufferLength(bytes);
-  } else {
-    std::istringstream stream(packed);
-    TransferSyntax found;
-    if (!codec->GetHeaderInfo(stream, found)) fail("a compressed frame is damaged");
-    const unsigned* size = codec->GetDimensions();
-    if (size[0] != plane.columns || size[1] != plane.rows ||
-        codec->GetPixelFormat().GetSamplesPerPixel() != plane.colours)
-      fail("the header says [{},{}], but a compressed frame has the size [{},{}]", plane.rows, plane.columns,
-           size[1], size[0]);
-  }
+  std::istringstream stream(packed);
+  TransferSyntax found;
+  if (!codec->GetHeaderInfo(stream, found)) fail("a compressed frame is damaged");
+  const unsigned* size = codec->GetDimensions();
+  if (size[0] != plane.columns || size[1] != plane.rows ||
+      codec->GetPixelFormat().GetSamplesPerPixel() != plane.colours)
+    fail("the header says [{},{}], but a compressed frame has the size [{},{}]", plane.rows, plane.columns,
+         size[1], size[0]);
   codec->SetNumberOfDimensions(2);
   codec->SetDimensions({static_cast<unsigned>(plane.columns), static_cast<unsigned>(plane.rows), 1U});
   codec->SetPlanarConfiguration(0);
@@ -293,9 +334,10 @@ std::string decompress(const DicomFile& file, std::string packed) {
   gdcm::DataElement out;
   if (!codec->Decode(in, out)) fail("a compressed frame is damaged");
   const std::string_view decoded = bytes_of(out);
-  if (decoded.size() / 2 == (bytes + 1) / 2) return std::string(decoded.substr(0, bytes));
-  // A frame of 8 bits may lie in a file of 16.
-  if (decoded.size() / 2 != static_cast<size_t>(plane.count() + 1) / 2)
+  const size_t bytes = plane.count() * byte_size(plane.type);
+  // It may be padded to an even length. A frame of 8 bits may lie in a file of 16.
+  if (decoded.size() - bytes <= 1) return std::string(decoded.substr(0, bytes));
+  if (decoded.size() - plane.count() > 1)
     fail("a compressed frame does not have the {} bits that the header says", bits);
   std::string widened(bytes, 0);
   convert_samples(Type::U8, decoded.data(), plane.type, widened.data(), plane.count());
@@ -346,30 +388,19 @@ FrameSource compressed_frames(const DicomFile& file, const InputFile& input) {
   return [&, frames = find_fragments(input, file.storage.offset, file.frames.size())](int64_t frame) {
     std::string packed;
     for (const Range& range : frames[frame]) packed += input.read(range.offset, range.size);
-    return decompress(file, std::move(packed));
+    return decompress(file, packed);
   };
 }
 
-std::string load_pixels(const DicomFile& file, const InputFile& input) {
-  gdcm::Reader reader;
-  parse(reader, input, true);
-  const gdcm::DataElement& element = pixel_element(reader.GetFile().GetDataSet());
-  std::string pixels(bytes_of(element));
-  // GDCM has swapped big-endian pixel data as words of 16 bits.
-  if (syntax_of(file).GetSwapCode() == gdcm::SwapCode::BigEndian && element.GetVR() == gdcm::VR::OW &&
-      file.storage.bits_allocated > 16) {
-    swap_bytes(pixels, 2);
-    swap_bytes(pixels, file.storage.bits_allocated / 8);
-  }
-  return pixels;
-}
-
 FrameSource plain_frames(const DicomFile& file, const InputFile& input) {
-  return [&, loaded = file.storage.offset ? "" : load_pixels(file, input)](int64_t frame) {
+  return [&](int64_t frame) {
     const uint64_t first_bit = frame * frame_bits(file);
-    const uint64_t size = (first_bit % 8 + frame_bits(file) + 7) / 8;
-    std::string stored = file.storage.offset ? input.read(file.storage.offset + first_bit / 8, size)
-                                             : loaded.substr(first_bit / 8, size);
+    const uint64_t word = file.storage.swapped_bytes;
+    const uint64_t first = first_bit / 8 / word * word;
+    const uint64_t end = round_up((first_bit + frame_bits(file) + 7) / 8, word);
+    std::string stored = input.read(file.storage.offset + first, end - first);
+    swap_bytes(stored, file.storage.swapped_bytes);
+    stored.erase(0, first_bit / 8 - first);
     if (has_halved_chroma(file)) return with_full_chroma(stored);
     if (file.storage.bits_allocated > 1) return stored;
     std::string bits(file.plane.count(), 0);
@@ -379,7 +410,7 @@ FrameSource plain_frames(const DicomFile& file, const InputFile& input) {
   };
 }
 
-void describe_pixels(const DataSet& set, DicomFile& file) {
+void describe_pixels(const DataSet& set, Tag pixels, DicomFile& file) {
   DicomStorage& storage = file.storage;
   storage.photometric = text_of(set, Photometric);
   const int bits = storage.bits_allocated = word_of(set, BitsAllocated, 0);
@@ -392,7 +423,7 @@ void describe_pixels(const DataSet& set, DicomFile& file) {
   plane = {word_of(set, Rows, 0), word_of(set, Columns, 0), word_of(set, SamplesPerPixel, 1)};
   plane.is_planar =
       plane.colours > 1 && word_of(set, PlanarConfiguration, 0) == 1 && !syntax_of(file).IsEncapsulated();
-  plane.type = type_of(set, bits);
+  plane.type = type_of(set, pixels, bits);
   if (plane.count() == 0 || plane.colours > 4)
     fail("the size [{},{},{}] is not that of an image", plane.rows, plane.columns, plane.colours);
   const bool is_odd_chroma = has_halved_chroma(file) && plane.columns % 2 != 0;
@@ -402,59 +433,64 @@ void describe_pixels(const DataSet& set, DicomFile& file) {
          plane.columns);
 }
 
+void check_frames_are_there(const DicomFile& file, const InputFile& input, double count) {
+  const uint64_t offset = file.storage.offset;
+  const bool is_big_endian = syntax_of(file).GetSwapCode() == gdcm::SwapCode::BigEndian;
+  const uint32_t length =
+      ByteReader(input.read(offset - 4, 4), is_big_endian ? std::endian::big : std::endian::little).number(4);
+  if (count > static_cast<double>(input.size())) fail("the file is too short for {} frames", count);
+  if (syntax_of(file).IsEncapsulated() != (length == undefined_length))
+    fail("its pixel data are not in its transfer syntax, {}", file.storage.transfer_syntax);
+  if (length == undefined_length) {
+    find_fragments(input, offset, static_cast<size_t>(count));
+    return;
+  }
+  const uint64_t size = std::min<uint64_t>(length, input.size() - offset);
+  const double needed = std::ceil(count * static_cast<double>(frame_bits(file)) / 8);
+  if (needed > static_cast<double>(size))
+    fail("the file is truncated: its frames need {:.0f} bytes, but it has {} for them", needed, size);
+}
+
 }  // namespace
 
 DicomFile read_dicom_header(const std::filesystem::path& path) {
-  const InputFile input(path);
-  auto reader = std::make_unique<gdcm::Reader>();
-  parse(*reader, input, false);
-  const TransferSyntax syntax = reader->GetFile().GetHeader().GetDataSetTransferSyntax();
-  const bool is_deflated = syntax.IsEncoded();
-  const std::optional<uint64_t> offset = is_deflated ? std::nullopt : pixel_offset(*reader, input);
-  const bool is_loaded = !offset || syntax.GetSwapCode() == gdcm::SwapCode::BigEndian;
-  if (is_deflated || (offset && is_loaded)) parse(*(reader = std::make_unique<gdcm::Reader>()), input, true);
-  const DataSet& set = reader->GetFile().GetDataSet();
+  std::unique_ptr<gdcm::Reader> reader = parse(InputFile(path), PixelData);
+  const gdcm::FileMetaInformation& meta = reader->GetFile().GetHeader();
+  const TransferSyntax syntax = meta.GetDataSetTransferSyntax();
+  const DataSet& first_look = reader->GetFile().GetDataSet();
+  DicomFile file{.path = path, .sop_class = text_of(meta, MediaSopClass)};
+  if (file.sop_class.empty()) file.sop_class = text_of(first_look, SopClass);
+  if (!has(first_look, BitsAllocated)) return file;
 
-  DicomFile file{.path = path,
-                 .sop_class = text_of(reader->GetFile().GetHeader(), MediaSopClass),
-                 .series = text_of(set, SeriesUid)};
-  if (file.sop_class.empty()) file.sop_class = text_of(set, SopClass);
-  if (!offset && pixel_element(set).IsEmpty()) {
-    if (has(set, BitsAllocated)) fail("the file is truncated: it has no pixel data");
-    return file;
-  }
+  const Tag pixels = has(first_look, FloatPixelData)    ? FloatPixelData
+                     : has(first_look, DoublePixelData) ? DoublePixelData
+                                                        : PixelData;
+  const std::unique_ptr<InputFile> input = open_data(path, syntax);
+  if (pixels != PixelData || syntax.IsEncoded()) reader = parse(*input, pixels);
+  const DataSet& set = reader->GetFile().GetDataSet();
+  file.series = text_of(set, SeriesUid);
   file.series_title =
       fmt::format("number {} \"{}\"", text_of(set, SeriesNumber), text_of(set, SeriesDescription));
   file.instance_number = number_of(set, InstanceNumber);
   file.frame_seconds = number_of(set, FrameTime).value_or(0) / 1000;
-  file.storage = {.transfer_syntax = syntax.GetString(), .offset = is_loaded ? 0 : *offset};
-  describe_pixels(set, file);
-
+  const bool is_big_endian = syntax.GetSwapCode() == gdcm::SwapCode::BigEndian;
+  file.storage = {.transfer_syntax = syntax.GetString(),
+                  .offset = pixel_offset(*reader, *input, pixels, is_big_endian)};
+  describe_pixels(set, pixels, file);
+  // GE has a syntax in which only the pixels are big-endian. The type OW packs even bytes into words.
+  if (is_big_endian || syntax == TransferSyntax::ImplicitVRBigEndianPrivateGE)
+    file.storage.swapped_bytes =
+        std::max(byte_size(file.plane.type), input->read(file.storage.offset - 8, 2) == "OW" ? 2 : 1);
   const double count = std::max(1.0, std::floor(number_of(set, NumberOfFrames).value_or(1)));
-  if (count > 8.0 * static_cast<double>(is_loaded ? bytes_of(pixel_element(set)).size() : input.size()))
-    fail("the file is too short for {} frames", count);
-  if (syntax.IsEncapsulated()) {
-    if (is_loaded || number_at(input, *offset - 4) != undefined_length)
-      fail("the compressed pixel data are damaged");
-    find_fragments(input, *offset, static_cast<size_t>(count));
-  } else {
-    const uint64_t size = is_loaded
-                              ? bytes_of(pixel_element(set)).size()
-                              : std::min<uint64_t>(number_at(input, *offset - 4), input.size() - *offset);
-    const double needed = std::ceil(count * static_cast<double>(frame_bits(file)) / 8);
-    if (!is_loaded && number_at(input, *offset - 4) == undefined_length)
-      fail("its pixel data are compressed, but its header does not say how");
-    if (needed > static_cast<double>(size))
-      fail("the file is truncated: its frames need {:.0f} bytes, but it has {} for them", needed, size);
-  }
+  check_frames_are_there(file, *input, count);
   file.frames = frames_of(set, static_cast<size_t>(count));
   return file;
 }
 
 void read_dicom_frames(const DicomFile& file, const std::function<void(int64_t, const void*)>& take) {
-  const InputFile input(file.path);
+  const std::unique_ptr<InputFile> input = open_data(file.path, syntax_of(file));
   const bool is_compressed = syntax_of(file).IsEncapsulated();
-  const FrameSource source = is_compressed ? compressed_frames(file, input) : plain_frames(file, input);
+  const FrameSource source = is_compressed ? compressed_frames(file, *input) : plain_frames(file, *input);
   for (int64_t i = 0; i < std::ssize(file.frames); ++i) {
     std::string frame = source(i);
     keep_stored_bits(file, is_compressed, frame);

@@ -39,7 +39,8 @@ struct DicomStorage {
   int bits_allocated = 0;
   int bits_stored = 0;
   int high_bit = 0;
-  uint64_t offset = 0;  // Of the pixel data. 0 if GDCM must load them.
+  int swapped_bytes = 1;  // The size of a word, if it is big-endian.
+  uint64_t offset = 0;    // Of the pixel data.
 };
 
 struct DicomFile {

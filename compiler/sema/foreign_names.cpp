@@ -47,6 +47,8 @@ constexpr Advice replacements[] = {
     {"strel", "a mask is an array, such as `ones(3, 3)`"},
     {"padarray", "write `bound_extension(x, rows, columns, mode)`"},
     {"im2double im2single", "divide by 255, or by 65535 for 16 bits: `imread` gives the file's own values"},
+    {"niftiread niftiinfo dicomread dicomreadVolume tiffreadVolume", "write `[x, info] = volread(path)`"},
+    {"niftiwrite", "write `volwrite(path, x, info)`"},
     {"imagesc", "write `imshow(x, [])`"},
     {"subplot", "start each with `figure()`, or join pictures with `horzcat`"},
     {"readmatrix dlmread", "write `csvread(path)`"},

@@ -515,7 +515,7 @@ def check_lengths(file, kind, axes, unit):
     else:
         found = dict(zip(axes, file.shaped_metadata[0]["spacing"], strict=True))
     for name in set(axes) - set("CS"):
-        assert np.float32(found[name]) == np.float32(SPACING[name])
+        assert found[name] == pytest.approx(SPACING[name], rel=1e-12)
 
 
 @THRESHOLDS

@@ -1,5 +1,6 @@
 // volread and volwrite.
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "runtime/builtins/files.h"
@@ -75,7 +76,11 @@ void set_spacing(Volume& volume, const Value& value, Type scalar) {
     reject_field("spacing", fmt::format("a vec of {} numbers", volume.axes.size()), value, scalar, fix);
   for (int64_t d = 0; Axis & axis : volume.axes) {
     const Number item = spacing->get(d++);
+    // A file should say 0.3, and not the 0.30000001 that a float makes of it.
+    const std::string digits =
+        item.type == Type::F32 ? fmt::format("{}", static_cast<float>(item.as_double())) : "";
     axis.spacing = item.as_double();
+    std::from_chars(digits.data(), digits.data() + digits.size(), axis.spacing);
     if (!std::isnormal(static_cast<float>(axis.spacing)) || axis.spacing < 0)
       throw Error({}, fmt::format("`info.spacing` is {} for {}", item.text(), axis.name), fix);
   }

@@ -8,7 +8,7 @@
 #include "runtime/core/console.h"
 #include "runtime/core/shared_library.h"
 #include "runtime/core/status_line.h"
-#include "runtime/io/image.h"
+#include "runtime/io/codec.h"
 #include "runtime/io/isolated_reader.h"
 #include "runtime/io/samples.h"
 #include "runtime/io/volume.h"
@@ -209,7 +209,7 @@ void read_by_content(const fs::path& path, Builder& builder) {
   const auto starts = [&](auto... signatures) { return (head.starts_with(signatures) || ...); };
   // The order matters: a DICOM file may start as a TIFF does, and an MRC file with anything.
   if (has_dicom_signature(head)) return read_dicom({file.path_to_open()}, false, builder);
-  if (starts("II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv)) return tiff().read(file, builder);
+  if (is_tiff(head)) return tiff().read(file, builder);
   if (starts("\x89PNG")) return png().read(file, builder);
   if (const VolumeFormat* format = flat_format(is_gzipped(head) ? unzipped_head(file) : head, path))
     return format->read(file, builder);

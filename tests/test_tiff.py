@@ -262,7 +262,8 @@ def test_volread_gives_tifffiles_shapes(files):
 
 def ome(entries, sizes='SizeZ="3" SizeC="1" SizeT="1"', root=""):
     pixels = f'<o:Pixels DimensionOrder="XYZCT" SizeX="6" SizeY="5" {sizes}>{entries}</o:Pixels>'
-    return f'<o:OME xmlns:o="http://www.openmicroscopy.org/Schemas/OME/2016-06" {root}><o:Image>{pixels}</o:Image></o:OME>'
+    namespace = "http://www.openmicroscopy.org/Schemas/OME/2016-06"
+    return f'<o:OME xmlns:o="{namespace}" {root}><o:Image>{pixels}</o:Image></o:OME>'
 
 
 def test_volread_follows_ome(files):

@@ -9,6 +9,7 @@ import threading
 
 import numpy as np
 import pytest
+import test_dicom
 from conftest import ROOT
 from numpy.testing import assert_allclose, assert_array_equal
 from python_package import qc
@@ -308,6 +309,11 @@ def test_a_forked_child_goes_on(m):
 
     work()
     assert in_forked_child(work) == 0
+
+
+def test_a_call_may_itself_fork_to_read_dicom(m, tmp_path):
+    test_dicom.save(tmp_path / "scan.dcm", test_dicom.image(test_dicom.STACK))
+    assert_array_equal(m.volread(str(tmp_path / "scan.dcm")), test_dicom.STACK)
 
 
 def test_a_forked_child_is_refused_opencl():

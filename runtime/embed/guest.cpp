@@ -22,13 +22,17 @@ struct Gate {
 Gate* gate = new Gate;
 std::atomic<bool> has_opened_gpu;
 bool has_lost_gpu = false;
+// A call that forks, to read a file in isolation, must not wait for its own end.
+thread_local bool is_in_call = false;
 
 std::shared_lock<std::shared_mutex> pass_gate() {
   const auto close = [] {
+    if (is_in_call) return;
     gate->entry.lock();
     gate->calls.lock();
   };
   const auto in_parent = [] {
+    if (is_in_call) return;
     gate->calls.unlock();
     gate->entry.unlock();
   };
@@ -151,7 +155,9 @@ void Guest::run(Loans& loans, const std::function<void(Session&)>& action) {
     if (is_on_gpu_) session_->launcher().device().synchronize();
     finish_figures(*session_);
   };
+  const bool was_in_call = std::exchange(is_in_call, true);
   attempt([&] { with_deep_stack(std::cref(steps)); });
+  is_in_call = was_in_call;
   std::fflush(stdout);
   if (failure) throw Failure(*failure);
 }

@@ -21,6 +21,46 @@
 %     > print csvread("table.csv")[0, :]
 %     [1.5,2]
 
+%% readtable(path[, skipped_lines][, mark])
+%% writetable(path, t)
+% Reads and writes a CSV file with a header. A table is an object whose fields are its columns, in order: a
+% `vec[double]`, or a cell of strings where a column has text. Titles, the separator and the decimal mark are
+% recognised. With `skipped_lines` the header is the next line, and `mark` is as in `csvread`. Text that a spreadsheet
+% would run or convert, such as `=1+1` or `007`, is written behind an apostrophe, which `readtable` takes off.
+%
+%     > t = object(); t.well = `"A1", "007"'; t["mean value"] = [2.5, 4]
+%     > writetable("wells.csv", t)
+%     > t = readtable("wells.csv")
+%     > print t.well, t["mean value"]
+%     `"A1","007"' [2.5,4]
+
+%% readtext(path)
+%% writetext(path, text)
+% Reads and writes a whole file as a string. `readtext` drops a byte order mark, turns UTF-16 into UTF-8 and gives
+% `"\n"` for every kind of line end. `writetext` writes the string's bytes and adds nothing.
+%
+%     > writetext("note.txt", "one\ntwo")
+%     > print strsplit(readtext("note.txt"), "\n")
+%     `"one","two"'
+
+%% readraw(path, type, sizes, offset = 0)
+% An array of those sizes, slowest first, from the little-endian elements that start `offset` bytes into a file.
+%
+%     > writetext("bytes.raw", "#ABCD")
+%     > print readraw("bytes.raw", "uint8", [1, 4], 1)
+%     [[65,66,67,68]]
+
+%% dir(pattern)
+%% exist(path)
+%% mkdir(path)
+% `dir` gives a cell of the paths that match a pattern with `*`, `?`, `[a-z]` or `**` for any folders between, or of a
+% folder's entries, in natural order. Names that start with a dot need one in the pattern. `exist` gives 1 for a file or
+% folder, else 0. `mkdir` makes a folder and its parents, unless it is there.
+%
+%     > mkdir("run/day1"); writetext("run/a10.txt", ""); writetext("run/a2.txt", "")
+%     > print dir("run/*.txt"), exist("run/day1")
+%     `"run/a2.txt","run/a10.txt"' 1
+
 %% load(path[, name])
 %% save(path, x)
 % Reads and writes NumPy's `.npy` and MATLAB's `.mat`. `name` picks one variable of a `.mat` file.

@@ -28,6 +28,33 @@
 %     > print strcat("pi=", num2str(pi, 3))
 %     pi=3.14
 
+%% strsplit(s[, separator])
+%% strjoin(c, separator = " ")
+% Splits a string into a cell, and joins a cell of strings. Without a separator the parts are the words between white
+% space; with one, empty parts are kept.
+%
+%     > print strsplit(" a  b"), strjoin(strsplit("a,,b", ","), "-")
+%     `"a","b"' a--b
+
+%% strtrim(s)
+%% strrep(s, old, new)
+% Without the white space at both ends; and with `new` for each `old`. Both also take a cell of strings.
+%
+%     > print strrep(strtrim(" cell.tif\n"), ".tif", ".png")
+%     cell.png
+
+%% strfind(s, part)
+% Each index at which `part` starts, in bytes from 0. Matches may overlap.
+%
+%     > print strfind("banana", "ana")
+%     [1,3]
+
+%% str2double(s)
+% The real number that a string spells, as a double, or NaN. A cell of strings gives a vector.
+%
+%     > print str2double(" 1e3"), str2double(`"2.5", "12 px"')
+%     1000 [2.5,nan]
+
 %% error(text[, values...])
 %% assert(condition[, text[, values...]])
 % Stops the program with a message, unless `try` catches it. `assert` does so if some element of the condition
@@ -71,6 +98,15 @@
 %     > o = object(); o.gain = 2
 %     > print o.gain
 %     2
+
+%% fieldnames(o)
+%% isfield(o, name)
+% A cell of an object's names, in the order in which the fields were made; and whether it has one. `o[name]` is the
+% field of that name, which may be any string.
+%
+%     > o = object(); o.width = 3; o["mean value"] = 2
+%     > print fieldnames(o), isfield(o, "height")
+%     `"width","mean value"' 0
 
 %% tic()
 %% toc([label])

@@ -69,7 +69,9 @@ Symbol Lowering::read_selection(const ast::Expr& index) {
   Symbol array = with_declared_elements(evaluate_lazily(*index.operands[0]), *index.operands[0]);
   arrays.doubt(b.op(Op::Not, array.is_vector));
   if (array.is(Kind::Record) && index.operands.size() == 2) {
-    const Value which = as_index(number(evaluate(*index.operands[1]), "the index of a cell"));
+    const Symbol key = evaluate(*index.operands[1]);
+    if (key.is(Kind::String)) return member(array, {.kind = Path::Kind::Field, .name = inputs.text(key)});
+    const Value which = as_index(number(key, "the index of a cell"));
     const int item = static_cast<int>(inputs.require(which, "the index of a cell").integer);
     return member(array, {.kind = Path::Kind::Item, .index = item, .name = fmt::format("item{}", item)});
   }

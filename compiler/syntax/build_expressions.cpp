@@ -105,6 +105,12 @@ ExprPtr TreeBuilder::suffixed(ExprPtr base, Parser::SuffixContext* context) {
   for (Parser::ArgumentContext* item : context->arguments) expr->operands.push_back(argument(item));
   for (Parser::IndexContext* index : context->indices)
     expr->operands.push_back(index->value ? value(index->value) : make_expr(ExprKind::Colon, start(index)));
+  // `o["any name"]` is `o.name` for a name of any spelling.
+  if (kind == ExprKind::Index && expr->operands.size() == 2 && expr->operands[1]->kind == ExprKind::String) {
+    expr->kind = ExprKind::Field;
+    expr->text = expr->operands[1]->text;
+    expr->operands.pop_back();
+  }
   return expr;
 }
 

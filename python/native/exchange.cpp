@@ -235,7 +235,8 @@ nb::object Exchange::export_value(const Value& value) {
   }
   if (!value.object()) return nb::none();
   nb::dict fields;
-  for (const auto& [name, item] : value.object()->fields) fields[to_text(name)] = export_value(item);
+  for (const std::string& name : value.object()->fields.names())
+    fields[to_text(name)] = export_value(value.object()->fields.at(name));
   return fields;
 }
 

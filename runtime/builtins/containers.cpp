@@ -62,6 +62,17 @@ Results linear_cell(const Call& call) {
   return {leaves};
 }
 
+Results field_names(const Call& call) {
+  if (!call.arguments[0].object()) call.reject(0, "an object");
+  return {cell_of_strings(call.arguments[0].object()->fields.names())};
+}
+
+Results is_field(const Call& call) {
+  const std::string& name = call.string(1);
+  const Object* object = call.arguments[0].object();
+  return {Number::of_integer(object && object->fields.contains(name), Type::Bool)};
+}
+
 Results type_of(const Call& call) {
   const Value& value = call.arguments[0];
   const std::string type = type_text(value, call.scalar());
@@ -85,10 +96,18 @@ const ArrayPtr& unassigned_item(Context& context) {
   return array;
 }
 
+CellPtr cell_of_strings(std::span<const std::string> texts) {
+  auto cell = std::make_shared<Cell>();
+  for (const std::string& text : texts) cell->items.push_back(Value::of_string(text));
+  return cell;
+}
+
 Builtins container_builtins() {
   static constexpr Builtin table[] = {
       {"cell", 0, 2, make_cell},
       {"object", 0, 0, [](const Call&) -> Results { return {std::make_shared<Object>()}; }},
+      {"fieldnames", 1, 1, field_names},
+      {"isfield", 2, 2, is_field},
       {"lincell", 0, Builtin::any_count, linear_cell},
       {"copy", 1, 1, [](const Call& call) -> Results { return {deep_copy(call, call.arguments[0], 0)}; }},
       {"type", 1, 2, type_of},

@@ -8,4 +8,6 @@ namespace qc {
 // first.
 const ArrayPtr& unassigned_item(Context& context);
 
+CellPtr cell_of_strings(std::span<const std::string> texts);
+
 }  // namespace qc

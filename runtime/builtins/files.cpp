@@ -1,4 +1,4 @@
-// Images, tables and arrays in files.
+// Images and arrays in files.
 #include "runtime/builtins/files.h"
 
 #include <algorithm>
@@ -8,7 +8,6 @@
 #include "runtime/builtins/tables.h"
 #include "runtime/core/console.h"
 #include "runtime/core/environment.h"
-#include "runtime/io/csv.h"
 #include "runtime/io/data_file.h"
 #include "runtime/io/file.h"
 #include "runtime/io/image.h"
@@ -151,36 +150,6 @@ Results imwrite(const Call& call) {
   return {};
 }
 
-CsvOptions csv_options(const Call& call) {
-  CsvOptions options;
-  int count = call.count();
-  if (const std::string* mark = call.arguments.back().string(); count > 1 && (mark || count == 4)) {
-    if (call.string(--count) != "decimal point" && *mark != "decimal comma")
-      call.reject(count, R"("decimal point" or "decimal comma")");
-    options.decimal_mark = *mark == "decimal point" ? '.' : ',';
-  }
-  for (int i = 1; i < count; ++i) {
-    if (call.integer(i) < 0) call.reject(i, "0 or more");
-    (i == 1 ? options.skipped_lines : options.skipped_columns) = call.integer(i);
-  }
-  return options;
-}
-
-Results csvread(const Call& call) {
-  const CsvOptions options = csv_options(call);
-  const std::filesystem::path path = path_argument(call, 0);
-  const std::string text = read_file(path);
-  return {
-      convert_samples(about_file("read", path, [&] { return decode_csv(text, options); }), call.scalar())};
-}
-
-Results csvwrite(const Call& call) {
-  const std::filesystem::path path = path_argument(call, 0);
-  const ArrayPtr matrix = call.array(1);
-  write_file(path, about_file("write", path, [&] { return encode_csv(*matrix); }));
-  return {};
-}
-
 Results load(const Call& call) {
   return {load_value(path_argument(call, 0), call.count() > 1 ? call.string(1) : "")};
 }
@@ -196,13 +165,15 @@ std::filesystem::path path_argument(const Call& call, int i) {
   const std::string& text = call.string(i);
   if (text.empty() || text.find('\0') != text.npos) call.reject(i, "the name of a file");
   const std::string home(environment("HOME"));
-  return !home.empty() && text.starts_with("~/") ? home + text.substr(1) : text;
+  return !home.empty() && (text == "~" || text.starts_with("~/")) ? home + text.substr(1) : text;
 }
 
 Builtins file_builtins() {
   static constexpr Builtin table[] = {
-      {"csvread", 1, 4, csvread}, {"csvwrite", 2, 2, csvwrite}, {"imread", 1, 3, imread},
-      {"imwrite", 2, 3, imwrite}, {"load", 1, 2, load},         {"save", 2, 2, save},
+      {"imread", 1, 3, imread},
+      {"imwrite", 2, 3, imwrite},
+      {"load", 1, 2, load},
+      {"save", 2, 2, save},
   };
   return table;
 }

@@ -184,6 +184,10 @@ void Interpreter::store_by_stack(const Expr& target, const Value& base, const St
   at(target);
   const Expr& name = *target.operands[0];
   if (base.array() && store_masked(target, std::get<ArrayPtr>(base), update)) return;
+  if (base.object()) {
+    force(stack_.end()[-std::ssize(target.operands)]);  // A value that fails must make no field.
+    return store_in(field(target, base, !update), target, update);
+  }
   const std::vector<Subscript> indices = pop_indices(target);
   if (const Array* array = base.array()) {
     const Layout layout = select(subject(name, array->shape()), indices);

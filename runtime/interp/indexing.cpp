@@ -122,7 +122,7 @@ bool Interpreter::index_by_stack(const Expr& expr, const Value& base, Number& ou
   if (base.closure()) {
     throw Error({}, "a function cannot be indexed", "a call takes round brackets");
   }
-  if (base.object()) throw Error({}, "an object cannot be indexed", "its fields are read as `o.name`");
+  if (base.object()) return give_copy(field(expr, base, false), out);
   if (base.array()) return give(index_array(expr, std::get<ArrayPtr>(base)), out);
   if (base.number()) {
     const auto single = std::make_shared<Array>(base.number()->type, Shape{1});
@@ -184,15 +184,21 @@ std::optional<Term> Interpreter::lazy_lookup(const Expr& expr, const ArrayPtr& a
   return Term::lookup(array, std::move(index));
 }
 
+// Of `base.name`, or of `base[name]`, whose indices are on top of the stack.
 Value& Interpreter::field(const Expr& expr, const Value& base, bool creates) {
   at(expr);
   Object* object = base.object();
   if (!object) fail("only an object has fields, and this is {}", describe(base, scalar_));
-  if (Value* found = peek_field(expr, base)) return *found;
-  if (creates) return object->fields[expr.text];
-  std::vector<std::string> names;
-  for (const auto& entry : object->fields) names.push_back(entry.first);
-  throw Error({}, fmt::format("the object has no field `{}`", expr.text), did_you_mean(expr.text, names));
+  const bool is_indexed = expr.kind == ast::ExprKind::Index;
+  if (Value* found = is_indexed ? nullptr : peek_field(expr, base)) return *found;
+  if (is_indexed && (expr.operands.size() != 2 || !stack_.back().value.string())) {
+    throw Error({}, "an object is indexed by one string, the name of a field",
+                R"(write `o.name` or `o["any name"]`; `fieldnames(o)` lists the names)");
+  }
+  const std::string name = is_indexed ? *pop().value.string() : expr.text;
+  if (creates || object->fields.contains(name)) return object->fields[name];
+  throw Error({}, fmt::format("the object has no field `{}`", name),
+              did_you_mean(name, object->fields.names()));
 }
 
 }  // namespace qc::interp

@@ -11,8 +11,14 @@ Value* Interpreter::peek_part(const Expr& expr) {
       expr.kind == ExprKind::Field || expr.kind == ExprKind::Index ? peek(*expr.operands[0]) : nullptr;
   if (!base) return nullptr;
   if (expr.kind == ExprKind::Field) return base->object() ? peek_field(expr, *base) : nullptr;
+  if (expr.operands.size() != 2) return nullptr;
+  if (Object* const object = base->object()) {
+    const Value* name = peek(*expr.operands[1]);
+    const auto found = name && name->string() ? object->fields.find(*name->string()) : object->fields.end();
+    return found == object->fields.end() ? nullptr : &found->second;
+  }
   Number index;
-  if (!base->cell() || expr.operands.size() != 2 || !peek_int(*expr.operands[1], index)) return nullptr;
+  if (!base->cell() || !peek_int(*expr.operands[1], index)) return nullptr;
   std::vector<Value>& items = base->cell()->items;
   return index.integer >= 0 && index.integer < std::ssize(items) ? &items[index.integer] : nullptr;
 }

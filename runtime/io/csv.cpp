@@ -1,40 +1,50 @@
 #include "runtime/io/csv.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
+#include <span>
 
-#include "compiler/support/error.h"
 #include "runtime/io/csv_number.h"
-#include "runtime/io/csv_table.h"
 #include "runtime/io/samples.h"
-#include "runtime/io/text_encoding.h"
 
 namespace qc {
 namespace {
 
-using Row = CsvTable::Row;
 using Fields = std::span<const std::string_view>;
 
 constexpr std::string_view name_the_mark =
     R"(say which: csvread(path, "decimal point") or csvread(path, "decimal comma"))";
 
-template <class... Args>
-[[noreturn]] void refuse(std::string_view fix, fmt::format_string<Args...> format, Args&&... args) {
-  throw Error({}, fmt::format(format, std::forward<Args>(args)...), std::string(fix));
+struct Row {
+  int64_t line;
+  size_t first_field;
+  size_t field_count;
+};
+
+// Here a missing value counts as one.
+bool is_value(std::string_view field) { return !field.empty() && !is_text(field); }
+
+bool is_word(std::string_view field) { return is_text(field) && !is_spreadsheet_error(field); }
+
+// The delimiter that finds most numbers in `text`. A decimal comma can only be it among quoted fields.
+char guess_delimiter(std::string_view text, bool comma_is_decimal) {
+  constexpr size_t sample_bytes = 1 << 16;
+  // The end of the file has no titles.
+  const std::string_view sample = text.substr(text.size() - std::min(text.size(), sample_bytes));
+  char best = '\t';
+  size_t most = 0;
+  for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
+    if (delimiter == ',' && comma_is_decimal && text.find('"') == text.npos) continue;
+    CsvScanner scanner(sample, delimiter);
+    size_t bytes = 0;
+    for (CsvRow row; scanner.read(row);) {
+      if (!row.is_marked && row.fields.size() > 1) bytes += explained_bytes(row);
+    }
+    if (bytes <= most) continue;
+    best = delimiter;
+    most = bytes;
+  }
+  return best;
 }
-
-std::string excerpt(std::string_view field) {
-  constexpr size_t max_length = 40;
-  std::string text(field.substr(0, max_length));
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' '; }, '?');
-  return fmt::format("\"{}{}\"", text, field.size() > max_length ? "..." : "");
-}
-
-bool is_text(std::string_view field) { return !read_number(field, '.') && !read_number(field, ','); }
-
-bool is_number(std::string_view field) { return !field.empty() && !is_text(field); }
 
 size_t filled_width(Fields fields) {
   return fields.rend() -
@@ -43,9 +53,15 @@ size_t filled_width(Fields fields) {
 
 class Reader {
  public:
-  Reader(std::string_view text, char delimiter, const CsvOptions& options)
-      : table_(text, delimiter), delimiter_(delimiter), options_(options), rows_(table_.rows()) {
-    while (!rows_.empty() && rows_.front().line <= options.skipped_lines) rows_ = rows_.subspan(1);
+  Reader(std::string_view text, const CsvOptions& options, Doubts& doubts)
+      : delimiter_(guess_delimiter(text, options.decimal_mark == ',')), options_(options), doubts_(doubts) {
+    CsvScanner scanner(text, delimiter_);
+    for (CsvRow row; scanner.read(row);) {
+      if (row.is_marked || row.line <= options.skipped_lines) continue;
+      all_rows_.push_back({row.line, fields_.size(), row.fields.size()});
+      for (const CsvField& field : row.fields) fields_.push_back(field.text);
+    }
+    rows_ = all_rows_;
   }
 
   ArrayPtr read() {
@@ -69,7 +85,9 @@ class Reader {
 
  private:
   Fields fields(const Row& row) const {
-    return table_.fields(row).subspan(std::min<size_t>(options_.skipped_columns, row.field_count));
+    return Fields(fields_)
+        .subspan(row.first_field, row.field_count)
+        .subspan(std::min<size_t>(options_.skipped_columns, row.field_count));
   }
 
   std::string place(const Row& row, size_t column) const {
@@ -82,8 +100,8 @@ class Reader {
       refuse("use one decimal mark throughout", "{} is not a number in a file with decimal {}",
              place(row, column), mark == '.' ? "points" : "commas");
     }
-    refuse("correct it, or skip headings and labels with csvread(path, lines, columns)", "{} is not a number",
-           place(row, column));
+    refuse("correct it, or skip headings and labels with csvread(path, lines, columns); readtable keeps text",
+           "{} is not a number", place(row, column));
   }
 
   void refuse_text(const Row& row) const {
@@ -93,10 +111,10 @@ class Reader {
   }
 
   // Titles and a header precede the numbers. A line that looks like the data but mixes text and numbers may
-  // be either a header or a typing error, so it is refused.
+  // be either a header or a typing error, so it is refused. A spreadsheet's error is no heading.
   void skip_headings() {
-    const auto has_text = [&](const Row& row) { return std::ranges::any_of(fields(row), is_text); };
-    const auto first = std::ranges::find_if_not(rows_, has_text);
+    const auto has_word = [&](const Row& row) { return std::ranges::any_of(fields(row), is_word); };
+    const auto first = std::ranges::find_if_not(rows_, has_word);
     const bool has_data = first != rows_.end();
     const size_t width = filled_width(fields(has_data ? *first : rows_.back()));
     for (auto row = rows_.begin(); row != first; ++row) {
@@ -104,12 +122,33 @@ class Reader {
       // The words of a title count as fields when spaces are the delimiter.
       const bool like_data = delimiter_ == ' '
                                  ? all.size() == width
-                                 : filled_width(all) >= width || (!all.empty() && is_number(all[0]));
-      if (like_data && std::ranges::any_of(all, is_number)) refuse_text(*row);
+                                 : filled_width(all) >= width || (!all.empty() && is_value(all[0]));
+      if (like_data && std::ranges::any_of(all, is_value)) refuse_text(*row);
     }
     if (!has_data) refuse_text(rows_.back());
     if (first != rows_.begin()) header_ = &first[-1];
+    if (header_ && header_->line + 1 == first->line && may_be_data(*header_, width)) {
+      const Fields all = fields(*header_);
+      doubts_.push_back({fmt::format("{} is not a number, so its line is skipped as a heading",
+                                     place(*header_, std::ranges::find_if(all, is_text) - all.begin())),
+                         fmt::format("correct it, or if it is one write csvread(path, {})", header_->line)});
+    }
     rows_ = rows_.subspan(first - rows_.begin());
+  }
+
+  // Of the line just above the numbers: it has room for a row of them, and does not read as names or units.
+  bool may_be_data(const Row& row, size_t width) const {
+    const Fields all = fields(row);
+    if (all.size() < width) return false;
+    const auto is_name = [&](std::string_view field) {
+      return is_word(field) && has_letter(field) && (width > 1 || !has_digit(field.substr(0, 1)));
+    };
+    const auto names = std::ranges::count_if(all, is_name);
+    const bool follows_header =
+        &row != rows_.data() && (&row)[-1].line + 1 == row.line && filled_width(fields((&row)[-1])) >= width;
+    return names == 0 || (names == 1 && follows_header) ||
+           (delimiter_ != ' ' && std::ranges::any_of(all, is_value)) ||
+           std::ranges::any_of(all, is_spreadsheet_error);
   }
 
   // A delimiter at the end of each line adds no column.
@@ -178,39 +217,21 @@ class Reader {
     return european && has_comma ? ',' : '.';
   }
 
-  CsvTable table_;
   char delimiter_;
   CsvOptions options_;
+  Doubts& doubts_;
+  std::vector<std::string_view> fields_;
+  std::vector<Row> all_rows_;
   std::span<const Row> rows_;
   const Row* header_ = nullptr;
 };
 
-template <class T>
-void append_number(std::string& text, T value) {
-  if constexpr (std::is_floating_point_v<T>) {
-    if (!std::isfinite(value)) {
-      text += std::isnan(value) ? "NaN" : value < 0 ? "-Inf" : "Inf";
-      return;
-    }
-  }
-  char digits[32];
-  text.append(digits, std::to_chars(digits, std::end(digits), value).ptr);
-}
-
 }  // namespace
 
-ArrayPtr decode_csv(std::string_view file, const CsvOptions& options) {
-  // Spreadsheets save "Unicode text" as UTF-16.
-  if (file.starts_with("\xFF\xFE") || file.starts_with("\xFE\xFF")) {
-    const std::string text = recode(file, "UTF-16", "UTF-8");
-    return decode_csv(text, options);
-  }
-  if (file.starts_with("PK\3\4") || file.starts_with("\xD0\xCF"))
-    fail("it is a workbook or an archive: save the sheet as CSV");
-  if (file.find('\0') != file.npos) fail("it is not text, or is UTF-16 with no byte order mark");
-  if (file.starts_with("\xEF\xBB\xBF")) file.remove_prefix(3);
-  if (file.ends_with('\x1A')) file.remove_suffix(1);  // DOS marked the end of a file.
-  return Reader(file, guess_delimiter(file, options.decimal_mark == ','), options).read();
+ArrayPtr decode_csv(std::string file, const CsvOptions& options, Doubts& doubts) {
+  Doubts of_letters;  // No result depends on them.
+  const std::string text = csv_text(std::move(file), of_letters);
+  return Reader(text, options, doubts).read();
 }
 
 std::string encode_csv(Array& matrix) {

@@ -1,19 +1,19 @@
 #include "runtime/io/csv_number.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <string>
 
 namespace qc {
 namespace {
 
-constexpr std::string_view digits = "0123456789";
 constexpr std::string_view unicode_minus = "\u2212";
 constexpr std::string_view spaces[] = {" ", "\t", "\u00A0", "\u202F"};
 constexpr std::string_view group_marks[] = {",", ".", "'", " ", "\u00A0", "\u202F", "\u2019"};
-constexpr std::string_view missing_values[] = {"",     "NA",   "N/A",  "n/a", "#N/A",
-                                               "<NA>", "NULL", "null", "None"};
+constexpr std::string_view missing_values[] = {"",     "NA",   "N/A",  "n/a",  "#N/A", "#NV",
+                                               "#N/D", "<NA>", "NULL", "null", "None"};
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+bool is_letter(unsigned char c) { return c >= 0x80 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
 
 bool consume(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -21,7 +21,7 @@ bool consume(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-size_t count_digits(std::string_view text) { return std::min(text.find_first_not_of(digits), text.size()); }
+size_t count_digits(std::string_view text) { return std::ranges::find_if_not(text, is_digit) - text.begin(); }
 
 std::optional<double> read_plain(std::string_view text) {
   double value = 0;
@@ -50,6 +50,8 @@ void take_whole_part(std::string_view& text, char decimal_mark, std::string& pla
 }  // namespace
 
 std::string_view trimmed(std::string_view field) {
+  const auto is_visible = [](unsigned char c) { return c > ' ' && c < 0x80; };
+  if (field.empty() || (is_visible(field.front()) && is_visible(field.back()))) return field;
   for (size_t before = 0; before != field.size();) {
     before = field.size();
     for (const std::string_view space : spaces) {
@@ -65,6 +67,7 @@ std::optional<double> read_number(std::string_view field, char decimal_mark) {
     if (const std::optional<double> value = read_plain(field)) return value;
   }
   if (std::ranges::find(missing_values, field) != std::end(missing_values)) return NAN;
+  if (field[0] >= 'A' && field[0] <= 'z') return read_plain(field);  // Only Inf and NaN start so.
 
   std::string plain = consume(field, "-") || consume(field, unicode_minus) ? "-" : "";
   if (plain.empty()) consume(field, "+");
@@ -76,5 +79,19 @@ std::optional<double> read_number(std::string_view field, char decimal_mark) {
   }
   return read_plain(plain);
 }
+
+bool is_text(std::string_view field) { return !read_number(field, '.') && !read_number(field, ','); }
+
+bool is_number(std::string_view field) { return has_digit(field) && !is_text(field); }
+
+bool is_spreadsheet_error(std::string_view field) {
+  if (field.starts_with("Err:")) return field.size() == 7 && count_digits(field.substr(4)) == 3;
+  return field.size() > 3 && field[0] == '#' && (field.back() == '!' || field.back() == '?') &&
+         std::ranges::none_of(field, [](char c) { return c == ' ' || (c >= 'a' && c <= 'z'); });
+}
+
+bool has_letter(std::string_view field) { return std::ranges::any_of(field, is_letter); }
+
+bool has_digit(std::string_view field) { return std::ranges::any_of(field, is_digit); }
 
 }  // namespace qc

@@ -1,129 +1,125 @@
 #include "runtime/io/csv_table.h"
 
 #include <algorithm>
+#include <functional>
 
+#include "runtime/core/console.h"
 #include "runtime/io/csv_number.h"
+#include "runtime/io/text_encoding.h"
 
 namespace qc {
-namespace {
 
-constexpr size_t sample_bytes = 1 << 16;
+std::string excerpt(std::string_view field) {
+  size_t length = std::min<size_t>(field.size(), 40);
+  while (length < field.size() && (field[length] & 0xC0) == 0x80) ++length;  // The rest of a character.
+  std::string text(field.substr(0, length));
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' '; }, '?');
+  return fmt::format("\"{}{}\"", text, field.size() > length ? "..." : "");
+}
 
-class Scanner {
- public:
-  Scanner(std::string_view text, char delimiter) : text_(text), delimiter_(delimiter) {}
-
-  bool at_end() const { return at_ == text_.size(); }
-  int64_t line() const { return line_; }
-
-  void read_row(std::vector<std::string_view>& fields) {
-    skip_padding();
-    if (at_comment()) {
-      while (!at_end_of_line()) ++at_;
-    } else {
-      do fields.push_back(read_field());
-      while (skip_delimiter());
-    }
-    if (!at_end()) advance();
+std::string csv_text(std::string file, Doubts& doubts) {
+  if (file.starts_with("PK\3\4") || file.starts_with("\xD0\xCF\x11"))
+    fail("it is a workbook or an archive: save the sheet as CSV");
+  if (file.starts_with("\x1F\x8B")) fail("it is compressed: unpack it with gunzip");
+  std::string text = without_byte_order_mark(std::move(file));
+  if (const size_t zero = text.find('\0'); zero != text.npos) {
+    fail("it is not text, or is UTF-16 with no byte order mark: line {} has a NUL byte",
+         1 + std::count(text.data(), &text[zero], '\n'));
   }
+  if (text.ends_with('\x1A')) text.pop_back();  // DOS marked the end of a file.
+  if (is_utf8(text)) return text;
+  // Western words seldom have three accents in a row, and those of other scripts nearly always.
+  if (!std::ranges::search_n(text, 3, 0x80, std::greater_equal{}, [](unsigned char c) { return c; }).empty())
+    doubts.push_back({"the text is not Unicode, and is read as Windows-1252", "save it as UTF-8"});
+  return from_windows_1252(std::move(text));
+}
 
- private:
-  bool at(char c) const { return !at_end() && text_[at_] == c; }
-  bool at_end_of_line() const { return at_end() || at('\n') || at('\r'); }
-  bool at_delimiter() const { return at(delimiter_) || (delimiter_ == ' ' && at('\t')); }
+size_t CsvRow::filled_width() const {
+  return fields.rend() - std::find_if_not(fields.rbegin(), fields.rend(), std::mem_fn(&CsvField::empty));
+}
 
-  // A spreadsheet's #N/A and #DIV/0! are values.
-  bool at_comment() const {
-    const std::string_view word = text_.substr(at_, 8);
-    return at('%') || (at('#') && !word.starts_with("#N/A") && !word.starts_with("#NAME?") &&
-                       word.find('!') == word.npos);
+void CsvScanner::advance() {
+  // Python's csv module ends lines with CR CR LF on Windows, unless it is told not to.
+  if (at('\r')) at_ += rest().starts_with("\r\n") ? 1 : rest().starts_with("\r\r\n") ? 2 : 0;
+  if (at_end_of_line()) ++line_;
+  ++at_;
+}
+
+void CsvScanner::skip_lines(int64_t count) {
+  for (const int64_t first = line_; line_ - first < count && !at_end();) advance();
+}
+
+void CsvScanner::skip_padding() {
+  while (at(' ') || (at('\t') && delimiter_ != '\t')) ++at_;
+}
+
+bool CsvScanner::skip_delimiter() {
+  if (!at_delimiter()) return false;
+  ++at_;
+  skip_padding();
+  return delimiter_ != ' ' || !at_end_of_line();
+}
+
+// Where the quote at the cursor closes, if that also ends the field. Else the quote is just a character.
+size_t CsvScanner::closing_quote(bool stays_in_line) const {
+  size_t close = text_.find('"', at_ + 1);
+  while (close != text_.npos && text_.substr(close).starts_with("\"\"")) close = text_.find('"', close + 2);
+  if (close == text_.npos || (stays_in_line && text_.substr(0, close).find_first_of("\r\n", at_) < close))
+    return text_.npos;
+  CsvScanner after = *this;
+  after.at_ = close + 1;
+  if (delimiter_ != ' ') after.skip_padding();
+  return after.at_delimiter() || after.at_end_of_line() ? close : text_.npos;
+}
+
+CsvField CsvScanner::read_field(bool stays_in_line) {
+  const size_t start = at_;
+  const size_t close = at('"') ? closing_quote(stays_in_line) : text_.npos;
+  while (close != text_.npos && at_ <= close) advance();
+  const char other = delimiter_ == ' ' ? '\t' : delimiter_;
+  const auto ends_field = [&](char c) { return c == delimiter_ || c == other || c == '\n' || c == '\r'; };
+  at_ = std::find_if(text_.begin() + at_, text_.end(), ends_field) - text_.begin();
+  if (close == text_.npos) return {trimmed(text_.substr(start, at_ - start)), {}};
+  const std::string_view quoted = text_.substr(start + 1, close - start - 1);
+  return {trimmed(quoted), quoted};
+}
+
+void CsvScanner::read_line(CsvRow& row) {
+  row.line = line_;
+  row.fields.clear();
+  skip_padding();
+  const bool has_mark = at('#') || at('%');
+  const std::string_view rest_of_mark = rest().substr(has_mark, 1);
+  do row.fields.push_back(read_field(has_mark));
+  while (skip_delimiter());
+  const std::string_view first = row.fields[0].text;
+  // A spreadsheet shows ##### for a number that does not fit.
+  const bool is_overflow = has_mark && delimiter_ != ' ' && first.size() > 3 &&
+                           first.find_first_not_of('#') == first.npos && explained_bytes(row) > 0;
+  row.is_marked = has_mark && is_text(first) && !is_spreadsheet_error(first) && !is_overflow;
+  row.is_remark = row.is_marked && rest_of_mark.find_first_not_of(" #%\r\n") == text_.npos;
+  row.line_count = line_ - row.line + 1;
+  row.ends_with_return = at('\r');
+  if (!at_end()) advance();
+}
+
+bool CsvScanner::read(CsvRow& row) {
+  for (row.follows_blank = false; !at_end(); row.follows_blank = true) {
+    poll_interrupt();
+    read_line(row);
+    // In a single column, "" is how a missing value is told from a blank line.
+    if (row.filled_width() > 0 || (delimiter_ == '\0' && row.fields[0].quoted.data())) return true;
   }
+  return false;
+}
 
-  void advance() {
-    if (text_.substr(at_).starts_with("\r\n")) ++at_;
-    if (at_end_of_line()) ++line_;
-    ++at_;
-  }
-
-  void skip_padding() {
-    while (at(' ') || (at('\t') && delimiter_ != '\t')) ++at_;
-  }
-
-  bool skip_delimiter() {
-    if (!at_delimiter()) return false;
-    ++at_;
-    skip_padding();
-    return delimiter_ != ' ' || !at_end_of_line();
-  }
-
-  // Where the quote at the cursor closes, if that also ends the field. Else the quote is just a character.
-  size_t closing_quote() const {
-    size_t close = text_.find('"', at_ + 1);
-    while (close != text_.npos && text_.substr(close).starts_with("\"\"")) close = text_.find('"', close + 2);
-    if (close == text_.npos) return close;
-    Scanner after = *this;
-    after.at_ = close + 1;
-    if (delimiter_ != ' ') after.skip_padding();
-    return after.at_delimiter() || after.at_end_of_line() ? close : text_.npos;
-  }
-
-  std::string_view read_field() {
-    const size_t start = at_;
-    const size_t close = at('"') ? closing_quote() : text_.npos;
-    while (close != text_.npos && at_ <= close) advance();
-    while (!at_delimiter() && !at_end_of_line()) ++at_;
-    return trimmed(close == text_.npos ? text_.substr(start, at_ - start)
-                                       : text_.substr(start + 1, close - start - 1));
-  }
-
-  std::string_view text_;
-  char delimiter_;
-  size_t at_ = 0;
-  int64_t line_ = 1;
-};
-
-// How much of the text `delimiter` explains: the numbers in the rows that it splits, each with its delimiter.
-size_t explained_bytes(std::string_view text, char delimiter) {
-  const CsvTable table(text, delimiter);
+size_t explained_bytes(const CsvRow& row) {
   size_t bytes = 0;
-  for (const CsvTable::Row& row : table.rows()) {
-    if (row.field_count < 2) continue;
-    for (const std::string_view field : table.fields(row)) {
-      if (!field.empty() && (read_number(field, '.') || read_number(field, ','))) bytes += field.size() + 1;
-    }
+  for (const CsvField& field : row.fields) {
+    if (!field.empty() && !is_text(field.text)) bytes += field.text.size() + 1;
   }
   return bytes;
-}
-
-}  // namespace
-
-CsvTable::CsvTable(std::string_view text, char delimiter) {
-  for (Scanner scanner(text, delimiter); !scanner.at_end();) {
-    Row row{scanner.line(), fields_.size(), 0};
-    scanner.read_row(fields_);
-    row.field_count = fields_.size() - row.first_field;
-    if (std::any_of(fields_.end() - row.field_count, fields_.end(),
-                    [](auto field) { return !field.empty(); })) {
-      rows_.push_back(row);
-    } else {
-      fields_.resize(row.first_field);
-    }
-  }
-}
-
-char guess_delimiter(std::string_view text, bool comma_is_decimal) {
-  // The end of the file has no titles.
-  const std::string_view sample = text.substr(text.size() - std::min(text.size(), sample_bytes));
-  char best = '\t';
-  size_t most = 0;
-  for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
-    if (delimiter == ',' && comma_is_decimal && text.find('"') == text.npos) continue;
-    if (const size_t bytes = explained_bytes(sample, delimiter); bytes > most) {
-      best = delimiter;
-      most = bytes;
-    }
-  }
-  return best;
 }
 
 }  // namespace qc

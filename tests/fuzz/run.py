@@ -32,6 +32,7 @@ def write_seeds(reader, folder):
         nibabel.Nifti2Image(PIXELS, None).to_filename(folder / "packed.nii.gz")
     elif reader == "csv":
         tables = ["a,b\r\n1.5,-2e3\r\n", '"x;y";z\n1.234,5;\n', "# c\n1\tNA\n3\t4\n", "1 2\n3 inf\n"]
+        tables += ["Title,\n\nid,name\n1,'007\n2,=x\nnote\n", "1name\0SEPT2\0 a\0-1\0\0b;c"]
         for number, table in enumerate(tables):
             (folder / f"{number}.csv").write_text(table)
     else:

@@ -17,6 +17,9 @@ constexpr int64_t most_in_a_line = 6;
 constexpr int64_t corner_rows = 4;
 constexpr size_t most_items = 20;  // Of a cell or an object.
 constexpr size_t longest_string = 60;
+constexpr int64_t table_rows_shown = 10;
+constexpr size_t table_width = 80;
+constexpr size_t longest_entry = 24;
 
 std::string range_text(Array& array) {
   std::optional<Number> least, greatest;
@@ -66,6 +69,12 @@ std::string function_text(const Closure& closure) {
                      signature(function));
 }
 
+std::string field_label(const std::string& name) {
+  const bool is_word = !name.empty() && !std::isdigit(static_cast<unsigned char>(name[0])) &&
+                       std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; });
+  return is_word ? "." + name : fmt::format("[\"{}\"]", name);
+}
+
 std::string items_text(const Value& value, Type scalar) {
   std::string text = summary(value, scalar);
   size_t count = 0;
@@ -75,8 +84,66 @@ std::string items_text(const Value& value, Type scalar) {
   if (value.cell())
     for (const Value& item : value.cell()->items) add(fmt::format("[{}]", count), item);
   else
-    for (const auto& [name, item] : value.object()->fields) add("." + name, item);
+    for (const auto& [name, item] : value.object()->fields) add(field_label(name), item);
   return count > most_items ? text + "\n  ..." : text;
+}
+
+// Its rows, if it is a table: several vectors of one length, some of them doubles or strings.
+std::optional<int64_t> table_rows(const Object& object) {
+  std::optional<int64_t> rows;
+  bool is_typical = false;
+  for (const auto& [name, column] : object.fields) {
+    const Array* array = column.array();
+    if (array ? array->rank() != 1
+              : !column.cell() || !std::ranges::all_of(column.cell()->items, &Value::string))
+      return std::nullopt;
+    const int64_t length = array ? array->count() : std::ssize(column.cell()->items);
+    if (rows.value_or(length) != length) return std::nullopt;
+    rows = length;
+    is_typical = is_typical || !array || array->type() == Type::F64;
+  }
+  return is_typical && object.fields.size() > 1 ? rows : std::nullopt;
+}
+
+// On one line, and cut short between characters.
+std::string table_entry(std::string_view text) {
+  std::string entry;
+  for (const char c : text) {
+    if (entry.size() >= longest_entry && (c & 0xC0) != 0x80) return entry + "...";
+    entry += c >= 0 && c < ' ' ? ' ' : c;
+  }
+  return entry;
+}
+
+// The first rows of the columns that fit in a line, and the names of the others.
+std::string table_text(const Object& table, int64_t rows) {
+  std::vector<std::string> lines(1 + std::min(rows, table_rows_shown));
+  std::string others;
+  size_t used = 0;
+  for (size_t count = 0; const std::string& name : table.fields.names()) {
+    const Value& column = table.fields.at(name);
+    std::vector<std::string> entries{table_entry(name)};
+    for (int64_t row = 0; row + 1 < std::ssize(lines); ++row)
+      entries.push_back(column.array() ? column.array()->get(row).text()
+                                       : table_entry(*column.cell()->items[row].string()));
+    size_t width = 0;
+    for (const std::string& entry : entries)
+      width =
+          std::max<size_t>(width, std::ranges::count_if(entry, [](char c) { return (c & 0xC0) != 0x80; }));
+    used += 2 + width;
+    if (used > table_width) {
+      if (++count <= most_items) others += (others.empty() ? "\n  and " : ", ") + entries[0];
+      if (count == most_items + 1) others += ", ...";
+      continue;
+    }
+    for (size_t i = 0; i < lines.size(); ++i)
+      lines[i] += column.array() ? fmt::format("  {:>{}}", entries[i], width)
+                                 : fmt::format("  {:<{}}", entries[i], width);
+  }
+  std::string text =
+      fmt::format("table with {} row{} and {} columns", rows, rows == 1 ? "" : "s", table.fields.size());
+  for (const std::string& line : lines) text += '\n' + line.substr(0, line.find_last_not_of(' ') + 1);
+  return text + (rows > table_rows_shown ? "\n  ..." : "") + others;
 }
 
 }  // namespace
@@ -100,6 +167,8 @@ std::string summary(const Value& value, Type scalar) {
 
 std::string echo_text(const Value& value, Type scalar, size_t indent) {
   if (value.string()) return '"' + *value.string() + '"';
+  if (const auto rows = value.object() ? table_rows(*value.object()) : std::nullopt)
+    return table_text(*value.object(), *rows);
   if (value.cell() || value.object()) return items_text(value, scalar);
   if (!value.array() || value.array()->count() == 0) return summary(value, scalar);
   if (value.array()->count() > most_in_full) return summary(value, scalar) + corner_text(*value.array());

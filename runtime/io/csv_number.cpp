@@ -1,6 +1,7 @@
 #include "runtime/io/csv_number.h"
 
 #include <algorithm>
+#include <array>
 
 namespace qc {
 namespace {
@@ -23,7 +24,7 @@ bool consume(std::string_view& text, std::string_view prefix) {
 
 size_t count_digits(std::string_view text) { return std::ranges::find_if_not(text, is_digit) - text.begin(); }
 
-std::optional<double> read_plain(std::string_view text) {
+[[gnu::always_inline]] inline std::optional<double> read_plain(std::string_view text) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error == std::errc::invalid_argument || end != text.data() + text.size()) return std::nullopt;
@@ -65,6 +66,11 @@ std::string_view trimmed(std::string_view field) {
 std::optional<double> read_number(std::string_view field, char decimal_mark) {
   if (decimal_mark == '.') {
     if (const std::optional<double> value = read_plain(field)) return value;
+  } else if (std::array<char, 32> swapped; field.size() <= swapped.size()) {
+    std::ranges::transform(field, swapped.begin(), [](char c) {
+      return c == ',' ? '.' : c == '.' ? ',' : c;
+    });
+    if (const std::optional<double> value = read_plain({swapped.data(), field.size()})) return value;
   }
   if (std::ranges::find(missing_values, field) != std::end(missing_values)) return NAN;
   if (field[0] >= 'A' && field[0] <= 'z') return read_plain(field);  // Only Inf and NaN start so.

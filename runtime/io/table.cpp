@@ -35,7 +35,7 @@ bool looks_like_a_value(std::string_view text) {
   const std::string letters = letters_of(text);
   if (!has_digit(text)) return letters.size() == text.size() && is_among(letters, {"true", "false"});
   // As a date, 2024-01-31 loses nothing, and other programs expect it so.
-  if (text.size() >= 10 && text[4] == '-' && text[7] == '-') return false;
+  if (text[0] == '#' || (text.size() >= 10 && text[4] == '-' && text[7] == '-')) return false;
   if (letters.empty() || (has_digit(text.substr(0, 1)) && is_among(letters, {"am", "pm"}))) return true;
   const auto months = {"january", "february", "march",     "april",   "may",      "june",
                        "july",    "august",   "september", "october", "november", "december"};
@@ -73,6 +73,13 @@ bool is_too_long(std::string_view field, double value) {
   return field.substr(field.find_first_not_of('0')) != fmt::format("{:.0f}", std::abs(value));
 }
 
+// Such as (20.5), 20.5- or digits of another script.
+bool resembles_number(std::string_view text) {
+  return (has_digit(text) || !is_ascii(text)) && std::ranges::none_of(text, [](char c) {
+           return c > 0 && has_letter({&c, 1});
+         });
+}
+
 // The first field of some kind in a column.
 struct Example {
   std::string_view text;
@@ -90,25 +97,40 @@ struct Survey {
   Example too_long;
   Example only_with_point;
   Example only_with_comma;
-  Example either_with_point;  // 1.234
-  Example either_with_comma;  // 1,234
+  Example either_with_point;    // 1.234
+  Example either_with_comma;    // 1,234
+  int64_t short_wholes = 0;     // 123
+  bool has_long_whole = false;  // 1234
+  bool awaits_number = false;   // Its text resembles a number, which is worth a warning beside real ones.
   bool has_number = false;
   bool is_empty = true;
 
   void add(std::string_view field, int64_t line) {
     if (field.empty()) return;
     is_empty = false;
-    if (text && (has_number || has_letter(text.text))) return;
+    if (text && (has_number || !awaits_number)) return;
     const char likely = only_with_comma ? ',' : '.';
     const std::optional<double> value = read_number(field, likely);
     if (value && is_too_long(field, *value)) too_long.note(field, line);
     has_number = has_number || (value && !std::isnan(*value));
     if (value && (only_with_point || only_with_comma)) return;
+    // One more like 1.234 tells nothing new.
+    if (value && either_with_point && *value >= 1 && *value < 1000 && field.size() > 4 &&
+        field.end()[-4] == '.')
+      return;
     const auto mark = std::ranges::find_if(field, [](char c) { return c == '.' || c == ','; });
     const bool fits_other =
         mark == field.end() ? value.has_value() : read_number(field, likely == '.' ? ',' : '.').has_value();
-    if (!value && !fits_other) return text.note(field, line);
-    if (mark == field.end()) return;
+    if (!value && !fits_other) {
+      if (!text) awaits_number = resembles_number(field);
+      return text.note(field, line);
+    }
+    if (mark == field.end()) {
+      const double size = std::abs(value.value_or(0));
+      short_wholes += size > 0 && size < 1000;
+      has_long_whole = has_long_whole || size >= 1000;
+      return;
+    }
     has_number = true;
     if (value && fits_other) return (*mark == '.' ? either_with_point : either_with_comma).note(field, line);
     (value.has_value() == (likely == '.') ? only_with_point : only_with_comma).note(field, line);
@@ -192,6 +214,20 @@ class Reader {
     }
   }
 
+  // ImageJ gives every fraction three decimals. The mark that is not `usual` then does not group thousands,
+  // since one column passes 1000 without it, and those that have it hardly ever go without.
+  bool has_three_decimals(char usual) const {
+    bool passes_1000 = false;
+    for (const Survey& column : columns_) {
+      if (column.text) continue;
+      if (usual == '.' ? column.either_with_point : column.either_with_comma) return false;
+      if ((column.either_with_point || column.either_with_comma) && 100 * column.short_wholes > row_count_)
+        return false;
+      passes_1000 = passes_1000 || (column.short_wholes > 0 && column.has_long_whole);
+    }
+    return passes_1000;
+  }
+
   // The mark that more columns of numbers call for. If all are like 1.234 or 1,234, the delimiter may tell.
   char decimal_mark() const {
     int lead_of_points = 0;
@@ -209,6 +245,7 @@ class Reader {
       const Survey& column = columns_[k];
       const Example& grouped = mark == '.' ? column.either_with_comma : column.either_with_point;
       if (!grouped || column.text || column.only_with_comma) continue;
+      if (!is_shown && has_three_decimals(mark)) return mark == '.' ? ',' : '.';
       refuse(R"(say which: readtable(path, "decimal point") or readtable(path, "decimal comma"))",
              "{} is ambiguous: its mark may be decimal or group thousands", place(grouped, k));
     }
@@ -224,8 +261,9 @@ class Reader {
         doubts_.push_back({fmt::format("{} {}, so its column is text", place(example, k), cause), fix});
     };
     if (column.text) {
-      const std::string_view text = column.text.text;
-      if (column.has_number && (!is_ascii(text) || (has_digit(text) && !has_letter(text))))
+      if (column.has_number && column.text.text == names_[k])
+        doubt(column.text, "repeats the header", "remove that line");
+      if (column.has_number && column.awaits_number)
         doubt(column.text, "is not a number", "correct it, or let `str2double` make NaN of it");
     } else if (other_mark) {
       doubt(other_mark,

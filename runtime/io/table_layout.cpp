@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <tuple>
 
 #include "runtime/io/csv_number.h"
@@ -27,7 +28,7 @@ std::string_view text_at(const CsvRow& row, size_t column) {
   return column < row.fields.size() ? row.fields[column].text : "";
 }
 
-// The first rows, but for remarks.
+// The first rows, but for remarks and empty ones.
 Rows sample_of(CsvScanner scanner) {
   constexpr size_t least_bytes = 1 << 16;
   constexpr size_t least_rows = 20;
@@ -37,8 +38,9 @@ Rows sample_of(CsvScanner scanner) {
   for (CsvRow row;
        (size - scanner.rest().size() < least_bytes || rows.size() < least_rows) && scanner.read(row);) {
     row.follows_blank |= follows_blank;
-    follows_blank = row.is_remark && row.follows_blank;
-    if (!row.is_remark) rows.push_back(row);
+    const bool is_blank = row.filled_width() == 0;
+    follows_blank = is_blank || (row.is_remark && row.follows_blank);
+    if (!is_blank && !row.is_remark) rows.push_back(row);
   }
   return rows;
 }
@@ -156,7 +158,7 @@ class TopFinder {
   const CsvRow& find() const {
     const auto full = std::ranges::find_if(rows_, [&](const CsvRow& row) { return is_full(row); });
     const auto apart = std::ranges::find_if(rows_, [&](const CsvRow& row) {
-      return &row != rows_.data() && row.follows_blank && is_above_numbers(row);
+      return &row != rows_.data() && row.follows_blank && is_above_numbers(row) && !(&row)[1].follows_blank;
     });
     if (full < apart && apart != rows_.end()) {
       if (std::any_of(full, apart, count_numbers)) refuse_two_tops(*full, *apart);
@@ -191,7 +193,12 @@ class TopFinder {
   }
 
   bool is_above_numbers(const CsvRow& row) const {
-    return &row != &rows_.back() && is_wide(row) && is_wide((&row)[1]) && heads_numbers(row, (&row)[1]);
+    // One number among texts does not make a column of numbers.
+    const std::span<const CsvRow> below(&row + 1, std::min<size_t>(&rows_.back() - &row, 3));
+    return !below.empty() && is_wide(row) && is_wide(below[0]) && heads_numbers(row, below[0]) &&
+           std::ranges::all_of(below, [&](const CsvRow& next) {
+             return count_filled(next) < 2 || count_names_above_numbers(row, next) > 0;
+           });
   }
 
   [[noreturn]] static void refuse_two_tops(const CsvRow& first, const CsvRow& second) {
@@ -273,9 +280,9 @@ CsvRow find_header(const CsvScanner& scanner, const Rows& rows, Doubts& doubts) 
     doubts.push_back({fmt::format("line {} has numbers, but is skipped as a title", data->line),
                       fmt::format("if it is one, write readtable(path, {})", header.line - 1)});
   }
-  // A row of data may well have one word for a number.
-  if (below && below != &rows.back() && heads_numbers(*below, below[1]) &&
-      (count_numbers(below[1]) > 1 || below->fields[0].empty())) {
+  if (below && below != &rows.back() && count_numbers(*below) == 0 &&
+      std::ranges::none_of(below->fields, is_spreadsheet_error, &CsvField::text) &&
+      count_names_above_numbers(*below, below[1]) > 0 && count_names_above_numbers(*below, rows.back()) > 0) {
     doubts.push_back(
         {fmt::format("line {} looks like units or a second header, and makes its columns text", below->line),
          fmt::format("remove it, or take the names from it with readtable(path, {})", below->line - 1)});
@@ -304,10 +311,16 @@ TableLayout::TableLayout(std::string_view text, const CsvOptions& options, Doubt
   starts_with_numbers_ = first != rows.end() && is_number(first->fields[0].text);
 }
 
+// Only delimiters at the end of the line may differ.
+bool TableLayout::fits(const CsvRow& row) const {
+  if (row.fields.size() == header_.fields.size()) return true;
+  const size_t named = header_.filled_width() > 0 ? header_.filled_width() : header_.fields.size();
+  return row.fields.size() >= named && row.filled_width() <= named;
+}
+
 // A label such as "#1" or "% of total" starts a whole row.
 bool TableLayout::is_comment(const CsvRow& row) const {
-  return row.is_marked && (starts_with_numbers_ || row.fields.size() != header_.fields.size() ||
-                           (row.is_remark && count_filled(row) == 1));
+  return row.is_marked && (starts_with_numbers_ || !fits(row) || (row.is_remark && count_filled(row) == 1));
 }
 
 // Notes below the table: from here on each line has only words, and this one is narrower or set apart.
@@ -332,7 +345,6 @@ void TableLayout::refuse_width(const CsvRow& row) const {
 }
 
 void TableLayout::for_each_row(Doubts& doubts, const std::function<void(const CsvRow&)>& visit) const {
-  const size_t named = header_.filled_width();
   CsvScanner scanner = body_;
   int64_t data_line = 0;
   for (CsvRow row; scanner.read(row);) {
@@ -343,12 +355,8 @@ void TableLayout::for_each_row(Doubts& doubts, const std::function<void(const Cs
                         "remove them, or start them with #"});
       return;
     }
-    if (const size_t width = header_.fields.size(); row.fields.size() != width) {
-      // Only delimiters at the end of the line may differ.
-      const size_t needed = named > 0 ? named : width;
-      if (row.fields.size() < needed || row.filled_width() > needed) refuse_width(row);
-      row.fields.resize(width);
-    }
+    if (!fits(row)) refuse_width(row);
+    row.fields.resize(header_.fields.size());
     visit(row);
   }
 }

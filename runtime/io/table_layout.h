@@ -20,6 +20,7 @@ class TableLayout {
   void for_each_row(Doubts& doubts, const std::function<void(const CsvRow&)>& visit) const;
 
  private:
+  bool fits(const CsvRow& row) const;
   bool is_comment(const CsvRow& row) const;
   bool is_footer(const CsvRow& row, CsvScanner after, int64_t& data_line) const;
   [[noreturn]] void refuse_width(const CsvRow& row) const;

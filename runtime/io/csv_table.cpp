@@ -30,7 +30,8 @@ std::string csv_text(std::string file, Doubts& doubts) {
   if (text.ends_with('\x1A')) text.pop_back();  // DOS marked the end of a file.
   if (is_utf8(text)) return text;
   // Western words seldom have three accents in a row, and those of other scripts nearly always.
-  if (!std::ranges::search_n(text, 3, 0x80, std::greater_equal{}, [](unsigned char c) { return c; }).empty())
+  const auto is_at_least = [](unsigned char c, int least) { return c >= least; };
+  if (std::search_n(text.begin(), text.end(), 3, 0x80, is_at_least) != text.end())
     doubts.push_back({"the text is not Unicode, and is read as Windows-1252", "save it as UTF-8"});
   return from_windows_1252(std::move(text));
 }

@@ -87,7 +87,7 @@ struct Split {
       }
       ++split;
       stray_quotes += std::ranges::count_if(row.fields, [](const CsvField& field) {
-        return field.quoted.empty() && (field.text.starts_with('"') || field.text.ends_with('"'));
+        return field.quoted.empty() && field.text.find('"') != std::string::npos;
       });
       explained += explained_bytes(row);
       fields += width;

@@ -199,7 +199,19 @@ def test_csvread_drops_no_first_row_without_a_word(qc):
 
 RISKY = ["=1+1", "+1", "-x", "@a", " =1", "\t=1", "007", "1e3", "1,5", "NA", "nan", "#N/A", "#REF!", "TRUE"]
 RISKY += ["1-2", "3/4", "12:30", "50%", "SEPT2", "1 Mar", "'=1", "''7", "'", " "]
-ORDINARY = ["a.tif", "A1", "it's", "'tis", 'say "hi"', "x, y", "a;b", "a|b", "two\nlines", "cr\r\nlf", " pad "]
+ORDINARY = [
+    "a.tif",
+    "A1",
+    "it's",
+    "'tis",
+    'say "hi"',
+    "x, y",
+    "a;b",
+    "a|b",
+    "two\nlines",
+    "cr\r\nlf",
+    " pad ",
+]
 ORDINARY += ["#1", "% done", "2024-01-31", "sep=;", '"', "cell 2", "Total"]
 
 
@@ -238,7 +250,9 @@ def test_numbers_keep_every_digit(qc):
     doubles = np.random.default_rng(4).integers(0, 2**64, 300, dtype=np.uint64).view(np.float64)
     doubles[:7] = [NAN, np.inf, -np.inf, 1.125, 1e20 / 3, 2.0**70, 5e-324]
     np.save(qc.folder / "x.npy", doubles)
-    script = 't = object(); t.x = load("x.npy"); writetable("t.csv", t); save("y.npy", readtable("t.csv").x)\n'
+    script = (
+        't = object(); t.x = load("x.npy"); writetable("t.csv", t); save("y.npy", readtable("t.csv").x)\n'
+    )
     script += 't = object(); t.z = [0.1, 2]; t.b = transpose(uint8([1, 255])); t.c = `"a", 2.5\'\n'
     script += 't.i = int64([1, 0]) + 9007199254740992; writetable("/dev/stdout", t)'
     assert qc.script(script).stdout == "z,b,c,i\n0.1,1,a,9007199254740993\n2,255,2.5,9007199254740992\n"
@@ -259,7 +273,7 @@ def test_bad_calls_name_the_cause_and_keep_the_old_file(qc):
         'mkdir("t.csv/x")': 'cannot make the folder "t.csv/x"',
         'mkdir("t.csv")': 'cannot make the folder "t.csv"',
         'readtext("none")': 'cannot read "none": No such file',
-        'readraw("t.csv", "uint16", [1], 2)': "it has 3 bytes, but [1] elements of uint16 from offset 2 need 4",
+        'readraw("t.csv", "uint16", [1], 2)': "3 bytes, but [1] elements of uint16 from offset 2 need 4",
         'readraw("t.csv", "uint8", [30000, 30000])': "it has 3 bytes",
         'readraw("t.csv", "word", [1])': "an element type",
         'readraw("t.csv", "uint8", [1], -1)': "0 or more",
@@ -292,8 +306,12 @@ def test_dir(qc):
         "B": "B",
         "*.tif": "",
     }
-    script = "".join(f'print strrep(strjoin(dir("~/r [1]/{p}")), "{qc.folder}/r [1]/", "")\n' for p in patterns)
-    run = qc.script(script + 'mkdir(""); print exist(""), exist("~"), dir("")[0]', env={"HOME": str(qc.folder)})
+    script = "".join(
+        f'print strrep(strjoin(dir("~/r [1]/{p}")), "{qc.folder}/r [1]/", "")\n' for p in patterns
+    )
+    run = qc.script(
+        script + 'mkdir(""); print exist(""), exist("~"), dir("")[0]', env={"HOME": str(qc.folder)}
+    )
     assert run.stdout.splitlines() == [*patterns.values(), "0 1 r 1"] and run.stderr == ""
     run = qc("-e", 'print numel(dir("missing/*.tif"))')
     assert run.stdout == "0\n" and 'cannot list "missing": No such file' in run.stderr
@@ -317,7 +335,9 @@ def test_text_and_raw_files(qc):
 
 
 def test_strings_follow_matlab(qc):
-    script = 'print strrep("2222", "22", "*"), strrep("ab", "", "x"), strtrim(`" a", "b\\n"\'), strfind("a", "")\n'
+    script = (
+        'print strrep("2222", "22", "*"), strrep("ab", "", "x"), strtrim(`" a", "b\\n"\'), strfind("a", "")\n'
+    )
     script += 'print str2double(`"1,200.5", "1,5", "100 200", "+1d2", "0x10"\')'
     assert qc.script(script).stdout == '*** ab `"a","b"\' []\n[1200.5,nan,nan,100,nan]\n'
 

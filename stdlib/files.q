@@ -23,7 +23,9 @@
 
 %% load(path[, name])
 %% save(path, x)
-% Reads and writes NumPy's `.npy` and MATLAB's `.mat`. `name` picks one variable of a `.mat` file.
+% `load` reads NumPy's `.npy` and `.npz`, MATLAB's `.mat`, and HDF5. It gives the file's only variable, an object of
+% several, or the one that `name` picks, such as `"scan/data"`. What qc cannot hold is left out with a warning. `save`
+% writes `.npy` or `.mat`.
 %
 %     > save("x.npy", [1.5, 2])
 %     > print load("x.npy")

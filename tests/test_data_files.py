@@ -167,16 +167,14 @@ def test_mat_round_trip_with_octave(qc):
 
 
 def test_load_and_save_name_the_cause(qc):
-    np.save(qc.folder / "deep.npy", np.zeros((1, 2, 1, 2, 2)))
+    np.save(qc.folder / "deep.npy", np.zeros((1, 2, 1, 2, 2, 1, 2)))
     np.save(qc.folder / "pickle.npy", np.array([{}]))
-    np.savez(qc.folder / "many.npz", a=1)
     qc("-e", 'save("cut.npy", ones(50)); save("cut.mat", ones(50))')
     for name in ("cut.npy", "cut.mat"):
         os.truncate(qc.folder / name, 300)
     causes = {
-        'load("deep.npy")': "the limit is 4",
+        'load("deep.npy")': "the limit is 6",
         'load("pickle.npy")': "pickled",
-        'load("many.npz")': "zip archive",
         'load("cut.npy")': "truncated",
         'load("cut.mat")': "truncated",
         'load("none.npy")': "No such file",

@@ -182,7 +182,12 @@ Results csvwrite(const Call& call) {
 }
 
 Results load(const Call& call) {
-  return {load_value(path_argument(call, 0), call.count() > 1 ? call.string(1) : "")};
+  Loaded loaded = load_value(path_argument(call, 0), call.count() > 1 ? call.string(1) : "");
+  if (!loaded.left_out.empty()) {
+    call.context.warn(fmt::format("`load` of \"{}\" leaves out {}", call.string(0), loaded.left_out),
+                      "save these as plain numbers or text, or ask for the others by `load(path, name)`");
+  }
+  return {std::move(loaded.value)};
 }
 
 Results save(const Call& call) {

@@ -1,12 +1,18 @@
 pkg_check_modules(IMAGE_CODECS REQUIRED IMPORTED_TARGET libpng libisal libjpeg libtiff-4>=4.5 libexif)
-pkg_check_modules(MATIO REQUIRED IMPORTED_TARGET matio zlib)
+pkg_check_modules(MATIO REQUIRED IMPORTED_TARGET matio)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(LIBHDF5 REQUIRED IMPORTED_TARGET hdf5>=1.10.3)
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip>=1.7)
 
 qc_layer(qc_io qc_core)
 # Their loops over samples become vector code only at this level.
 set_source_files_properties(samples.cpp plugin/png_rows.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 qc_plugin(images SOURCES plugin/exif.cpp plugin/jpeg.cpp plugin/png.cpp plugin/png_rows.cpp plugin/tiff.cpp
           plugin/tiff_file.cpp LIBRARIES qc_io PkgConfig::IMAGE_CODECS)
-qc_plugin(mat SOURCES plugin/mat.cpp plugin/mat_variable.cpp LIBRARIES qc_io PkgConfig::MATIO)
+qc_plugin(mat SOURCES plugin/mat_read.cpp LIBRARIES qc_io PkgConfig::ISAL)
+qc_plugin(matio SOURCES plugin/mat_write.cpp LIBRARIES qc_io PkgConfig::MATIO)
+qc_plugin(npz SOURCES plugin/npz.cpp LIBRARIES qc_io PkgConfig::LIBZIP)
+qc_plugin(hdf5 SOURCES plugin/hdf5.cpp plugin/hdf5_file.cpp plugin/mat_hdf5.cpp LIBRARIES qc_io PkgConfig::LIBHDF5)
 
 # Debian 12's CMake files for these two name programs that it packages apart, so find_package fails.
 find_path(NIFTI_HEADERS nifti2_io.h PATH_SUFFIXES nifti REQUIRED)

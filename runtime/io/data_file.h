@@ -1,4 +1,4 @@
-// What `load` and `save` keep in .npy and .mat files.
+// What `load` reads from .npy, .npz, .mat and HDF5 files, and what `save` writes.
 #pragma once
 
 #include <filesystem>
@@ -7,9 +7,13 @@
 
 namespace qc {
 
-// The content tells the format. Of a .mat file this gives the named variable; with no name, the only one, or
-// else an object that has each as a field.
-Value load_value(const std::filesystem::path& path, const std::string& variable = {});
+struct Loaded {
+  Value value;
+  std::string left_out;  // Names what qc cannot hold of it, if anything.
+};
+
+// The content tells the format. See Loading::pick for the variable.
+Loaded load_value(const std::filesystem::path& path, const std::string& variable = {});
 
 // The extension tells the format. In a .mat file, an object's fields are the variables, and any other value
 // is x.

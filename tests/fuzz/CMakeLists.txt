@@ -1,5 +1,5 @@
 # Each source is one libFuzzer program, bin/fuzz_NAME. Other builds only compile them, so that they keep up.
-foreach(name bmp csv npy pnm source volume)
+foreach(name bmp csv mat npy pnm source volume)
   if(QC_FUZZERS)
     add_executable(fuzz_${name} ${name}.cpp)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
@@ -9,9 +9,11 @@ foreach(name bmp csv npy pnm source volume)
   target_link_libraries(fuzz_${name} PRIVATE $<IF:$<STREQUAL:${name},source>,qc_infer,qc_io>)
 endforeach()
 
-# The readers of NIfTI and MRC lie in a module, whose sources the program needs for itself.
+# The readers of NIfTI, MRC and .mat lie in modules, whose sources the programs need for themselves.
 target_link_libraries(fuzz_volume PRIVATE qc_nifti)
 if(QC_FUZZERS)
   target_sources(fuzz_volume PRIVATE ../../runtime/io/plugin/flat_volume.cpp ../../runtime/io/plugin/mrc.cpp
                                      ../../runtime/io/plugin/nifti.cpp)
+  target_sources(fuzz_mat PRIVATE ../../runtime/io/plugin/mat_read.cpp)
+  target_link_libraries(fuzz_mat PRIVATE isal)
 endif()

@@ -10,11 +10,12 @@ from pathlib import Path
 import mrcfile
 import nibabel
 import numpy as np
+import scipy.io
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/fuzz"
-READERS = ["bmp", "pnm", "csv", "npy", "volume", "source"]
+READERS = ["bmp", "pnm", "csv", "npy", "mat", "volume", "source"]
 PIXELS = np.arange(60, dtype=np.uint8).reshape(4, 5, 3) * 4
 
 
@@ -23,8 +24,13 @@ def write_seeds(reader, folder):
         for mode in ("1", "L", "RGB"):
             Image.fromarray(PIXELS).convert(mode).save(folder / f"{mode}.{reader}")
     elif reader == "npy":
-        for number, array in enumerate([PIXELS, PIXELS.T.astype(">f8"), np.float16(1), PIXELS[0] > 9]):
+        for number, array in enumerate(
+            [PIXELS, PIXELS.T.astype(">f8"), np.float16(1), PIXELS[0] > 9, ["é", ""]]
+        ):
             np.save(folder / str(number), array)
+    elif reader == "mat":
+        for file in (Path(scipy.io.__file__).parent / "matlab/tests/data").glob("*.mat"):
+            shutil.copy(file, folder)
     elif reader == "volume":
         for number, array in enumerate([PIXELS, PIXELS.astype(">i2"), np.complex64([PIXELS, PIXELS])]):
             mrcfile.write(folder / f"{number}.mrc", array)

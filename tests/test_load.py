@@ -181,6 +181,12 @@ def test_text_and_sparse_matrices_of_scipy(qc):
     assert "more than this machine's memory), deep (7 dimensions: the limit is 6)" in run.stderr
 
 
+def test_a_logical_sparse_matrix_as_octave_writes_it(qc):
+    rows, starts = (element(5, np.int32(numbers).tobytes()) for numbers in ([0, 0], [0, 1, 2]))
+    write_mat(qc.folder / "a.mat", matrix(0x209, (1, 2), "x", rows, starts, element(9, np.ones(2).tobytes())))
+    assert qc("-e", 'print load("a.mat")').stdout == "[1,1]\n"
+
+
 def test_damaged_mat_files(qc):
     nested = double(1)
     for _ in range(200):
@@ -375,7 +381,7 @@ def test_hdf5_groups_strings_and_links(qc):
     calls = '"other.h5")', '"a.h5", "z/b/c")', '"a.h5", "/z/b/up/b/c")', '"other.h5", "entry/").data.x'
     run = qc("-e", "print " + ", ".join(f"load({call}" for call in calls))
     assert (run.stdout, run.stderr) == ("5 1 1 5\n", "")
-    assert "no variable z/b/d; b has c, root/, up/" in error_of(qc, "a.h5", "z/b/d")
+    assert "no variable z/b/d; b has c, up/, root/" in error_of(qc, "a.h5", "z/b/d")
     assert "filter 32000, lzf" in error_of(qc, "a.h5", "packed")
 
 
@@ -396,6 +402,10 @@ def test_damaged_hdf5_files(qc):
     os.truncate(path, 3000)
     run = qc("-e", 'load("a.h5")', status=1)
     assert "truncated" in run.stderr and "HDF5-DIAG" not in run.stderr
+    with h5py.File(path, "w") as file:
+        file.create_dataset("x", (777,), "u1", chunks=(7,))
+    path.write_bytes(path.read_bytes().replace(struct.pack("<Q", 777), struct.pack("<Q", 10**9), 1))
+    assert "claims more" in error_of(qc, "a.h5")
 
 
 def test_a_long_read_shows_progress_on_a_terminal(tmp_path):

@@ -17,7 +17,8 @@ namespace {
 constexpr size_t max_depth = 100;
 constexpr size_t max_listed = 40;
 constexpr std::chrono::milliseconds before_progress{500};
-constexpr int64_t cache_line = 64;
+constexpr int rows_together = 64;
+constexpr int columns_together = 8;
 
 using Position = std::array<int64_t, max_rank>;
 
@@ -76,27 +77,39 @@ Shape block_shape(const Shape& stored, const Shape& chunk, int64_t element_bytes
   return block;
 }
 
-// Copies a block to where `strides` put its elements. If the file's slowest dimension is the array's fastest,
-// enough planes go together to fill a line of the cache.
+// Copies a block to where `strides` put its elements. The rows of a column-major block are taken in the
+// array's order and several at a time, so that both sides use the lines of the cache that they touch.
 template <int64_t size>
 void scatter(const std::byte* block, const Shape& shape, const Position& strides, std::byte* target) {
-  const int last = std::max(shape.rank - 1, 1);
-  const int64_t together = strides[0] < strides[last] ? cache_line / size : 1;
-  const int64_t plane = shape.count_from(1) * size;
+  const int last = shape.rank - 1;
+  const int64_t length = shape[last];
+  const int64_t along = strides[last];
+  const int together = strides[0] < along ? rows_together : 1;
   Shape rows = shape;
-  rows.extents[0] = 1;
-  for (int64_t first = 0; first < shape[0]; first += together) {
-    const int64_t planes = std::min(together, shape[0] - first);
-    const std::byte* from = block + first * plane;
-    Position row{};
-    do {
-      std::byte* to = target + first * strides[0];
-      for (int d = 1; d < last; ++d) to += row[d] * strides[d];
-      const int64_t across = strides[0];
-      for (int64_t i = shape[last], along = strides[last]; i > 0; --i, from += size, to += along) {
-        for (int64_t k = 0; k < planes; ++k) std::memcpy(to + k * across, from + k * plane, size);
+  std::reverse(rows.extents.begin(), rows.extents.begin() + last);
+  Position block_strides{};
+  for (int d = 0; d < last; ++d) block_strides[d] = shape.count_from(d + 1) * size;
+  Position row{};
+  for (bool has_more = true; has_more;) {
+    const std::byte* from[rows_together];
+    std::byte* to[rows_together];
+    int count = 0;
+    for (; count < together && has_more; ++count, has_more = rows.advance(row, last)) {
+      from[count] = block;
+      to[count] = target;
+      for (int d = 0; d < last; ++d) {
+        from[count] += row[last - 1 - d] * block_strides[d];
+        to[count] += row[last - 1 - d] * strides[d];
       }
-    } while (rows.advance(row, last));
+    }
+    for (int64_t first = 0; first < length; first += columns_together) {
+      const int64_t end = std::min(length, first + columns_together);
+      for (int k = 0; k < count; ++k) {
+        const std::byte* source = from[k];
+        std::byte* place = to[k];
+        for (int64_t i = first; i < end; ++i) std::memcpy(place + i * along, source + i * size, size);
+      }
+    }
   }
 }
 

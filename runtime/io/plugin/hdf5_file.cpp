@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "runtime/io/file.h"
@@ -12,6 +13,10 @@ namespace qc::hdf5 {
 namespace {
 
 constexpr size_t max_name_bytes = 4096;
+
+[[noreturn]] void claims_too_much() {
+  fail("the HDF5 file is damaged: a dataset claims more data than it has");
+}
 
 std::string member_name(hid_t type, unsigned index) {
   const std::unique_ptr<char, decltype(&H5free_memory)> name(H5Tget_member_name(type, index), H5free_memory);
@@ -119,8 +124,7 @@ Shape check_storage(hid_t dataset) {
     const hsize_t count = checked(H5Sget_simple_extent_npoints(Handle(H5Dget_space(dataset))));
     const Handle type(H5Dget_type(dataset));
     // The size of a string of varying length is that of a pointer, which is less than it takes in the file.
-    if (count > stored / H5Tget_size(type))
-      fail("the HDF5 file is damaged: a dataset claims more data than it has");
+    if (count > stored / H5Tget_size(type)) claims_too_much();
   }
   return {};
 }
@@ -154,6 +158,8 @@ Value read_strings(hid_t dataset, hid_t stored, Loading& loading) {
   return H5Sget_simple_extent_type(space) == H5S_SCALAR ? cell->items.at(0) : cell;
 }
 
+void silence() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
+
 // The library forgets it at its next call.
 std::string last_cause() {
   std::string cause;
@@ -175,7 +181,9 @@ void report_failure() {
 
 Handle open_root(const InputFile& file) {
   if (!is_regular_file(file.path())) fail("an HDF5 file cannot come from a pipe");
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  silence();
+  // The setting is a thread's own, and after a damaged file the library also complains on the one that exits.
+  [[maybe_unused]] static const int registered = std::atexit(silence);
   // By its own name, since links to other files are relative to that.
   return Handle(
       H5Gopen2(Handle(H5Fopen(file.path().c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)), "/", H5P_DEFAULT));
@@ -212,7 +220,9 @@ std::vector<int64_t> extents_of(hid_t dataset) {
   const Handle space(H5Dget_space(dataset));
   if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
   hsize_t extents[H5S_MAX_RANK];
-  const int rank = checked(H5Sget_simple_extent_dims(space, extents, nullptr));
+  hsize_t limits[H5S_MAX_RANK];
+  const int rank = checked(H5Sget_simple_extent_dims(space, extents, limits));
+  if (!std::equal(extents, extents + rank, limits, std::less_equal())) claims_too_much();
   return {extents, extents + rank};
 }
 

@@ -26,7 +26,7 @@ constexpr int64_t piece = 1 << 16;  // The bytes or numbers that pass through a 
 constexpr uint64_t max_padding = 4096;
 constexpr int64_t max_empty_structs = 1 << 16;  // They take no room in the file, so nothing else bounds them.
 
-enum Kind : uint8_t { Matrix = 14, Deflated, Utf8, Utf16, Utf32 };
+enum Kind : uint8_t { Int32 = 5, Matrix = 14, Deflated, Utf8, Utf16, Utf32 };
 enum Class : uint8_t { Cells = 1, Structs, OldObject, Chars, Sparse, Doubles, Function = 16, Opaque };
 // From Doubles on.
 constexpr Type class_types[] = {Type::F64, Type::F32, Type::I8,  Type::U8,  Type::I16,
@@ -271,24 +271,28 @@ class Version5 {
         return matlab_cell(count, loading_, [&](int64_t) { return item(); });
       case Structs: return structs(count);
       case Chars: return text(head.extents, count);
-      case Sparse: return sparse(head);
+      case Sparse: return sparse(head, tag());
       case Function: refuse_matlab_object("function_handle");
       case Opaque: tag(); [[fallthrough]];  // The name of the type system, which is MCOS or java.
       case OldObject: refuse_matlab_object(bytes(tag()));
       default: break;
     }
     if (head.matlab_class > Opaque) refuse_matlab_object("object");
-    return matlab_array(numbers(head, class_types[head.matlab_class - Doubles], head.extents));
+    const Tag data = tag();
+    // Octave gives a logical sparse matrix the class of a dense one. Its list of rows betrays it.
+    if (head.is_logical && data.kind == Int32 && class_types[head.matlab_class - Doubles] == Type::U8)
+      return sparse(head, data);
+    return matlab_array(numbers(head, data, head.extents, false));
   }
 
-  ArrayPtr numbers(const Head& head, Type type, const Extents& extents) {
+  ArrayPtr numbers(const Head& head, const Tag& first, const Extents& extents, bool is_sparse) {
+    Type type = is_sparse ? Type::F64 : class_types[head.matlab_class - Doubles];
     if (head.is_logical) type = Type::Bool;
     if (head.is_complex) type = complex_type(type == Type::F32 ? type : Type::F64);
     const int64_t count = matlab_count(extents);
-    const bool is_sparse = head.matlab_class == Sparse;
     ArrayPtr array;
     for (int part = 0; part < 1 + head.is_complex; ++part) {
-      const Tag data = tag();
+      const Tag data = part == 0 ? first : tag();
       Type stored = data.bytes == 0 ? Type::U8 : type_of_kind(data.kind);
       // MATLAB tags the bytes of a logical sparse matrix as doubles, and may keep room for more entries.
       if (is_sparse && head.is_logical && data.bytes / byte_size(stored) < count) stored = Type::U8;
@@ -300,14 +304,14 @@ class Version5 {
     return array;
   }
 
-  Value sparse(const Head& head) {
-    const ArrayPtr rows = list(tag(), Type::I64);
+  Value sparse(const Head& head, const Tag& first) {
+    const ArrayPtr rows = list(first, Type::I64);
     const ArrayPtr starts = list(tag(), Type::I64);
     if (head.extents.size() != 2 || starts->count() <= head.extents[1])
       damaged_mat("a sparse matrix lacks columns");
     const Extents columns =
         sparse_columns(samples<int64_t>(*starts).first(head.extents[1] + 1), rows->count());
-    const ArrayPtr values = numbers(head, Type::F64, {std::ssize(columns)});
+    const ArrayPtr values = numbers(head, tag(), {std::ssize(columns)}, true);
     return matlab_sparse(head.extents, samples<int64_t>(*rows), columns, *values, loading_);
   }
 

@@ -64,8 +64,8 @@ Loaded load_value(const std::filesystem::path& path, const std::string& variable
       return {read_lone_array(file, loading)};
     }
     const auto [module, function] = reader_for(file);
-    Value value =
-        loading.pick(SharedLibrary::plugin(module).get<OpenContainer>(function)(file, loading), variable);
+    const OpenContainer open = *SharedLibrary::plugin(module).get<const OpenContainer>(function);
+    Value value = loading.pick(open(file, loading), variable);
     return {std::move(value), loading.left_out()};
   });
 }
@@ -75,7 +75,8 @@ void save_value(const std::filesystem::path& path, const Value& value) {
     const std::string extension = lower_case_extension(path);
     if (extension == ".npy") return write_npy(value, [&](std::string_view bytes) { file.write(bytes); });
     if (extension != ".mat") fail("the extension must be .npy or .mat");
-    file.write(SharedLibrary::plugin("matio").get<EncodeMat>("qc_encode_mat")(value));
+    const EncodeMat encode = *SharedLibrary::plugin("matio").get<const EncodeMat>("qc_encode_mat");
+    file.write(encode(value));
   });
 }
 

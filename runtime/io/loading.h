@@ -96,6 +96,6 @@ class Loading {
 };
 
 // What a format's module exports. The result needs both arguments for as long as it lives.
-using OpenContainer = Container(const InputFile& file, Loading& loading);
+using OpenContainer = Container (*)(const InputFile& file, Loading& loading);
 
 }  // namespace qc

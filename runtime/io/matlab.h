@@ -9,7 +9,7 @@ constexpr size_t mat_header_bytes = 128;
 // Lets an object with one field come back as an object.
 constexpr const char* mat_object_header = "MATLAB 5.0 MAT-file, written by qc from an object";
 
-using EncodeMat = std::string(const Value& value);
+using EncodeMat = std::string (*)(const Value& value);
 
 [[noreturn]] void damaged_mat(std::string_view cause);
 [[noreturn]] void refuse_matlab_object(std::string_view class_name);

@@ -5,7 +5,7 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/loading.h"
 
-extern "C" qc::OpenContainer qc_open_mat;
+extern "C" const qc::OpenContainer qc_open_mat;
 
 static void check(std::string_view bytes) {
   static const int descriptor = memfd_create("mat", 0);

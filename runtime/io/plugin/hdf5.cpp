@@ -54,12 +54,12 @@ class Groups : public std::enable_shared_from_this<Groups> {
   std::map<std::pair<uint64_t, haddr_t>, Value> values_;
 };
 
-}  // namespace
-
-extern "C" [[gnu::visibility("default")]] OpenContainer qc_open_hdf5;
-
-Container qc_open_hdf5(const InputFile& file, Loading& loading) {
+Container list_variables(const InputFile& file, Loading& loading) {
   return {std::make_shared<Groups>(loading)->members(open_root(file))};
 }
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] const OpenContainer qc_open_hdf5 = list_variables;
 
 }  // namespace qc

@@ -232,7 +232,7 @@ ArrayPtr read_array(hid_t dataset, Loading& loading, bool is_column_major, std::
   const Layout layout{.is_column_major = is_column_major, .chunk = check_storage(dataset)};
   std::vector<int64_t> extents = extents_of(dataset);
   if (is_column_major) std::ranges::reverse(extents);
-  const ArrayPtr array = loading.make_array(wanted.value_or(own_type), extents);
+  ArrayPtr array = loading.make_array(wanted.value_or(own_type), extents);
   // The library would convert halves bit by bit.
   const bool is_half = array->type() == Type::F32 && H5Tget_size(stored) == 2 && H5Tget_ebias(stored) == 15;
   const Handle in_memory = is_half ? stored : memory_type(array->type(), stored);

@@ -173,16 +173,16 @@ Value read_value(const Handle& object, Loading& loading) {
       read_array(object, loading, true, type == Type::Bool ? std::optional(type) : std::nullopt));
 }
 
-}  // namespace
-
-extern "C" [[gnu::visibility("default")]] OpenContainer qc_open_mat_hdf5;
-
-Container qc_open_mat_hdf5(const InputFile& file, Loading& loading) {
+Container list_variables(const InputFile& file, Loading& loading) {
   const Handle root = open_root(file);
   std::vector<std::string> names = member_names(root);
   // #refs# has the items of cells, and #subsystem# the state of objects.
   std::erase_if(names, [](const std::string& name) { return name.starts_with('#'); });
   return {variables_of(root, names, loading)};
 }
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] const OpenContainer qc_open_mat_hdf5 = list_variables;
 
 }  // namespace qc

@@ -383,7 +383,7 @@ struct Version4 {
       return matlab_array(array);
     }
     const auto list = [&](Type type, int64_t count) {
-      const ArrayPtr array = loading.make_array(type, Extents{count});
+      ArrayPtr array = loading.make_array(type, Extents{count});
       fill(*array, false, stream, stored, loading);
       return array;
     };
@@ -441,11 +441,7 @@ bool is_padding(const InputFile& file, uint64_t offset) {
   return rest <= max_padding && file.read(offset, rest).find_first_not_of('\0') == std::string::npos;
 }
 
-}  // namespace
-
-extern "C" [[gnu::visibility("default")]] OpenContainer qc_open_mat;
-
-Container qc_open_mat(const InputFile& file, Loading& loading) {
+Container list_variables(const InputFile& file, Loading& loading) {
   const bool is_version_4 = file.head(4).find('\0') != std::string::npos;
   const std::string header = is_version_4 ? "" : file.read(0, mat_header_bytes);
   const std::endian order = header.ends_with("MI") ? std::endian::big : std::endian::little;
@@ -459,5 +455,9 @@ Container qc_open_mat(const InputFile& file, Loading& loading) {
   }
   return container;
 }
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] const OpenContainer qc_open_mat = list_variables;
 
 }  // namespace qc

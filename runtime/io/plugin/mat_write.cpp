@@ -140,11 +140,7 @@ MatVariable to_matlab(const std::string& name, const Value& value, int depth) {
   return write_numbers(name, array);
 }
 
-}  // namespace
-
-extern "C" [[gnu::visibility("default")]] EncodeMat qc_encode_mat;
-
-std::string qc_encode_mat(const Value& value) {
+std::string encode(const Value& value) {
   const std::lock_guard lock(matio_mutex);
   complaint.clear();
   Mat_LogInitFunc("qc", on_log);
@@ -166,5 +162,9 @@ std::string qc_encode_mat(const Value& value) {
   check(Mat_Close(mat.release()) == 0);
   return read_file(memory.path());
 }
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] const EncodeMat qc_encode_mat = encode;
 
 }  // namespace qc

@@ -51,11 +51,7 @@ Value read_member(zip_t* archive, const zip_stat_t& status, uint64_t archive_byt
   return value;
 }
 
-}  // namespace
-
-extern "C" [[gnu::visibility("default")]] OpenContainer qc_open_npz;
-
-Container qc_open_npz(const InputFile& file, Loading& loading) {
+Container list_variables(const InputFile& file, Loading& loading) {
   const std::shared_ptr<zip_t> archive = open_archive(file);
   Container container;
   bool has_array = false;
@@ -77,5 +73,9 @@ Container qc_open_npz(const InputFile& file, Loading& loading) {
     fail("it is a zip archive, but has no .npy files as an .npz has");
   return container;
 }
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] const OpenContainer qc_open_npz = list_variables;
 
 }  // namespace qc

@@ -10,44 +10,34 @@ function y = bound_extension(x, rows:int, columns:int, mode)
     if min(rows, columns) < 0
         error("cannot extend an image by %d rows and %d columns", rows, columns)
     end
-    y = _image_like(x, x, size(x, 0..1) + 2 * [int64(rows), int64(columns)])
-    _parallel_pixels(`y, x', _reader(mode), rows, columns, _extend)
+    y = _extended(x, [rows, columns], mode)
 end
 
-function [] = __kernel__ _extend(y, x, read, rows:int, columns:int, pos:ivec3)
-    y[pos] = read(x, pos[0] - rows, pos[1] - columns, pos[2])
+function y = _extended(x, margins, mode)
+    y = _image_like(x, x, size(x, 0..numel(margins)-1) + 2 * int64(margins))
+    _parallel_leading(numel(margins), `y, x', `_reader(mode), margins, _extend')
+end
+
+function [] = __kernel__ _extend(y, x, read, margins, pos)
+    y[pos] = read(x, _moved(pos, -margins))
 end
 
 % A function that reads a pixel under the named boundary mode.
 function read = _reader(mode)
     match type(mode, "string") ? mode : "" with
-    | "zero" -> read = __device__ (x:'safe, i, j, c) -> x[i, j, c]
+    | "zero" -> read = __device__ (x:'safe, p) -> x[p]
     | "safe" -> read = _reader("zero")
-    | "mirror" -> read = __device__ (x:'mirror, i, j, c) -> x[i, j, c]
-    | "symmetric" -> read = __device__ (x:'symmetric, i, j, c) -> x[i, j, c]
-    | "circular" -> read = __device__ (x:'circular, i, j, c) -> x[i, j, c]
-    | "clamped" -> read = __device__ (x:'clamped, i, j, c) -> x[i, j, c]
+    | "mirror" -> read = __device__ (x:'mirror, p) -> x[p]
+    | "symmetric" -> read = __device__ (x:'symmetric, p) -> x[p]
+    | "circular" -> read = __device__ (x:'circular, p) -> x[p]
+    | "clamped" -> read = __device__ (x:'clamped, p) -> x[p]
     | _ -> error("a boundary mode is \"zero\", \"mirror\", \"symmetric\", \"circular\" or \"clamped\", not \"%s\"", mode)
     end
 end
 
-% An unwritten image with the element type of `sample`, the channels of `x`, and `area` as rows and columns.
+% An unwritten image with the element type of `sample`, the channels of `x`, and `area` as its first extents.
 function y = _image_like(sample, x, area)
-    extents = int64(size(x))
-    extents[0] = area[0]
-    extents[1] = area[1]
-    y = _uninit_like(sample, ndims(x) < 2 && area[0] == 1 ? area[1] : extents)
-end
-
-% The [row, column] of a mask that lies on the pixel: the one given, or else the middle.
-function centre = _centre_of(mask, given)
-    if size(mask, 2) != 1 || size(mask, 3) != 1
-        error("a mask is a vec or a mat, so its size cannot be %d", size(mask))
-    elseif isempty(given)
-        centre = [shr(size(mask, 0) - 1, 1), shr(size(mask, 1) - 1, 1)]
-    elseif numel(given) == 2 && all(given == floor(given))
-        centre = int(reshape(given, 2))
-    else
-        error("the centre of a mask is [row, column] in whole numbers, not %s", given)
-    end
+    extents = int64(size(x, 0..max(ndims(x), numel(area))-1))
+    extents[0..numel(area)-1] = area
+    y = _uninit_like(sample, ndims(x) < 2 && numel(area) == 2 && area[0] == 1 ? area[1] : extents)
 end

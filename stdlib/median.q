@@ -2,31 +2,39 @@
 
 %% immedfilt(x, radius = 1)
 % The median of the square of side `2*radius+1` around each pixel, of each channel apart, mirrored at the border.
-% The result near a NaN is one of the square's values. From a radius of about 10 on, the time grows only slowly.
+% `radius` may be `[vertical, horizontal]`, or have an item for each dimension, as in `immedfilt(volume, [1, 2, 2])`.
+% The result near a NaN is one of the window's values. From a radius of about 10 on, the time grows only slowly.
 %
 %     > print immedfilt([1, 2, 99, 4, 5], 1)
 %     [2,2,4,5,4]
-function y = immedfilt(x, radius:int = 1)
-    if radius < 0 || radius > 20000
-        error("the radius of `immedfilt` must be from 0 to 20000, not %d", radius)
+function y = immedfilt(x, radius = 1)
+    radii = _per_dimension(x, radius, "the radius of `immedfilt`")
+    if !all(radii >= 0 && radii <= 20000 && radii == floor(radii))
+        error("the radius of `immedfilt` must be whole and from 0 to 20000, not %s", radius)
+    end
+    rank = numel(radii)
+    % Copies of a single row or column do not change the median.
+    radii = int(radii) .* (size(x, 0..rank-1) > 1)
+    count = prod(double(2 * radii + 1))
+    if count >= 2^31
+        error("the radius %s of `immedfilt` gives a window of more than 2^31 elements", radius)
     end
     greatest = _limit_of(x, 1)
-    % The host's threads each hold a tile with its margins, which for a vast square would not fit.
-    if radius >= _ranked_radius(x) && radius <= 2000
-        y = _median_by_ranks(x, radius)
+    if _suits_ranks(x, radii)
+        y = _median_by_ranks(x, radii)
         return
     end
     y = _uninit_like(x)
-    if radius == 1
+    if count == 9 && radii[0] == 1 && radii[1] == 1
         _parallel_pixels(`y, x', _median_by_network)
-    elseif radius > 1 && radius <= 2000 && type(greatest, "uint8") && !isempty(x)
+    elseif count > 9 && count < 2^24 && type(greatest, "uint8") && !isempty(x)
         % A processor counts fastest in bytes, but NVIDIA's compilers take many seconds over a long sum of ints.
         zero = _runs_on_gpu() ? single(0) : uint8(0)
-        _parallel_pixels(`y, bound_extension(x, radius, radius, "mirror")', radius, zero, _median_by_bits)
-    elseif radius <= 5 && (type(greatest, "scalar") || greatest <= 65535)
-        _parallel_pixels(`y, x', radius, _median_by_forgetting)
+        _parallel_leading(rank, `y, _extended(x, radii, "mirror")', `radii, zero, _median_by_bits')
+    elseif count <= 125 && (type(greatest, "scalar") || greatest <= 65535)
+        _parallel_leading(rank, `y, x', `radii, _median_by_forgetting')
     else
-        _parallel_pixels(`y, x', radius, _median_by_bisection)
+        _parallel_leading(rank, `y, x', `radii, _median_by_bisection')
     end
 end
 
@@ -60,14 +68,14 @@ end
 
 % The least and greatest of a little over half the values cannot be the median. Each round forgets those two and
 % takes in one more value, until one is left. That needs no branch, but n^2/8 steps for n values.
-function [] = __kernel__ _median_by_forgetting(y, x:'mirror, radius:int, pos:ivec3)
-    half = 2 * radius * (radius + 1)
+function [] = __kernel__ _median_by_forgetting(y, x, radii, pos)
+    half = _half_of_window(radii)
     kept = uninit(half + 1)
     for k = 0..half
-        kept[k] = _of_square(x, pos, radius, k)
+        kept[k] = _of_window(x, pos, radii, k)
     end
     for first = 0..half-1
-        taken = _of_square(x, pos, radius, half + 1 + first)
+        taken = _of_window(x, pos, radii, half + 1 + first)
         low = _lesser(kept[first], taken)
         high = _greater(kept[first], taken)
         for k = first+1..half
@@ -80,54 +88,51 @@ function [] = __kernel__ _median_by_forgetting(y, x:'mirror, radius:int, pos:ive
     y[pos] = kept[half]
 end
 
-% Value k, in row-major order, of the square around `pos`.
-function y = __device__ _of_square(x:'mirror, pos, radius, k)
-    side = 2 * radius + 1
-    y = x[pos[0] - radius + int(k / side), pos[1] - radius + mod(k, side), pos[2]]
+% How many values lie below the median.
+function half = __device__ _half_of_window(radii)
+    n = 2 * _six_items(radii) + 1
+    half = shr(n[0] * n[1] * n[2] * n[3] * n[4] * n[5], 1)
+end
+
+% Value k, in row-major order, of the window around `pos`.
+function y = __device__ _of_window(x:'mirror, pos, radii, k)
+    y = x[_moved(pos, _position_in_box(2 * radii + 1, k) - radii)]
 end
 
 % A byte's bits are settled from the top, each by counting the values below a trial. `x` has margins.
-function [] = __kernel__ _median_by_bits(y, x:'unchecked, radius:int, zero, pos:ivec3)
+function [] = __kernel__ _median_by_bits(y, x:'unchecked, radii, zero, pos)
     known = 0
     for bit = 0..7
         trial = or(known, shr(128, bit))
-        count = 0 * zero
-        for k = 0..2*radius
-            for l = 0..2*radius
-                count += x[pos + [k, l, 0]] < trial
-            end
-        end
-        known = count <= 2 * radius * (radius + 1) ? trial : known
+        count = _over_box(2 * radii + 1, 0 * zero, (count, p) -> count + (x[_moved(pos, p)] < trial))
+        known = count <= _half_of_window(radii) ? trial : known
     end
     y[pos] = known
 end
 
-% `low` and `high` are values of the square that enclose its median. Each round counts the values in the lower
-% half of that interval and keeps the right half, so a square of n values takes about log2(n) rounds.
-function [] = __kernel__ _median_by_bisection(y, x:'mirror, radius:int, pos:ivec3)
+% `low` and `high` are values of the window that enclose its median. Each round counts the values in the lower
+% half of that interval and keeps the right half, so a window of n values takes about log2(n) rounds.
+function [] = __kernel__ _median_by_bisection(y, x, radii, pos)
+    half = _half_of_window(radii)
     low = x[pos]
     high = low
-    for k = -radius..radius
-        for l = -radius..radius
-            low = min(low, x[pos + [k, l, 0]])
-            high = max(high, x[pos + [k, l, 0]])
-        end
+    for k = 0..2*half
+        low = min(low, _of_window(x, pos, radii, k))
+        high = max(high, _of_window(x, pos, radii, k))
     end
     while low < high
         split = low / 2 + high / 2
         count = 0
         below = low
         above = high
-        for k = -radius..radius
-            for l = -radius..radius
-                v = x[pos + [k, l, 0]]
-                is_low = v <= low || (v <= split && v < high)
-                count += is_low
-                below = is_low && v > below ? v : below
-                above = !is_low && v < above ? v : above
-            end
+        for k = 0..2*half
+            v = _of_window(x, pos, radii, k)
+            is_low = v <= low || (v <= split && v < high)
+            count += is_low
+            below = is_low && v > below ? v : below
+            above = !is_low && v < above ? v : above
         end
-        is_below = count > 2 * radius * (radius + 1)
+        is_below = count > half
         low = is_below ? low : above
         high = is_below ? below : high
     end

@@ -170,7 +170,7 @@ StaticValue call_on_host(const std::string& name, const StaticValues& arguments,
       return StaticValue::array(result);
     if (arguments[1].is(Kind::Number)) return StaticValue::some_number(result);
   }
-  if (name.starts_with("fft") != name.starts_with("fftshift") || name.starts_with("ifft"))
+  if (is_among(name, {"fft1", "fft2", "fft3", "ifft1", "ifft2", "ifft3"}))
     return StaticValue::array(complex_type(scalar), x.shape);
   return StaticValue::unknown();
 }

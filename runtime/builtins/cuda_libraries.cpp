@@ -33,6 +33,31 @@ void require(const SharedLibrary& library, const std::string& function, Argument
   if (status != 0) fail("{} failed with the status {}; --device cpu does without it", function, status);
 }
 
+// One of cuFFT's types of transform: its number, and the function that runs it.
+struct Kind {
+  int number;
+  const char* function;
+};
+
+Kind kind_of(Type from, Type to) {
+  const bool is_single = real_type(to) == Type::F32;
+  if (!is_complex(from)) return is_single ? Kind{0x2a, "cufftExecR2C"} : Kind{0x6a, "cufftExecD2Z"};
+  if (!is_complex(to)) return is_single ? Kind{0x2c, "cufftExecC2R"} : Kind{0x6c, "cufftExecZ2D"};
+  return is_single ? Kind{0x29, "cufftExecC2C"} : Kind{0x69, "cufftExecZ2Z"};
+}
+
+// `count` transforms of up to three dimensions. A stride of 0 asks for cuFFT's basic layout, in which they are
+// dense, as are the halves of the spectra of reals.
+struct Batch {
+  int kind;
+  std::vector<int64_t> extents;
+  int64_t count;
+  int64_t stride = 0;
+  int64_t distance = 0;
+
+  auto operator<=>(const Batch&) const = default;
+};
+
 // The libraries' handles for one device. They may outlive the device, so they hold on to its context.
 class Handles {
  public:
@@ -60,34 +85,28 @@ class Handles {
     return blas_;
   }
 
-  // For `count` transforms, interleaved or one after another. Plans take long to make and hold device memory,
-  // so a few are kept.
-  int plan(std::vector<int64_t> extents, int64_t count, bool are_interleaved, Type type) {
-    constexpr size_t max_plans = 4;
-    constexpr int single_complex = 0x29;
-    constexpr int double_complex = 0x69;
-    const PlanKey key{extents, count, are_interleaved, type};
-    if (plans_.contains(key)) return plans_[key];
+  // Plans take long to make and hold device memory, so a few are kept.
+  int plan(Batch batch) {
+    constexpr size_t max_plans = 6;
+    if (plans_.contains(batch)) return plans_[batch];
     if (plans_.size() == max_plans) drop_plans();
     int plan = 0;
     size_t work_bytes = 0;
-    const int64_t stride = are_interleaved ? count : 1;
-    const int64_t distance = are_interleaved ? 1 : Shape(extents).count();
+    int64_t* const stored = batch.stride > 0 ? batch.extents.data() : nullptr;
+    const int64_t stride = std::max<int64_t>(batch.stride, 1);
+    const int64_t distance = std::max<int64_t>(batch.distance, 1);
     require(cufft(), "cufftCreate", &plan);
     try {
-      require(cufft(), "cufftMakePlanMany64", plan, static_cast<int>(extents.size()), extents.data(),
-              extents.data(), stride, distance, extents.data(), stride, distance,
-              type == Type::C32 ? single_complex : double_complex, count, &work_bytes);
+      require(cufft(), "cufftMakePlanMany64", plan, static_cast<int>(batch.extents.size()), batch.extents.data(),
+              stored, stride, distance, stored, stride, distance, batch.kind, batch.count, &work_bytes);
     } catch (const Error&) {
       invoke(cufft(), "cufftDestroy", plan);
       throw;
     }
-    return plans_[key] = plan;
+    return plans_[batch] = plan;
   }
 
  private:
-  using PlanKey = std::tuple<std::vector<int64_t>, int64_t, bool, Type>;
-
   void drop_plans() {
     for (const auto& [key, plan] : plans_) invoke(cufft(), "cufftDestroy", plan);
     plans_.clear();
@@ -96,7 +115,7 @@ class Handles {
   int card_ = 0;
   cuda::Object context_ = nullptr;
   void* blas_ = nullptr;
-  std::map<PlanKey, int> plans_;
+  std::map<Batch, int> plans_;
 };
 
 // Null unless the device is a CUDA one.
@@ -107,20 +126,40 @@ Handles* handles_of(Context& context) {
   return &by_device.try_emplace(device.name(), device).first->second;
 }
 
+// Along up to three dimensions that follow each other but for extents of 1. cuFFT repeats a transform at one
+// distance only. That takes care of the dimensions before them or of those after, and a loop of the others.
+void run_cufft(Handles& handles, const Array& array, std::span<const int> dimensions, std::byte* from,
+               std::byte* to, int sign) {
+  const Kind kind = kind_of(array.type(), array.type());
+  std::vector<int64_t> extents;
+  for (const int d : dimensions) extents.push_back(visible_shape(array)[d]);
+  const int64_t before = shape_around(array, dimensions.front())[0];
+  const int64_t after = shape_around(array, dimensions.back())[2];
+  const int64_t slab = array.count() / before;
+  const bool are_interleaved = before <= after;
+  const int plan =
+      handles.plan({kind.number, extents, std::max(before, after), after, are_interleaved ? 1 : slab});
+  for (int64_t i = 0; i < std::min(before, after); ++i) {
+    const int64_t offset = i * (are_interleaved ? slab : 1) * byte_size(array.type());
+    require(cufft(), kind.function, plan, from + offset, to + offset, sign);
+  }
+}
+
 }  // namespace
 
 ArrayPtr transform_on_cuda(const Call& call, const ArrayPtr& input, const Transform& transform) {
-  const auto [type, first, count, sign] = transform;
+  constexpr size_t most_dimensions = 3;
+  const auto [type, first, count, sign, may_overwrite] = transform;
   const Shape shape = visible_shape(*input);
-  std::vector<int64_t> extents;
-  for (int d = first; d < first + count; ++d) {
-    if (shape[d] > 1) extents.push_back(shape[d]);
+  std::vector<int> dimensions;
+  int64_t points = 1;
+  for (int d = first; d < first + count; points *= shape[d++]) {
+    if (shape[d] > 1) dimensions.push_back(d);
   }
-  Handles* const handles = extents.empty() ? nullptr : handles_of(call.context);
+  Handles* const handles = dimensions.empty() ? nullptr : handles_of(call.context);
   if (!handles || !cufft()) return nullptr;
 
-  auto result = std::make_shared<Array>(type, input->shape());
-  const int64_t points = Shape(extents).count();
+  ArrayPtr result = may_overwrite ? input : std::make_shared<Array>(type, input->shape());
   // cuFFT neither converts nor scales, and may refuse lent memory that is not aligned.
   const bool is_ready = input->type() == type && sign < 0 && !input->is_lent;
   if (!is_ready) {
@@ -129,12 +168,41 @@ ArrayPtr transform_on_cuda(const Call& call, const ArrayPtr& input, const Transf
     call.context.call_library("_scale_into", arguments, call.location);
   }
   Device& device = call.context.launcher().device();
-  void* const from = cuda_address(device, is_ready ? *input : *result, false);
-  void* const to = cuda_address(device, *result, true);
+  auto* from = static_cast<std::byte*>(cuda_address(device, is_ready ? *input : *result, false));
+  auto* const to = static_cast<std::byte*>(cuda_address(device, *result, true));
   const cuda::Current current(handles->context());
-  const int plan = handles->plan(extents, input->count() / points, shape_around(*input, first)[0] == 1, type);
-  require(cufft(), type == Type::C32 ? "cufftExecC2C" : "cufftExecZ2Z", plan, from, to, sign);
+  for (std::span<const int> rest = dimensions; !rest.empty(); from = to) {
+    const size_t taken = std::min(rest.size(), most_dimensions);
+    run_cufft(*handles, *result, rest.last(taken), from, to, sign);
+    rest = rest.first(rest.size() - taken);
+  }
   return result;
+}
+
+bool transform_real_rows_on_cuda(const Call& call, const ArrayPtr& from, const ArrayPtr& to) {
+  const bool is_forward = is_complex(to->type());
+  const Array& reals = is_forward ? *from : *to;
+  const int64_t length = reals.shape()[reals.rank() - 1];
+  Handles* const handles = length > 1 ? handles_of(call.context) : nullptr;
+  if (!handles || !cufft()) return false;
+
+  // On the way back cuFFT destroys its input, and needs it to be the spectrum of reals.
+  ArrayPtr source = from;
+  const Type type = is_forward ? real_type(to->type()) : complex_type(to->type());
+  if (!is_forward || from->type() != type || from->is_lent) {
+    source = std::make_shared<Array>(type, from->shape());
+    const double scale = is_forward ? 1 : 1 / static_cast<double>(length);
+    std::vector<Value> arguments{from, Number::of_real(scale, real_type(type)), source};
+    if (!is_forward) arguments.emplace_back(Number::of_count(length));
+    call.context.call_library(is_forward ? "_scale_into" : "_scale_half_spectra", arguments, call.location);
+  }
+  Device& device = call.context.launcher().device();
+  void* const input = cuda_address(device, *source, !is_forward);
+  void* const output = cuda_address(device, *to, true);
+  const cuda::Current current(handles->context());
+  const Kind kind = kind_of(type, to->type());
+  require(cufft(), kind.function, handles->plan({kind.number, {length}, reals.count() / length}), input, output);
+  return true;
 }
 
 bool multiply_on_cuda(Context& context, const Product& product) {

@@ -6,8 +6,11 @@
 
 namespace qc {
 
-// Null if it declines. There are no dimensions before those of the transform, or none after.
+// Null if it declines.
 ArrayPtr transform_on_cuda(const Call& call, const ArrayPtr& input, const Transform& transform);
+
+// As transform_real_rows_on_host(), but `from` may have any precision, or be of integers.
+bool transform_real_rows_on_cuda(const Call& call, const ArrayPtr& from, const ArrayPtr& to);
 
 // [rows, inner] times [inner, columns], all of one element type.
 struct Product {

@@ -33,23 +33,22 @@ size_t workspace_items(size_t length) {
   return 2 * length + 8 * prime + (size_t{1} << 20);
 }
 
-// FFTW's plan for one line of Items, real or complex, to another place. The two precisions of FFTW differ
-// only in their prefix and in the types that their pointers name.
-template <class Item, class Real>
+// FFTW's plan for one line, to another place. One of From and To may be Real, and the others are complex. The two
+// precisions of FFTW differ only in their prefix and in the types that their pointers name.
+template <class Real, class From, class To>
 class LinePlan {
  public:
-  using Complex = std::complex<Real>;
-  static constexpr bool is_real = std::is_same_v<Item, Real>;
-
-  LinePlan(int length, int sign, int threads, Item* from, Complex* to) {
+  LinePlan(int length, int sign, int threads, From* from, To* to) {
     constexpr unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
+    constexpr bool is_real = !std::is_same_v<From, To>;
+    const std::string kind = !is_real ? "dft" : std::is_same_v<From, Real> ? "dft_r2c" : "dft_c2r";
+    const std::string planner = "plan_" + kind + "_1d";
     const std::lock_guard lock(planner_mutex);
-    require_room(threads * workspace_items(length) * sizeof(Complex), "FFTW");
-    execute_ = fftw<Execute>(is_real ? "execute_dft_r2c" : "execute_dft");
+    require_room(threads * workspace_items(length) * 2 * sizeof(Real), "FFTW");
+    execute_ = fftw<Execute>("execute_" + kind);
     destroy_ = fftw<void(void*)>("destroy_plan");
-    plan_ = is_real ? fftw<void*(int, Item*, Complex*, unsigned)>("plan_dft_r2c_1d")(length, from, to, flags)
-                    : fftw<void*(int, Item*, Complex*, int, unsigned)>("plan_dft_1d")(length, from, to, sign,
-                                                                                      flags);
+    plan_ = is_real ? fftw<void*(int, From*, To*, unsigned)>(planner)(length, from, to, flags)
+                    : fftw<void*(int, From*, To*, int, unsigned)>(planner)(length, from, to, sign, flags);
     if (!plan_) fail("FFTW cannot transform a length of {}", length);
   }
   LinePlan(const LinePlan&) = delete;
@@ -60,10 +59,10 @@ class LinePlan {
   }
 
   // Both are aligned as those of the constructor were.
-  void execute(Item* from, Complex* to) const { execute_(plan_, from, to); }
+  void execute(From* from, To* to) const { execute_(plan_, from, to); }
 
  private:
-  using Execute = void(void*, Item*, Complex*);
+  using Execute = void(void*, From*, To*);
 
   template <class Function>
   static Function* fftw(const std::string& name) {
@@ -83,6 +82,7 @@ class LinePlan {
 struct Lines {
   int64_t before, length, stride;
   int64_t period, wanted;
+  int64_t spectrum_extent = length;  // Of the complex array, if the other is real.
 };
 
 // Item k of line i is at k * along + i * across.
@@ -114,12 +114,12 @@ void copy_lines(Sheet<From> from, Sheet<To> to, int64_t lines, int64_t length, C
   }
 }
 
-// `from` may be `to`. Of a real line, only the items up to the middle are written.
-template <class Item, class Real>
-void transform_lines(const cpu::Team& threads, const Item* from, std::complex<Real>* to, const Lines& lines,
-                     int sign) {
+// `from` may be `to`. The spectrum of a real line is written, or read, only up to the middle.
+template <class Real, class From, class To>
+void transform_lines(const cpu::Team& threads, const From* from, To* to, const Lines& lines, int sign) {
   using Complex = std::complex<Real>;
-  constexpr bool is_real = LinePlan<Item, Real>::is_real;
+  constexpr bool reads_reals = std::is_same_v<From, Real>;
+  constexpr bool writes_reals = std::is_same_v<To, Real>;
   constexpr int64_t item_bytes = sizeof(Complex);
   const int64_t length = lines.length;
   const bool are_rows = lines.stride == 1;
@@ -137,33 +137,38 @@ void transform_lines(const cpu::Team& threads, const Item* from, std::complex<Re
   std::vector<std::shared_ptr<std::byte>> memory(std::min<int64_t>(threads.size(), strips));
   for (std::shared_ptr<std::byte>& own : memory) own = allocate_host((width + 1) * pitch * item_bytes);
   // Each line is transformed into the place of the one before.
-  const auto output = [&](int thread, int64_t line) {
-    return reinterpret_cast<Complex*>(memory[thread].get()) + line * pitch;
-  };
-  const auto input = [&](int thread, int64_t line) {
-    return reinterpret_cast<Item*>(output(thread, line + 1));
-  };
-  const LinePlan<Item, Real> plan(static_cast<int>(length), sign, static_cast<int>(memory.size()),
-                                  input(0, 0), output(0, 0));
+  const auto place = [&](int thread, int64_t line) { return memory[thread].get() + line * pitch * item_bytes; };
+  const auto output = [&](int thread, int64_t line) { return reinterpret_cast<To*>(place(thread, line)); };
+  const auto input = [&](int thread, int64_t line) { return reinterpret_cast<From*>(place(thread, line + 1)); };
+  const LinePlan<Real, From, To> plan(static_cast<int>(length), sign, static_cast<int>(memory.size()),
+                                      input(0, 0), output(0, 0));
   const auto scale = static_cast<Real>(sign == FFTW_FORWARD ? 1 : 1.0 / static_cast<double>(length));
-  // FFTW's real transform is always the forward one.
-  const Real imaginary_scale = is_real && sign != FFTW_FORWARD ? -scale : scale;
-  const int64_t across = are_rows ? length : 1;
+  // FFTW's transform of reals is always the forward one.
+  const Real imaginary_scale = reads_reals && sign != FFTW_FORWARD ? -scale : scale;
+  const auto scaled = [scale, imaginary_scale]<class Item>(const Item& item) {
+    if constexpr (std::is_same_v<Item, Real>) {
+      return scale * item;
+    } else {
+      return Complex(scale * item.real(), imaginary_scale * item.imag());
+    }
+  };
+  const int64_t half = length / 2 + 1;
   threads.run(strips, [&](int64_t strip, int thread) {
     const int64_t run = strip / strips_in_a_run;
     const int64_t first = strip % strips_in_a_run * width;
     const int64_t count = std::min(width, run_length - first);
-    const int64_t start =
-        run / runs_across * length * lines.stride + run % runs_across * lines.period + first * across;
-    copy_lines<const Item, Item>({from + start, lines.stride, across},
-                                 {input(thread, 0), 1, is_real ? 2 * pitch : pitch}, count, length,
-                                 std::identity());
+    const auto sheet = [&]<class Item>(Item* items, int64_t extent) {
+      const int64_t across = are_rows ? extent : 1;
+      const int64_t start = run / runs_across * extent * lines.stride + run % runs_across * lines.period;
+      return Sheet<Item>{items + start + first * across, lines.stride, across};
+    };
+    copy_lines<const From, From>(sheet(from, writes_reals ? lines.spectrum_extent : length),
+                                 {input(thread, 0), 1, reads_reals ? 2 * pitch : pitch}, count,
+                                 writes_reals ? half : length, std::identity());
     for (int64_t i = 0; i < count; ++i) plan.execute(input(thread, i), output(thread, i));
-    copy_lines<Complex, Complex>({output(thread, 0), 1, pitch}, {to + start, lines.stride, across}, count,
-                                 is_real ? length / 2 + 1 : length,
-                                 [scale, imaginary_scale](const Complex& z) {
-                                   return Complex(scale * z.real(), imaginary_scale * z.imag());
-                                 });
+    copy_lines<To, To>({output(thread, 0), 1, writes_reals ? 2 * pitch : pitch},
+                       sheet(to, reads_reals ? lines.spectrum_extent : length), count, reads_reals ? half : length,
+                       scaled);
   });
 }
 
@@ -194,17 +199,19 @@ void mirror_half(const cpu::Team& threads, Array& array, int first, int last) {
 }
 
 template <class Real>
-ArrayPtr transform_with(Context& context, Array& input, const Transform& transform) {
+ArrayPtr transform_with(Context& context, const ArrayPtr& given, const Transform& transform) {
   using Complex = std::complex<Real>;
+  Array& input = *given;
   const Shape shape = visible_shape(input);
   int last = transform.first + transform.count - 1;
   while (last >= transform.first && shape[last] == 1) --last;
-  if (last < transform.first) return converted(input, transform.type);
+  if (last < transform.first) return transform.may_overwrite ? given : converted(input, transform.type);
 
   const cpu::Team threads = host_team(context, input.count());
   const bool is_halved = !is_complex(input.type()) && input.count() >= threshold::large_count();
   const Type read_type = is_halved ? real_type(transform.type) : transform.type;
-  const ArrayPtr copy = input.type() == read_type ? nullptr : converted(input, read_type);
+  ArrayPtr copy = transform.may_overwrite ? given : nullptr;
+  if (input.type() != read_type) copy = converted(input, read_type);
   Array& source = copy ? *copy : input;
   ArrayPtr result = copy && !is_halved ? copy : std::make_shared<Array>(transform.type, input.shape());
   Complex* const to = writable_samples<Complex>(*result).data();
@@ -212,26 +219,47 @@ ArrayPtr transform_with(Context& context, Array& input, const Transform& transfo
   const Shape view = shape_around(input, last);
   const Lines innermost{view[0], view[1], view[2], view[2], view[2]};
   if (is_halved) {
-    transform_lines(threads, samples<Real>(source).data(), to, innermost, transform.sign);
+    transform_lines<Real>(threads, samples<Real>(source).data(), to, innermost, transform.sign);
   } else {
-    transform_lines(threads, samples<Complex>(source).data(), to, innermost, transform.sign);
+    transform_lines<Real>(threads, samples<Complex>(source).data(), to, innermost, transform.sign);
   }
   for (int d = last - 1; d >= transform.first; --d) {
     const Shape around = shape_around(input, d);
     Lines lines{around[0], around[1], around[2], around[2], around[2]};
     if (is_halved) lines.period = view[1] * view[2];
     if (is_halved) lines.wanted = (view[1] / 2 + 1) * view[2];
-    if (lines.length > 1) transform_lines<Complex>(threads, to, to, lines, transform.sign);
+    if (lines.length > 1) transform_lines<Real>(threads, to, to, lines, transform.sign);
   }
   if (is_halved) mirror_half<Complex>(threads, *result, transform.first, last);
   return result;
 }
 
+template <class Real>
+void transform_real_rows(Context& context, Array& from, Array& to) {
+  using Complex = std::complex<Real>;
+  const bool is_forward = is_complex(to.type());
+  const Array& reals = is_forward ? from : to;
+  const int64_t length = reals.shape()[reals.rank() - 1];
+  const Lines rows{reals.count() / length, length, 1, 1, 1, length / 2 + 1};
+  const cpu::Team threads = host_team(context, reals.count());
+  if (is_forward) {
+    transform_lines<Real>(threads, samples<Real>(from).data(), writable_samples<Complex>(to).data(), rows,
+                          FFTW_FORWARD);
+  } else {
+    transform_lines<Real>(threads, samples<Complex>(from).data(), writable_samples<Real>(to).data(), rows,
+                          FFTW_BACKWARD);
+  }
+}
+
 }  // namespace
 
-ArrayPtr transform_on_host(Context& context, Array& input, const Transform& transform) {
+ArrayPtr transform_on_host(Context& context, const ArrayPtr& input, const Transform& transform) {
   return (transform.type == Type::C32 ? transform_with<float> : transform_with<double>)(context, input,
                                                                                         transform);
+}
+
+void transform_real_rows_on_host(Context& context, Array& from, Array& to) {
+  (real_type(to.type()) == Type::F32 ? transform_real_rows<float> : transform_real_rows<double>)(context, from, to);
 }
 
 }  // namespace qc

@@ -1,12 +1,15 @@
-// What the image functions of stdlib/ leave to the host: plans, and the choice of an algorithm.
+// What the image functions of stdlib/ leave to the host: launches, plans, and the choice of an algorithm.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/mask_runs.h"
 #include "runtime/builtins/processors.h"
 #include "runtime/builtins/ranked_median.h"
+#include "runtime/builtins/reshaped.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/launch/launcher.h"
 
@@ -24,52 +27,112 @@ Value cell_of(std::vector<Value> items) {
   return cell;
 }
 
-// The runs of a mask as offsets from its centre, reflected if `sign` is -1. Offsets that reach no pixel of an
-// image of size `area` are left out.
-std::vector<MaskRun> runs_of(Array& mask, std::span<const int64_t> centre, int64_t sign,
-                             std::span<const int64_t> area) {
-  const Shape shape = visible_shape(mask);
-  const ArrayPtr weights = converted(mask, Type::C64);
-  const std::span items = samples<std::complex<double>>(*weights);
-  std::vector<MaskRun> runs;
-  for (int64_t at = 0; at < mask.count(); ++at) {
-    const int64_t index = sign > 0 ? at : mask.count() - 1 - at;
-    const int64_t row = sign * (index / shape[1] - centre[0]);
-    const int64_t column = sign * (index % shape[1] - centre[1]);
-    if (items[index] == 0.0 || std::abs(row) >= area[0] || std::abs(column) >= area[1]) continue;
-    if (runs.empty() || runs.back().row != row || runs.back().column + runs.back().length != column)
-      runs.push_back({static_cast<int>(row), static_cast<int>(column), 0});
-    ++runs.back().length;
-  }
-  return runs;
+using Numbers = std::vector<int64_t>;
+using Offset = std::array<int64_t, max_rank>;
+
+Numbers vector_argument(const Call& call, int i) {
+  return whole_numbers({call.context, call.name, call.arguments.first(i + 1), 0, call.location}, i);
 }
+
+// The first `rank` extents, and then the channels if there are several.
+Shape with_channels(const Array& array, int rank) {
+  Shape shape = visible_shape(array);
+  const int64_t channels = shape.count_from(rank);
+  if (channels > std::numeric_limits<int32_t>::max())
+    fail("an array of size {} has too many channels", shape.text());
+  std::fill(shape.extents.begin() + rank, shape.extents.end(), 1);
+  shape.rank = rank;
+  if (channels != 1) shape.extents[shape.rank++] = channels;
+  return shape;
+}
+
+// _parallel_leading(rank, `arrays...', `others..., kernel'[, grid]) launches a kernel that sees each of the
+// arrays with_channels(). The grid is by default the shape of the first.
+Results parallel_leading(const Call& call) {
+  for (const int i : {1, 2}) {
+    if (!call.arguments[i].cell() || call.arguments[i].cell()->items.empty()) call.reject(i, "a cell");
+  }
+  const Call arrays{call.context, call.name, call.arguments[1].cell()->items, 0, call.location};
+  const std::vector<Value>& others = call.arguments[2].cell()->items;
+  std::vector<Value> values{others.back()};
+  std::map<Array*, Reshaped> views;
+  for (int i = 0; i < arrays.count(); ++i) {
+    Array* const array = values.emplace_back(arrays.array(i)).array();
+    views.try_emplace(array, *array, with_channels(*array, static_cast<int>(call.integer(0))));
+  }
+  values.insert(values.end(), others.begin(), others.end() - 1);
+  const Shape grid = call.count() > 3 ? Shape(whole_numbers(call, 3)) : values[1].array()->shape();
+  return call.context.launcher().launch({grid, std::nullopt}, values, call.location);
+}
+
+// A mask as offsets from its centre, reflected if `sign` is -1.
+struct Offsets {
+  Array& mask;
+  Numbers centre;
+  int64_t sign;
+
+  int last() const { return mask.rank() - 1; }
+  int64_t columns() const { return mask.shape()[last()]; }
+
+  // Rows and columns count in the mask as reflected.
+  Offset at(int64_t row, int64_t column) const {
+    Offset offset{};
+    int64_t index = row * columns() + column;
+    if (sign < 0) index = mask.count() - 1 - index;
+    for (int d = last(); d >= 0; index /= mask.shape()[d--]) offset[d] = sign * (index % mask.shape()[d] - centre[d]);
+    return offset;
+  }
+
+  // Without the elements that reach no pixel of an image of size `area`.
+  std::vector<MaskRun> runs(const Numbers& area) const {
+    const ArrayPtr weights = converted(mask, Type::C64);
+    const std::span items = samples<std::complex<double>>(*weights);
+    std::vector<MaskRun> runs;
+    for (int64_t index = 0; index < mask.count(); ++index) {
+      if (items[sign > 0 ? index : mask.count() - 1 - index] == 0.0) continue;
+      const auto row = static_cast<int>(index / columns());
+      const auto column = static_cast<int>(index % columns());
+      const Offset offset = at(row, column);
+      if (!std::equal(area.begin(), area.end(), offset.begin(),
+                      [](int64_t extent, int64_t step) { return std::abs(step) < extent; }))
+        continue;
+      if (runs.empty() || runs.back().row != row || runs.back().column + runs.back().length != column)
+        runs.push_back({row, column, 0});
+      ++runs.back().length;
+    }
+    return runs;
+  }
+};
 
 // [corner, extents, groups] = _plan_mask(mask, centre, sign, area) gives the box around the mask's offsets,
 // and a cell of `length, starts' as group_runs() makes them, measured from the corner. It is empty for a full
-// box.
+// box. The mask has a dimension for each item of the centre.
 Results plan_mask(const Call& call) {
-  const std::vector<int64_t> numbers = whole_numbers(call, 1);
-  std::vector<MaskRun> runs =
-      runs_of(*call.array(0), std::span(numbers).first(2), numbers[2], std::span(numbers).last(2));
-  const MaskRun first = runs.empty() ? MaskRun{0, 0, 1} : runs.front();
-  int left = first.column;
-  int right = first.column + first.length;
+  const ArrayPtr mask = call.array(0);
+  const Offsets offsets{*mask, vector_argument(call, 1), call.integer(2)};
+  std::vector<MaskRun> runs = offsets.runs(vector_argument(call, 3));
+  const int rank = mask->rank();
+  Numbers corner(rank, runs.empty() ? 0 : std::numeric_limits<int64_t>::max());
+  Numbers ends(rank, runs.empty() ? 1 : std::numeric_limits<int64_t>::min());
   int64_t count = 0;
   for (const MaskRun& run : runs) {
-    left = std::min(left, run.column);
-    right = std::max(right, run.column + run.length);
+    const Offset start = offsets.at(run.row, run.column);
+    for (int d = 0; d < rank; ++d) {
+      corner[d] = std::min(corner[d], start[d]);
+      ends[d] = std::max(ends[d], start[d] + (d == rank - 1 ? run.length : 1));
+    }
     count += run.length;
   }
-  const std::array<int64_t, 2> corner{first.row, left};
-  const std::array<int64_t, 2> extents{runs.empty() ? 1 : runs.back().row - first.row + 1, right - left};
+  Numbers extents(rank);
+  std::ranges::transform(ends, corner, extents.begin(), std::minus());
   std::vector<Value> groups;
-  if (count < extents[0] * extents[1] || count == 1) {
+  if (count < Shape(extents).count() || count == 1) {
     for (const RunGroup& group : group_runs(std::move(runs), threshold::taps_for_a_group())) {
-      auto starts = std::make_shared<Array>(Type::I32, Shape{std::ssize(group.starts), 2});
+      auto starts = std::make_shared<Array>(Type::I32, Shape{std::ssize(group.starts), rank});
       int32_t* item = writable_samples<int32_t>(*starts).data();
       for (const auto [row, column] : group.starts) {
-        *item++ = row - first.row;
-        *item++ = column - left;
+        const Offset start = offsets.at(row, column);
+        for (int d = 0; d < rank; ++d) *item++ = static_cast<int32_t>(start[d] - corner[d]);
       }
       groups.push_back(cell_of({Number::of_count(group.length), starts}));
     }
@@ -77,41 +140,74 @@ Results plan_mask(const Call& call) {
   return {vector_of_counts(corner), vector_of_counts(extents), cell_of(std::move(groups))};
 }
 
-// _ranked_radius(x): from which radius on _median_by_ranks(x, radius) is the quickest.
-Results ranked_radius(const Call& call) {
-  const bool has_bytes = byte_size(call.array(0)->type()) == 1;
+// _suits_ranks(x, radii): whether _median_by_ranks(x, radii) is the quickest.
+Results suits_ranks(const Call& call) {
+  const ArrayPtr image = call.array(0);
+  const Numbers radii = whole_numbers(call, 1);
+  const bool has_bytes = byte_size(image->type()) == 1;
   const auto on_gpu = has_bytes ? threshold::ranked_radius_of_bytes_on_gpu : threshold::ranked_radius_on_gpu;
   const auto on_cpu = has_bytes ? threshold::ranked_radius_of_bytes : threshold::ranked_radius;
-  return {Number::of_count(runs_on_gpu(call.context) ? on_gpu() : on_cpu())};
+  const int64_t side = 2 * (runs_on_gpu(call.context) ? on_gpu() : on_cpu()) + 1;
+  int64_t count = 1;
+  for (const int64_t radius : radii) count *= 2 * radius + 1;
+  return {Number::of_integer(count >= side * side && ranked_tiles_fit(*image, radii))};
 }
 
 Results ranked_median(const Call& call) {
-  return {median_by_ranks(call.context, *call.array(0), static_cast<int>(call.integer(1)))};
+  return {median_by_ranks(call.context, *call.array(0), whole_numbers(call, 1))};
 }
 
-// The total length of the overlapping tiles that give `wanted` results.
-int64_t covered_by_tiles(int64_t wanted, int64_t taps, int64_t length) {
-  return ((wanted - 1) / (length - taps + 1) + 1) * length;
-}
+// How one dimension is cut into overlapping tiles, each of which gives `step` results.
+struct Cut {
+  int64_t length, step, count;
+  double cost;  // Of an item, relative to that in a long tile whose length is a power of two.
+};
 
-// The length of a tile, a power of two or three times one, that takes the least work.
-int64_t best_tile(int64_t wanted, int64_t taps) {
+// The cuts that give `wanted` results, into lengths that transform quickly. If one tile is at least `wrapping`
+// long, its margins can share their zeros.
+std::vector<Cut> cuts_of(int64_t wanted, int64_t taps, int64_t wrapping) {
   constexpr double overhead_of_a_line = 16;
   constexpr double growth_with_length = 0.2;  // As long transforms leave the cache.
-  constexpr double cost_of_a_three = 1.12;
-  int64_t best = 1;
-  double least = HUGE_VAL;
-  for (int64_t length = 2; taps > 1 && length < 2 * (wanted + taps);
-       length += static_cast<int64_t>(std::bit_floor<uint64_t>(length) / 2)) {
-    if (length < taps) continue;
-    const auto items = static_cast<double>(length);
-    const double work = static_cast<double>(covered_by_tiles(wanted, taps, length)) *
-                        (length % 3 == 0 ? cost_of_a_three : 1) * (1 + overhead_of_a_line / items) *
-                        std::pow(items, growth_with_length);
-    if (work < least) best = length;
-    least = std::min(least, work);
+  constexpr double cost_of_an_odd_factor = 1.12;
+  if (taps == 1) return {{1, 1, wanted, 1}};
+  std::vector<Cut> cuts;
+  for (const int64_t odd : {1, 3, 5, 9}) {
+    for (int64_t length = 2 * odd; length < 2 * (wanted + taps); length *= 2) {
+      if (length < taps) continue;
+      const int64_t step = length >= wrapping ? wanted : length - taps + 1;
+      const auto items = static_cast<double>(length);
+      cuts.push_back({length, step, divide_up(wanted, step),
+                      (odd > 1 ? cost_of_an_odd_factor : 1) * (1 + overhead_of_a_line / items) *
+                          std::pow(items, growth_with_length)});
+    }
   }
-  return best;
+  return cuts;
+}
+
+// How many items go through the transforms and back. A page holds two tiles, and the mask's goes one way.
+double transformed_items(const std::vector<Cut>& cuts, int64_t channels) {
+  auto tiles = static_cast<double>(channels);
+  double items = 1;
+  for (const Cut& cut : cuts) {
+    tiles *= static_cast<double>(cut.count);
+    items *= static_cast<double>(cut.length);
+  }
+  return (2 * std::ceil(tiles / 2) + 1) * items;
+}
+
+// One of the choices for each dimension. Each is improved in turn, which comes near enough to the best.
+std::vector<Cut> cheapest_cuts(const std::vector<std::vector<Cut>>& choices, int64_t channels) {
+  constexpr int rounds = 3;
+  std::vector<Cut> cuts(choices.size());
+  std::ranges::transform(choices, cuts.begin(), [](const std::vector<Cut>& all) { return all.front(); });
+  for (size_t turn = 0; turn < rounds * cuts.size(); ++turn) {
+    const size_t d = turn % cuts.size();
+    cuts[d] = std::ranges::min(choices[d], {}, [&](const Cut& cut) {
+      cuts[d] = cut;
+      return transformed_items(cuts, channels) * cut.cost;
+    });
+  }
+  return cuts;
 }
 
 int64_t taps_for_a_transform(Context& context) {
@@ -119,28 +215,42 @@ int64_t taps_for_a_transform(Context& context) {
   return runs_on_gpu(context) ? threshold::taps_for_fourier_kernels() : threshold::taps_for_fftw();
 }
 
-// [tile, batch] = _plan_fourier_filter(result, mask) gives the size of the tiles in which to filter by
-// transforms, and how many to transform together. That is 0 if plain sums are quicker or more accurate.
+// [tile, step, batch] = _plan_fourier_filter(result, x, mask, centre, has_zeros_outside) gives the size of the
+// tiles in which to filter by transforms, how far apart they lie, and how many pages to transform together.
+// That is 0 if plain sums are quicker or more accurate.
 Results plan_fourier_filter(const Call& call) {
   const ArrayPtr result = call.array(0);
   const Shape area = visible_shape(*result);
-  const Shape mask = visible_shape(*call.array(1));
-  const double plain_work = static_cast<double>(area[0] * area[1]) * static_cast<double>(mask.count());
-  std::array<int64_t, 2> tile{1, 1};
+  const Shape image = visible_shape(*call.array(1));
+  const Shape mask = call.array(2)->shape();
+  const Numbers centre = vector_argument(call, 3);
+  const int64_t channels = area.count_from(mask.rank);
+  const double plain_work = static_cast<double>(result->count()) * static_cast<double>(mask.count());
+  Numbers tile;
+  Numbers steps;
   int64_t batch = 0;
-  if (result->type() == Type::F32 && result->count() > 0 &&
-      plain_work >= static_cast<double>(threshold::fourier_filter_work()) &&
+  // The pages take one more dimension.
+  if (result->type() == Type::F32 && result->count() > 0 && mask.rank < max_rank &&
+      plain_work >= static_cast<double>(threshold::fourier_filter_work() * channels) &&
       kernels_have_doubles(call.context)) {
-    auto work = static_cast<double>(taps_for_a_transform(call.context));
-    for (int d = 0; d < 2; ++d) {
-      tile[d] = best_tile(area[d], mask[d]);
-      work *= static_cast<double>(covered_by_tiles(area[d], mask[d], tile[d]));
+    std::vector<std::vector<Cut>> choices;
+    for (int d = 0; d < mask.rank; ++d) {
+      const int64_t padded = area[d] + mask[d] - 1;
+      const bool may_wrap = call.integer(4) != 0 && centre[d] >= 0 && centre[d] < mask[d];
+      choices.push_back(
+          cuts_of(area[d], mask[d], may_wrap ? std::max(image[d] + centre[d], padded - centre[d]) : padded));
+    }
+    const std::vector<Cut> cuts = cheapest_cuts(choices, channels);
+    for (const Cut& cut : cuts) {
+      tile.push_back(cut.length);
+      steps.push_back(cut.step);
     }
     const int64_t bytes =
         runs_on_gpu(call.context) ? threshold::gpu_fourier_batch_bytes() : threshold::fourier_batch_bytes();
-    if (work < plain_work) batch = std::max<int64_t>(1, bytes / (tile[0] * tile[1] * byte_size(Type::C64)));
+    if (transformed_items(cuts, channels) * static_cast<double>(taps_for_a_transform(call.context)) < plain_work)
+      batch = std::max<int64_t>(1, bytes / (Shape(tile).count() * byte_size(Type::C64)));
   }
-  return {vector_of_counts(tile), Number::of_count(batch)};
+  return {vector_of_counts(tile), vector_of_counts(steps), Number::of_count(batch)};
 }
 
 }  // namespace
@@ -153,10 +263,11 @@ Builtins image_builtins() {
       {"_always_plain_taps", 0, 0, give<threshold::always_plain_taps>},
       {"_runs_on_gpu", 0, 0,
        [](const Call& call) -> Results { return {Number::of_integer(runs_on_gpu(call.context))}; }},
+      {"_parallel_leading", 3, 4, parallel_leading},
       {"_plan_mask", 4, 4, plan_mask},
-      {"_ranked_radius", 1, 1, ranked_radius},
+      {"_suits_ranks", 2, 2, suits_ranks},
       {"_median_by_ranks", 2, 2, ranked_median},
-      {"_plan_fourier_filter", 2, 2, plan_fourier_filter},
+      {"_plan_fourier_filter", 5, 5, plan_fourier_filter},
   };
   return table;
 }

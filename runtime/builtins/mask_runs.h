@@ -7,7 +7,7 @@
 
 namespace qc {
 
-// Some elements side by side in a row.
+// Some elements side by side in a row. The rows of a mask of higher rank are numbered in row-major order.
 struct MaskRun {
   int row, column, length;
 };

@@ -6,6 +6,9 @@
 // one enters, and comparing their blocks with that one puts the count right. The new median is then seldom
 // more than a few blocks away. Both steps are loops of a fixed length over small integers, which become
 // vector code.
+//
+// A tile lies in the two dimensions with the largest radii. What a window covers in the others are its layers.
+// The tile holds the layers of a row as so many rows, and the windows move down by all of them at once.
 #include "runtime/builtins/ranked_median.h"
 
 #include <algorithm>
@@ -83,6 +86,7 @@ class Windows {
   template <class PlaceOf>
   void start(const Box& tile, const Box& window, PlaceOf place_of) {
     window_ = window;
+    top_ = 0;
     count_ = tile.columns - window.columns + 1;
     pitch_ = tile.columns + columns_at_once;
     const int pixels = tile.rows * tile.columns;
@@ -100,9 +104,9 @@ class Windows {
     medians_.resize(count_);
   }
 
-  // The ranks of the medians of a row. Rows are asked for in order.
+  // The ranks of the medians of the windows whose top is `row`. Rows are asked for in order.
   const std::vector<int>& medians(int row) {
-    if (row > 0) move_down(row);
+    while (top_ < row) move_down(++top_);
     for (int column = 0; column < count_; ++column) {
       if (row == 0 && column > 0) move_right(column);
       medians_[column] = seek({row, column, window_.rows, window_.columns});
@@ -152,6 +156,7 @@ class Windows {
   }
 
   Box window_{};
+  int top_ = 0;
   int count_ = 0;
   int64_t pitch_ = 0;
   std::vector<Block> blocks_;
@@ -168,29 +173,87 @@ int64_t mirrored(int64_t index, int64_t extent) {
   return std::min(place, period - place);
 }
 
+// `extent` in equal parts of at most `longest`.
+int even_part(int64_t extent, int64_t longest) {
+  const int64_t parts = divide_up(extent, longest);
+  return static_cast<int>(divide_up(extent, parts));
+}
+
+struct Axis {
+  int64_t extent, stride;
+  int radius;
+
+  int side() const { return 2 * radius + 1; }
+  int64_t offset(int64_t index) const { return mirrored(index, extent) * stride; }
+  // A larger tile sorts fewer pixels twice, but has more that are not in the window to pass over.
+  int tile() const { return even_part(extent, threshold::least_ranked_tile() * (1 + radius / 16)); }
+  int64_t tiles() const { return divide_up(extent, tile()); }
+};
+
+// An image that is not empty, as planes of rows and columns.
+struct Planes {
+  Axis down{}, across{};
+  std::vector<Axis> others;
+  int64_t count = 1;
+  int64_t layers = 1;
+
+  Planes(const Array& image, std::span<const int64_t> radii) {
+    const Shape shape = visible_shape(image);
+    for (int d = 0; d < shape.rank; ++d)
+      others.push_back({shape[d], shape.count_from(d + 1), d < std::ssize(radii) ? static_cast<int>(radii[d]) : 0});
+    std::ranges::stable_sort(others, {}, [](const Axis& axis) { return std::pair(axis.radius, axis.tile() > 4); });
+    for (Axis* const axis : {&across, &down}) {
+      *axis = others.back();
+      others.pop_back();
+    }
+    if (down.stride < across.stride) std::swap(down, across);
+    for (const Axis& axis : others) {
+      count *= axis.extent;
+      layers *= axis.side();
+    }
+  }
+
+  int64_t tile_rows() const { return (down.tile() + 2 * down.radius) * layers; }
+  int64_t tile_pixels() const { return tile_rows() * (across.tile() + 2 * across.radius); }
+
+  // Where a layer of the windows of a plane starts. The middle one is the plane itself.
+  int64_t start(int64_t plane, int64_t layer) const {
+    int64_t offset = 0;
+    for (const Axis& axis : others) {
+      offset += axis.offset(plane % axis.extent + layer % axis.side() - axis.radius);
+      plane /= axis.extent;
+      layer /= axis.side();
+    }
+    return offset;
+  }
+};
+
 // One thread's work on an image whose elements have as many bits as Key.
 template <class Key, class Index>
 class TileFilter {
  public:
-  TileFilter(Array& image, Array& result, const Box& window)
+  TileFilter(Array& image, Array& result, const Planes& planes)
       : from_(samples<Key>(image).data()),
         to_(writable_samples<Key>(result).data()),
-        shape_(shape_around(image, 1)),
-        window_(window),
+        planes_(planes),
         coding_(image.type()) {}
 
-  void filter(const Box& area, int64_t channel) {
-    const Box tile{area.top + window_.top, area.left + window_.left, area.rows + window_.rows - 1,
-                   area.columns + window_.columns - 1};
-    read(tile, channel);
+  void filter(const Box& area, int64_t plane) {
+    const Axis down = planes_.down;
+    const Axis across = planes_.across;
+    const auto layers = static_cast<int>(planes_.layers);
+    const Box tile{area.top - down.radius, area.left - across.radius, (area.rows + 2 * down.radius) * layers,
+                   area.columns + 2 * across.radius};
+    read(tile, plane);
     sort();
-    windows_.start(tile, window_, [pixels = pixels_.data()](size_t rank) { return pixels[rank].place; });
+    windows_.start(tile, {0, 0, down.side() * layers, across.side()},
+                   [pixels = pixels_.data()](size_t rank) { return pixels[rank].place; });
+    Key* const corner = to_ + planes_.start(plane, layers / 2) + down.offset(area.top) + across.offset(area.left);
     for (int row = 0; row < area.rows; ++row) {
       poll_interrupt();
-      Key* to = to_ + ((area.top + row) * shape_[1] + area.left) * shape_[2] + channel;
-      for (const int64_t step = shape_[2]; const int rank : windows_.medians(row)) {
+      for (Key* to = corner + row * down.stride; const int rank : windows_.medians(row * layers)) {
         *to = coding_.bits(pixels_[rank].key);
-        to += step;
+        to += across.stride;
       }
     }
   }
@@ -203,14 +266,17 @@ class TileFilter {
 
   // Equal values stay in the order of their columns, so that in a flat area the median moves by only one
   // rank.
-  void read(const Box& tile, int64_t channel) {
+  void read(const Box& tile, int64_t plane) {
     starts_.resize(tile.rows);
-    for (int row = 0; row < tile.rows; ++row)
-      starts_[row] = mirrored(int64_t{tile.top} + row, shape_[0]) * shape_[1] * shape_[2];
+    for (int64_t layer = 0; layer < planes_.layers; ++layer) {
+      const int64_t start = planes_.start(plane, layer);
+      for (int64_t row = layer, index = tile.top; row < tile.rows; row += planes_.layers)
+        starts_[row] = start + planes_.down.offset(index++);
+    }
     pixels_.resize(static_cast<size_t>(tile.rows) * tile.columns);
     Pixel* pixel = pixels_.data();
     for (int column = 0; column < tile.columns; ++column) {
-      const Key* const from = from_ + mirrored(int64_t{tile.left} + column, shape_[1]) * shape_[2] + channel;
+      const Key* const from = from_ + planes_.across.offset(int64_t{tile.left} + column);
       for (uint16_t row = 0; const int64_t start : starts_)
         *pixel++ = {coding_.key(from[start]), {row++, static_cast<uint16_t>(column)}};
     }
@@ -233,59 +299,53 @@ class TileFilter {
 
   const Key* from_;
   Key* to_;
-  Shape shape_;
-  Box window_;
+  Planes planes_;
   order::Coding<Key> coding_;
   std::vector<int64_t> starts_;
   std::vector<Pixel> pixels_, spare_;
   Windows<Index> windows_;
 };
 
-// `extent` in equal parts of at most `longest`.
-int even_part(int64_t extent, int64_t longest) {
-  const int64_t parts = divide_up(extent, longest);
-  return static_cast<int>(divide_up(extent, parts));
-}
-
 template <class Key>
-void filter_tiles(Context& context, Array& image, Array& result, int radius) {
-  const Shape shape = shape_around(image, 1);
-  // Copies of a single row or column do not change the median.
-  const int up = shape[0] > 1 ? radius : 0;
-  const int left = shape[1] > 1 ? radius : 0;
-  const Box window{-up, -left, 2 * up + 1, 2 * left + 1};
-  // A larger tile sorts fewer pixels twice, but has more that are not in the window to pass over.
-  const int64_t side = threshold::least_ranked_tile() * (1 + radius / 16);
-  const int rows = even_part(shape[0], side);
-  const int columns = even_part(shape[1], side);
-  const int64_t across = divide_up(shape[1], columns);
-  const int64_t tiles = divide_up(shape[0], rows) * across;
-  const cpu::Team threads = host_team(context, image.count() * radius);
+void filter_tiles(Context& context, Array& image, Array& result, const Planes& planes) {
+  const int rows = planes.down.tile();
+  const int columns = planes.across.tile();
+  const int64_t across = planes.across.tiles();
+  const cpu::Team threads =
+      host_team(context, image.count() * std::max(planes.down.radius, planes.across.radius) * planes.layers);
   const auto run = [&]<class Index>(Index) {
-    std::vector filters(threads.size(), TileFilter<Key, Index>(image, result, window));
-    threads.run(tiles * shape[2], [&](int64_t chunk, int thread) {
-      const int64_t tile = chunk / shape[2];
+    std::vector filters(threads.size(), TileFilter<Key, Index>(image, result, planes));
+    threads.run(planes.down.tiles() * across * planes.count, [&](int64_t chunk, int thread) {
+      const int64_t tile = chunk / planes.count;
       Box area{static_cast<int>(tile / across * rows), static_cast<int>(tile % across * columns), 0, 0};
-      area.rows = std::min(rows, static_cast<int>(shape[0]) - area.top);
-      area.columns = std::min(columns, static_cast<int>(shape[1]) - area.left);
-      filters[thread].filter(area, chunk % shape[2]);
+      area.rows = std::min(rows, static_cast<int>(planes.down.extent) - area.top);
+      area.columns = std::min(columns, static_cast<int>(planes.across.extent) - area.left);
+      filters[thread].filter(area, chunk % planes.count);
     });
   };
-  (rows + 2 * up) * (columns + 2 * left) > threshold::narrow_ranked_pixels() ? run(int32_t{})
-                                                                             : run(int16_t{});
+  planes.tile_pixels() > threshold::narrow_ranked_pixels() ? run(int32_t{}) : run(int16_t{});
 }
 
 }  // namespace
 
-ArrayPtr median_by_ranks(Context& context, Array& image, int radius) {
+bool ranked_tiles_fit(const Array& image, std::span<const int64_t> radii) {
+  constexpr int64_t most_pixels = 1 << 26;
+  if (image.count() == 0) return true;
+  const Planes planes(image, radii);
+  return planes.tile_rows() < nowhere && planes.tile_pixels() / planes.tile_rows() < nowhere &&
+         planes.tile_pixels() <= most_pixels;
+}
+
+ArrayPtr median_by_ranks(Context& context, Array& image, std::span<const int64_t> radii) {
   auto result = std::make_shared<Array>(image.type(), image.shape());
   result->widens = image.widens;
   if (image.count() == 0) return result;
+  const Planes planes(image, radii);
   switch (byte_size(image.type())) {
-    case 1: filter_tiles<uint8_t>(context, image, *result, radius); break;
-    case 2: filter_tiles<uint16_t>(context, image, *result, radius); break;
-    case 4: filter_tiles<uint32_t>(context, image, *result, radius); break;
-    default: filter_tiles<uint64_t>(context, image, *result, radius);
+    case 1: filter_tiles<uint8_t>(context, image, *result, planes); break;
+    case 2: filter_tiles<uint16_t>(context, image, *result, planes); break;
+    case 4: filter_tiles<uint32_t>(context, image, *result, planes); break;
+    default: filter_tiles<uint64_t>(context, image, *result, planes);
   }
   return result;
 }

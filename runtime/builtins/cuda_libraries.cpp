@@ -46,8 +46,8 @@ Kind kind_of(Type from, Type to) {
   return is_single ? Kind{0x29, "cufftExecC2C"} : Kind{0x69, "cufftExecZ2Z"};
 }
 
-// `count` transforms of up to three dimensions. A stride of 0 asks for cuFFT's basic layout, in which they are
-// dense, as are the halves of the spectra of reals.
+// `count` transforms of up to three dimensions. A stride of 0 asks for cuFFT's basic layout, in which they
+// are dense, as are the halves of the spectra of reals.
 struct Batch {
   int kind;
   std::vector<int64_t> extents;
@@ -97,8 +97,9 @@ class Handles {
     const int64_t distance = std::max<int64_t>(batch.distance, 1);
     require(cufft(), "cufftCreate", &plan);
     try {
-      require(cufft(), "cufftMakePlanMany64", plan, static_cast<int>(batch.extents.size()), batch.extents.data(),
-              stored, stride, distance, stored, stride, distance, batch.kind, batch.count, &work_bytes);
+      require(cufft(), "cufftMakePlanMany64", plan, static_cast<int>(batch.extents.size()),
+              batch.extents.data(), stored, stride, distance, stored, stride, distance, batch.kind,
+              batch.count, &work_bytes);
     } catch (const Error&) {
       invoke(cufft(), "cufftDestroy", plan);
       throw;
@@ -201,7 +202,8 @@ bool transform_real_rows_on_cuda(const Call& call, const ArrayPtr& from, const A
   void* const output = cuda_address(device, *to, true);
   const cuda::Current current(handles->context());
   const Kind kind = kind_of(type, to->type());
-  require(cufft(), kind.function, handles->plan({kind.number, {length}, reals.count() / length}), input, output);
+  require(cufft(), kind.function, handles->plan({kind.number, {length}, reals.count() / length}), input,
+          output);
   return true;
 }
 

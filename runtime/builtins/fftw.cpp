@@ -33,8 +33,8 @@ size_t workspace_items(size_t length) {
   return 2 * length + 8 * prime + (size_t{1} << 20);
 }
 
-// FFTW's plan for one line, to another place. One of From and To may be Real, and the others are complex. The two
-// precisions of FFTW differ only in their prefix and in the types that their pointers name.
+// FFTW's plan for one line, to another place. One of From and To may be Real, and the others are complex. The
+// two precisions of FFTW differ only in their prefix and in the types that their pointers name.
 template <class Real, class From, class To>
 class LinePlan {
  public:
@@ -137,9 +137,13 @@ void transform_lines(const cpu::Team& threads, const From* from, To* to, const L
   std::vector<std::shared_ptr<std::byte>> memory(std::min<int64_t>(threads.size(), strips));
   for (std::shared_ptr<std::byte>& own : memory) own = allocate_host((width + 1) * pitch * item_bytes);
   // Each line is transformed into the place of the one before.
-  const auto place = [&](int thread, int64_t line) { return memory[thread].get() + line * pitch * item_bytes; };
+  const auto place = [&](int thread, int64_t line) {
+    return memory[thread].get() + line * pitch * item_bytes;
+  };
   const auto output = [&](int thread, int64_t line) { return reinterpret_cast<To*>(place(thread, line)); };
-  const auto input = [&](int thread, int64_t line) { return reinterpret_cast<From*>(place(thread, line + 1)); };
+  const auto input = [&](int thread, int64_t line) {
+    return reinterpret_cast<From*>(place(thread, line + 1));
+  };
   const LinePlan<Real, From, To> plan(static_cast<int>(length), sign, static_cast<int>(memory.size()),
                                       input(0, 0), output(0, 0));
   const auto scale = static_cast<Real>(sign == FFTW_FORWARD ? 1 : 1.0 / static_cast<double>(length));
@@ -167,8 +171,8 @@ void transform_lines(const cpu::Team& threads, const From* from, To* to, const L
                                  writes_reals ? half : length, std::identity());
     for (int64_t i = 0; i < count; ++i) plan.execute(input(thread, i), output(thread, i));
     copy_lines<To, To>({output(thread, 0), 1, writes_reals ? 2 * pitch : pitch},
-                       sheet(to, reads_reals ? lines.spectrum_extent : length), count, reads_reals ? half : length,
-                       scaled);
+                       sheet(to, reads_reals ? lines.spectrum_extent : length), count,
+                       reads_reals ? half : length, scaled);
   });
 }
 
@@ -259,7 +263,8 @@ ArrayPtr transform_on_host(Context& context, const ArrayPtr& input, const Transf
 }
 
 void transform_real_rows_on_host(Context& context, Array& from, Array& to) {
-  (real_type(to.type()) == Type::F32 ? transform_real_rows<float> : transform_real_rows<double>)(context, from, to);
+  (real_type(to.type()) == Type::F32 ? transform_real_rows<float> : transform_real_rows<double>)(context,
+                                                                                                 from, to);
 }
 
 }  // namespace qc

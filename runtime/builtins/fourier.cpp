@@ -97,7 +97,9 @@ template <int dimensions, int sign>
 Results transform_leading(const Call& call) {
   const bool is_spent = is_temporary(call);
   const ArrayPtr input = call.array(0);
-  const int first = call.count() > 1 ? dimension_argument(call, 1) : dimensions == 1 ? default_dimension(*input) : 0;
+  const int first = call.count() > 1  ? dimension_argument(call, 1)
+                    : dimensions == 1 ? default_dimension(*input)
+                                      : 0;
   return {transform(call, input, first, dimensions, sign, is_spent)};
 }
 
@@ -113,10 +115,12 @@ void transform_real_rows(const Call& call, const ArrayPtr& from, const ArrayPtr&
   const bool is_forward = is_complex(to->type());
   if (!is_work_for_a_gpu(call, is_forward ? *from : *to)) {
     const bool needs_conversion = is_integer(from->type());
-    transform_real_rows_on_host(call.context, needs_conversion ? *converted(*from, real_type(to->type())) : *from, *to);
+    transform_real_rows_on_host(call.context,
+                                needs_conversion ? *converted(*from, real_type(to->type())) : *from, *to);
   } else if (!transform_real_rows_on_cuda(call, from, to)) {
     const Value arguments[] = {from, to};
-    call.context.call_library(is_forward ? "_half_spectra_into" : "_real_rows_into", arguments, call.location);
+    call.context.call_library(is_forward ? "_half_spectra_into" : "_real_rows_into", arguments,
+                              call.location);
   }
 }
 
@@ -146,14 +150,16 @@ Results irfftn(const Call& call) {
   const Type type = spectrum_type(call, *spectrum);
   const auto result = std::make_shared<Array>(real_type(type), Shape(sizes));
   if (result->count() == 0) return {result};
-  if (const Shape shape = half_spectrum_shape(result->shape()); shape != spectrum->shape() || type != spectrum->type()) {
+  if (const Shape shape = half_spectrum_shape(result->shape());
+      shape != spectrum->shape() || type != spectrum->type()) {
     const auto fitted = std::make_shared<Array>(type, shape);
     const Value arguments[] = {spectrum, fitted};
     call.context.call_library("_crop_or_pad_into", arguments, call.location);
     spectrum = fitted;
     is_spent = true;
   }
-  if (result->count() > sizes.back()) spectrum = transform(call, spectrum, 0, result->rank() - 1, inverse, is_spent);
+  if (result->count() > sizes.back())
+    spectrum = transform(call, spectrum, 0, result->rank() - 1, inverse, is_spent);
   transform_real_rows(call, spectrum, result);
   return {result};
 }

@@ -79,7 +79,8 @@ struct Offsets {
     Offset offset{};
     int64_t index = row * columns() + column;
     if (sign < 0) index = mask.count() - 1 - index;
-    for (int d = last(); d >= 0; index /= mask.shape()[d--]) offset[d] = sign * (index % mask.shape()[d] - centre[d]);
+    for (int d = last(); d >= 0; index /= mask.shape()[d--])
+      offset[d] = sign * (index % mask.shape()[d] - centre[d]);
     return offset;
   }
 
@@ -163,8 +164,8 @@ struct Cut {
   double cost;  // Of an item, relative to that in a long tile whose length is a power of two.
 };
 
-// The cuts that give `wanted` results, into lengths that transform quickly. If one tile is at least `wrapping`
-// long, its margins can share their zeros.
+// The cuts that give `wanted` results, into lengths that transform quickly. If one tile is at least
+// `wrapping` long, its margins can share their zeros.
 std::vector<Cut> cuts_of(int64_t wanted, int64_t taps, int64_t wrapping) {
   constexpr double overhead_of_a_line = 16;
   constexpr double growth_with_length = 0.2;  // As long transforms leave the cache.
@@ -215,9 +216,9 @@ int64_t taps_for_a_transform(Context& context) {
   return runs_on_gpu(context) ? threshold::taps_for_fourier_kernels() : threshold::taps_for_fftw();
 }
 
-// [tile, step, batch] = _plan_fourier_filter(result, x, mask, centre, has_zeros_outside) gives the size of the
-// tiles in which to filter by transforms, how far apart they lie, and how many pages to transform together.
-// That is 0 if plain sums are quicker or more accurate.
+// [tile, step, batch] = _plan_fourier_filter(result, x, mask, centre, has_zeros_outside) gives the size of
+// the tiles in which to filter by transforms, how far apart they lie, and how many pages to transform
+// together. That is 0 if plain sums are quicker or more accurate.
 Results plan_fourier_filter(const Call& call) {
   const ArrayPtr result = call.array(0);
   const Shape area = visible_shape(*result);
@@ -247,7 +248,8 @@ Results plan_fourier_filter(const Call& call) {
     }
     const int64_t bytes =
         runs_on_gpu(call.context) ? threshold::gpu_fourier_batch_bytes() : threshold::fourier_batch_bytes();
-    if (transformed_items(cuts, channels) * static_cast<double>(taps_for_a_transform(call.context)) < plain_work)
+    if (transformed_items(cuts, channels) * static_cast<double>(taps_for_a_transform(call.context)) <
+        plain_work)
       batch = std::max<int64_t>(1, bytes / (Shape(tile).count() * byte_size(Type::C64)));
   }
   return {vector_of_counts(tile), vector_of_counts(steps), Number::of_count(batch)};

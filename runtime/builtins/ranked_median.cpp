@@ -7,8 +7,9 @@
 // more than a few blocks away. Both steps are loops of a fixed length over small integers, which become
 // vector code.
 //
-// A tile lies in the two dimensions with the largest radii. What a window covers in the others are its layers.
-// The tile holds the layers of a row as so many rows, and the windows move down by all of them at once.
+// A tile lies in the two dimensions with the largest radii. What a window covers in the others are its
+// layers. The tile holds the layers of a row as so many rows, and the windows move down by all of them at
+// once.
 #include "runtime/builtins/ranked_median.h"
 
 #include <algorithm>
@@ -200,8 +201,10 @@ struct Planes {
   Planes(const Array& image, std::span<const int64_t> radii) {
     const Shape shape = visible_shape(image);
     for (int d = 0; d < shape.rank; ++d)
-      others.push_back({shape[d], shape.count_from(d + 1), d < std::ssize(radii) ? static_cast<int>(radii[d]) : 0});
-    std::ranges::stable_sort(others, {}, [](const Axis& axis) { return std::pair(axis.radius, axis.tile() > 4); });
+      others.push_back(
+          {shape[d], shape.count_from(d + 1), d < std::ssize(radii) ? static_cast<int>(radii[d]) : 0});
+    std::ranges::stable_sort(others, {},
+                             [](const Axis& axis) { return std::pair(axis.radius, axis.tile() > 4); });
     for (Axis* const axis : {&across, &down}) {
       *axis = others.back();
       others.pop_back();
@@ -248,7 +251,8 @@ class TileFilter {
     sort();
     windows_.start(tile, {0, 0, down.side() * layers, across.side()},
                    [pixels = pixels_.data()](size_t rank) { return pixels[rank].place; });
-    Key* const corner = to_ + planes_.start(plane, layers / 2) + down.offset(area.top) + across.offset(area.left);
+    Key* const corner =
+        to_ + planes_.start(plane, layers / 2) + down.offset(area.top) + across.offset(area.left);
     for (int row = 0; row < area.rows; ++row) {
       poll_interrupt();
       for (Key* to = corner + row * down.stride; const int rank : windows_.medians(row * layers)) {

@@ -14,22 +14,27 @@ function is_done = _correlate_by_transforms(y, x, mask, mode, centre)
     if batch == 0
         return
     end
-    read = _reader(mode)
-    rank = numel(centre)
-    area = size(y, 0..rank-1)
-    kinds = _image_like(uint8(0), x, area + size(mask) - 1)
-    [least, greatest] = _parallel_leading(rank, `kinds, x', `read, centre, _classify_pixels')
+    [least, greatest, worst] = parallel_do(_shape(x), x, _survey_pixels)
     bound = max(double(greatest), 0) * sum(abs(double(mask))) + 1e-37
     if !(bound < 1e38)
         return
     end
     grain = double(2) ^ (ceil(log2(bound)) - 46)
+    read = _reader(mode)
     _filter_tiles(y, x, mask, read, centre, tile, step, batch, grain)
 
-    kinds = _extreme_of_boxes(kinds, 0 * centre, size(mask), area, uint8(0), __device__ (a, b) -> max(a, b))
     % Where no term at all is small, neither is a sum of their magnitudes.
     least_term = double(least) * min(abs(double(mask)) + bound * (mask == 0) / least)
     trusted = least_term >= 2^24 * grain ? single(0) : single(2^24 * grain)
+    if worst < 2 && (trusted == 0 || min(abs(y)) >= trusted)
+        is_done = true
+        return
+    end
+    rank = numel(centre)
+    area = size(y, 0..rank-1)
+    kinds = _image_like(uint8(0), x, area + size(mask) - 1)
+    _parallel_leading(rank, `kinds, x', `read, centre, _classify_pixels')
+    kinds = _extreme_of_boxes(kinds, 0 * centre, size(mask), area, uint8(0), __device__ (a, b) -> max(a, b))
     doubtful = _parallel_leading(rank, `y, kinds', `trusted, _count_doubtful')
     is_done = doubtful <= numel(y) / 8
     if is_done && doubtful > 0
@@ -37,13 +42,21 @@ function is_done = _correlate_by_transforms(y, x, mask, mode, centre)
     end
 end
 
-% The kind of a pixel is 0 for a zero, 2 if it is not finite, and else 1. The outputs bound the magnitudes of kind 1.
-function [least:single, greatest:single] = __kernel__ _classify_pixels(kinds, x, read, centre, pos)
-    magnitude = abs(single(read(x, _moved(pos, -centre))))
-    kind = (magnitude != 0) + !isfinite(magnitude)
-    kinds[pos] = kind
-    least __= kind == 1 ? magnitude : 3e38
-    greatest ^^= kind == 1 ? magnitude : 0.0
+% The kind of a pixel is 0 for a zero, 2 if it is not finite, and else 1.
+function kind = __device__ _kind_of(value)
+    kind = (single(value) != 0) + !isfinite(single(value))
+end
+
+% Bounds the magnitudes of kind 1, and the kinds.
+function [least:single, greatest:single, worst:int] = __kernel__ _survey_pixels(x, pos)
+    kind = _kind_of(x[pos])
+    least __= kind == 1 ? abs(single(x[pos])) : 3e38
+    greatest ^^= kind == 1 ? abs(single(x[pos])) : 0.0
+    worst ^^= kind
+end
+
+function [] = __kernel__ _classify_pixels(kinds, x, read, centre, pos)
+    kinds[pos] = _kind_of(read(x, _moved(pos, -centre)))
 end
 
 % `kinds` has the greatest kind under the mask.

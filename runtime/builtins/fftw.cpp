@@ -193,10 +193,11 @@ void mirror_half(const cpu::Team& threads, Array& array, int first, int last) {
         const int64_t index = row / step % shape[d];
         opposite += step * (d >= first && index > 0 ? shape[d] - index : index);
       }
-      for (int64_t k = length / 2 + 1; k < length; ++k) {
-        const Complex* const from = items + (opposite * length + length - k) * channels;
-        Complex* const to = items + (row * length + k) * channels;
-        for (int64_t c = 0; c < channels; ++c) to[c] = {from[c].real(), 0 - from[c].imag()};
+      for (int64_t c = 0; c < channels; ++c) {
+        const Complex* from = items + (opposite * length + (length - 1) / 2) * channels + c;
+        Complex* to = items + (row * length + length / 2 + 1) * channels + c;
+        for (int64_t k = length / 2 + 1; k < length; ++k, from -= channels, to += channels)
+          *to = {from->real(), 0 - from->imag()};
       }
     }
   });

@@ -169,17 +169,18 @@ struct Cut {
 std::vector<Cut> cuts_of(int64_t wanted, int64_t taps, int64_t wrapping) {
   constexpr double overhead_of_a_line = 16;
   constexpr double growth_with_length = 0.2;  // As long transforms leave the cache.
-  constexpr double cost_of_an_odd_factor = 1.12;
   if (taps == 1) return {{1, 1, wanted, 1}};
   std::vector<Cut> cuts;
-  for (const int64_t odd : {1, 3, 5, 9}) {
+  for (const int64_t odd : {1, 3, 5, 7, 9}) {
     for (int64_t length = 2 * odd; length < 2 * (wanted + taps); length *= 2) {
       if (length < taps) continue;
       const int64_t step = length >= wrapping ? wanted : length - taps + 1;
       const auto items = static_cast<double>(length);
-      cuts.push_back({length, step, divide_up(wanted, step),
-                      (odd > 1 ? cost_of_an_odd_factor : 1) * (1 + overhead_of_a_line / items) *
-                          std::pow(items, growth_with_length)});
+      // Unless it may measure, FFTW makes poor plans for long multiples of 3.
+      const double cost_of_factors = odd == 1 ? 1 : odd % 3 == 0 && length > 128 ? 1.3 : 1.08;
+      cuts.push_back(
+          {length, step, divide_up(wanted, step),
+           cost_of_factors * (1 + overhead_of_a_line / items) * std::pow(items, growth_with_length)});
     }
   }
   return cuts;

@@ -10,11 +10,12 @@ function y = bound_extension(x, rows:int, columns:int, mode)
     if min(rows, columns) < 0
         error("cannot extend an image by %d rows and %d columns", rows, columns)
     end
-    y = _extended(x, [rows, columns], mode)
+    y = _extended(x, [rows, columns], size(x, 0..1) + 2 * int64([rows, columns]), mode)
 end
 
-function y = _extended(x, margins, mode)
-    y = _image_like(x, x, size(x, 0..numel(margins)-1) + 2 * int64(margins))
+% The `area` that starts `margins` before the image.
+function y = _extended(x, margins, area, mode)
+    y = _image_like(x, x, area)
     _parallel_leading(numel(margins), `y, x', `_reader(mode), margins, _extend')
 end
 

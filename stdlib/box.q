@@ -37,6 +37,25 @@ function items = _per_dimension(x, given, what)
     items = count == 1 ? [given[0], given[0]] : reshape(given, count)
 end
 
+% The image of size `area` that `part(shift, area)` computes: the given area, from the position `shift` on. On a
+% processor a large volume is put together from slabs of at least `planes`, so that only a slab's intermediates exist.
+function y = _in_slabs(x, area, planes, part)
+    rank = numel(area)
+    plane = prod(double(area[1..rank-1])) * prod(double(size(x, rank..6)))
+    planes = int(max(planes, ceil(_slab_count() / max(plane, 1))))
+    if rank < 3 || area[0] <= 2.0 * planes || _runs_on_gpu()
+        y = part(0 * area, area)
+        return
+    end
+    is_first = (1..rank) == 1
+    for first = 0..planes..area[0]-1
+        count = min(planes, area[0] - first)
+        slab = part(first * is_first, area + (count - area[0]) * is_first)
+        y = first == 0 ? _image_like(slab, x, area) : y
+        _parallel_leading(rank, `slab, y', `first, __kernel__ (slab, y, first:int, pos) -> y[_moved(pos, [first])] = slab[pos]')
+    end
+end
+
 % Goes through the positions in a box in row-major order, with `state = step(state, position)`.
 function state = __device__ _over_box(extents, start, step)
     state = start

@@ -28,11 +28,11 @@ function y = immedfilt(x, radius = 1)
     if count == 9 && radii[0] == 1 && radii[1] == 1
         _parallel_pixels(`y, x', _median_by_network)
     elseif count > 9 && count < 2^24 && type(greatest, "uint8") && !isempty(x)
-        % A processor counts fastest in bytes, but NVIDIA's compilers take many seconds over a long sum of ints.
-        zero = _runs_on_gpu() ? single(0) : uint8(0)
-        _parallel_leading(rank, `y, _extended(x, radii, "mirror")', `radii, zero, _median_by_bits')
-    elseif count <= 125 && (type(greatest, "scalar") || greatest <= 65535)
-        _parallel_leading(rank, `y, x', `radii, _median_by_forgetting')
+        y = _in_slabs(x, size(x, 0..rank-1), radii[0], (shift, area) -> _median_of_bytes(x, radii, shift, area))
+    elseif count <= 125 && (isinf(greatest) || greatest <= 2147483647)
+        make = type(greatest, "scalar") || greatest <= 65535 ? (__device__ (n) -> uninit(n)) :
+               isinf(greatest) ? (__device__ (n) -> vec[double](n)) : (__device__ (n) -> vec[int](n))
+        _parallel_leading(rank, `y, x', `radii, make, _median_by_forgetting')
     else
         _parallel_leading(rank, `y, x', `radii, _median_by_bisection')
     end
@@ -68,9 +68,9 @@ end
 
 % The least and greatest of a little over half the values cannot be the median. Each round forgets those two and
 % takes in one more value, until one is left. That needs no branch, but n^2/8 steps for n values.
-function [] = __kernel__ _median_by_forgetting(y, x, radii, pos)
+function [] = __kernel__ _median_by_forgetting(y, x, radii, make, pos)
     half = _half_of_window(radii)
-    kept = uninit(half + 1)
+    kept = make(half + 1)
     for k = 0..half
         kept[k] = _of_window(x, pos, radii, k)
     end
@@ -97,6 +97,14 @@ end
 % Value k, in row-major order, of the window around `pos`.
 function y = __device__ _of_window(x:'mirror, pos, radii, k)
     y = x[_moved(pos, _position_in_box(2 * radii + 1, k) - radii)]
+end
+
+function y = _median_of_bytes(x, radii, shift, area)
+    y = _image_like(x, x, area)
+    % A processor counts fastest in bytes, but NVIDIA's compilers take many seconds over a long sum of ints.
+    zero = _runs_on_gpu() ? single(0) : uint8(0)
+    padded = _extended(x, radii - shift, area + 2 * radii, "mirror")
+    _parallel_leading(numel(radii), `y, padded', `radii, zero, _median_by_bits')
 end
 
 % A byte's bits are settled from the top, each by counting the values below a trial. `x` has margins.

@@ -42,7 +42,9 @@ function y = _morph(x, mask, centre, limit, choose, orient)
         y = _uninit_like(x)
         _parallel_leading(rank, `y, x', `mask, centre, start, choose, orient, _extreme_under_mask')
     else
-        y = _extreme_by_runs(x, mask, centre, orient(1), start, choose)
+        [corner, extents, groups] = _plan_mask(mask, centre, orient(1), size(x, 0..rank-1))
+        y = _in_slabs(x, size(x, 0..rank-1), extents[0],
+                      (shift, area) -> _extreme_by_runs(x, corner + shift, extents, groups, area, start, choose))
     end
     % Where the mask covers no pixel at all, the limit is the result. Most masks cover their own, and need no test.
     if isinf(limit) && !_covers(mask, centre)
@@ -73,10 +75,8 @@ end
 % A box is a window along one dimension after another. Any other mask is cut into runs of a few lengths.
 % The extreme of all runs of one length is a window over the extreme of the pixels at which they start. Long windows
 % are made of shorter ones, so the work on the longest runs goes on, as in Horner's rule, with that on the next.
-function y = _extreme_by_runs(x, mask, centre, direction, start, choose)
-    rank = numel(centre)
-    area = size(x, 0..rank-1)
-    [corner, extents, groups] = _plan_mask(mask, centre, direction, area)
+function y = _extreme_by_runs(x, corner, extents, groups, area, start, choose)
+    rank = numel(area)
     if isempty(groups)
         y = _extreme_of_boxes(x, corner, extents, area, start, choose)
         return
@@ -88,7 +88,7 @@ function y = _extreme_by_runs(x, mask, centre, direction, start, choose)
         y = _image_like(x, x, area + (length - 1) * ((1..rank) == rank))
         first = g > 0 ? (__device__ (longer:'unchecked, pos, start) -> longer[pos]) :
                         (__device__ (longer, pos, start) -> start)
-        _parallel_leading(rank, `y, padded, longer', `groups[g][1], centre, first, start, choose, _extreme_at_offsets')
+        _parallel_leading(rank, `y, padded, longer', `groups[g][1], extents, first, start, choose, _extreme_at_offsets')
     end
 end
 
@@ -103,10 +103,10 @@ function [] = __kernel__ _pad(y, x, corner, start, pos)
     y[pos] = _is_inside(x, p, numel(corner)) ? x[p] : start
 end
 
-function [] = __kernel__ _extreme_at_offsets(y, x:'unchecked, longer, offsets:'unchecked, centre, first, start, choose, pos)
+function [] = __kernel__ _extreme_at_offsets(y, x:'unchecked, longer, offsets:'unchecked, extents, first, start, choose, pos)
     best = first(longer, pos, start)
     for k = 0..size(offsets, 0)-1
-        best = choose(best, x[_moved(pos, offsets[k, 0..numel(centre)-1])])
+        best = choose(best, x[_moved(pos, offsets[k, 0..numel(extents)-1])])
     end
     y[pos] = best
 end

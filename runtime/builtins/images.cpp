@@ -5,6 +5,7 @@
 
 #include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
+#include "compiler/support/thresholds_filters.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/mask_runs.h"
 #include "runtime/builtins/processors.h"
@@ -148,14 +149,41 @@ Results suits_ranks(const Call& call) {
   const bool has_bytes = byte_size(image->type()) == 1;
   const auto on_gpu = has_bytes ? threshold::ranked_radius_of_bytes_on_gpu : threshold::ranked_radius_on_gpu;
   const auto on_cpu = has_bytes ? threshold::ranked_radius_of_bytes : threshold::ranked_radius;
-  const int64_t side = 2 * (runs_on_gpu(call.context) ? on_gpu() : on_cpu()) + 1;
+  // Of the largest square that kernels take.
+  const int64_t side = 2 * (runs_on_gpu(call.context) ? on_gpu() : on_cpu()) - 1;
   int64_t count = 1;
   for (const int64_t radius : radii) count *= 2 * radius + 1;
-  return {Number::of_integer(count >= side * side && ranked_tiles_fit(*image, radii))};
+  return {Number::of_integer(count > side * side && ranked_tiles_fit(*image, radii))};
 }
 
 Results ranked_median(const Call& call) {
   return {median_by_ranks(call.context, *call.array(0), whole_numbers(call, 1))};
+}
+
+// _repays_padding(x, mask, centre, area): whether to filter a copy of x that has margins. Where only a few
+// pixels are near the border, or the margins would dwarf the image, the copy is not worth its memory.
+Results repays_padding(const Call& call) {
+  constexpr double least_share = 1.0 / 16;
+  constexpr double most_growth = 8;
+  const Shape image = visible_shape(*call.array(0));
+  const Shape mask = call.array(1)->shape();
+  const Numbers centre = vector_argument(call, 2);
+  const Numbers area = vector_argument(call, 3);
+  auto pixels = static_cast<double>(image.count_from(mask.rank));
+  double inner = pixels;
+  double padded = pixels;
+  for (int d = 0; d < mask.rank; ++d) {
+    const int64_t end = std::min(area[d], image[d] - mask[d] + 1 + centre[d]);
+    pixels *= static_cast<double>(area[d]);
+    inner *= static_cast<double>(std::max<int64_t>(end - std::max<int64_t>(centre[d], 0), 0));
+    padded *= static_cast<double>(area[d] + mask[d] - 1);
+  }
+  const double border_taps = (pixels - inner) * static_cast<double>(mask.count());
+  return {
+      Number::of_integer(border_taps >= static_cast<double>(threshold::border_taps_to_pad()) &&
+                         border_taps >= padded * static_cast<double>(threshold::border_taps_for_a_copy()) &&
+                         pixels - inner >= least_share * pixels && padded <= most_growth * pixels &&
+                         !runs_on_gpu(call.context))};
 }
 
 // How one dimension is cut into overlapping tiles, each of which gives `step` results.
@@ -264,12 +292,14 @@ Builtins image_builtins() {
       {"_window_taps", 0, 0, give<threshold::window_taps>},
       {"_tall_window", 0, 0, give<threshold::tall_window>},
       {"_always_plain_taps", 0, 0, give<threshold::always_plain_taps>},
+      {"_slab_count", 0, 0, give<threshold::slab_count>},
       {"_runs_on_gpu", 0, 0,
        [](const Call& call) -> Results { return {Number::of_integer(runs_on_gpu(call.context))}; }},
       {"_parallel_leading", 3, 4, parallel_leading},
       {"_plan_mask", 4, 4, plan_mask},
       {"_suits_ranks", 2, 2, suits_ranks},
       {"_median_by_ranks", 2, 2, ranked_median},
+      {"_repays_padding", 4, 4, repays_padding},
       {"_plan_fourier_filter", 5, 5, plan_fourier_filter},
   };
   return table;

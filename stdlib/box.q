@@ -88,6 +88,11 @@ function p = __device__ _moved(pos, offset)
     p = pos + _six_items(offset)[0..numel(pos)-1]
 end
 
+% The same number, for which the kernel is then compiled, as it is for the length of a slice.
+function y = __device__ _fixed_dimension(d)
+    y = numel([0, 0, 0, 0, 0, 0][0..d]) - 1
+end
+
 % Filled up with zeros. Without a loop, the compiler sees at once which items are constant.
 function y = __device__ _six_items(v)
     item = d -> d < numel(v) ? v[d] : 0

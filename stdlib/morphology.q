@@ -181,27 +181,16 @@ function y = _lengthen(x, rank, d, span, length, like, choose)
         next = min(span * taps, length)
         shorter = y
         y = _image_like(x, like, size(y, 0..rank-1) - (next - span) * ((0..rank-1) == d))
-        _parallel_leading(rank, `y, shorter', `span, next - span, taps, _offset_along(d), choose, _extreme_of_taps')
+        _parallel_leading(rank, `y, shorter', `d, span, next - span, taps, choose, _extreme_of_taps')
         span = next
     end
 end
 
-% A function, so that a kernel is compiled for its dimension.
-function offset = _offset_along(d)
-    match d with
-    | 0 -> offset = __device__ (n) -> [n]
-    | 1 -> offset = __device__ (n) -> [0, n]
-    | 2 -> offset = __device__ (n) -> [0, 0, n]
-    | 3 -> offset = __device__ (n) -> [0, 0, 0, n]
-    | 4 -> offset = __device__ (n) -> [0, 0, 0, 0, n]
-    | _ -> offset = __device__ (n) -> [0, 0, 0, 0, 0, n]
-    end
-end
-
-function [] = __kernel__ _extreme_of_taps(y, x:'unchecked, step:int, last:int, taps:int, offset, choose, pos)
-    best = x[_moved(pos, offset(last))]
+function [] = __kernel__ _extreme_of_taps(y, x:'unchecked, d:int, step:int, last:int, taps:int, choose, pos)
+    along = ([0, 1, 2, 3, 4, 5] == _fixed_dimension(d))[0..numel(pos)-1]
+    best = x[pos + last * along]
     for k = 0..taps-2
-        best = choose(best, x[_moved(pos, offset(k * step))])
+        best = choose(best, x[pos + k * step * along])
     end
     y[pos] = best
 end

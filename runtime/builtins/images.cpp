@@ -48,7 +48,7 @@ Shape with_channels(const Array& array, int rank) {
 }
 
 // _parallel_leading(rank, `arrays...', `others..., kernel'[, grid]) launches a kernel that sees each of the
-// arrays with_channels(). The grid is by default the shape of the first.
+// arrays with_channels(). The grid is the shape of the first, but for the first extents that are given.
 Results parallel_leading(const Call& call) {
   for (const int i : {1, 2}) {
     if (!call.arguments[i].cell() || call.arguments[i].cell()->items.empty()) call.reject(i, "a cell");
@@ -62,7 +62,12 @@ Results parallel_leading(const Call& call) {
     views.try_emplace(array, *array, with_channels(*array, static_cast<int>(call.integer(0))));
   }
   values.insert(values.end(), others.begin(), others.end() - 1);
-  const Shape grid = call.count() > 3 ? Shape(whole_numbers(call, 3)) : values[1].array()->shape();
+  Shape grid = values[1].array()->shape();
+  if (call.count() > 3) {
+    const Shape given(whole_numbers(call, 3));
+    std::copy_n(given.extents.begin(), given.rank, grid.extents.begin());
+    grid.rank = std::max(grid.rank, given.rank);
+  }
   return call.context.launcher().launch({grid, std::nullopt}, values, call.location);
 }
 
@@ -293,6 +298,7 @@ Builtins image_builtins() {
       {"_tall_window", 0, 0, give<threshold::tall_window>},
       {"_always_plain_taps", 0, 0, give<threshold::always_plain_taps>},
       {"_slab_count", 0, 0, give<threshold::slab_count>},
+      {"_taps_across_planes", 0, 0, give<threshold::taps_across_planes>},
       {"_runs_on_gpu", 0, 0,
        [](const Call& call) -> Results { return {Number::of_integer(runs_on_gpu(call.context))}; }},
       {"_parallel_leading", 3, 4, parallel_leading},

@@ -1,5 +1,6 @@
 % Richardson-Lucy deconvolution of a volume, as scikit-image's with `clip=False`.
 %   qc examples/richardson_lucy.q [VOLUME PSF [OUTPUT [ROUNDS]]]
+% The point spread function has the volume's spacing, and its peak in the middle.
 
 % The least length from n on that transforms quickly: a power of two times 1, 3, 5 or 9.
 function length = quick_length(n)
@@ -32,7 +33,7 @@ function y = richardson_lucy(volume, psf, rounds:int)
     blur_back = transfer_function(mirrored, sizes)
     seen = with_size(volume, sizes)
     estimate = with_size(0.5 * ones(size(volume)), sizes)
-    for round = 1..rounds
+    for k = 1..rounds
         expected = irfftn(rfftn(estimate) .* blur, sizes)
         % Where nothing is expected, rounding leaves numbers of either sign.
         ratio = (expected > 1e-12) .* seen ./ max(expected, 1e-12)
@@ -55,13 +56,38 @@ function psf = drawn_psf()
     psf = gaussian_filter(point, [2, 1.5, 1.5], "zero")
 end
 
-function [] = main(input = "", psf_input = "", output = "", rounds:int = 20)
+function [] = restore_drawn_volume(rounds)
     sharp = uninit(32, 128, 128)
     parallel_do(size(sharp), sharp, draw_cells)
     psf = drawn_psf()
     blurred = convn(sharp, psf, "same")
-    volume = max(blurred + sqrt(blurred) .* randn(size(blurred)) / 4, 0)
+    volume = blurred + sqrt(blurred) .* randn(size(blurred)) / 4
     restored = richardson_lucy(volume, psf, rounds)
     printf("PSNR %.2f dB before, %.2f dB after", psnr(volume, sharp), psnr(restored, sharp))
     imshow(horzcat(volume[16, :, :], restored[16, :, :]), [0, 255])
+end
+
+function [] = main(input = "", psf_input = "", output = "", rounds:int = 20)
+    if input == ""
+        restore_drawn_volume(rounds)
+        return
+    elseif psf_input == ""
+        error("name a file with the point spread function after the volume")
+    end
+    [volume, info] = volread(input)
+    psf = volread(psf_input)
+    if ndims(volume) != 3 || ndims(psf) != 3
+        error("the volume and its point spread function need three dimensions, not the sizes %d and %d",
+              size(volume), size(psf))
+    elseif !all(isfinite(volume)) || !all(isfinite(psf)) || max(psf) <= 0
+        error("the volume and its point spread function must be finite, and that must have a positive peak")
+    end
+    % The method counts photons, of which there are never fewer than none.
+    psf = max(psf, 0)
+    restored = richardson_lucy(max(volume, 0), psf / sum(psf), rounds)
+    if output == ""
+        imshow(maxdim(restored, 0)[0, :, :], [])
+    else
+        volwrite(output, restored, info)
+    end
 end

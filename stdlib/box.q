@@ -43,7 +43,7 @@ function y = _in_slabs(x, area, planes, part)
     rank = numel(area)
     plane = prod(double(area[1..rank-1])) * prod(double(size(x, rank..6)))
     planes = int(max(planes, ceil(_slab_count() / max(plane, 1))))
-    if rank < 3 || area[0] <= 2.0 * planes || _runs_on_gpu()
+    if rank < 3 || area[0] <= planes || area[0] * plane <= 4 * _slab_count() || _runs_on_gpu()
         y = part(0 * area, area)
         return
     end

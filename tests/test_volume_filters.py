@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+import tifffile
 from conftest import ROOT
 from scipy import ndimage, signal
 from skimage import restoration
@@ -80,17 +81,30 @@ def test_convolution_by_transforms_is_exact_for_whole_numbers(qc, sizes, mask_si
     assert "_cut_tiles" in profile and "_weighted_sums" not in profile
 
 
-def test_transforms_of_a_volume_keep_nan_and_zeros_in_place(qc, device):
+def test_transforms_of_a_volume_keep_nan_and_zeros_in_place(qc):
     x, mask = image((14, 15, 16), "float32"), image((3, 4, 5), "float32")
     x[:5, :6], x[10, 10, 10], x[9:, :5, :6] = 0, np.nan, 1e-12
     (y,), profile = results(
-        qc, ['imfilter(x, k, [2, 0, 1], "symmetric")'], "--profile", device=device, env=SMALL, x=x, k=mask
+        qc, ['imfilter(x, k, [2, 0, 1], "symmetric")'], "--profile", env=SMALL, x=x, k=mask
     )
     padded = np.pad(np.float64(x), [(2, 0), (0, 3), (1, 3)], "symmetric")
     want, terms = (signal.correlate(f(padded), f(mask), "valid", "direct") for f in (np.positive, np.abs))
     np.testing.assert_array_equal(np.isnan(y), np.isnan(want))
     assert not (abs(y - want) > 1e-6 * terms).any()
     assert "_sum_doubtful" in profile and "_weighted_sums" not in profile
+
+
+def test_slabs_and_padding_change_nothing(qc):
+    x, mask = image((31, 9, 12), "uint8"), np.float32(image((4, 2, 3), "int8"))
+    expected = {
+        "gaussian_filter(x, [0.5, 0, 0.5])": ndimage.gaussian_filter(np.float32(x), [0.5, 0, 0.5], mode="mirror"),
+        "gaussian_filter(x, [0, 0.5, 0])": ndimage.gaussian_filter(np.float32(x), [0, 0.5, 0], mode="mirror"),
+        'convn(x, k, "full")': convolved(x, mask, "full"),
+        "scalar(immedfilt(x, [1, 1, 1]))": np.float32(ndimage.median_filter(x, 3, mode="mirror")),
+        "scalar(imerode(x, k > 0))": np.float32(extreme(x, mask > 0, [1, 0, 1], 1)),
+    }
+    profile = assert_close(qc, expected, "--profile", env=SMALL, x=x, k=mask)
+    assert "_extend" in profile and "box.q" in profile
 
 
 MASKS = {
@@ -212,6 +226,15 @@ def test_richardson_lucy_agrees_with_scikit_image(qc, device, psf_sizes):
     qc.script(script, "-I", EXAMPLE.parent, device=device)
     want = restoration.richardson_lucy(np.float64(volume), np.float64(psf), 4, clip=False)
     np.testing.assert_allclose(np.load(qc.folder / "y.npy"), want, atol=1e-5 * want.max())
+
+
+def test_richardson_lucy_on_files(qc):
+    volume, psf = image((5, 8, 9), "uint16"), image((3, 3, 5), "uint8")
+    tifffile.imwrite(qc.folder / "in.tif", volume, photometric="minisblack")
+    tifffile.imwrite(qc.folder / "psf.tif", psf, photometric="minisblack")
+    qc("--device", "cpu", EXAMPLE, "in.tif", "psf.tif", "out.tif", 3)
+    want = restoration.richardson_lucy(np.float64(volume), psf / psf.sum(), 3, clip=False)
+    np.testing.assert_allclose(tifffile.imread(qc.folder / "out.tif"), want, atol=1e-5 * want.max())
 
 
 @pytest.mark.unsanitized

@@ -10,12 +10,29 @@ from pathlib import Path
 import mrcfile
 import nibabel
 import numpy as np
+import tifffile
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/fuzz"
-READERS = ["bmp", "pnm", "csv", "npy", "volume", "source"]
+READERS = ["bmp", "pnm", "csv", "npy", "tiff", "volume", "source"]
 PIXELS = np.arange(60, dtype=np.uint8).reshape(4, 5, 3) * 4
+
+
+def write_tiff_seeds(folder):
+    lengths = {"axes": "ZYX", "unit": "um", "spacing": 2, "PhysicalSizeX": 0.5, "PhysicalSizeXUnit": "nm"}
+    kinds = [
+        {"imagej": True, "metadata": lengths},
+        {"imagej": True, "truncate": True, "byteorder": ">"},
+        {"ome": True, "metadata": lengths},
+        {"metadata": lengths, "bigtiff": True, "compression": "lzw"},
+        {"metadata": None, "volumetric": True, "tile": (2, 16, 16), "compression": "zlib"},
+    ]
+    for number, options in enumerate(kinds):
+        path = folder / f"{number}.tif"
+        tifffile.imwrite(path, PIXELS, photometric="minisblack", **options)
+        with tifffile.TiffFile(path) as file:
+            path.with_suffix(".txt").write_text(file.pages.first.description)
 
 
 def write_seeds(reader, folder):
@@ -25,6 +42,8 @@ def write_seeds(reader, folder):
     elif reader == "npy":
         for number, array in enumerate([PIXELS, PIXELS.T.astype(">f8"), np.float16(1), PIXELS[0] > 9]):
             np.save(folder / str(number), array)
+    elif reader == "tiff":
+        write_tiff_seeds(folder)
     elif reader == "volume":
         for number, array in enumerate([PIXELS, PIXELS.astype(">i2"), np.complex64([PIXELS, PIXELS])]):
             mrcfile.write(folder / f"{number}.mrc", array)

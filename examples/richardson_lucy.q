@@ -18,8 +18,14 @@ function y = with_size(x, sizes)
     parallel_do(sizes, y, x, copy_corner)
 end
 
+function [] = __kernel__ centre_on_origin(y:'circular, psf, pos:ivec3)
+    y[pos - shr(size(psf) - 1, 1)] = psf[pos]
+end
+
 function spectrum = transfer_function(psf, sizes)
-    spectrum = rfftn(circshift(with_size(psf, sizes), -floor((size(psf) - 1) / 2)))
+    wrapped = zeros(sizes)
+    parallel_do(size(psf), wrapped, psf, centre_on_origin)
+    spectrum = rfftn(wrapped)
 end
 
 function y = richardson_lucy(volume, psf, rounds:int)

@@ -72,7 +72,9 @@ def test_convolution_by_sums(qc, device, sizes, mask_sizes, dtype, shape):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "mask_sizes"), [((9, 21, 14), (4, 3, 5)), ((5, 6, 7, 3), (7, 6, 2)), ((5, 4, 6, 7), (3, 2, 3, 4))], ids=str
+    ("sizes", "mask_sizes"),
+    [((9, 21, 14), (4, 3, 5)), ((5, 6, 7, 3), (7, 6, 2)), ((5, 4, 6, 7), (3, 2, 3, 4))],
+    ids=str,
 )
 def test_convolution_by_transforms_is_exact_for_whole_numbers(qc, sizes, mask_sizes):
     x, mask = image(sizes, "uint8"), np.float32(image(mask_sizes, "int8"))
@@ -97,7 +99,9 @@ def test_transforms_of_a_volume_keep_nan_and_zeros_in_place(qc):
 def test_slabs_and_padding_change_nothing(qc):
     x, mask = image((31, 9, 12), "uint8"), np.float32(image((4, 2, 3), "int8"))
     expected = {
-        "gaussian_filter(x, [0.5, 0, 0.5])": ndimage.gaussian_filter(np.float32(x), [0.5, 0, 0.5], mode="mirror"),
+        "gaussian_filter(x, [0.5, 0, 0.5])": ndimage.gaussian_filter(
+            np.float32(x), [0.5, 0, 0.5], mode="mirror"
+        ),
         "gaussian_filter(x, [0, 0.5, 0])": ndimage.gaussian_filter(np.float32(x), [0, 0.5, 0], mode="mirror"),
         'convn(x, k, "full")': convolved(x, mask, "full"),
         "scalar(immedfilt(x, [1, 1, 1]))": np.float32(ndimage.median_filter(x, 3, mode="mirror")),
@@ -148,9 +152,17 @@ def medians(x, *all_radii, name="x"):
 
 
 def test_medians_by_kernels(qc, device):
-    arrays = {"a": image((4, 5, 19), "uint8"), "b": image((2, 3, 5, 6), "int16"), "c": image((5, 4, 7), "float64")}
-    expected = medians(arrays["a"], [1, 2, 1], name="a") | medians(arrays["b"], [0, 1, 0, 2], name="b")
-    assert_exact(qc, expected | medians(arrays["c"], [1, 1, 1], name="c"), device=device, **arrays)
+    arrays = {
+        "a": image((4, 5, 19), "uint8"),
+        "b": image((2, 3, 5, 6), "int32"),
+        "c": image((5, 4, 7), "float64"),
+    }
+    arrays["d"] = image((3, 4, 5), "int64")
+    radii = {"a": [1, 2, 0], "b": [0, 1, 0, 1], "c": [0, 0, 2], "d": [1, 0, 1]}
+    expected = {
+        call: y for name, x in arrays.items() for call, y in medians(x, radii[name], name=name).items()
+    }
+    assert_exact(qc, expected, device=device, **arrays)
 
 
 @pytest.mark.parametrize(("dtype", "env"), [("uint16", None), ("float32", SMALL)])
@@ -222,7 +234,9 @@ def test_richardson_lucy_agrees_with_scikit_image(qc, device, psf_sizes):
     volume, psf = np.float32(image((7, 12, 11), "uint8")), abs(image(psf_sizes, "float32"))
     np.save(qc.folder / "volume.npy", volume)
     np.save(qc.folder / "psf.npy", psf)
-    script = 'import "richardson_lucy.q"\nsave("y.npy", richardson_lucy(load("volume.npy"), load("psf.npy"), 4))'
+    script = (
+        'import "richardson_lucy.q"\nsave("y.npy", richardson_lucy(load("volume.npy"), load("psf.npy"), 4))'
+    )
     qc.script(script, "-I", EXAMPLE.parent, device=device)
     want = restoration.richardson_lucy(np.float64(volume), np.float64(psf), 4, clip=False)
     np.testing.assert_allclose(np.load(qc.folder / "y.npy"), want, atol=1e-5 * want.max())

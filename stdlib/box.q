@@ -52,8 +52,12 @@ function y = _in_slabs(x, area, planes, part)
         count = min(planes, area[0] - first)
         slab = part(first * is_first, area + (count - area[0]) * is_first)
         y = first == 0 ? _image_like(slab, x, area) : y
-        _parallel_leading(rank, `slab, y', `first, __kernel__ (slab, y, first:int, pos) -> y[_moved(pos, [first])] = slab[pos]')
+        _parallel_leading(rank, `slab, y', `first, _place_slab')
     end
+end
+
+function [] = __kernel__ _place_slab(slab, y, first:int, pos)
+    y[_moved(pos, [first])] = slab[pos]
 end
 
 % Goes through the positions in a box in row-major order, with `state = step(state, position)`.

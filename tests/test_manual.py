@@ -31,7 +31,10 @@ def test_tutorial_at_the_prompt_and_through_the_tools(qc):
 
 @pytest.mark.parametrize(
     ("code", "output"),
-    snippets("language.md") + snippets("array-expressions.md") + snippets("volumes.md"),
+    snippets("language.md")
+    + snippets("array-expressions.md")
+    + snippets("volumes.md")
+    + snippets("filters.md"),
     ids=lambda text: text[:12].strip(),
 )
 def test_language_reference(qc, code, output):

@@ -108,7 +108,7 @@ def test_slabs_and_padding_change_nothing(qc):
         "scalar(imerode(x, k > 0))": np.float32(extreme(x, mask > 0, [1, 0, 1], 1)),
     }
     profile = assert_close(qc, expected, "--profile", env=SMALL, x=x, k=mask)
-    assert "_extend" in profile and "box.q" in profile
+    assert "_extend" in profile and "_place_slab" in profile
 
 
 MASKS = {

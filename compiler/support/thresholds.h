@@ -40,7 +40,7 @@ inline constexpr Threshold restarts{8, 2};
 // In host code, a longer sum of floats is taken in parts.
 inline constexpr Threshold items_in_plain_sum{1024, 9};
 inline constexpr Threshold items_in_partial_sum{128, 4};
-inline constexpr Threshold items_as_parameters{8, 4};
+inline constexpr Threshold items_as_parameters{8, 6};
 // The interpreter runs a longer operation as a kernel of its own, which beats one position that does it all.
 inline constexpr Threshold items_in_parallel_loop{8192, 64};
 inline constexpr Threshold items_in_serial_loop{2048, 32};
@@ -117,6 +117,17 @@ inline constexpr Threshold scanned_gpu_columns{1 << 17, 16};
 // A mask on the host must be this large to repay the kernels that select by it.
 inline constexpr Threshold selected_count{1 << 19, 32};
 
+// Files.
+// `load` reads an array in blocks of at most this size, and of at most this many of HDF5's chunks, each of
+// which takes the library some memory.
+inline constexpr Threshold loaded_block_bytes{32 << 20, 200};
+inline constexpr Threshold loaded_block_chunks{4096, 4};
+// The samples of a TIFF are read and written in bands of rows of about this size.
+inline constexpr Threshold tiff_band_bytes{256 << 10, 64};
+inline constexpr Threshold tiff_samples_for_a_thread{1 << 20, 256};
+// A larger file needs offsets of 64 bits or, for ImageJ, does without all directories but the first.
+inline constexpr Threshold classic_tiff_bytes{(int64_t{1} << 32) - (1 << 20), 4096};
+
 // Sorting and selecting.
 inline constexpr Threshold items_for_a_thread{1 << 15, 16};
 // So many lines of up to this size run a sorting network together.
@@ -143,6 +154,15 @@ inline constexpr Threshold gpu_bitonic_length{4096, 40};
 inline constexpr Threshold gpu_spans{4096, 20};
 inline constexpr Threshold gpu_radix_tile_bytes{32 << 10, 3 << 10};
 
+// Filters on a cpu. A volume of more than four such slabs is done slab by slab, which bounds the
+// intermediates.
+inline constexpr Threshold slab_count{1 << 22, 512};
+// A mask that covers more planes is applied with the planes as the rows of the grid.
+inline constexpr Threshold taps_across_planes{15, 2};
+// A tap at the border is slow. It pays to pad an image if it has so many of those in all, and for each pixel.
+inline constexpr Threshold border_taps_to_pad{1 << 23, 64};
+inline constexpr Threshold border_taps_for_a_copy{4, 4};
+
 // Morphology. A mask with no more elements is applied as it is, in one launch.
 inline constexpr Threshold plain_mask_count{25, 4};
 // The most taps with which one pass lengthens a window.
@@ -160,6 +180,20 @@ inline constexpr Threshold ranked_radius_on_gpu{14, 4};
 inline constexpr Threshold least_ranked_tile{32, 4};
 // A tile with more pixels numbers its blocks in 32 bits.
 inline constexpr Threshold narrow_ranked_pixels{1'000'000, 256};
+
+// Regions.
+// On a processor, a band of an image that one thread labels has at least this many elements.
+inline constexpr Threshold labelled_band{1 << 19, 8};
+// In one launch, a node of a forest climbs at most so far towards its root.
+inline constexpr Threshold climbed_steps{4, 2};
+// The distance transform keeps its envelopes for this many elements at a time.
+inline constexpr Threshold enveloped_count{1 << 21, 24};
+inline constexpr Threshold enveloped_gpu_count{1 << 25, 24};
+// Whole numbers that span less than this are counted in a table, however few they are. Others are sorted.
+inline constexpr Threshold tallied_span{1 << 16, 8};
+// The part of a row that one position of `regionprops` measures.
+inline constexpr Threshold measured_length{1024, 5};
+inline constexpr Threshold measured_gpu_length{32, 3};
 
 // Fourier transforms.
 inline constexpr Threshold fourier_strip_bytes{512 << 10, 512};

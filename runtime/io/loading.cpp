@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "compiler/support/thresholds_load.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/core/status_line.h"
 #include "runtime/io/samples.h"

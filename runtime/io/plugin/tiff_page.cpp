@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-#include "compiler/support/thresholds_tiff.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/io/samples.h"
 
 namespace qc {

@@ -3,7 +3,7 @@
 #include <future>
 #include <map>
 
-#include "compiler/support/thresholds_tiff.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/io/plugin/ome.h"
 #include "runtime/io/plugin/tiff_page.h"
 #include "runtime/io/plugin/tiff_writer.h"

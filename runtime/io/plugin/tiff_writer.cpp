@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "compiler/support/thresholds_tiff.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/io/plugin/ome.h"
 #include "runtime/io/plugin/tiff_file.h"
 

@@ -9,7 +9,7 @@ const std::map<std::string_view, const Builtin*>& registry() {
         container_builtins(), figure_builtins(), file_builtins(),           fourier_builtins(),
         help_builtins(),      image_builtins(),  linear_algebra_builtins(), make_builtins(),
         order_builtins(),     scan_builtins(),   shape_builtins(),          statistics_builtins(),
-        system_builtins(),    text_builtins(),
+        system_builtins(),    text_builtins(), region_builtins(),
     };
     std::map<std::string_view, const Builtin*> all;
     for (const Builtins table : tables) {

@@ -16,6 +16,7 @@ Builtins image_builtins();
 Builtins linear_algebra_builtins();
 Builtins make_builtins();
 Builtins order_builtins();
+Builtins region_builtins();
 Builtins scan_builtins();
 Builtins shape_builtins();
 Builtins statistics_builtins();

@@ -1,0 +1,97 @@
+% Finds the bright cells in each image of a folder. Writes their measures to OUTPUT/cells.csv, and for each image a
+% picture with their outlines. Without a folder, it draws three images in OUTPUT/drawn and works on those.
+%   qc examples/segment.q [FOLDER [OUTPUT [SIGMA]]]
+
+% A label for each cell, and 0 for the background. `sigma` is the size of the noise to smooth away, in pixels.
+function labels = segment(image, sigma)
+    smooth = gaussian_filter(image, sigma)
+    mask = imfill(smooth > graythresh(smooth))
+    depth = bwdist(!mask)
+
+    % Each cell is a hill of `depth`. Cutting a pixel off every hill merges the bumps on it into one flat top.
+    hills = imreconstruct(depth - 1, depth)
+    tops = hills > imreconstruct(hills - 0.01, hills)
+    labels = watershed(-depth, bwlabel(tops && mask), mask)
+end
+
+% The image in grey, with each cell outlined in a colour of its own.
+function picture = overlay(image, labels)
+    grey = 255 * (image - min(image)) / max(max(image) - min(image), 1e-30)
+    picture = uninit(size(image, 0), size(image, 1), 3)
+    parallel_do(size(image, 0..1), picture, grey, labels, outline)
+end
+
+function [] = __kernel__ outline(picture:cube, grey:mat, labels:mat[int], pos:ivec2)
+    label = labels[pos]
+    is_inside = labels[pos + [0, 1]] == label && labels[pos - [0, 1]] == label &&
+                labels[pos + [1, 0]] == label && labels[pos - [1, 0]] == label
+    colour = 150 + 105 * cos(2.4 * label + [0.0, 2.1, 4.2])
+    picture[pos[0], pos[1], 0..2] = label == 0 || is_inside ? grey[pos] * [1.0, 1.0, 1.0] : colour
+end
+
+% One table of the rows of several, with a first column that tells where each came from.
+function table = join_tables(tables, names)
+    table = object()
+    table.file = cell(0)
+    for k = 0..numel(tables)-1
+        table.file = horzcat(table.file, repmat(`names[k]', 1, numel(tables[k].label)))
+    end
+    columns = fieldnames(tables[0])
+    for c = 0..numel(columns)-1
+        table[columns[c]] = tables[0][columns[c]]
+        for k = 1..numel(tables)-1
+            table[columns[c]] = horzcat(table[columns[c]], tables[k][columns[c]])
+        end
+    end
+end
+
+% Twelve pairs of round cells with a dark spot, in noise. The more `crowding`, the more pairs touch.
+function image = draw_cells(crowding)
+    [x, y] = meshgrid(0..511, 0..383)
+    image = 30 * ones(384, 512)
+    for pair = 0..11
+        angle = 2 * pi * rand()
+        reach = pair < crowding ? 16 : 30
+        for side = [-1, 1]
+            centre = 64 + 128 * [idiv(pair, 4), mod(pair, 4)] + side * reach * [sin(angle), cos(angle)]
+            distance = sqrt((y - centre[0]) .^ 2 + (x - centre[1]) .^ 2)
+            image = max(image, (150 + 50 * rand()) * (distance < 18 + 4 * rand() && distance > 4))
+        end
+    end
+    image += 15 * randn(size(image))
+end
+
+function [] = main(folder = "", output = "segmented", sigma:scalar = 2)
+    mkdir(output)
+    if folder == ""
+        folder = fullfile(output, "drawn")
+        mkdir(folder)
+        for k = 1..3
+            imwrite(fullfile(folder, sprintf("cells%d.png", k)), draw_cells(4 * k))
+        end
+    end
+
+    paths = dir(folder)
+    tables = cell(0)
+    names = cell(0)
+    for k = 0..numel(paths)-1
+        [_, stem, extension] = fileparts(paths[k])
+        name = stem + extension
+        try
+            image = rgb2gray(imread(paths[k]))
+        catch message
+            warning("skipped: " + message)
+            continue
+        end
+        labels = segment(image, sigma)
+        imwrite(fullfile(output, name + ".overlay.png"), overlay(image, labels))
+        cells = regionprops(labels, image)
+        printf("%s: %d cells", name, numel(cells.label))
+        tables = horzcat(tables, `cells')
+        names = horzcat(names, `name')
+    end
+    if isempty(tables)
+        error("there is no image in %s", folder)
+    end
+    writetable(fullfile(output, "cells.csv"), join_tables(tables, names))
+end

@@ -1,0 +1,289 @@
+% Regions
+
+%% [labels, n] = bwlabel(x[, connectivity])
+% Numbers the connected parts of the nonzero elements from 1 to `n`, by their first element in row-major order.
+% Neighbours differ in at most `connectivity` coordinates: 1 joins only faces, and the default, the rank, also corners.
+%
+%     > [labels, n] = bwlabel([[1, 0, 1], [0, 1, 1]], 1)
+%     > print n, labels[1, :]
+%     2 [0,2,2]
+function [labels, n] = bwlabel(x)
+    [labels, n] = bwlabel(x, max(ndims(x), 2))
+end
+
+function [labels, n] = bwlabel(x, connectivity)
+    _check_image("bwlabel", "x", x)
+    _check_connectivity("bwlabel", connectivity, x)
+    labels = _uninit_like(vec[int](1), _shape(x))
+    n = 0
+    if !isempty(x)
+        runs = _find_runs(x, true)
+        [numbers, n] = _number_components(runs, int(connectivity))
+        _paint_runs(labels, runs, numbers, 0)
+    end
+end
+
+%% imfill(x)
+% A mask of the nonzero elements and their holes: the zeros that no path through faces joins to the border.
+%
+%     > print imfill([[0, 1, 0, 0], [1, 0, 1, 0], [0, 1, 0, 0]])[1, :]
+%     [1,1,1,0]
+function y = imfill(x)
+    _check_image("imfill", "x", x)
+    % Where a side is this short, all lies at the border.
+    if min(size(x)) <= 2
+        y = x != 0
+        return
+    end
+    runs = _find_runs(x, false)
+    [numbers, n] = _number_components(runs, 1)
+    is_hole = _full_of(1, max(n + 1, 8192))
+    parallel_do(numel(runs.bits), runs.bits, runs.starts, runs.before, runs.extents, size(x, ndims(x) - 1), numbers,
+                is_hole, _open_at_border)
+    _look_up(numbers, is_hole)
+    y = _uninit_like([0] == 0, _shape(x))
+    _paint_runs(y, runs, numbers, 1)
+end
+
+function [] = __kernel__ _open_at_border(bits, starts, before, extents:ivec3, width:int, numbers, is_hole, pos:int)
+    [z, y, w] = _place_of_word(pos, extents)
+    is_outer = z == 0 || z == extents[0] - 1 || extents[1] > 1 && (y == 0 || y == extents[1] - 1)
+    ends = or(uint32(w == 0), shl(uint32(w == extents[2] - 1), and(width - 1, 31)))
+    rest = or(and(bits[pos], ends), is_outer ? starts[pos] : uint32(0))
+    while rest != 0
+        is_hole[numbers[_rank(starts[pos], before[pos], xor(rest, rest - 1))]] __= 0
+        rest = and(rest, rest - 1)
+    end
+end
+
+% Labelling works on the runs along the rows, which are far fewer than the elements. A row becomes words with a bit for
+% each element. `starts` has a bit where a run starts, and `before` counts those of all earlier words, so an element
+% finds the number of its run, from 1, by counting bits. `extents` are layers, rows in a layer, and words in a row.
+% Sides of 1 are left out, and the layers of an image are its rows.
+function runs = _find_runs(x, of_nonzero)
+    sides = size(x)
+    along = numel(sides) - 1
+    while along > 0 && sides[along] == 1
+        along -= 1
+    end
+    rows = int(idiv(numel(x), sides[along]))
+    layers = along == 2 && sides[0] > 1 ? sides[0] : rows
+    runs = object()
+    runs.along = along
+    runs.extents = [layers, idiv(rows, layers), idiv(sides[along] - 1, 32) + 1]
+    runs.bits = _pack_bits(x, along, of_nonzero, __device__ (value, k) -> value != 0)
+    runs.starts = _uninit_like(runs.bits)
+    parallel_do(numel(runs.bits), runs.starts, runs.bits, runs.extents[2], _mark_starts)
+    [runs.before, runs.count] = _count_marks(runs.starts)
+    if runs.count >= 2147483647
+        error("a mask of size %d has too many runs to number them with `int`s; work on it in parts", size(x))
+    end
+end
+
+% Words with a bit for each element along the last dimension that is longer than 1: whether `test` gives `wanted`.
+function bits = _pack_bits(x, along, wanted, test)
+    grid = [int(idiv(numel(x), size(x, along))), idiv(size(x, along) - 1, 32) + 1]
+    bits = _uninit_like(uint32(0), prod(grid))
+    _parallel_along(along, grid, `x', `bits, grid[1], wanted, test, _pack_word')
+end
+
+function [] = __kernel__ _pack_word(x, bits:'unchecked, words:int, wanted:int, test, pos:ivec2)
+    word = uint32(0)
+    for k = 0..31
+        word = or(word, shl(uint32(test(x[pos[0], 32 * pos[1] + k, 0], 32 * pos[1] + k)), k))
+    end
+    inside = shr(not(uint32(0)), max(32 - (size(x, 1) - 32 * pos[1]), 0))
+    bits[pos[0] * words + pos[1]] = and(wanted ? word : not(word), inside)
+end
+
+function [] = __kernel__ _mark_starts(starts, bits, words:int, pos:int)
+    starts[pos] = and(bits[pos], not(_shifted(bits, pos, mod(pos, words))))
+end
+
+% For each element of word `at`, which is word `w` of its row, the bit of the element before it.
+function y = __device__ _shifted(bits, at, w)
+    y = or(shl(bits[at], 1), w > 0 ? shr(bits[at - 1], 31) : uint32(0))
+end
+
+function place = __device__ _place_of_word(at, extents)
+    row = idiv(at, extents[2])
+    place = [idiv(row, extents[1]), mod(row, extents[1]), mod(at, extents[2])]
+end
+
+function n = __device__ _count_bits(word)
+    pairs = word - and(shr(word, 1), uint32(0x55555555))
+    fours = and(pairs, uint32(0x33333333)) + and(shr(pairs, 2), uint32(0x33333333))
+    n = int(shr(and(fours + shr(fours, 4), uint32(0x0F0F0F0F)) * uint32(0x01010101), 24))
+end
+
+% How many bits are set before each word, and in all.
+function [before, total] = _count_marks(marks)
+    counts = _uninit_like(0, numel(marks) + 1)
+    parallel_do(numel(counts), counts, marks, __kernel__ (counts, marks, pos:int) -> counts[pos] = _count_bits(marks[pos - 1]))
+    before = cumsum(counts, 1)
+    total = before[numel(marks)]
+end
+
+% How many marks there are up to the last of the bits `through`.
+function n = __device__ _rank(marks, before, through)
+    n = int(before) + _count_bits(and(marks, through))
+end
+
+function through = __device__ _bits_through(k)
+    through = shr(not(uint32(0)), 31 - k)
+end
+
+function [] = _paint_runs(y, runs, values, otherwise)
+    grid = [runs.extents[0] * runs.extents[1], runs.extents[2], 32]
+    _parallel_along(runs.along, grid, `y', `runs.bits, runs.starts, runs.before, grid[1], values, otherwise, _paint_element')
+end
+
+function [] = __kernel__ _paint_element(y, bits:'unchecked, starts:'unchecked, before:'unchecked, words:int,
+                                        values:'unchecked, otherwise:int, pos:ivec3)
+    at = pos[0] * words + pos[1]
+    value = otherwise
+    if bits[at] != 0
+        of_run = values[_rank(starts[at], before[at], _bits_through(pos[2]))]
+        value = and(shr(bits[at], pos[2]), 1) != 0 ? of_run : otherwise
+    end
+    y[pos[0], 32 * pos[1] + pos[2], 0] = value
+end
+
+% The component of each run. Runs that touch are joined in a forest whose nodes point to earlier ones, so each root is
+% the first run of its component. Node 0 is no run, and stays alone.
+function [numbers, n] = _number_components(runs, connectivity)
+    n = int(runs.count)
+    numbers = _lone_nodes(n + 1)
+    if _runs_on_gpu()
+        % Each tree hooks onto the first that it touches. Two rounds at least halve their number, whatever their shape.
+        parents = _lone_nodes(n + 1)
+        while parallel_do(numel(runs.bits), runs.bits, runs.starts, runs.before, runs.extents, connectivity, numbers, parents, _hook_word)
+            n = _number_trees(parents)
+            _look_up(numbers, parents)
+            parents = _lone_nodes(n + 1)
+        end
+        return
+    end
+    % A position has the nodes of a band of layers to itself. Then pairs of bands are joined along their seam.
+    layers = runs.extents[0]
+    span = int(ceil(min(_labelled_band() / (32.0 * runs.extents[1] * runs.extents[2]), layers)))
+    seam = 0
+    while seam < layers
+        bands = idiv(layers - seam - 1, span) + 1
+        parallel_do([[bands], [1]], runs.bits, runs.starts, runs.before, runs.extents, connectivity, numbers, span, seam, _unite_band)
+        seam = span
+        span = int(2.0 * span)
+    end
+    n = _number_trees(numbers)
+end
+
+function [] = __kernel__ _unite_band(bits, starts, before, extents:ivec3, connectivity:int, parents:'unchecked, span:int,
+                                     seam:int, pos:int)
+    first = span * pos
+    for z = first + seam..(seam > 0 ? first + seam : _last_of_run(first, span, extents[0]))
+        for y = 0..extents[1]-1
+            for side = 0..(z > first ? 3 : 0)
+                [offset, slack] = _earlier_row(z, y, side, extents, connectivity)
+                for w = 0..(slack >= 0 ? extents[2] - 1 : -1)
+                    at = (z * extents[1] + y) * extents[2] + w
+                    _join_contacts(bits, starts, before, at, at - offset, w, slack, parents, parents, _unite)
+                end
+            end
+        end
+    end
+end
+
+function [found:int] = __kernel__ _hook_word(bits, starts, before, extents:ivec3, connectivity:int, numbers, parents, pos:int)
+    [z, y, w] = _place_of_word(pos, extents)
+    for side = 0..3
+        [offset, slack] = _earlier_row(z, y, side, extents, connectivity)
+        if slack >= 0
+            found |= _join_contacts(bits, starts, before, pos, pos - offset, w, slack, numbers, parents, _hook)
+        end
+    end
+end
+
+% Of the four earlier rows that a row may touch, how many words back one lies, and how many more coordinates may differ
+% between neighbours there. That is negative if the row does not count.
+function [offset, slack] = __device__ _earlier_row(z, y, side, extents, connectivity)
+    back = side > 0
+    up = side == 1 ? 0 : side == 3 ? -1 : 1
+    offset = (back * extents[1] + up) * extents[2]
+    slack = z >= back && y >= up && y - up < extents[1] ? connectivity - back - abs(up) : -1
+end
+
+% Two runs touch where the later one starts, so each pair is met once.
+function found = __device__ _join_contacts(bits:'unchecked, starts:'unchecked, before:'unchecked, a, b, w, slack,
+                                           numbers, parents, join)
+    near_a = slack > 0 ? or(bits[a], _shifted(bits, a, w)) : bits[a]
+    near_b = slack > 0 ? or(bits[b], _shifted(bits, b, w)) : bits[b]
+    rest = or(and(starts[a], near_b), and(starts[b], near_a))
+    found = 0
+    while rest != 0
+        through = xor(rest, rest - 1)
+        found |= join(numbers, parents, _rank(starts[a], before[a], through), _rank(starts[b], before[b], through))
+        rest = and(rest, rest - 1)
+    end
+end
+
+function found = __device__ _hook(numbers:'unchecked, parents:'unchecked, a, b)
+    found = numbers[a] != numbers[b]
+    if found
+        parents[max(numbers[a], numbers[b])] __= min(numbers[a], numbers[b])
+    end
+end
+
+% Rem's union: the two paths are climbed together, and spliced into one on the way.
+function found = __device__ _unite(numbers, parents:'unchecked, a, b)
+    above_a = parents[a]
+    above_b = parents[b]
+    while above_a != above_b
+        [later, b] = above_a > above_b ? [a, b] : [b, a]
+        [a, above_b] = [max(above_a, above_b), min(above_a, above_b)]
+        parents[later] = above_b
+        above_a = parents[a]
+    end
+    found = 0
+end
+
+% Forests, in which each node holds its parent, and a root itself.
+
+function parents = _lone_nodes(count)
+    parents = _uninit_like(0, count)
+    parallel_do(count, parents, __kernel__ (parents, pos:int) -> parents[pos] = pos)
+end
+
+% Replaces each node's parent by the number of its tree, counted from 0 in the order of the roots. Gives the last number.
+function last = _number_trees(parents)
+    roots = _pack_bits(parents, 1, true, __device__ (parent, node) -> parent == node)
+    [before, count] = _count_marks(roots)
+    last = int(count) - 1
+    % Each launch shortens all paths by a factor, so even a path through every node takes only a few.
+    [from, to] = `parents, _uninit_like(parents)'
+    while parallel_do(numel(parents), to, from, _climbed_steps(), _climb)
+        [from, to] = `to, from'
+    end
+    parallel_do(numel(parents), parents, to, roots, before, _number_root)
+end
+
+function [is_short:int] = __kernel__ _climb(ancestors, parents:'unchecked, most:int, pos:int)
+    node = parents[pos]
+    above = parents[node]
+    steps = 1
+    while above != node && steps < most
+        node = above
+        above = parents[node]
+        steps += 1
+    end
+    ancestors[pos] = above
+    is_short |= above != node
+end
+
+function [] = __kernel__ _number_root(numbers, ancestors, roots:'unchecked, before:'unchecked, pos:int)
+    root = ancestors[pos]
+    numbers[pos] = _rank(roots[shr(root, 5)], before[shr(root, 5)], _bits_through(and(root, 31))) - 1
+end
+
+function [] = _look_up(items, table)
+    parallel_do(numel(items), items, table, __kernel__ (items, table:'unchecked, pos:int) -> items[pos] = table[items[pos]])
+end

@@ -34,8 +34,8 @@ def has_output(stream: IO[bytes], seconds: float) -> bool:
     return bool(select.select([stream], [], [], seconds)[0])
 
 
-def run_qc(qc: Path, device: str, name: str, size: int, seconds: float) -> Run:
-    command = [str(qc), "--device", device, f"{name}.q", str(size)]
+def run_qc(qc: Path, device: str, name: str, argument: int | Path, seconds: float) -> Run:
+    command = [str(qc), "--device", device, f"{name}.q", str(argument)]
     with tempfile.TemporaryDirectory() as scratch:
         environment = os.environ | {cache: f"{scratch}/{cache}" for cache in CACHES}
         # OpenBLAS chooses its own kernels, for qc and its peers alike.

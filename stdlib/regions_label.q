@@ -133,20 +133,26 @@ function through = __device__ _bits_through(k)
     through = shr(not(uint32(0)), 31 - k)
 end
 
+% Gives each element the value of its run, or `otherwise` if it is in none.
 function [] = _paint_runs(y, runs, values, otherwise)
-    grid = [runs.extents[0] * runs.extents[1], runs.extents[2], 32]
-    _parallel_along(runs.along, grid, `y', `runs.bits, runs.starts, runs.before, grid[1], values, otherwise, _paint_element')
+    grid = [runs.extents[0] * runs.extents[1], runs.extents[2]]
+    _parallel_along(runs.along, grid, `y', `runs.bits, runs.starts, runs.before, grid[1], values, otherwise, _paint_word')
 end
 
-function [] = __kernel__ _paint_element(y, bits:'unchecked, starts:'unchecked, before:'unchecked, words:int,
-                                        values:'unchecked, otherwise:int, pos:ivec3)
+function [] = __kernel__ _paint_word(y:'unchecked, bits:'unchecked, starts:'unchecked, before:'unchecked, words:int,
+                                     values:'unchecked, otherwise:int, pos:ivec2)
     at = pos[0] * words + pos[1]
-    value = otherwise
-    if bits[at] != 0
-        of_run = values[_rank(starts[at], before[at], _bits_through(pos[2]))]
-        value = and(shr(bits[at], pos[2]), 1) != 0 ? of_run : otherwise
+    word = bits[at]
+    marks = starts[at]
+    earlier = before[at]
+    {!parallel for}
+    for k = 0..min(31, size(y, 1) - 1 - 32 * pos[1])
+        value = otherwise
+        if and(shr(word, k), 1) != 0
+            value = values[_rank(marks, earlier, _bits_through(k))]
+        end
+        y[pos[0], 32 * pos[1] + k, 0] = value
     end
-    y[pos[0], 32 * pos[1] + pos[2], 0] = value
 end
 
 % The component of each run. Runs that touch are joined in a forest whose nodes point to earlier ones, so each root is

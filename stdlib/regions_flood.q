@@ -60,35 +60,37 @@ function y = imreconstruct(marker, mask, connectivity)
     end
     bottom = _limit_of(y, -1) + 0
     launch = (arrays, others) -> _parallel_along(max(ndims(mask) - 2, 0), size(mask, max(ndims(mask) - 2, 0)), arrays, others)
-    steps = _steps_to_neighbours(ndims(mask), connectivity)
+    is_step = _neighbourhood(ndims(mask), connectivity)
     % At first each element is a group, and needs no table of heights.
     groups = _full_of(0, numel(mask) + 1)
-    launch(`marker, mask', `groups, steps, bottom, _exit_of_element')
+    launch(`marker, mask', `groups, is_step, bottom, _exit_of_element')
     groups = _without_circles(groups)
     n = _number_trees(groups)
-    launch(`y, marker, mask', `steps, bottom, _cut_off_element')
+    launch(`y, marker, mask', `is_step, bottom, _cut_off_element')
     while n > 0
         % Kernels are compiled anew for each size of a small table.
         heights = _full_of(bottom, max(n + 1, 8192))
-        launch(`marker, y', `groups, heights, steps, bottom, _height_of_group')
+        launch(`marker, y', `groups, heights, is_step, bottom, _height_of_group')
         exits = _full_of(0, numel(heights))
         exits[1..n] = n
-        launch(`marker, y', `groups, heights, exits, steps, bottom, _exit_of_group')
+        launch(`marker, y', `groups, heights, exits, is_step, bottom, _exit_of_group')
         exits = _without_circles(exits)
         n = _number_trees(exits)
         launch(`y', `groups, heights, exits, _cut_off_group')
     end
+    % The result of a comparison can take any value later.
+    y = _limit_of(y, 1) == 1 ? y != 0 : y
 end
 
 % Whether a step leads to a neighbour. Kernels are compiled for each such function, with only its steps.
-function steps = _steps_to_neighbours(rank, connectivity)
+function is_step = _neighbourhood(rank, connectivity)
     if rank < 3
-        steps = connectivity == 1 ? (__device__ (i, j, k) -> i == 0 && abs(j) + abs(k) == 1) :
-                                    (__device__ (i, j, k) -> i == 0 && abs(j) + abs(k) > 0)
+        is_step = connectivity == 1 ? (__device__ (i, j, k) -> i == 0 && abs(j) + abs(k) == 1) :
+                                      (__device__ (i, j, k) -> i == 0 && abs(j) + abs(k) > 0)
     else
-        steps = connectivity == 1 ? (__device__ (i, j, k) -> abs(i) + abs(j) + abs(k) == 1) :
-                connectivity == 2 ? (__device__ (i, j, k) -> mod(abs(i) + abs(j) + abs(k), 3) > 0) :
-                                    (__device__ (i, j, k) -> abs(i) + abs(j) + abs(k) > 0)
+        is_step = connectivity == 1 ? (__device__ (i, j, k) -> abs(i) + abs(j) + abs(k) == 1) :
+                  connectivity == 2 ? (__device__ (i, j, k) -> mod(abs(i) + abs(j) + abs(k), 3) > 0) :
+                                      (__device__ (i, j, k) -> abs(i) + abs(j) + abs(k) > 0)
     end
 end
 
@@ -107,49 +109,57 @@ function k = __device__ _place_of_element(x, pos)
 end
 
 % The highest exit from an element, and the group with the lowest number that an exit so high leads to.
-function [height, beyond] = __device__ _best_exit(marker, y:'unchecked, group_of, steps, bottom, pos)
+function [height, beyond] = __device__ _best_exit(marker, y:'unchecked, group_of, is_step, bottom, pos)
     own = group_of(_place_of_element(y, pos))
     ceiling = max(bottom, y[pos])
     height = min(ceiling, max(bottom, marker[pos]))
     beyond = 0
     for i = -1..1
         for j = -1..1
-            for k = -1..1
-                next = pos + [i, j, k]
-                if steps(i, j, k) && all(next >= 0 && next < size(y, 0..2))
-                    group = group_of(_place_of_element(y, next))
-                    step = _lesser(ceiling, _greater(y[next], bottom))
-                    is_better = group != own && (step > height || step == height && group < beyond)
-                    height = is_better ? step : height
-                    beyond = is_better ? group : beyond
-                end
-            end
+            [height, beyond] = _better_exit(height, beyond, y, group_of, is_step, own, ceiling, pos, [i, j, -1])
+            [height, beyond] = _better_exit(height, beyond, y, group_of, is_step, own, ceiling, pos, [i, j, 0])
+            [height, beyond] = _better_exit(height, beyond, y, group_of, is_step, own, ceiling, pos, [i, j, 1])
         end
     end
 end
 
-function [] = __kernel__ _exit_of_element(marker, mask, exits:'unchecked, steps, bottom, pos:ivec3)
-    [_, beyond] = _best_exit(marker, mask, __device__ (k) -> k, steps, bottom, pos)
+function [height, beyond] = __device__ _better_exit(old_height, old_beyond, y:'unchecked, group_of, is_step, own, ceiling, pos, step)
+    height = old_height
+    beyond = old_beyond
+    next = pos + step
+    if is_step(step[0], step[1], step[2]) && all(next >= 0 && next < size(y, 0..2))
+        group = group_of(_place_of_element(y, next))
+        % A NaN fails both comparisons.
+        level = _lesser(ceiling, y[next])
+        is_higher = and(group != own, level > height)
+        is_tied = and(group != own, level == height)
+        beyond = is_higher ? group : is_tied ? min(group, beyond) : beyond
+        height = is_higher ? level : height
+    end
+end
+
+function [] = __kernel__ _exit_of_element(marker, mask, exits:'unchecked, is_step, bottom, pos:ivec3)
+    [_, beyond] = _best_exit(marker, mask, __device__ (k) -> k, is_step, bottom, pos)
     exits[_place_of_element(mask, pos)] = beyond
 end
 
-function [] = __kernel__ _cut_off_element(y, marker, mask, steps, bottom, pos:ivec3)
-    [height, _] = _best_exit(marker, mask, __device__ (k) -> k, steps, bottom, pos)
+function [] = __kernel__ _cut_off_element(y, marker, mask, is_step, bottom, pos:ivec3)
+    [height, _] = _best_exit(marker, mask, __device__ (k) -> k, is_step, bottom, pos)
     y[pos] = isnan(mask[pos]) ? mask[pos] : height
 end
 
-function [] = __kernel__ _height_of_group(marker, y, groups:'unchecked, heights:'unchecked, steps, bottom, pos:ivec3)
+function [] = __kernel__ _height_of_group(marker, y, groups:'unchecked, heights:'unchecked, is_step, bottom, pos:ivec3)
     group = groups[_place_of_element(y, pos)]
     if group > 0
-        [height, _] = _best_exit(marker, y, __device__ (k) -> groups[k], steps, bottom, pos)
+        [height, _] = _best_exit(marker, y, __device__ (k) -> groups[k], is_step, bottom, pos)
         heights[group] ^^= height
     end
 end
 
-function [] = __kernel__ _exit_of_group(marker, y, groups:'unchecked, heights:'unchecked, exits:'unchecked, steps, bottom, pos:ivec3)
+function [] = __kernel__ _exit_of_group(marker, y, groups:'unchecked, heights:'unchecked, exits:'unchecked, is_step, bottom, pos:ivec3)
     group = groups[_place_of_element(y, pos)]
     if group > 0 && y[pos] >= heights[group]
-        [height, beyond] = _best_exit(marker, y, __device__ (k) -> groups[k], steps, bottom, pos)
+        [height, beyond] = _best_exit(marker, y, __device__ (k) -> groups[k], is_step, bottom, pos)
         if height == heights[group]
             exits[group] __= beyond
         end

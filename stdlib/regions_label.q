@@ -41,8 +41,9 @@ function y = imfill(x)
     parallel_do(numel(runs.bits), runs.bits, runs.starts, runs.before, runs.extents, size(x, ndims(x) - 1), numbers,
                 is_hole, _open_at_border)
     _look_up(numbers, is_hole)
-    y = _uninit_like([0] == 0, _shape(x))
-    _paint_runs(y, runs, numbers, 1)
+    is_filled = numbers != 0
+    y = _uninit_like(is_filled, _shape(x))
+    _paint_runs(y, runs, is_filled, 0 == 0)
 end
 
 function [] = __kernel__ _open_at_border(bits, starts, before, extents:ivec3, width:int, numbers, is_hole, pos:int)
@@ -140,7 +141,7 @@ function [] = _paint_runs(y, runs, values, otherwise)
 end
 
 function [] = __kernel__ _paint_word(y:'unchecked, bits:'unchecked, starts:'unchecked, before:'unchecked, words:int,
-                                     values:'unchecked, otherwise:int, pos:ivec2)
+                                     values:'unchecked, otherwise, pos:ivec2)
     at = pos[0] * words + pos[1]
     word = bits[at]
     marks = starts[at]
@@ -176,7 +177,7 @@ function [numbers, n] = _number_components(runs, connectivity)
     seam = 0
     while seam < layers
         bands = idiv(layers - seam - 1, span) + 1
-        parallel_do([[bands], [1]], runs.bits, runs.starts, runs.before, runs.extents, connectivity, numbers, span, seam, _unite_band)
+        parallel_do(bands, runs.bits, runs.starts, runs.before, runs.extents, connectivity, numbers, span, seam, _unite_band)
         seam = span
         span = int(2.0 * span)
     end
@@ -186,7 +187,10 @@ end
 function [] = __kernel__ _unite_band(bits, starts, before, extents:ivec3, connectivity:int, parents:'unchecked, span:int,
                                      seam:int, pos:int)
     first = span * pos
-    for z = first + seam..(seam > 0 ? first + seam : _last_of_run(first, span, extents[0]))
+    z = first + seam
+    last = seam > 0 ? z : _last_of_run(first, span, extents[0])
+    % A `for` would be compiled anew for each seam.
+    while z <= last
         for y = 0..extents[1]-1
             for side = 0..(z > first ? 3 : 0)
                 [offset, slack] = _earlier_row(z, y, side, extents, connectivity)
@@ -196,6 +200,7 @@ function [] = __kernel__ _unite_band(bits, starts, before, extents:ivec3, connec
                 end
             end
         end
+        z += 1
     end
 end
 

@@ -8,7 +8,7 @@ namespace qc::threshold {
 // On a processor, a band of an image that one thread labels has at least this many elements.
 inline constexpr Threshold labelled_band{1 << 19, 8};
 // In one launch, a node of a forest climbs at most so far towards its root.
-inline constexpr Threshold climbed_steps{32, 2};
+inline constexpr Threshold climbed_steps{4, 2};
 // The distance transform keeps its envelopes for this many elements at a time.
 inline constexpr Threshold enveloped_count{1 << 21, 24};
 inline constexpr Threshold enveloped_gpu_count{1 << 25, 24};

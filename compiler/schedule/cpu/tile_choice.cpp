@@ -53,8 +53,6 @@ bool loops_diverge(const Kernel& kernel) {
 }
 
 int choose_lanes(const Kernel& kernel, const Target& target) {
-  // Lanes span the positions of one block.
-  if (!kernel.block.empty() && std::ranges::max(kernel.block) == 1) return 1;
   int64_t private_bytes = 0;
   int element_bytes = 4;
   for (const Buffer& buffer : kernel.buffers) {

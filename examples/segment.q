@@ -29,19 +29,18 @@ function [] = __kernel__ outline(picture:cube, grey:mat, labels:mat[int], pos:iv
     picture[pos[0], pos[1], 0..2] = label == 0 || is_inside ? grey[pos] * [1.0, 1.0, 1.0] : colour
 end
 
-% One table of the rows of several, with a first column that tells where each came from.
-function table = join_tables(tables, names)
-    table = object()
-    table.file = cell(0)
-    for k = 0..numel(tables)-1
-        table.file = horzcat(table.file, repmat(`names[k]', 1, numel(tables[k].label)))
+% Adds the rows of `cells` to `table`, whose first column tells the file that each came from.
+function [] = append(table, cells, file)
+    table.file = lincell(table.file, repeated(file, numel(cells.label)))
+    for column = fieldnames(cells)
+        table[column] = isfield(table, column) ? horzcat(table[column], cells[column]) : cells[column]
     end
-    columns = fieldnames(tables[0])
-    for c = 0..numel(columns)-1
-        table[columns[c]] = tables[0][columns[c]]
-        for k = 1..numel(tables)-1
-            table[columns[c]] = horzcat(table[columns[c]], tables[k][columns[c]])
-        end
+end
+
+function items = repeated(item, count)
+    items = cell(count)
+    for k = 0..count-1
+        items[k] = item
     end
 end
 
@@ -71,14 +70,13 @@ function [] = main(folder = "", output = "segmented", sigma:scalar = 2)
         end
     end
 
-    paths = dir(folder)
-    tables = cell(0)
-    names = cell(0)
-    for k = 0..numel(paths)-1
-        [_, stem, extension] = fileparts(paths[k])
+    table = object()
+    table.file = cell(0)
+    for path = dir(folder)
+        [_, stem, extension] = fileparts(path)
         name = stem + extension
         try
-            image = rgb2gray(imread(paths[k]))
+            image = rgb2gray(imread(path))
         catch message
             warning("skipped: " + message)
             continue
@@ -87,11 +85,10 @@ function [] = main(folder = "", output = "segmented", sigma:scalar = 2)
         imwrite(fullfile(output, name + ".overlay.png"), overlay(image, labels))
         cells = regionprops(labels, image)
         printf("%s: %d cells", name, numel(cells.label))
-        tables = horzcat(tables, `cells')
-        names = horzcat(names, `name')
+        append(table, cells, name)
     end
-    if isempty(tables)
+    if !isfield(table, "label")
         error("there is no image in %s", folder)
     end
-    writetable(fullfile(output, "cells.csv"), join_tables(tables, names))
+    writetable(fullfile(output, "cells.csv"), table)
 end

@@ -12,7 +12,7 @@ function t = graythresh(x)
         t = nan
     elseif _holds_integers(x)
         [values, counts] = _tally(x, min(x), max(x))
-        t = values[_best_split(double(values), counts)]
+        t = values[_best_split(values, counts, double(0))]
     else
         t = _threshold_of_floats(x)
     end
@@ -41,30 +41,36 @@ function t = _threshold_of_floats(x)
     end
     counts = _full_of(0 * numel(x), 256)
     _count_in_bins(x, counts, edges, _like(low, 0.5), low / 2, 2 / step / unit)
-    t = centres[_best_split(centres, counts)] * unit
+    t = centres[_best_split(centres, counts, low)] * unit
     t = t < high ? t : low
 end
 
 % The last bin of the lower class. Near its peak the variance between the classes is so flat that rounding decides,
 % so this rounds where scikit-image does: it counts in singles, and adds in order.
-function best = _best_split(values, counts)
+function best = _best_split(values, counts, sample)
     n = numel(values)
-    weights = single(counts)
-    moments = weights .* values
-    weights_above = copy(weights)
-    moments_above = copy(moments)
+    moments = _uninit_like(sample, n)
+    weights_above = _uninit_like(single(0), n)
+    moments_above = _uninit_like(sample, n)
     {!serial for}
-    for k = n-2..-1..0
-        weights_above[k] += weights_above[k + 1]
-        moments_above[k] += moments_above[k + 1]
+    for k = 0..n-1
+        moments[k] = single(counts[k]) * double(values[k])
     end
-    [best, greatest, weight, moment] = `0, 0 * moments[0], single(0), 0 * moments[0]'
+    [weight, moment] = `single(0), 0 * sample'
+    {!serial for}
+    for k = n-1..-1..0
+        weights_above[k] = weight
+        moments_above[k] = moment
+        weight += single(counts[k])
+        moment += moments[k]
+    end
+    [weight, moment, greatest, best] = `single(0), 0 * sample, 0 * sample, 0'
     {!serial for}
     for k = 0..n-2
-        weight += weights[k]
+        weight += single(counts[k])
         moment += moments[k]
-        gap = moment / weight - moments_above[k + 1] / weights_above[k + 1]
-        variance = (weight * weights_above[k + 1]) * (gap * gap)
+        gap = moment / weight - moments_above[k] / weights_above[k]
+        variance = (weight * weights_above[k]) * (gap * gap)
         if variance > greatest
             greatest = variance
             best = k
@@ -110,8 +116,8 @@ function t = _measure_regions(labels, image, has_image)
                         `names, size(labels, rank - 2), length, moments, corners, sums, least, greatest, zero,
                          add_values, _measure_runs')
     end
-    kept = find(names != 0)[:, 1][:]
-    column = (table, j) -> double(table[kept, j][:])
+    kept = _places_of_nonzero(names)
+    column = (table, j) -> double(reshape(table[kept, j], numel(kept)))
     t = object()
     t.label = double(names[kept])
     t.area = column(moments, 3)
@@ -204,7 +210,7 @@ function [values, counts] = _tally(x, low, high)
     if span < max(_tallied_span(), min(numel(x) / 8, 2^30)) && abs(double(low)) < 2^53
         counts = _full_of(0 * numel(x), max(int(span) + 1, _tallied_span()))
         parallel_do(_shape(x), x, counts, low, __kernel__ (x, counts:'unchecked, low, pos) -> counts[int(x[pos] - low)] += 1)
-        offsets = find(counts)[:, 1][:]
+        offsets = _places_of_nonzero(counts)
         counts = counts[offsets]
         values = _uninit_like(_zero_of(x), numel(offsets))
         values[:] = low + offsets
@@ -213,6 +219,11 @@ function [values, counts] = _tally(x, low, high)
         counts = _full_of(0 * numel(x), numel(values))
         parallel_do(_shape(x), x, counts, values, __kernel__ (x, counts, values, pos) -> counts[_place_among(values, x[pos])] += 1)
     end
+end
+
+function places = _places_of_nonzero(vector)
+    places = find(vector)[:, 1]
+    places = reshape(places, numel(places))
 end
 
 % Where `value` is among ascending whole numbers. Most often they have no gaps.

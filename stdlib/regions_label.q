@@ -187,20 +187,18 @@ end
 function [] = __kernel__ _unite_band(bits, starts, before, extents:ivec3, connectivity:int, parents:'unchecked, span:int,
                                      seam:int, pos:int)
     first = span * pos
-    z = first + seam
-    last = seam > 0 ? z : _last_of_run(first, span, extents[0])
-    % A `for` would be compiled anew for each seam.
-    while z <= last
+    for z = first + seam..(seam > 0 ? first + seam : _last_of_run(first, span, extents[0]))
         for y = 0..extents[1]-1
-            for side = 0..(z > first ? 3 : 0)
-                [offset, slack] = _earlier_row(z, y, side, extents, connectivity)
-                for w = 0..(slack >= 0 ? extents[2] - 1 : -1)
-                    at = (z * extents[1] + y) * extents[2] + w
-                    _join_contacts(bits, starts, before, at, at - offset, w, slack, parents, parents, _unite)
+            for side = 0..3
+                [offset, slack] = _earlier_row(z - first, y, side, extents, connectivity)
+                start = (z * extents[1] + y) * extents[2]
+                w = 0
+                while slack >= 0 && w < extents[2]
+                    _join_contacts(bits, starts, before, start + w, start + w - offset, w, slack, parents, parents, _unite)
+                    w += 1
                 end
             end
         end
-        z += 1
     end
 end
 

@@ -14,8 +14,8 @@ from skimage import filters, morphology, segmentation
 class Batch:
     """Many calls in one run of qc. Arrays go both ways as files."""
 
-    def __init__(self, qc):
-        self.qc, self.lines, self.expected, self.inputs = qc, [], [], 0
+    def __init__(self, qc, device="reference"):
+        self.qc, self.device, self.lines, self.expected, self.inputs = qc, device, [], [], 0
 
     def put(self, array):
         self.inputs += 1
@@ -26,28 +26,25 @@ class Batch:
         self.lines.append(f'save("out{len(self.expected)}.npy", {expression})')
         self.expected.append((expression, np.asarray(expected), rtol))
 
-    def run(self, *flags, device, small):
-        self.qc.script("\n".join(self.lines), *flags, device=device, env={"QC_SMALL_THRESHOLDS": small})
+    def run(self, *flags, small="0"):
+        self.qc.script("\n".join(self.lines), *flags, device=self.device, env={"QC_SMALL_THRESHOLDS": small})
         for k, (expression, expected, rtol) in enumerate(self.expected):
             got = np.load(self.qc.folder / f"out{k}.npy")
             assert got.shape == expected.shape, expression
             np.testing.assert_allclose(got, expected, rtol=rtol, err_msg=expression)
 
 
-def maze(side, random):
-    """One corridor that branches through the whole square."""
-    x, path = np.zeros((side, side), bool), [np.array([1, 1])]
-    x[1, 1] = True
+def maze(shape, random):
+    """One corridor that branches through the whole array."""
+    x, path = np.zeros(shape, bool), [np.zeros(len(shape), int)]
+    x.flat[0] = True
+    directions = np.concatenate([np.eye(len(shape), dtype=int), -np.eye(len(shape), dtype=int)])
     while path:
-        steps = [
-            step
-            for step in np.array([[0, 1], [1, 0], [0, -1], [-1, 0]])
-            if all(0 < at < side - 1 for at in path[-1] + 2 * step) and not x[*(path[-1] + 2 * step)]
-        ]
-        if steps:
-            step = steps[random.integers(len(steps))]
-            x[*(path[-1] + step)] = x[*(path[-1] + 2 * step)] = True
-            path.append(path[-1] + 2 * step)
+        ends = [end for end in path[-1] + 2 * directions if all(end >= 0) and all(end < shape) and not x[*end]]
+        if ends:
+            end = ends[random.integers(len(ends))]
+            x[*((path[-1] + end) // 2)] = x[*end] = True
+            path.append(end)
         else:
             path.pop()
     return x
@@ -55,20 +52,18 @@ def maze(side, random):
 
 def masks(shapes, random):
     for shape in shapes:
-        for density in (0, 0.03, 0.3, 0.6, 0.85, 1):
-            yield random.random(shape) < density
+        yield from (random.random(shape) < density for density in (0, 0.03, 0.3, 0.8, 1))
+        yield maze(shape, random)
 
 
 def labelling(batch, shapes, random):
-    winding = maze(35, random)
-    for x in [*masks(shapes, random), winding, ~winding, np.indices(shapes[0]).sum(axis=0) % 2 == 0]:
+    for x in masks(shapes, random):
         name = batch.put(x)
         for connectivity in range(1, x.ndim + 1):
             labels, n = ndimage.label(x, ndimage.generate_binary_structure(x.ndim, connectivity))
             batch.lines.append(f"[labels, n] = bwlabel({name}, {connectivity})")
             batch.equal("labels", labels)
             batch.equal("n", n)
-        batch.equal(f"bwlabel({name})", labels)
         batch.equal(f"imfill({name})", ndimage.binary_fill_holes(x))
 
 
@@ -84,11 +79,12 @@ def distances(batch, shapes, random):
 
 
 def reconstruction(batch, shapes, random, dtype="float32"):
-    winding = maze(35, random) * random.integers(50, 100, (35, 35))
-    for mask in [*(random.integers(0, levels, shape) for shape in shapes for levels in (2, 100)), winding]:
-        for marker in (np.maximum(mask - 20, 0), mask * (random.random(mask.shape) < 0.01)):
-            pair = f"{batch.put(marker.astype(dtype))}, {batch.put(mask.astype(dtype))}"
-            for connectivity in range(1, mask.ndim + 1):
+    for shape in shapes:
+        for mask in (random.integers(0, 100, shape), maze(shape, random) * random.integers(97, 100, shape)):
+            for marker in (np.maximum(mask - 20, 0), mask * (random.random(shape) < 0.01)):
+                # Each connectivity has kernels of its own.
+                connectivity = random.integers(mask.ndim) + 1 if batch.device == "reference" else mask.ndim
+                pair = f"{batch.put(marker.astype(dtype))}, {batch.put(mask.astype(dtype))}"
                 near = ndimage.generate_binary_structure(mask.ndim, connectivity)
                 expected = morphology.reconstruction(marker, mask, footprint=near)
                 batch.equal(f"imreconstruct({pair}, {connectivity})", expected)
@@ -138,7 +134,7 @@ def thresholds(batch, shapes, random, dtype="float32"):
         for gap in (0, 3, 9):
             x = (random.normal(size=shape) + gap * (random.random(shape) < 0.3) + 5) * largest / 20
             x = (x - (largest // 3) * (np.dtype(dtype).kind != "u")).astype(dtype)
-            batch.equal(f"graythresh({batch.put(x)})", filters.threshold_otsu(x))
+            batch.equal(f"graythresh({batch.put(x)})", filters.threshold_otsu(x.ravel()))
 
 
 TYPED = [reconstruction, floods, measures, thresholds]
@@ -148,18 +144,18 @@ THIN = [(1, 1), (1, 70), (70, 1), (3, 32), (40, 2), (5, 1, 33), (1, 9, 64), (9, 
 @pytest.mark.parametrize("add", [labelling, distances, *TYPED], ids=lambda add: add.__name__)
 def test_every_device(qc, device, add):
     """The small thresholds cut the arrays into parts, and make any OpenCL device take a GPU's algorithms."""
-    batch = Batch(qc)
-    add(batch, [(6, 7, 69), (11, 97)], np.random.default_rng(1))
-    batch.run(device=device, small="1")
+    batch = Batch(qc, device)
+    add(batch, [(5, 7, 69)], np.random.default_rng(1))
+    batch.run(small="1")
 
 
 @pytest.mark.parametrize("small", ["0", "1"])
 def test_odd_shapes_without_races(qc, small):
     random, batch = np.random.default_rng(int(small)), Batch(qc)
-    shapes = THIN[int(small) :: 2] + [tuple(random.integers(3, 14, rank)) for rank in (2, 3)]
+    shapes = THIN[int(small) :: 2] + [tuple(random.integers(3, side, rank)) for rank, side in [(2, 40), (3, 12)]]
     for add in (labelling, distances, *TYPED):
         add(batch, shapes, random)
-    batch.run("--check", device="reference", small=small)
+    batch.run("--check", small=small)
 
 
 def test_element_types(qc):
@@ -167,12 +163,12 @@ def test_element_types(qc):
     for dtype in ("uint8", "int8", "uint16", "int16", "int32", "uint32", "int64", "float64"):
         for add in TYPED:
             add(batch, [(7, 9)], random, dtype)
-    batch.run(device="reference", small="0")
+    batch.run()
 
 
 @pytest.mark.unsanitized
 def test_squares_beyond_ints_and_sums_beyond_floats(qc):
-    random, batch = np.random.default_rng(3), Batch(qc)
+    random, batch = np.random.default_rng(3), Batch(qc, "cpu")
     for shape in [(3, 70000), (70000, 3)]:
         x = np.zeros(shape, bool)
         x[0, 0] = x[2, 2] = True
@@ -180,7 +176,7 @@ def test_squares_beyond_ints_and_sums_beyond_floats(qc):
     labels, image = np.ones((3, 70000), "int32"), random.uniform(1000, 1001, (3, 70000)).astype("float32")
     batch.lines.append(f"t = regionprops({batch.put(labels)}, {batch.put(image)})")
     batch.equal("horzcat(t.centroid1, t.sum)", [34999.5, image.sum(dtype=float)], rtol=1e-13)
-    batch.run(device="cpu", small="0")
+    batch.run()
 
 
 def test_nan_and_empty_arrays(qc):

@@ -68,7 +68,7 @@ def segment(image: np.ndarray) -> np.ndarray:
     mask = ndimage.binary_fill_holes(smooth > filters.threshold_otsu(smooth))
     depth = ndimage.distance_transform_edt(mask)
     markers = label((depth == ndimage.maximum_filter(depth, 9)) & (depth > 3))
-    labels = segmentation.watershed(-depth, markers, mask=mask)
+    labels = segmentation.watershed(-depth - 100 * markers, markers, mask=mask)
     columns = ["area", "centroid", "intensity_mean", "bbox", "intensity_min", "intensity_max"]
     return np.stack(list(measure.regionprops_table(labels, image, columns).values())[:5])
 
@@ -93,7 +93,7 @@ WORKLOADS = {
     "label_noise": Workload("label", noise, label, 3, 5, 0),
     "distance": Workload("distance", blobs, distance, 3, 5, 1e-7),
     "distance_noise": Workload("distance", noise, distance, 3, 5, 1e-7),
-    # Ties in the watershed may fall either way.
+    # Rounding may put an element on the other side of the threshold.
     "segmentation": Workload("segmentation", cells, segment, 3, 25, 0.02),
     # The input, and eight arrays with margins.
     "richardson_lucy": Workload("richardson_lucy", blurred, deconvolve, 2, 4 + 32 * 1.125**3, 1e-4),

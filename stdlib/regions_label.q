@@ -176,58 +176,59 @@ function [numbers, n] = _number_components(runs, connectivity)
     span = int(ceil(min(_labelled_band() / (32.0 * runs.extents[1] * runs.extents[2]), layers)))
     seam = 0
     while seam < layers
-        bands = idiv(layers - seam - 1, span) + 1
-        parallel_do(bands, runs.bits, runs.starts, runs.before, runs.extents, connectivity, numbers, span, seam, _unite_band)
+        % A row for each band: its first layer, and the layers to go through. As numbers, these would be compiled in.
+        firsts = transpose(0..span..layers-seam-1)
+        bands = horzcat(firsts, firsts + seam, seam > 0 ? firsts + seam : firsts + min(span, layers - firsts) - 1)
+        parallel_do(numel(firsts), runs.bits, runs.starts, runs.before, runs.extents, connectivity, numbers, bands, _unite_band)
         seam = span
         span = int(2.0 * span)
     end
     n = _number_trees(numbers)
 end
 
-function [] = __kernel__ _unite_band(bits, starts, before, extents:ivec3, connectivity:int, parents:'unchecked, span:int,
-                                     seam:int, pos:int)
-    first = span * pos
-    for z = first + seam..(seam > 0 ? first + seam : _last_of_run(first, span, extents[0]))
+function [] = __kernel__ _unite_band(bits, starts, before, extents:ivec3, connectivity:int, parents, bands:'unchecked, pos:int)
+    for z = bands[pos, 1]..bands[pos, 2]
         for y = 0..extents[1]-1
-            for side = 0..3
-                [offset, slack] = _earlier_row(z - first, y, side, extents, connectivity)
-                start = (z * extents[1] + y) * extents[2]
-                w = 0
-                while slack >= 0 && w < extents[2]
-                    _join_contacts(bits, starts, before, start + w, start + w - offset, w, slack, parents, parents, _unite)
-                    w += 1
-                end
+            for w = 0..extents[2]-1
+                _join_word(bits, starts, before, extents, connectivity, [z, y, w], bands[pos, 0], parents, parents, _unite)
             end
         end
     end
 end
 
 function [found:int] = __kernel__ _hook_word(bits, starts, before, extents:ivec3, connectivity:int, numbers, parents, pos:int)
-    [z, y, w] = _place_of_word(pos, extents)
-    for side = 0..3
-        [offset, slack] = _earlier_row(z, y, side, extents, connectivity)
-        if slack >= 0
-            found |= _join_contacts(bits, starts, before, pos, pos - offset, w, slack, numbers, parents, _hook)
-        end
+    found |= _join_word(bits, starts, before, extents, connectivity, _place_of_word(pos, extents), 0, numbers, parents, _hook)
+end
+
+% Joins the runs of a word to those that they touch in the four earlier rows around it, from the layer `first` on. Two
+% runs touch where the later one starts, so each pair is met once. A pair is passed over if other rows join it there.
+function found = __device__ _join_word(bits:'unchecked, starts:'unchecked, before:'unchecked, extents, connectivity, place,
+                                       first, numbers, parents, join)
+    [z, y, w] = place
+    at = (z * extents[1] + y) * extents[2] + w
+    [row, layer] = [extents[2], extents[1] * extents[2]]
+    read = (at, exists) -> exists ? [starts[at], bits[at], or(bits[at], _shifted(bits, at, w))] : uint32([0, 0, 0])
+    % Where a word's runs can be touched, and where two words touch, from a row that differs in so many coordinates.
+    reach = (word, apart) -> connectivity > apart ? word[2] : connectivity == apart ? word[1] : uint32(0)
+    contacts = (a, b, apart) -> or(and(a[0], reach(b, apart)), and(b[0], reach(a, apart)))
+    join_at = (other, places, bridged) -> _join_at(starts, before, at, other, and(places, not(bridged)), numbers, parents, join)
+    own = read(at, true)
+    found = 0
+    if own[2] != 0
+        up = read(at - row, y > 0)
+        back = read(at - layer, z > first)
+        back_up = read(at - layer - row, z > first && y > 0)
+        back_down = read(at - layer + row, z > first && y < extents[1] - 1)
+        found |= join_at(at - row, contacts(own, up, 1), uint32(0))
+        found |= join_at(at - layer, contacts(own, back, 1), and(reach(up, 1), reach(back_up, 1)))
+        found |= join_at(at - layer - row, contacts(own, back_up, 2), or(back[2], up[2]))
+        found |= join_at(at - layer + row, contacts(own, back_down, 2), back[2])
     end
 end
 
-% Of the four earlier rows that a row may touch, how many words back one lies, and how many more coordinates may differ
-% between neighbours there. That is negative if the row does not count.
-function [offset, slack] = __device__ _earlier_row(z, y, side, extents, connectivity)
-    back = side > 0
-    up = side == 1 ? 0 : side == 3 ? -1 : 1
-    offset = (back * extents[1] + up) * extents[2]
-    slack = z >= back && y >= up && y - up < extents[1] ? connectivity - back - abs(up) : -1
-end
-
-% Two runs touch where the later one starts, so each pair is met once.
-function found = __device__ _join_contacts(bits:'unchecked, starts:'unchecked, before:'unchecked, a, b, w, slack,
-                                           numbers, parents, join)
-    near_a = slack > 0 ? or(bits[a], _shifted(bits, a, w)) : bits[a]
-    near_b = slack > 0 ? or(bits[b], _shifted(bits, b, w)) : bits[b]
-    rest = or(and(starts[a], near_b), and(starts[b], near_a))
+function found = __device__ _join_at(starts:'unchecked, before:'unchecked, a, b, places, numbers, parents, join)
     found = 0
+    rest = places
     while rest != 0
         through = xor(rest, rest - 1)
         found |= join(numbers, parents, _rank(starts[a], before[a], through), _rank(starts[b], before[b], through))

@@ -6,7 +6,8 @@ function measures = segment(image)
     mask = imfill(smooth > graythresh(smooth))
     depth = bwdist(!mask)
     markers = bwlabel(depth == imdilate(depth, ones(9, 9, 9)) && depth > 3)
-    t = regionprops(watershed(-depth, markers, mask), image)
+    % Markers of equal height may flood in any order, so these are set apart for the sake of the comparison.
+    t = regionprops(watershed(-depth - 100 * markers, markers, mask), image)
     measures = vertcat(t.area, t.centroid0, t.centroid1, t.centroid2, t.mean)
 end
 

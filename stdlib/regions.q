@@ -207,7 +207,7 @@ end
 % The distinct values of an array of whole numbers from `low` to `high`, ascending, and how often each occurs.
 function [values, counts] = _tally(x, low, high)
     span = double(high) - double(low)
-    if span < max(_tallied_span(), min(numel(x) / 8, 2^30)) && abs(double(low)) < 2^53
+    if span < max(_tallied_span(), min(numel(x) / 8, 2^24)) && abs(double(low)) < 2^53
         counts = _full_of(0 * numel(x), max(int(span) + 1, _tallied_span()))
         parallel_do(_shape(x), x, counts, low, __kernel__ (x, counts:'unchecked, low, pos) -> counts[int(x[pos] - low)] += 1)
         offsets = _places_of_nonzero(counts)

@@ -9,6 +9,7 @@ from conftest import ROOT
 from PIL import Image
 from scipy import ndimage
 from skimage import filters, morphology, segmentation
+from test_manual import snippets
 
 
 class Batch:
@@ -40,7 +41,9 @@ def maze(shape, random):
     x.flat[0] = True
     directions = np.concatenate([np.eye(len(shape), dtype=int), -np.eye(len(shape), dtype=int)])
     while path:
-        ends = [end for end in path[-1] + 2 * directions if all(end >= 0) and all(end < shape) and not x[*end]]
+        ends = [
+            end for end in path[-1] + 2 * directions if all(end >= 0) and all(end < shape) and not x[*end]
+        ]
         if ends:
             end = ends[random.integers(len(ends))]
             x[*((path[-1] + end) // 2)] = x[*end] = True
@@ -104,7 +107,9 @@ def floods(batch, shapes, random, dtype="float32"):
             x = (x - 60 * (np.dtype(dtype).kind != "u")).astype(dtype)
             pair = f"{batch.put(x)}, {batch.put(markers)}"
             batch.equal(f"watershed({pair})", segmentation.watershed(x, markers))
-            batch.equal(f"watershed({pair}, {batch.put(mask)})", segmentation.watershed(x, markers, mask=mask))
+            batch.equal(
+                f"watershed({pair}, {batch.put(mask)})", segmentation.watershed(x, markers, mask=mask)
+            )
 
 
 def table_of(labels, image):
@@ -152,7 +157,9 @@ def test_every_device(qc, device, add):
 @pytest.mark.parametrize("small", ["0", "1"])
 def test_odd_shapes_without_races(qc, small):
     random, batch = np.random.default_rng(int(small)), Batch(qc)
-    shapes = THIN[int(small) :: 2] + [tuple(random.integers(3, side, rank)) for rank, side in [(2, 40), (3, 12)]]
+    shapes = THIN[int(small) :: 2] + [
+        tuple(random.integers(3, side, rank)) for rank, side in [(2, 40), (3, 12)]
+    ]
     for add in (labelling, distances, *TYPED):
         add(batch, shapes, random)
     batch.run("--check", small=small)
@@ -217,6 +224,11 @@ def test_bad_arguments_name_the_cause(qc):
     lines = qc.script(script, device="reference").stdout.splitlines()
     for pattern, line in zip(messages.values(), lines, strict=True):
         assert re.search(pattern, line)
+
+
+def test_the_manual(qc):
+    code, output = map("".join, zip(*snippets("segmentation.md"), strict=True))
+    assert qc.script(code, device="reference").stdout == output
 
 
 @pytest.mark.unsanitized

@@ -49,6 +49,8 @@ constexpr Advice replacements[] = {
     {"fspecial", "write `gaussian_filter(x, sigma)`, or a mask such as `ones(3, 3) / 9`"},
     {"strel", "a mask is an array, such as `ones(3, 3)`"},
     {"padarray", "write `bound_extension(x, rows, columns, mode)`"},
+    {"bwlabeln bwconncomp", "write `[labels, n] = bwlabel(x)`, which also takes a volume"},
+    {"imbinarize im2bw", "write `x > graythresh(x)`"},
     {"im2double im2single", "divide by 255, or by 65535 for 16 bits: `imread` gives the file's own values"},
     {"imagesc", "write `imshow(x, [])`"},
     {"subplot", "start each with `figure()`, or join pictures with `horzcat`"},

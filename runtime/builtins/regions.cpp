@@ -43,6 +43,13 @@ class RisingQueue {
     return entry.offset;
   }
 
+  // An offset that pop() will give a few steps from now, if it is known already.
+  std::optional<Word> upcoming() const {
+    constexpr size_t steps = 6;
+    const Bucket& bucket = buckets_[level_ % base];
+    return bucket.size() > steps ? std::optional(bucket[steps].offset) : std::nullopt;
+  }
+
  private:
   struct Entry {
     Word height, offset;
@@ -106,6 +113,14 @@ void flood(Array& image, std::span<int32_t> labels, int32_t wall) {
   for (Word step = 0; !queue.is_empty(); ++step) {
     if (step % steps_between_polls == 0) poll_interrupt();
     const Word at = queue.pop();
+    // The flood jumps about, and would spend most of its time waiting for memory.
+    if (const std::optional<Word> soon = queue.upcoming()) {
+      for (const Word next : {*soon - plane, *soon - row, *soon, *soon + row, *soon + plane}) {
+        if (next >= count) continue;
+        __builtin_prefetch(&labels[next]);
+        __builtin_prefetch(&heights[next]);
+      }
+    }
     around(at, [&, label = labels[at]](Word next) {
       if (labels[next] != 0) return;
       labels[next] = label;

@@ -1,7 +1,9 @@
 """Thresholds, labels, distances, floods and region measures against SciPy and scikit-image."""
 
 import csv
+import os
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from conftest import ROOT
 from PIL import Image
 from scipy import ndimage
 from skimage import filters, morphology, segmentation
+from test_gpu import under_oclgrind
 from test_manual import snippets
 
 
@@ -41,13 +44,12 @@ def maze(shape, random):
     x.flat[0] = True
     directions = np.concatenate([np.eye(len(shape), dtype=int), -np.eye(len(shape), dtype=int)])
     while path:
-        ends = [
-            end for end in path[-1] + 2 * directions if all(end >= 0) and all(end < shape) and not x[*end]
-        ]
+        ends = [tuple(end) for end in path[-1] + 2 * directions if all(end >= 0) and all(end < shape)]
+        ends = [end for end in ends if not x[end]]
         if ends:
             end = ends[random.integers(len(ends))]
-            x[*((path[-1] + end) // 2)] = x[*end] = True
-            path.append(end)
+            x[tuple((path[-1] + end) // 2)] = x[end] = True
+            path.append(np.array(end))
         else:
             path.pop()
     return x
@@ -149,9 +151,23 @@ THIN = [(1, 1), (1, 70), (70, 1), (3, 32), (40, 2), (5, 1, 33), (1, 9, 64), (9, 
 @pytest.mark.parametrize("add", [labelling, distances, *TYPED], ids=lambda add: add.__name__)
 def test_every_device(qc, device, add):
     """The small thresholds cut the arrays into parts, and make any OpenCL device take a GPU's algorithms."""
+    if device == "opencl" and "QC_TEST_DEVICES" not in os.environ:
+        pytest.skip("slow to compile")
     batch = Batch(qc, device)
     add(batch, [(5, 7, 69)], np.random.default_rng(1))
     batch.run(small="1")
+
+
+@pytest.mark.unsanitized
+@pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
+def test_a_gpu_labels_a_maze_without_races(qc, monkeypatch):
+    random = np.random.default_rng(4)
+    x = np.hstack([maze((9, 21), random), random.random((9, 20)) < 0.5])
+    np.save(qc.folder / "x.npy", x)
+    (qc.folder / "script.q").write_text('save("y.npy", bwlabel(load("x.npy"), 1))')
+    monkeypatch.setenv("QC_SMALL_THRESHOLDS", "1")
+    under_oclgrind(qc.folder, ["script.q"], 0)
+    np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), ndimage.label(x)[0])
 
 
 @pytest.mark.parametrize("small", ["0", "1"])

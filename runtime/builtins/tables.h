@@ -18,6 +18,7 @@ Builtins linear_algebra_builtins();
 Builtins make_builtins();
 Builtins order_builtins();
 Builtins plain_file_builtins();
+Builtins region_builtins();
 Builtins scan_builtins();
 Builtins shape_builtins();
 Builtins statistics_builtins();

@@ -5,7 +5,6 @@
 
 #include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
-#include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/mask_runs.h"
 #include "runtime/builtins/processors.h"

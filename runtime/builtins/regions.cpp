@@ -10,7 +10,7 @@
 #include <bit>
 #include <deque>
 
-#include "compiler/support/thresholds_regions.h"
+#include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/processors.h"
 #include "runtime/builtins/tables.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <shared_mutex>
+#include <utility>
 
 #include "runtime/builtins/figures.h"
 #include "runtime/core/console.h"

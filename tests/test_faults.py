@@ -33,7 +33,7 @@ LIMITS = {
     "extent": ("zeros(2147483648)", "2147483647"),
     "bytes": ("zeros(100000, 100000, 1000)", "16 TiB"),
     "overflow": ("zeros(65536, 65536, 65536, 65536)", "16 TiB"),
-    "grid_rank": (launch("[1, 1, 1, 1, 1]"), "4"),
+    "grid_rank": (launch("[1, 1, 1, 1, 1, 1, 1]"), "6"),
     "grid_extent": (launch("2147483648"), "2147483647"),
     "grid_positions": (launch("[65536, 65536, 65536, 65536]"), "2^62"),
     "block": ("parallel_do([[2048], [2048]], __kernel__ (blkpos : int) -> print blkpos)", "1024"),

@@ -323,7 +323,7 @@ BAD_CALLS = {
     "cell(-1)": "a cell holds",
     "reshape(1..6, [4, 2])": "6 and 8 elements",
     "[m, n] = size(zeros(2, 3, 4))": "does not fit in 2",
-    "sum(eye(2), 7)": "dimension from 0 to 3",
+    "sum(eye(2), 7)": "dimension from 0 to 5",
     "cumsum(eye(2), -1)": "no dimension -1",
     "max([])": "empty",
     "mindim(zeros(0, 2), 0)": "empty",

@@ -111,7 +111,8 @@ function t = _measure_regions(labels, image, has_image)
     if !isempty(labels)
         [width, length] = [size(labels, rank - 1), _measured_length()]
         grid = [idiv(numel(labels), width), idiv(width - 1, length) + 1]
-        add_values = has_image ? _add_values : (__device__ (image, row, first, last, k, sums, least, greatest, zero) -> 0)
+        add_values = has_image ? _add_values :
+                                 (__device__ (image, row, first, last, k, sums, least, greatest, zero) -> 0)
         _parallel_along(rank - 1, grid, `labels, image',
                         `names, size(labels, rank - 2), length, moments, corners, sums, least, greatest, zero,
                          add_values, _measure_runs')
@@ -143,11 +144,20 @@ function names = _labels_in(labels)
         names = [0]
         return
     end
-    [low, high] = `min(labels), max(labels)'
-    if !_are_whole(labels) || max(-double(low), double(high)) >= 2^53
+    % Each label starts a run somewhere, and the runs are mostly few.
+    is_first = _uninit_like([0] == 0, _shape(labels))
+    along = numel(size(labels)) - 1
+    _parallel_along(along, size(labels, along), `is_first, labels', `_is_first_of_run')
+    firsts = labels[is_first]
+    [low, high] = `min(firsts), max(firsts)'
+    if !_are_whole(firsts) || max(-double(low), double(high)) >= 2^53
         error("the labels of `regionprops` must be whole numbers below 2^53; `bwlabel` makes them from a mask")
     end
-    [names, _] = _tally(labels, low, high)
+    [names, _] = _tally(firsts, low, high)
+end
+
+function [] = __kernel__ _is_first_of_run(is_first, x, pos:ivec3)
+    is_first[pos] = pos[1] == 0 || x[pos] != x[pos - [0, 1, 0]]
 end
 
 % Integers add up exactly, unless 64 bits might not hold their sum.
@@ -209,7 +219,8 @@ function [values, counts] = _tally(x, low, high)
     span = double(high) - double(low)
     if span < max(_tallied_span(), min(numel(x) / 8, 2^24)) && abs(double(low)) < 2^53
         counts = _full_of(0 * numel(x), max(int(span) + 1, _tallied_span()))
-        parallel_do(_shape(x), x, counts, low, __kernel__ (x, counts:'unchecked, low, pos) -> counts[int(x[pos] - low)] += 1)
+        parallel_do(_shape(x), x, counts, low,
+                    __kernel__ (x, counts:'unchecked, low, pos) -> counts[int(x[pos] - low)] += 1)
         offsets = _places_of_nonzero(counts)
         counts = counts[offsets]
         values = _uninit_like(_zero_of(x), numel(offsets))
@@ -217,7 +228,8 @@ function [values, counts] = _tally(x, low, high)
     else
         values = unique(x)
         counts = _full_of(0 * numel(x), numel(values))
-        parallel_do(_shape(x), x, counts, values, __kernel__ (x, counts, values, pos) -> counts[_place_among(values, x[pos])] += 1)
+        parallel_do(_shape(x), x, counts, values,
+                    __kernel__ (x, counts, values, pos) -> counts[_place_among(values, x[pos])] += 1)
     end
 end
 
@@ -263,7 +275,8 @@ end
 function [] = _check_beside(name, argument, x, other_argument, other)
     _check_real(name, argument, x)
     if numel(x) != numel(other) || any(size(x, 0..2) != size(other, 0..2))
-        error("`%s` of `%s` must have the size of `%s`, %d, not %d", argument, name, other_argument, size(other), size(x))
+        error("`%s` of `%s` must have the size of `%s`, %d, not %d",
+              argument, name, other_argument, size(other), size(x))
     end
 end
 

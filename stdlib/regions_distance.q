@@ -71,7 +71,8 @@ function [] = _add_squares_along(y, d, weight, weight_of_steps, unit)
     for row = 0..rows..before-1
         for column = 0..columns..after-1
             grid = [min(rows, before - row), 1, min(columns, after - column)]
-            _parallel_along(d, grid, `y', `heights, starts, below, row, column, weight, weight_of_steps, unit, _lower_envelope')
+            _parallel_along(d, grid, `y',
+                            `heights, starts, below, row, column, weight, weight_of_steps, unit, _lower_envelope')
         end
     end
 end

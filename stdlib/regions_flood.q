@@ -2,7 +2,8 @@
 
 %% watershed(x, markers[, mask])
 % Floods the heights `x` through faces from the nonzero `markers`, lowest first, and gives each element the label that
-% reaches it first. NaN is highest. What lies outside the mask, or is cut off from all markers, is 0. It runs on the host.
+% reaches it first. NaN is highest. What lies outside the mask, or is cut off from all markers, is 0.
+% The flood runs on the host.
 %
 %     > print watershed([1, 3, 9, 7, 2], [4, 0, 0, 0, 5])
 %     [4,4,4,5,5]
@@ -59,7 +60,9 @@ function y = imreconstruct(marker, mask, connectivity)
         return
     end
     bottom = _limit_of(y, -1) + 0
-    launch = (arrays, others) -> _parallel_along(max(ndims(mask) - 2, 0), size(mask, max(ndims(mask) - 2, 0)), arrays, others)
+    % The kernels see every array as a volume.
+    rows = max(ndims(mask) - 2, 0)
+    launch = (arrays, others) -> _parallel_along(rows, size(mask, rows), arrays, others)
     is_step = _neighbourhood(ndims(mask), connectivity)
     % At first each element is a group, and needs no table of heights.
     groups = _full_of(0, numel(mask) + 1)
@@ -123,13 +126,14 @@ function [height, beyond] = __device__ _best_exit(marker, y:'unchecked, group_of
     end
 end
 
-function [height, beyond] = __device__ _better_exit(old_height, old_beyond, y:'unchecked, group_of, is_step, own, ceiling, pos, step)
+function [height, beyond] = __device__ _better_exit(old_height, old_beyond, y:'unchecked, group_of, is_step, own,
+                                                    ceiling, pos, step)
     height = old_height
     beyond = old_beyond
     next = pos + step
     if is_step(step[0], step[1], step[2]) && all(next >= 0 && next < size(y, 0..2))
         group = group_of(_place_of_element(y, next))
-        % A NaN fails both comparisons.
+        % Beside a NaN the level is NaN, which fails both comparisons.
         level = _lesser(ceiling, y[next])
         is_higher = and(group != own, level > height)
         is_tied = and(group != own, level == height)
@@ -156,7 +160,8 @@ function [] = __kernel__ _height_of_group(marker, y, groups:'unchecked, heights:
     end
 end
 
-function [] = __kernel__ _exit_of_group(marker, y, groups:'unchecked, heights:'unchecked, exits:'unchecked, is_step, bottom, pos:ivec3)
+function [] = __kernel__ _exit_of_group(marker, y, groups:'unchecked, heights:'unchecked, exits:'unchecked, is_step,
+                                        bottom, pos:ivec3)
     group = groups[_place_of_element(y, pos)]
     if group > 0 && y[pos] >= heights[group]
         [height, beyond] = _best_exit(marker, y, __device__ (k) -> groups[k], is_step, bottom, pos)

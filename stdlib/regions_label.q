@@ -120,7 +120,8 @@ end
 % How many bits are set before each word, and in all.
 function [before, total] = _count_marks(marks)
     counts = _uninit_like(0, numel(marks) + 1)
-    parallel_do(numel(counts), counts, marks, __kernel__ (counts, marks, pos:int) -> counts[pos] = _count_bits(marks[pos - 1]))
+    parallel_do(numel(counts), counts, marks,
+                __kernel__ (counts, marks, pos:int) -> counts[pos] = _count_bits(marks[pos - 1]))
     before = cumsum(counts, 1)
     total = before[numel(marks)]
 end
@@ -137,7 +138,8 @@ end
 % Gives each element the value of its run, or `otherwise` if it is in none.
 function [] = _paint_runs(y, runs, values, otherwise)
     grid = [runs.extents[0] * runs.extents[1], runs.extents[2]]
-    _parallel_along(runs.along, grid, `y', `runs.bits, runs.starts, runs.before, grid[1], values, otherwise, _paint_word')
+    _parallel_along(runs.along, grid, `y',
+                    `runs.bits, runs.starts, runs.before, grid[1], values, otherwise, _paint_word')
 end
 
 function [] = __kernel__ _paint_word(y:'unchecked, bits:'unchecked, starts:'unchecked, before:'unchecked, words:int,
@@ -164,7 +166,8 @@ function [numbers, n] = _number_components(runs, connectivity)
     if _runs_on_gpu()
         % Each tree hooks onto the first that it touches. Two rounds at least halve their number, whatever their shape.
         parents = _lone_nodes(n + 1)
-        while parallel_do(numel(runs.bits), runs.bits, runs.starts, runs.before, runs.extents, connectivity, numbers, parents, _hook_word)
+        while parallel_do(numel(runs.bits), runs.bits, runs.starts, runs.before, runs.extents, connectivity,
+                          numbers, parents, _hook_word)
             n = _number_trees(parents)
             _look_up(numbers, parents)
             parents = _lone_nodes(n + 1)
@@ -179,31 +182,36 @@ function [numbers, n] = _number_components(runs, connectivity)
         % A row for each band: its first layer, and the layers to go through. As numbers, these would be compiled in.
         firsts = transpose(0..span..layers-seam-1)
         bands = horzcat(firsts, firsts + seam, seam > 0 ? firsts + seam : firsts + min(span, layers - firsts) - 1)
-        parallel_do(numel(firsts), runs.bits, runs.starts, runs.before, runs.extents, connectivity, numbers, bands, _unite_band)
+        parallel_do(numel(firsts), runs.bits, runs.starts, runs.before, runs.extents, connectivity,
+                    numbers, bands, _unite_band)
         seam = span
         span = int(2.0 * span)
     end
     n = _number_trees(numbers)
 end
 
-function [] = __kernel__ _unite_band(bits, starts, before, extents:ivec3, connectivity:int, parents, bands:'unchecked, pos:int)
+function [] = __kernel__ _unite_band(bits, starts, before, extents:ivec3, connectivity:int, parents,
+                                     bands:'unchecked, pos:int)
     for z = bands[pos, 1]..bands[pos, 2]
         for y = 0..extents[1]-1
             for w = 0..extents[2]-1
-                _join_word(bits, starts, before, extents, connectivity, [z, y, w], bands[pos, 0], parents, parents, _unite)
+                _join_word(bits, starts, before, extents, connectivity, [z, y, w], bands[pos, 0],
+                           parents, parents, _unite)
             end
         end
     end
 end
 
-function [found:int] = __kernel__ _hook_word(bits, starts, before, extents:ivec3, connectivity:int, numbers, parents, pos:int)
-    found |= _join_word(bits, starts, before, extents, connectivity, _place_of_word(pos, extents), 0, numbers, parents, _hook)
+function [found:int] = __kernel__ _hook_word(bits, starts, before, extents:ivec3, connectivity:int, numbers, parents,
+                                             pos:int)
+    place = _place_of_word(pos, extents)
+    found |= _join_word(bits, starts, before, extents, connectivity, place, 0, numbers, parents, _hook)
 end
 
 % Joins the runs of a word to those that they touch in the four earlier rows around it, from the layer `first` on. Two
 % runs touch where the later one starts, so each pair is met once. A pair is passed over if other rows join it there.
-function found = __device__ _join_word(bits:'unchecked, starts:'unchecked, before:'unchecked, extents, connectivity, place,
-                                       first, numbers, parents, join)
+function found = __device__ _join_word(bits:'unchecked, starts:'unchecked, before:'unchecked, extents, connectivity,
+                                       place, first, numbers, parents, join)
     [z, y, w] = place
     at = (z * extents[1] + y) * extents[2] + w
     [row, layer] = [extents[2], extents[1] * extents[2]]
@@ -211,7 +219,8 @@ function found = __device__ _join_word(bits:'unchecked, starts:'unchecked, befor
     % Where a word's runs can be touched, and where two words touch, from a row that differs in so many coordinates.
     reach = (word, apart) -> connectivity > apart ? word[2] : connectivity == apart ? word[1] : uint32(0)
     contacts = (a, b, apart) -> or(and(a[0], reach(b, apart)), and(b[0], reach(a, apart)))
-    join_at = (other, places, bridged) -> _join_at(starts, before, at, other, and(places, not(bridged)), numbers, parents, join)
+    join_at = (other, places, bridged) -> _join_at(starts, before, at, other, and(places, not(bridged)),
+                                                   numbers, parents, join)
     own = read(at, true)
     found = 0
     if own[2] != 0
@@ -263,7 +272,7 @@ function parents = _lone_nodes(count)
     parallel_do(count, parents, __kernel__ (parents, pos:int) -> parents[pos] = pos)
 end
 
-% Replaces each node's parent by the number of its tree, counted from 0 in the order of the roots. Gives the last number.
+% Replaces each node's parent by the number of its tree, counted from 0 in the order of the roots. Gives the last.
 function last = _number_trees(parents)
     roots = _pack_bits(parents, 1, true, __device__ (parent, node) -> parent == node)
     [before, count] = _count_marks(roots)
@@ -295,5 +304,6 @@ function [] = __kernel__ _number_root(numbers, ancestors, roots:'unchecked, befo
 end
 
 function [] = _look_up(items, table)
-    parallel_do(numel(items), items, table, __kernel__ (items, table:'unchecked, pos:int) -> items[pos] = table[items[pos]])
+    parallel_do(numel(items), items, table,
+                __kernel__ (items, table:'unchecked, pos:int) -> items[pos] = table[items[pos]])
 end

@@ -160,12 +160,11 @@ def test_every_device(qc, device, add):
 
 @pytest.mark.unsanitized
 @pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
-def test_a_gpu_labels_a_maze_without_races(qc, monkeypatch):
+def test_a_gpu_labels_a_maze_without_races(qc):
     random = np.random.default_rng(4)
     x = np.hstack([maze((9, 21), random), random.random((9, 20)) < 0.5])
     np.save(qc.folder / "x.npy", x)
     (qc.folder / "script.q").write_text('save("y.npy", bwlabel(load("x.npy"), 1))')
-    monkeypatch.setenv("QC_SMALL_THRESHOLDS", "1")
     under_oclgrind(qc.folder, ["script.q"], 0)
     np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), ndimage.label(x)[0])
 

@@ -52,7 +52,8 @@ end
 
 @pytest.mark.parametrize(("kind", "mode"), FORMS[::2])
 def test_reads_and_their_adjoints(qc, device, monkeypatch, kind, mode):
-    monkeypatch.setenv("QC_SMALL_THRESHOLDS", "1")
+    # This compiles the loops and the slices too, which would take PoCL long.
+    monkeypatch.setenv("QC_SMALL_THRESHOLDS", str(int(device != "opencl")))
     x, ys, xs = sample((5, 7), "int16"), sample((9,)) * 2 + 2, sample((21,)) * 3 + 3
     v, rows, columns = sample((9, 21)), weights(ys, 5, kind, mode), weights(xs, 7, kind, mode)
     checks = Checks(PROGRAM.format(kind=kind, mode=mode))

@@ -8,6 +8,8 @@ from library_checks import Checks, sample
 @pytest.mark.parametrize("shape", [(2, 3, 2, 4, 5), (3, 2, 2, 3, 2, 4)])
 @pytest.mark.parametrize("is_fused", [False, True])
 def test_library(qc, device, monkeypatch, shape, is_fused):
+    if is_fused and device == "opencl" and len(shape) == 5:
+        pytest.skip("slow to compile")
     if is_fused:
         monkeypatch.setenv("QC_SMALL_THRESHOLDS", "1")
     x, last = sample(shape), len(shape) - 1

@@ -357,3 +357,9 @@ def test_the_manual_page(qc):
     code, output = map("".join, zip(*snippets("tables.md"), strict=True))
     run = qc.script(code)
     assert (run.stdout, run.stderr) == (output, "")
+
+
+def test_a_kernel_reads_a_column_by_name(qc, device):
+    script = 'o = object(); o["2θ"] = [1.5, 2, 3]; o["a gain"] = 4; y = zeros(3)\n'
+    script += 'parallel_do(3, __kernel__ (pos:int) -> y[pos] = o["2θ"][pos] * o["a gain"]); print y'
+    assert qc.script(script, device=device).stdout == "[6,8,12]\n"

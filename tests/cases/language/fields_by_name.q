@@ -1,4 +1,4 @@
-% A string in brackets names a field, for reading, assigning and updating, also in kernels and compiled loops.
+% A string in brackets names a field, for reading, assigning and updating, also in compiled loops.
 o = object()
 o["z first"] = 1
 name = "2θ"
@@ -15,14 +15,6 @@ print o["z first"], o["2θ"], o.a, o.a1, o[""]
 %> 3 7 4 6 xyz 1 3
 print strjoin(fieldnames(copy(o)), "|") == "z first|2θ|a|a1|", isfield(o, name), isfield(o, "b"), isfield(3, "a")
 %> 1 1 0 0
-
-function [] = __kernel__ scale(y : vec, pos : int)
-    y[pos] = o["2θ"][pos] * o["z first"]
-end
-y = zeros(3)
-parallel_do(3, y, scale)
-print y
-%> 21 12 18
 
 t = object()
 t["a b"] = zeros(100000) + 1

@@ -318,7 +318,7 @@ BAD_CALLS = {
     "zeros(2.5)": "whole number",
     "zeros(-1, 2)": "negative",
     "rand(1e9, 1e9)": "too large",
-    "zeros(1, 1, 1, 1, 1)": "at most 4",
+    "zeros(1, 1, 1, 1, 1, 1, 1)": "at most 6",
     "mat(3)": "2 dimensions",
     "cell(-1)": "a cell holds",
     "reshape(1..6, [4, 2])": "6 and 8 elements",

@@ -124,6 +124,7 @@ class Examination {
     const Inst& access = *traced.inst;
     const ir::Site& site = kernel_.sites[access.access.site];
     std::vector<int64_t> extents;
+    extents.reserve(site.extents.size());
     for (const ir::Size& extent : site.extents) extents.push_back(extent.evaluate(launch_.params));
     warn({access.location,
           fmt::format("{}, so {}",

@@ -204,6 +204,7 @@ std::string carried_name(const ir::Kernel& kernel, const Carried& carried) {
 std::vector<Carried> classify_carried(const Outline& outline, const Inst& loop) {
   std::vector<Chain> chains;
   std::vector<Carried> carried;
+  carried.reserve(loop.results.size());
   for (size_t i = 0; i < loop.results.size(); ++i)
     carried.push_back(classify(chains.emplace_back(outline, loop, i), loop.results[i].type));
   for (size_t i = 0; i < carried.size(); ++i) {

@@ -354,6 +354,7 @@ class Planner {
   void order_dimensions(Choice& choice) {
     if (may_fault_ || options_.only_asserted) return;
     std::vector<std::pair<double, NestPlan::Axis*>> axes;
+    axes.reserve(choice.plan.axes.size());
     for (NestPlan::Axis& axis : choice.plan.axes) axes.emplace_back(-strides(*axis.loop).distance, &axis);
     std::ranges::sort(axes);
     for (int d = 0; d < std::ssize(axes); ++d) axes[d].second->dimension = d;

@@ -147,6 +147,7 @@ Symbol Arrays::in_registers(const Symbol& symbol) {
   if (!symbol.is(Kind::Array)) return symbol;
   const Shape shape = fixed_shape(symbol);
   std::vector<Element> items;
+  items.reserve(shape.count());
   for (int64_t i = 0; i < shape.count(); ++i) items.push_back(item(symbol, ir::integer(i)));
   Symbol vector = of_items(shape, std::move(items), symbol.type);
   vector.keeps_type = symbol.keeps_type;

@@ -68,6 +68,7 @@ std::vector<Symbol> Lowering::branch(Value condition, size_t count, const Result
   branch(
       condition, [&] { return side(then); }, [&] { return side(otherwise); });
   std::vector<Symbol> results;
+  results.reserve(count);
   for (size_t i = 0; i < count; ++i) results.push_back(frame().slots[first + i]);
   frame().slots.resize(first);
   std::erase_if(results, [](const Symbol& result) { return result.is(Kind::Undefined); });

@@ -62,6 +62,7 @@ ArgumentType Lowering::type_of(const Symbol& argument) {
 // Where none suits, it is one for coerce() to truncate for, or to complain of.
 const Callable::Overload& Lowering::choose(const Callable& callable, const Call& call) {
   std::vector<ArgumentType> types;
+  types.reserve(call.arguments.size());
   for (const Symbol& argument : call.arguments) types.push_back(type_of(argument));
   const Callable::Overload* if_whole = choose_overload(callable.overloads, types, scalar_);
   for (const auto& [argument, is_fraction] : call.fractions) types[argument].is_fraction = is_fraction;

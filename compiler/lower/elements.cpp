@@ -179,6 +179,7 @@ Element Arrays::read(const Symbol& symbol, const Values& indices, const Naming& 
     if (offset) return symbol.items[*offset];
     const auto read_as = [&](Element (Element::*as)() const) {
       std::vector<Element> items;
+      items.reserve(symbol.items.size());
       for (const Element& item : symbol.items) items.push_back((item.*as)());
       return read(in_memory(of_items(symbol.shape, std::move(items),
                                      symbol.is_mixed() ? std::nullopt : std::optional(symbol.type))),

@@ -30,6 +30,7 @@ class Promoter : public RegisterRewriter {
  public:
   Promoter(const Kernel& kernel, Builder& builder) : RegisterRewriter(kernel, builder) {
     std::vector<bool> stays;
+    stays.reserve(kernel.buffers.size());
     for (const Buffer& buffer : kernel.buffers)
       stays.push_back(buffer.space != Space::Private ||
                       buffer.constant_count() > threshold::promoted_elements());

@@ -76,7 +76,7 @@ struct Conversion {
   }
 
   template <class T>
-  std::string in_c_style(T value, char as) const {
+  std::string in_c_style(const T& value, char as) const {
     return fmt::sprintf("%" + flags + (width > 0 ? std::to_string(width) : "") +
                             (precision < 0 ? "" : "." + std::to_string(precision)) + as,
                         value);

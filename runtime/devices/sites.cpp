@@ -7,6 +7,7 @@ namespace qc {
 std::string site_text(const ir::Site& site, std::span<const int64_t> values, std::span<const Number> params) {
   if (site.kind == ir::Site::Kind::Bounds) {
     std::vector<int64_t> extents;
+    extents.reserve(site.extents.size());
     for (const ir::Size& extent : site.extents) extents.push_back(extent.evaluate(params));
     return out_of_bounds_message(site.pieces.front(), values.first(site.rank), Shape(extents));
   }

@@ -196,6 +196,7 @@ std::vector<Number> SplitLaunch::run(const Box& box, std::span<const Value> arra
   }
 
   std::vector<Number> outputs;
+  outputs.reserve(lowered_.kernel.outputs.size());
   for (const ir::Output& output : lowered_.kernel.outputs)
     outputs.push_back(ir::identity(output.combine, output.type));
   routine_->executable().run({params, buffers, outputs});
@@ -215,6 +216,7 @@ std::vector<Value> SplitLaunch::results(std::span<const std::vector<int64_t>> sh
     outputs.push_back(ir::evaluate(ir::Op::Convert, output.type, std::array{total}));
   }
   std::vector<Value> results;
+  results.reserve(lowered_.results.size());
   for (const lower::Lowered::Result& result : lowered_.results)
     results.push_back(result_value(result, outputs));
   return results;

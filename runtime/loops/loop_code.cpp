@@ -265,6 +265,7 @@ void LoopCode::launch_steps() {
 std::vector<Number> LoopCode::launch(Launcher& launcher) {
   const analysis::PositionNamer namer = [this](const auto& position) { return iteration_text(position); };
   std::vector<Number> outputs;
+  outputs.reserve(prepared_->kernel.outputs.size());
   for (const ir::Output& output : prepared_->kernel.outputs)
     outputs.push_back(ir::identity(output.combine, output.type));
   binding_.buffers.resize(prepared_->kernel.buffers.size());
@@ -299,6 +300,7 @@ std::vector<Number> LoopCode::run_in_parallel(Launcher& launcher) {
     const std::vector<Number> outputs = launch(launcher);
     std::span<const Number> rest = outputs;
     std::vector<Number> values;
+    values.reserve(carried.size());
     for (size_t i = 0; i < carried.size(); ++i) {
       values.push_back(carried[i].kind == Kind::Scan
                            ? tables_[i]->get(verdict_.grid[0])

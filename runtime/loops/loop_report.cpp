@@ -91,6 +91,7 @@ std::string obstacle_text(const ir::Kernel& kernel, const Obstacle& obstacle, Lo
 std::string plan_text(const ir::Kernel& kernel, const loops::Verdict& verdict, Location from) {
   const loops::NestPlan& plan = verdict.plan;
   std::vector<Location> loops;
+  loops.reserve(plan.axes.size());
   for (const loops::NestPlan::Axis& axis : plan.axes) loops.push_back(axis.loop->location);
   std::vector<std::string> parts{plan.has_scans()
                                      ? fmt::format("{} as {} runs of {} iterations", loops_text(loops, from),

@@ -217,8 +217,8 @@ class OpenClDriver final : public gpu::Driver {
       clGetProgramInfo(program_.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
       std::string binary(size, '\0');
       char* bytes = binary.data();
-      const bool got =
-          clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr) == CL_SUCCESS;
+      const bool got = clGetProgramInfo(program_.get(), CL_PROGRAM_BINARIES, sizeof bytes,
+                                        static_cast<void*>(&bytes), nullptr) == CL_SUCCESS;
       return got ? binary : "";
     }
 

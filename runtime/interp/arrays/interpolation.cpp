@@ -28,7 +28,7 @@ Term Between::Algebra::convert(Term term, Type type) {
   return term;
 }
 
-Term Between::Algebra::keep(Term term) const {
+Term Between::Algebra::keep(const Term& term) const {
   return is_number(term) ? term : Term::of(arrays.array_of(term, location));
 }
 

@@ -31,7 +31,7 @@ class Between {
     static Term number(const Number& value) { return Term::of(value); }
     Term apply(Fn fn, std::vector<Term> operands) const;
     static Term convert(Term term, Type type);
-    Term keep(Term term) const;
+    Term keep(const Term& term) const;
 
     ArrayEvaluator& arrays;
     Type scalar;

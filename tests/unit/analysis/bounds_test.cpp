@@ -217,7 +217,7 @@ class Trial {
 
 TEST(Bounds, HoldForRandomExpressions) {
   const char* setting = std::getenv("QC_BOUNDS_SEEDS");
-  const int seeds = setting ? std::atoi(setting) : 600;
+  const int seeds = setting ? std::stoi(setting) : 600;
   int corner_bounds_checked = 0;
   for (int seed = 0; seed < seeds && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);

@@ -102,6 +102,7 @@ Kernel windows(const Kernel& kernel, int buffer) {
 
 std::vector<Number> launch_params(const Kernel& kernel, const Trial& trial) {
   std::vector<Number> params;
+  params.reserve(kernel.params.size());
   for (const ir::Param& param : kernel.params)
     params.push_back(Number::of_integer(trial.settings.at(param.name), param.type));
   return params;

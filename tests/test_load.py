@@ -385,6 +385,14 @@ def test_hdf5_groups_strings_and_links(qc):
     assert "filter 32000, lzf" in error_of(qc, "a.h5", "packed")
 
 
+def test_a_dataset_that_is_too_new_spoils_no_other(qc):
+    with h5py.File(qc.folder / "a.h5", "w", libver="latest") as file:
+        file["x"], file["mask"] = [1.5, 2.5], [True, False]
+    run = qc("-e", 'all = load("a.h5"); print all.x, isfield(all, "mask")')
+    # Whether it is too new depends on the versions of the two libraries.
+    assert (run.stdout, "leaves out mask" in run.stderr) in [("[1.5,2.5] 0\n", True), ("[1.5,2.5] 1\n", False)]
+
+
 def test_damaged_hdf5_files(qc):
     path = qc.folder / "a.h5"
     with h5py.File(path, "w") as file:
@@ -419,5 +427,5 @@ def test_a_long_read_shows_progress_on_a_terminal(tmp_path):
         time.sleep(0.6)
         run.communicate(file.getvalue()[-1:])
     os.close(its_end)
-    assert run.returncode == 0 and b"stdin x (MB) [####" in os.read(terminal, 4096)
+    assert run.returncode == 0 and b"stdin (MB) [####" in os.read(terminal, 4096)
     os.close(terminal)

@@ -96,6 +96,7 @@ SAME = [
     ],
     ("name,area µm²,n\n" + CLEAN, ", 1"),
     (CLEAN, ', "decimal point"'),
+    f"```csv\n{CLEAN}```\n",
 ]
 
 
@@ -135,6 +136,14 @@ TABLES = [
     (",0,1\n0,5,6\n", {"column0": [0], "0": [5], "1": [6]}, ""),
     (("400,500\n1,2\n", ", 0"), {"400": [1], "500": [2]}, ""),
     ("id\n9007199254740992\n1e30\n", {"id": [2**53, 1e30]}, ""),
+    ("```\r\nn\r\n1\r\n2\r\n```", {"n": [1, 2]}, ""),
+    ('my name\nsay "hi"\n', {"my name": ['say "hi"']}, ""),
+    ("a,b\n#N/D,1\n2,3\n", {"a": [NAN, 2], "b": [1, 3]}, ""),
+    ("clone,x\n2D3,1.5D+02\n1d1,2D-1\n", {"clone": ["2D3", "1d1"], "x": [150, 0.2]}, ""),
+    ('"a b" "c"\n"x" "y z"\n', {"a b": ["x"], "c": ["y z"]}, ""),
+    ("id,,,size\nA,x,u,big\nB,y,v,small\n", {"A": "B", "x": "y", "u": "v", "big": ["small"]}, "line 1 may be"),
+    ((",,n\nA,x,NA\nB,y,3\n", ", 0"), {"column0": "AB", "column1": "xy", "n": [NAN, 3]}, ""),
+    (",,n\nA,x,NA\nB,y,3\n", {"A": "B", "x": "y", "NA": [3]}, "line 1 may be the header"),
     ("id\n1\n9007199254740993\n", {"id": ["1", "9007199254740993"]}, "more digits than a double"),
     ("1,2\n3,4\n", {"column0": [1, 3], "column1": [2, 4]}, "line 1 looks like data"),
     ("a.tif,9,2\nb.tif,3,4\n", {"column0": ["a.tif", "b.tif"], "column1": [9, 3], "column2": [2, 4]}, "data"),
@@ -171,6 +180,8 @@ def test_readtable_names_the_cause(qc):
         "a,b\n1,2\n3,4,5\n": "line 3 has 3 fields",
         "a,b,\n1,2,\n3,x,y,\n": "line 3 has 4 fields",
         "a,b,c\n1,2\n3,4\n": "line 2 has 2 fields",
+        '"x" "y"\n"1" 1.5 "a"\n"2" NA "b"\n': "line 2 has 3 fields",
+        "version https://git-lfs.github.com/spec/v1\nsize 12\n": "Git LFS pointer",
         "weight\n1,5\n2,25\n": "the header on line 1 has 1",
         "year;n\n2024;1.234\n": '"1.234" (line 2, column "n") is ambiguous',
         "a;b\n1.125;948\n500;1046\n": "ambiguous",
@@ -219,6 +230,7 @@ def test_written_text_stays_text_and_reads_back(qc):
     generator = random.Random(1)
     words = [*RISKY, *ORDINARY, "", "é"]
     tables = [{"t": RISKY}, {"t": ORDINARY, "u": ORDINARY}, dict.fromkeys(words, [""])]
+    tables.append({"```": ["```"]})
     for width in (1, 2, 3) * 15:
         rows = generator.randint(1, 3)
         tables.append({name: generator.choices(words, k=rows) for name in generator.sample(words, width)})

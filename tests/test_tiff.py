@@ -221,6 +221,7 @@ def test_volread_follows_imagej(files):
     described(
         "mixed", x[0, 0], b"images=4 slices=4 unit=um zunit=nm spacing=200", "ZYX", [0.2, 0.5, 0.5], "um"
     )
+    described("tagged", x[0, 0], b"images=4 spacing=3", "ZYX", [30, 5, 5], "mm", resolutionunit=3)
     described("minutes", x[0, 0], b"images=4 frames=4 finterval=2 tunit=min", "TYX", [120, 0.5, 0.5])
     described(
         "order",
@@ -241,6 +242,8 @@ def test_volread_gives_tifffiles_shapes(files):
     files.add("six", noise((2, 2, 2, 2, 5, 6)), "TZCSYX", **GREY)
     files.add("named", noise((5, 6, 2)), "YXC", metadata={"axes": "YXC"}, **GREY)
     files.add("foreign", noise((2, 3, 5, 6)), "TZYX", metadata={"axes": "TEYX"}, **GREY)
+    files.add("old", noise((2, 3, 5, 6)), "ZCYX", description="shape=(2,3,5,6)", **PLAIN)
+    files.add("microns", noise((5, 6)), "YX", [0.5, 0.25], "um", resolution=(4, 2), resolutionunit=5)
     files.add("second_description", noise((2, 3, 5, 6)), "ZCYX", description="cells", **GREY)
     files.add(
         "centimetres", noise((5, 6)), "YX", [0.02, 0.01], "mm", resolution=(1000, 500), resolutionunit=3

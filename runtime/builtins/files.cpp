@@ -16,35 +16,6 @@
 namespace qc {
 namespace {
 
-Type element_type(const Call& call, int i, std::string_view expected) {
-  const std::optional<Type> type = element_type_named(call.string(i), call.scalar());
-  if (!type || is_complex(*type)) call.reject(i, expected);
-  return *type;
-}
-
-// Asking for too narrow a type is more likely a wrong guess about the file than a wish to clip it.
-void warn_if_changed(const Call& call, const ArrayPtr& stored, const ArrayPtr& result) {
-  if (!is_integer(result->type()) || result == stored) return;
-  if (raw_bytes(*convert_samples(result, stored->type())) == raw_bytes(*stored)) return;
-  const std::string_view name = type_name(stored->type(), call.scalar());
-  report({.location = call.location,
-          .message = fmt::format("the {} samples of \"{}\" were rounded and saturated to fit {}", name,
-                                 call.string(0), type_name(result->type())),
-          .fix = fmt::format("to keep them, ask for \"{}\"", name),
-          .is_warning = true});
-}
-
-// A place warns only once, so one warning tells all that is amiss.
-void warn_of_notes(const Call& call, const ImageFile& file) {
-  std::string deeds;
-  std::string fixes;
-  for (const auto& [deed, fix] : file.notes) {
-    deeds += (deeds.empty() ? "" : " and ") + deed;
-    if (fixes.find(fix) == fixes.npos) fixes += (fixes.empty() ? "" : "; ") + fix;
-  }
-  if (!deeds.empty()) call.context.warn(fmt::format("`imread` of \"{}\" {}", call.string(0), deeds), fixes);
-}
-
 Results imread(const Call& call) {
   bool all_pages = false;
   Type type = call.scalar();
@@ -52,17 +23,19 @@ Results imread(const Call& call) {
     if (call.string(i) == "pages") {
       all_pages = true;
     } else {
-      type = element_type(call, i, R"("pages" or an element type such as "uint8")");
+      type = real_type_argument(call, i, R"("pages" or an element type such as "uint8")");
     }
   }
   auto cell = std::make_shared<Cell>();
   ImageFile file = read_image(path_argument(call, 0), all_pages);
-  warn_of_notes(call, file);
+  warn_of(call, fmt::format("`imread` of \"{}\"", call.string(0)), file.doubts);
+  bool is_exact = true;
   for (ArrayPtr& page : file.pages) {
     const ArrayPtr stored = std::move(page);
-    const ArrayPtr result = convert_samples(stored, type);
-    warn_if_changed(call, stored, result);
-    cell->items.emplace_back(result);
+    cell->items.emplace_back(convert_samples(stored, type));
+    if (!is_exact || !is_integer(type)) continue;
+    is_exact = samples_fit(stored->type(), stored->read(), type, stored->count());
+    if (!is_exact) warn_of_narrow_type(call, stored->type(), type);
   }
   return {all_pages ? cell : cell->items.front()};
 }
@@ -129,9 +102,10 @@ Results imwrite(const Call& call) {
   } else {
     pages.push_back(call.array(1));
   }
-  write_image(
-      path, pages,
-      call.count() > 2 ? element_type(call, 2, R"(an element type such as "uint16" or "single")") : Type::U8);
+  write_image(path, pages,
+              call.count() > 2
+                  ? real_type_argument(call, 2, R"(an element type such as "uint16" or "single")")
+                  : Type::U8);
   // A bitmap only tells 0 from the rest.
   if (call.count() == 2 && lower_case_extension(path) != ".pbm") warn_of_lost_samples(call, pages);
   return {};
@@ -158,6 +132,34 @@ std::filesystem::path path_argument(const Call& call, int i) {
   if (text.empty() || text.find('\0') != text.npos) call.reject(i, "the name of a file");
   const std::string home(environment("HOME"));
   return !home.empty() && (text == "~" || text.starts_with("~/")) ? home + text.substr(1) : text;
+}
+
+Type real_type_argument(const Call& call, int i, std::string_view expected) {
+  const std::optional<Type> type = element_type_named(call.string(i), call.scalar());
+  if (!type || is_complex(*type)) call.reject(i, expected);
+  return *type;
+}
+
+void warn_of(const Call& call, std::string_view subject, const Doubts& doubts) {
+  std::string causes;
+  std::string fixes;
+  const auto add = [](std::string& all, std::string_view separator, const std::string& text) {
+    if (all.find(text) == all.npos) all.append(all.empty() ? "" : separator).append(text);
+  };
+  for (const Doubt& doubt : doubts) {
+    add(causes, ", and ", doubt.cause);
+    add(fixes, "; ", doubt.fix);
+  }
+  if (!doubts.empty()) call.context.warn(fmt::format("{} {}", subject, causes), fixes);
+}
+
+void warn_of_narrow_type(const Call& call, Type stored, Type asked) {
+  const std::string_view name = type_name(stored, call.scalar());
+  report({.location = call.location,
+          .message = fmt::format("the {} samples of \"{}\" were rounded and saturated to fit {}", name,
+                                 call.string(0), type_name(asked)),
+          .fix = fmt::format("to keep them, ask for \"{}\"", name),
+          .is_warning = true});
 }
 
 Builtins file_builtins() {

@@ -27,17 +27,7 @@ CsvOptions csv_options(const Call& call, int most_arguments) {
   return options;
 }
 
-// A place warns only once, so one warning tells all that is amiss.
-void warn_of(const Call& call, const Doubts& doubts) {
-  if (doubts.empty()) return;
-  std::string causes;
-  std::string fixes;
-  for (const Doubt& doubt : doubts) {
-    causes += (causes.empty() ? "" : "; ") + doubt.cause;
-    fixes += (fixes.empty() ? "" : "; ") + doubt.fix;
-  }
-  call.context.warn(fmt::format("in \"{}\", {}", call.string(0), causes), fixes);
-}
+std::string in_file(const Call& call) { return fmt::format("in \"{}\",", call.string(0)); }
 
 template <class Decode>
 auto read_with(const Call& call, const CsvOptions& options, Decode decode) {
@@ -45,7 +35,7 @@ auto read_with(const Call& call, const CsvOptions& options, Decode decode) {
   std::string file = read_file(path);
   Doubts doubts;
   auto result = about_file("read", path, [&] { return decode(std::move(file), options, doubts); });
-  warn_of(call, doubts);
+  warn_of(call, in_file(call), doubts);
   return result;
 }
 
@@ -73,7 +63,7 @@ Results writetable(const Call& call) {
                  fail("qc writes no workbooks: name the file .csv, which spreadsheets open");
                return encode_table(*table, extension == ".tsv" ? '\t' : ',', doubts);
              }));
-  warn_of(call, doubts);
+  warn_of(call, in_file(call), doubts);
   return {};
 }
 

@@ -24,25 +24,11 @@ Value info_of(const Volume& volume, Type scalar) {
 
 Results volread(const Call& call) {
   const std::filesystem::path path = path_argument(call, 0);
-  const std::optional<Type> type =
-      call.count() > 1 ? element_type_named(call.string(1), call.scalar()) : call.scalar();
-  if (!type || is_complex(*type)) call.reject(1, R"(a real element type such as "uint16")");
-  VolumeFile file = read_volume(path, *type);
-  if (file.lost) {
-    const std::string_view name = type_name(*file.lost, call.scalar());
-    file.warnings.push_back(
-        {.message = fmt::format("the {} samples of \"{}\" were rounded and saturated to fit {}", name,
-                                call.string(0), type_name(*type)),
-         .fix = fmt::format("to keep them, ask for \"{}\"", name)});
-  }
-  // A place warns only once, so one warning tells all that is amiss.
-  std::string messages;
-  std::string fixes;
-  for (const Diagnostic& warning : file.warnings) {
-    messages += (messages.empty() ? "" : "; ") + warning.message;
-    fixes += (fixes.empty() || warning.fix.empty() ? "" : "; ") + warning.fix;
-  }
-  if (!messages.empty()) call.context.warn(messages, fixes);
+  const Type type = call.count() > 1 ? real_type_argument(call, 1, R"(a real element type such as "uint16")")
+                                     : call.scalar();
+  const VolumeFile file = read_volume(path, type, call.context.options().threads);
+  warn_of(call, fmt::format("\"{}\"", call.string(0)), file.doubts);
+  if (file.lost) warn_of_narrow_type(call, *file.lost, type);
   if (call.wanted < 2) return {file.volume.samples};
   return {file.volume.samples, info_of(file.volume, call.scalar())};
 }

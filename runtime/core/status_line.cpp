@@ -8,6 +8,8 @@
 #include <chrono>
 #include <cstdio>
 
+#include "runtime/core/console.h"
+
 namespace qc {
 namespace {
 
@@ -37,6 +39,15 @@ void show_progress(std::string_view label, int64_t done, int64_t total) {
 
 void erase_progress() {
   if (is_shown && is_shown.exchange(false)) std::fputs("\x1b[K", stderr);
+}
+
+ProgressLine::~ProgressLine() {
+  if (Clock::now() > due_) erase_progress();
+}
+
+void ProgressLine::show(int64_t done, int64_t total) const {
+  poll_interrupt();
+  if (Clock::now() > due_) show_progress(label_, done, total);
 }
 
 }  // namespace qc

@@ -25,11 +25,6 @@ void remove_ink(std::span<const T> cmyk, T* rgb, int64_t channels, bool inverted
 
 }  // namespace
 
-void ImageFile::note(std::string deed, std::string fix) {
-  Note added{std::move(deed), std::move(fix)};
-  if (std::ranges::find(notes, added) == notes.end()) notes.push_back(std::move(added));
-}
-
 bool is_tiff(std::string_view head) {
   using namespace std::string_view_literals;
   head = head.substr(0, 4);

@@ -18,16 +18,29 @@ std::string excerpt(std::string_view field) {
   return fmt::format("\"{}{}\"", text, field.size() > length ? "..." : "");
 }
 
+// A table that was copied from a web page or a chat may bring the lines of backquotes around it. They become
+// blank.
+static void remove_fence(std::string& text) {
+  constexpr std::string_view fence = "```";
+  if (!text.starts_with(fence)) return;
+  const size_t last_line = text.find_last_of("\r\n", text.find_last_not_of(" \r\n")) + 1;
+  if (last_line == 0 || text.compare(last_line, fence.size(), fence) != 0) return;
+  text.resize(last_line);
+  text.erase(0, text.find_first_of("\r\n"));
+}
+
 std::string csv_text(std::string file, Doubts& doubts) {
   if (file.starts_with("PK\3\4") || file.starts_with("\xD0\xCF\x11"))
     fail("it is a workbook or an archive: save the sheet as CSV");
-  if (file.starts_with("\x1F\x8B")) fail("it is compressed: unpack it with gunzip");
+  if (file.starts_with(gzip_signature)) fail("it is compressed: unpack it with gunzip");
+  if (!file.empty()) refuse_placeholder(file);
   std::string text = without_byte_order_mark(std::move(file));
   if (const size_t zero = text.find('\0'); zero != text.npos) {
     fail("it is not text, or is UTF-16 with no byte order mark: line {} has a NUL byte",
          1 + std::count(text.data(), &text[zero], '\n'));
   }
   if (text.ends_with('\x1A')) text.pop_back();  // DOS marked the end of a file.
+  remove_fence(text);
   if (is_utf8(text)) return text;
   // Western words seldom have three accents in a row, and those of other scripts nearly always.
   const auto is_at_least = [](unsigned char c, int least) { return c >= least; };

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/support/error.h"
+#include "runtime/io/file.h"
 
 namespace qc {
 
@@ -15,13 +15,6 @@ struct CsvOptions {
   int64_t skipped_columns = 0;
   std::optional<char> decimal_mark;  // Else the file must show it.
 };
-
-// What the user is warned of, where a reader has had to choose.
-struct Doubt {
-  std::string cause;
-  std::string fix;
-};
-using Doubts = std::vector<Doubt>;
 
 template <class... Args>
 [[noreturn]] void refuse(std::string_view fix, fmt::format_string<Args...> format, Args&&... args) {

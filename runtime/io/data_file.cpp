@@ -29,7 +29,7 @@ std::pair<const char*, const char*> reader_for(const InputFile& file) {
   const auto has_version = [&](std::string_view little, std::string_view big) {
     return head.size() == mat_header_bytes && (head.ends_with(little) || head.ends_with(big));
   };
-  if (head.empty()) fail("the file is empty");
+  refuse_placeholder(head);
   if (head.starts_with("PK\3\4") || head.starts_with("PK\5\6")) return {"npz", "qc_open_npz"};
   if (has_version("\0\2IM"sv, "\2\0MI"sv)) return {"hdf5", "qc_open_mat_hdf5"};
   if (has_version("\0\1IM"sv, "\1\0MI"sv)) return {"mat", "qc_open_mat"};

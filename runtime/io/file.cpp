@@ -14,6 +14,7 @@
 
 #include "compiler/support/error.h"
 #include "runtime/core/console.h"
+#include "runtime/io/text_encoding.h"
 
 namespace qc {
 namespace {
@@ -214,11 +215,12 @@ void write_file_with(const fs::path& path, const Fill& fill) {
   about_file("write", path, [&] { write_anywhere(path, fill); });
 }
 
-std::string lower_case_extension(const fs::path& path) {
-  std::string extension = path.extension();
-  std::ranges::transform(extension, extension.begin(),
-                         [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
-  return extension;
+void refuse_placeholder(std::string_view head) {
+  if (head.empty()) fail("the file is empty");
+  if (head.starts_with("version https://git-lfs"))
+    fail("it is a Git LFS pointer: fetch the file with `git lfs pull`");
 }
+
+std::string lower_case_extension(const fs::path& path) { return lower_case(path.extension()); }
 
 }  // namespace qc

@@ -5,10 +5,22 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "compiler/support/error.h"
 
 namespace qc {
+
+constexpr std::string_view gzip_signature = "\x1F\x8B\x08";
+// Deflated data unpack to at most so many times their size, which exposes a header that claims too much.
+constexpr uint64_t max_deflate_ratio = 1032;
+
+// What the user is warned of, where a reader has had to choose or to leave something out.
+struct Doubt {
+  std::string cause;
+  std::string fix;
+};
+using Doubts = std::vector<Doubt>;
 
 std::string read_file(const std::filesystem::path& path);
 
@@ -67,6 +79,9 @@ auto about_file(std::string_view verb, const std::filesystem::path& path, Action
     throw;
   }
 }
+
+// An Error for what has no format's signature because it is empty, or stands in for a file of Git LFS.
+void refuse_placeholder(std::string_view head);
 
 // ".png" for "A.PNG".
 std::string lower_case_extension(const std::filesystem::path& path);

@@ -27,8 +27,7 @@ const Codec& codec_by_content(std::string_view file) {
   if (starts("\xFF\xD8\xFF")) return jpeg();
   if (starts("BM")) return bmp();
   if (starts("P1", "P2", "P3", "P4", "P5", "P6")) return pnm();
-  if (file.empty()) fail("the file is empty");
-  if (starts("version https://git-lfs")) fail("it is a Git LFS pointer: fetch the image with `git lfs pull`");
+  refuse_placeholder(file);
   fail("it is not a TIFF, PNG, JPEG, BMP or PNM image");
 }
 
@@ -70,10 +69,8 @@ ArrayPtr prepare_page(const ArrayPtr& page, const Format& format, Type type) {
     fail("the image has {} channels, but a {} file takes {}", shape[2], format.extension, counts);
   }
   const Shape checked = make_image(type, shape[0], shape[1], shape[2])->shape();
-  // Codecs only read, so they can share the samples under another shape. A bitmap's are zero or not.
-  const ArrayPtr converted = convert_samples(page, type);
-  const std::shared_ptr<std::byte> data(converted, const_cast<std::byte*>(converted->read()));
-  return std::make_shared<Array>(format.max_bits == 1 ? Type::Bool : type, checked, data);
+  // A bitmap's samples are zero or not.
+  return view_of(convert_samples(page, type), format.max_bits == 1 ? Type::Bool : type, checked);
 }
 
 Pages prepare_pages(Pages pages, const Format& format, Type type) {

@@ -5,23 +5,15 @@
 #include <vector>
 
 #include "runtime/core/array.h"
+#include "runtime/io/file.h"
 
 namespace qc {
 
 struct ImageFile {
-  // How the pages differ from the data in the file.
-  struct Note {
-    std::string deed;  // It follows "`imread` of PATH".
-    std::string fix;
-
-    bool operator==(const Note&) const = default;
-  };
-
-  // Once, however many pages it is true of.
-  void note(std::string deed, std::string fix);
+  void note(std::string deed, std::string fix) { doubts.push_back({std::move(deed), std::move(fix)}); }
 
   std::vector<ArrayPtr> pages;
-  std::vector<Note> notes;
+  Doubts doubts;  // How the pages differ from the data in the file. Each follows "`imread` of PATH".
 };
 
 // The first page or all, in the file's own element type. The content tells the format.

@@ -7,7 +7,6 @@
 
 #include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
-#include "runtime/core/status_line.h"
 #include "runtime/io/samples.h"
 #include "runtime/io/text_encoding.h"
 
@@ -16,7 +15,6 @@ namespace {
 
 constexpr size_t max_depth = 100;
 constexpr size_t max_listed = 40;
-constexpr std::chrono::milliseconds before_progress{500};
 constexpr int rows_together = 64;
 constexpr int columns_together = 8;
 
@@ -122,8 +120,6 @@ std::string utf8_or_unheld(std::string_view text, const char* encoding) {
     throw Unheld(fmt::format("text that is not valid {}", encoding));
   }
 }
-
-Loading::~Loading() { erase_progress(); }
 
 std::string Loading::place(bool with_indices) const {
   std::string text;
@@ -258,7 +254,7 @@ void Loading::fill(Array& array, const Layout& layout, const ReadBlock& read) co
 
   Array aside(type, largest);
   Position index{};
-  size_t done = 0;
+  int64_t done = 0;
   do {
     Position start{};
     Shape shape = largest;
@@ -283,11 +279,8 @@ void Loading::fill(Array& array, const Layout& layout, const ReadBlock& read) co
                                     : scatter<16>;
       copy(block.read(), shape, strides, target);
     }
-    poll_interrupt();
-    done += block.bytes();
-    if (std::chrono::steady_clock::now() - began_ > before_progress)
-      show_progress(fmt::format("{} {} (MB)", label_, place(true)), done / 1'000'000,
-                    array.count() * size / 1'000'000);
+    done += block.count() * size;
+    progress_.show(done / 1'000'000, array.count() * size / 1'000'000);
   } while (grid.advance(index, rank));
 }
 

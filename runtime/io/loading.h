@@ -3,17 +3,14 @@
 // cause alone.
 #pragma once
 
-#include <chrono>
 #include <functional>
 
-#include "compiler/support/error.h"
+#include "runtime/core/status_line.h"
 #include "runtime/core/value.h"
+#include "runtime/io/file.h"
 
 namespace qc {
 
-class InputFile;
-
-constexpr uint64_t max_deflate_ratio = 1032;
 constexpr std::string_view unknown_data_format =
     "it is not a .npy, .npz, .mat or HDF5 file; for text use csvread or readtable, and for images imread or "
     "volread";
@@ -56,9 +53,9 @@ using ReadBlock = std::function<void(std::span<const int64_t> start, Array& bloc
 // and Ctrl-C, and not its own copies of them.
 class Loading {
  public:
-  explicit Loading(std::string label) : label_(std::move(label)) {}
+  explicit Loading(const std::string& label) : progress_(label + " (MB)") {}
   Loading(const Loading&) = delete;
-  virtual ~Loading();
+  virtual ~Loading() = default;
 
   // The variable at a path such as "a/b". With no name: the only variable, or else an object of all.
   Value pick(const Container& container, std::string_view name);
@@ -88,8 +85,7 @@ class Loading {
   Value read_alone(const Variable& variable);
   Value read_all(const Container& container);
 
-  std::string label_;
-  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  ProgressLine progress_;
   std::vector<Step> steps_;
   std::vector<Omission> omissions_;
   std::map<std::string, size_t> omission_of_kind_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 
 #include "runtime/io/samples.h"
 
@@ -109,7 +108,7 @@ class Reader {
       if (code != half_code) return read_stored(block);
       Array halves(Type::U16, block.shape());
       read_stored(halves);
-      std::memcpy(block.write(), widen_halves(halves)->read(), block.bytes());
+      widen_halves(samples<uint16_t>(halves), writable_samples<float>(block).data());
     });
     return extents_.empty() ? Value(array->get(0)) : array;
   }

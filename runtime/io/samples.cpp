@@ -106,18 +106,13 @@ ArrayPtr reverse_axes(Array& array) {
   return result;
 }
 
-ArrayPtr widen_halves(Array& bits) {
-  auto result = std::make_shared<Array>(Type::F32, bits.shape());
-  std::ranges::transform(samples<uint16_t>(bits), writable_samples<float>(*result).begin(), half_to_float);
-  return result;
+void widen_halves(std::span<const uint16_t> halves, float* target) {
+  std::ranges::transform(halves, target, [](uint16_t half) { return widen_float(half, 16); });
 }
 
-float half_to_float(uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const auto fraction = static_cast<float>(bits & 1023);
-  const float special = fraction == 0 ? INFINITY : NAN;
-  const float finite = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  return std::copysign(exponent == 31 ? special : finite, bits >> 15 ? -1.F : 1.F);
+ArrayPtr view_of(const ArrayPtr& array, Type type, const Shape& shape) {
+  const std::shared_ptr<std::byte> data(array, const_cast<std::byte*>(array->read()));
+  return std::make_shared<Array>(type, shape, data);
 }
 
 std::string_view ByteReader::take(uint64_t count) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <string_view>
 
 #include "runtime/core/array.h"
@@ -50,9 +51,22 @@ void swap_bytes(std::span<char> bytes, int word_size);
 // Swaps between row- and column-major: element [i,j,k] of the result is [k,j,i] of `array`.
 ArrayPtr reverse_axes(Array& array);
 
-// float32 from the bits of IEEE half-precision numbers.
-ArrayPtr widen_halves(Array& bits);
-float half_to_float(uint16_t bits);
+// A float of 16 bits has an exponent of 5, and one of 24 an exponent of 7.
+inline float widen_float(uint32_t word, int bits) {
+  const int fraction_bits = bits == 16 ? 10 : 16;
+  const uint32_t sign = 1U << (bits - 1);
+  const uint32_t infinity = sign - (1U << fraction_bits);
+  const uint32_t magnitude = word & (sign - 1);
+  const float value = magnitude >= infinity ? (magnitude == infinity ? INFINITY : NAN)
+                                            : std::bit_cast<float>(magnitude << (23 - fraction_bits)) *
+                                                  (bits == 16 ? 0x1p112F : 0x1p64F);
+  return word & sign ? -value : value;
+}
+
+void widen_halves(std::span<const uint16_t> halves, float* target);
+
+// The same bytes as another type or shape, for reading only.
+ArrayPtr view_of(const ArrayPtr& array, Type type, const Shape& shape);
 
 // Unsigned numbers in a file's header. Reading past the end throws an Error.
 class ByteReader {

@@ -73,6 +73,13 @@ bool is_too_long(std::string_view field, double value) {
   return field.substr(field.find_first_not_of('0')) != fmt::format("{:.0f}", std::abs(value));
 }
 
+// Such as the clone 2D3. Fortran's exponents, as in 2.0D+03, come with a point or a sign.
+bool is_code(std::string_view field) {
+  return field.size() > 2 && field[0] >= '0' && field[0] <= '9' &&
+         std::ranges::any_of(field, [](char c) { return c == 'D' || c == 'd'; }) &&
+         field.find_first_of(".,+-") == field.npos;
+}
+
 // Such as (20.5), 20.5- or digits of another script.
 bool resembles_number(std::string_view text) {
   return (has_digit(text) || !is_ascii(text)) && std::ranges::none_of(text, [](char c) {
@@ -109,6 +116,7 @@ struct Survey {
     if (field.empty()) return;
     is_empty = false;
     if (text && (has_number || !awaits_number)) return;
+    if (is_code(field)) return text.note(field, line);
     const char likely = only_with_comma ? ',' : '.';
     const std::optional<double> value = read_number(field, likely);
     if (value && is_too_long(field, *value)) too_long.note(field, line);
@@ -381,8 +389,8 @@ class Writer {
         doubts_.push_back({fmt::format("{} was not UTF-8, and is taken for Windows-1252", excerpt(recoded))});
       return append_text(recoded, is_guarded || needs_guard(recoded, false));
     }
-    // In quotes goes all that a reader might take for a delimiter, a comment or padding.
-    const bool is_quoted = text.starts_with('#') || text.starts_with('%') || trimmed(text) != text ||
+    // In quotes goes all that a reader might take for a delimiter, a comment, a fence or padding.
+    const bool is_quoted = text.find_first_of("#%`") == 0 || trimmed(text) != text ||
                            std::ranges::any_of(text, [&](unsigned char c) {
                              return c < ' ' || c == '"' || c == ',' || c == ';' || c == '|' ||
                                     (columns_.size() == 1 && c == ' ');

@@ -111,12 +111,14 @@ char guess_delimiter(const CsvScanner& scanner, bool comma_is_decimal) {
   }
   const Split& best = *std::ranges::min_element(splits, {}, &Split::faults);
   if (best.width > 1 && best.has_names) return best.delimiter;
-  // Spaces also separate the words of a text, so numbers must speak for them.
+  // Spaces also separate the words of a text, so numbers or quotes must speak for them.
   const Split spaces(scanner, ' ');
   const bool has_header = spaces.has_names && spaces.numbers > 0;
   const bool is_numeric = 2 * spaces.numbers > spaces.fields;
-  if (spaces.width > 1 && (best.width == 1 ? is_numeric || (has_header && !spaces.starts_unsplit)
-                                           : has_header && spaces.odd_lines < best.odd_lines))
+  const bool is_quoted = scanner.rest().starts_with('"') && spaces.stray_quotes < best.stray_quotes;
+  if (spaces.width > 1 &&
+      (best.width == 1 ? is_numeric || ((has_header || is_quoted) && !spaces.starts_unsplit)
+                       : has_header && spaces.odd_lines < best.odd_lines))
     return ' ';
   return best.width > 1 ? best.delimiter : '\0';
 }
@@ -279,6 +281,15 @@ CsvRow find_header(const CsvScanner& scanner, const Rows& rows, Doubts& doubts) 
   if (data != rows.end() && data->line < header.line) {
     doubts.push_back({fmt::format("line {} has numbers, but is skipped as a title", data->line),
                       fmt::format("if it is one, write readtable(path, {})", header.line - 1)});
+  }
+  // A title seldom reaches the last column, but a header with unnamed columns does.
+  if (const CsvRow* above = &top == rows.data() || top.follows_blank ? nullptr : &top - 1;
+      above && header.line == top.line && !above->is_marked && count_numbers(*above) == 0 &&
+      above->filled_width() == top.fields.size() && count_filled(*above) < above->filled_width()) {
+    doubts.push_back(
+        {fmt::format("line {} may be the header, but is skipped as a title", above->line),
+         fmt::format("if it is the header write readtable(path, {}), and else readtable(path, {})",
+                     above->line - 1, top.line - 1)});
   }
   if (below && below != &rows.back() && count_numbers(*below) == 0 &&
       std::ranges::none_of(below->fields, is_spreadsheet_error, &CsvField::text) &&

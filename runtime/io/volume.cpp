@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
+#include "runtime/io/text_encoding.h"
+
 namespace qc {
 namespace {
 
 // Whether `name`, in any case and perhaps in the plural, is one of the words.
 bool is_among(std::string_view name, std::string_view words) {
-  std::string lower;
-  for (const char c : name) {
-    if (c != ' ') lower += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  }
+  std::string lower = lower_case(std::string(name));
+  std::erase(lower, ' ');
   if (lower.size() > 2 && lower.ends_with('s') && static_cast<unsigned char>(lower[0]) < 128)
     lower.pop_back();
   return fmt::format(" {} ", words).find(' ' + lower + ' ') != std::string::npos;
@@ -51,6 +51,10 @@ LengthUnit length_unit(std::string_view name) {
     if (is_among(name, words)) return unit;
   }
   return {};
+}
+
+double angstroms_in(std::string_view unit) {
+  return unit == "mm" ? 1e7 : unit == "um" ? 1e4 : unit == "nm" ? 10 : 1;
 }
 
 double seconds_in(std::string_view name) {

@@ -45,6 +45,8 @@ struct LengthUnit {
 };
 // Knows "micron", "µm", "cm", "inch", "Å" and the like. Anything else, such as "pixel", gives "" and 1.
 LengthUnit length_unit(std::string_view name);
+// Of one of qc's units. "" gives 1.
+double angstroms_in(std::string_view unit);
 // Of "ms", "min", "hours" and the like. Anything else gives 1.
 double seconds_in(std::string_view name);
 
@@ -71,6 +73,8 @@ class VolumeSink {
   virtual void put(int64_t first, const void* elements, int64_t count, Scale scale = {}) = 0;
   // Of something that was read all the same. The file's name is put before `message`.
   virtual void warn(std::string message, std::string fix) = 0;
+  // How many may put.
+  virtual int threads() const { return 1; }
 };
 
 // Shows how far long work is, on a terminal, and throws at Ctrl-C. It is cheap enough to call for each row.
@@ -91,11 +95,12 @@ bool starts_as_bare_dicom(std::string_view head);
 struct VolumeFile {
   Volume volume;
   std::optional<Type> lost;  // A type that holds the values, if the one that was asked for did not.
-  std::vector<Diagnostic> warnings;
+  Doubts doubts;             // Each follows the file's name.
 };
 
-// The content tells the format. A folder holds a DICOM series. Complex samples stay complex.
-VolumeFile read_volume(const std::filesystem::path& path, Type type);
+// The content tells the format. A folder holds a DICOM series. Complex samples stay complex. 0 threads
+// are one for each core.
+VolumeFile read_volume(const std::filesystem::path& path, Type type, int threads);
 
 // The extension tells the format.
 void write_volume(const std::filesystem::path& path, Volume volume);

@@ -1,11 +1,9 @@
 // Picks a volume's format, and gives it what a module cannot have for itself: memory, Ctrl-C and the
 // terminal.
 #include <algorithm>
-#include <chrono>
 #include <cmath>
-#include <cstring>
+#include <thread>
 
-#include "runtime/core/console.h"
 #include "runtime/core/shared_library.h"
 #include "runtime/core/status_line.h"
 #include "runtime/io/codec.h"
@@ -20,28 +18,6 @@ namespace fs = std::filesystem;
 using namespace std::literals;
 
 constexpr size_t head_bytes = 1024;
-constexpr auto time_before_progress = 500ms;
-
-// Work that ends soon shows nothing.
-class ProgressLine {
- public:
-  explicit ProgressLine(const fs::path& path) : label_(path.filename()) {}
-  ProgressLine(const ProgressLine&) = delete;
-  ~ProgressLine() {
-    if (is_due()) erase_progress();
-  }
-
-  void show(int64_t done, int64_t total) const {
-    poll_interrupt();
-    if (is_due()) show_progress(label_, done, total);
-  }
-
- private:
-  bool is_due() const { return std::chrono::steady_clock::now() - start_ > time_before_progress; }
-
-  std::string label_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 Shape shape_of(const std::vector<Axis>& axes) {
   std::vector<int64_t> extents(axes.size());
@@ -51,7 +27,8 @@ Shape shape_of(const std::vector<Axis>& axes) {
 
 class Builder : public VolumeSink {
  public:
-  Builder(const fs::path& path, Type type) : path_(path), type_(type), progress_(path) {}
+  Builder(const fs::path& path, Type type, int threads)
+      : type_(type), threads_(threads), progress_(path.filename()) {}
 
   void start(std::vector<Axis> axes, std::string_view unit, Type stored) override {
     axes = squeezed(std::move(axes));
@@ -82,10 +59,10 @@ class Builder : public VolumeSink {
   }
 
   void warn(std::string message, std::string fix) override {
-    file_.warnings.push_back({.message = fmt::format("\"{}\" {}", path_.string(), message),
-                              .fix = std::move(fix),
-                              .is_warning = true});
+    file_.doubts.push_back({std::move(message), std::move(fix)});
   }
+
+  int threads() const override { return threads_; }
 
   const ProgressLine& progress() const { return progress_; }
   bool has_started() const { return elements_ != nullptr; }
@@ -112,8 +89,8 @@ class Builder : public VolumeSink {
     }
   }
 
-  fs::path path_;
   Type type_;
+  int threads_;
   Type stored_ = Type::U8;
   ProgressLine progress_;
   VolumeFile file_;
@@ -141,7 +118,7 @@ bool is_named_as_mrc(const fs::path& path) {
   return has_extension(path, {".mrc", ".mrcs", ".map", ".ccp4", ".rec", ".st", ".ali"});
 }
 
-bool is_gzipped(std::string_view head) { return head.starts_with("\x1F\x8B\x08"); }
+bool is_gzipped(std::string_view head) { return head.starts_with(gzip_signature); }
 
 std::string unzipped_head(const InputFile& file) {
   std::string head(head_bytes, 0);
@@ -213,8 +190,7 @@ void read_by_content(const fs::path& path, Builder& builder) {
   if (starts("\x89PNG")) return png().read(file, builder);
   if (const VolumeFormat* format = flat_format(is_gzipped(head) ? unzipped_head(file) : head, path))
     return format->read(file, builder);
-  if (head.empty()) fail("the file is empty");
-  if (starts("version https://git-lfs")) fail("it is a Git LFS pointer: fetch the file with `git lfs pull`");
+  refuse_placeholder(head);
   if (is_named_as_mrc(path)) return mrc().read(file, builder);
   if (starts("\xFF\xD8\xFF", "BM", "P1", "P2", "P3", "P4", "P5", "P6")) return;
   if (starts_as_bare_dicom(head)) return read_dicom({file.path_to_open()}, false, builder);
@@ -235,9 +211,9 @@ const VolumeFormat& format_by_extension(const fs::path& path) {
 
 }  // namespace
 
-VolumeFile read_volume(const fs::path& path, Type type) {
+VolumeFile read_volume(const fs::path& path, Type type, int threads) {
   const fs::path source = file_with_header(path);
-  Builder builder(path, type);
+  Builder builder(path, type, threads > 0 ? threads : static_cast<int>(std::thread::hardware_concurrency()));
   about_file("read", source, [&] {
     std::error_code ignored;
     (fs::is_directory(source, ignored) ? read_folder : read_by_content)(source, builder);
@@ -251,12 +227,10 @@ void write_volume(const fs::path& path, Volume volume) {
     if (volume.samples->count() == 0) fail("the size {} has no elements", volume.samples->shape().text());
     return &format_by_extension(path);
   });
-  // Formats only read, so they can share the samples under another shape.
   volume.axes = squeezed(std::move(volume.axes));
   const Type type = volume.samples->type() == Type::Bool ? Type::U8 : volume.samples->type();
-  const std::shared_ptr<std::byte> data(volume.samples, const_cast<std::byte*>(volume.samples->read()));
-  volume.samples = std::make_shared<Array>(type, shape_of(volume.axes), data);
-  const ProgressLine line(path);
+  volume.samples = view_of(volume.samples, type, shape_of(volume.axes));
+  const ProgressLine line(path.filename());
   write_file_with(path, [&](const OutputFile& file) {
     format->write(volume, file, [&](int64_t done, int64_t total) { line.show(done, total); });
   });

@@ -1,5 +1,5 @@
 # Each source is one libFuzzer program, bin/fuzz_NAME. Other builds only compile them, so that they keep up.
-foreach(name bmp csv mat npy pnm source tiff volume)
+foreach(name bmp csv dicom mat npy pnm source tiff volume)
   if(QC_FUZZERS)
     add_executable(fuzz_${name} ${name}.cpp)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
@@ -18,7 +18,8 @@ function(fuzz_plugin name)
     target_sources(fuzz_${name} PRIVATE ${plugin_SOURCES})
   endif()
 endfunction()
-fuzz_plugin(mat SOURCES mat_read.cpp LIBRARIES isal)
+fuzz_plugin(dicom SOURCES dicom_pixels.cpp)
+fuzz_plugin(mat SOURCES mat_read.cpp LIBRARIES qc_byte_source)
 fuzz_plugin(tiff SOURCES ome.cpp tiff_file.cpp tiff_page.cpp tiff_stack.cpp tiff_volume.cpp tiff_writer.cpp
             LIBRARIES tiff pugixml)
 fuzz_plugin(volume SOURCES flat_volume.cpp mrc.cpp nifti.cpp LIBRARIES qc_nifti)

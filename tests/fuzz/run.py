@@ -3,6 +3,7 @@
 
 import argparse
 import shutil
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/fuzz"
-READERS = ["bmp", "pnm", "csv", "npy", "mat", "tiff", "volume", "source"]
+READERS = ["bmp", "pnm", "csv", "npy", "mat", "tiff", "volume", "dicom", "source"]
 PIXELS = np.arange(60, dtype=np.uint8).reshape(4, 5, 3) * 4
 
 
@@ -36,6 +37,20 @@ def write_tiff_seeds(folder):
             path.with_suffix(".txt").write_text(file.pages.first.description)
 
 
+def write_dicom_seeds(folder):
+    """Two frames of 2 by 3 bytes: plain, as runs, and as fragments of JPEG."""
+
+    def fragments(*parts):
+        items = b"".join(struct.pack("<HHI", 0xFFFE, 0xE000, len(part)) + part for part in (b"", *parts))
+        return struct.pack("<i", -1) + items + struct.pack("<HHI", 0xFFFE, 0xE0DD, 0)
+
+    runs = struct.pack("<16I", 1, 64, *[0] * 14) + b"\xfd\7\1ab\x80"
+    jpeg = b"\xff\xd8\xff\xe0"
+    kinds = {0: struct.pack("<I", 12) + bytes(12), 3: fragments(runs, runs), 1: fragments(jpeg, b"more", jpeg)}
+    for flags, pixels in kinds.items():
+        (folder / str(flags)).write_bytes(bytes([1, 2, 3, 1, 0, flags, 0, 0, 0]) + pixels)
+
+
 def write_seeds(reader, folder):
     if reader in ("bmp", "pnm"):
         for mode in ("1", "L", "RGB"):
@@ -47,6 +62,8 @@ def write_seeds(reader, folder):
             np.save(folder / str(number), array)
     elif reader == "tiff":
         write_tiff_seeds(folder)
+    elif reader == "dicom":
+        write_dicom_seeds(folder)
     elif reader == "mat":
         for file in (Path(scipy.io.__file__).parent / "matlab/tests/data").glob("*.mat"):
             shutil.copy(file, folder)

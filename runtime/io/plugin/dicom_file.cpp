@@ -9,13 +9,12 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
-#include "compiler/support/rounding.h"
+#include "runtime/io/plugin/byte_source.h"
 #include "runtime/io/samples.h"
 
 namespace qc {
@@ -62,10 +61,6 @@ enum Tag : uint32_t {
   PixelData = 0x7FE0'0010,
 };
 
-constexpr uint32_t item_tag = 0xE000'FFFE;  // As four little-endian bytes.
-constexpr uint32_t end_of_items_tag = 0xE0DD'FFFE;
-constexpr uint32_t undefined_length = 0xFFFF'FFFF;
-constexpr int best_rle_ratio = 64;
 constexpr int meta_length_offset = 140;
 
 // GDCM fills as much memory as a length in the file claims, before it looks whether the bytes are there.
@@ -195,36 +190,16 @@ TransferSyntax syntax_of(const DicomFile& file) {
   return TransferSyntax::GetTSType(file.storage.transfer_syntax.c_str());
 }
 
-bool has_halved_chroma(const DicomFile& file) {
-  return file.storage.photometric == "YBR_FULL_422" && file.plane.colours == 3 &&
-         !syntax_of(file).IsEncapsulated();
-}
-
-uint64_t frame_bits(const DicomFile& file) {
-  return file.plane.count() * file.storage.bits_allocated * (has_halved_chroma(file) ? 2 : 3) / 3;
-}
-
-uint32_t number_at(const InputFile& input, uint64_t offset) {
-  return ByteReader(input.read(offset, 4)).number(4);
-}
-
 // The file, or what its deflated part holds. GDCM would take zeros for what a truncated one lacks.
 std::unique_ptr<InputFile> open_data(const std::filesystem::path& path, TransferSyntax syntax) {
   auto input = std::make_unique<InputFile>(path);
   if (!syntax.IsEncoded()) return input;
-  const uint64_t start = meta_length_offset + 4 + uint64_t{number_at(*input, meta_length_offset)};
-  std::string packed = input->read(start, input->size() - std::min(start, input->size()));
-  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
-                  .avail_in = static_cast<uInt>(packed.size())};
+  const uint64_t start =
+      meta_length_offset + 4 + uint64_t{ByteReader(input->read(meta_length_offset, 4)).number(4)};
+  ByteSource source(*input, Packing::Deflate, start, input->size() - std::min(start, input->size()));
   const OutputFile plain{.descriptor = memfd_create("inflated", 0)};
-  int status = inflateInit2(&stream, -MAX_WBITS);
-  for (char part[1 << 16]; status == Z_OK; plain.write({part, sizeof part - stream.avail_out})) {
-    stream.next_out = reinterpret_cast<Bytef*>(part);
-    stream.avail_out = sizeof part;
-    status = inflate(&stream, Z_NO_FLUSH);
-  }
-  inflateEnd(&stream);
-  if (status != Z_STREAM_END) fail("the file is damaged or truncated");
+  for (char part[1 << 16]; const size_t count = source.read_some(part, sizeof part);)
+    plain.write({part, count});
   input = std::make_unique<InputFile>(fmt::format("/proc/self/fd/{}", plain.descriptor));
   close(plain.descriptor);
   return input;
@@ -245,55 +220,6 @@ uint64_t pixel_offset(const gdcm::Reader& reader, const InputFile& input, Tag pi
   return at + (whole.compare(at + 4, 2, "OB") == 0 || whole.compare(at + 4, 2, "OW") == 0 ? 12 : 8);
 }
 
-struct Range {
-  uint64_t offset;
-  uint64_t size;
-};
-
-// The fragments of each compressed frame. An item with a table of offsets, which may be empty, comes first.
-std::vector<std::vector<Range>> find_fragments(const InputFile& input, uint64_t offset, size_t frame_count) {
-  std::vector<Range> items;
-  for (uint32_t tag = 0; (tag = number_at(input, offset)) != end_of_items_tag;
-       offset += 8 + items.back().size) {
-    if (tag != item_tag) fail("the compressed pixel data are damaged");
-    items.push_back({offset + 8, number_at(input, offset + 4)});
-  }
-  std::vector<std::vector<Range>> frames;
-  for (size_t i = 1; i < items.size(); ++i) {
-    const std::string start = input.read(items[i].offset, 3);
-    const bool starts_image = start == "\xFF\xD8\xFF" || start == "\xFF\x4F\xFF";
-    if (i == 1 || items.size() - 1 == frame_count || (frame_count > 1 && starts_image)) frames.emplace_back();
-    frames.back().push_back(items[i]);
-  }
-  if (frames.size() != frame_count)
-    fail("the header says {} frames, but there are {}", frame_count, frames.size());
-  return frames;
-}
-
-// Each byte of a pixel, from the most significant of its first sample on, has a segment of runs. GDCM mixes
-// them up in colours of more than 8 bits.
-std::string expand_runs(const DicomPlane& plane, std::string_view packed) {
-  const size_t size = byte_size(plane.type);
-  const size_t segments = plane.colours * size;
-  ByteReader table(packed);
-  if (table.number(4) != segments || plane.count() * size > best_rle_ratio * packed.size())
-    fail("a compressed frame does not have the size that the header says");
-  std::string frame(plane.count() * size, 0);
-  for (size_t segment = 0; segment < segments; ++segment) {
-    ByteReader runs(packed);
-    runs.take(table.number(4));
-    for (size_t at = segment ^ (size - 1); at < frame.size();) {
-      const int code = static_cast<int>(runs.number(1));
-      if (code == 128) continue;
-      const bool repeats = code > 128;
-      const std::string_view bytes = runs.take(repeats ? 1 : code + 1);
-      for (int i = 0; i < (repeats ? 257 - code : code + 1) && at < frame.size(); ++i, at += segments)
-        frame[at] = bytes[repeats ? 0 : i];
-    }
-  }
-  return frame;
-}
-
 std::unique_ptr<gdcm::ImageCodec> codec_for(const DicomFile& file) {
   std::unique_ptr<gdcm::ImageCodec> codecs[] = {std::make_unique<gdcm::JPEGCodec>(),
                                                 std::make_unique<gdcm::JPEGLSCodec>(),
@@ -306,7 +232,6 @@ std::unique_ptr<gdcm::ImageCodec> codec_for(const DicomFile& file) {
 
 std::string decompress(const DicomFile& file, const std::string& packed) {
   const DicomPlane& plane = file.plane;
-  if (syntax_of(file) == TransferSyntax::RLELossless) return expand_runs(plane, packed);
   const std::unique_ptr<gdcm::ImageCodec> codec = codec_for(file);
   const int bits = file.storage.bits_allocated;
   codec->SetPixelFormat(gdcm::PixelFormat(plane.colours, bits, bits, bits - 1));
@@ -344,72 +269,6 @@ std::string decompress(const DicomFile& file, const std::string& packed) {
   return widened;
 }
 
-// Drops the bits around the stored ones, which may hold an overlay, and extends the sign.
-void keep_stored_bits(const DicomFile& file, bool is_compressed, std::string& frame) {
-  const DicomStorage& storage = file.storage;
-  if (storage.bits_stored == storage.bits_allocated) return;
-  const int above = storage.bits_allocated - (is_compressed ? storage.bits_stored : storage.high_bit + 1);
-  const int unused = storage.bits_allocated - storage.bits_stored;
-  with_sample_type(file.plane.type, [&]<class T>(T) {
-    if constexpr (std::is_integral_v<T>) {
-      for (T& value : std::span(reinterpret_cast<T*>(frame.data()), file.plane.count()))
-        value = static_cast<T>(value << above) >> unused;
-    }
-  });
-}
-
-// Two pixels are stored as Y, Y, Cb and Cr.
-std::string with_full_chroma(std::string_view halved) {
-  std::string full;
-  for (; halved.size() >= 4; halved.remove_prefix(4))
-    full += {halved[0], halved[2], halved[3], halved[1], halved[2], halved[3]};
-  return full;
-}
-
-void ybr_to_rgb(const DicomPlane& plane, std::string& frame) {
-  const int64_t pixels = plane.rows * plane.columns;
-  const int64_t step = plane.is_planar ? pixels : 1;
-  const auto rounded = [](double value) { return static_cast<uint8_t>(std::clamp(value + 0.5, 0.0, 255.0)); };
-  for (int64_t i = 0; i < pixels; ++i) {
-    auto* pixel = reinterpret_cast<uint8_t*>(frame.data()) + (plane.is_planar ? i : 3 * i);
-    const double luma = pixel[0];
-    const double blue = 1.772 * (pixel[step] - 128);
-    const double red = 1.402 * (pixel[2 * step] - 128);
-    pixel[0] = rounded(luma + red);
-    pixel[step] = rounded(luma - (0.114 * blue + 0.299 * red) / 0.587);
-    pixel[2 * step] = rounded(luma + blue);
-  }
-}
-
-// Gives frames by their number.
-using FrameSource = std::function<std::string(int64_t)>;
-
-FrameSource compressed_frames(const DicomFile& file, const InputFile& input) {
-  return [&, frames = find_fragments(input, file.storage.offset, file.frames.size())](int64_t frame) {
-    std::string packed;
-    for (const Range& range : frames[frame]) packed += input.read(range.offset, range.size);
-    return decompress(file, packed);
-  };
-}
-
-FrameSource plain_frames(const DicomFile& file, const InputFile& input) {
-  return [&](int64_t frame) {
-    const uint64_t first_bit = frame * frame_bits(file);
-    const uint64_t word = file.storage.swapped_bytes;
-    const uint64_t first = first_bit / 8 / word * word;
-    const uint64_t end = round_up((first_bit + frame_bits(file) + 7) / 8, word);
-    std::string stored = input.read(file.storage.offset + first, end - first);
-    swap_bytes(stored, file.storage.swapped_bytes);
-    stored.erase(0, first_bit / 8 - first);
-    if (has_halved_chroma(file)) return with_full_chroma(stored);
-    if (file.storage.bits_allocated > 1) return stored;
-    std::string bits(file.plane.count(), 0);
-    for (uint64_t at = first_bit % 8; char& bit : bits)
-      bit = static_cast<char>(stored[at / 8] >> at % 8 & 1), ++at;
-    return bits;
-  };
-}
-
 void describe_pixels(const DataSet& set, Tag pixels, DicomFile& file) {
   DicomStorage& storage = file.storage;
   storage.photometric = text_of(set, Photometric);
@@ -421,34 +280,8 @@ void describe_pixels(const DataSet& set, Tag pixels, DicomFile& file) {
     storage.high_bit = storage.bits_stored - 1;
   DicomPlane& plane = file.plane;
   plane = {word_of(set, Rows, 0), word_of(set, Columns, 0), word_of(set, SamplesPerPixel, 1)};
-  plane.is_planar =
-      plane.colours > 1 && word_of(set, PlanarConfiguration, 0) == 1 && !syntax_of(file).IsEncapsulated();
+  plane.is_planar = plane.colours > 1 && word_of(set, PlanarConfiguration, 0) == 1 && !storage.is_compressed;
   plane.type = type_of(set, pixels, bits);
-  if (plane.count() == 0 || plane.colours > 4)
-    fail("the size [{},{},{}] is not that of an image", plane.rows, plane.columns, plane.colours);
-  const bool is_odd_chroma = has_halved_chroma(file) && plane.columns % 2 != 0;
-  if (storage.photometric.starts_with("YBR_PARTIAL") ||
-      (storage.photometric.starts_with("YBR_FULL") && (bits != 8 || is_odd_chroma)))
-    fail("its colours, {} of {} bits in {} columns, are not supported", storage.photometric, bits,
-         plane.columns);
-}
-
-void check_frames_are_there(const DicomFile& file, const InputFile& input, double count) {
-  const uint64_t offset = file.storage.offset;
-  const bool is_big_endian = syntax_of(file).GetSwapCode() == gdcm::SwapCode::BigEndian;
-  const uint32_t length =
-      ByteReader(input.read(offset - 4, 4), is_big_endian ? std::endian::big : std::endian::little).number(4);
-  if (count > static_cast<double>(input.size())) fail("the file is too short for {} frames", count);
-  if (syntax_of(file).IsEncapsulated() != (length == undefined_length))
-    fail("its pixel data are not in its transfer syntax, {}", file.storage.transfer_syntax);
-  if (length == undefined_length) {
-    find_fragments(input, offset, static_cast<size_t>(count));
-    return;
-  }
-  const uint64_t size = std::min<uint64_t>(length, input.size() - offset);
-  const double needed = std::ceil(count * static_cast<double>(frame_bits(file)) / 8);
-  if (needed > static_cast<double>(size))
-    fail("the file is truncated: its frames need {:.0f} bytes, but it has {} for them", needed, size);
 }
 
 }  // namespace
@@ -475,6 +308,9 @@ DicomFile read_dicom_header(const std::filesystem::path& path) {
   file.frame_seconds = number_of(set, FrameTime).value_or(0) / 1000;
   const bool is_big_endian = syntax.GetSwapCode() == gdcm::SwapCode::BigEndian;
   file.storage = {.transfer_syntax = syntax.GetString(),
+                  .is_compressed = syntax.IsEncapsulated(),
+                  .is_run_length = syntax == TransferSyntax::RLELossless,
+                  .is_big_endian = is_big_endian,
                   .offset = pixel_offset(*reader, *input, pixels, is_big_endian)};
   describe_pixels(set, pixels, file);
   // GE has a syntax in which only the pixels are big-endian. The type OW packs even bytes into words.
@@ -482,22 +318,15 @@ DicomFile read_dicom_header(const std::filesystem::path& path) {
     file.storage.swapped_bytes =
         std::max(byte_size(file.plane.type), input->read(file.storage.offset - 8, 2) == "OW" ? 2 : 1);
   const double count = std::max(1.0, std::floor(number_of(set, NumberOfFrames).value_or(1)));
-  check_frames_are_there(file, *input, count);
+  check_dicom_pixels(file, *input, count);
   file.frames = frames_of(set, static_cast<size_t>(count));
   return file;
 }
 
-void read_dicom_frames(const DicomFile& file, const std::function<void(int64_t, const void*)>& take) {
+void read_dicom_frames(const DicomFile& file, const TakeFrame& take) {
   const std::unique_ptr<InputFile> input = open_data(file.path, syntax_of(file));
-  const bool is_compressed = syntax_of(file).IsEncapsulated();
-  const FrameSource source = is_compressed ? compressed_frames(file, *input) : plain_frames(file, *input);
-  for (int64_t i = 0; i < std::ssize(file.frames); ++i) {
-    std::string frame = source(i);
-    keep_stored_bits(file, is_compressed, frame);
-    if (file.storage.photometric.starts_with("YBR_FULL") && file.plane.colours == 3)
-      ybr_to_rgb(file.plane, frame);
-    take(i, frame.data());
-  }
+  const auto decode = [&](const std::string& packed) { return decompress(file, packed); };
+  read_dicom_pixels(file, *input, decode, take);
 }
 
 }  // namespace qc

@@ -35,6 +35,9 @@ struct DicomPlane {
 // Where and how the frames are stored.
 struct DicomStorage {
   std::string transfer_syntax;
+  bool is_compressed = false;  // Each frame by itself, in fragments.
+  bool is_run_length = false;
+  bool is_big_endian = false;
   std::string photometric;
   int bits_allocated = 0;
   int bits_stored = 0;
@@ -57,7 +60,15 @@ struct DicomFile {
 
 DicomFile read_dicom_header(const std::filesystem::path& path);
 
-// Calls `take` with the number and the elements of each frame.
-void read_dicom_frames(const DicomFile& file, const std::function<void(int64_t, const void*)>& take);
+// Takes the number and the elements of a frame.
+using TakeFrame = std::function<void(int64_t, const void*)>;
+void read_dicom_frames(const DicomFile& file, const TakeFrame& take);
+
+// The part of these two that needs no GDCM, but to `decode` the kinds of JPEG. The first is an Error unless
+// `input` holds `count` frames of a known form.
+using DecodeFrame = std::function<std::string(const std::string& packed)>;
+void check_dicom_pixels(const DicomFile& file, const InputFile& input, double count);
+void read_dicom_pixels(const DicomFile& file, const InputFile& input, const DecodeFrame& decode,
+                       const TakeFrame& take);
 
 }  // namespace qc

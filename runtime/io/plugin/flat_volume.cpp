@@ -9,9 +9,7 @@
 namespace qc {
 namespace {
 
-constexpr std::string_view gzip_signature = "\x1F\x8B\x08";
 constexpr std::string_view note_start = "qc axes ";
-constexpr double best_gzip_ratio = 1032;
 constexpr int64_t batch_elements = 1 << 16;  // So that a batch stays in the cache.
 constexpr size_t packed_bytes = 1 << 18;
 
@@ -44,75 +42,20 @@ class GzipWriter {
   std::vector<char> packed_ = std::vector<char>(packed_bytes);
 };
 
-}  // namespace
+// In elements, how far apart the planes of `stored` lie in an array whose axes are in the order of `names`.
+class PlaneOrder {
+ public:
+  PlaneOrder(const std::vector<Axis>& stored, std::string_view names);
 
-ByteSource::ByteSource(const InputFile& file) : ByteSource(file, file.head(3) == gzip_signature) {}
+  int64_t planes() const { return planes_.count(); }
+  int64_t plane_size() const { return plane_size_; }
+  int64_t offset(int64_t plane) const;
 
-ByteSource::ByteSource(const InputFile& file, bool is_gzipped) : file_(file) {
-  if (!is_gzipped) return;
-  gzip_ = std::make_unique<inflate_state>();
-  isal_inflate_init(gzip_.get());
-  gzip_->crc_flag = ISAL_GZIP;
-}
-
-ByteSource::~ByteSource() = default;
-
-size_t ByteSource::read_some(char* target, size_t count) {
-  if (!gzip_) {
-    count = std::min<uint64_t>(count, file_.size() - position_);
-    file_.read(position_, target, count);
-    position_ += count;
-    return count;
-  }
-  gzip_->next_out = reinterpret_cast<uint8_t*>(target);
-  gzip_->avail_out = count;
-  while (gzip_->avail_out > 0) {
-    if (gzip_->block_state == ISAL_BLOCK_FINISH) {
-      // pigz and bgzip may write several members, one after the other.
-      const uint64_t next = packed_position_ - gzip_->avail_in;
-      if (file_.size() - next < 3 || file_.read(next, 3) != gzip_signature) break;
-      isal_inflate_reset(gzip_.get());
-      gzip_->crc_flag = ISAL_GZIP;
-    }
-    if (gzip_->avail_in == 0) {
-      packed_ =
-          file_.read(packed_position_, std::min<uint64_t>(packed_bytes, file_.size() - packed_position_));
-      packed_position_ += packed_.size();
-      gzip_->next_in = reinterpret_cast<uint8_t*>(packed_.data());
-      gzip_->avail_in = packed_.size();
-    }
-    const auto before = std::pair(gzip_->avail_in, gzip_->avail_out);
-    if (isal_inflate(gzip_.get()) < 0) fail("the gzipped data are damaged");
-    if (before == std::pair(gzip_->avail_in, gzip_->avail_out) && gzip_->block_state != ISAL_BLOCK_FINISH)
-      fail("the file is truncated: its gzipped data end early");
-  }
-  position_ += count - gzip_->avail_out;
-  return count - gzip_->avail_out;
-}
-
-void ByteSource::read(void* target, size_t count) {
-  if (read_some(static_cast<char*>(target), count) < count)
-    fail("the file is truncated: it ends after {} bytes", position_);
-}
-
-void ByteSource::skip_to(uint64_t offset) {
-  if (offset < position_) fail("the header says that the elements start at byte {}, inside itself", offset);
-  require(static_cast<double>(offset - position_));
-  if (!gzip_) position_ = offset;
-  for (char ignored[4096]; position_ < offset;)
-    read(ignored, std::min<uint64_t>(sizeof ignored, offset - position_));
-}
-
-void ByteSource::require(double bytes) const {
-  const double needed = static_cast<double>(position_) + bytes;
-  if (needed <= static_cast<double>(file_.size()) * (gzip_ ? best_gzip_ratio : 1)) return;
-  fail("the file is truncated: its header needs {:.0f} bytes, but it has {}{}", needed, file_.size(),
-       gzip_ ? ", gzipped" : "");
-}
-
-void ByteSource::finish() {
-  for (char ignored[4096]; gzip_ && read_some(ignored, sizeof ignored) > 0;) continue;
-}
+ private:
+  Shape planes_;
+  std::array<int64_t, max_rank> strides_{};
+  int64_t plane_size_ = 1;
+};
 
 PlaneOrder::PlaneOrder(const std::vector<Axis>& stored, std::string_view names) {
   int64_t stride = 1;
@@ -135,6 +78,8 @@ int64_t PlaneOrder::offset(int64_t plane) const {
   for (int d = max_rank - 1; d >= 0; plane /= planes_[d--]) offset += plane % planes_[d] * strides_[d];
   return offset;
 }
+
+}  // namespace
 
 std::string noted_axes(std::string_view text, std::string_view plane) {
   if (!text.starts_with(note_start)) return "";

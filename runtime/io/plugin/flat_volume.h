@@ -4,11 +4,8 @@
 // is stored in the format's, and a note in the header's free text, such as "qc axes ZCYX", brings it back.
 #pragma once
 
-#include <memory>
-
+#include "runtime/io/plugin/byte_source.h"
 #include "runtime/io/volume.h"
-
-struct inflate_state;
 
 namespace qc {
 
@@ -16,45 +13,6 @@ extern "C" {
 [[gnu::visibility("default")]] extern const VolumeFormat qc_nifti_volumes;
 [[gnu::visibility("default")]] extern const VolumeFormat qc_mrc_volumes;
 }
-
-// Reads a file from its start, and unpacks it if it is gzipped.
-class ByteSource {
- public:
-  ByteSource(const InputFile& file, bool is_gzipped);
-  explicit ByteSource(const InputFile& file);  // The content tells.
-  ~ByteSource();
-
-  // Less than `count` only at the end.
-  size_t read_some(char* target, size_t count);
-  void read(void* target, size_t count);
-  void skip_to(uint64_t offset);
-  // An Error if the file cannot have that many more bytes.
-  void require(double bytes) const;
-  // A gzipped file ends in a checksum.
-  void finish();
-
- private:
-  const InputFile& file_;
-  uint64_t position_ = 0;
-  std::unique_ptr<inflate_state> gzip_;
-  std::string packed_;
-  uint64_t packed_position_ = 0;
-};
-
-// In elements, how far apart the planes of `stored` lie in an array whose axes are in the order of `names`.
-class PlaneOrder {
- public:
-  PlaneOrder(const std::vector<Axis>& stored, std::string_view names);
-
-  int64_t planes() const { return planes_.count(); }
-  int64_t plane_size() const { return plane_size_; }
-  int64_t offset(int64_t plane) const;
-
- private:
-  Shape planes_;
-  std::array<int64_t, max_rank> strides_{};
-  int64_t plane_size_ = 1;
-};
 
 // `axes` as the file stores them. `names` has the same letters, and the same from Y on, in the order wanted.
 struct FlatLayout {

@@ -206,6 +206,8 @@ Handle open_member(hid_t group, const std::string& name) {
   H5L_info_t link;
   checked(H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT));
   const hid_t member = H5Oopen(group, name.c_str(), H5P_DEFAULT);
+  if (member < 0 && last_cause().starts_with("bad version number"))
+    throw Unheld("damaged, or in a form too new for this HDF5 library");
   if (member >= 0 || link.type == H5L_TYPE_HARD) return Handle(member);
   std::string value(link.u.val_size, '\0');
   checked(H5Lget_val(group, name.c_str(), value.data(), value.size(), H5P_DEFAULT));
@@ -251,7 +253,7 @@ ArrayPtr read_array(hid_t dataset, Loading& loading, bool is_column_major, std::
     checked(H5Dread(dataset, in_memory, block_space, space, H5P_DEFAULT, target.write()));
     if (!is_half) return;
     if (H5Tget_order(stored) == H5T_ORDER_BE) swap_bytes(halves);
-    std::memcpy(block.write(), widen_halves(halves)->read(), block.bytes());
+    widen_halves(samples<uint16_t>(halves), writable_samples<float>(block).data());
   });
   return array;
 }

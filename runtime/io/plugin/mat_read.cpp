@@ -7,13 +7,11 @@
 //
 // matio, which writes these files, does not serve to read them: it loses the names of objects and the
 // variables of some writers, compares no length with the extents, and inflates an array only as a whole.
-#include <isa-l/igzip_lib.h>
-
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/io/file.h"
 #include "runtime/io/matlab.h"
+#include "runtime/io/plugin/byte_source.h"
 #include "runtime/io/samples.h"
 #include "runtime/io/text_encoding.h"
 
@@ -48,42 +46,21 @@ struct Stretch {
   uint64_t offset = 0;
   uint64_t bytes = 0;
   std::endian order = std::endian::little;
-  bool is_deflated = false;
+  Packing packing = Packing::None;
 };
 
 // The bytes of a variable, one after the other.
-class Stream {
+class Stream : public ByteSource {
  public:
   Stream(const InputFile& file, const Stretch& stretch)
-      : file_(file), rest_(stretch), limit_(stretch.bytes * (stretch.is_deflated ? max_deflate_ratio : 1)) {
-    if (!stretch.is_deflated) return;
-    inflater_ = std::make_unique_for_overwrite<inflate_state>();
-    isal_inflate_init(inflater_.get());
-    inflater_->crc_flag = ISAL_ZLIB;
-  }
+      : ByteSource(file, stretch.packing, stretch.offset, stretch.bytes), order_(stretch.order) {}
 
-  uint64_t position() const { return position_; }
-
-  void require(uint64_t count, size_t size = 1) const {
-    if (count > (limit_ - position_) / size) damaged_mat("a variable claims more data than it has");
-  }
-
-  void read(void* target, size_t count) {
-    require(count);
-    position_ += count;
-    auto* bytes = static_cast<uint8_t*>(target);
-    if (inflater_) {
-      if (inflate(bytes, count) != count) damaged_mat("the compressed data ends early");
-      return;
-    }
-    if (waiting_.empty() && count < piece) refill();
-    const size_t taken = waiting_.copy(reinterpret_cast<char*>(bytes), count);
-    waiting_.remove_prefix(taken);
-    from_file(bytes + taken, count - taken);
+  void require_items(uint64_t count, size_t size = 1) const {
+    if (count > room() / size) damaged_mat("a variable claims more data than it has");
   }
 
   std::string take(size_t count) {
-    require(count);
+    require_items(count);
     std::string bytes;
     while (bytes.size() < count) {
       const size_t part = std::min<size_t>(piece, count - bytes.size());
@@ -93,14 +70,10 @@ class Stream {
     return bytes;
   }
 
-  void skip_to(uint64_t end) {
-    while (position_ < end) take(std::min<uint64_t>(piece, end - position_));
-  }
-
   uint32_t number() {
     char bytes[4];
     read(bytes, sizeof bytes);
-    return ByteReader({bytes, sizeof bytes}, rest_.order).number(sizeof bytes);
+    return ByteReader({bytes, sizeof bytes}, order_).number(sizeof bytes);
   }
 
   // MATLAB stores numbers in a narrower type than their own if they fit.
@@ -108,63 +81,18 @@ class Stream {
     const Type type = target.type() == Type::Bool ? Type::U8 : target.type();
     if (stored == type) {
       read(target.write(), target.bytes());
-      if (rest_.order == std::endian::big) swap_bytes(target);
+      if (order_ == std::endian::big) swap_bytes(target);
       return;
     }
     for (int64_t done = 0; done < target.count(); done += piece) {
-      const auto part = std::make_shared<Array>(stored, Shape{std::min(piece, target.count() - done)});
-      read_numbers(stored, *part);
-      std::memcpy(target.write() + done * byte_size(type), convert_samples(part, type)->read(),
-                  part->count() * byte_size(type));
+      Array part(stored, {std::min(piece, target.count() - done)});
+      read_numbers(stored, part);
+      convert_samples(stored, part.read(), type, target.write() + done * byte_size(type), part.count());
     }
-  }
-
-  // The checksum comes last.
-  void finish() {
-    uint8_t unused[256];
-    while (inflater_ && inflate(unused, sizeof unused) > 0) continue;
   }
 
  private:
-  void from_file(void* target, size_t count) {
-    file_.read(rest_.offset, target, count);
-    rest_.offset += count;
-    rest_.bytes -= count;
-  }
-
-  void refill() {
-    buffer_.resize(std::min<uint64_t>(piece, rest_.bytes));
-    from_file(buffer_.data(), buffer_.size());
-    waiting_ = buffer_;
-  }
-
-  // Gives fewer bytes only at the end.
-  size_t inflate(uint8_t* target, uint32_t count) {
-    inflate_state& state = *inflater_;
-    state.next_out = target;
-    state.avail_out = count;
-    while (state.avail_out > 0 && state.block_state != ISAL_BLOCK_FINISH) {
-      if (state.avail_in == 0) {
-        refill();
-        state.next_in = reinterpret_cast<uint8_t*>(buffer_.data());
-        state.avail_in = buffer_.size();
-      }
-      const auto before = std::pair(state.avail_in, state.avail_out);
-      const bool failed = isal_inflate(&state) != ISAL_DECOMP_OK;
-      if (failed ||
-          (before == std::pair(state.avail_in, state.avail_out) && state.block_state != ISAL_BLOCK_FINISH))
-        damaged_mat("the compressed data is corrupt");
-    }
-    return count - state.avail_out;
-  }
-
-  const InputFile& file_;
-  Stretch rest_;
-  uint64_t limit_;
-  uint64_t position_ = 0;
-  std::string buffer_;
-  std::string_view waiting_;
-  std::unique_ptr<inflate_state> inflater_;
+  std::endian order_;
 };
 
 Layout layout_of(const Array& array, bool is_imaginary) {
@@ -238,7 +166,7 @@ class Version5 {
     tag.end = (stream_.position() + tag.bytes + 7) / 8 * 8;
     // Octave miscounts the bytes of some matrices, so their length serves only to skip them.
     if (tag.kind == Matrix) return tag;
-    stream_.require(tag.bytes);
+    stream_.require_items(tag.bytes);
     next_ = tag.end;
     return tag;
   }
@@ -267,7 +195,7 @@ class Version5 {
     switch (head.matlab_class) {
       case 0: return std::make_shared<Array>(Type::F64, Shape{0, 0});
       case Cells:
-        stream_.require(count, 8);
+        stream_.require_items(count, 8);
         return matlab_cell(count, loading_, [&](int64_t) { return item(); });
       case Structs: return structs(count);
       case Chars: return text(head.extents, count);
@@ -338,7 +266,7 @@ class Version5 {
     for (size_t at = 0; at < padded.size(); at += width)
       fields.push_back({padded.substr(at, strnlen(&padded[at], width)), [this] { return item(); }});
     if (!fields.empty()) {
-      stream_.require(count, 8 * fields.size());
+      stream_.require_items(count, 8 * fields.size());
     } else if (count > max_empty_structs) {
       throw Unheld(fmt::format("{} structs without fields", count));
     }
@@ -359,7 +287,7 @@ uint64_t list_version_5(const InputFile& file, uint64_t offset, std::endian orde
   const uint64_t bytes = reader.number(4);
   file.require(offset + 8, bytes);
   const Stretch stretch =
-      is_deflated ? Stretch{offset + 8, bytes, order, true} : Stretch{offset, bytes + 8, order};
+      is_deflated ? Stretch{offset + 8, bytes, order, Packing::Zlib} : Stretch{offset, bytes + 8, order};
   variable.name = Version5(file, stretch, loading).head().name;
   variable.read = [&file, stretch, &loading] { return Version5(file, stretch, loading).variable(); };
   return offset + 8 + bytes;

@@ -181,8 +181,7 @@ void read(const InputFile& file, VolumeSink& sink) {
     const std::span batch(is_widened ? reinterpret_cast<char*>(narrow.data()) : elements, bytes);
     source.read(batch.data(), batch.size());
     if (is_swapped) swap_bytes(batch, is_widened ? 2 : byte_size(real_type(mode->type)));
-    if (mode->code == Halves)
-      std::ranges::transform(narrow, reinterpret_cast<float*>(elements), half_to_float);
+    if (mode->code == Halves) widen_halves(narrow, reinterpret_cast<float*>(elements));
     if (mode->code == ComplexShorts)
       convert_samples(Type::I16, narrow.data(), Type::F32, elements, narrow.size());
   };
@@ -267,14 +266,11 @@ void write(const Volume& volume, const OutputFile& file, const Progress& progres
   header.extents = {static_cast<int32_t>(x.extent), static_cast<int32_t>(y.extent),
                     static_cast<int32_t>(sections)};
   header.intervals = {header.extents[0], header.extents[1], static_cast<int32_t>(depth)};
-  const double angstroms = volume.unit == "mm"   ? 1e7
-                           : volume.unit == "um" ? 1e4
-                           : volume.unit == "nm" ? 10
-                                                 : 1;
   // Lengths of 0 say that the spacing is unknown.
   if (!volume.unit.empty() || x.spacing != 1 || y.spacing != 1 || z.spacing != 1) {
     for (int d = 0; const Axis& axis : {x, y, z}) {
-      header.cell_lengths[d] = static_cast<float>(axis.spacing * angstroms * header.intervals[d]);
+      header.cell_lengths[d] =
+          static_cast<float>(axis.spacing * angstroms_in(volume.unit) * header.intervals[d]);
       ++d;
     }
   }

@@ -69,6 +69,8 @@ FlatLayout layout_of(const Header& header, bool is_analyze) {
 void read_elements(ByteSource& source, double offset, const FlatLayout& layout, bool is_swapped,
                    VolumeSink& sink) {
   if (!(offset >= 0 && offset < 0x1p62)) fail("the header is damaged: the elements start at byte {}", offset);
+  if (offset < static_cast<double>(source.position()))
+    fail("the header says that the elements start at byte {}, inside itself", offset);
   source.skip_to(static_cast<uint64_t>(offset));
   double bytes = byte_size(layout.type);
   for (const Axis& axis : layout.axes) bytes *= static_cast<double>(axis.extent);
@@ -106,7 +108,8 @@ void read_as(const InputFile& file, bool is_swapped, VolumeSink& sink) {
   const fs::path path = image_of_pair(file.path());
   about_file("read", path.filename(), [&] {
     const InputFile image(path);
-    ByteSource elements(image, lower_case_extension(path) == ".gz");
+    ByteSource elements(image, lower_case_extension(path) == ".gz" ? Packing::Gzip : Packing::None, 0,
+                        image.size());
     read_elements(elements, offset, layout, is_swapped, sink);
   });
 }

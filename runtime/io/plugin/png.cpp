@@ -10,8 +10,6 @@
 namespace qc {
 namespace {
 
-constexpr uint64_t greatest_inflation = 1032;  // Of Deflate.
-
 // libpng's error handler must not return. The exception unwinds through the library, as longjmp would.
 [[noreturn]] void on_error(png_structp /*png*/, const char* message) {
   fail("the PNG is damaged: {}", message);
@@ -103,7 +101,7 @@ void read_stored(const InputFile& input, VolumeSink& sink) {
   const ArrayPtr image = reader.blank_image(png_get_channels(png, reader.info));
   const Shape& shape = image->shape();
   const int64_t rows = shape[0];
-  if (rows * png_get_rowbytes(png, reader.info) > greatest_inflation * file.size())
+  if (rows * png_get_rowbytes(png, reader.info) > max_deflate_ratio * file.size())
     fail("the PNG is truncated: {} bytes cannot hold an image of size {}", file.size(), shape.text());
   png_set_packing(png);
   const int passes = reader.start(*image);

@@ -34,18 +34,6 @@ Type element_type(int bits, int format) {
   fail("TIFF samples of {} bits in sample format {} are not supported", bits, format);
 }
 
-// A float of 16 bits has an exponent of 5, and one of 24 an exponent of 7.
-float widen_float(uint32_t word, int bits) {
-  const int fraction_bits = bits == 16 ? 10 : 16;
-  const uint32_t sign = 1U << (bits - 1);
-  const uint32_t infinity = sign - (1U << fraction_bits);
-  const uint32_t magnitude = word & (sign - 1);
-  const float value = magnitude >= infinity ? (magnitude == infinity ? INFINITY : NAN)
-                                            : std::bit_cast<float>(magnitude << (23 - fraction_bits)) *
-                                                  (bits == 16 ? 0x1p112F : 0x1p64F);
-  return word & sign ? -value : value;
-}
-
 // Whole bytes come from libtiff in the host's order, and other sizes high bit first.
 template <class T>
 void unpack(const uint8_t* source, int bits, int format, int64_t count, T* target) {
@@ -89,6 +77,12 @@ double pixel_size(const TiffDirectory& directory, uint32_t resolution_tag) {
   const std::vector<uint64_t> fraction = directory.numbers(resolution_tag);
   if (fraction.size() != 2 || fraction[0] == 0 || fraction[1] == 0) return 1;
   return static_cast<double>(fraction[1]) / static_cast<double>(fraction[0]);
+}
+
+// Dots per inch are nearly always a default for printing. The units below the centimetre are DNG's.
+const char* measured_unit(const TiffDirectory& directory) {
+  const uint64_t unit = directory.number(TIFFTAG_RESOLUTIONUNIT);
+  return unit == RESUNIT_CENTIMETER ? "cm" : unit == 4 ? "mm" : unit == 5 ? "um" : "";
 }
 
 }  // namespace
@@ -142,11 +136,10 @@ void TiffPage::choose_decoding() {
 TiffStack TiffPage::alone() const {
   TiffStack page{.axes = squeezed(
                      {{'S', planes}, {'Z', depth}, {'Y', rows}, {'X', columns}, {'S', samples_in_plane()}})};
-  // Dots per inch are nearly always a default for printing, where dots per centimetre were measured.
-  if (directory.number(TIFFTAG_RESOLUTIONUNIT) == RESUNIT_CENTIMETER) {
+  if (const char* unit = measured_unit(directory); *unit) {
     const double y = pixel_size(directory, TIFFTAG_YRESOLUTION);
     const double x = pixel_size(directory, TIFFTAG_XRESOLUTION);
-    if (x != 1 || y != 1) page.set_lengths({}, {y, "cm"}, {x, "cm"});
+    if (x != 1 || y != 1) page.set_lengths({}, {y, unit}, {x, unit});
   }
   return page;
 }
@@ -161,7 +154,8 @@ std::optional<TiffStack> TiffPage::described_stack() const {
   for (const std::string& text : directory.descriptions()) {
     if (is_imagej_description(text)) {
       return imagej_stack(text, page, pixel_size(directory, TIFFTAG_YRESOLUTION),
-                          pixel_size(directory, TIFFTAG_XRESOLUTION));
+                          pixel_size(directory, TIFFTAG_XRESOLUTION),
+                          page.unit.empty() ? "" : measured_unit(directory));
     }
     if (std::optional<TiffStack> stack = shaped_stack(text, page)) return stack;
   }

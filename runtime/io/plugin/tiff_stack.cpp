@@ -62,8 +62,9 @@ class ImagejText {
   }
 
   // Java writes µ as \u00B5.
-  std::string unit(std::string_view key) const {
-    std::string name((*this)[key].empty() ? (*this)["unit"] : (*this)[key]);
+  std::string unit(std::string_view key, const std::string& otherwise) const {
+    const std::string name((*this)[key]);
+    if (name.empty()) return otherwise;
     const nlohmann::json unescaped = nlohmann::json::parse('"' + name + '"', nullptr, false);
     return unescaped.is_string() ? unescaped.get<std::string>() : name;
   }
@@ -90,10 +91,6 @@ T field_at(std::string_view record, size_t offset) {
   return value;
 }
 
-double nanometres_in(std::string_view unit) {
-  return unit == "mm" ? 1e6 : unit == "um" ? 1e3 : unit == "nm" ? 1 : 0.1;
-}
-
 }  // namespace
 
 void TiffStack::set_lengths(const Length& z, const Length& y, const Length& x) {
@@ -103,7 +100,7 @@ void TiffStack::set_lengths(const Length& z, const Length& y, const Length& x) {
     if (!length) continue;
     const LengthUnit own = length_unit(length->unit);
     axis.spacing = std::abs(length->value) * own.factor;
-    if (!own.unit.empty() && !unit.empty()) axis.spacing *= nanometres_in(own.unit) / nanometres_in(unit);
+    if (!own.unit.empty() && !unit.empty()) axis.spacing *= angstroms_in(own.unit) / angstroms_in(unit);
   }
 }
 
@@ -125,7 +122,7 @@ bool is_imagej_description(std::string_view text) {
 }
 
 std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& page, double height,
-                                      double width) {
+                                      double width, const std::string& resolution_unit) {
   const ImagejText fields(text);
   const auto images = fields.number<int64_t>("images");
   std::vector<Axis> outer{{'T', fields.number<int64_t>("frames"),
@@ -147,17 +144,20 @@ std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& pa
   TiffStack stack = page.stacked(outer);
   // As in ImageJ, dimensions that do not add up to the images are dropped.
   if (images > stack.pages) stack = page.stacked({{'Z', images}});
-  const bool has_spacing = !fields["spacing"].empty();
-  if (!fields["unit"].empty() || page.unit.empty()) {
-    stack.set_lengths({fields.number<double>("spacing"), has_spacing ? fields.unit("zunit") : ""},
-                      {height, fields.unit("yunit")}, {width, fields.unit("unit")});
-  }
+  const std::string unit = fields.unit("unit", resolution_unit);
+  stack.set_lengths(
+      {fields.number<double>("spacing"), fields["spacing"].empty() ? "" : fields.unit("zunit", unit)},
+      {height, fields.unit("yunit", unit)}, {width, unit});
   return stack;
 }
 
 std::optional<TiffStack> shaped_stack(std::string_view text, const TiffStack& page) {
-  if (!text.starts_with('{')) return std::nullopt;
-  nlohmann::json fields = nlohmann::json::parse(text, nullptr, false);
+  // Until 2015 it was shape=(2,3,4).
+  const bool is_old = text.starts_with("shape=(") && text.ends_with(')');
+  if (!is_old && !text.starts_with('{')) return std::nullopt;
+  nlohmann::json fields = nlohmann::json::parse(
+      is_old ? fmt::format(R"({{"shape":[{}]}})", text.substr(7, text.size() - 8)) : std::string(text),
+      nullptr, false);
   if (!fields.is_object() || !fields["shape"].is_array()) return std::nullopt;
   const auto text_of = [&](const char* key) {
     return fields[key].is_string() ? fields[key].get<std::string>() : "";

@@ -26,9 +26,9 @@ struct TiffStack {
 // Each of these gives nothing for a text or record that is not of its kind, or does not suit `page`.
 
 bool is_imagej_description(std::string_view text);
-// The sizes of a pixel come from the page's resolution.
+// The sizes of a pixel come from the page's resolution, as does their unit unless the text names one.
 std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& page, double height,
-                                      double width);
+                                      double width, const std::string& resolution_unit);
 // tifffile's JSON, with the shape of a NumPy array.
 std::optional<TiffStack> shaped_stack(std::string_view text, const TiffStack& page);
 std::optional<TiffStack> lsm_stack(std::string_view record, const TiffStack& page);

@@ -1,5 +1,6 @@
 // `volread` of a TIFF: which pages form the volume, and in what order.
 #include <algorithm>
+#include <atomic>
 #include <future>
 #include <map>
 
@@ -109,10 +110,9 @@ void Reader::warn_of_pages_left(size_t used, std::string_view cause) {
 // Only decompressing is worth threads, and each holds a strip or a tile.
 int64_t Reader::threads_for(int64_t pages) const {
   if (first_.compression == COMPRESSION_NONE) return 1;
-  return std::max<int64_t>(1,
-                           std::min<int64_t>({std::thread::hardware_concurrency(),
-                                              pages * first_.count() / threshold::tiff_samples_for_a_thread(),
-                                              bytes_for_threads / first_.block_bytes()}));
+  return std::max<int64_t>(
+      1, std::min<int64_t>({sink_.threads(), pages * first_.count() / threshold::tiff_samples_for_a_thread(),
+                            bytes_for_threads / first_.block_bytes()}));
 }
 
 void Reader::read_page(const TiffFile& file, uint64_t offset, int64_t index, const TiffPage::Part& part) {

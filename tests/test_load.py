@@ -390,7 +390,10 @@ def test_a_dataset_that_is_too_new_spoils_no_other(qc):
         file["x"], file["mask"] = [1.5, 2.5], [True, False]
     run = qc("-e", 'all = load("a.h5"); print all.x, isfield(all, "mask")')
     # Whether it is too new depends on the versions of the two libraries.
-    assert (run.stdout, "leaves out mask" in run.stderr) in [("[1.5,2.5] 0\n", True), ("[1.5,2.5] 1\n", False)]
+    assert (run.stdout, "leaves out mask" in run.stderr) in [
+        ("[1.5,2.5] 0\n", True),
+        ("[1.5,2.5] 1\n", False),
+    ]
 
 
 def test_damaged_hdf5_files(qc):

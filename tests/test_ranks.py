@@ -28,7 +28,7 @@ def test_library(qc, device, monkeypatch, shape, is_fused):
         checks.equal(f"repmat(x, {[1] * last + [2]})", np.tile(x, 2))
         checks.equal(f"median(x, {last})", np.median(x, -1, keepdims=True))
         checks.equal("argmax(x, 4)", x.argmax(4, keepdims=True))
-        checks.equal("imresize(x, [1, 1], \"nearest\")", x[shape[0] // 2, shape[1] // 2][None, None])
+        checks.equal('imresize(x, [1, 1], "nearest")', x[shape[0] // 2, shape[1] // 2][None, None])
     checks.run(qc, device)
 
 

@@ -141,7 +141,11 @@ TABLES = [
     ("a,b\n#N/D,1\n2,3\n", {"a": [NAN, 2], "b": [1, 3]}, ""),
     ("clone,x\n2D3,1.5D+02\n1d1,2D-1\n", {"clone": ["2D3", "1d1"], "x": [150, 0.2]}, ""),
     ('"a b" "c"\n"x" "y z"\n', {"a b": ["x"], "c": ["y z"]}, ""),
-    ("id,,,size\nA,x,u,big\nB,y,v,small\n", {"A": "B", "x": "y", "u": "v", "big": ["small"]}, "line 1 may be"),
+    (
+        "id,,,size\nA,x,u,big\nB,y,v,small\n",
+        {"A": "B", "x": "y", "u": "v", "big": ["small"]},
+        "line 1 may be",
+    ),
     ((",,n\nA,x,NA\nB,y,3\n", ", 0"), {"column0": "AB", "column1": "xy", "n": [NAN, 3]}, ""),
     (",,n\nA,x,NA\nB,y,3\n", {"A": "B", "x": "y", "NA": [3]}, "line 1 may be the header"),
     ("id\n1\n9007199254740993\n", {"id": ["1", "9007199254740993"]}, "more digits than a double"),

@@ -211,6 +211,15 @@ def test_volread_follows_imagej(files):
         }
         files.add(f"hyper{ord(order)}{truncate}", x, "TZCYX", [2.5, 1.5, 1, 0.5, 0.25], "um", **options)
     files.add("rgb", noise((2, 5, 6, 3), "u1"), "TYXS", imagej=True, metadata={"axes": "TYXS"})
+    files.add("rgb_channels", noise((3, 5, 6, 3), "u1"), "CYXS", imagej=True)
+    # ImageJ's 48-bit RGB, and any colours from Bio-Formats, count their samples as images.
+    for name, values, axes, text in [
+        ("rgb48", noise((5, 6, 3)), "YXS", "1.54f images=3 channels=3 mode=composite"),
+        ("converted", noise((2, 5, 6, 3), "u1"), "ZYXS", " images=6 channels=3 slices=2 frames=1"),
+        ("converted_planes", noise((3, 5, 6)), "SYX", " images=3 channels=3 slices=1 frames=1"),
+    ]:
+        description = "ImageJ=" + text.replace(" ", "\n")
+        files.add(name, values, axes, description=description, metadata=None, photometric="rgb")
 
     def described(name, values, text, *wanted, **options):
         description = b"ImageJ=1.54f\n" + text.replace(b" ", b"\n")
@@ -222,6 +231,7 @@ def test_volread_follows_imagej(files):
         "mixed", x[0, 0], b"images=4 slices=4 unit=um zunit=nm spacing=200", "ZYX", [0.2, 0.5, 0.5], "um"
     )
     described("tagged", x[0, 0], b"images=4 spacing=3", "ZYX", [30, 5, 5], "mm", resolutionunit=3)
+    described("zeros", x[0, 0], b"images=4 channels=0 slices=0 frames=4", "TYX", [1, 0.5, 0.5])
     described("minutes", x[0, 0], b"images=4 frames=4 finterval=2 tunit=min", "TYX", [120, 0.5, 0.5])
     described(
         "order",
@@ -242,6 +252,7 @@ def test_volread_gives_tifffiles_shapes(files):
     files.add("six", noise((2, 2, 2, 2, 5, 6)), "TZCSYX", **GREY)
     files.add("named", noise((5, 6, 2)), "YXC", metadata={"axes": "YXC"}, **GREY)
     files.add("foreign", noise((2, 3, 5, 6)), "TZYX", metadata={"axes": "TEYX"}, **GREY)
+    files.add("small_letters", noise((2, 5, 6)), "TYX", metadata={"axes": "tyx"}, **GREY)
     files.add("old", noise((2, 3, 5, 6)), "ZCYX", description="shape=(2,3,5,6)", **PLAIN)
     files.add("microns", noise((5, 6)), "YX", [0.5, 0.25], "um", resolution=(4, 2), resolutionunit=5)
     files.add("second_description", noise((2, 3, 5, 6)), "ZCYX", description="cells", **GREY)

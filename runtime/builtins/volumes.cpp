@@ -7,6 +7,7 @@
 #include "runtime/builtins/format.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/io/samples.h"
+#include "runtime/io/text_encoding.h"
 #include "runtime/io/volume.h"
 
 namespace qc {
@@ -40,8 +41,7 @@ Results volread(const Call& call) {
 }
 
 void set_names(Volume& volume, const Value& value, Type scalar) {
-  std::string names = value.string() ? *value.string() : "";
-  for (char& name : names) name = name >= 'a' && name <= 'z' ? static_cast<char>(name - 'a' + 'A') : name;
+  const std::string names = value.string() ? upper_case(*value.string()) : "";
   const auto occurs_once = [&](char name) { return std::ranges::count(names, name) == 1; };
   const size_t rank = volume.axes.size();
   if (names.size() != rank || std::ranges::count_if(axis_names, occurs_once) != std::ssize(names) ||

@@ -17,6 +17,7 @@ std::string with_line_feeds(std::string text);
 
 // Only the letters of ASCII change.
 std::string lower_case(std::string text);
+std::string upper_case(std::string text);
 
 bool is_ascii(std::string_view text);
 bool is_utf8(std::string_view text);

@@ -46,7 +46,11 @@ def write_dicom_seeds(folder):
 
     runs = struct.pack("<16I", 1, 64, *[0] * 14) + b"\xfd\7\1ab\x80"
     jpeg = b"\xff\xd8\xff\xe0"
-    kinds = {0: struct.pack("<I", 12) + bytes(12), 3: fragments(runs, runs), 1: fragments(jpeg, b"more", jpeg)}
+    kinds = {
+        0: struct.pack("<I", 12) + bytes(12),
+        3: fragments(runs, runs),
+        1: fragments(jpeg, b"more", jpeg),
+    }
     for flags, pixels in kinds.items():
         (folder / str(flags)).write_bytes(bytes([1, 2, 3, 1, 0, flags, 0, 0, 0]) + pixels)
 

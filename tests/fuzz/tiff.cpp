@@ -11,7 +11,7 @@ void check_description(std::string_view text) {
   const TiffStack page{{{'Y', 5}, {'X', 3}}};
   std::optional<TiffStack> stack;
   if (is_imagej_description(text)) {
-    stack = imagej_stack(text, page, 1, 1, "");
+    stack = imagej_stack(text, page, {});
   } else if (is_ome_description(text)) {
     const auto itself = [&](const std::string& /*file*/) { return std::string(text); };
     if (const std::optional<OmeImage> image = ome_image(text, {"a.tif", 0, page}, itself))

@@ -153,9 +153,10 @@ std::optional<TiffStack> TiffPage::described_stack() const {
   }
   for (const std::string& text : directory.descriptions()) {
     if (is_imagej_description(text)) {
-      return imagej_stack(text, page, pixel_size(directory, TIFFTAG_YRESOLUTION),
-                          pixel_size(directory, TIFFTAG_XRESOLUTION),
-                          page.unit.empty() ? "" : measured_unit(directory));
+      return imagej_stack(
+          text, page,
+          {pixel_size(directory, TIFFTAG_YRESOLUTION), pixel_size(directory, TIFFTAG_XRESOLUTION),
+           page.unit.empty() ? "" : measured_unit(directory), bits});
     }
     if (std::optional<TiffStack> stack = shaped_stack(text, page)) return stack;
   }

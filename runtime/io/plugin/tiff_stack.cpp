@@ -6,6 +6,8 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "runtime/io/text_encoding.h"
+
 namespace qc {
 namespace {
 
@@ -121,19 +123,25 @@ bool is_imagej_description(std::string_view text) {
   return text.starts_with("ImageJ=") || text.starts_with("SCIFIO=");
 }
 
-std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& page, double height,
-                                      double width, const std::string& resolution_unit) {
+std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& page, const ImagejTags& tags) {
   const ImagejText fields(text);
-  const auto images = fields.number<int64_t>("images");
+  auto images = fields.number<int64_t>("images");
   std::vector<Axis> outer{{'T', fields.number<int64_t>("frames"),
                            fields.number<double>("finterval") * seconds_in(fields["tunit"])},
                           {'Z', fields.number<int64_t>("slices")},
                           {'C', fields.number<int64_t>("channels")}};
+  for (Axis& axis : outer) axis.extent += axis.extent == 0;  // As in ImageJ.
   const double times_and_slices = static_cast<double>(outer[0].extent) * static_cast<double>(outer[1].extent);
+  // Only ImageJ's pages of 24-bit RGB can be channels. Bio-Formats, which names no version, counts samples.
   const bool counts_samples =
       samples_of(page) > 1 && outer[2].extent == samples_of(page) &&
-      (page.axes.front().name == 'S' || times_and_slices == static_cast<double>(images));
-  if (counts_samples) outer[2].extent = 1;
+      (page.axes.front().name == 'S' || tags.bits > 8 || text.starts_with("ImageJ=\n") ||
+       times_and_slices == static_cast<double>(images));
+  if (counts_samples) {
+    if (times_and_slices * static_cast<double>(outer[2].extent) == static_cast<double>(images))
+      images /= outer[2].extent;
+    outer[2].extent = 1;
+  }
   if (times_and_slices == 1 && outer[2].extent == 1) outer[1].extent = images;
   // The order names the fastest axis first.
   const std::string_view order = fields["order"];
@@ -144,10 +152,10 @@ std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& pa
   TiffStack stack = page.stacked(outer);
   // As in ImageJ, dimensions that do not add up to the images are dropped.
   if (images > stack.pages) stack = page.stacked({{'Z', images}});
-  const std::string unit = fields.unit("unit", resolution_unit);
+  const std::string unit = fields.unit("unit", tags.unit);
   stack.set_lengths(
       {fields.number<double>("spacing"), fields["spacing"].empty() ? "" : fields.unit("zunit", unit)},
-      {height, fields.unit("yunit", unit)}, {width, unit});
+      {tags.height, fields.unit("yunit", unit)}, {tags.width, unit});
   return stack;
 }
 
@@ -174,7 +182,7 @@ std::optional<TiffStack> shaped_stack(std::string_view text, const TiffStack& pa
   TiffStack stack = page.stacked(*outer);
   stack.is_run = fields["truncated"] == true;
 
-  const std::string names = text_of("axes");
+  const std::string names = upper_case(text_of("axes"));
   if (names.size() != axes.size() || names.find('Y') == names.npos || names.find('X') == names.npos)
     return stack;
   const bool has_spacing = spacing.is_array() && spacing.size() == axes.size();

@@ -23,12 +23,17 @@ struct TiffStack {
   bool is_run = false;  // The pages lie behind one directory, even if the file has others.
 };
 
+// What ImageJ's description leaves to the tags of the page.
+struct ImagejTags {
+  double height = 1, width = 1;  // Of a pixel.
+  std::string unit = {};         // Unless the description names one.
+  int bits = 8;
+};
+
 // Each of these gives nothing for a text or record that is not of its kind, or does not suit `page`.
 
 bool is_imagej_description(std::string_view text);
-// The sizes of a pixel come from the page's resolution, as does their unit unless the text names one.
-std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& page, double height,
-                                      double width, const std::string& resolution_unit);
+std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& page, const ImagejTags& tags);
 // tifffile's JSON, with the shape of a NumPy array.
 std::optional<TiffStack> shaped_stack(std::string_view text, const TiffStack& page);
 std::optional<TiffStack> lsm_stack(std::string_view record, const TiffStack& page);

@@ -196,7 +196,7 @@ Value Loading::read_all(const Container& container) {
   for (size_t depth = 0; variables.size() == 1 && variables[0].members && depth < max_depth; ++depth)
     variables = variables[0].members();
   if (variables.size() == 1 && !container.is_object) return read_alone(variables[0]);
-  const ObjectPtr object = object_of(variables);
+  ObjectPtr object = object_of(variables);
   if (object->fields.empty() && !variables.empty()) fail("qc cannot hold {}", left_out());
   return object;
 }

@@ -198,8 +198,9 @@ std::unique_ptr<InputFile> open_data(const std::filesystem::path& path, Transfer
       meta_length_offset + 4 + uint64_t{ByteReader(input->read(meta_length_offset, 4)).number(4)};
   ByteSource source(*input, Packing::Deflate, start, input->size() - std::min(start, input->size()));
   const OutputFile plain{.descriptor = memfd_create("inflated", 0)};
-  for (char part[1 << 16]; const size_t count = source.read_some(part, sizeof part);)
-    plain.write({part, count});
+  char part[1 << 16];
+  for (size_t count = sizeof part; count == sizeof part; plain.write({part, count}))
+    count = source.read_some(part, sizeof part);
   input = std::make_unique<InputFile>(fmt::format("/proc/self/fd/{}", plain.descriptor));
   close(plain.descriptor);
   return input;

@@ -139,7 +139,8 @@ Value read_strings(hid_t dataset, hid_t stored, Loading& loading) {
   auto cell = std::make_shared<Cell>();
   if (checked(H5Tis_variable_str(stored))) {
     std::vector<char*> texts(count);
-    if (count > 0) checked(H5Dread(dataset, stored, H5S_ALL, H5S_ALL, H5P_DEFAULT, texts.data()));
+    if (count > 0)
+      checked(H5Dread(dataset, stored, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(texts.data())));
     for (char* text : texts) {
       cell->items.push_back(Value::of_string(text ? text : ""));
       H5free_memory(text);

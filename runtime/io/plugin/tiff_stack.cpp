@@ -6,6 +6,8 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "runtime/io/text_encoding.h"
+
 namespace qc {
 namespace {
 
@@ -62,8 +64,9 @@ class ImagejText {
   }
 
   // Java writes µ as \u00B5.
-  std::string unit(std::string_view key) const {
-    std::string name((*this)[key].empty() ? (*this)["unit"] : (*this)[key]);
+  std::string unit(std::string_view key, const std::string& otherwise) const {
+    const std::string name((*this)[key]);
+    if (name.empty()) return otherwise;
     const nlohmann::json unescaped = nlohmann::json::parse('"' + name + '"', nullptr, false);
     return unescaped.is_string() ? unescaped.get<std::string>() : name;
   }
@@ -90,10 +93,6 @@ T field_at(std::string_view record, size_t offset) {
   return value;
 }
 
-double nanometres_in(std::string_view unit) {
-  return unit == "mm" ? 1e6 : unit == "um" ? 1e3 : unit == "nm" ? 1 : 0.1;
-}
-
 }  // namespace
 
 void TiffStack::set_lengths(const Length& z, const Length& y, const Length& x) {
@@ -103,7 +102,7 @@ void TiffStack::set_lengths(const Length& z, const Length& y, const Length& x) {
     if (!length) continue;
     const LengthUnit own = length_unit(length->unit);
     axis.spacing = std::abs(length->value) * own.factor;
-    if (!own.unit.empty() && !unit.empty()) axis.spacing *= nanometres_in(own.unit) / nanometres_in(unit);
+    if (!own.unit.empty() && !unit.empty()) axis.spacing *= angstroms_in(own.unit) / angstroms_in(unit);
   }
 }
 
@@ -124,19 +123,25 @@ bool is_imagej_description(std::string_view text) {
   return text.starts_with("ImageJ=") || text.starts_with("SCIFIO=");
 }
 
-std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& page, double height,
-                                      double width) {
+std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& page, const ImagejTags& tags) {
   const ImagejText fields(text);
-  const auto images = fields.number<int64_t>("images");
+  auto images = fields.number<int64_t>("images");
   std::vector<Axis> outer{{'T', fields.number<int64_t>("frames"),
                            fields.number<double>("finterval") * seconds_in(fields["tunit"])},
                           {'Z', fields.number<int64_t>("slices")},
                           {'C', fields.number<int64_t>("channels")}};
+  for (Axis& axis : outer) axis.extent += axis.extent == 0;  // As in ImageJ.
   const double times_and_slices = static_cast<double>(outer[0].extent) * static_cast<double>(outer[1].extent);
+  // Only ImageJ's pages of 24-bit RGB can be channels. Bio-Formats, which names no version, counts samples.
   const bool counts_samples =
       samples_of(page) > 1 && outer[2].extent == samples_of(page) &&
-      (page.axes.front().name == 'S' || times_and_slices == static_cast<double>(images));
-  if (counts_samples) outer[2].extent = 1;
+      (page.axes.front().name == 'S' || tags.bits > 8 || text.starts_with("ImageJ=\n") ||
+       times_and_slices == static_cast<double>(images));
+  if (counts_samples) {
+    if (times_and_slices * static_cast<double>(outer[2].extent) == static_cast<double>(images))
+      images /= outer[2].extent;
+    outer[2].extent = 1;
+  }
   if (times_and_slices == 1 && outer[2].extent == 1) outer[1].extent = images;
   // The order names the fastest axis first.
   const std::string_view order = fields["order"];
@@ -147,17 +152,20 @@ std::optional<TiffStack> imagej_stack(std::string_view text, const TiffStack& pa
   TiffStack stack = page.stacked(outer);
   // As in ImageJ, dimensions that do not add up to the images are dropped.
   if (images > stack.pages) stack = page.stacked({{'Z', images}});
-  const bool has_spacing = !fields["spacing"].empty();
-  if (!fields["unit"].empty() || page.unit.empty()) {
-    stack.set_lengths({fields.number<double>("spacing"), has_spacing ? fields.unit("zunit") : ""},
-                      {height, fields.unit("yunit")}, {width, fields.unit("unit")});
-  }
+  const std::string unit = fields.unit("unit", tags.unit);
+  stack.set_lengths(
+      {fields.number<double>("spacing"), fields["spacing"].empty() ? "" : fields.unit("zunit", unit)},
+      {tags.height, fields.unit("yunit", unit)}, {tags.width, unit});
   return stack;
 }
 
 std::optional<TiffStack> shaped_stack(std::string_view text, const TiffStack& page) {
-  if (!text.starts_with('{')) return std::nullopt;
-  nlohmann::json fields = nlohmann::json::parse(text, nullptr, false);
+  // Until 2015 it was shape=(2,3,4).
+  const bool is_old = text.starts_with("shape=(") && text.ends_with(')');
+  if (!is_old && !text.starts_with('{')) return std::nullopt;
+  nlohmann::json fields = nlohmann::json::parse(
+      is_old ? fmt::format(R"({{"shape":[{}]}})", text.substr(7, text.size() - 8)) : std::string(text),
+      nullptr, false);
   if (!fields.is_object() || !fields["shape"].is_array()) return std::nullopt;
   const auto text_of = [&](const char* key) {
     return fields[key].is_string() ? fields[key].get<std::string>() : "";
@@ -174,7 +182,7 @@ std::optional<TiffStack> shaped_stack(std::string_view text, const TiffStack& pa
   TiffStack stack = page.stacked(*outer);
   stack.is_run = fields["truncated"] == true;
 
-  const std::string names = text_of("axes");
+  const std::string names = upper_case(text_of("axes"));
   if (names.size() != axes.size() || names.find('Y') == names.npos || names.find('X') == names.npos)
     return stack;
   const bool has_spacing = spacing.is_array() && spacing.size() == axes.size();

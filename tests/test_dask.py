@@ -88,10 +88,8 @@ def test_each_mode_applies_at_the_true_edges_on_a_cluster(m, client, mode):
 
 
 def test_six_dimensions_and_interpolation():
-    m = qc.loads(
-        "f = __kernel__ (x:cube{6}'linear'circular, y:cube{6}, pos:ivec6) -> y[pos] = x[pos + [1, 0, 0, 0, 0, 0.5]]",
-        device="cpu",
-    )
+    text = "f = __kernel__ (x:cube{6}'linear'circular, y:cube{6}, pos:ivec6) -> "
+    m = qc.loads(text + "y[pos] = x[pos + [1, 0, 0, 0, 0, 0.5]]", device="cpu")
     x = image((4, 2, 3, 1, 5, 6))
     expected = (np.roll(x, -1, 0) + np.roll(x, (-1, -1), (0, 5))) / 2
     chunks = chunked(x, (2, 2, 2, 1, 5, 3))

@@ -23,6 +23,9 @@ function y = immedfilt(x, radius = 1)
     if _suits_ranks(x, radii)
         y = _median_by_ranks(x, radii)
         return
+    elseif greatest == 1
+        y = immedfilt(uint8(x), radius) != 0
+        return
     end
     y = _uninit_like(x)
     if count == 9 && radii[0] == 1 && radii[1] == 1

@@ -33,6 +33,11 @@ function y = imclose(x, mask, centre = [])
 end
 
 function y = _morph(x, mask, centre, limit, choose, orient)
+    % The result of a comparison stays one.
+    if _limit_of(x, 1) == 1
+        y = _morph(uint8(x), mask, centre, uint8(limit), choose, orient) != 0
+        return
+    end
     centre = _centre_of(x, mask, centre)
     rank = numel(centre)
     mask = ndims(mask) == rank ? mask : reshape(mask, size(mask, 0..rank-1))

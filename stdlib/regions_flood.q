@@ -55,7 +55,16 @@ function y = imreconstruct(marker, mask, connectivity)
     _check_beside("imreconstruct", "marker", marker, "mask", mask)
     _check_connectivity("imreconstruct", connectivity, mask)
     _check_countable("imreconstruct", mask)
-    y = _uninit_like(_zero_of(marker, mask), _shape(mask))
+    zero = _zero_of(marker, mask)
+    if _limit_of(zero, 1) == 1
+        y = imreconstruct(uint8(marker), uint8(mask), connectivity) != 0
+        return
+    % A `uint32` beside an `int` would lose what is negative.
+    elseif _limit_of(zero, -1) == 0 && (_limit_of(marker, -1) < 0 || _limit_of(mask, -1) < 0)
+        y = imreconstruct(int64(marker), int64(mask), connectivity)
+        return
+    end
+    y = _uninit_like(zero, _shape(mask))
     if isempty(mask)
         return
     end
@@ -81,8 +90,6 @@ function y = imreconstruct(marker, mask, connectivity)
         n = _number_trees(exits)
         launch(`y', `groups, heights, exits, _cut_off_group')
     end
-    % The result of a comparison can take any value later.
-    y = _limit_of(y, 1) == 1 ? y != 0 : y
 end
 
 % Whether a step leads to a neighbour. Kernels are compiled for each such function, with only its steps.

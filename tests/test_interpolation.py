@@ -108,6 +108,54 @@ def test_types_and_taps_of_weight_zero(qc, device):
     assert run.stderr == ""
 
 
+def test_check_does_not_see_taps_of_weight_zero(qc):
+    script = """
+        x : 'cubic'clamped = uninit(6)
+        places = [0.0, 1.0, 2.0]
+        x[0..2] = 1
+        parallel_do(3, __kernel__ (pos:int) -> x[places[pos]] = 2 * x[places[pos]])
+        parallel_do(3, __kernel__ (pos:int) -> x[places[pos]] += pos)
+        {!parallel for}
+        for i = 0..2
+            x[places[i]] = 2 * x[places[i]]
+        end
+        print x[places]"""
+    run = qc.script(script, "--check")
+    assert (run.stdout, run.stderr) == ("[4,6,8]\n", "")
+
+
+def test_a_large_lookup_is_one_kernel(qc, monkeypatch):
+    monkeypatch.setenv("QC_SMALL_THRESHOLDS", "1")
+    table, places = sample((4,), "uint8"), sample((7, 9)) * 2
+    checks = Checks()
+    checks.let(table=table, places=places)
+    for kind, mode in FORMS[1::2]:
+        checks.do(f"x : '{kind}'{mode} = table")
+        checks.equal("x[places]", weights(places, 4, kind, mode) @ table)
+    checks.do("x : 'linear = [1, 3, nan, 5]")
+    checks.equal("x[[0, 0.25, 0.5, 1, 1.5, 2, 3]]", [1, 1.5, 2, 3, np.nan, np.nan, 5])
+    checks.run(qc, "cpu")
+    script = "x : 'linear = [1, 2, 4]; y = x[2 * rand(7, 9)]\ny = x[0..0.25..2.25]"
+    stderr = qc.script(script, "--explain", device="cpu", status=1).stderr
+    assert stderr.count(":1: fused") <= 3 and "index [3] is outside `x`" in stderr
+
+
+def test_a_volume_is_read_in_slabs(qc, monkeypatch):
+    monkeypatch.setenv("QC_SMALL_THRESHOLDS", "1")
+    x, a, b = sample((2, 3, 4, 5), "int16"), sample((23,)), sample((17,))
+    checks = Checks()
+    checks.let(v=x, a=a, b=b)
+    checks.do("x : 'linear'mirror = v")
+    matrices = [weights(places, extent, mode="mirror") for places, extent in [(1.25, 3), (a, 4), (b, 5)]]
+    checks.equal("x[:, 1.25, a, b]", np.einsum("tzyx,z,ay,bx->tab", x, *matrices))
+    checks.run(qc, "reference")
+
+
+def test_a_spread_that_fails_adds_nothing(qc):
+    script = "x : 'linear = zeros(2, 2)\ntry\nx[[0, 0.5], [0.5, 1.5]] += 1\ncatch\nprint sum(x)\nend"
+    assert qc.script(script).stdout == "0\n"
+
+
 @pytest.mark.parametrize(
     ("statement", "message"),
     [

@@ -86,6 +86,7 @@ def test_values_are_echoed_and_kept_in_ans(start):
         "     0     0     0     0     0     0  ...",
         "  ...",
     ]
+    assert t.enter("zeros(9, 9, 2, 2, 2)")[1] == "  [:,:,0,0,0]"
     assert t.leave() == 0
 
 

@@ -16,6 +16,7 @@ struct Naming {
   Boundary mode = Boundary::Unchecked;
   bool mode_is_stated = true;
   Interpolation interpolation = Interpolation::None;
+  bool is_checked = false;  // By --check, which sees each element that is touched.
 };
 
 // Places new instructions at `location` while it lasts.

@@ -62,7 +62,7 @@ Symbol Lowering::coerce_on_host(Symbol array, const ast::TypeSpec& type, const s
 }
 
 void Lowering::report_fraction(const Element& given, const std::string& name) {
-  if (!is_host_ && (!warns_ || b.location.file->is_library)) return;
+  if (!is_host_ && (!is_checked_ || b.location.file->is_library)) return;
   b.when(b.op(Op::Ne, given.real, b.op(Op::Floor, given.real)), [&] {
     const std::string text = fmt::format("`{}` is declared as int, but gets the scalar ", name);
     if (is_host_) return arrays.fault({text, ""}, {given});

@@ -54,7 +54,8 @@ struct ElementAlgebra {
 
 Interpolator<ElementAlgebra> taps_at(ElementAlgebra& algebra, const Values& places, const Naming& naming,
                                      Type element) {
-  Interpolator taps(algebra, naming.interpolation, naming.mode, weight_type(element, algebra.scalar));
+  Interpolator taps(algebra, naming.interpolation, allows_outside(naming.mode) && !naming.is_checked,
+                    weight_type(element, algebra.scalar));
   for (const Value& place : places) taps.add_dimension(Element::of(place));
   return taps;
 }

@@ -28,7 +28,7 @@ Naming Lowering::naming(const ast::Expr& array) const {
           is_stated  ? array.mode()
           : is_host_ ? Boundary::Checked
                      : Boundary::Safe,
-          is_stated, array.interpolation()};
+          is_stated, array.interpolation(), is_checked_};
 }
 
 Value Lowering::as_index(Element element, bool keeps_fraction) {

@@ -4,7 +4,8 @@
 //
 // Each fractional index becomes a few taps, and a read blends them one dimension at a time. At a whole index
 // all but one have weight 0 and must take no part, even if they hold NaN or lie outside. A selection drops
-// them, so there is no branch. Only where a read outside would be noticed are their indices moved, too.
+// them, so there is no branch. Only where the read would be noticed, by the mode or by --check, are their
+// indices moved, too.
 #pragma once
 
 #include <vector>
@@ -22,6 +23,8 @@ constexpr Type interpolated_type(Type element, Type scalar) {
   return is_complex(element) ? complex_type(weight_type(element, scalar)) : weight_type(element, scalar);
 }
 
+inline bool allows_outside(Boundary mode) { return wraps(mode) || mode == Boundary::Safe; }
+
 inline constexpr const char* write_between_elements = "only `+=` can write between the elements of `{}`";
 
 template <class Algebra>
@@ -38,8 +41,8 @@ class Interpolator {
     size_t floor = 0;  // The tap that remains at a whole index.
   };
 
-  Interpolator(Algebra& algebra, Interpolation kind, Boundary mode, Type weights)
-      : a(algebra), kind_(kind), may_look_outside_(wraps(mode) || mode == Boundary::Safe), type_(weights) {}
+  Interpolator(Algebra& algebra, Interpolation kind, bool may_look_outside, Type weights)
+      : a(algebra), kind_(kind), may_look_outside_(may_look_outside), type_(weights) {}
 
   std::vector<Taps> dimensions;
 

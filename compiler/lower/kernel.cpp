@@ -37,7 +37,7 @@ class KernelLowering : public Lowering {
       : Lowering(program, host, deferral, {.ordered = request.ordered, .wide = request.wide}, request.scalar,
                  false),
         request_(request) {
-    warns_ = request.warns;
+    is_checked_ = request.is_checked;
   }
 
   Lowered lower() {

@@ -13,8 +13,8 @@ struct KernelRequest {
   bool ordered = false;
   bool wide = false;
   Type scalar = Type::F32;
-  Location location;   // Of the launch.
-  bool warns = false;  // Of fractions that it truncates.
+  Location location;        // Of the launch.
+  bool is_checked = false;  // By --check.
 };
 
 // Throws an Error that says why, if the body is not valid in a kernel.

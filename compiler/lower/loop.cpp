@@ -59,6 +59,7 @@ class LoopLowering : public Lowering {
         variables_(request.variables),
         names_(request.function.slot_names),
         frame_(request.function) {
+    is_checked_ = request.is_checked;
     note_reads(request.loop, named_);
     arrays.pins_short_extents = !request.is_general;
   }

@@ -25,6 +25,7 @@ struct LoopRequest {
   Type scalar = Type::F32;
   bool wide = false;
   bool is_general = false;  // Even short slices take their lengths as they come.
+  bool is_checked = false;  // By --check.
 };
 
 struct LoweredLoop : Lowered {

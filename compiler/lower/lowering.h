@@ -103,7 +103,7 @@ class Lowering {
 
   const Type scalar_;
   const bool is_host_;
-  bool warns_ = false;  // Of fractions that a kernel truncates.
+  bool is_checked_ = false;  // By --check.
   std::vector<Frame*> frames_;
 
  private:

@@ -99,7 +99,8 @@ Symbol Lowering::read_selection(const ast::Expr& index) {
     slice.reads.push_back(arrays.footprint(array, wraps(how.mode) ? std::vector<Run>{} : selection.runs));
     if (how.mode == Boundary::Checked) {
       check_inside(b, arrays, array, selection, how);
-      how = {how.name, Boundary::Safe, true, how.interpolation};
+      how.mode = Boundary::Safe;
+      how.mode_is_stated = true;
     }
   }
   slice.recipe = [this, array, how, indices = selection.indices, location = b.location](const Values& at) {

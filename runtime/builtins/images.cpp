@@ -16,11 +16,6 @@
 namespace qc {
 namespace {
 
-template <const threshold::Threshold& value>
-Results give(const Call& /*call*/) {
-  return {Number::of_count(value())};
-}
-
 Value cell_of(std::vector<Value> items) {
   auto cell = std::make_shared<Cell>();
   cell->items = std::move(items);

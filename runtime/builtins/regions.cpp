@@ -141,16 +141,6 @@ Results flood_labels(const Call& call) {
   return {};
 }
 
-template <const threshold::Threshold& value>
-Results give(const Call& /*call*/) {
-  return {Number::of_count(value())};
-}
-
-template <const threshold::Threshold& on_cpu, const threshold::Threshold& on_gpu>
-Results give(const Call& call) {
-  return {Number::of_count(runs_on_gpu(call.context) ? on_gpu() : on_cpu())};
-}
-
 }  // namespace
 
 Builtins region_builtins() {

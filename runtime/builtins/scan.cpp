@@ -32,21 +32,14 @@ Results find(const Call& call) {
   return {positions};
 }
 
-Results enough_columns(const Call& call) {
-  return {Number::of_count(runs_on_gpu(call.context) ? threshold::scanned_gpu_columns()
-                                                     : threshold::scanned_lines())};
-}
-
 }  // namespace
 
 Builtins scan_builtins() {
   static constexpr Builtin table[] = {
       {"find", 1, 1, find},
-      {"_scanned_run_length", 0, 0,
-       [](const Call&) -> Results { return {Number::of_count(threshold::scanned_run_length())}; }},
-      {"_enough_lines", 0, 0,
-       [](const Call&) -> Results { return {Number::of_count(threshold::scanned_lines())}; }},
-      {"_enough_columns", 0, 0, enough_columns},
+      {"_scanned_run_length", 0, 0, give<threshold::scanned_run_length>},
+      {"_enough_lines", 0, 0, give<threshold::scanned_lines>},
+      {"_enough_columns", 0, 0, give<threshold::scanned_lines, threshold::scanned_gpu_columns>},
       {"_device_has_doubles", 0, 0,
        [](const Call& call) -> Results {
          return {Number::of_integer(kernels_have_doubles(call.context), Type::Bool)};

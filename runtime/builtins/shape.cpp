@@ -4,6 +4,7 @@
 
 #include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
+#include "runtime/builtins/processors.h"
 #include "runtime/builtins/reshaped.h"
 #include "runtime/builtins/run_length.h"
 #include "runtime/builtins/tables.h"
@@ -189,8 +190,7 @@ Builtins shape_builtins() {
       {"isscalar", 1, 1, isscalar},
       {"reshape", 2, any, reshape},
       {"dotprod", 2, 2, dotprod},
-      {"_run_length", 0, 0,
-       [](const Call&) -> Results { return {Number::of_count(threshold::run_length())}; }},
+      {"_run_length", 0, 0, give<threshold::run_length>},
       {"_folded_run_length", 2, 2,
        [](const Call& call) -> Results {
          return {Number::of_count(

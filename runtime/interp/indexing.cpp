@@ -158,12 +158,20 @@ Operand Interpreter::index_array(const Expr& expr, const ArrayPtr& array) {
   }
   const std::vector<Subscript> indices = pop_indices(expr);
   const Subject indexed = subject(*expr.operands[0], array->shape());
-  Term slice = lies_between(indexed, indices)
-                   ? Between(arrays_, scalar_, here(), indexed, indices, as_declared(Term::of(array)).type)
-                         .read([&](Layout tap) { return as_declared(Term::of(array, std::move(tap))); })
+  const Type element = declared_element(*expr.operands[0], scalar_).value_or(array->type());
+  const bool is_between = lies_between(indexed, indices);
+  if (is_between) {
+    if (auto lookup = look_up_between(arrays_, scalar_, here(), indexed, array, element, indices))
+      return std::move(*lookup);
+  }
+  Term slice = is_between
+                   ? Between(arrays_, scalar_, here(), indexed, indices, element).read([&](Layout tap) {
+                       return as_declared(Term::of(array, std::move(tap)));
+                     })
                    : as_declared(Term::of(array, select(indexed, indices)));
   if (slice.shape().rank == 0) return Value(element_at(slice, {}, scalar_));
-  if (!is_table_lookup(indexed, indices)) return slice;
+  if (!is_table_lookup(indexed, indices))
+    return is_between ? Operand(Value(arrays_.array_of(slice, here()))) : Operand(std::move(slice));
   const ArrayPtr result = arrays_.materialize(slice, here());
   result->reshape(indices[0]->shape());
   return Value(result);

@@ -61,7 +61,7 @@ void convert_numbers(std::span<Value> values, Type scalar) {
 }
 
 lower::Lowered lower_launch(Program& program, Globals& globals, const Grid& grid,
-                            std::span<const Value> values, Type scalar, Location location, bool warns) {
+                            std::span<const Value> values, Type scalar, Location location, bool is_checked) {
   lower::KernelRequest request{static_cast<int>(values.size()) - 1,
                                grid.extents,
                                grid.block.value_or(Shape{}),
@@ -69,7 +69,7 @@ lower::Lowered lower_launch(Program& program, Globals& globals, const Grid& grid
                                is_wide(grid.extents.count()),
                                scalar,
                                location,
-                               warns};
+                               is_checked};
   LiveHost host(values, globals);
   return lower::until_settled(host, request.wide,
                               [&] { return lower::lower_kernel(program, host, request); });

@@ -229,6 +229,7 @@ std::vector<Value> LoopRun::roots(std::span<const Value> slots) const {
 LoopCode& LoopRun::lower(std::span<const Value> roots) {
   lower::LoopRequest request{function_, loop_, record_->variables, loops_.options_.scalar};
   request.is_general = record_->relowerings >= threshold::specialised_loops();
+  request.is_checked = is_checking();
   TypeKeepingHost host(roots, loops_.globals_);
   host.may_widen = is_checking();
   lower::LoweredLoop lowered = lower::until_settled(

@@ -53,7 +53,9 @@ std::string corner_text(Array& array) {
   for (int64_t row = 0; row < std::min(rows, corner_rows); ++row)
     for (int64_t column = 0; column < shown_columns; ++column)
       width = std::max(width, cells.emplace_back(array.get((row * columns + column) * stride).text()).size());
-  std::string text = shape.rank > 2 ? fmt::format("\n  [:,:,0{}]", shape.rank > 3 ? ",0" : "") : "";
+  std::string text;
+  for (int d = 2; d < shape.rank; ++d) text += ",0";
+  if (!text.empty()) text = fmt::format("\n  [:,:{}]", text);
   for (int64_t i = 0; i < std::ssize(cells); ++i) {
     bool ends_row = (i + 1) % shown_columns == 0;
     text += fmt::format("{}  {:>{}}{}", i % shown_columns == 0 ? "\n" : "", cells[i], width,

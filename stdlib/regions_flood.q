@@ -56,12 +56,12 @@ function y = imreconstruct(marker, mask, connectivity)
     _check_connectivity("imreconstruct", connectivity, mask)
     _check_countable("imreconstruct", mask)
     zero = _zero_of(marker, mask)
-    if _limit_of(zero, 1) == 1
-        y = imreconstruct(uint8(marker), uint8(mask), connectivity) != 0
-        return
     % A `uint32` beside an `int` would lose what is negative.
-    elseif _limit_of(zero, -1) == 0 && (_limit_of(marker, -1) < 0 || _limit_of(mask, -1) < 0)
+    if _limit_of(zero, -1) == 0 && (_limit_of(marker, -1) < 0 || _limit_of(mask, -1) < 0)
         y = imreconstruct(int64(marker), int64(mask), connectivity)
+        return
+    elseif _limit_of(zero, 1) == 1 && !isempty(mask)
+        y = _reconstruct_mask(marker, mask, int(connectivity))
         return
     end
     y = _uninit_like(zero, _shape(mask))

@@ -36,23 +36,41 @@ function y = imfill(x)
         return
     end
     runs = _find_runs(x, false)
-    [numbers, n] = _number_components(runs, 1)
-    is_hole = _full_of(1, max(n + 1, 8192))
-    parallel_do(numel(runs.bits), runs.bits, runs.starts, runs.before, runs.extents, size(x, ndims(x) - 1), numbers,
-                is_hole, _open_at_border)
-    _look_up(numbers, is_hole)
-    is_filled = numbers != 0
+    border = _uninit_like(runs.bits)
+    parallel_do(numel(border), border, runs.extents, size(x, ndims(x) - 1), _mark_border)
+    is_filled = _reached_runs(runs, 1, border) == 0
     y = _uninit_like(is_filled, _shape(x))
     _paint_runs(y, runs, is_filled, 0 == 0)
 end
 
-function [] = __kernel__ _open_at_border(bits, starts, before, extents:ivec3, width:int, numbers, is_hole, pos:int)
+function [] = __kernel__ _mark_border(border, extents:ivec3, width:int, pos:int)
     [z, y, w] = _place_of_word(pos, extents)
     is_outer = z == 0 || z == extents[0] - 1 || extents[1] > 1 && (y == 0 || y == extents[1] - 1)
     ends = or(uint32(w == 0), shl(uint32(w == extents[2] - 1), and(width - 1, 31)))
-    rest = or(and(bits[pos], ends), is_outer ? starts[pos] : uint32(0))
+    border[pos] = is_outer ? not(uint32(0)) : ends
+end
+
+% The parts of a mask that a marker touches.
+function y = _reconstruct_mask(marker, mask, connectivity)
+    runs = _find_runs(mask, true)
+    is_kept = _reached_runs(runs, connectivity, _pack_bits(marker, runs.along, true, _is_nonzero)) != 0
+    y = _uninit_like(is_kept, _shape(mask))
+    _paint_runs(y, runs, is_kept, 0 != 0)
+end
+
+% For each run, whether its component has an element among the bits `seeds`.
+function numbers = _reached_runs(runs, connectivity, seeds)
+    [numbers, n] = _number_components(runs, connectivity)
+    is_reached = _full_of(0, max(n + 1, 8192))
+    parallel_do(numel(seeds), seeds, runs.bits, runs.starts, runs.before, numbers, is_reached, _reach_from_word)
+    _look_up(numbers, is_reached)
+end
+
+function [] = __kernel__ _reach_from_word(seeds, bits, starts, before, numbers, is_reached, pos:int)
+    hits = and(seeds[pos], bits[pos])
+    rest = and(hits, not(shl(hits, 1)))
     while rest != 0
-        is_hole[numbers[_rank(starts[pos], before[pos], xor(rest, rest - 1))]] __= 0
+        is_reached[numbers[_rank(starts[pos], before[pos], xor(rest, rest - 1))]] ^^= 1
         rest = and(rest, rest - 1)
     end
 end
@@ -72,13 +90,17 @@ function runs = _find_runs(x, of_nonzero)
     runs = object()
     runs.along = along
     runs.extents = [layers, idiv(rows, layers), idiv(sides[along] - 1, 32) + 1]
-    runs.bits = _pack_bits(x, along, of_nonzero, __device__ (value, k) -> value != 0)
+    runs.bits = _pack_bits(x, along, of_nonzero, _is_nonzero)
     runs.starts = _uninit_like(runs.bits)
     parallel_do(numel(runs.bits), runs.starts, runs.bits, runs.extents[2], _mark_starts)
     [runs.before, runs.count] = _count_marks(runs.starts)
     if runs.count >= 2147483647
         error("a mask of size %d has too many runs to number them with `int`s; work on it in parts", size(x))
     end
+end
+
+function y = __device__ _is_nonzero(value, k)
+    y = value != 0
 end
 
 % Words with a bit for each element along the last dimension that is longer than 1: whether `test` gives `wanted`.

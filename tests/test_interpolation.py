@@ -166,7 +166,10 @@ def test_a_spread_that_fails_adds_nothing(qc):
         ("print x[2.5]", "outside `x`"),
         ("x[[0.5, 1.5]] += [1, 2, 3]", "does not fit"),
         ("y : 'linear'cubic = x", "`'cubic` contradicts `'linear`"),
-        ("if x[0] > 0; x : 'cubic = x; end; print x[0.5]", "interpolation or boundary mode of `x` here depends"),
+        (
+            "if x[0] > 0; x : 'cubic = x; end; print x[0.5]",
+            "interpolation or boundary mode of `x` here depends",
+        ),
     ],
 )
 def test_mistakes(qc, statement, message):

@@ -93,6 +93,9 @@ def reconstruction(batch, shapes, random, dtype="float32"):
                 near = ndimage.generate_binary_structure(mask.ndim, connectivity)
                 expected = morphology.reconstruction(marker, mask, footprint=near)
                 batch.equal(f"imreconstruct({pair}, {connectivity})", expected)
+        mask, marker = random.random(shape) < 0.4, random.random(shape) < 0.1
+        expected = ndimage.binary_propagation(marker & mask, near, mask)
+        batch.equal(f"imreconstruct({batch.put(marker)}, {batch.put(mask)}, {connectivity})", expected)
 
 
 def floods(batch, shapes, random, dtype="float32"):

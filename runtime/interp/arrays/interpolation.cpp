@@ -40,8 +40,8 @@ Term TermAlgebra::convert(Term term, Type type) {
   return term;
 }
 
-Term TermAlgebra::keep(Term term) const {
-  return is_number(term) || !arrays ? std::move(term) : Term::of(arrays->array_of(term, location));
+Term TermAlgebra::keep(const Term& term) const {
+  return is_number(term) || !arrays ? term : Term::of(arrays->array_of(term, location));
 }
 
 std::optional<Term> look_up_between(ArrayEvaluator& arrays, Type scalar, Location location,

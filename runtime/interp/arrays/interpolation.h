@@ -15,7 +15,7 @@ struct TermAlgebra {
   static Term number(const Number& value) { return Term::of(value); }
   Term apply(Fn fn, std::vector<Term> operands) const;
   static Term convert(Term term, Type type);
-  Term keep(Term term) const;
+  Term keep(const Term& term) const;
 
   Type scalar;
   ArrayEvaluator* arrays = nullptr;  // Without it, what is kept is computed at each use.

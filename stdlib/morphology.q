@@ -25,17 +25,21 @@ end
 %     > print imopen(x, ones(3)), imclose(x, ones(3))
 %     [0,0,0,1,1,1,0] [1,1,1,1,1,1,1]
 function y = imopen(x, mask, centre = [])
-    y = imdilate(imerode(x, mask, centre), mask, centre)
+    y = _through_bytes(x, image -> imdilate(imerode(image, mask, centre), mask, centre))
 end
 
 function y = imclose(x, mask, centre = [])
-    y = imerode(imdilate(x, mask, centre), mask, centre)
+    y = _through_bytes(x, image -> imerode(imdilate(image, mask, centre), mask, centre))
+end
+
+% The result of a comparison gives `int`s, but the work is much quicker on bytes.
+function y = _through_bytes(x, work)
+    y = _limit_of(x, 1) == 1 ? (work(uint8(x)) != 0) + 0 : work(x)
 end
 
 function y = _morph(x, mask, centre, limit, choose, orient)
-    % The result of a comparison stays one.
     if _limit_of(x, 1) == 1
-        y = _morph(uint8(x), mask, centre, uint8(limit), choose, orient) != 0
+        y = _through_bytes(x, bytes -> _morph(bytes, mask, centre, uint8(limit), choose, orient))
         return
     end
     centre = _centre_of(x, mask, centre)

@@ -30,8 +30,12 @@ end
 %     [1,1,1,0]
 function y = imfill(x)
     _check_image("imfill", "x", x)
-    % Where a side is this short, all lies at the border.
-    if min(size(x)) <= 2
+    if ndims(x) == 1 && !isempty(x)
+        seen = cumsum(x != 0, 1)
+        y = x != 0 || (seen > 0 && seen < seen[numel(x) - 1])
+        return
+    elseif min(size(x)) <= 2
+        % Where a side is this short, all lies at the border.
         y = x != 0
         return
     end

@@ -212,6 +212,7 @@ def test_nan_and_empty_arrays(qc):
         "imreconstruct([inf, 0, 0], [inf, inf, -inf])": "[inf,inf,-inf]",
         "imreconstruct(uint32([7, 0, 0]), [5, -2, 3])": "[5,-2,0]",
         "[7, 8, 9][imreconstruct([1, 0, 0] > 0, [1, 0, 1] > 0)]": "[7]",
+        "imfill([0, 1, 0, 0, 2, 0])": "[0,1,1,1,1,0]",
         "watershed([0, nan, inf, 5, 1], [1, 0, 0, 0, 2])": "[1,1,2,2,2]",
         "t.min, t.max, t.mean": "[3,nan] [3,nan] [nan,nan]",
         "size(imreconstruct(e, e)), size(watershed(e, e, e)), size(imfill(e))": "[2,0,3] [2,0,3] [2,0,3]",

@@ -63,6 +63,15 @@ end
 % Goes through the positions in a box in row-major order, with `state = step(state, position)`.
 function state = __device__ _over_box(extents, start, step)
     state = start
+    % The usual case is quicker to compile on its own.
+    if numel(extents) == 2
+        for i = 0..extents[0]-1
+            for j = 0..extents[1]-1
+                state = step(state, [i, j])
+            end
+        end
+        return
+    end
     last = _six_items(extents - 1)
     for i = 0..last[0]
         for j = 0..last[1]

@@ -38,7 +38,10 @@ end
 
 % An unwritten image with the element type of `sample`, the channels of `x`, and `area` as its first extents.
 function y = _image_like(sample, x, area)
-    extents = int64(size(x, 0..max(ndims(x), numel(area))-1))
-    extents[0..numel(area)-1] = area
+    extents = int64(area)
+    if ndims(x) > numel(area)
+        extents = int64(size(x))
+        extents[0..numel(area)-1] = area
+    end
     y = _uninit_like(sample, ndims(x) < 2 && numel(area) == 2 && area[0] == 1 ? area[1] : extents)
 end

@@ -24,7 +24,7 @@ function y = imresize(x, scale, method = "bilinear")
         error("cannot resize an empty image to %d", area)
     end
     if is_whole || method == "cubic"
-        y = _resize_by_passes(x, area, method)
+        y = _resize_by_passes(x, int64(area), method)
     elseif method == "nearest"
         y = _image_like(x, x, area)
         [band, grid] = _bands(y, x)

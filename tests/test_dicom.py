@@ -3,6 +3,7 @@
 import imagecodecs
 import numpy as np
 import pydicom
+import pytest
 from pydicom import uid
 from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.encaps import encapsulate
@@ -119,6 +120,7 @@ def test_plain_pixels(qc):
     check_files(qc, cases)
 
 
+@pytest.mark.unsanitized
 def test_files_without_a_preamble_or_with_a_tiff_in_it(qc):
     for name, implicit, little in [("a", True, True), ("b", False, True), ("c", False, False)]:
         data = image(STACK.astype("<i2" if little else ">i2"))

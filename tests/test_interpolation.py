@@ -196,5 +196,7 @@ def test_resizing_every_dimension(qc, device):
             checks.equal(f'imresize(x, {list(target)}, "{method}")', y)
     checks.equal('imresize([1, inf, nan], [1, 3], "cubic")', [1, np.inf, np.nan])
     checks.equal('imresize([1, inf, 3], [1, 9], "cubic")[[1, 7]]', [1, 3])
+    checks.equal("imresize(ones(3, 5, 4), [3, 5, 4] / 2)", np.ones((2, 3, 2)))
+    checks.equal("imresize(ones(3, 5), [3, 5] / 2)", np.ones((2, 3)))
     checks.equal("imresize(ones(2, 3, 4), [5, 0, 2])", np.ones((5, 0, 2)))
     checks.run(qc, device)

@@ -37,6 +37,8 @@ constexpr Advice replacements[] = {
     {"ind2sub sub2ind",
      "write `ind2pos(size(x), i)` or `pos2ind(size(x), p)`, which count from 0 along the rows"},
     {"prctile percentile", "write `quantile(x, p / 100)`"},
+    {"interp1 interp2 interp3 interpn",
+     "declare `x : 'linear = x` or `'cubic`, and index it with fractions, from 0"},
     {"rot90", "write `flipud(transpose(x))`"},
     {"randi", "write `floor(n * rand(sizes))`, which counts from 0"},
     {"rng", "write `seed(n)`"},

@@ -169,6 +169,7 @@ std::string last_cause() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_deepest, &cause);
+  H5Eclear2(H5E_DEFAULT);
   return cause;
 }
 

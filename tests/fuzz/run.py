@@ -73,7 +73,7 @@ def write_seeds(reader, folder):
             shutil.copy(file, folder)
     elif reader == "volume":
         for number, array in enumerate([PIXELS, PIXELS.astype(">i2"), np.complex64([PIXELS, PIXELS])]):
-            mrcfile.write(folder / f"{number}.mrc", array)
+            mrcfile.write(folder / f"{number}.mrc", array, overwrite=True)
             nibabel.Nifti1Image(array, None).to_filename(folder / f"{number}.nii")
         nibabel.Nifti2Image(PIXELS, None).to_filename(folder / "packed.nii.gz")
     elif reader == "csv":

@@ -82,6 +82,10 @@ std::vector<int64_t> whole_numbers(const Call& call, int first) {
   return numbers;
 }
 
+std::vector<int64_t> vector_argument(const Call& call, int i) {
+  return whole_numbers({call.context, call.name, call.arguments.first(i + 1), 0, call.location}, i);
+}
+
 int dimension_argument(const Call& call, int i) {
   const int64_t dimension = call.integer(i);
   if (dimension < 0 || dimension >= max_rank)

@@ -29,6 +29,8 @@ ArrayPtr vector_of_counts(std::span<const int64_t> counts);
 
 // The whole numbers in the arguments from `first` on, each a number or a vector.
 std::vector<int64_t> whole_numbers(const Call& call, int first);
+// Those in argument `i` alone.
+std::vector<int64_t> vector_argument(const Call& call, int i);
 
 // Argument `i` as a dimension, counted from 0.
 int dimension_argument(const Call& call, int i);

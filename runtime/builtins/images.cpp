@@ -25,10 +25,6 @@ Value cell_of(std::vector<Value> items) {
 using Numbers = std::vector<int64_t>;
 using Offset = std::array<int64_t, max_rank>;
 
-Numbers vector_argument(const Call& call, int i) {
-  return whole_numbers({call.context, call.name, call.arguments.first(i + 1), 0, call.location}, i);
-}
-
 // The first `rank` extents, and then the channels if there are several.
 Shape with_channels(const Array& array, int rank) {
   Shape shape = visible_shape(array);
@@ -44,25 +40,15 @@ Shape with_channels(const Array& array, int rank) {
 // _parallel_leading(rank, `arrays...', `others..., kernel'[, grid]) launches a kernel that sees each of the
 // arrays with_channels(). The grid is the shape of the first, but for the first extents that are given.
 Results parallel_leading(const Call& call) {
-  for (const int i : {1, 2}) {
-    if (!call.arguments[i].cell() || call.arguments[i].cell()->items.empty()) call.reject(i, "a cell");
-  }
-  const Call arrays{call.context, call.name, call.arguments[1].cell()->items, 0, call.location};
-  const std::vector<Value>& others = call.arguments[2].cell()->items;
-  std::vector<Value> values{others.back()};
-  std::map<Array*, Reshaped> views;
-  for (int i = 0; i < arrays.count(); ++i) {
-    Array* const array = values.emplace_back(arrays.array(i)).array();
-    views.try_emplace(array, *array, with_channels(*array, static_cast<int>(call.integer(0))));
-  }
-  values.insert(values.end(), others.begin(), others.end() - 1);
-  Shape grid = values[1].array()->shape();
+  const auto rank = static_cast<int>(call.integer(0));
+  const ReshapedLaunch launch(call, 1, [&](const Array& array) { return with_channels(array, rank); });
+  Shape grid = launch.first_shape();
   if (call.count() > 3) {
     const Shape given(whole_numbers(call, 3));
     std::copy_n(given.extents.begin(), given.rank, grid.extents.begin());
     grid.rank = std::max(grid.rank, given.rank);
   }
-  return call.context.launcher().launch({grid, std::nullopt}, values, call.location);
+  return call.context.launcher().launch({grid, std::nullopt}, launch.values(), call.location);
 }
 
 // A mask as offsets from its centre, reflected if `sign` is -1.

@@ -83,9 +83,7 @@ Results readraw(const Call& call) {
   const std::filesystem::path path = path_argument(call, 0);
   const std::optional<Type> type = element_type_named(call.string(1), call.scalar());
   if (!type) call.reject(1, R"(an element type such as "uint16" or "single")");
-  Call without_offset = call;
-  without_offset.arguments = call.arguments.first(3);
-  const std::vector<int64_t> sizes = whole_numbers(without_offset, 2);
+  const std::vector<int64_t> sizes = vector_argument(call, 2);
   if (sizes.empty()) call.reject(2, "at least one size");
   const int64_t offset = call.count() > 3 ? call.integer(3) : 0;
   if (offset < 0) call.reject(3, "0 or more bytes");

@@ -120,28 +120,17 @@ Shape grid_around(Array& array, int dimension) {
 // A vector in place of `steps` is the whole grid, and a fifth argument then gives the length of its blocks.
 Results parallel_along(const Call& call) {
   const int dimension = dimension_argument(call, 0);
-  for (const int i : {2, 3}) {
-    if (!call.arguments[i].cell() || call.arguments[i].cell()->items.empty()) call.reject(i, "a cell");
-  }
-  const Call arrays{call.context, call.name, call.arguments[2].cell()->items, 0, call.location};
-  const std::vector<Value>& others = call.arguments[3].cell()->items;
-  std::vector<Value> values{others.back()};
-  std::map<Array*, Reshaped> views;
-  for (int i = 0; i < arrays.count(); ++i) {
-    Array* const array = values.emplace_back(arrays.array(i)).array();
-    if (!views.contains(array)) views.try_emplace(array, *array, grid_around(*array, dimension));
-  }
-  values.insert(values.end(), others.begin(), others.end() - 1);
-  Shape grid = values[1].array()->shape();
+  const ReshapedLaunch launch(call, 2, [&](Array& array) { return grid_around(array, dimension); });
+  Shape grid = launch.first_shape();
   if (call.arguments[1].array()) {
-    grid = Shape(whole_numbers({call.context, call.name, call.arguments.first(2), 0, call.location}, 1));
+    grid = Shape(vector_argument(call, 1));
   } else {
     grid.extents[1] = call.integer(1);
   }
   // Devices spread the last dimension of a grid over their lanes.
   while (grid.rank > 1 && grid[grid.rank - 1] == 1) --grid.rank;
   const auto block = call.count() > 4 ? std::optional(Shape{call.integer(4)}) : std::nullopt;
-  return call.context.launcher().launch({grid, block}, values, call.location);
+  return call.context.launcher().launch({grid, block}, launch.values(), call.location);
 }
 
 // _join_on_host(parts, d) spares a growing list the launches of _join. It gives [] unless the parts are on

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "compiler/support/shapes.h"
 #include "runtime/builtins/files.h"
 #include "runtime/builtins/format.h"
 #include "runtime/builtins/tables.h"
@@ -86,7 +87,7 @@ void set_unit(Volume& volume, const Value& value, Type scalar) {
 
 Volume with_usual_axes(const ArrayPtr& samples) {
   constexpr std::string_view by_rank[] = {"YX", "YX", "ZYX", "ZCYX", "TZCYX", "TZCYXS"};
-  const Shape shape = samples->rank() == 1 ? Shape{1, samples->count()} : samples->shape();
+  const Shape shape = visible_shape(samples->shape());
   Volume volume{samples};
   for (int d = 0; const char name : by_rank[shape.rank - 1]) volume.axes.push_back({name, shape[d++]});
   return volume;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
 #include "runtime/io/samples.h"
@@ -68,7 +69,7 @@ Shape block_shape(const Shape& stored, const Shape& chunk, int64_t element_bytes
   int64_t room = threshold::loaded_block_bytes() / (block.count() * element_bytes);
   if (chunk.rank > 0) room = std::min(room, threshold::loaded_block_chunks());
   for (int d = stored.rank - 1; d >= 0 && room > 1; --d) {
-    const int64_t chunks = (stored[d] + block[d] - 1) / block[d];
+    const int64_t chunks = divide_up(stored[d], block[d]);
     block.extents[d] = std::min(stored[d], block[d] * std::min(room, chunks));
     room /= chunks;
   }
@@ -250,7 +251,7 @@ void Loading::fill(Array& array, const Layout& layout, const ReadBlock& read) co
   }
   const Shape largest = block_shape(stored, layout.chunk, size);
   Shape grid = stored;
-  for (int d = 0; d < rank; ++d) grid.extents[d] = (stored[d] + largest[d] - 1) / largest[d];
+  for (int d = 0; d < rank; ++d) grid.extents[d] = divide_up(stored[d], largest[d]);
 
   Array aside(type, largest);
   Position index{};

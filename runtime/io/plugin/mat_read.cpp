@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/support/rounding.h"
 #include "runtime/io/matlab.h"
 #include "runtime/io/plugin/byte_source.h"
 #include "runtime/io/samples.h"
@@ -163,7 +164,7 @@ class Version5 {
     const bool is_small = first >> 16;
     Tag tag{first & 0xFFFF, is_small ? first >> 16 : stream_.number(), 0};
     if (is_small && tag.bytes > 4) damaged_mat("a tag is impossible");
-    tag.end = (stream_.position() + tag.bytes + 7) / 8 * 8;
+    tag.end = round_up(stream_.position() + tag.bytes, 8);
     // Octave miscounts the bytes of some matrices, so their length serves only to skip them.
     if (tag.kind == Matrix) return tag;
     stream_.require_items(tag.bytes);

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/io/samples.h"
 
@@ -13,8 +14,6 @@ namespace {
 
 constexpr double max_page_bytes = 0x1p44;
 constexpr int64_t max_block_bytes_of_any_origin = int64_t{1} << 30;
-
-int64_t blocks_in(int64_t extent, int64_t block) { return (extent + block - 1) / block; }
 
 // The least that holds the samples.
 Type element_type(int bits, int format) {
@@ -114,7 +113,7 @@ TiffPage::TiffPage(const TiffFile& file, uint64_t offset)
     if (bytes == 0 || bytes > max_page_bytes)
       fail("the TIFF is damaged: it claims a page or tile of size {}", size.text());
   }
-  block_stride_ = blocks_in(block_columns_ * samples_in_plane() * bits, 8);
+  block_stride_ = divide_up(block_columns_ * samples_in_plane() * bits, 8);
 }
 
 // What a compression makes of colours is not what was measured, so its decoder is asked to undo that.
@@ -174,8 +173,8 @@ int64_t TiffPage::decoded_bytes(const Block& block) const {
 void TiffPage::locate_blocks() {
   const std::vector<uint64_t> offsets = either(directory, TIFFTAG_TILEOFFSETS, TIFFTAG_STRIPOFFSETS);
   const std::vector<uint64_t> sizes = either(directory, TIFFTAG_TILEBYTECOUNTS, TIFFTAG_STRIPBYTECOUNTS);
-  const Shape grid{planes, blocks_in(depth, block_depth_), blocks_in(rows, block_rows_),
-                   blocks_in(columns, block_columns_)};
+  const Shape grid{planes, divide_up(depth, block_depth_), divide_up(rows, block_rows_),
+                   divide_up(columns, block_columns_)};
   if (std::cmp_less(offsets.size(), grid.count())) {
     fail("the TIFF is damaged: a page of {} by {} pixels takes {} {}, but it lists {}", rows, columns,
          grid.count(), is_tiled_ ? "tiles" : "strips", offsets.size());

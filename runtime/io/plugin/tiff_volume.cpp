@@ -4,6 +4,7 @@
 #include <future>
 #include <map>
 
+#include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/io/plugin/ome.h"
 #include "runtime/io/plugin/tiff_page.h"
@@ -131,7 +132,7 @@ void Reader::read_page(const TiffFile& file, uint64_t offset, int64_t index, con
 void Reader::read_pages(const TiffStack& stack, const std::vector<Place>& places) {
   sink_.start(stack.axes, stack.unit, first_.type);
   const int64_t threads = threads_for(stack.pages);
-  const int64_t shares = (threads + stack.pages - 1) / stack.pages;
+  const int64_t shares = divide_up(threads, stack.pages);
   share_tasks(stack.pages * shares, threads, [&](int64_t task) {
     const Place& place = places[task / shares];
     const auto read_from = [&](const TiffFile& file) {

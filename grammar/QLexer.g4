@@ -13,6 +13,9 @@ tokens {
   PRINT_END,         // and where its arguments end
   PARALLEL_FOR,      // {!parallel for}
   SERIAL_FOR,        // {!serial for}
+  CLASS,             // the `type` that starts a class
+  ALIAS,             // the `type` of `type name : other`
+  LABEL,             // the x of `f(x := 1)`
   INVALID            // stands for something that has been reported
 }
 
@@ -72,6 +75,7 @@ COLON         : ':';
 COMMA         : ',';
 DOT           : '.';
 ELLIPSIS      : '...';
+NAMING        : ':=';
 NOT           : '!';
 OPEN_BRACKET  : '[';
 OPEN_PAREN    : '(';
@@ -81,7 +85,7 @@ QUOTE         : '\'';
 RANGE         : '..';
 SEMICOLON     : ';';
 
-STRAY : ':=' | '//' | '**' | '{!' | [\u0080-\u00FF]+ | .;
+STRAY : '//' | '**' | '{!' | [\u0080-\u00FF]+ | .;
 
 fragment DIGITS   : [0-9]+;
 fragment EXPONENT : [eE] [+-]? DIGITS;

@@ -8,12 +8,15 @@ options { tokenVocab = QLexer; }
 file  : body=block EOF;
 block : (SEPARATOR | statements+=statement)*;
 
-statement : line | ifBlock | forBlock | whileBlock | repeatBlock | matchBlock | tryBlock | definition;
+statement
+  : line | ifBlock | forBlock | whileBlock | repeatBlock | matchBlock | tryBlock | definition | classBlock
+  ;
 
 line
   : ( action
     | keyword=(BREAK | CONTINUE | RETURN | SYNCTHREADS)
     | keyword=IMPORT path=STRING
+    | keyword=ALIAS name=NAME ':' aliased=type
     ) separator=SEPARATOR
   ;
 
@@ -21,7 +24,7 @@ line
 action
   : PRINT (printed+=argument (',' printed+=argument)*)? PRINT_END
   | function=lambda
-  | left=conditional (':' annotation=type)? (op=('=' | UPDATE) right=expression)?
+  | left=conditional (':' annotation=type)? (op=UPDATE right+=expression | (op='=' right+=expression)+)?
   ;
 
 ifBlock
@@ -35,6 +38,8 @@ repeatBlock : REPEAT block UNTIL condition;
 matchBlock  : MATCH subject ('|' patterns+=pattern bodies+=block)* END;
 tryBlock    : TRY attempt=block (CATCH caught handler=block)? END;
 definition  : FUNCTION signature block END;
+// The fields parse as declarations. The layout has checked the head.
+classBlock  : CLASS name=NAME ':' words+=NAME+ SEPARATOR block END;
 
 condition : expression SEPARATOR;
 counter   : name=(NAME | '_') '=' expression SEPARATOR;
@@ -44,14 +49,15 @@ caught    : name=NAME? SEPARATOR;
 
 signature
   : ('[' (outputs+=output (',' outputs+=output)*)? ']' '=' | outputs+=output '=')?
-    kind=(KERNEL | DEVICE)? name=NAME ('(' parameters ')')? SEPARATOR
+    kind=(KERNEL | DEVICE)? name=NAME ('[' generics+=NAME (',' generics+=NAME)* ']')?
+    ('(' parameters ')')? SEPARATOR
   ;
 output     : name=NAME (':' type)?;
 parameters : (items+=parameter (',' items+=parameter)*)?;
 parameter  : rest='...'? name=(NAME | '_') (':' type)? ('=' expression)?;
 
 type
-  : (name=(NAME | '??') ('[' element=type ']')? | functionType) (QUOTE modifiers+=NAME)*
+  : (name=(NAME | '??') ('[' element=type ']')? | caret=POWER name=NAME | functionType) (QUOTE modifiers+=NAME)*
   | (QUOTE modifiers+=NAME)+
   ;
 functionType : '[' (functionType | ~('[' | ']' | SEPARATOR))* ']';
@@ -80,8 +86,12 @@ suffix
   | '.' field=NAME
   ;
 // A lone number skips the chain of operator rules, whose nodes would make a long table of data costly.
-argument : sign=SIGN? number=(INTEGER | REAL) | function=lambda | value=conditional (':' annotation=type)?;
-index    : ':' | value=conditional;
+argument
+  : (label=LABEL ':=')?
+    (sign=SIGN? number=(INTEGER | REAL) | function=lambda | value=conditional (':' annotation=type)?)
+  ;
+// `vec[??](n)` and `vec[^node](n)` have a type in place of an index.
+index : ':' | value=conditional | element='??' | POWER element=NAME;
 
 primary
   : NAME | '_' | INTEGER | REAL | IMAGINARY | STRING

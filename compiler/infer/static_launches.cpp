@@ -15,7 +15,6 @@
 #include "compiler/lower/kernel.h"
 #include "compiler/sema/arity.h"
 #include "compiler/sema/overloads.h"
-#include "compiler/sema/typed_maker.h"
 #include "compiler/support/error.h"
 #include "compiler/support/shapes.h"
 
@@ -102,6 +101,9 @@ class LaunchFinder {
     switch (stmt.kind) {
       case StmtKind::Expression: evaluate(*stmt.value, frame); return;
       case StmtKind::Assign: return assign(*stmt.targets[0], evaluate(*stmt.value, frame), frame);
+      case StmtKind::Declare:
+        if (frame.slots[stmt.targets[0]->slot].is(Kind::Undefined)) return;
+        return assign(*stmt.targets[0], evaluate(*stmt.value, frame), frame);
       case StmtKind::Unpack: return unpack(stmt, frame);
       case StmtKind::Update: return update(stmt, frame);
       case StmtKind::If:
@@ -283,6 +285,10 @@ class LaunchFinder {
                    : static_vector(values, scalar_);
       case ExprKind::Index: return index(expr, values);
       case ExprKind::Lambda: return close_over(*expr.function, frame);
+      case ExprKind::Make:
+        if (expr.made_rank == 0 || expr.made->kind != ast::TypeSpec::Kind::Number)
+          return StaticValue::unknown();
+        return static_make({.rank = expr.made_rank}, expr.made->element_for(scalar_), values);
       default: return StaticValue::unknown();
     }
   }
@@ -299,8 +305,6 @@ class LaunchFinder {
   }
 
   StaticValues call(const ast::Expr& expr, Frame& frame) {
-    if (const std::optional<TypedMaker> typed = find_typed_maker(expr, scalar_); typed && typed->type)
-      return {static_make(typed->maker, *typed->type, operands(expr, frame, 1))};
     const StaticValue callee = evaluate(*expr.operands[0], frame);
     if (callee.overloads.empty() || callee.overloads[0].function->location.file->is_library)
       return call_library(callee.text, expr, frame);
@@ -342,7 +346,8 @@ class LaunchFinder {
         const double real = value.number ? value.number->as_double() : 0;
         types.push_back({kind, value.type, extents_of(value), real != std::floor(real)});
       }
-      return choose_overload(callee.overloads, types, scalar_);
+      return choose_overload(callee.overloads, types, scalar_, {},
+                             active_.empty() ? nullptr : active_.back());
     } catch (const NotKnown&) {
       return nullptr;
     }

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "compiler/lower/lowering.h"
+#include "compiler/sema/fields.h"
 #include "compiler/sema/overloads.h"
 
 namespace qc::lower {
@@ -15,45 +16,64 @@ constexpr size_t max_call_depth = 64;
 
 }  // namespace
 
-Symbol Lowering::callee(const ast::Expr& target) {
+Symbol Lowering::method_or_field(const ast::Expr& target, std::vector<Symbol>& arguments) {
+  const Place self = place_of(*target.operands[0]);
+  const ast::Class* own = self.of_class();
+  const ast::Module& module = *frame().function.module;
+  const Path path{.kind = Path::Kind::Field, .parent = self.value.input, .name = target.text};
+  const bool is_field = self.value.is(Kind::Record) ? !inputs.resolve(path).is(Kind::Undefined)
+                                                    : own && own->find(target.text) >= 0;
+  Callable methods{target.text};
+  for (const ast::Function* function : program_.find_methods(module, own, target.text))
+    methods.overloads.push_back({function});
+  if (is_field || (methods.overloads.empty() && !own)) return value_at(field_in(self, target.text));
+  if (methods.overloads.empty())
+    throw Error({explain_missing_method(*own, target.text, program_.method_names(module, *own))});
+  arguments.push_back(arrays.named(argument_at(self), target.operands[0].get()));
+  arguments.back().has_other_name |= arguments.back().has_elements();
+  return {.kind = Kind::Function, .callable = std::make_shared<Callable>(std::move(methods))};
+}
+
+Symbol Lowering::callee(const ast::Expr& target, std::vector<Symbol>& arguments) {
   const bool is_variable = target.kind != ExprKind::Name ||
                            (target.slot >= 0 && !resolve(frame().slots[target.slot]).is(Kind::Undefined));
   if (!is_variable && program_.find_function(*frame().function.module, target.text).empty())
     return {.kind = Kind::Function, .callable = std::make_shared<Callable>(Callable{target.text})};
-  Symbol function = evaluate(target);
+  Symbol function = target.kind == ExprKind::Field ? method_or_field(target, arguments) : evaluate(target);
   if (function.is(Kind::Function)) return function;
   throw Error({}, fmt::format("`{}` is {}, not a function", target.text, function.description()),
               function.has_elements() ? fmt::format("index with square brackets: {}[...]", target.text) : "");
 }
 
 std::vector<Symbol> Lowering::call(const ast::Expr& expr, int wanted) {
-  if (const std::optional<Symbol> made = typed_zeros(expr)) return {*made};
-  const Symbol function = callee(*expr.operands[0]);
+  std::vector<Symbol> arguments;
+  const Symbol function = callee(*expr.operands[0], arguments);
   const Callable& callable = *function.callable;
   const std::span sources = std::span(expr.operands).subspan(1);
   const bool is_library =
       callable.overloads.empty() || (callable.overloads[0].function->location.file->is_library &&
                                      !callable.overloads[0].function->enclosing);
   const Primitive* primitive = is_library ? find_primitive(callable.name, sources.size()) : nullptr;
+  if (is_library && has_labels(expr)) throw Error({explain_library_labels(callable.name)});
 
-  std::vector<Symbol> arguments;
   if (const Fn* fn = primitive ? primitive->as<Fn>() : nullptr) {
     const ast::ElementwiseCall elementwise(*fn, expr);
     for (const ast::ExprPtr& source : elementwise.operands) arguments.push_back(operand(*source));
     return {arrays.map(elementwise.fn, std::move(arguments))};
   }
   for (const ast::ExprPtr& source : sources) {
-    arguments.push_back(evaluate_lazily(*source));
+    const bool may_be_lent = source->kind == ExprKind::Name && !source->annotation;
+    arguments.push_back(may_be_lent ? argument_at(place_of(*source)) : evaluate_lazily(*source));
     if (!primitive) arguments.back() = arrays.named(std::move(arguments.back()), source.get());
-    arguments.back().has_other_name |=
-        source->kind == ExprKind::Name || source->kind == ExprKind::Conditional;
+    arguments.back().has_other_name |= !arguments.back().of_class && (source->kind == ExprKind::Name ||
+                                                                      source->kind == ExprKind::Conditional);
   }
   if (const std::optional<Symbol> result =
           primitive ? call_primitive(*primitive, arguments, wanted) : std::nullopt) {
     if (wanted > 0 && result->is(Kind::Undefined)) fail("`{}` gives no value", callable.name);
     return {*result};
   }
-  if (!callable.overloads.empty()) return dispatch(function, {std::move(arguments)}, wanted);
+  if (!callable.overloads.empty()) return dispatch(function, {std::move(arguments), labels_of(expr)}, wanted);
   // The user knows the library's function, not those that it calls.
   const auto library =
       std::ranges::find_if(frames_, [](const Frame* f) { return f->function.location.file->is_library; });
@@ -70,8 +90,9 @@ void Lowering::bind_captures(Frame& frame, const Symbol& callee, const Callable:
       frame.slots[slot] = overload.captures[i];
     } else if (!frames_.empty() && &frames_.front()->function == &function.module->top_level) {
       // A loop at the top level may itself have changed the variable.
+      note_other_name(frames_.front()->slots[outer_slot], outer_slot);
       frame.slots[slot] = frames_.front()->slots[outer_slot];
-      frame.slots[slot].has_other_name = true;
+      frame.slots[slot].has_other_name |= !frame.slots[slot].of_class;
     } else {
       frame.slots[slot] =
           Symbol::pending({Path::Kind::Global, -1, outer_slot, &function, function.slot_names[slot]});
@@ -93,9 +114,16 @@ Symbol Lowering::result_of(const ast::Function& function, const ast::Parameter& 
                 output.name);
 }
 
-std::vector<Symbol> Lowering::inline_call(const Symbol& callee, const Callable::Overload& overload,
-                                          std::vector<Symbol> arguments, int wanted) {
-  const ast::Function& function = *overload.function;
+std::vector<Symbol> Lowering::inline_call(const Symbol& callee, const Callable::Overload& overload, Call call,
+                                          int wanted) {
+  std::vector<Symbol> arguments = in_order(*overload.function, call.labels, std::move(call.arguments));
+  std::vector<ArgumentType> types;
+  for (size_t i = 0; i < arguments.size() && !overload.function->generics.empty(); ++i) {
+    types.push_back(type_of(arguments[i]));
+    if (is_host_ && (arguments[i].is_mixed() || arguments[i].small_type || arguments[i].may_be_number()))
+      fail("the type that `{}` is called with depends on the path taken", overload.function->name);
+  }
+  const ast::Function& function = program_.instantiate(*overload.function, types);
   if (function.kind == ast::FunctionKind::Kernel)
     fail("`{}` is a kernel, which only parallel_do on the host can run", function.name);
   const bool is_active =
@@ -111,21 +139,27 @@ std::vector<Symbol> Lowering::inline_call(const Symbol& callee, const Callable::
     fail("`{}` takes any number of arguments, as a cell, which a kernel cannot make", function.name);
   }
 
+  lend(function, arguments);
   Frame callee_frame(function);
   bind_captures(callee_frame, callee, overload);
-  callee_frame.flag(Frame::SeedsTaken) = frame().flag(Frame::SeedsTaken);
+  for (const auto which : {Frame::SeedsTaken, Frame::Fields}) callee_frame.flag(which) = frame().flag(which);
   std::vector<Symbol> results;
   within(callee_frame, [&] {
     for (size_t i = 0; i < function.parameters.size(); ++i) {
       const ast::Parameter& parameter = function.parameters[i];
-      Symbol value = i < arguments.size() ? std::move(arguments[i]) : evaluate(*parameter.default_value);
-      callee_frame.slots[parameter.slot] =
-          coerce(arrays.named(std::move(value), &parameter), parameter.type, parameter.name);
-      callee_frame.slots[parameter.slot].is_named = false;
+      const bool is_given = i < arguments.size() && !arguments[i].is(Kind::Undefined);
+      Symbol value = is_given ? arguments[i] : evaluate(*parameter.default_value);
+      value = function.constructs
+                  ? as_field(std::move(value), parameter.type, parameter.name)
+                  : coerce(arrays.named(std::move(value), &parameter), parameter.type, parameter.name);
+      value.is_named = false;
+      value.lender = -1;
+      callee_frame.slots[parameter.slot] = std::move(value);
     }
+    if (function.constructs) results.push_back(construct(*function.constructs));
     run(function.body);
     if (function.result && function.result->kind == ExprKind::Call) {
-      results = at(function.result->location, [&] { return call(*function.result, wanted); });
+      results = at(function.result->location, [&] { return this->call(*function.result, wanted); });
     } else if (function.result) {
       results.push_back(evaluate_lazily(*function.result));
     }
@@ -133,7 +167,8 @@ std::vector<Symbol> Lowering::inline_call(const Symbol& callee, const Callable::
       results.push_back(result_of(function, function.outputs[i]));
   });
   for (Symbol& result : results) result.is_named = false;
-  frame().flag(Frame::SeedsTaken) = callee_frame.flag(Frame::SeedsTaken);
+  for (const auto which : {Frame::SeedsTaken, Frame::Fields}) frame().flag(which) = callee_frame.flag(which);
+  take_back(function, arguments, callee_frame);
   if (wanted > 0 && results.empty()) fail("`{}` gives no value", function.name);
   return results;
 }

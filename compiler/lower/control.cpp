@@ -47,6 +47,19 @@ void share_flags(const std::array<Values, 2>& yields, Values& results) {
   }
 }
 
+// Such an array is another each time that the code around it is lowered.
+bool holds_local_array(const Symbol& instance) {
+  return std::ranges::any_of(instance.members, [](const Symbol& member) {
+    return (member.is(Kind::Array) && member.input < 0) || holds_local_array(member);
+  });
+}
+
+void name_parts(ir::Builder& b, const Symbol& symbol, const std::string& name) {
+  for (const Element& item : symbol.items) b.name(item.real, name);
+  for (size_t i = 0; symbol.is(Kind::Instance) && i < symbol.members.size(); ++i)
+    name_parts(b, symbol.members[i], name + "." + symbol.of_class->fields[i].name);
+}
+
 std::vector<size_t> changed_slots(const Slots& one, const Slots& other) {
   std::vector<size_t> slots = unshared_indices(one, other);
   std::erase_if(slots, [&](size_t slot) { return slot >= one.size() || one[slot] == other[slot]; });
@@ -124,7 +137,9 @@ void Lowering::branch(Value condition, const ast::Body& then, const std::functio
 void Lowering::loop(const ast::Stmt& stmt, const Values& bounds, const std::function<Value(Value)>& round) {
   Slots entry = frame().slots;
   std::map<int, Symbol>& forms = frame().loop_forms[&stmt];
-  std::erase_if(forms, [&](const auto& known) { return known.first >= std::ssize(entry); });
+  std::erase_if(forms, [&](const auto& known) {
+    return known.first >= std::ssize(entry) || holds_local_array(known.second);
+  });
   for (auto& [slot, form] : forms) form = merger_.form(form, resolve(entry[slot]));
 
   for (;;) {
@@ -145,9 +160,13 @@ void Lowering::loop(const ast::Stmt& stmt, const Values& bounds, const std::func
     frame().slots = entry;
     for (const auto& [slot, form] : forms) {
       frame().slots[slot] = Merger::unflatten(form, rest);
-      if (slot >= std::ssize(frame().function.slot_names)) continue;
-      for (const Element& item : frame().slots[slot].items)
-        b.name(item.real, frame().function.slot_names[slot]);
+      if (slot < std::ssize(frame().function.slot_names))
+        name_parts(b, frame().slots[slot], frame().function.slot_names[slot]);
+    }
+    if (forms.contains(static_cast<int>(frame().function.slot_names.size()) + Frame::Fields)) {
+      const std::vector<Symbol>& fields = frame().flag(Frame::Fields).members;
+      for (size_t i = 0; i < fields.size(); ++i)
+        name_parts(b, fields[i], inputs.name(members_.written_fields()[i]));
     }
     const Slots seen = frame().slots;
 

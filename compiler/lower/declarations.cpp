@@ -2,6 +2,7 @@
 // that others share, so it leaves that as it is and converts wherever an operator or an index reads it.
 
 #include "compiler/lower/lowering.h"
+#include "compiler/sema/fields.h"
 
 namespace qc::lower {
 namespace {
@@ -30,6 +31,11 @@ Symbol Lowering::coerce(Symbol value, const ast::TypeSpec& type, const std::stri
   // A number is repeated to a declared length anyway.
   if (type.length == 0) arrays.doubt(b.op(Op::Not, value.is_vector));
   value.is_vector = ir::boolean(true);
+  if (type.is_reference && !is_host_ && value.of_class != &ast::null_class) {
+    throw Error(
+        {}, fmt::format("`{}` is a reference, which is for the host only", name),
+        fmt::format("declare it without the `^`, or pass {} of its own", with_article(type.of_class->name)));
+  }
   if (!suits(type_of(value), type, scalar_)) {
     const char* detail = value.has_elements() && is_complex(value.type) ? " that is complex" : "";
     fail("`{}` is declared as {}, but it gets {}{}", name, type.text, value.description(), detail);

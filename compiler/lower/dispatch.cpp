@@ -52,6 +52,11 @@ Symbol Lowering::by_cases(const Symbol& symbol, const std::function<Symbol(const
 ArgumentType Lowering::type_of(const Symbol& argument) {
   if (argument.has_elements())
     return {argument.is(Kind::Number) ? Spec::Number : Spec::Array, argument.type, arrays.extents(argument)};
+  if (argument.is(Kind::Instances))
+    return {.kind = Spec::Instances,
+            .extents = arrays.extents(members_.of(argument, 0)),
+            .of_class = argument.of_class};
+  if (argument.of_class) return {.kind = Spec::Instance, .of_class = argument.of_class};
   if (argument.is(Kind::Record))
     return {inputs.facts(argument.input).kind == Facts::Kind::Cell ? Spec::Cell : Spec::Object};
   return {argument.is(Kind::String)     ? Spec::String
@@ -64,11 +69,15 @@ const Callable::Overload& Lowering::choose(const Callable& callable, const Call&
   std::vector<ArgumentType> types;
   types.reserve(call.arguments.size());
   for (const Symbol& argument : call.arguments) types.push_back(type_of(argument));
-  const Callable::Overload* if_whole = choose_overload(callable.overloads, types, scalar_);
+  const auto best_now = [&] {
+    return choose_overload(callable.overloads, types, scalar_, call.labels, &frame().function);
+  };
+  const Callable::Overload* if_whole = best_now();
   for (const auto& [argument, is_fraction] : call.fractions) types[argument].is_fraction = is_fraction;
-  if (const Callable::Overload* best = choose_overload(callable.overloads, types, scalar_)) return *best;
+  if (const Callable::Overload* best = best_now()) return *best;
   if (if_whole) return *if_whole;
   const size_t count = call.arguments.size();
+  if (!call.labels.empty()) return first_with_labels(callable.overloads, count, call.labels);
   for (const Callable::Overload& overload : callable.overloads) {
     if (Arity::of(*overload.function).allows(count)) return overload;
   }
@@ -86,7 +95,8 @@ std::optional<Lowering::CallCases> Lowering::cases_of(const Callable& callable, 
       return split;
     }
     if (!argument.has_elements() || !is_float(argument.type) || call.fractions.contains(i) ||
-        !some_needs_whole(callable.overloads, i) || !arrays.extents(argument).ends_before(0))
+        (call.labels.empty() && !some_needs_whole(callable.overloads, i)) ||
+        !arrays.extents(argument).ends_before(0))
       continue;
     const ir::Value value = arrays.item(argument, ir::integer(0)).real;
     CallCases split{b.op(Op::Ne, value, b.op(Op::Floor, value)), call, call};
@@ -108,18 +118,20 @@ const Callable::Overload* Lowering::only_choice(const Callable& callable, const 
 std::vector<Symbol> Lowering::dispatch(const Symbol& callee, Call call, int wanted) {
   const Callable& callable = *callee.callable;
   const auto takes_as_many = [&](const Callable::Overload& overload) {
-    return Arity::of(*overload.function).allows(call.arguments.size());
+    const size_t count = call.arguments.size();
+    return call.labels.empty() ? Arity::of(*overload.function).allows(count)
+                               : !label_fault(*overload.function, count, call.labels);
   };
   if (std::ranges::count_if(callable.overloads, takes_as_many) < 2 || !splits_calls) {
     const Callable::Overload& only = choose(callable, call);
-    return inline_call(callee, only, std::move(call.arguments), wanted);
+    return inline_call(callee, only, std::move(call), wanted);
   }
 
   for (Symbol& argument : call.arguments) {
     if (argument.small_type) argument = arrays.certain(argument);
   }
   if (const Callable::Overload* overload = only_choice(callable, call))
-    return inline_call(callee, *overload, std::move(call.arguments), wanted);
+    return inline_call(callee, *overload, std::move(call), wanted);
   has_split_call = true;
   const CallCases cases = *cases_of(callable, call);
   const auto side = [&](const Call& known) {

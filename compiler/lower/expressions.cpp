@@ -22,18 +22,20 @@ bool is_elementwise(std::string_view name) {
 }  // namespace
 
 Frame::Frame(const ast::Function& function) : function(function), slots(function.slot_names.size()) {
-  for (int which = 0; which < flag_count; ++which) slots.push_back(Symbol::of(ir::boolean(false)));
+  for (int which = 0; which < Fields; ++which) slots.push_back(Symbol::of(ir::boolean(false)));
+  slots.push_back({.kind = Kind::Instance});
 }
 
 Lowering::Lowering(Program& program, Host& host, Deferral& deferral, const ir::Interface& interface,
                    Type scalar, bool is_host)
     : b(interface),
-      inputs(b, host),
+      inputs(b, host, is_host),
       arrays(b, inputs, deferral, scalar, is_host),
       scalar_(scalar),
       is_host_(is_host),
       program_(program),
-      merger_(b, arrays),
+      members_(inputs, arrays),
+      merger_(b, arrays, members_),
       draws_(arrays.in_memory(Symbol::of(ir::integer(0)))) {}
 
 void Lowering::within(Frame& frame, const std::function<void()>& work) {
@@ -67,7 +69,10 @@ Symbol Lowering::evaluate_here(const ast::Expr& expr) {
     case ExprKind::Number:
       return Symbol::of(Element::of(convert(expr.number, literal_type(expr.number.type, scalar_))));
     case ExprKind::String: return {.kind = Kind::String, .text = expr.text};
-    case ExprKind::Name: return variable(expr);
+    case ExprKind::Name: {
+      Symbol value = variable(expr);
+      return value.is(Kind::Instance) ? value_at(place_of(expr)) : value;
+    }
     case ExprKind::Unary: return arrays.map(expr.fn, {part(0)});
     case ExprKind::Binary: {
       if (expr.fn == Fn::And || expr.fn == Fn::Or) return logical(expr);
@@ -85,9 +90,9 @@ Symbol Lowering::evaluate_here(const ast::Expr& expr) {
     case ExprKind::Range: return range_value(expr);
     case ExprKind::Vector: return vector_literal(expr);
     case ExprKind::Call: return call(expr, 1).front();
-    case ExprKind::Index: return read_selection(expr);
-    case ExprKind::Field:
-      return member(evaluate(*expr.operands[0]), {.kind = Path::Kind::Field, .name = expr.text});
+    case ExprKind::Index:
+    case ExprKind::Field: return value_at(place_of(expr));
+    case ExprKind::Make: return make(expr);
     case ExprKind::Lambda: return closure(*expr.function);
     case ExprKind::Cell: fail("a kernel cannot make a cell");
     default: fail("a value is needed here");
@@ -110,6 +115,8 @@ Symbol Lowering::variable(const ast::Expr& name) {
   }
   const std::optional<Number> constant = named_constant(name.text, scalar_);
   if (constant && callable.overloads.empty()) return Symbol::of(Element::of(*constant));
+  if (ast::names_null(name.text) && callable.overloads.empty())
+    return {.kind = Kind::Instance, .of_class = &ast::null_class};
   // An earlier round may have assigned it, which the loop's next lowering will know.
   const bool is_users =
       !callable.overloads.empty() && !callable.overloads[0].function->location.file->is_library;
@@ -140,6 +147,8 @@ Value Lowering::condition(const ast::Expr& expr) {
 }
 
 Symbol Lowering::binary(Fn fn, bool may_be_matrix_product, const Symbol& left, const Symbol& right) {
+  if ((left.of_class || right.of_class) && (fn == Fn::Eq || fn == Fn::Ne))
+    return Symbol::of(fn == Fn::Eq ? are_equal(left, right) : b.op(Op::Not, are_equal(left, right)));
   if (left.is(Kind::String) || right.is(Kind::String)) {
     // Strings are fixed when the kernel is compiled, so the answer is too.
     if (left.kind != right.kind || (fn != Fn::Eq && fn != Fn::Ne))
@@ -195,18 +204,11 @@ Symbol Lowering::closure(const ast::Function& function) {
   for (const ast::Capture& capture : function.captures) {
     Symbol& captured = frame().slots[capture.outer_slot];
     if (captured.is(Kind::Vector) || captured.is(Kind::Formula)) captured.has_other_name = true;
+    note_other_name(captured, capture.outer_slot);
     overload.captures.push_back(captured);
   }
   return {.kind = Kind::Function,
           .callable = std::make_shared<Callable>(Callable{function.name, {std::move(overload)}})};
-}
-
-Symbol Lowering::member(const Symbol& record, Path path) {
-  if (!record.is(Kind::Record)) fail("{} has no field `{}`", record.description(), path.name);
-  path.parent = record.input;
-  Symbol value = inputs.resolve(path);
-  if (value.is(Kind::Undefined)) fail("there is no `{}` in this cell or object", path.name);
-  return value;
 }
 
 }  // namespace qc::lower

@@ -19,6 +19,7 @@ struct Path {
     Global,   // Slot `index` of the module of `function`.
     Field,    // The parent's field `name`.
     Item,     // Item `index` of the parent, a cell.
+    Column,   // Column `index` of the parent, an array of instances.
   };
   Kind kind = Kind::Root;
   int parent = -1;
@@ -30,20 +31,21 @@ struct Path {
 };
 
 struct Facts {
-  enum class Kind : uint8_t { Undefined, Number, Array, Function, String, Object, Cell };
+  enum class Kind : uint8_t { Undefined, Number, Array, Function, String, Object, Cell, Instances };
   Kind kind = Kind::Undefined;
   Type type = Type::F32;
   int rank = 0;
 
   // Unknown only to `qc compile`, which runs nothing. There an extent of -1 is unknown, too.
   std::optional<Number> number;
-  std::optional<Shape> shape;
+  std::optional<Shape> shape;  // A cell has its Cell::extents.
 
-  int same_as = -1;                             // An earlier input that is this very array, or has this text.
-  bool widens = false;                          // See Host::widen.
+  int same_as = -1;     // An earlier input that is this very array or object, or has this text.
+  bool widens = false;  // See Host::widen.
   std::vector<const ast::Function*> overloads;  // Empty for a built-in function.
   std::string text;                             // A string, or a function's name.
   int64_t step = 0;  // Between the items of a vector of ints that is known to be a range; else 0.
+  const ast::Class* of_class = nullptr;  // Of Instances, and of an Object that is an instance.
 
   // What lowering relied on, of the facts that it seldom needs. Of a string it may know only what it is not.
   bool needs_step = false;
@@ -72,6 +74,9 @@ struct Input {
   Path path;
   Facts facts;
 };
+
+// As a program would write it: "gain", "look.gain" or "p.v[0]".
+std::string input_name(std::span<const Input> inputs, int input);
 
 // Where a kernel's parameter comes from. The code holds only for values within the parameter's range.
 struct ParamSource {

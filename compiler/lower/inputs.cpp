@@ -37,8 +37,35 @@ Symbol Inputs::resolve(const Path& path) {
       return {.kind = Symbol::Kind::String,
               .input = facts(input).same_as < 0 ? input : facts(input).same_as,
               .text = facts(input).text};
-    default: return {.kind = Symbol::Kind::Record, .input = input};
+    default: return object(facts(input).same_as < 0 ? input : facts(input).same_as);
   }
+}
+
+std::string input_name(std::span<const Input> inputs, int input) {
+  const Path& path = inputs[input].path;
+  const bool is_of_class = path.parent >= 0 && inputs[path.parent].facts.of_class;
+  return is_of_class ? input_name(inputs, path.parent) + "." + path.name : path.name;
+}
+
+Symbol Inputs::object(int input) const {
+  const ast::Class* own = facts(input).of_class;
+  if (facts(input).kind == Facts::Kind::Instances) {
+    Symbol array{.kind = Symbol::Kind::Instances, .of_class = own, .input = input};
+    for (int i = 0; i < std::ssize(own->columns); ++i)
+      array.members.push_back(Symbol::pending({Path::Kind::Column, input, i, nullptr, own->columns[i].name}));
+    return array;
+  }
+  const bool is_shared =
+      !own || own->kind == ast::Class::Kind::Dynamic || (is_host_ && own->kind == ast::Class::Kind::Mutable);
+  return is_shared ? Symbol{.kind = Symbol::Kind::Record, .of_class = own, .input = input} : instance(input);
+}
+
+Symbol Inputs::instance(int input) const {
+  Symbol value{.kind = Symbol::Kind::Instance, .of_class = facts(input).of_class, .input = input};
+  for (const ast::Parameter& field : value.of_class->fields)
+    value.members.push_back(
+        Symbol::pending({.kind = Path::Kind::Field, .parent = input, .name = field.name}));
+  return value;
 }
 
 void Inputs::widen(int input, Type type) {
@@ -52,7 +79,7 @@ int Inputs::add_param(ir::Param param, ParamSource source) {
 }
 
 Symbol Inputs::number(int input) {
-  const auto& [path, known] = lowered_.inputs[input];
+  const Facts& known = facts(input);
   const Type type = ir::register_type(known.type);
   if (homes_[input] < 0) {
     ParamSource real{Source::Real, input};
@@ -61,8 +88,9 @@ Symbol Inputs::number(int input) {
       real.value = Number::of_integer(known.number->integer, type);
       imag.value = Number::of_real(known.number->imag, type);
     }
-    homes_[input] = add_param({path.name, type, ir::Interval::of(known.type)}, real);
-    if (is_complex(known.type)) add_param({path.name + "_imag", type}, imag);
+    const std::string name = input_name(lowered_.inputs, input);
+    homes_[input] = add_param({name, type, ir::Interval::of(known.type)}, real);
+    if (is_complex(known.type)) add_param({name + "_imag", type}, imag);
   }
   Element element{known.type, b.leaf(ir::Op::Param, homes_[input])};
   if (is_complex(known.type)) element.imag = b.leaf(ir::Op::Param, homes_[input] + 1);
@@ -89,11 +117,12 @@ ir::Size Inputs::grid_extent(int dimension, int64_t actual) {
 }
 
 Symbol Inputs::array(int input) {
-  const auto& [path, known] = lowered_.inputs[input];
+  const Facts& known = facts(input);
   if (homes_[input] < 0) {
-    ir::Buffer buffer{path.name, known.type == Type::Bool ? Type::U8 : real_type(known.type)};
+    ir::Buffer buffer{input_name(lowered_.inputs, input),
+                      known.type == Type::Bool ? Type::U8 : real_type(known.type)};
     for (int d = 0; d < known.rank; ++d) {
-      const std::string name = fmt::format("{}_size{}", path.name, d);
+      const std::string name = fmt::format("{}_size{}", buffer.name, d);
       buffer.extents.push_back(
           extent(name, {Source::Extent, input, d}, known.shape ? (*known.shape)[d] : -1));
     }

@@ -10,11 +10,16 @@ namespace qc::lower {
 // on.
 class Inputs {
  public:
-  Inputs(ir::Builder& builder, Host& host) : b(builder), host_(host) {}
+  Inputs(ir::Builder& builder, Host& host, bool is_host) : b(builder), host_(host), is_host_(is_host) {}
 
   Symbol resolve(const Path& path);
+  // The number of the input at the end of `path`.
+  int inspect(const Path& path);
+  // The host's instance `input`, as its fields were at the launch.
+  Symbol instance(int input) const;
   const Facts& facts(int input) const { return lowered_.inputs[input].facts; }
   const Path& path(int input) const { return lowered_.inputs[input].path; }
+  std::string name(int input) const { return input_name(lowered_.inputs, input); }
   [[noreturn]] void widen(int input, Type type);
 
   void warn(Diagnostic warning) { lowered_.warnings.push_back(std::move(warning)); }
@@ -42,12 +47,12 @@ class Inputs {
   Lowered finish();
 
  private:
-  int inspect(const Path& path);
   int add_param(ir::Param param, ParamSource source);
   ir::Size extent(const std::string& name, ParamSource source, int64_t actual);
   Symbol number(int input);
   Symbol array(int input);
   Symbol function(int input) const;
+  Symbol object(int input) const;
   int find_item_param(int input, int64_t offset) const;
   int item_param(const ir::Kernel& kernel, int buffer, const ir::Values& indices);
   std::optional<Number> evaluate(ir::Value value, bool pin);
@@ -57,6 +62,7 @@ class Inputs {
 
   ir::Builder& b;
   Host& host_;
+  bool is_host_;
   Lowered lowered_;
   std::set<int> assumed_;
   std::vector<int> homes_;  // For each input, its first parameter or its buffer.

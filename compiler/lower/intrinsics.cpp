@@ -10,7 +10,6 @@
 #include "compiler/lower/order.h"
 #include "compiler/lower/reductions.h"
 #include "compiler/lower/short_reductions.h"
-#include "compiler/sema/typed_maker.h"
 #include "compiler/support/shapes.h"
 #include "compiler/support/thresholds.h"
 
@@ -73,6 +72,14 @@ std::optional<Symbol> Lowering::intrinsic(Intrinsic which, const std::vector<Sym
     return Symbol{};
   }
   const Symbol& x = arguments[0];
+  if (x.is(Kind::Instances) && takes_numbers_too(which) && which != Intrinsic::Copy &&
+      which != Intrinsic::IsScalar) {
+    std::vector measured = arguments;
+    measured[0] = members_.of(x, 0);
+    return intrinsic(which, measured, wanted);
+  }
+  if (which == Intrinsic::Copy && x.of_class && !x.is(Kind::Instances) && !x.of_class->columns.empty())
+    return instance_of(*x.of_class, numbers_of(x));
   if (!x.has_elements()) return std::nullopt;
   switch (which) {
     case Intrinsic::Assert: {
@@ -212,15 +219,6 @@ std::optional<Symbol> Lowering::make_array(const Maker& maker, Type type, const 
                 [&](const ir::Values& at) { arrays.write(array, at, {}, std::nullopt, value); });
   }
   return array;
-}
-
-std::optional<Symbol> Lowering::typed_zeros(const ast::Expr& call) {
-  const std::optional<TypedMaker> typed = find_typed_maker(call, scalar_);
-  if (!typed || call.operands[0]->operands[0]->slot >= 0 || !typed->type || call.operands.size() < 2)
-    return std::nullopt;
-  std::vector<Symbol> sizes;
-  for (const ast::ExprPtr& size : std::span(call.operands).subspan(1)) sizes.push_back(evaluate(*size));
-  return make_array(typed->maker, *typed->type, sizes);
 }
 
 // A position counts its draws from the launch's seed. Host code takes a new seed at each call.

@@ -43,7 +43,7 @@ class KernelLowering : public Lowering {
   Lowered lower() {
     const Symbol callee = inputs.resolve({.name = "kernel"});
     const Callable::Overload& overload = find_kernel(callee);
-    const ast::Function& function = *overload.function;
+    const ast::Function& function = instantiated(*overload.function);
     b.kernel().name = function.name.empty() ? "lambda" : function.name;
     b.location = b.kernel().location = function.location;
     for (int d = 0; d < request_.grid.rank; ++d) {
@@ -101,6 +101,18 @@ class KernelLowering : public Lowering {
     const std::string& name = callee.callable->name;
     fail(request_.location, "the kernel{} takes {}, but the launch gives it {}",
          name.empty() ? "" : fmt::format(" `{}`", name), expected, request_.argument_count);
+  }
+
+  const ast::Function& instantiated(const ast::Function& kernel) {
+    if (kernel.generics.empty()) return kernel;
+    std::vector<ArgumentType> types;
+    int root = 0;
+    for (const ast::Parameter& parameter : kernel.parameters) {
+      const bool is_given = !is_launch_parameter(parameter.name) && ++root <= request_.argument_count;
+      types.push_back(is_given ? type_of(inputs.resolve({.index = root, .name = parameter.name}))
+                               : ArgumentType{});
+    }
+    return program_.instantiate(kernel, types);
   }
 
   // Positions that may meet in such an update take turns.
@@ -227,7 +239,7 @@ class KernelLowering : public Lowering {
   // Whether the output can take `value` as it is; if not, it is widened for the next attempt.
   bool admits(Output& output, const Symbol& value) {
     if (is_declared(*output.declaration)) return true;
-    const Symbol wider = Merger(b, arrays).form(output.form, value);
+    const Symbol wider = merger_.form(output.form, value);
     if (wider.is(Kind::Conflict)) fail("the output `{}` is {}", output.declaration->name, wider.text);
     if (wider.type == output.form.type && wider.shape == output.form.shape) return true;
     const Element zero = Element::of(Number::of_integer(0, wider.type));
@@ -346,9 +358,10 @@ class BlockSearch {
   }
 
   bool in(const ast::Expr& expr, const ast::Function& owner) {
-    if (expr.kind == ExprKind::Call && expr.operands[0]->kind == ExprKind::Name) {
+    const ExprKind called = expr.kind == ExprKind::Call ? expr.operands[0]->kind : expr.kind;
+    if (expr.kind == ExprKind::Call && (called == ExprKind::Name || called == ExprKind::Field)) {
       const std::string& name = expr.operands[0]->text;
-      if (name == "shared" || name == "shared_zeros") return true;
+      if (called == ExprKind::Name && (name == "shared" || name == "shared_zeros")) return true;
       for (const ast::Function* callee : program_.find_function(*owner.module, name)) {
         if (!callee->location.file->is_library && in(*callee)) return true;
       }

@@ -76,11 +76,15 @@ class LoopLowering : public Lowering {
     within(frame_, [&] {
       run(request_.loop);
       for (const auto& [slot, mark] : marks_) hand_on(slot, frame_.slots[mark].items[0].real);
+      for (const int field : members_.written_fields())
+        hand_on({-1, members_.read(frame_.flag(Frame::Fields), field), ir::boolean(true), field},
+                inputs.name(field));
       const Value returned = frame_.flag(Frame::Returning).items[0].real;
       if (!returned.is(0)) result_.returned = output("returned", returned);
       const Value seeds = frame_.flag(Frame::SeedsTaken).items[0].real;
       if (!seeds.is(0)) result_.seeds_taken = output("seeds_taken", seeds);
     });
+    members_.require_copies_unchanged();
     static_cast<Lowered&>(result_) = inputs.finish();
     for (const int buffer : arrays.copied_buffers()) {
       const ir::Buffer& array = result_.kernel.buffers[buffer];
@@ -120,7 +124,7 @@ class LoopLowering : public Lowering {
   void assign_variable(const ast::Expr& target, Symbol value) override {
     if (frames_.size() == 1) {
       aliases_[target.slot].merge(std::set(value.origins));
-      if (value.is(Kind::Array) && value.input >= 0)
+      if ((value.is(Kind::Array) || value.is(Kind::Record)) && value.input >= 0)
         aliases_[target.slot].insert({Origin::Kind::Input, value.input});
     }
     Lowering::assign_variable(target, std::move(value));
@@ -188,36 +192,59 @@ class LoopLowering : public Lowering {
 
   void hand_on(int slot, Value mark) {
     if (mark.is(0)) return;
-    const std::string& name = names_[slot];
     const Symbol value = resolve(frame_.slots[slot]);
-    if (value.is(Kind::Conflict)) fail("it leaves `{}` as {}", name, value.text);
-    if (value.is(Kind::String)) inputs.text(value);
-    if (value.is(Kind::Vector)) require_no_sharing(slot);
-    if (value.input < 0 && value.items.empty() && !value.is(Kind::String))
-      fail("it makes {} for later code, `{}`", value.description(), name);
-    result_.exports.push_back({slot, value, mark});
-    Values parts{mark, value.is_vector, value.keeps_type, value.small_type};
-    for (const Element& item : value.items)
-      parts.insert(parts.end(), {item.real, item.imag, item.narrow, item.is_wide});
-    for (const Value& part : parts) {
+    if (value.is(Kind::Vector) || (value.is(Kind::Instance) && value.has_other_name))
+      require_no_sharing(slot, value);
+    hand_on({slot, value, b.both(mark, value.defined)}, names_[slot]);
+  }
+
+  void hand_on(LoweredLoop::Export given, const std::string& name) {
+    complete(given.value, name);
+    const auto give = [&](const Value& part) {
       if (part.id >= 0 && !result_.outputs_of_values.contains(part.id))
         result_.outputs_of_values[part.id] = output(name, part);
+    };
+    give(given.is_assigned);
+    given.value.defined = ir::boolean(true);
+    for_each_part(given.value, give);
+    result_.exports.push_back(std::move(given));
+  }
+
+  // Makes sure that the host can rebuild the value.
+  void complete(Symbol& value, const std::string& name) {
+    if (value.is(Kind::Conflict)) fail("it leaves `{}` as {}", name, value.text);
+    if (value.is(Kind::String)) inputs.text(value);
+    if (value.input >= 0 || value.is(Kind::String)) return;
+    if (!value.is(Kind::Instance) && value.items.empty())
+      fail("it makes {} for later code, `{}`", value.description(), name);
+    for (size_t i = 0; i < value.members.size(); ++i) {
+      Symbol& member = value.members[i] = members_.of(value, i);
+      if (member.has_other_name && member.input < 0)
+        fail("it makes `{}` hold a second name of {}", name, member.description());
+      complete(member, name);
     }
   }
 
-  // A vector leaves the loop as a new array, so later code must have no other way to the one that it was.
-  void require_no_sharing(int slot) {
+  // A vector or an instance leaves the loop as a new one, so later code must have no other way to what it
+  // was.
+  void require_no_sharing(int slot, const Symbol& value) {
     std::set<Origin>& origins = aliases_[slot];
     origins.insert({Origin::Kind::Variable, slot});
+    for (const Origin& origin : value.origins) {
+      if (value.is(Kind::Instance) && origin.kind != Origin::Kind::Input) origins.insert(origin);
+    }
     for (const Origin& origin : origins) {
       bool is_shared = !handed_on_.insert(origin).second;
       if (origin.kind == Origin::Kind::Input) {
         const Path& path = inputs.path(origin.index);
         is_shared = is_shared || path.kind != Path::Kind::Root ||
+                    inputs.facts(origin.index).kind != Facts::Kind::Array ||
                     (path.index != slot && variables_.read_later[path.index]);
         result_.unshared_slots.insert(path.index);
       }
-      if (is_shared) fail("it makes `{}` a second name of a short vector", names_[slot]);
+      if (is_shared)
+        fail("it makes `{}` a second name of {}", names_[slot],
+             value.of_class ? value.description() : "a short vector");
     }
   }
 

@@ -29,11 +29,12 @@ struct LoopRequest {
 };
 
 struct LoweredLoop : Lowered {
-  // A variable that later code reads, and whether the loop assigned it.
+  // A variable or field that later code reads, and whether the loop assigned it.
   struct Export {
     int slot;
     Symbol value;
     ir::Value is_assigned;
+    int field = -1;  // If the slot is -1: the input that is this field of an object.
   };
   std::vector<Export> exports;
   std::map<int, int> outputs_of_values;  // By the id of a value in an export: the output that has its bits.

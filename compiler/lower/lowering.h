@@ -1,11 +1,12 @@
 // Runs a syntax tree on symbols instead of values, leaving IR behind. Its parts are expressions.cpp,
-// ranges.cpp, indexing.cpp, slices.cpp, calls.cpp, dispatch.cpp, declarations.cpp, intrinsics.cpp,
-// statements.cpp and control.cpp.
+// ranges.cpp, indexing.cpp, slices.cpp, places.cpp, columns.cpp, instances.cpp, calls.cpp, dispatch.cpp,
+// declarations.cpp, intrinsics.cpp, statements.cpp and control.cpp.
 #pragma once
 
 #include <map>
 
 #include "compiler/lower/merge.h"
+#include "compiler/lower/place.h"
 #include "compiler/lower/selection.h"
 #include "compiler/sema/overloads.h"
 #include "compiler/sema/program.h"
@@ -18,8 +19,8 @@ namespace qc::lower {
 // The variables of one inlined call.
 struct Frame {
   // Flags after the function's own slots: `break`, `continue` and `return` are written as values. In host
-  // code, SeedsTaken counts the calls of `rand` and `randn`.
-  enum Flag { Skipping, Breaking, Returning, SeedsTaken, flag_count };
+  // code, SeedsTaken counts the calls of `rand` and `randn`, and Fields is described in members.h.
+  enum Flag { Skipping, Breaking, Returning, SeedsTaken, Fields, flag_count };
 
   explicit Frame(const ast::Function& function);
   Symbol& flag(Flag which) { return slots[function.slot_names.size() + which]; }
@@ -97,6 +98,7 @@ class Lowering {
   Element number(const Symbol& symbol, std::string_view role);
   // Evaluates an expression whose value, if it has one, is not wanted.
   void run_result(const ast::Expr& expr);
+  ArgumentType type_of(const Symbol& argument);
   Element item(const Progression& range, ir::Value offset);
   // Runs a `for` with its counter at item_at(k) for each k within `bounds`.
   virtual void counted_loop(const ast::Stmt& stmt, const ir::Values& bounds, const Arrays::Maker& item_at);
@@ -105,6 +107,9 @@ class Lowering {
   const bool is_host_;
   bool is_checked_ = false;  // By --check.
   std::vector<Frame*> frames_;
+  Program& program_;
+  Members members_;
+  Merger merger_;
 
  private:
   // Something that is one of two, according to `condition`.
@@ -115,6 +120,7 @@ class Lowering {
   };
   struct Call {
     std::vector<Symbol> arguments;
+    Labels labels = {};
     std::map<size_t, bool> fractions = {};  // The arguments of which that is known.
   };
   using Cases = Either<Symbol>;
@@ -125,7 +131,7 @@ class Lowering {
   Symbol logical(const ast::Expr& expr);
   Symbol vector_literal(const ast::Expr& expr);
   Symbol closure(const ast::Function& function);
-  Symbol member(const Symbol& record, Path path);
+  Symbol cell_item(const Symbol& record, const ast::Expr& index);
   ir::Value condition(const ast::Expr& expr);
 
   Progression progression(const ast::Expr& range);
@@ -142,21 +148,56 @@ class Lowering {
                       std::vector<Subscript>& subscripts);
   Selection select(Symbol& array, const ast::Expr& index);
   Selection select_flat(const Symbol& array, const ast::Expr& only, const Subscript& subscript, bool is_mask);
-  Symbol read_selection(const ast::Expr& index);
+  Symbol read_selection(Symbol array, const ast::Expr& index);
   void write_elements(Symbol& array, const Selection& selection, const Naming& how, std::optional<Fn> update,
                       const Symbol& value);
   void update_array(const ast::Stmt& stmt, Symbol array, const Symbol& operand);
 
+  Place place_of(const ast::Expr& expr);
+  Place field_in(Place base, const std::string& name);
+  Place field_in_object(const Symbol& object, const std::string& name);
+  Place item_in(Place base, const ast::Expr& index);
+  // As the place holds it; value_at() is for those who keep it.
+  Symbol held_at(const Place& place);
+  Symbol value_at(const Place& place);
+  Symbol& in_variable(const Place& place);
+  void assign_field(const ast::Expr& target, const ast::Stmt* update, Symbol value);
+  void assign_object_field(const Place& place, const ast::Stmt* update, const Symbol& value);
+  void assign_element(const ast::Expr& target, std::optional<Fn> update, const Symbol& value);
+  void replace_member(const Place& place, Symbol value);
+
+  Symbol column(const Place& place, int index);
+  Place element_in(const Symbol& array, const ast::Expr& index);
+  Symbol read_columns(const Place& place);
+  void write_columns(const Place& place, std::optional<Fn> update, const Symbol& value);
+  void write_vector_items(const Place& place, const ast::Expr& target, std::optional<Fn> update,
+                          const Symbol& value);
+
+  Symbol make(const ast::Expr& expr);
+  Symbol blank(const ast::TypeSpec& type);
+  Symbol as_field(Symbol value, const ast::TypeSpec& type, const std::string& name);
+  Symbol construct(const ast::Class& of_class);
+  // For a class with columns, one number for each.
+  std::vector<Element> numbers_of(const Symbol& instance);
+  Symbol instance_of(const ast::Class& of_class, std::span<const Element> numbers);
+  Symbol field_of(const ast::TypeSpec& type, std::span<const Element> numbers);
+  ir::Value are_equal(const Symbol& left, const Symbol& right);
+  void note_other_name(Symbol& instance, int slot);
+
   std::vector<Symbol> call(const ast::Expr& expr, int wanted);
-  Symbol callee(const ast::Expr& target);
-  std::vector<Symbol> inline_call(const Symbol& callee, const Callable::Overload& overload,
-                                  std::vector<Symbol> arguments, int wanted);
+  // If it is a method, its `self` is added to `arguments`.
+  Symbol callee(const ast::Expr& target, std::vector<Symbol>& arguments);
+  Symbol method_or_field(const ast::Expr& target, std::vector<Symbol>& arguments);
+  Symbol argument_at(const Place& place);
+  void lend(const ast::Function& function, std::vector<Symbol>& arguments);
+  void take_back(const ast::Function& function, std::span<const Symbol> arguments, Frame& callee_frame);
+  std::vector<Symbol> inline_call(const Symbol& callee, const Callable::Overload& overload, Call call,
+                                  int wanted);
   Symbol result_of(const ast::Function& function, const ast::Parameter& output);
 
   std::optional<Cases> cases_of(const Symbol& symbol);
   std::optional<CallCases> cases_of(const Callable& callable, const Call& call);
   Symbol by_cases(const Symbol& symbol, const std::function<Symbol(const Symbol&)>& work);
-  ArgumentType type_of(const Symbol& argument);
   const Callable::Overload& choose(const Callable& callable, const Call& call);
   const Callable::Overload* only_choice(const Callable& callable, const Call& call);
   std::vector<Symbol> dispatch(const Symbol& callee, Call call, int wanted);
@@ -170,7 +211,6 @@ class Lowering {
   std::optional<Symbol> intrinsic(Intrinsic which, const std::vector<Symbol>& arguments, int wanted);
   std::optional<Symbol> rearranged(Intrinsic which, const std::vector<Symbol>& arguments);
   std::optional<Symbol> make_array(const Maker& maker, Type type, const std::vector<Symbol>& sizes);
-  std::optional<Symbol> typed_zeros(const ast::Expr& call);
   Symbol reduce(Reduction reduction, const Symbol& items);
   Symbol dotprod(const Symbol& left, const Symbol& right);
   Symbol numel(const Symbol& array);
@@ -181,6 +221,7 @@ class Lowering {
 
   void execute(const ast::Stmt& stmt);
   void note_sharing(const ast::Expr& source, Symbol& value);
+  void declare(const ast::Stmt& stmt);
   void update_variable(const ast::Stmt& stmt);
   void unpack(const ast::Stmt& stmt);
   void match(const ast::Stmt& stmt, const Symbol& subject, size_t arm);
@@ -197,8 +238,6 @@ class Lowering {
   void loop(const ast::Stmt& stmt, const ir::Values& bounds,
             const std::function<ir::Value(ir::Value)>& round);
 
-  Program& program_;
-  Merger merger_;
   int operations_ = 0;                   // Evaluated so far, even if they left no IR.
   int forgivable_operations_ = 400'000;  // Those of a loop's body that is lowered again, up to a point.
   Symbol draws_;                         // How many random numbers this position has taken.

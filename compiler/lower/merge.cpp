@@ -27,7 +27,14 @@ Symbol conflict(const Symbol& first, const Symbol& second) {
                               alike ? "a different one" : second.description())};
 }
 
-bool is_carried(const Symbol& form) { return form.is(Kind::Number) || form.is(Kind::Vector); }
+bool is_carried(const Symbol& form) {
+  return form.is(Kind::Number) || form.is(Kind::Vector) || (form.is(Kind::Instance) && form.input < 0);
+}
+
+bool is_instance(const Symbol& symbol) {
+  return symbol.is(Kind::Instance) ||
+         (symbol.is(Kind::Record) && symbol.of_class && symbol.of_class->kind != ast::Class::Kind::Dynamic);
+}
 
 // In a form, it stands for a value that the IR carries.
 ir::Value placeholder(Type type) {
@@ -35,6 +42,10 @@ ir::Value placeholder(Type type) {
 }
 
 bool is_placeholder(ir::Value value) { return value == placeholder(value.type); }
+
+ir::Value agreed(ir::Value one, ir::Value two) {
+  return one == two && one.is_constant() ? one : placeholder(one.type);
+}
 
 // The item in the narrowest type that it may have.
 Element narrowest(const Symbol& symbol, int64_t offset) {
@@ -69,6 +80,14 @@ bool has_three_types(const Symbol& first, const Symbol& second, Type widest) {
   return types.size() > 2;
 }
 
+// The items of a vector are all wide or all narrow, so only the first carries that.
+void share_width(Symbol& symbol) {
+  for (Element& item : symbol.items) {
+    if (item.is_mixed()) item.is_wide = symbol.items.front().is_wide;
+  }
+  for (Symbol& member : symbol.members) share_width(member);
+}
+
 }  // namespace
 
 Element Merger::item_form(const Symbol& first, const Symbol& second, int64_t offset, Type type) const {
@@ -78,7 +97,7 @@ Element Merger::item_form(const Symbol& first, const Symbol& second, int64_t off
   if (two.type < one.type) std::swap(one, two);
   if (!is_narrower(two.type, type) || (is_float(two.type) && two.type != one.type)) two = one;
   if (!is_narrower(one.type, type)) return form;
-  form.is_wide = placeholder(Type::Bool);
+  if (offset == 0) form.is_wide = placeholder(Type::Bool);
   form.narrow_type = one.type == two.type ? one.type : common_type(one.type, two.type);
   // The usual narrow value is the 0 that a sum starts from, which need not be carried.
   const bool is_fixed = one == two && !is_placeholder(one.real) &&
@@ -90,7 +109,37 @@ Element Merger::item_form(const Symbol& first, const Symbol& second, int64_t off
 // Whether the symbol means something only where it was made.
 bool Merger::is_local(const Symbol& symbol) const {
   if (symbol.is(Kind::Array)) return b.kernel().buffers[symbol.buffer].space == ir::Space::Private;
-  return is_carried(symbol) || (symbol.is(Kind::Function) && symbol.input < 0);
+  return is_carried(symbol) ||
+         ((symbol.is(Kind::Function) || symbol.is(Kind::Instances)) && symbol.input < 0);
+}
+
+// Member by member. What neither side has touched stays with the host.
+Symbol Merger::instance_form(const Symbol& first, const Symbol& second) {
+  const bool is_alone = second.is(Kind::Undefined);
+  const Symbol& other = is_alone ? first : second;
+  Symbol merged{.kind = Kind::Instance,
+                .defined = agreed(first.defined, is_alone ? ir::boolean(false) : second.defined),
+                .of_class = first.of_class,
+                .has_other_name = first.has_other_name || other.has_other_name,
+                .origins = first.origins};
+  merged.origins.insert(other.origins.begin(), other.origins.end());
+  for (size_t i = 0; i < std::max(first.members.size(), other.members.size()); ++i) {
+    const bool is_same =
+        i < std::min(first.members.size(), other.members.size()) && first.members[i] == other.members[i];
+    if (is_same && (first.members[i].is(Kind::Pending) || (!is_alone && !is_carried(first.members[i])))) {
+      merged.members.push_back(first.members[i]);
+      continue;
+    }
+    // A list has no fixed form.
+    const ast::TypeSpec* type = first.of_class ? &first.of_class->fields[i].type : nullptr;
+    if (type && !is_same && (type->is_reference || type->kind == ast::TypeSpec::Kind::Any))
+      return conflict(first, second);
+    Symbol member = form(members_.of(first, i), is_alone ? Symbol{} : members_.of(other, i));
+    if (member.is(Kind::Conflict)) return member;
+    if (is_alone) member.defined = ir::boolean(true);
+    merged.members.push_back(std::move(member));
+  }
+  return merged;
 }
 
 Symbol Merger::form(const Symbol& first, const Symbol& second) {
@@ -101,6 +150,8 @@ Symbol Merger::form(const Symbol& first, const Symbol& second) {
     return {.kind = Kind::Conflict, .formula = (first.is(Kind::Formula) ? first : second).formula};
   const Symbol& other = second.is(Kind::Undefined) ? first : second;
   if (first == other && !is_local(first)) return first;
+  if (is_instance(first) && is_instance(other) && first.of_class == other.of_class)
+    return instance_form(members_.as_value(first), members_.as_value(second));
   if (!first.has_elements() || !other.has_elements() || (!is_local(first) && !is_local(other))) {
     return conflict(first, second);
   }
@@ -125,9 +176,6 @@ Symbol Merger::form(const Symbol& first, const Symbol& second) {
     return {.kind = Kind::Conflict, .text = "a vector whose element type depends on the path"};
   Symbol merged{.kind = shape.rank == 0 ? Kind::Number : Kind::Vector, .type = type, .shape = shape};
   for (int64_t i = 0; i < shape.count(); ++i) merged.items.push_back(item_form(first, other, i, type));
-  const auto agreed = [](ir::Value one, ir::Value two) {
-    return one == two && one.is_constant() ? one : placeholder(one.type);
-  };
   merged.defined = agreed(first.defined, second.is(Kind::Undefined) ? ir::boolean(false) : second.defined);
   if (shape.rank > 0) merged.is_vector = agreed(is_vector(first), is_vector(other));
   if (!arrays_.is_host()) return merged;
@@ -155,6 +203,14 @@ void Merger::flatten(const Symbol& symbol, const Symbol& form, ir::Values& value
   for (size_t i = 0; i < facts.size(); ++i) {
     if (is_placeholder(form.*path_facts.at(i))) values.push_back(facts.at(i));
   }
+  if (form.is(Kind::Instance)) {
+    const Symbol instance = members_.as_value(symbol);
+    for (size_t i = 0; i < form.members.size(); ++i) {
+      if (is_carried(form.members[i]))
+        flatten(is_defined ? members_.of(instance, i) : Symbol{}, form.members[i], values);
+    }
+    return;
+  }
   for (int64_t i = 0; i < form.shape.count(); ++i) {
     const Element& item_form = form.items[i];
     const Element item = is_defined ? arrays_.item(symbol, ir::integer(i))
@@ -173,21 +229,12 @@ void Merger::flatten(const Symbol& symbol, const Symbol& form, ir::Values& value
 
 Symbol Merger::unflatten(Symbol form, std::span<const ir::Value>& values) {
   if (!is_carried(form)) return form;
-  const auto take = [&](ir::Value& value) {
-    value = values.front();
+  for_each_part(form, [&](ir::Value& part) {
+    if (!part || !is_placeholder(part)) return;
+    part = values.front();
     values = values.subspan(1);
-  };
-  for (const auto fact : path_facts) {
-    if (is_placeholder(form.*fact)) take(form.*fact);
-  }
-  for (Element& item : form.items) {
-    take(item.real);
-    if (item.imag) take(item.imag);
-    if (!item.is_mixed()) continue;
-    if (&item == &form.items.front()) take(item.is_wide);
-    item.is_wide = form.items.front().is_wide;
-    if (is_placeholder(item.narrow)) take(item.narrow);
-  }
+  });
+  share_width(form);
   return form;
 }
 

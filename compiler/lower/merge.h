@@ -2,13 +2,14 @@
 // values.
 #pragma once
 
-#include "compiler/lower/arrays.h"
+#include "compiler/lower/members.h"
 
 namespace qc::lower {
 
 class Merger {
  public:
-  Merger(ir::Builder& builder, Arrays& arrays) : b(builder), arrays_(arrays) {}
+  Merger(ir::Builder& builder, Arrays& arrays, Members& members)
+      : b(builder), arrays_(arrays), members_(members) {}
 
   // Placeholders of the common type and shape; or the array or function that both are; or a Conflict. Neither
   // is Pending.
@@ -20,10 +21,12 @@ class Merger {
 
  private:
   bool is_local(const Symbol& symbol) const;
+  Symbol instance_form(const Symbol& first, const Symbol& second);
   Element item_form(const Symbol& first, const Symbol& second, int64_t offset, Type type) const;
 
   ir::Builder& b;
   Arrays& arrays_;
+  Members& members_;
 };
 
 }  // namespace qc::lower

@@ -66,16 +66,9 @@ bool is_surely_inside(const ir::Kernel& kernel, const Symbol& array, const Selec
 
 }  // namespace
 
-Symbol Lowering::read_selection(const ast::Expr& index) {
-  Symbol array = with_declared_elements(evaluate_lazily(*index.operands[0]), *index.operands[0]);
+Symbol Lowering::read_selection(Symbol array, const ast::Expr& index) {
+  array = with_declared_elements(std::move(array), *index.operands[0]);
   arrays.doubt(b.op(Op::Not, array.is_vector));
-  if (array.is(Kind::Record) && index.operands.size() == 2) {
-    const Symbol key = evaluate(*index.operands[1]);
-    if (key.is(Kind::String)) return member(array, {.kind = Path::Kind::Field, .name = inputs.text(key)});
-    const Value which = as_index(number(key, "the index of a cell"));
-    const int item = static_cast<int>(inputs.require(which, "the index of a cell").integer);
-    return member(array, {.kind = Path::Kind::Item, .index = item, .name = fmt::format("item{}", item)});
-  }
   if (array.is(Kind::Formula) && !array.formula->holder) array = arrays.stored(array);
   const Selection selection = select(array, index);
   if (selection.mask.has_elements()) refuse_mask();

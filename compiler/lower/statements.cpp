@@ -77,7 +77,9 @@ void Lowering::execute(const ast::Stmt& stmt) {
   switch (stmt.kind) {
     case StmtKind::Expression: return run_result(*stmt.value);
     case StmtKind::Assign: {
-      Symbol value = evaluate_lazily(*stmt.value);
+      // An element keeps a copy, so `p[i] = q` gives q no second name.
+      const bool is_copied = stmt.targets[0]->kind == ExprKind::Index && stmt.value->kind == ExprKind::Name;
+      Symbol value = is_copied ? place_of(*stmt.value).value : evaluate_lazily(*stmt.value);
       if (stmt.targets[0]->kind == ExprKind::Name) note_sharing(*stmt.value, value);
       return assign(*stmt.targets[0], std::nullopt, value);
     }
@@ -86,8 +88,10 @@ void Lowering::execute(const ast::Stmt& stmt) {
       const Symbol operand = evaluate_lazily(*stmt.value);
       if (stmt.may_be_matrix_product && operand.rank() == 2)
         fail("a kernel cannot update a slice by a matrix product");
+      if (stmt.targets[0]->kind == ExprKind::Field) return assign_field(*stmt.targets[0], &stmt, operand);
       return assign(*stmt.targets[0], stmt.fn, operand);
     }
+    case StmtKind::Declare: return declare(stmt);
     case StmtKind::Unpack: return unpack(stmt);
     case StmtKind::If: return branch(condition(*stmt.value), stmt.bodies[0], [&] { run(stmt.bodies[1]); });
     case StmtKind::For: return arrays.deferral.repeat([&] { for_loop(stmt); });
@@ -132,15 +136,21 @@ void Lowering::note_sharing(const ast::Expr& source, Symbol& value) {
 void Lowering::assign(const ast::Expr& target, std::optional<Fn> update, const Symbol& value) {
   if (target.kind == ExprKind::Discard) return;
   if (target.kind == ExprKind::Name) return assign_variable(target, value);
-  if (target.kind != ExprKind::Index) fail("a kernel cannot change the fields of an object");
-  const ast::Expr& base = *target.operands[0];
-  check_writable(base);
-  Symbol whole = evaluate(base);
-  if (whole.is(Kind::Record)) fail("a kernel cannot change the items of a cell");
-  at(target.location, [&] { write_selection(whole, target, update, value); });
-  if (whole.is(Kind::Array)) return;
-  if (base.kind != ExprKind::Name) fail("only a variable's elements can be assigned");
-  assign_variable(base, whole);
+  at(target.location, [&] {
+    target.kind == ExprKind::Field ? assign_field(target, nullptr, value)
+                                   : assign_element(target, update, value);
+  });
+}
+
+// Where the variable has no value, it stays so.
+void Lowering::declare(const ast::Stmt& stmt) {
+  const ast::Expr& name = *stmt.targets[0];
+  Symbol held = resolve(frame().slots[name.slot]);
+  if (held.is(Kind::Undefined) && !named_constant(name.text, scalar_)) return;
+  if (!held.has_elements() || held.defined.is(1)) return assign_variable(name, evaluate_lazily(*stmt.value));
+  const ir::Value defined = std::exchange(held.defined, ir::boolean(true));
+  assign_variable(name, std::move(held));
+  frame().slots[name.slot].defined = defined;
 }
 
 void Lowering::assign_variable(const ast::Expr& target, Symbol value) {

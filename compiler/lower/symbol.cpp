@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "compiler/sema/fields.h"
 #include "compiler/support/shapes.h"
 
 namespace qc::lower {
@@ -20,7 +21,12 @@ std::string Symbol::description() const {
     case Kind::Array: return fmt::format("a {}", array_kind(rank()));
     case Kind::Function: return "a function";
     case Kind::String: return "a string";
-    case Kind::Record: return "a cell or object";
+    case Kind::Record:
+    case Kind::Instance:
+      return !of_class             ? "a cell or object"
+             : of_class->is_null() ? of_class->name
+                                   : with_article(of_class->name);
+    case Kind::Instances: return fmt::format("an array of `{}`", of_class->name);
     default: return "nothing";
   }
 }

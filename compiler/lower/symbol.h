@@ -10,7 +10,7 @@ namespace qc::lower {
 struct Callable;
 struct Formula;
 
-// An array of the host's that a Vector may be.
+// An array or instance of the host's that a Vector or an Instance may be.
 struct Origin {
   enum class Kind : uint8_t { Input, Variable, VariableOfCallee };
   Kind kind;
@@ -30,7 +30,10 @@ struct Symbol {
     Formula,   // `formula`, with Extents::unknown in `shape` for an extent that is not a constant
     Function,
     String,
-    Record,  // The host's object or cell `input`.
+    Record,     // The host's cell or object `input`, or an instance that host code may change.
+    Instance,   // A value of `of_class`, with a member for each field. While it has an `input`, it is the
+                // host's.
+    Instances,  // An array of them, with a member for each column.
   };
   Kind kind = Kind::Undefined;
   Type type = Type::I32;  // Of the elements, as they are read.
@@ -45,7 +48,11 @@ struct Symbol {
   // In host code, if set: the Type that it really has where it is no wider than an int.
   ir::Value small_type;
 
-  // Host code shares arrays, which registers cannot.
+  const ast::Class* of_class = nullptr;
+  std::vector<Symbol> members;
+  int lender = -1;  // Of an argument: the caller's variable that holds this instance.
+
+  // Host code shares arrays and instances, which registers cannot.
   bool has_other_name = false;
   bool is_named = false;  // It has just been read from a variable, so it surely has.
   std::set<Origin> origins;
@@ -81,6 +88,17 @@ struct Symbol {
 
   std::string description() const;  // "a vector of 3", for messages.
 };
+
+// Visits the IR values that a symbol is made of. A complex number and an instance alike are just their parts.
+template <class AnySymbol, class Visit>
+void for_each_part(AnySymbol& symbol, const Visit& visit) {
+  for (auto* fact : {&symbol.defined, &symbol.is_vector, &symbol.keeps_type, &symbol.small_type})
+    visit(*fact);
+  for (auto& item : symbol.items) {
+    for (auto* part : {&item.real, &item.imag, &item.is_wide, &item.narrow}) visit(*part);
+  }
+  for (auto& member : symbol.members) for_each_part(member, visit);
+}
 
 struct Callable {
   struct Overload {

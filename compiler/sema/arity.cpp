@@ -29,7 +29,8 @@ std::string signature(const ast::Function& function) {
   for (const ast::Parameter& parameter : function.parameters) {
     list +=
         fmt::format("{}{}{}", list.empty() ? "" : ", ", parameter.takes_rest ? "..." : "", parameter.name);
-    if (parameter.type.kind != ast::TypeSpec::Kind::Any) list += " : " + parameter.type.text;
+    if (parameter.type.kind != ast::TypeSpec::Kind::Any || !parameter.type.named.empty())
+      list += " : " + parameter.type.text;
   }
   return function.name.empty() ? fmt::format("({}) -> ...", list)
                                : fmt::format("{}({})", function.name, list);

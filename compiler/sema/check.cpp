@@ -26,13 +26,17 @@ void for_each_assignment(const ast::Body& body, const Visit& visit) {
 }  // namespace
 
 std::string_view describe(Kind kind) {
-  constexpr std::string_view names[] = {"a value",    "a number", "an array", "a string",
-                                        "a function", "a cell",   "an object"};
+  constexpr std::string_view names[] = {"a value",   "a number",    "an array",
+                                        "a string",  "a function",  "a cell",
+                                        "an object", "an instance", "an array of instances"};
   return names[static_cast<int>(kind)];
 }
 
 bool clash(Kind a, Kind b) {
   auto is_numeric = [](Kind kind) { return kind == Kind::Number || kind == Kind::Array; };
+  // nullptr serves for an object or a function, too.
+  auto may_be_null = [](Kind kind) { return kind == Kind::Object || kind == Kind::Function; };
+  if ((a == Kind::Instance && may_be_null(b)) || (b == Kind::Instance && may_be_null(a))) return false;
   return a != b && a != Kind::Any && b != Kind::Any && !(is_numeric(a) && is_numeric(b));
 }
 
@@ -65,7 +69,7 @@ void Checker::check_function(const ast::Function& function) {
     if (parameter.default_value) check(*parameter.default_value);
     Slot& slot = scope.slots[parameter.slot];
     slot.may_be_set = true;
-    slot.known = {++slot.assignments == 1 && !parameter.takes_rest ? parameter.type.kind : Kind::Any};
+    slot.known = ++slot.assignments == 1 && !parameter.takes_rest ? Known::of(parameter.type) : Known{};
   }
   check(function.body);
   if (function.result) check(*function.result, 0);
@@ -114,7 +118,7 @@ void Checker::check(const Stmt& stmt) {
   bool is_loop = stmt.kind == StmtKind::For || stmt.kind == StmtKind::While || stmt.kind == StmtKind::Repeat;
   if (stmt.kind == StmtKind::Repeat) mark_set(stmt.bodies[0]);
   Known value;
-  if (stmt.value)
+  if (stmt.value && stmt.kind != StmtKind::Declare)
     value = check(*stmt.value, stmt.kind == StmtKind::Expression ? 0
                                : stmt.kind == StmtKind::Unpack   ? stmt.targets.size()
                                                                  : 1);
@@ -128,12 +132,12 @@ void Checker::check(const Stmt& stmt) {
   }
   if (stmt.kind == StmtKind::Assign && stmt.targets[0]->kind == ExprKind::Name) {
     const Expr& name = *stmt.targets[0];
-    if (name.annotation && clash(name.annotation->kind, value.kind))
+    if (name.annotation && clash(Known::of(*name.annotation).kind, value.kind))
       report(stmt.value->location, fmt::format("`{}` is declared as {}, but this is {}", name.text,
                                                name.annotation->text, describe(value.kind)));
     else if (scope_->slots[name.slot].assignments == 1)
       scope_->slots[name.slot].known =
-          name.annotation && value.kind != Kind::Function ? Known{name.annotation->kind} : std::move(value);
+          name.annotation && value.kind != Kind::Function ? Known::of(*name.annotation) : std::move(value);
   }
   if (stmt.kind == StmtKind::Define && !stmt.targets.empty()) check_function(*stmt.function);
   if (stmt.kind == StmtKind::Barrier && !scope_->outer)
@@ -157,6 +161,8 @@ void Checker::check_store(const Stmt& stmt, const Expr& target) {
   if (is_kernel_output(base)) {
     if (is_update) check_reduction(stmt, base);
     for (size_t i = 1; i < target.operands.size(); ++i) check(*target.operands[i]);
+  } else if (target.kind == ExprKind::Field) {
+    check_field(target, check(*target.operands[0]), &stmt);
   } else if (target.kind != ExprKind::Name || is_update) {
     check(target);
   }

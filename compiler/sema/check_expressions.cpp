@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "compiler/sema/checker.h"
+#include "compiler/sema/fields.h"
 #include "compiler/sema/foreign_names.h"
+#include "compiler/sema/labels.h"
 #include "compiler/syntax/source_limits.h"
 
 namespace qc::sema {
@@ -20,7 +22,7 @@ std::string name_or_this(const Expr& expr) {
 // The first argument that can never suit its parameter, counted from 1; 0 if there is none.
 size_t first_misfit(const ast::Function& function, const std::vector<Known>& operands) {
   for (size_t i = 1; i < operands.size() && !function.parameters[i - 1].takes_rest; ++i)
-    if (clash(operands[i].kind, function.parameters[i - 1].type.kind)) return i;
+    if (clash(operands[i].kind, Known::of(function.parameters[i - 1].type).kind)) return i;
   return 0;
 }
 
@@ -29,7 +31,11 @@ size_t first_misfit(const ast::Function& function, const std::vector<Known>& ope
 Known Checker::check(const Expr& expr, size_t wanted) {
   std::vector<Known> operands;
   operands.reserve(expr.operands.size());
-  for (const ast::ExprPtr& operand : expr.operands) operands.push_back(check(*operand));
+  for (const ast::ExprPtr& operand : expr.operands) {
+    const bool is_callee =
+        expr.kind == ExprKind::Call && operands.empty() && operand->kind == ExprKind::Field;
+    operands.push_back(is_callee ? check_method(*operand) : check(*operand));
+  }
   switch (expr.kind) {
     case ExprKind::Number: return {Kind::Number};
     case ExprKind::String: return {Kind::String};
@@ -46,7 +52,14 @@ Known Checker::check(const Expr& expr, size_t wanted) {
         report(expr.location,
                fmt::format("{} is a function, and cannot be indexed", name_or_this(*expr.operands[0])),
                "call it with round brackets");
-      return {};
+      // Not an Instance, since it may be a slice.
+      return {Kind::Any, {}, operands[0].kind == Kind::Instances ? operands[0].of_class : nullptr};
+    case ExprKind::Field: return check_field(expr, operands[0], nullptr);
+    case ExprKind::Make:
+      if (expr.made_rank == 0 || expr.made->kind != Kind::Instance || expr.made->is_reference ||
+          expr.made->of_class->columns.empty())
+        return {};
+      return {Kind::Instances, {}, expr.made->of_class};
     default: return {};
   }
 }
@@ -78,6 +91,30 @@ void Checker::report_unknown(const Expr& name) {
   report(error.location, std::move(error.message), std::move(error.fix));
 }
 
+Known Checker::check_field(const Expr& field, const Known& owner, const ast::Stmt* store) {
+  if (!owner.of_class || owner.of_class->kind == ast::Class::Kind::Dynamic) return {};
+  const ast::Class& own = *owner.of_class;
+  const int index = own.find(field.text);
+  if (index < 0) {
+    report(field.location, explain_missing_field(own, field.text));
+    return {};
+  }
+  const ast::TypeSpec& type = own.fields[index].type;
+  if (store && own.kind == ast::Class::Kind::Constant &&
+      (store->kind != ast::StmtKind::Update || is_held_by_value(type)))
+    report(field.location, explain_constant_field(own, field.text));
+  return owner.kind == Kind::Instance ? Known::of(type) : Known{};
+}
+
+Known Checker::check_method(const Expr& callee) {
+  const ast::Class* own = check(*callee.operands[0]).of_class;
+  const ast::Module& module = *scope_->function->module;
+  if (own && own->kind != ast::Class::Kind::Dynamic && own->find(callee.text) < 0 &&
+      program_.find_methods(module, own, callee.text).empty())
+    report(callee.location, explain_missing_method(*own, callee.text, program_.method_names(module, *own)));
+  return {};
+}
+
 Known Checker::check_operator(const Expr& expr, const std::vector<Known>& operands) {
   Kind left = operands.front().kind, right = operands.back().kind;
   if (expr.fn == Fn::Eq || expr.fn == Fn::Ne) return {};
@@ -106,6 +143,8 @@ Known Checker::check_call(const Expr& call, const std::vector<Known>& operands, 
                : "");
   } else if (!operands[0].overloads.empty()) {
     check_arguments(call, operands, wanted);
+    if (operands[0].overloads.size() == 1 && operands[0].overloads[0]->constructs)
+      return {Kind::Instance, {}, operands[0].overloads[0]->constructs};
   } else if (auto builtin = builtins_.find(callee.text);
              builtin != builtins_.end() && callee.kind == ExprKind::Name && !is_variable(callee)) {
     size_t count = operands.size() - 1;
@@ -122,6 +161,11 @@ Known Checker::check_call(const Expr& call, const std::vector<Known>& operands, 
 void Checker::check_arguments(const Expr& call, const std::vector<Known>& operands, size_t wanted) {
   const std::vector<const ast::Function*>& overloads = operands[0].overloads;
   size_t count = operands.size() - 1;
+  if (has_labels(call)) {
+    if (overloads.size() > 1 || overloads[0]->location.file->is_library) return;
+    if (const auto fault = label_fault(*overloads[0], count, labels_of(call))) report(call.location, *fault);
+    return;
+  }
   std::vector<const ast::Function*> suitable;
   std::vector<Note> forms;
   for (const ast::Function* function : overloads) {
@@ -132,7 +176,9 @@ void Checker::check_arguments(const Expr& call, const std::vector<Known>& operan
   }
   const ast::Function& function = *(suitable.empty() ? overloads : suitable).front();
   // One result may be a vector, which has items to take.
-  size_t results = function.name.empty() || function.outputs.size() == 1 ? wanted : function.outputs.size();
+  size_t results = function.name.empty() || function.constructs || function.outputs.size() == 1
+                       ? wanted
+                       : function.outputs.size();
   if (function.kind == ast::FunctionKind::Kernel) {
     report(call.location, "a kernel cannot be called",
            "launch it with parallel_do(dims, arguments..., kernel)");

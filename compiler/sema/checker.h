@@ -13,6 +13,12 @@ using Kind = ast::TypeSpec::Kind;
 struct Known {
   Kind kind = Kind::Any;
   std::vector<const ast::Function*> overloads;  // Of a function, if they are all known.
+  const ast::Class* of_class = nullptr;         // Of an instance, or of the elements of an array of them.
+
+  static Known of(const ast::TypeSpec& type) {
+    if (!type.named.empty()) return {};
+    return {type.kind, {}, type.kind == Kind::Cell ? nullptr : type.of_class};
+  }
 };
 
 std::string_view describe(Kind kind);  // "an array"
@@ -51,10 +57,15 @@ class Checker {
   void check_reduction(const ast::Stmt& stmt, const ast::Expr& output);
   bool is_kernel_output(const ast::Expr& name) const;
   void report(Location location, std::string message, std::string fix = {}, std::vector<Note> notes = {});
+  void report(Location location, Diagnostic fault) {
+    report(location, std::move(fault.message), std::move(fault.fix), std::move(fault.notes));
+  }
 
   // check_expressions.cpp. `wanted` is how many results the context takes.
   Known check(const ast::Expr& expr, size_t wanted = 1);
   Known check_name(const ast::Expr& name);
+  Known check_field(const ast::Expr& field, const Known& owner, const ast::Stmt* store);
+  Known check_method(const ast::Expr& callee);
   Known check_operator(const ast::Expr& expr, const std::vector<Known>& operands);
   Known check_call(const ast::Expr& call, const std::vector<Known>& operands, size_t wanted);
   void check_arguments(const ast::Expr& call, const std::vector<Known>& operands, size_t wanted);

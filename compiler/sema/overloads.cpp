@@ -8,6 +8,7 @@ namespace {
 using Kind = ast::TypeSpec::Kind;
 
 constexpr int needs_default = 1;
+constexpr int generic = 1;
 constexpr int widening = 2;
 constexpr int untyped = 4;
 constexpr int narrowing = 6;
@@ -23,21 +24,40 @@ std::optional<int> element_cost(Type from, Type to) {
 
 bool is_numeric(Kind kind) { return kind == Kind::Number || kind == Kind::Array; }
 
+std::optional<int> instance_cost(const ast::Class& given, const ast::TypeSpec& type) {
+  if (type.kind == Kind::Instance && (type.of_class == &given || (type.is_reference && given.is_null())))
+    return 0;
+  // A field for a function starts as nullptr.
+  return type.kind == Kind::Object || (type.kind == Kind::Function && given.is_null())
+             ? std::optional(widening)
+             : std::nullopt;
+}
+
 std::optional<int> conversion_cost(const ArgumentType& argument, const ast::TypeSpec& type, Type scalar) {
-  if (type.kind == Kind::Any) return untyped;
+  const bool is_generic = !type.named.empty();
+  if (type.kind == Kind::Any) return untyped - (is_generic ? generic : 0);
+  const int added = type.rank - argument.extents.rank();
+  const int rank_cost = added >= 0 ? added * added_dimension : -added * dropped_dimension;
+  if (argument.kind == Kind::Instance) return instance_cost(*argument.of_class, type);
+  if (argument.kind == Kind::Instances) {
+    const bool suits = type.kind == Kind::Instances ? type.of_class == argument.of_class
+                                                    : type.kind == Kind::Array && is_generic;
+    return suits ? std::optional(rank_cost + (is_generic ? generic : 0)) : std::nullopt;
+  }
+  if (argument.kind == Kind::Cell && type.kind == Kind::Array && is_generic) return narrowing;
   if (!is_numeric(type.kind) || !is_numeric(argument.kind)) {
     return argument.kind == type.kind ? std::optional(0) : std::nullopt;
   }
-  const std::optional<int> cost = element_cost(argument.element, type.element_for(scalar));
+  const std::optional<int> cost =
+      is_generic ? generic : element_cost(argument.element, type.element_for(scalar));
   if (!cost) return std::nullopt;
-  const int added = type.rank - argument.extents.rank();
-  return *cost + (added >= 0 ? added * added_dimension : -added * dropped_dimension) +
-         (argument.kind == type.kind ? 0 : last_resort);
+  return *cost + rank_cost + (argument.kind == type.kind ? 0 : last_resort);
 }
 
 bool fits(const ArgumentType& argument, const ast::TypeSpec& type) {
   if (argument.is_fraction && needs_whole(type)) return false;
-  if (argument.kind != Kind::Array || !is_numeric(type.kind)) return true;
+  if ((argument.kind != Kind::Array && argument.kind != Kind::Instances) || type.kind == Kind::Any)
+    return true;
   if (type.length > 0 && argument.extents.all().count() != type.length) return false;
   return type.rank == 1 ? argument.extents.is_vector() : argument.extents.ends_before(type.rank);
 }
@@ -49,11 +69,20 @@ bool suits(const ArgumentType& argument, const ast::TypeSpec& type, Type scalar)
 }
 
 std::optional<int> call_cost(const ast::Function& function, std::span<const ArgumentType> arguments,
-                             Type scalar) {
+                             Type scalar, const Labels& labels) {
+  if (!labels.empty()) {
+    if (label_fault(function, arguments.size(), labels)) return std::nullopt;
+    return call_cost(function, in_order(function, labels, std::vector(arguments.begin(), arguments.end())),
+                     scalar, {});
+  }
   if (!Arity::of(function).allows(arguments.size())) return std::nullopt;
   int total = arguments.size() == function.parameters.size() ? 0 : needs_default;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const ast::Parameter& parameter = parameter_for(function, i);
+    if (arguments[i].is_omitted()) {
+      total += needs_default;
+      continue;
+    }
     const std::optional<int> cost =
         parameter.takes_rest ? narrowing : conversion_cost(arguments[i], parameter.type, scalar);
     if (!cost || (!parameter.takes_rest && !fits(arguments[i], parameter.type))) return std::nullopt;

@@ -6,8 +6,11 @@
 #include <set>
 #include <utility>
 
+#include "compiler/sema/fields.h"
+#include "compiler/sema/generics.h"
 #include "compiler/sema/imports.h"
 #include "compiler/sema/library_index.h"
+#include "compiler/sema/makers.h"
 #include "compiler/sema/resolver.h"
 #include "compiler/syntax/parser.h"
 #include "compiler/syntax/source_limits.h"
@@ -21,10 +24,11 @@ using Overloads = std::vector<const ast::Function*>;
 using FunctionTable = std::unordered_map<std::string, Overloads>;
 
 bool same_parameters(const ast::Function& a, const ast::Function& b) {
+  if (a.constructs || b.constructs) return a.constructs && b.constructs;
   return std::ranges::equal(a.parameters, b.parameters, [](const ast::Parameter& x, const ast::Parameter& y) {
     auto key = [](const ast::Parameter& p) {
       return std::tuple(p.takes_rest, p.type.kind, p.type.element, p.type.follows_scalar, p.type.rank,
-                        p.type.length);
+                        p.type.length, p.type.of_class, p.type.named.empty());
     };
     return key(x) == key(y);
   });
@@ -57,6 +61,21 @@ void add_imported(FunctionTable& table, const FunctionTable& imported) {
       if (name != "main" && !find_twin(table[name], *function)) table[name].push_back(function);
 }
 
+// At a prompt, a definition replaces those of its name, but for a class's own constructor and the methods of
+// other classes.
+Overloads with_survivors(Overloads defined, const Overloads& old) {
+  const auto owner = [](const ast::Function* function) {
+    const ast::Class* own = is_method(*function) ? function->parameters[0].type.of_class : nullptr;
+    return function->constructs ? "class" : own ? "^" + own->name : "";
+  };
+  const Overloads fresh = defined;
+  for (const ast::Function* function : old) {
+    if (!owner(function).empty() && std::ranges::count(fresh, owner(function), owner) == 0)
+      defined.push_back(function);
+  }
+  return defined;
+}
+
 }  // namespace
 
 struct Program::State {
@@ -65,6 +84,8 @@ struct Program::State {
   sema::FileScopes scopes;
   // Pieces of text that continue one another share a table.
   std::unordered_map<const ast::Module*, std::shared_ptr<FunctionTable>> tables;
+  std::unordered_map<const ast::Module*, sema::TypeTable> types;
+  sema::Generics generics;
   std::deque<Overloads> redefined;  // Kept, because callers hold spans of them.
   std::map<fs::path, const ast::Module*> files;
   std::vector<std::pair<const ast::Module*, fs::file_time_type>> read_files;  // Each after its imports.
@@ -77,6 +98,7 @@ struct Program::State {
     syntax::parse(module, errors);
     load_imports(module, errors);
     errors.throw_if_any();
+    name_types(module, previous, errors);
     sema::FileScope scope = sema::resolve(module, previous, scopes, errors);
     FunctionTable functions = own_functions(module, errors);
     errors.throw_if_any();
@@ -85,10 +107,28 @@ struct Program::State {
     scopes[&module] = std::move(scope);
     auto table = tables[&module] = previous ? tables.at(previous) : std::make_shared<FunctionTable>();
     for (auto& [name, overloads] : functions) {
-      Overloads old = std::exchange((*table)[name], std::move(overloads));
+      Overloads old = std::exchange((*table)[name], with_survivors(std::move(overloads), (*table)[name]));
       if (!old.empty()) redefined.push_back(std::move(old));
     }
     return module;
+  }
+
+  void name_types(ast::Module& module, const ast::Module* previous, syntax::ErrorList& errors) {
+    std::vector<const ast::Module*> givers;
+    for (const auto& stmt : module.top_level.body)
+      if (stmt->imported) givers.push_back(stmt->imported);
+    if (previous) givers.push_back(previous);
+    sema::TypeTable& table = types[&module];
+    for (const ast::Module* giver : givers) table.insert(types.at(giver).begin(), types.at(giver).end());
+    sema::find_makers(module, table, [&](const std::string& name) {
+      return std::ranges::any_of(givers, [&](const ast::Module* giver) {
+        const sema::FileScope& scope = scopes.at(giver);
+        const int slot = scope.index.find(giver->top_level, name);
+        return slot >= 0 && scope.flow.at(slot).may_be_set;
+      });
+    });
+    sema::name_types(module, table, errors);
+    errors.throw_if_any();
   }
 
   void load_imports(ast::Module& module, syntax::ErrorList& errors) {
@@ -188,6 +228,32 @@ std::span<const ast::Function* const> Program::find_library_function(const std::
   if (!module)
     module = &state_->load({"stdlib/" + std::string(file.name), std::string(file.text), true}, nullptr);
   return state_->find(*module, name);
+}
+
+std::vector<const ast::Function*> Program::find_methods(const ast::Module& module, const ast::Class* of_class,
+                                                        const std::string& name) const {
+  Overloads methods;
+  for (const ast::Module* home : {&module, of_class && of_class->module ? of_class->module : &module}) {
+    for (const ast::Function* function : state_->find(*home, name)) {
+      if (is_method(*function) && std::ranges::count(methods, function) == 0) methods.push_back(function);
+    }
+  }
+  return methods;
+}
+
+std::vector<std::string> Program::method_names(const ast::Module& module, const ast::Class& of_class) const {
+  std::vector<std::string> names = own_function_names(module);
+  std::erase_if(names, [&](const std::string& name) {
+    return std::ranges::none_of(find_methods(module, &of_class, name), [&](const ast::Function* method) {
+      return method->parameters[0].type.of_class == &of_class;
+    });
+  });
+  return names;
+}
+
+const ast::Function& Program::instantiate(const ast::Function& function,
+                                          std::span<const ArgumentType> arguments) {
+  return function.generics.empty() ? function : state_->generics.instantiate(function, arguments);
 }
 
 std::vector<std::string> Program::own_function_names(const ast::Module& module) const {

@@ -10,6 +10,8 @@
 
 namespace qc {
 
+struct ArgumentType;
+
 // The parsed and resolved files of one run. It owns them, so syntax trees and locations last as long as it
 // does.
 class Program {
@@ -32,6 +34,15 @@ class Program {
   std::span<const ast::Function* const> find_function(const ast::Module& module, const std::string& name);
   // As the standard library sees it, private `_names` included.
   std::span<const ast::Function* const> find_library_function(const std::string& name);
+
+  // What `o.name(...)` may mean in `module`, where `o` is of this class or, if that is null, of none.
+  std::vector<const ast::Function*> find_methods(const ast::Module& module, const ast::Class* of_class,
+                                                 const std::string& name) const;
+  std::vector<std::string> method_names(const ast::Module& module, const ast::Class& of_class) const;
+
+  // What runs when `function` is called with these, in the order of its parameters: itself, unless it is
+  // generic.
+  const ast::Function& instantiate(const ast::Function& function, std::span<const ArgumentType> arguments);
 
   // The functions that `module` defines or imports, and those with the library's public ones.
   std::vector<std::string> own_function_names(const ast::Module& module) const;

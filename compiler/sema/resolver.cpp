@@ -14,7 +14,7 @@ using ast::StmtKind;
 
 bool declares_something(const ast::TypeSpec& type) {
   return type.kind != ast::TypeSpec::Kind::Any || type.mode != Boundary::Default ||
-         type.interpolation != Interpolation::None || type.is_const;
+         type.interpolation != Interpolation::None || type.is_const || !type.named.empty();
 }
 
 // Walks one function in textual order. A variable of an enclosing function is captured only if it may be read
@@ -201,6 +201,8 @@ class Resolver {
     target.slot = find_slot(target.text);
     Variable assigned = variable(target.slot);
     if (target.annotation) assigned = {&*target.annotation};
+    for (ast::Parameter& output : function_.outputs)
+      output.type.is_result &= !target.annotation || output.slot != target.slot;
     if (!assigned.may_be_set) assigned.declared_at = target.location;
     assigned.may_be_set = assigned.is_set = true;
     target.declared = assigned.declared;
@@ -223,6 +225,7 @@ class Resolver {
     switch (stmt.kind) {
       case StmtKind::Update: resolve(*stmt.targets[0]); [[fallthrough]];
       case StmtKind::Assign:
+      case StmtKind::Declare:
       case StmtKind::Unpack:
         for (const ast::ExprPtr& target : stmt.targets)
           if (stmt.kind != StmtKind::Update || target->kind == ExprKind::Name) assign(*target);

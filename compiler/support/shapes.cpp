@@ -123,7 +123,7 @@ Shape made_shape(Shape sizes, int rank) {
   if (rank == 1 && is_vector(sizes)) sizes = Shape{sizes.count()};
   if (rank == 3 && sizes.rank == 2) sizes.rank = 3;
   if (rank == 2 && sizes.rank == 3 && sizes[2] == 1) sizes.rank = 2;
-  if (rank != 0 && sizes.rank != rank && !(rank == 3 && sizes.rank > 3)) {
+  if (rank != 0 && sizes.rank != rank && !(rank == 3 && sizes.rank > 3) && !(rank == 2 && sizes.rank == 3)) {
     fail("a {} has {} dimension{}, so its size cannot be {}", array_kind(rank), rank, rank > 1 ? "s" : "",
          sizes.text());
   }

@@ -14,12 +14,13 @@
 
 namespace qc::ast {
 
+struct Class;
 struct Function;
 struct Module;
 
 // What follows the colon in `x : cube[uint8]'mirror`.
 struct TypeSpec {
-  enum class Kind : uint8_t { Any, Number, Array, String, Function, Cell, Object };
+  enum class Kind : uint8_t { Any, Number, Array, String, Function, Cell, Object, Instance, Instances };
 
   Kind kind = Kind::Any;
   Type element = Type::F32;     // Of a number or an array.
@@ -30,6 +31,16 @@ struct TypeSpec {
   Interpolation interpolation = Interpolation::None;
   bool is_const = false;
   std::string text;  // As written, without modifiers.
+
+  const Class* of_class = nullptr;  // Of an instance, or of the elements of Instances or of a cell.
+  bool is_reference = false;        // `^name`, which may be nullptr.
+  bool is_result = false;           // Its rank binds only the value that is returned.
+
+  // A name that is not the language's own, for the whole type or, with a rank, for its elements. Once
+  // compiler/sema has looked it up, only the `T` of a generic function is left here.
+  std::string named;
+  Location named_at;
+  bool may_be_range = false;  // As in MATLAB's `f(a:b)`, if the name is no type.
 
   Type element_for(Type scalar) const {
     return !follows_scalar ? element : is_complex(element) ? complex_type(scalar) : scalar;
@@ -52,6 +63,7 @@ enum class ExprKind : uint8_t {
   Index,        // operands[0][operands[1]...]
   Field,        // operands[0].text
   Lambda,       // `function`
+  Make,         // `vec[made](operands...)` or its kin of `made_rank`; if that is 0, what a field starts as
 };
 
 struct Expr {
@@ -64,11 +76,16 @@ struct Expr {
   bool may_be_matrix_product = false;  // `*` rather than `.*`
   std::unique_ptr<Function> function;
   std::optional<TypeSpec> annotation;  // `x : type` as a target or an argument
+  std::string label;                   // Of the argument `label := x`.
+  std::unique_ptr<TypeSpec> made;
+  int made_rank = 0;
 
   // Resolved, for a Name. The slot is -1 if no variable of that name is in sight. A slot that holds nothing
   // yet falls back to the function or constant of that name, so that `size = size(x)` works.
   int slot = -1;
-  const TypeSpec* declared = nullptr;  // The declaration in force here, also through a capture.
+  // The declaration in force here, also through a capture. A Field gets its own from the instance that it
+  // meets, each time that it is evaluated.
+  mutable const TypeSpec* declared = nullptr;
 
   Boundary mode() const { return declared ? declared->mode : Boundary::Default; }
   Interpolation interpolation() const { return declared ? declared->interpolation : Interpolation::None; }
@@ -108,9 +125,13 @@ enum class StmtKind : uint8_t {
   Continue,
   Return,
   Barrier,  // syncthreads
+  Declare,  // `x : type` alone; `value` is x, which is assigned to targets[0] if it has a value
   Define,   // `function`; a nested one is assigned to the Name in targets[0]
   Import,   // the String in `value`
 };
+
+// The variable that holds c in `a = b = c`. No program can name it.
+constexpr std::string_view chained_value = "the assigned value";
 
 enum class LoopOrder : uint8_t { Inferred, Parallel, Serial };
 
@@ -156,11 +177,14 @@ struct Function {
   std::string name;  // Empty for a lambda.
   Location location;
   FunctionKind kind = FunctionKind::Host;
+  std::vector<std::string> generics;  // The names in `f[T]`; see compiler/sema/generics.h.
   std::vector<Parameter> parameters;
   std::vector<Parameter> outputs;
   Body body;
   ExprPtr result;   // A lambda's value, computed after its body; null if it ends with a statement.
   std::string doc;  // The comment lines directly above, without their `%`.
+  // A class is defined as the function that makes its instances, with a parameter for each field.
+  const Class* constructs = nullptr;
 
   // Resolved.
   const Module* module = nullptr;
@@ -170,8 +194,42 @@ struct Function {
   int self_slot = -1;  // Where a nested function that names itself finds itself.
 };
 
+struct Class {
+  enum class Kind : uint8_t { Constant, Mutable, Dynamic, Null };
+  // An array of instances is an array for each number in them, so that neighbours fill a vector register.
+  struct Column {
+    std::string name;  // "mass", "v[0]" or "centre.x"
+    const TypeSpec* type;
+  };
+
+  std::string name;
+  Location location;
+  Kind kind = Kind::Constant;
+  std::span<const Parameter> fields;
+  const Module* module = nullptr;
+
+  // Resolved. Both are empty unless all fields are numbers, fixed vectors or such instances.
+  std::vector<Column> columns;
+  std::vector<int> first_columns;  // Of each field, and then their count.
+
+  bool is_null() const { return kind == Kind::Null; }
+  // -1 if there is none.
+  int find(const std::string& field) const {
+    for (size_t i = 0; i < fields.size(); ++i) {
+      if (fields[i].name == field) return static_cast<int>(i);
+    }
+    return -1;
+  }
+};
+
+// `nullptr` is its only instance.
+inline const Class null_class{"nullptr", {}, Class::Kind::Null};
+inline bool names_null(std::string_view name) { return name == "nullptr" || name == "null"; }
+
 struct Module {
   std::unique_ptr<SourceFile> file;
+  std::vector<std::unique_ptr<Class>> classes;
+  std::vector<Parameter> aliases;  // `type name : type`
   Function top_level;  // Its slots are the file's variables; its Define statements, the file's functions.
 };
 

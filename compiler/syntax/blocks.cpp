@@ -49,8 +49,10 @@ std::string_view opener_for(const Token& word) {
 std::optional<Diagnostic> refuse_foreign_block(const Token* word) {
   if (!word->is(NAME) || !(word[1].is_atom() || (word->text == "switch" && word[1].opens()))) return {};
   if (word->text == "type" || word->text == "classdef")
-    return Diagnostic{word->location, "classes and type definitions (`type ... class`) are not part of qc",
-                      "keep the fields in an object: `o = object()`, `o.field = 1`"};
+    return Diagnostic{
+        word->location,
+        word[2].is(OPEN_BRACKET) ? "a class cannot be generic" : "this is not how a class starts",
+        "write `type name : class` or `type name : mutable class`, then `field : type` on each line"};
   if (word->text == "switch")
     return Diagnostic{word->location, "there is no `switch`",
                       "write `match x with | 1 -> ... | _ -> ... end`"};

@@ -1,4 +1,5 @@
-#include "compiler/syntax/mistakes.h"
+#include <algorithm>
+
 #include "compiler/syntax/tree_builder.h"
 #include "compiler/syntax/words.h"
 
@@ -46,6 +47,8 @@ ExprPtr TreeBuilder::condition(Parser::ConditionContext* context) {
 }
 
 ExprPtr TreeBuilder::argument(Parser::ArgumentContext* context) {
+  if (context->label && !dynamic_cast<Parser::SuffixContext*>(context->parent))
+    errors_.add(start(context), "only the arguments of a call have names");
   if (context->function) return lambda(context->function);
   if (context->number) {
     ExprPtr number = atom(token(context->number));
@@ -54,6 +57,27 @@ ExprPtr TreeBuilder::argument(Parser::ArgumentContext* context) {
   ExprPtr expr = value(context->value);
   if (context->annotation) annotate(*expr, context->annotation);
   return expr;
+}
+
+void TreeBuilder::add_argument(ast::Expr& call, Parser::ArgumentContext* context) {
+  ExprPtr expr = argument(context);
+  if (context->label) expr->label = token(context->label).text;
+  const std::string& previous = call.operands.back()->label;
+  if (!context->label && !previous.empty()) {
+    errors_.add(start(context), fmt::format("this argument has no name, but follows `{} :=`", previous),
+                "put the named arguments last");
+  } else if (context->label && std::ranges::count(call.operands, expr->label, &ast::Expr::label) > 0) {
+    errors_.add(start(context), fmt::format("`{}` is given twice", expr->label));
+  }
+  call.operands.push_back(std::move(expr));
+}
+
+ExprPtr TreeBuilder::index(Parser::IndexContext* context) {
+  if (context->value) return value(context->value);
+  if (!context->element) return make_expr(ExprKind::Colon, start(context));
+  ExprPtr type = atom(token(context->element));
+  if (context->POWER()) type->text.insert(0, "^");
+  return type;
 }
 
 // Operators of one precedence, which group from the left.
@@ -102,9 +126,8 @@ ExprPtr TreeBuilder::suffixed(ExprPtr base, Parser::SuffixContext* context) {
   Location location = base->location;
   ExprPtr expr = make_expr(kind, location, std::move(base));
   if (context->field) expr->text = token(context->field).text;
-  for (Parser::ArgumentContext* item : context->arguments) expr->operands.push_back(argument(item));
-  for (Parser::IndexContext* index : context->indices)
-    expr->operands.push_back(index->value ? value(index->value) : make_expr(ExprKind::Colon, start(index)));
+  for (Parser::ArgumentContext* item : context->arguments) add_argument(*expr, item);
+  for (Parser::IndexContext* item : context->indices) expr->operands.push_back(index(item));
   // `o["any name"]` is `o.name` for a name of any spelling.
   if (kind == ExprKind::Index && expr->operands.size() == 2 && expr->operands[1]->kind == ExprKind::String) {
     expr->kind = ExprKind::Field;
@@ -140,9 +163,10 @@ ExprPtr TreeBuilder::atom(const Token& token) {
 void TreeBuilder::annotate(ast::Expr& expr, Parser::TypeContext* context) {
   // Only a statement is likelier to hold a misspelt type than MATLAB's `a:b`.
   bool is_declaration = expr.kind == ExprKind::Name && dynamic_cast<Parser::ActionContext*>(context->parent);
-  if (!is_declaration && context->name && !resembles_type(token(context->name).text))
-    return errors_.add(explain_colon_range((&token(context->start))[-1].location));
   expr.annotation = type(context);
+  if (is_declaration || !context->name || context->element || context->caret) return;
+  expr.annotation->may_be_range = true;
+  expr.annotation->named_at = (&token(context->start))[-1].location;
 }
 
 ast::TypeSpec TreeBuilder::type(Parser::TypeContext* context) {
@@ -150,10 +174,20 @@ ast::TypeSpec TreeBuilder::type(Parser::TypeContext* context) {
   if (!context) return spec;
   if (context->name) {
     const Token& name = token(context->name);
-    std::optional<ast::TypeSpec> named = named_type(name.text);
-    if (!named) errors_.add(explain_unknown_type(name));
-    spec = named.value_or(spec);
-    if (context->element) apply_element_type(spec, type(context->element), name.location, errors_);
+    const std::string text(name.text);
+    spec = named_type(text).value_or(ast::TypeSpec{.text = text, .named = text, .named_at = name.location});
+    if (context->caret) {
+      if (spec.named.empty())
+        errors_.add(name.location, fmt::format("`^` needs a class, and `{}` is none", text));
+      spec.is_reference = true;
+      spec.text.insert(0, "^");
+    } else if (context->element && spec.kind != ast::TypeSpec::Kind::Array) {
+      errors_.add(name.location, fmt::format("`{}` has no element type", text));
+    } else if (context->element) {
+      const ast::TypeSpec element = type(context->element);
+      spec.text += "[" + element.text + "]";
+      apply_element_type(spec, element);
+    }
   } else if (context->functionType()) {
     spec = {.kind = ast::TypeSpec::Kind::Function, .text = "function"};
   }

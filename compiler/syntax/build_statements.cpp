@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "compiler/syntax/tree_builder.h"
@@ -47,6 +48,7 @@ TreeBuilder::StmtPtr TreeBuilder::statement(Parser::StatementContext* context, b
     case MATCH: return match_block(context->matchBlock());
     case TRY: return try_block(context->tryBlock());
     case FUNCTION: return definition(context->definition(), in_file);
+    case CLASS: return class_block(context->classBlock(), in_file);
     default: return line(context->line(), in_file);
   }
 }
@@ -60,11 +62,18 @@ TreeBuilder::StmtPtr TreeBuilder::line(Parser::LineContext* context, bool in_fil
     case RETURN: stmt = make_stmt(StmtKind::Return, start(context)); break;
     case SYNCTHREADS: stmt = make_stmt(StmtKind::Barrier, start(context)); break;
     case IMPORT:
-      if (!in_file)
-        errors_.add(start(context), "`import` cannot stand inside a block or a function",
-                    "move it to the top of the file");
+      require_file(in_file, token(context->start));
       stmt = make_stmt(StmtKind::Import, start(context), atom(token(context->path)));
+      // A path has no escapes.
+      stmt->value->text = token(context->path).text.substr(1);
+      stmt->value->text.pop_back();
       break;
+    case ALIAS: {
+      require_file(in_file, token(context->start));
+      const Token& name = token(context->name);
+      module_.aliases.push_back({std::string(name.text), name.location, type(context->aliased)});
+      return nullptr;
+    }
     default: stmt = action(context->action());
   }
   stmt->ends_with_semicolon = token(context->separator).text == ";";
@@ -84,25 +93,51 @@ TreeBuilder::StmtPtr TreeBuilder::action(Parser::ActionContext* context) {
   if (!context->op && !(left->kind == ExprKind::Name && left->annotation))
     return make_stmt(StmtKind::Expression, location, std::move(left));
 
-  // `x : type` alone declares the value that x has.
+  std::vector<ExprPtr> parts;
+  parts.push_back(std::move(left));
+  for (Parser::ExpressionContext* right : context->right) parts.push_back(expression(right));
+  if (parts.size() > 2) return chain(location, std::move(parts));
+  if (context->op && token(context->op).is(ASSIGN))
+    return assignment(location, std::move(parts[0]), std::move(parts[1]));
+
   StmtPtr stmt =
-      make_stmt(StmtKind::Assign, location, context->op ? expression(context->right) : value(context->left));
-  if (context->op && token(context->op).is(UPDATE)) {
+      make_stmt(StmtKind::Declare, location, context->op ? std::move(parts[1]) : value(context->left));
+  if (context->op) {
     std::string_view sign = token(context->op).text;
     stmt->kind = StmtKind::Update;
     stmt->fn = operator_fn(sign.substr(0, sign.size() - 1));
     stmt->may_be_matrix_product = sign == "*=";
-    if (left->annotation || left->kind == ExprKind::Discard)
+    if (parts[0]->annotation || parts[0]->kind == ExprKind::Discard)
       errors_.add(token(context->op).location, fmt::format("`{}` needs a variable that has a value", sign),
                   "write `=`");
   }
-  if (stmt->kind == StmtKind::Assign && left->kind == ExprKind::Vector) {
+  check_target(*stmt->targets.emplace_back(std::move(parts[0])));
+  return stmt;
+}
+
+TreeBuilder::StmtPtr TreeBuilder::assignment(Location location, ExprPtr left, ExprPtr right) {
+  StmtPtr stmt = make_stmt(StmtKind::Assign, location, std::move(right));
+  if (left->kind == ExprKind::Vector) {
     stmt->kind = StmtKind::Unpack;
     stmt->targets = std::move(left->operands);
   } else {
     stmt->targets.push_back(std::move(left));
   }
   for (const ExprPtr& target : stmt->targets) check_target(*target);
+  return stmt;
+}
+
+// `a = b = c` is a block that keeps c in a variable of its own, assigns that to b and a, and lets it go.
+TreeBuilder::StmtPtr TreeBuilder::chain(Location location, std::vector<ExprPtr> parts) {
+  const auto held = [&] { return atom({NAME, ast::chained_value, location}); };
+  const auto one = [&] { return atom({INTEGER, "1", location}); };
+  StmtPtr stmt = make_stmt(StmtKind::If, location, one());
+  stmt->bodies.resize(2);
+  ast::Body& body = stmt->bodies[0];
+  body.push_back(assignment(location, held(), std::move(parts.back())));
+  for (size_t i = parts.size() - 1; i-- > 0;)
+    body.push_back(assignment(location, std::move(parts[i]), held()));
+  body.push_back(assignment(location, held(), one()));
   return stmt;
 }
 
@@ -113,7 +148,9 @@ void TreeBuilder::check_target(const ast::Expr& target) {
                 fmt::format("write `{}[...]`; indices count from 0",
                             callee.kind == ExprKind::Name ? callee.text : "x"));
   } else if (target.kind == ExprKind::Index || target.kind == ExprKind::Field) {
-    if (target.annotation)
+    const std::optional<ast::TypeSpec>& type = target.annotation;
+    if (type && (target.kind == ExprKind::Index || type->mode != Boundary::Default || type->is_const ||
+                 type->interpolation != Interpolation::None))
       errors_.add(target.location, "only a variable can be declared with a type or a mode");
   } else if (target.kind != ExprKind::Name && target.kind != ExprKind::Discard) {
     errors_.add(target.location, "only a variable, an element or a field can be assigned",
@@ -184,13 +221,56 @@ TreeBuilder::StmtPtr TreeBuilder::definition(Parser::DefinitionContext* context,
     function.location = name.location;
     function.kind = function_kind(signature->kind);
     function.doc = comment_above(token(context->start));
+    for (antlr4::Token* generic : signature->generics) function.generics.emplace_back(token(generic).text);
     function.parameters = parameters(signature->parameters());
     for (Parser::OutputContext* output : signature->outputs)
       function.outputs.push_back(
           {std::string(token(output->name).text), start(output), type(output->type())});
+    for (ast::Parameter& output : function.outputs) output.type.is_result = true;
     if (!in_file) stmt->targets.push_back(atom(name));
   }
   function.body = block(context->block());
+  return stmt;
+}
+
+void TreeBuilder::require_file(bool in_file, const Token& word) {
+  if (!in_file)
+    errors_.add(word.location, fmt::format("`{}` cannot stand inside a block or a function", word.text),
+                "move it to the top of the file");
+}
+
+TreeBuilder::StmtPtr TreeBuilder::class_block(Parser::ClassBlockContext* context, bool in_file) {
+  require_file(in_file, token(context->start));
+  StmtPtr stmt = make_stmt(StmtKind::Define, start(context));
+  const Token& name = token(context->name);
+  stmt->function = std::make_unique<ast::Function>(ast::Function{std::string(name.text), name.location});
+  ast::Function& constructor = *stmt->function;
+  constructor.doc = comment_above(token(context->start));
+  for (const StmtPtr& line : block(context->block())) {
+    const bool has_no_type = line->kind == StmtKind::Expression && line->value->kind == ExprKind::Name;
+    if (line->kind != StmtKind::Declare && !has_no_type) {
+      errors_.add(
+          line->location, "a class holds only lines of the form `field : type`",
+          fmt::format("end it above this line; a method is a function of `self : {0}`, and a function "
+                      "called `{0}` can give the fields their first values",
+                      name.text));
+    } else if (std::ranges::count(constructor.parameters, line->value->text, &ast::Parameter::name) > 0) {
+      errors_.add(line->location, fmt::format("two fields are called `{}`", line->value->text));
+    } else {
+      const ast::TypeSpec type =
+          has_no_type ? ast::TypeSpec{.text = "??"} : line->targets[0]->annotation.value();
+      ExprPtr blank = make_expr(ExprKind::Make, line->location);
+      blank->made = std::make_unique<ast::TypeSpec>(type);
+      constructor.parameters.push_back({line->value->text, line->location, type, std::move(blank)});
+    }
+  }
+  const std::string_view word = token(context->words[0]).text;
+  const ast::Class::Kind kind = word == "mutable"   ? ast::Class::Kind::Mutable
+                                : word == "dynamic" ? ast::Class::Kind::Dynamic
+                                                    : ast::Class::Kind::Constant;
+  module_.classes.push_back(std::make_unique<ast::Class>(
+      ast::Class{constructor.name, name.location, kind, constructor.parameters, &module_}));
+  constructor.constructs = module_.classes.back().get();
   return stmt;
 }
 

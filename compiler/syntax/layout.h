@@ -16,6 +16,12 @@ void demote_keywords(Tokens& tokens, ErrorList& errors);
 // Marks LAMBDA_PARAMETER, LAMBDA_OPEN, BLOCK_OPEN and PRINT.
 void mark_lambdas_and_prints(Tokens& tokens, ErrorList& errors);
 
+// Marks CLASS, ALIAS, LABEL and `endtype`.
+void mark_types_and_labels(Tokens& tokens, ErrorList& errors);
+
+// Reads what Quasar lets pass: `~=` in a condition, `int n = 5`, and signs that end nothing.
+void accept_loose_forms(Tokens& tokens);
+
 // Drops the line breaks that continue a statement, and ends each statement with one SEPARATOR.
 Tokens separate_statements(const Tokens& tokens, ErrorList& errors);
 

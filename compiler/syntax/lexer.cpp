@@ -26,6 +26,21 @@ TokenType attribute_type(std::string_view text) {
                                          : ATTRIBUTE;
 }
 
+// Whether the line that starts here ends in a string that not even a `\"` could close.
+bool cannot_close(std::string_view text) {
+  bool in_string = false;
+  bool has_quote = false;
+  for (size_t i = 0; i < text.size() && text[i] != '\n' && (in_string || text[i] != '%'); ++i) {
+    if (text[i] == '"') {
+      in_string = !in_string;
+      has_quote = false;
+    } else if (in_string && text[i] == '\\' && i + 1 < text.size() && text[i + 1] != '\n') {
+      has_quote |= text[++i] == '"';
+    }
+  }
+  return in_string && !has_quote;
+}
+
 class Scanner {
  public:
   Scanner(const SourceFile& file, ErrorList& errors) : file_(file), errors_(errors), input_(file.text) {
@@ -62,7 +77,11 @@ class Scanner {
       case NAME: split_minimum_update(token); break;
       case CELL_OPEN: ++open_cells_; break;
       case QUOTE: classify_quote(token); break;
+      case STRING:
       case OPEN_STRING:
+        close_at_backslash(token);
+        if (token.is(STRING)) break;
+        [[fallthrough]];
       case STRAY: reject(token, explain_stray(token)); break;
       default: break;
     }
@@ -75,6 +94,18 @@ class Scanner {
     name.text.remove_suffix(2);
     input_.seek(input_.index() - 2);
     lexer_.setCharPositionInLine(lexer_.getCharPositionInLine() - 2);
+  }
+
+  // In "X:\out\" the last `\"` closes the string, since the line's quotes pair up in no other way.
+  void close_at_backslash(Token& token) {
+    const size_t last = token.text.rfind("\\\"", token.text.size() - (token.is(STRING) ? 3 : 2));
+    if (token.text.size() < 3 || last == std::string_view::npos) return;
+    if (token.is(STRING) && !cannot_close(std::string_view(file_.text).substr(input_.index()))) return;
+    const size_t excess = token.text.size() - (last + 2);
+    token.type = STRING;
+    token.text.remove_suffix(excess);
+    input_.seek(input_.index() - excess);
+    lexer_.setCharPositionInLine(lexer_.getCharPositionInLine() - excess);
   }
 
   // A quote closes a cell, starts a modifier, or is a mistake.

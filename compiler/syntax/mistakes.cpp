@@ -13,7 +13,6 @@ struct Habit {
 };
 
 constexpr Habit stray_habits[] = {
-    {":=", "`:=` (Quasar's symbolic definition) is not part of qc", "assign with `=`"},
     {"#", "`#` does not start a comment", "comments start with `%`"},
     {"//", "`//` does not start a comment",
      "comments start with `%`; for a whole quotient write `idiv(a, b)`"},
@@ -156,7 +155,7 @@ std::optional<Diagnostic> explain_habit(const Surroundings& at) {
     return Diagnostic{token.location, "`=` assigns, and a condition compares", "write `==`"};
   if (token.is(ASSIGN) && at.bracket && at.bracket->is(OPEN_PAREN))
     return Diagnostic{token.location, "`=` cannot stand inside an expression",
-                      "arguments go by position, without names; compare with `==`"};
+                      "name an argument with `:=`; compare with `==`"};
   if (token.is(SEMICOLON) && at.in_vector())
     return Diagnostic{token.location, "`;` does not separate the rows of a matrix",
                       "write `[[1, 2], [3, 4]]`"};
@@ -182,10 +181,7 @@ std::optional<Diagnostic> explain_habit(const Surroundings& at) {
 
 Diagnostic explain_stray(const Token& token) {
   if (token.is(OPEN_STRING))
-    return {token.location, "this string has no closing quote",
-            token.text.find("\\\"") == std::string_view::npos
-                ? "add `\"` before the end of the line"
-                : "`\\\"` is a quote inside a string; write `\\\\` for a backslash before the closing one"};
+    return {token.location, "this string has no closing quote", "add `\"` before the end of the line"};
   auto byte = static_cast<unsigned char>(token.text[0]);
   if (auto habit = find_habit(stray_habits, token, byte >= 0x80)) return *habit;
   if (byte >= 0x80)

@@ -117,6 +117,8 @@ Tokens lay_out(Tokens tokens, ErrorList& errors) {
   pair_brackets(tokens, errors);
   demote_keywords(tokens, errors);
   mark_lambdas_and_prints(tokens, errors);
+  mark_types_and_labels(tokens, errors);
+  accept_loose_forms(tokens);
   tokens = separate_statements(tokens, errors);
   limit_expression_depth(tokens);
   return balance_blocks(tokens, errors);
@@ -151,7 +153,7 @@ void parse(ast::Module& module, ErrorList& errors) {
   parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
       antlr4::atn::PredictionMode::SLL);
   module.top_level.location = {module.file.get(), 1, 1};
-  module.top_level.body = TreeBuilder(tokens, errors).file(parser.file());
+  module.top_level.body = TreeBuilder(module, tokens, errors).file(parser.file());
 }
 
 Unfinished unfinished(std::string_view text) {

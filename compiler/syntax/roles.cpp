@@ -73,7 +73,94 @@ bool is_print_command(Token* print, const Token* previous) {
   return !ends_statement(*skip(next)) && !(previous && previous->is(ARROW) && skip(next)->is(COMMA));
 }
 
+// After the colon of `type name :`.
+bool is_class_head(const Token* word) {
+  word += word->text == "mutable" || word->text == "dynamic";
+  return word->text == "class" && word[1].is(NEWLINE, SEMICOLON, END_OF_FILE);
+}
+
+// The token before this one, line breaks aside.
+const Token* before(const Token* token, const Tokens& tokens) {
+  while (token != tokens.data() && (--token)->is(NEWLINE)) continue;
+  return token;
+}
+
+// Whether the line that starts here can only be a statement, and no argument of `print`.
+bool is_surely_statement(Token* token) {
+  if (token->is_keyword() || token->is(PRINT, PARALLEL_FOR, SERIAL_FOR) || token->text == "print")
+    return true;
+  while (!ends_statement(*token) && !token->is(ASSIGN, UPDATE, ARROW)) token = skip(token);
+  return token->is(ASSIGN, UPDATE);
+}
+
+// Follows the statements within one pair of brackets, or outside all.
+struct Level {
+  bool holds_statements;
+  bool in_print = false;
+  bool in_condition = false;
+  bool in_lambda = false;
+
+  bool is_idle(Token& token) const {
+    Token* next = &token + 1;
+    if (token.is(SEMICOLON)) return !holds_statements && in_lambda && skip_newlines(next)->is(CLOSE_PAREN);
+    return token.is(COMMA) && holds_statements && next->is(NEWLINE, END_OF_FILE) &&
+           (&token)[-1].ends_value() && (!in_print || is_surely_statement(skip_newlines(next)));
+  }
+};
+
 }  // namespace
+
+void mark_types_and_labels(Tokens& tokens, ErrorList& errors) {
+  const Token* previous = nullptr;
+  bool in_class = false;
+  for (Token& token : tokens) {
+    const Token* next = &token + 1;
+    if (token.is(NAME) && precedes_statement(previous)) {
+      if (token.text == "type" && next->is(NAME) && next[1].is(COLON))
+        token.type = is_class_head(next + 2) ? CLASS : ALIAS;
+      if (token.text == "endtype" && in_class && ends_statement(*next)) token.type = END;
+    }
+    if (token.is(NAME) && next->is(NAMING) && before(&token, tokens)->is(OPEN_PAREN, COMMA))
+      token.type = LABEL;
+    if (token.is(NAMING) && !(previous && previous->is(LABEL))) {
+      errors.add(token.location, "`:=` names an argument in a call, as in `f(gain := 2)`", "assign with `=`");
+      token.type = INVALID;
+    }
+    in_class = token.is(CLASS) || (in_class && !token.is(END));
+    previous = &token;
+  }
+}
+
+void accept_loose_forms(Tokens& tokens) {
+  std::vector<Level> levels{{true}};
+  std::vector<bool> is_dropped(tokens.size());
+  const Token* previous = nullptr;  // That stays.
+  for (Token& token : tokens) {
+    if (token.closes()) levels.pop_back();
+    Level& level = levels.back();
+    const Token* next = &token + 1;
+    const bool is_type_word = token.is(NAME) && (token.text == "int" || token.text == "scalar") &&
+                              precedes_statement(previous) && next->is(NAME) && next[1].is(ASSIGN);
+    if (is_type_word || (previous && level.is_idle(token))) {
+      is_dropped[&token - tokens.data()] = true;
+      continue;
+    }
+    const bool is_continued = previous && (previous->is_binary_operator() || previous->is(COMMA));
+    if (token.is(NEWLINE) && is_continued) continue;
+    if (level.holds_statements && token.is(NEWLINE, SEMICOLON)) level = {true};
+    level.in_print |= token.is(PRINT);
+    level.in_lambda |= token.is(ARROW);
+    level.in_condition = token.is(IF, ELSEIF, WHILE, UNTIL) || (level.in_condition && !token.is(ARROW));
+    if (level.in_condition && token.text == "~=") token.type = COMPARISON;
+    if (token.opens()) levels.push_back({token.is(BLOCK_OPEN), false, level.in_condition});
+    previous = &token;
+  }
+  size_t kept = 0;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    if (!is_dropped[i]) tokens[kept++] = tokens[i];
+  }
+  tokens.resize(kept);
+}
 
 void demote_keywords(Tokens& tokens, ErrorList& errors) {
   const Token* previous = nullptr;

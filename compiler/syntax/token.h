@@ -28,11 +28,11 @@ struct Token {
   bool is_binary_operator() const {
     return is(SIGN, PRODUCT, POWER, COMPARISON, AND, OR, RANGE, QUESTION, COLON, ASSIGN, UPDATE, ARROW);
   }
-  bool opens_block() const { return is(IF, FOR, WHILE, REPEAT, MATCH, TRY, FUNCTION); }
+  bool opens_block() const { return is(IF, FOR, WHILE, REPEAT, MATCH, TRY, FUNCTION, CLASS); }
   bool ends_block() const { return is(END, ELSE, ELSEIF, UNTIL, CATCH, BAR); }
   bool is_keyword() const {
     return opens_block() || (ends_block() && type != BAR) ||
-           is(BREAK, CONTINUE, RETURN, SYNCTHREADS, IMPORT, WITH);
+           is(BREAK, CONTINUE, RETURN, SYNCTHREADS, IMPORT, ALIAS, WITH);
   }
   // With no space between.
   bool touches(const Token& next) const { return text.data() + text.size() == next.text.data(); }

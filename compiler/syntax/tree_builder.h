@@ -15,7 +15,8 @@ using Parser = qc_grammar::QParser;
 // Lines that did not parse are left out, so that the errors of the others are still found.
 class TreeBuilder {
  public:
-  TreeBuilder(const Tokens& tokens, ErrorList& errors) : tokens_(tokens), errors_(errors) {}
+  TreeBuilder(ast::Module& module, const Tokens& tokens, ErrorList& errors)
+      : module_(module), tokens_(tokens), errors_(errors) {}
 
   ast::Body file(Parser::FileContext* context);
 
@@ -27,6 +28,8 @@ class TreeBuilder {
   StmtPtr statement(Parser::StatementContext* context, bool in_file);
   StmtPtr line(Parser::LineContext* context, bool in_file);
   StmtPtr action(Parser::ActionContext* context);
+  StmtPtr assignment(Location location, ast::ExprPtr left, ast::ExprPtr right);
+  StmtPtr chain(Location location, std::vector<ast::ExprPtr> parts);
   StmtPtr if_block(Parser::IfBlockContext* context);
   StmtPtr for_block(Parser::ForBlockContext* context);
   StmtPtr conditional_loop(ast::StmtKind kind, antlr4::ParserRuleContext* context,
@@ -34,6 +37,8 @@ class TreeBuilder {
   StmtPtr match_block(Parser::MatchBlockContext* context);
   StmtPtr try_block(Parser::TryBlockContext* context);
   StmtPtr definition(Parser::DefinitionContext* context, bool in_file);
+  StmtPtr class_block(Parser::ClassBlockContext* context, bool in_file);
+  void require_file(bool in_file, const Token& word);
   ast::ExprPtr lambda(Parser::LambdaContext* context);
   std::vector<ast::Parameter> parameters(Parser::ParametersContext* context);
   ast::FunctionKind function_kind(antlr4::Token* word);
@@ -43,6 +48,8 @@ class TreeBuilder {
   ast::ExprPtr expression(Parser::ExpressionContext* context);
   ast::ExprPtr condition(Parser::ConditionContext* context);
   ast::ExprPtr argument(Parser::ArgumentContext* context);
+  void add_argument(ast::Expr& call, Parser::ArgumentContext* context);
+  ast::ExprPtr index(Parser::IndexContext* context);
   ast::ExprPtr value(Parser::ConditionalContext* context);
   ast::ExprPtr value(Parser::RangeContext* context);
   ast::ExprPtr value(Parser::UnaryContext* context);
@@ -57,6 +64,7 @@ class TreeBuilder {
   const Token& token(const antlr4::Token* parsed) const { return tokens_[parsed->getTokenIndex()]; }
   Location start(const antlr4::ParserRuleContext* context) const { return token(context->start).location; }
 
+  ast::Module& module_;
   const Tokens& tokens_;
   ErrorList& errors_;
 };

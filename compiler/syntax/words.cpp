@@ -6,6 +6,8 @@
 #include <limits>
 
 #include "compiler/support/spelling.h"
+#include "compiler/syntax/mistakes.h"
+#include "compiler/syntax/token.h"
 
 namespace qc::syntax {
 namespace {
@@ -59,12 +61,6 @@ Interpolation interpolation_named(std::string_view name) {
                                                     : Interpolation::None;
 }
 
-std::vector<std::string> type_names() {
-  std::vector<std::string> names{"vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4"};
-  for (const NamedType& type : named_types) names.emplace_back(type.name);
-  return names;
-}
-
 template <class T, class... Format>
 bool read_number(std::string_view text, T& value, Format... format) {
   return std::from_chars(text.data(), text.data() + text.size(), value, format...).ec == std::errc();
@@ -100,6 +96,8 @@ std::string string_value(const Token& token) {
   constexpr std::string_view escapes = "nt\"\\", meanings = "\n\t\"\\";
   std::string value;
   for (size_t i = 1; i + 1 < token.text.size(); ++i) {
+    // A backslash before the closing quote shows a Windows path, which has no escapes.
+    if (token.text[i] == '\\' && i + 2 == token.text.size()) return std::string(token.text.substr(1, i));
     size_t escape = token.text[i] == '\\' ? escapes.find(token.text[i + 1]) : std::string_view::npos;
     value += escape == std::string_view::npos ? token.text[i] : meanings[escape];
     i += escape != std::string_view::npos;
@@ -109,10 +107,10 @@ std::string string_value(const Token& token) {
 
 Fn operator_fn(std::string_view sign) {
   constexpr std::pair<std::string_view, Fn> operators[] = {
-      {"+", Fn::Add},   {"-", Fn::Sub},    {"*", Fn::Mul},   {"/", Fn::Div},  {"^", Fn::Pow},
-      {"==", Fn::Eq},   {"!=", Fn::Ne},    {"<", Fn::Lt},    {"<=", Fn::Le},  {">", Fn::Gt},
-      {">=", Fn::Ge},   {"&&", Fn::And},   {"||", Fn::Or},   {"^^", Fn::Max}, {"__", Fn::Min},
-      {"|", Fn::BitOr}, {"&", Fn::BitAnd}, {"~", Fn::BitXor}};
+      {"+", Fn::Add}, {"-", Fn::Sub},   {"*", Fn::Mul},    {"/", Fn::Div},   {"^", Fn::Pow},
+      {"==", Fn::Eq}, {"!=", Fn::Ne},   {"<", Fn::Lt},     {"<=", Fn::Le},   {">", Fn::Gt},
+      {">=", Fn::Ge}, {"&&", Fn::And},  {"||", Fn::Or},    {"^^", Fn::Max},  {"__", Fn::Min},
+      {"~=", Fn::Ne}, {"|", Fn::BitOr}, {"&", Fn::BitAnd}, {"~", Fn::BitXor}};
   sign.remove_prefix(sign.starts_with('.'));
   return std::ranges::find(operators, sign, &std::pair<std::string_view, Fn>::first)->second;
 }
@@ -137,29 +135,41 @@ std::optional<ast::TypeSpec> named_type(std::string_view name) {
   return type;
 }
 
-bool resembles_type(std::string_view name) {
-  return named_type(name) || !nearest_name(name, type_names()).empty();
-}
-
-Diagnostic explain_unknown_type(const Token& name) {
-  std::string fix = did_you_mean(name.text, type_names());
-  if (name.text.ends_with('}')) fix = fmt::format("an array has 1 to {} dimensions", max_rank);
-  if (std::ranges::count(modes, name.text, boundary_name))
-    fix = fmt::format("a mode starts with a quote: `'{}`", name.text);
+Diagnostic explain_unknown_type(const ast::TypeSpec& type, std::vector<std::string> known) {
+  const std::string& name = type.named;
+  known.insert(known.end(), {"vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4"});
+  for (const NamedType& own : named_types) known.emplace_back(own.name);
+  std::string fix = did_you_mean(name, known);
+  if (fix.empty() && type.may_be_range) return explain_colon_range(type.named_at);
+  if (name.ends_with('}')) fix = fmt::format("an array has 1 to {} dimensions", max_rank);
+  if (std::ranges::count(modes, name, boundary_name))
+    fix = fmt::format("a mode starts with a quote: `'{}`", name);
   if (fix.empty()) fix = "common types are `int`, `scalar`, `vec`, `mat` and `cube`";
-  return {name.location, fmt::format("`{}` is not a type", name.text), fix};
+  return {type.named_at, fmt::format("`{}` is not a type", name), fix};
 }
 
-void apply_element_type(ast::TypeSpec& type, const ast::TypeSpec& element, Location location,
-                        ErrorList& errors) {
-  if (type.kind != Kind::Array)
-    return errors.add(location, fmt::format("`{}` has no element type", type.text));
-  type.text += "[" + element.text + "]";
+void apply_element_type(ast::TypeSpec& type, const ast::TypeSpec& element) {
   type.element = element.element;
   type.follows_scalar = element.follows_scalar;
+  type.named = element.named;
+  type.named_at = element.named_at;
+  const bool is_open = element.kind == Kind::Any && !element.named.empty() && !element.is_reference;
+  if (element.kind == Kind::Number || is_open) return;
+  if (element.kind == Kind::Instance && !element.is_reference && !element.of_class->columns.empty()) {
+    type.kind = Kind::Instances;
+    type.of_class = element.of_class;
+    return;
+  }
   // Quasar spells a cell as a vector of what it holds.
-  if (element.kind != Kind::Number)
-    type = {.kind = element.kind == Kind::Any ? Kind::Any : Kind::Cell, .text = type.text};
+  type = {.kind = element.kind == Kind::Any && element.named.empty() ? Kind::Any : Kind::Cell,
+          .rank = type.rank,
+          .mode = type.mode,
+          .is_const = type.is_const,
+          .text = type.text,
+          .of_class = element.kind == Kind::Instance ? element.of_class : nullptr,
+          .is_reference = element.is_reference,
+          .named = element.named,
+          .named_at = element.named_at};
 }
 
 void apply_modifier(ast::TypeSpec& type, const Token& modifier, ErrorList& errors) {

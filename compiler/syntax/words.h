@@ -3,9 +3,10 @@
 
 #include "compiler/syntax/ast.h"
 #include "compiler/syntax/error_list.h"
-#include "compiler/syntax/token.h"
 
 namespace qc::syntax {
+
+struct Token;
 
 Number number_value(const Token& token, ErrorList& errors);
 std::string string_value(const Token& token);
@@ -14,10 +15,10 @@ std::string string_value(const Token& token);
 Fn operator_fn(std::string_view sign);
 
 std::optional<ast::TypeSpec> named_type(std::string_view name);
-bool resembles_type(std::string_view name);
-Diagnostic explain_unknown_type(const Token& name);
-void apply_element_type(ast::TypeSpec& type, const ast::TypeSpec& element, Location location,
-                        ErrorList& errors);
+// `known` has the program's own types.
+Diagnostic explain_unknown_type(const ast::TypeSpec& type, std::vector<std::string> known);
+// `type` is an array.
+void apply_element_type(ast::TypeSpec& type, const ast::TypeSpec& element);
 void apply_modifier(ast::TypeSpec& type, const Token& modifier, ErrorList& errors);
 
 // The comment lines directly above the line that holds `token`, without their `%`.

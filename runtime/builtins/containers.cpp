@@ -4,6 +4,7 @@
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/format.h"
 #include "runtime/builtins/tables.h"
+#include "runtime/core/instances.h"
 
 namespace qc {
 namespace {
@@ -23,25 +24,22 @@ Value deep_copy(const Call& call, const Value& value, int depth) {
     for (Value& item : cell->items) item = deep_copy(call, item, depth + 1);
     return cell;
   }
-  if (value.object()) {
+  if (value.object() && value.object() != null_instance().get()) {
     auto object = std::make_shared<Object>(*value.object());
-    for (auto& [name, item] : object->fields) item = deep_copy(call, item, depth + 1);
+    for (Value& column : object->columns) column = deep_copy(call, column, depth);
+    for (auto& [name, item] : object->fields) {
+      const int field = object->of_class ? object->of_class->find(name) : -1;
+      if (field < 0 || !object->of_class->fields[field].type.is_reference)
+        item = deep_copy(call, item, depth + 1);
+    }
     return object;
   }
   return value;
 }
 
 Results make_cell(const Call& call) {
-  constexpr int64_t max_items = int64_t{1} << 27;
   const std::vector<int64_t> sizes = whole_numbers(call, 0);
-  const Shape shape = sizes.empty() ? Shape{0} : Shape(sizes);
-  if (!is_vector(shape)) fail("a cell has one dimension, so its size cannot be {}", shape.text());
-  if (shape.count() < 0 || shape.count() > max_items) {
-    fail("a cell holds from 0 to {} items, not {}", max_items, shape.count());
-  }
-  auto cell = std::make_shared<Cell>();
-  cell->items.assign(shape.count(), unassigned_item(call.context));
-  return {cell};
+  return {empty_cell(call.context, sizes.empty() ? Shape{0} : Shape(sizes))};
 }
 
 void append_leaves(const Call& call, std::span<const Value> values, Cell& leaves, int depth) {
@@ -96,6 +94,18 @@ const ArrayPtr& unassigned_item(Context& context) {
   return array;
 }
 
+CellPtr empty_cell(Context& context, const Shape& shape) {
+  constexpr int64_t max_items = int64_t{1} << 27;
+  double count = 1;
+  for (const int64_t extent : shape.extents) count *= static_cast<double>(extent);
+  if (std::ranges::min(shape.extents) < 0 || count > max_items)
+    fail("a cell holds from 0 to {} items, so its size cannot be {}", max_items, shape.text());
+  auto cell = std::make_shared<Cell>();
+  cell->items.assign(shape.count(), unassigned_item(context));
+  if (!is_vector(shape)) cell->extents = shape;
+  return cell;
+}
+
 CellPtr cell_of_strings(std::span<const std::string> texts) {
   auto cell = std::make_shared<Cell>();
   for (const std::string& text : texts) cell->items.push_back(Value::of_string(text));
@@ -104,7 +114,7 @@ CellPtr cell_of_strings(std::span<const std::string> texts) {
 
 Builtins container_builtins() {
   static constexpr Builtin table[] = {
-      {"cell", 0, 2, make_cell},
+      {"cell", 0, max_rank, make_cell},
       {"object", 0, 0, [](const Call&) -> Results { return {std::make_shared<Object>()}; }},
       {"fieldnames", 1, 1, field_names},
       {"isfield", 2, 2, is_field},

@@ -8,6 +8,9 @@ namespace qc {
 // first.
 const ArrayPtr& unassigned_item(Context& context);
 
+// As `cell(sizes)` makes it.
+CellPtr empty_cell(Context& context, const Shape& shape);
+
 CellPtr cell_of_strings(std::span<const std::string> texts);
 
 }  // namespace qc

@@ -7,7 +7,9 @@
 #include <cmath>
 #include <functional>
 
+#include "compiler/sema/fields.h"
 #include "runtime/builtins/elements.h"
+#include "runtime/core/instances.h"
 
 namespace qc {
 namespace {
@@ -263,6 +265,9 @@ std::string type_text(const Value& value, Type scalar) {
   if (value.string()) return "string";
   if (value.closure()) return "function";
   if (value.cell()) return "cell";
+  if (is_instance_array(value))
+    return fmt::format("{}[{}]", array_kind(value.object()->shape().rank), value.object()->of_class->name);
+  if (const ast::Class* own = class_of(value)) return own->name;
   return value.object() ? "object" : "??";
 }
 
@@ -273,7 +278,9 @@ std::string describe(const Value& value, Type scalar) {
   if (const std::string* text = value.string();
       text && text->size() <= longest_string && text->find('\n') == text->npos)
     return fmt::format("the string \"{}\"", *text);
-  const std::string noun = fmt::format("{} {}", type[0] == 'i' || type[0] == 'o' ? "an" : "a", type);
+  if (value.object() == null_instance().get()) return type;
+  const std::string noun = with_article(type);
+  if (is_instance_array(value)) return fmt::format("{} of size {}", noun, size_text(value.object()->shape()));
   return value.array() ? fmt::format("{} of size {}", noun, visible_shape(*value.array()).text()) : noun;
 }
 

@@ -1,12 +1,16 @@
 // New arrays. Small ones are filled here; large ones by kernels in stdlib/make.q, with the same result.
+#include "runtime/builtins/make.h"
+
 #include <algorithm>
 
 #include "compiler/lower/arithmetic.h"
 #include "compiler/support/primitives.h"
 #include "compiler/support/thresholds.h"
+#include "runtime/builtins/containers.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/format.h"
 #include "runtime/builtins/tables.h"
+#include "runtime/core/instances.h"
 #include "runtime/core/unwritten.h"
 #include "runtime/launch/launcher.h"
 
@@ -81,15 +85,6 @@ Results make_array(const Call& call) {
   return {array};
 }
 
-// `cube[uint8](h, w, 3)` is _typed_zeros(3, "uint8", h, w, 3).
-Results typed_zeros(const Call& call) {
-  const auto rank = static_cast<int>(call.integer(0));
-  const Call sizes{call.context, array_kind(rank), call.arguments.subspan(2), call.wanted, call.location};
-  const std::optional<Type> type = element_type_named(call.string(1), call.scalar());
-  if (!type) fail("`{}` is not a type of number, so an array cannot hold it", call.string(1));
-  return {filled(call, made_shape(shape_arguments(sizes, 0), rank), Number::of_integer(0, *type))};
-}
-
 Results seed(const Call& call) {
   call.context.launcher().seed(call.integer(0));
   return {};
@@ -126,12 +121,54 @@ Results limit_of(const Call& call) {
 
 }  // namespace
 
+Value blank(const ast::TypeSpec& type, Type scalar) {
+  using Kind = ast::TypeSpec::Kind;
+  const Number zero = Number::of_integer(0, type.element_for(scalar));
+  if (type.kind == Kind::Number || type.length > 0)
+    return field_of(type, std::vector(std::max(type.length, 1), zero));
+  const Shape empty(std::vector<int64_t>(type.rank, 0));
+  std::vector<Value> parts;
+  switch (type.kind) {
+    case Kind::Array: return std::make_shared<Array>(zero.type, empty);
+    case Kind::String: return Value::of_string("");
+    case Kind::Cell: return std::make_shared<Cell>();
+    case Kind::Object: return std::make_shared<Object>();
+    case Kind::Instances:
+      for (const ast::Class::Column& column : type.of_class->columns)
+        parts.emplace_back(std::make_shared<Array>(column.type->element_for(scalar), empty));
+      return make_instance_array(*type.of_class, std::move(parts));
+    default:
+      if (type.kind != Kind::Instance || type.is_reference) return null_instance();
+      for (const ast::Parameter& field : type.of_class->fields) parts.push_back(blank(field.type, scalar));
+      return make_instance(*type.of_class, parts);
+  }
+}
+
+Value array_of_blanks(const Call& sizes, int rank, const ast::TypeSpec& element) {
+  using Kind = ast::TypeSpec::Kind;
+  const Shape shape = made_shape(shape_arguments(sizes, 0), rank);
+  const auto zeros = [&](const ast::TypeSpec& type) {
+    return filled(sizes, shape, Number::of_integer(0, type.element_for(sizes.scalar())));
+  };
+  if (element.kind == Kind::Number) return zeros(element);
+  if (element.kind == Kind::Instance && !element.is_reference && !element.of_class->columns.empty()) {
+    std::vector<Value> columns;
+    columns.reserve(element.of_class->columns.size());
+    for (const ast::Class::Column& column : element.of_class->columns)
+      columns.emplace_back(zeros(*column.type));
+    return make_instance_array(*element.of_class, std::move(columns));
+  }
+  const CellPtr cell = empty_cell(sizes.context, shape);
+  if (element.kind == Kind::Any || (element.kind == Kind::Array && element.length == 0)) return cell;
+  for (Value& item : cell->items) item = blank(element, sizes.scalar());
+  return cell;
+}
+
 Builtins make_builtins() {
   constexpr int any = Builtin::any_count;
   static const std::vector<Builtin> table = [] {
     std::vector<Builtin> rows{
         {"seed", 1, 1, seed},
-        {"_typed_zeros", 2, any, typed_zeros},
         {"_uninit_like", 1, any, uninit_like},
         {"_zero_of", 1, any, zero_of},
         {"_limit_of", 2, 2, limit_of},

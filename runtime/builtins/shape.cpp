@@ -8,6 +8,7 @@
 #include "runtime/builtins/reshaped.h"
 #include "runtime/builtins/run_length.h"
 #include "runtime/builtins/tables.h"
+#include "runtime/core/instances.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc {
@@ -16,7 +17,8 @@ namespace {
 Shape size_of(const Value& value) {
   if (value.array()) return visible_shape(*value.array());
   if (value.string()) return {1, std::ssize(*value.string())};
-  if (value.cell()) return {1, std::ssize(value.cell()->items)};
+  if (value.cell()) return visible_shape(value.cell()->shape());
+  if (is_instance_array(value)) return visible_shape(value.object()->shape());
   return {1, 1};
 }
 
@@ -53,7 +55,9 @@ Results size(const Call& call) {
 
 Results ndims(const Call& call) {
   const Value& value = call.arguments[0];
-  return {Number::of_count(value.array() ? value.array()->rank() : value.string() || value.cell() ? 1 : 0)};
+  if (is_instance_array(value)) return {Number::of_count(value.object()->shape().rank)};
+  if (value.cell()) return {Number::of_count(value.cell()->shape().rank)};
+  return {Number::of_count(value.array() ? value.array()->rank() : value.string() ? 1 : 0)};
 }
 
 Results isscalar(const Call& call) {

@@ -12,6 +12,7 @@ namespace qc {
 struct Options {
   std::string device = "auto";
   Type scalar = Type::F32;
+  bool quasar = false;  // Quasar's meanings, where they differ from MATLAB's.
   bool check = false;
   bool explain = false;
   bool profile = false;

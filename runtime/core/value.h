@@ -10,6 +10,7 @@
 namespace qc {
 
 namespace ast {
+struct Class;
 struct Function;
 struct Module;
 }  // namespace ast
@@ -61,6 +62,9 @@ struct Closure {
 struct Cell {
   std::vector<Value> items;
   bool is_flat = false;  // It is known that no item is a cell.
+  Shape extents = {};    // Of a cell matrix, whose items are in row-major order. Else its rank is 0.
+
+  Shape shape() const { return extents.rank > 0 ? extents : Shape{std::ssize(items)}; }
 };
 
 // The usual order. Names are short, so a loop beats a call of memcmp.
@@ -99,8 +103,19 @@ class Fields {
   std::vector<std::string> names_;
 };
 
+// Also an instance of a class, `nullptr`, and an array of instances; see instances.h.
 struct Object {
   Fields fields;
+  const ast::Class* of_class = nullptr;
+  std::vector<Value> columns;  // Of an array of instances, which has no fields: see ast::Class::Column.
+
+  Object() = default;
+  Object(const Object&) = default;
+  Object& operator=(const Object&) = default;
+  ~Object();
+
+  bool is_array() const { return !columns.empty(); }
+  const Shape& shape() const { return columns.front().array()->shape(); }  // Of an array.
 };
 
 // The top-level variables of the loaded files.

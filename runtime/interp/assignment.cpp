@@ -1,4 +1,5 @@
 // Assignments and updates of variables, elements, slices and fields.
+#include "compiler/sema/fields.h"
 #include "runtime/builtins/containers.h"
 #include "runtime/builtins/matrix_product.h"
 #include "runtime/interp/arrays/interpolation.h"
@@ -41,6 +42,11 @@ const ast::TypeSpec* required_type(const ast::Expr& target) {
                           part.kind == ExprKind::Index ? "zeros(n)" : "object()"));
 }
 
+[[noreturn]] void fail_to_store_in_copy(const ast::Expr& target) {
+  throw Error(target.location, "a slice is a copy, so this assignment would be lost",
+              "write all the indices in one pair of brackets, as in `x[i,j]`");
+}
+
 // Extents of 1 are ignored in matching the sides of an assignment.
 void fit(Term& value, const Shape& place) {
   if (same_but_for_ones(value.shape(), place)) value.reshape(place);
@@ -73,8 +79,9 @@ void Interpreter::store_number(const Expr& target, const Number& number, const S
   }
   if (const Value* base = target.operands.empty() ? nullptr : variable(*target.operands[0])) {
     check_writable(*target.operands[0]);
-    if (target.kind == ExprKind::Field)
-      return store_number_in(field(target, *base, !update), target, number, update);
+    if (target.kind == ExprKind::Field && !target.annotation && !is_instance_array(*base))
+      return store_number_in(field(target, *base, update ? Use::Update : Use::Assign), target, number,
+                             update);
     if (base->array() || base->cell()) return store_element(target, *base, number, update);
   }
   stack_.emplace_back(number);
@@ -98,7 +105,7 @@ void Interpreter::store_element(const Expr& target, const Value& base, const Num
                                 const Stmt* update) {
   Array* array = base.array();
   const int64_t offset =
-      array ? plain_offset(target, array->shape()) : plain_offset(target, flat_shape(base.cell()->items));
+      array ? plain_offset(target, array->shape()) : plain_offset(target, base.cell()->shape());
   if (offset < 0) {
     stack_.emplace(stack_.end() - std::ssize(target.operands) + 1, number);
     return store_by_stack(target, base, update);
@@ -120,32 +127,53 @@ void Interpreter::store(const Expr& target, const Stmt* update) {
     case ExprKind::Name:
       if (update && !variable(target)) fail_unknown(target);
       return store_in(frame_.slots[target.slot], target, update);
-    case ExprKind::Field: {
-      check_writable(*target.operands[0]);
-      if (const Value* base = stack_.back().term ? nullptr : variable(*target.operands[0]))
-        return store_in(field(target, *base, !update), target, update);
-      const Value base = value_of(*target.operands[0]);
-      force(stack_.back());
-      return store_in(field(target, base, !update), target, update);
-    }
-    case ExprKind::Index: {
-      const Expr& name = *target.operands[0];
-      check_writable(name);
-      if (const Value* held = variable(name); held && held->cell())
-        return store_in_cell(target, *held, update);
-      push(name);
-      if (stack_.back().term) {
-        throw Error(target.location, "a slice is a copy, so this assignment would be lost",
-                    "write all the indices in one pair of brackets, as in `x[i,j]`");
-      }
-      const Value base = pop().value;
-      if (base.cell()) return store_in_cell(target, base, update);
-      push_indices(Exprs(target.operands).subspan(1));
-      return store_by_stack(target, base, update);
-    }
+    case ExprKind::Field: return store_field(target, update);
+    case ExprKind::Index: return store_indexed(target, update);
     case ExprKind::Discard: return stack_.pop_back();
     default: fail(target.location, "only a variable, an element or a field can be assigned to");
   }
+}
+
+void Interpreter::store_field(const Expr& target, const Stmt* update) {
+  const Use use = update ? Use::Update : Use::Assign;
+  check_writable(*target.operands[0]);
+  const Value* held = stack_.back().term ? nullptr : variable(*target.operands[0]);
+  if (held && !is_instance_array(*held)) return store_in(field(target, *held, use), target, update);
+  Place base = locate(*target.operands[0]);
+  if (base.is_copy && base.value.object()) fail_to_store_in_copy(target);
+  if (base.elements || is_instance_array(base.value))
+    return store_columns(field_in(std::move(base), target), target, update);
+  force(stack_.back());
+  store_in(field(target, base.value, use), target, update);
+}
+
+void Interpreter::store_indexed(const Expr& target, const Stmt* update) {
+  const Expr& name = *target.operands[0];
+  if (const Value* held = variable(name); held && held->cell()) {
+    check_writable(name);
+    return store_in_cell(target, *held, update);
+  }
+  Place base = locate(name);
+  check_writable(name);
+  at(target);
+  if (base.has_no_index) throw Error({explain_lost_column_write(name)});
+  if (base.is_copy || (base.elements && base.of_class())) fail_to_store_in_copy(target);
+  if (base.owner && base.owner->kind == ast::Class::Kind::Constant && is_held_by_value(*base.type))
+    throw Error({explain_constant_field(*base.owner, name.text)});
+  if (base.value.cell()) return store_in_cell(target, base.value, update);
+  if (!base.elements && is_instance_array(base.value))
+    return store_columns(item_in(std::move(base), target), target, update);
+  if (!base.elements) {
+    push_indices(Exprs(target.operands).subspan(1));
+    return store_by_stack(target, base.value, update);
+  }
+  // The items of a vector lie in several columns.
+  Operand whole = read_columns(base);
+  if (!force(whole).array()) fail("`{}` is a number, so it takes no index", name.text);
+  push_indices(Exprs(target.operands).subspan(1));
+  store_by_stack(target, whole.value, update);
+  stack_.push_back(std::move(whole));
+  store_columns(base, name, nullptr);
 }
 
 void Interpreter::store_in(Value& place, const Expr& target, const Stmt* update) {
@@ -174,11 +202,12 @@ void Interpreter::store_in(Value& place, const Expr& target, const Stmt* update)
   Operand operand = pop();
   Value& value = force(operand);
   if (const ast::TypeSpec* type = required_type(target)) conform(value, *type, target.text);
+  if (target.kind != ExprKind::Name && target.declared) conform_field(value, *target.declared, target.text);
   place = std::move(value);
 }
 
 void Interpreter::store_in_cell(const Expr& target, const Value& base, const Stmt* update) {
-  const int64_t offset = plain_offset(target, flat_shape(base.cell()->items));
+  const int64_t offset = plain_offset(target, base.cell()->shape());
   offset < 0 ? store_by_stack(target, base, update) : store_item(target, *base.cell(), offset, update);
 }
 
@@ -194,7 +223,9 @@ void Interpreter::store_by_stack(const Expr& target, const Value& base, const St
   if (base.array() && store_masked(target, std::get<ArrayPtr>(base), update)) return;
   if (base.object()) {
     force(stack_.end()[-std::ssize(target.operands)]);  // A value that fails must make no field.
-    return store_in(field(target, base, !update), target, update);
+    store_in(field(target, base, update ? Use::Update : Use::Assign), target, update);
+    target.declared = nullptr;
+    return;
   }
   const std::vector<Subscript> indices = pop_indices(target);
   if (const Array* array = base.array()) {
@@ -209,7 +240,7 @@ void Interpreter::store_by_stack(const Expr& target, const Value& base, const St
     return store_slice(std::get<ArrayPtr>(base), layout, term_of(pop()), update);
   }
   if (Cell* cell = base.cell()) {
-    const Layout layout = select(subject(name, flat_shape(cell->items)), indices);
+    const Layout layout = select(subject(name, cell->shape()), indices);
     if (layout.shape.rank > 0) fail("the items of a cell are assigned one at a time");
     if (layout.base < 0) return stack_.pop_back();
     return store_item(target, *cell, layout.base, update);
@@ -217,6 +248,18 @@ void Interpreter::store_by_stack(const Expr& target, const Value& base, const St
   if (!base.number()) fail("no part of {} can be assigned", describe(base, scalar_));
   if (select(subject(name, {1}), indices).base < 0) return stack_.pop_back();
   store(name, update);
+}
+
+// A column never changes its size, as a whole array may by a matrix product.
+void Interpreter::store_column(const Value& column, const Layout& layout, Term value, const Stmt* update) {
+  Array& array = *column.array();
+  if (layout.shape.rank > 0 || value.kind != Term::Kind::Constant || value.shape().rank > 0)
+    return store_slice(std::get<ArrayPtr>(column), layout,
+                       fitted(std::move(value), layout.shape.rank > 0 ? layout.shape : Shape{1}), update);
+  if (layout.base < 0) return;
+  const Number number =
+      update ? evaluate(update->fn, array.get(layout.base), value.number, scalar_) : value.number;
+  array.set(layout.base, convert(number, array.type()));
 }
 
 void Interpreter::store_slice(const ArrayPtr& array, Layout layout, Term value, const Stmt* update) {
@@ -281,10 +324,10 @@ void Interpreter::check_writable(const Expr& name) const {
 void Interpreter::conform(Value& value, const ast::TypeSpec& type, std::string_view name) {
   const Type element = type.element_for(scalar_);
   if (type.kind == Kind::Number && value.number() && value.number()->type == element) return;
-  if (!suits(value, type, scalar_)) {
-    fail("{} is declared as {}, but gets {}", name.empty() ? "the value" : fmt::format("`{}`", name),
-         type.text, describe(value, scalar_));
-  }
+  // A result has its rank checked when it is returned.
+  const bool may_have_any_rank = type.is_result && type.kind == Kind::Array && type.length == 0 &&
+                                 value.array() && (is_complex(element) || !is_complex(value.array()->type()));
+  if (!may_have_any_rank && !suits(value, type, scalar_)) fail_to_suit(value, type, name, scalar_);
   if (type.kind == Kind::Number)
     value = convert(value.array() ? value.array()->get(0) : *value.number(), element);
   if (type.kind == Kind::Array && value.number()) {

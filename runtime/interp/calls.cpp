@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "compiler/sema/arity.h"
-#include "compiler/sema/typed_maker.h"
 #include "runtime/builtins/help.h"
 #include "runtime/builtins/unwritten.h"
 #include "runtime/core/console.h"
@@ -21,8 +20,8 @@ bool is_plain_call(const Value& function, std::span<const ast::ExprPtr> argument
   if (!function.closure() || function.closure()->overloads.size() != 1) return false;
   const ast::Function& callee = *function.closure()->overloads[0].function;
   return callee.kind != ast::FunctionKind::Kernel && !callee.location.file->is_library &&
-         callee.parameters.size() == arguments.size() &&
-         (arguments.empty() || !callee.parameters.back().takes_rest);
+         callee.parameters.size() == arguments.size() && callee.generics.empty() &&
+         (arguments.empty() || (!callee.parameters.back().takes_rest && arguments.back()->label.empty()));
 }
 
 // Whether there is no choice of overloads, and no type to look at.
@@ -68,6 +67,7 @@ Interpreter::CallSite Interpreter::resolve(const Expr& call) {
   if (callee.kind != ExprKind::Name || callee.slot >= 0) return {&call};
   const Meaning& named = meaning(*frame_.function->module, callee.text);
   if (!named.value.closure()) return {&call};
+  if (has_labels(call)) return {&call, &named, Route::General};
   const Exprs arguments = Exprs(call.operands).subspan(1);
   if (const Fn* fn = named.elementwise_for(arguments.size())) return {&call, &named, Route::Elementwise, *fn};
   if (named.builtin && named.value.closure()->overloads.empty())
@@ -219,18 +219,21 @@ void Interpreter::push_statement_results(const Expr& expr) {
 void Interpreter::push_call(const Expr& expr, int wanted) {
   const Expr& callee = *expr.operands[0];
   const size_t first = stack_.size();
-  if (callee.kind == ExprKind::Index && push_typed_zeros(expr)) return;
   const Meaning* named = site(expr).meaning;
-  const Value function = named ? named->value : value_of(callee);
+  const Value function = named                            ? named->value
+                         : callee.kind == ExprKind::Field ? method_or_field(callee)
+                                                          : value_of(callee);
   if (!function.closure()) fail_not_callable(callee, function);
   const Meaning& meaning = named ? *named : meaning_of(*function.closure());
-  if (const Fn* fn = meaning.elementwise_for(expr.operands.size() - 1)) {
+  if (const Fn* fn = has_labels(expr) ? nullptr : meaning.elementwise_for(expr.operands.size() - 1)) {
     Number number;
     if (call_elementwise(expr, *fn, number)) stack_.emplace_back(number);
     return;
   }
   push_arguments(Exprs(expr.operands).subspan(1));
   at(expr);
+  if (has_labels(expr)) return call_with_labels(function, first, wanted, expr);
+  if (wanted == 0) return call_as_statement(meaning, function, first, expr.location);
   call_named(meaning, function, first, wanted, expr.location);
 }
 
@@ -241,20 +244,6 @@ void Interpreter::push_arguments(Exprs arguments) {
     at(*argument);
     conform(force(stack_.back()), *argument->annotation, argument->text);
   }
-}
-
-// `cube[uint8](h,w,3)`
-bool Interpreter::push_typed_zeros(const Expr& expr) {
-  const std::optional<TypedMaker> typed = find_typed_maker(expr, scalar_);
-  const Exprs parts = expr.operands[0]->operands;
-  if (!typed || variable(*parts[0])) return false;
-  const size_t first = stack_.size();
-  stack_.emplace_back(Number::of_integer(typed->maker.rank));
-  stack_.emplace_back(Value::of_string(parts[1]->text));
-  push_arguments(Exprs(expr.operands).subspan(1));
-  at(expr);
-  call_builtin(*find_builtin("_typed_zeros"), first, 1, expr.location);
-  return true;
 }
 
 const Meaning& Interpreter::meaning_of(const Closure& closure) {
@@ -281,7 +270,7 @@ void Interpreter::call_named(const Meaning& meaning, const Value& function, size
   for (size_t i = first; i < stack_.size(); ++i) force(stack_[i]);
   const Closure& closure = *function.closure();
   if (takes_any(closure, count)) return invoke(function, closure.overloads[0], first, wanted, location);
-  if (const Closure::Overload* overload = choose(closure, first)) {
+  if (const Closure::Overload* overload = choose(closure, first, {})) {
     return invoke(function, *overload, first, wanted, location);
   }
   if (!meaning.builtin) fail_no_overload(closure, first);
@@ -307,13 +296,14 @@ std::vector<Value> Interpreter::run_builtin(const Builtin& builtin, std::span<co
   return builtin.run(call);
 }
 
-const Closure::Overload* Interpreter::choose(const Closure& closure, size_t first) {
+const Closure::Overload* Interpreter::choose(const Closure& closure, size_t first, const Labels& labels) {
   if (closure.overloads.empty()) return nullptr;
   const std::span arguments = std::span(stack_).subspan(first);
   argument_types_.clear();
   for (size_t i = 0; i < arguments.size(); ++i)
-    argument_types_.push_back(type_of(arguments[i].value, some_needs_whole(closure.overloads, i)));
-  return choose_overload(closure.overloads, argument_types_, scalar_);
+    argument_types_.push_back(
+        type_of(arguments[i].value, !labels.empty() || some_needs_whole(closure.overloads, i)));
+  return choose_overload(closure.overloads, argument_types_, scalar_, labels, frame_.function);
 }
 
 void Interpreter::invoke(const Value& self, const Closure::Overload& overload, size_t first, int wanted,
@@ -321,6 +311,13 @@ void Interpreter::invoke(const Value& self, const Closure::Overload& overload, s
   const ast::Function& function = *overload.function;
   if (function.kind == ast::FunctionKind::Kernel) {
     throw Error({}, "a kernel cannot be called", "launch it with parallel_do(dims, arguments..., kernel)");
+  }
+  if (!function.generics.empty()) {
+    argument_types_.clear();
+    for (const Operand& argument : std::span(stack_).subspan(first))
+      argument_types_.push_back(type_of(argument.value, false));
+    return invoke(self, {&program_.instantiate(function, argument_types_), overload.captures}, first, wanted,
+                  location);
   }
   Locals locals(function.slot_names.size());
   run_function(self, overload, locals, location, [&] {
@@ -344,7 +341,8 @@ void Interpreter::bind_arguments(const ast::Function& function, size_t first) {
       slot = std::move(rest);
       break;
     }
-    slot = i < count ? std::move(stack_[first + i].value) : value_of(*parameter.default_value);
+    const bool is_given = i < count && (stack_[first + i].value.is_defined() || !parameter.default_value);
+    slot = is_given ? std::move(stack_[first + i].value) : value_of(*parameter.default_value);
     if (parameter.type.kind != Kind::Any) conform(slot, parameter.type, parameter.name);
   }
   stack_.resize(first);
@@ -352,9 +350,15 @@ void Interpreter::bind_arguments(const ast::Function& function, size_t first) {
 }
 
 void Interpreter::push_outputs(const ast::Function& function, int wanted) {
+  if (function.constructs) stack_.emplace_back(construct(function));
   for (int i = 0; i < std::ssize(function.outputs); ++i) {
     const ast::Parameter& output = function.outputs[i];
     Value& value = frame_.slots[output.slot];
+    if (value.array() && output.type.is_result && output.type.rank > 0 &&
+        value.array()->rank() > output.type.rank && !suits(value, output.type, scalar_)) {
+      here_ = &output.location;
+      fail_to_suit(value, output.type, output.name, scalar_);
+    }
     if (value.is_defined()) {
       stack_.emplace_back(std::move(value));
     } else if (i < wanted) {
@@ -396,6 +400,8 @@ void Interpreter::fail_no_overload(const Closure& closure, size_t first) {
       throw Error({}, fmt::format("`{}` takes {}, not {}", signature(function), arity.text(), count), fix);
     if (const auto i = first_unsuitable(function, std::span(stack_).subspan(first), scalar_)) {
       const ast::Parameter& parameter = function.parameters[*i];
+      if (stack_[first + *i].value.object() && parameter.type.of_class)
+        fail_to_suit(stack_[first + *i].value, parameter.type, parameter.name, scalar_);
       fail("`{}` is declared as {} in `{}`, but gets {}", parameter.name, parameter.type.text,
            signature(function), describe(stack_[first + *i].value, scalar_));
     }
@@ -416,7 +422,8 @@ void Interpreter::fail_no_overload(const Closure& closure, size_t first) {
 }
 
 void Interpreter::fail_not_callable(const Expr& callee, const Value& value) const {
-  const std::string name = callee.kind == ExprKind::Name ? fmt::format("`{}`", callee.text) : "this";
+  const std::string name =
+      callee.text.empty() || callee.kind == ExprKind::String ? "this" : fmt::format("`{}`", callee.text);
   std::string fix;
   if (value.array() || value.cell() || value.string()) {
     fix = fmt::format("index with square brackets, counting from 0: the first element is `{}[0]`",

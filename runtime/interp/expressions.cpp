@@ -9,14 +9,7 @@ namespace {
 using ast::ExprKind;
 
 const ast::TypeSpec* declaration(const ast::Expr& expr) {
-  return expr.kind == ExprKind::Name ? expr.declared : nullptr;
-}
-
-// Values that are not numbers only equal themselves, but for strings.
-bool are_equal(const Value& a, const Value& b) {
-  if (a.string() && b.string()) return *a.string() == *b.string();
-  return a.index() == b.index() && a.cell() == b.cell() && a.object() == b.object() &&
-         a.closure() == b.closure();
+  return expr.kind == ExprKind::Name || expr.kind == ExprKind::Field ? expr.declared : nullptr;
 }
 
 }  // namespace
@@ -29,9 +22,7 @@ bool Interpreter::compute_compound(const Expr& expr, Number& out) {
                                   : set_number(out, expr.number);
     case ExprKind::Unary: return elementwise(expr, expr.fn, expr.operands, out);
     case ExprKind::String: return give_copy(literal(expr), out);
-    case ExprKind::Field:
-      if (const Value* held = variable(*expr.operands[0])) return give_copy(field(expr, *held, false), out);
-      return compute_other(expr, out);
+    case ExprKind::Field: return give_field(expr, out);
     case ExprKind::Conditional: return conditional(expr, out);
     default: return compute_other(expr, out);
   }
@@ -49,7 +40,7 @@ bool Interpreter::compute_other(const Expr& expr, Number& out) {
     case ExprKind::Vector: return give(vector_literal(expr), out);
     case ExprKind::Cell: return give(cell_literal(expr), out);
     case ExprKind::Lambda: return give(close_over(*expr.function, frame_.slots), out);
-    case ExprKind::Field: return give_copy(field(expr, value_of(*expr.operands[0]), false), out);
+    case ExprKind::Make: return give(make(expr), out);
     default: fail(expr.location, "`{}` is not a value", expr.kind == ExprKind::Colon ? ':' : '_');
   }
 }
@@ -166,7 +157,8 @@ bool Interpreter::apply_to_stack(Fn fn, size_t count, Exprs sources, bool may_be
       return false;
     }
     if (fn == Fn::Eq || fn == Fn::Ne) {
-      set_integer(out, are_equal(operands[0].value, operands[1].value) == (fn == Fn::Eq), Type::Bool);
+      set_integer(out, are_equal(operands[0].value, operands[1].value, scalar_) == (fn == Fn::Eq),
+                  Type::Bool);
       stack_.pop_back();
       stack_.pop_back();
       return true;
@@ -259,14 +251,15 @@ Term Interpreter::term_of(Operand operand, const ast::TypeSpec* declared) {
   if (!operand.value.array()) {
     throw Error({},
                 fmt::format("a number or an array is needed here, not {}", describe(operand.value, scalar_)),
-                operand.value.string()    ? "to join text and numbers, use sprintf or num2str"
-                : operand.value.closure() ? "a call needs round brackets, as in `rand()`"
-                                          : "");
+                operand.value.string()             ? "to join text and numbers, use sprintf or num2str"
+                : is_instance_array(operand.value) ? "take one field of all, as in `p.name`"
+                : operand.value.closure()          ? "a call needs round brackets, as in `rand()`"
+                                                   : "");
   }
   Term term = Term::of(std::get<ArrayPtr>(std::move(operand.value)));
   if (declared && declared->kind == ast::TypeSpec::Kind::Array) {
     term.convert(declared->element_for(scalar_));
-    if (declared->rank == 1) term.reshape({term.shape().count()});
+    if (declared->rank == 1 && is_vector(term.shape())) term.reshape({term.shape().count()});
     if (declared->rank == 2 && term.shape().rank == 1) term.reshape({1, term.shape()[0]});
   }
   return term;

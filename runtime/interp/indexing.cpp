@@ -1,5 +1,4 @@
-// Reading elements, slices and fields.
-#include "compiler/support/spelling.h"
+// Reading elements and slices.
 #include "runtime/interp/arrays/eager.h"
 #include "runtime/interp/arrays/interpolation.h"
 #include "runtime/interp/interpreter.h"
@@ -35,7 +34,14 @@ Sequence pick(const Sequence& all, const Layout& layout) {
 
 bool Interpreter::index(const Expr& expr, Number& out) {
   if (const Value* held = variable(*expr.operands[0])) return index_value(expr, *held, out);
-  return index_value(expr, value_of(*expr.operands[0]), out);
+  if (expr.operands[0]->kind != ast::ExprKind::Field)
+    return index_value(expr, value_of(*expr.operands[0]), out);
+  if (const Value* held = peek(*expr.operands[0])) return index_value(expr, Value(*held), out);
+  Place base = locate(*expr.operands[0]);
+  if (base.has_no_index && base.type->kind == ast::TypeSpec::Kind::Number)
+    return index_value(expr, base.columns()[0], out);
+  Operand whole = read(std::move(base));
+  return index_value(expr, force(whole), out);
 }
 
 bool Interpreter::index_value(const Expr& expr, const Value& base, Number& out) {
@@ -47,7 +53,7 @@ bool Interpreter::index_value(const Expr& expr, const Value& base, Number& out) 
     return !type || *type == out.type || set_number(out, convert(out, *type));
   }
   if (const Cell* cell = base.cell()) {
-    const int64_t offset = plain_offset(expr, flat_shape(cell->items));
+    const int64_t offset = plain_offset(expr, cell->shape());
     return offset < 0 ? index_by_stack(expr, base, out) : give_copy(item(*cell, offset), out);
   }
   if (const std::string* text = base.string()) {
@@ -56,6 +62,7 @@ bool Interpreter::index_value(const Expr& expr, const Value& base, Number& out) 
     const int64_t offset = plain_offset(expr, flat_shape(*text));
     return offset < 0 ? index_by_stack(expr, base, out) : give_copy(character((*text)[offset]), out);
   }
+  if (is_instance_array(base)) return give(read_columns(item_in({base}, expr)), out);
   push_indices(Exprs(expr.operands).subspan(1));
   return index_by_stack(expr, base, out);
 }
@@ -126,19 +133,23 @@ bool Interpreter::index_by_stack(const Expr& expr, const Value& base, Number& ou
   if (base.closure()) {
     throw Error({}, "a function cannot be indexed", "a call takes round brackets");
   }
-  if (base.object()) return give_copy(field(expr, base, false), out);
+  if (base.object())
+    return give(read({.value = field(expr, base, Use::Read), .type = std::exchange(expr.declared, nullptr)}),
+                out);
   if (base.array()) return give(index_array(expr, std::get<ArrayPtr>(base)), out);
   if (base.number()) {
     const auto single = std::make_shared<Array>(base.number()->type, Shape{1});
     single->set(0, *base.number());
     return give(index_array(expr, single), out);
   }
-  const Shape shape = base.string() ? flat_shape(*base.string()) : flat_shape(base.cell()->items);
+  const Shape shape = base.string() ? flat_shape(*base.string()) : base.cell()->shape();
   const Layout layout = select(subject(name, shape), pop_indices(expr));
   if (base.string()) return give(Value::of_string(pick(*base.string(), layout)), out);
   std::vector<Value> items = pick(base.cell()->items, layout);
   if (layout.shape.rank == 0) return give_copy(item(*base.cell(), layout.base), out);
-  return give(Value(std::make_shared<Cell>(Cell{std::move(items)})), out);
+  return give(Value(std::make_shared<Cell>(
+                  Cell{std::move(items), false, is_vector(layout.shape) ? Shape() : layout.shape})),
+              out);
 }
 
 Operand Interpreter::index_array(const Expr& expr, const ArrayPtr& array) {
@@ -198,23 +209,6 @@ std::optional<Term> Interpreter::lazy_lookup(const Expr& expr, const ArrayPtr& a
     if (!arrays_.fold(Fn::And, inside, nullptr, {}).is_true()) return std::nullopt;
   }
   return Term::lookup(array, std::move(index));
-}
-
-// Of `base.name`, or of `base[name]`, whose indices are on top of the stack.
-Value& Interpreter::field(const Expr& expr, const Value& base, bool creates) {
-  at(expr);
-  Object* object = base.object();
-  if (!object) fail("only an object has fields, and this is {}", describe(base, scalar_));
-  const bool is_indexed = expr.kind == ast::ExprKind::Index;
-  if (Value* found = is_indexed ? nullptr : peek_field(expr, base)) return *found;
-  if (is_indexed && (expr.operands.size() != 2 || !stack_.back().value.string())) {
-    throw Error({}, "an object is indexed by one string, the name of a field",
-                R"(write `o.name` or `o["any name"]`; `fieldnames(o)` lists the names)");
-  }
-  const std::string name = is_indexed ? *pop().value.string() : expr.text;
-  if (creates || object->fields.contains(name)) return object->fields[name];
-  throw Error({}, fmt::format("the object has no field `{}`", name),
-              did_you_mean(name, object->fields.names()));
 }
 
 }  // namespace qc::interp

@@ -113,6 +113,7 @@ void Interpreter::share_variables(const ast::Module& module, const ast::Module* 
   // The new text may redefine any function.
   sites_ = {};
   meanings_.clear();
+  methods_.clear();
 }
 
 void Interpreter::for_each_module(const std::function<void(std::span<const Value>)>& visit) {

@@ -12,6 +12,7 @@
 #include "compiler/support/primitives.h"
 #include "runtime/builtins/format.h"
 #include "runtime/core/host_work.h"
+#include "runtime/core/instances.h"
 #include "runtime/interp/arrays/evaluator.h"
 #include "runtime/interp/arrays/selection.h"
 #include "runtime/interp/locals.h"
@@ -49,6 +50,9 @@ struct Meaning {
 
 // A nested function or lambda, with its captures taken from `slots`. It joins the overloads in `earlier`.
 Value close_over(const ast::Function& function, const Value* slots, const Value& earlier = {});
+
+// Of values that are not both numeric.
+bool are_equal(const Value& a, const Value& b, Type scalar);
 
 // In place, if nothing else holds the string.
 void append_text(Value& string, std::string_view more);
@@ -120,9 +124,26 @@ class Interpreter {
     const Expr* expr = nullptr;
     const Object* object = nullptr;
     Value* field = nullptr;
+    const ast::TypeSpec* declared = nullptr;
     std::weak_ptr<Object> keeper;
     unsigned misses = 0;
   };
+  // What a chain of fields and indices names, before that is read or written.
+  struct Place {
+    Value value;
+    bool is_copy = false;
+    const ast::Class* owner = nullptr;  // If it is a field of a class.
+    const ast::TypeSpec* type = nullptr;
+
+    // If these are set, `value` is an array of instances, and the place is in some of its columns.
+    std::optional<Layout> elements = {};
+    int first_column = 0;
+    bool has_no_index = false;  // As in `p.mass`.
+
+    const ast::Class* of_class() const { return type ? type->of_class : value.object()->of_class; }
+    std::span<const Value> columns() const;
+  };
+  enum class Use : uint8_t { Read, Assign, Update };
   // All that an error leaves to be put back.
   struct Mark {
     Frame frame;
@@ -216,6 +237,7 @@ class Interpreter {
   Value vector_of_numbers(size_t first);
   Operand vector_literal(const Expr& expr);
   Value cell_literal(const Expr& expr);
+  Value make(const Expr& expr);
 
   // indexing.cpp
   bool index(const Expr& expr, Number& out);
@@ -228,7 +250,22 @@ class Interpreter {
   Operand index_array(const Expr& expr, const ArrayPtr& array);
   std::optional<Term> lazy_lookup(const Expr& expr, const ArrayPtr& array);
   Subject subject(const Expr& base, const Shape& shape) const;
-  Value& field(const Expr& expr, const Value& base, bool creates);
+
+  // fields.cpp
+  Value& field(const Expr& expr, const Value& base, Use use);
+  bool give_field(const Expr& expr, Number& out);
+  Place locate(const Expr& expr);
+  Place field_in(Place base, const Expr& expr);
+  Place item_in(Place base, const Expr& expr);
+  Operand read(Place place);
+  void conform_field(Value& value, const ast::TypeSpec& type, std::string_view name);
+  Value construct(const ast::Function& constructor);
+
+  // columns.cpp
+  Operand read_columns(const Place& place);
+  // Assigns the top operand.
+  void store_columns(const Place& place, const Expr& target, const Stmt* update);
+  void store_vectors(const Place& place, const Stmt* update);
 
   // assignment.cpp
   [[gnu::always_inline]] inline void assign(const Stmt& statement);
@@ -240,6 +277,8 @@ class Interpreter {
   }
   // Assigns the top operand, or with `update` combines it with what is there.
   void store(const Expr& target, const Stmt* update);
+  void store_field(const Expr& target, const Stmt* update);
+  void store_indexed(const Expr& target, const Stmt* update);
   void store_in(Value& place, const Expr& target, const Stmt* update);
   void store_in_cell(const Expr& target, const Value& base, const Stmt* update);
   void store_item(const Expr& target, Cell& cell, int64_t offset, const Stmt* update);
@@ -248,6 +287,7 @@ class Interpreter {
   void store_number_in(Value& place, const Expr& target, const Number& number, const Stmt* update);
   void store_element(const Expr& target, const Value& base, const Number& number, const Stmt* update);
 
+  void store_column(const Value& column, const Layout& layout, Term value, const Stmt* update);
   void store_slice(const ArrayPtr& array, Layout layout, Term value, const Stmt* update);
   void check_writable(const Expr& name) const;
   void conform(Value& value, const ast::TypeSpec& type, std::string_view name);
@@ -318,12 +358,11 @@ class Interpreter {
   void push_statement_results(const Expr& expr);
   void push_call(const Expr& expr, int wanted);
   void push_arguments(Exprs arguments);
-  bool push_typed_zeros(const Expr& expr);
   void call_value(const Value& function, size_t first, int wanted, Location location);
   void call_named(const Meaning& meaning, const Value& function, size_t first, int wanted, Location location);
   const Meaning& meaning_of(const Closure& closure);
   void call_builtin(const Builtin& builtin, size_t first, int wanted, Location location);
-  const Closure::Overload* choose(const Closure& closure, size_t first);
+  const Closure::Overload* choose(const Closure& closure, size_t first, const Labels& labels);
   void invoke(const Value& self, const Closure::Overload& overload, size_t first, int wanted,
               Location location);
   bool call_directly(const Expr& expr, const PlainCallee& plain, Number& out);
@@ -341,6 +380,12 @@ class Interpreter {
   [[noreturn]] void fail_too_deep() const;
   [[noreturn]] void fail_no_overload(const Closure& closure, size_t first);
   [[noreturn]] void fail_not_callable(const Expr& callee, const Value& value) const;
+
+  // methods.cpp
+  // What `callee`, a Field, names. If that is a method, its `self` is pushed.
+  Value method_or_field(const Expr& callee);
+  void call_with_labels(const Value& function, size_t first, int wanted, const Expr& call);
+  void call_as_statement(const Meaning& meaning, const Value& function, size_t first, Location location);
 
   // By Fn, up to Fn::Or. An instance for each operator spares the commonest nodes a second dispatch.
   using BinaryOperator = bool (*)(Interpreter&, const Expr&, Number&);
@@ -368,6 +413,7 @@ class Interpreter {
   std::unordered_map<const ast::Module*, ModuleState> modules_;
   std::unordered_map<const ast::Module*, std::unordered_map<std::string, Meaning>> meanings_;
   std::unordered_map<std::string, Meaning> builtin_meanings_;
+  std::map<std::pair<const Expr*, const ast::Class*>, Value> methods_;
   std::array<CallSite, 1024> sites_{};  // The calls met lately, by a hash of their address.
   std::array<Literal, 509> literals_;   // The same for strings.
   std::array<FieldSite, 509> field_sites_;

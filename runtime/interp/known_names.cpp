@@ -24,7 +24,7 @@ sema::BuiltinNames gather() {
   for (const Primitive& row : primitives()) {
     if (!row.as<Intrinsic>()) add(row.name, row.min_arguments, row.max_arguments);
   }
-  for (std::string_view name : {"pi", "true", "false", "inf", "nan"}) add(name, 0, 0);
+  for (std::string_view name : {"pi", "true", "false", "inf", "nan", "nullptr", "null"}) add(name, 0, 0);
   return names;
 }
 

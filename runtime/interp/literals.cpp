@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/lower/arithmetic.h"
+#include "runtime/builtins/make.h"
 #include "runtime/interp/interpreter.h"
 
 namespace qc::interp {
@@ -83,6 +84,15 @@ Value Interpreter::cell_literal(const Expr& expr) {
   cell->items.reserve(expr.operands.size());
   for (const ast::ExprPtr& item : expr.operands) cell->items.push_back(value_of(*item));
   return cell;
+}
+
+Value Interpreter::make(const Expr& expr) {
+  if (expr.made_rank == 0) return blank(*expr.made, scalar_);
+  const Value sizes = cell_literal(expr);
+  at(expr);
+  const Call call{context_, array_kind(expr.made_rank), sizes.cell()->items, 1, expr.location};
+  const HostWork work(HostWork::Kind::Builtin, call.name);
+  return array_of_blanks(call, expr.made_rank, *expr.made);
 }
 
 }  // namespace qc::interp

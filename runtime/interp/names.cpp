@@ -48,6 +48,8 @@ const Meaning& Interpreter::meaning(const ast::Module& module, const std::string
     result.value = std::make_shared<const Closure>(std::move(closure));
   } else if (const std::optional<Number> constant = lower::named_constant(name, scalar_)) {
     result.value = *constant;
+  } else if (ast::names_null(name)) {
+    result.value = null_instance();
   }
   return known.emplace(name, std::move(result)).first->second;
 }

@@ -13,12 +13,12 @@ Value* Interpreter::peek_part(const Expr& expr) {
   if (expr.kind == ExprKind::Field) return base->object() ? peek_field(expr, *base) : nullptr;
   if (expr.operands.size() != 2) return nullptr;
   if (Object* const object = base->object()) {
-    const Value* name = peek(*expr.operands[1]);
+    const Value* name = object->of_class ? nullptr : peek(*expr.operands[1]);
     const auto found = name && name->string() ? object->fields.find(*name->string()) : object->fields.end();
     return found == object->fields.end() ? nullptr : &found->second;
   }
   Number index;
-  if (!base->cell() || !peek_int(*expr.operands[1], index)) return nullptr;
+  if (!base->cell() || base->cell()->extents.rank > 0 || !peek_int(*expr.operands[1], index)) return nullptr;
   std::vector<Value>& items = base->cell()->items;
   return index.integer >= 0 && index.integer < std::ssize(items) ? &items[index.integer] : nullptr;
 }
@@ -28,10 +28,16 @@ Value* Interpreter::peek_field(const Expr& expr, const Value& base) {
   constexpr unsigned patience = 16;
   Object* const object = base.object();
   FieldSite& known = field_sites_[(reinterpret_cast<uintptr_t>(&expr) >> 4) % field_sites_.size()];
-  if (known.expr == &expr && known.object == object) return known.field;
+  if (known.expr == &expr && known.object == object) {
+    expr.declared = known.declared;
+    return known.field;
+  }
   const auto found = object->fields.find(expr.text);
   if (found == object->fields.end()) return nullptr;
-  if (++known.misses == patience) known = {&expr, object, &found->second, std::get<ObjectPtr>(base)};
+  const int index = object->of_class ? object->of_class->find(expr.text) : -1;
+  expr.declared = index < 0 ? nullptr : &object->of_class->fields[index].type;
+  if (++known.misses == patience)
+    known = {&expr, object, &found->second, expr.declared, std::get<ObjectPtr>(base)};
   return &found->second;
 }
 

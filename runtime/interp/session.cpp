@@ -23,6 +23,7 @@ void evict_arrays(std::span<const Value> roots) {
       for (const Value& item : value.cell()->items) pending.push_back(&item);
     } else if (value.object() && seen.insert(value.object()).second) {
       for (const auto& field : value.object()->fields) pending.push_back(&field.second);
+      for (const Value& column : value.object()->columns) pending.push_back(&column);
     } else if (value.closure()) {
       for (const Closure::Overload& overload : value.closure()->overloads) {
         for (const Value& capture : overload.captures) pending.push_back(&capture);
@@ -100,7 +101,7 @@ std::vector<std::pair<std::string, Value>> Session::variables() const {
   const SharedVector<std::string>& names = current_->top_level.slot_names;
   for (size_t slot = 0; slot < names.size(); ++slot) {
     const Value& value = interpreter_->variables(*current_)[slot];
-    if (value.is_defined()) found.emplace_back(names[slot], value);
+    if (value.is_defined() && names[slot] != ast::chained_value) found.emplace_back(names[slot], value);
   }
   return found;
 }

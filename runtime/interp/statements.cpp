@@ -47,6 +47,11 @@ Interpreter::Flow Interpreter::run_other(const Stmt& statement) {
     case StmtKind::Match: return run_match(statement);
     case StmtKind::Try: return run_try(statement);
     case StmtKind::Unpack: unpack(statement); break;
+    case StmtKind::Declare:
+      if (variable(*statement.value) ||
+          meaning(*frame_.function->module, statement.value->text).value.number())
+        assign(statement);
+      break;
     case StmtKind::Expression: {
       const size_t first = stack_.size();
       push_statement_results(*statement.value);
@@ -135,6 +140,12 @@ Value Interpreter::loop_items(const Expr& source) {
   const Value value = value_of(source);
   if (value.number()) return std::make_shared<Cell>(Cell{{value}});
   if (value.cell()) return std::make_shared<Cell>(*value.cell());
+  if (is_instance_array(value) && is_vector(value.object()->shape())) {
+    auto copies = std::make_shared<Cell>();
+    for (int64_t i = 0; i < value.object()->shape().count(); ++i)
+      copies->items.push_back(element_of(*value.object(), i));
+    return copies;
+  }
   if (!value.array() || (!is_vector(value.array()->shape()) && value.array()->count() > 0)) {
     fail(source.location, "a loop runs over a range, a vector or a cell, not {}", describe(value, scalar_));
   }

@@ -84,11 +84,13 @@ bool Interpreter::assign_by_appending(const Stmt& statement) {
   const Expr& target = *statement.targets[0];
   const Expr& source = *statement.value;
   const bool is_call = source.kind == ExprKind::Call;
-  if (is_call ? source.operands.size() < 3 : !is_sum(source)) return false;
+  if (is_call ? source.operands.size() < 3 || has_labels(source) : !is_sum(source)) return false;
   const Expr& head = is_call ? *source.operands[1] : first_term(source);
   if (head.kind != target.kind || head.annotation) return false;
   Value* const held = peek(target);
   if (!held || !(held->string() || (is_call && held->cell())) || peek(head) != held) return false;
+  const ast::Class* owner = target.operands.empty() ? nullptr : class_of(*peek(*target.operands[0]));
+  if (owner && owner->kind == ast::Class::Kind::Constant) return false;
   if (!is_call && is_plain_target(target) && try_append(*held, source)) return true;
   const CallSite* known = is_call ? &site(source) : nullptr;
   const Builtin* builtin =

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "runtime/builtins/format.h"
+
 namespace qc::interp {
 
 namespace {
@@ -14,6 +16,12 @@ ArgumentType plain_type_of(const Value& value) {
   if (const Number* number = value.number()) return {Kind::Number, number->type, {}, is_fraction(*number)};
   if (Array* array = value.array()) return {Kind::Array, array->type(), {array->shape()}};
   if (value.closure()) return {Kind::Function};
+  if (!value.is_defined()) return {};
+  if (const Object* object = value.object(); object && object->of_class) {
+    return {.kind = object->is_array() ? Kind::Instances : Kind::Instance,
+            .extents = {object->is_array() ? object->shape() : Shape()},
+            .of_class = object->of_class};
+  }
   return {value.string() ? Kind::String : value.cell() ? Kind::Cell : Kind::Object};
 }
 
@@ -28,6 +36,22 @@ ArgumentType type_of(const Value& value, bool may_be_int) {
 
 bool suits(const Value& value, const ast::TypeSpec& type, Type scalar) {
   return qc::suits(type_of(value, needs_whole(type)), type, scalar);
+}
+
+void fail_to_suit(const Value& value, const ast::TypeSpec& type, std::string_view name, Type scalar) {
+  const ast::Class* given = value.object() ? value.object()->of_class : nullptr;
+  const bool is_namesake =
+      given && type.of_class && given != type.of_class && given->name == type.of_class->name;
+  throw Error(
+      {},
+      fmt::format("{} is declared as {}, but gets {}", name.empty() ? "the value" : fmt::format("`{}`", name),
+                  type.text, describe(value, scalar)),
+      is_namesake ? fmt::format("two classes are called `{}`; after a class is defined again, so must be "
+                                "its instances and the functions that name it",
+                                given->name)
+      : given && given->is_null() && type.kind == ast::TypeSpec::Kind::Instance
+          ? fmt::format("only a reference, `^{}`, may be nullptr", type.text)
+          : "");
 }
 
 }  // namespace qc::interp

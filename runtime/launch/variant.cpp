@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/lower/arithmetic.h"
+#include "runtime/core/instances.h"
 
 namespace qc {
 namespace {
@@ -22,6 +23,7 @@ const Value* follow(const Path& path, std::span<const Value> roots, Globals& glo
   if (path.kind == Path::Kind::Global) return &globals.global(*path.function->module, path.index);
   const Value& parent = *earlier[path.parent];
   if (path.kind == Path::Kind::Item) return parent.cell() ? item(parent.cell()->items) : &nothing;
+  if (path.kind == Path::Kind::Column) return item(parent.object()->columns);
   if (path.kind == Path::Kind::Field) {
     return parent.object() && parent.object()->fields.contains(path.name)
                ? &parent.object()->fields[path.name]
@@ -37,12 +39,17 @@ Facts::Kind kind_of(const Value& value) {
   using Kind = Facts::Kind;
   constexpr std::array kinds{Kind::Undefined, Kind::Number, Kind::Array, Kind::String,
                              Kind::Function,  Kind::Cell,   Kind::Object};
-  return kinds[value.index()];
+  return is_instance_array(value) ? Kind::Instances : kinds[value.index()];
 }
 
 int first_with_array(const Array* array, std::span<const Value* const> earlier) {
   const auto found = std::find_if(earlier.begin(), earlier.end(),
                                   [&](const Value* value) { return value->array() == array; });
+  return found == earlier.end() ? -1 : static_cast<int>(found - earlier.begin());
+}
+
+int first_with_object(const Object* object, std::span<const Value* const> earlier) {
+  const auto found = std::ranges::find(earlier, object, &Value::object);
   return found == earlier.end() ? -1 : static_cast<int>(found - earlier.begin());
 }
 
@@ -68,6 +75,9 @@ bool agrees(const Facts& facts, const Value& value, std::span<const Value* const
     return std::ranges::equal(closure->overloads, facts.overloads, {}, &Closure::Overload::function) &&
            (!facts.overloads.empty() || closure->name == facts.text);
   }
+  if (const Object* object = value.object())
+    return object->of_class == facts.of_class && first_with_object(object, earlier) == facts.same_as;
+  if (const Cell* cell = value.cell()) return cell->extents == facts.shape;
   const std::string* text = value.string();
   return !text || (first_with_text(*text, earlier) == facts.same_as &&
                    (facts.needs_text ? *text == facts.text : !facts.other_texts.contains(*text)));
@@ -105,6 +115,11 @@ Facts LiveHost::inspect(const Path& path) {
   } else if (value.string()) {
     facts.text = *value.string();
     facts.same_as = first_with_text(facts.text, values_);
+  } else if (const Object* object = value.object()) {
+    facts.of_class = object->of_class;
+    facts.same_as = first_with_object(object, values_);
+  } else if (value.cell()) {
+    facts.shape = value.cell()->extents;
   }
   values_.push_back(&value);
   return facts;

@@ -12,6 +12,7 @@
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/carry.h"
 #include "runtime/core/console.h"
+#include "runtime/core/instances.h"
 #include "runtime/launch/driver.h"
 #include "runtime/loops/scan_starts.h"
 
@@ -338,6 +339,12 @@ Number LoopCode::left_in(ir::Value value, std::span<const Number> outputs) const
 Value LoopCode::exported(const lower::Symbol& symbol, std::span<const Number> outputs) const {
   if (symbol.is(lower::Symbol::Kind::String)) return Value::of_string(symbol.text);
   if (symbol.input >= 0) return *binding_.inputs[symbol.input];
+  if (symbol.is(lower::Symbol::Kind::Instance)) {
+    std::vector<Value> fields;
+    fields.reserve(symbol.members.size());
+    for (const lower::Symbol& member : symbol.members) fields.push_back(exported(member, outputs));
+    return make_instance(*symbol.of_class, fields);
+  }
   const auto left = [&](ir::Value value) { return left_in(value, outputs); };
   const auto number = [&](const lower::Element& item) {
     const lower::Element own = item.is_mixed() && !left(item.is_wide).is_true() ? item.as_narrow() : item;
@@ -388,12 +395,15 @@ LoopCode::Ending LoopCode::run(std::span<Value> slots, Launcher& launcher,
   const std::vector<Number> outputs =
       verdict_.plan.axes.empty() ? launch(launcher) : run_in_parallel(launcher);
   // All are read before any is assigned, since an input may be what a slot holds.
-  std::vector<std::pair<int, Value>> exports;
+  std::vector<std::pair<Value*, Value>> exports;
   for (const lower::LoweredLoop::Export& variable : lowered_.exports) {
-    if (left_in(variable.is_assigned, outputs).is_true())
-      exports.emplace_back(variable.slot, exported(variable.value, outputs));
+    if (!left_in(variable.is_assigned, outputs).is_true()) continue;
+    const lower::Path* field = variable.slot < 0 ? &lowered_.inputs[variable.field].path : nullptr;
+    exports.emplace_back(
+        field ? &binding_.inputs[field->parent]->object()->fields[field->name] : &slots[variable.slot],
+        exported(variable.value, outputs));
   }
-  for (auto& [slot, value] : exports) slots[slot] = std::move(value);
+  for (auto& [place, value] : exports) *place = std::move(value);
   if (lowered_.seeds_taken >= 0) seed += outputs[lowered_.seeds_taken].integer;
   return lowered_.returned >= 0 && outputs[lowered_.returned].is_true() ? Ending::Returned : Ending::Finished;
 }

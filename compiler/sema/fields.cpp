@@ -1,0 +1,73 @@
+#include "compiler/sema/fields.h"
+
+#include "compiler/support/spelling.h"
+
+namespace qc {
+
+Diagnostic explain_missing_field(const ast::Class& owner, const std::string& field) {
+  if (owner.is_null()) {
+    return {{},
+            fmt::format("this is nullptr, so it has no field `{}`", field),
+            "test the reference first, as in `if x != nullptr`"};
+  }
+  std::string list;
+  std::vector<std::string> others;
+  for (const ast::Parameter& own : owner.fields) {
+    list += fmt::format("{}`{}`", list.empty() ? "" : ", ", own.name);
+    others.push_back(own.name);
+  }
+  std::string fix = did_you_mean(field, others);
+  if (fix.empty())
+    fix = fmt::format("{}add a line `{} : type` to the class",
+                      list.empty() ? "" : "use one of " + list + ", or ", field);
+  return {{},
+          fmt::format("the class `{}` has no field `{}`", owner.name, field),
+          fix,
+          {{owner.location, "the class is defined here"}}};
+}
+
+Diagnostic explain_missing_method(const ast::Class& owner, const std::string& name,
+                                  std::vector<std::string> methods) {
+  if (owner.is_null()) return explain_missing_field(owner, name);
+  for (const ast::Parameter& field : owner.fields) methods.push_back(field.name);
+  const std::string fix = did_you_mean(name, methods);
+  return {
+      {},
+      fmt::format("the class `{}` has no method or field `{}`", owner.name, name),
+      fix.empty() ? fmt::format("a method is a function such as `{}(self : {})`", name, owner.name) : fix};
+}
+
+Diagnostic explain_constant_field(const ast::Class& owner, const std::string& field) {
+  return {
+      {},
+      fmt::format("the field `{}` cannot be changed, since the class `{}` is not mutable", field, owner.name),
+      fmt::format("write `type {} : mutable class`, or make a new instance", owner.name),
+      {{owner.location, "the class is defined here"}}};
+}
+
+Diagnostic explain_lost_column_write(const ast::Expr& field) {
+  const std::string array = field.operands[0]->text.empty() ? "p" : field.operands[0]->text;
+  return {{},
+          fmt::format("`{}.{}` is a copy, so this assignment would be lost", array, field.text),
+          fmt::format("put the index first: `{}[i].{}`", array, field.text)};
+}
+
+Diagnostic explain_changed_copy(const std::string& function) {
+  return {{},
+          fmt::format("`{}` changes a copy of the instance, so the change is lost", function),
+          fmt::format("let it return the instance, and assign that: `x = {}(x)`", function),
+          {},
+          true};
+}
+
+int field_index(const ast::Class& owner, const std::string& field) {
+  const int index = owner.find(field);
+  if (index < 0) throw Error({explain_missing_field(owner, field)});
+  return index;
+}
+
+std::string with_article(const std::string& noun) {
+  return (noun.find_first_of("aeioAEIO") == 0 ? "an " : "a ") + noun;
+}
+
+}  // namespace qc

@@ -1,0 +1,83 @@
+// Calls of methods, and calls with named arguments.
+#include <algorithm>
+#include <bit>
+
+#include "compiler/sema/fields.h"
+#include "runtime/interp/interpreter.h"
+
+namespace qc::interp {
+namespace {
+
+// An instance that only the stack holds, such as `p[i]`.
+bool is_passing_copy(const Value& value) {
+  const ast::Class* own = class_of(value);
+  return own && !own->columns.empty() && std::get<ObjectPtr>(value).use_count() == 1;
+}
+
+bool have_same_bits(const Number& a, const Number& b) {
+  return a.integer == b.integer &&
+         (!is_complex(a.type) || std::bit_cast<int64_t>(a.imag) == std::bit_cast<int64_t>(b.imag));
+}
+
+}  // namespace
+
+Value Interpreter::method_or_field(const Expr& callee) {
+  Value self = value_of(*callee.operands[0]);
+  at(callee);
+  const Object* object = self.object();
+  const ast::Class* own = object ? object->of_class : nullptr;
+  const ast::Module& module = *frame_.function->module;
+  if (!object || !(object->fields.contains(callee.text) || (own && own->find(callee.text) >= 0))) {
+    Value& method = methods_[{&callee, own}];
+    if (!method.is_defined()) {
+      Closure found{callee.text};
+      for (const ast::Function* function : program_.find_methods(module, own, callee.text))
+        found.overloads.push_back({function});
+      method = std::make_shared<const Closure>(std::move(found));
+    }
+    if (!method.closure()->overloads.empty()) {
+      stack_.emplace_back(std::move(self));
+      return method;
+    }
+    if (own) throw Error({explain_missing_method(*own, callee.text, program_.method_names(module, *own))});
+  }
+  Operand function = read(field_in({std::move(self)}, callee));
+  return force(function);
+}
+
+void Interpreter::call_with_labels(const Value& function, size_t first, int wanted, const Expr& call) {
+  const Closure& closure = *function.closure();
+  if (closure.overloads.empty() || closure.overloads[0].function->location.file->is_library)
+    throw Error({explain_library_labels(closure.name)});
+  const Labels labels = labels_of(call);
+  for (size_t i = first; i < stack_.size(); ++i) force(stack_[i]);
+  const Closure::Overload* chosen = choose(closure, first, labels);
+  const Closure::Overload& overload =
+      chosen ? *chosen : first_with_labels(closure.overloads, stack_.size() - first, labels);
+  std::vector<Value> arguments;
+  for (size_t i = first; i < stack_.size(); ++i) arguments.push_back(std::move(stack_[i].value));
+  stack_.resize(first);
+  for (Value& argument : in_order(*overload.function, labels, std::move(arguments)))
+    stack_.emplace_back(std::move(argument));
+  invoke(function, overload, first, wanted, call.location);
+}
+
+// `p[i].move()` moves a copy.
+void Interpreter::call_as_statement(const Meaning& meaning, const Value& function, size_t first,
+                                    Location location) {
+  std::vector<std::pair<ObjectPtr, std::vector<Number>>> copies;
+  for (const Operand& argument : std::span(stack_).subspan(first)) {
+    if (is_passing_copy(argument.value))
+      copies.emplace_back(std::get<ObjectPtr>(argument.value), numbers_of(*argument.value.object()));
+  }
+  call_named(meaning, function, first, 0, location);
+  for (const auto& [copy, before] : copies) {
+    if (stack_.size() > first || copy.use_count() > 1 ||
+        std::ranges::equal(before, numbers_of(*copy), have_same_bits))
+      continue;
+    Diagnostic warning = explain_changed_copy(function.closure()->name);
+    context_.warn(std::move(warning.message), std::move(warning.fix));
+  }
+}
+
+}  // namespace qc::interp

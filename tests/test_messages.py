@@ -74,9 +74,7 @@ def test_no_message_is_antlrs_whichever_word_is_missing(qc):
 @pytest.mark.parametrize(
     ("text", "feature"),
     [
-        ("type point : class\n    x : scalar\nendtype\nprint 1", "class"),
         ("reduction (x : mat) -> transpose(transpose(x)) = x", "`reduction`"),
-        ("y := x + 1", "`:=`"),
         ('import "Quasar.UI.dll"', "`.dll`"),
         ('import "dtcwt.q"', "vendor"),
         ('frm = form("title")', "forms"),

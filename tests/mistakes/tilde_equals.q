@@ -1,8 +1,6 @@
 x = 1
-if x ~= 0
-    print x
-end
-%| script.q:2:6: error: `~=` is not a comparison: it updates a variable by exclusive or
-%|   if x ~= 0
-%|        ^
+y = x ~= 0
+%| script.q:2:7: error: `~=` is not a comparison: it updates a variable by exclusive or
+%|   y = x ~= 0
+%|         ^
 %|   fix: write `!=`

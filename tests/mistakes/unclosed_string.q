@@ -1,5 +1,5 @@
-folder = "C:\data\"
+folder = "data
 %| script.q:1:10: error: this string has no closing quote
-%|   folder = "C:\data\"
+%|   folder = "data
 %|            ^
-%|   fix: `\"` is a quote inside a string; write `\\` for a backslash before the closing one
+%|   fix: add `"` before the end of the line

@@ -1,4 +1,6 @@
 file(GLOB files CONFIGURE_DEPENDS *.q)
+file(GLOB modules CONFIGURE_DEPENDS modules/*.q)
 add_library(qc_stdlib STATIC)
 target_link_libraries(qc_stdlib PUBLIC qc_support)
 qc_embed(qc_stdlib stdlib_files ${files})
+qc_embed(qc_stdlib module_files ${modules})

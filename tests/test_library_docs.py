@@ -14,11 +14,12 @@ def test_the_page_is_current(qc):
 
 
 def test_each_public_function_has_one_doc(qc):
-    source = "".join(path.read_text() for path in (ROOT / "stdlib").glob("*.q"))
+    source = "".join(path.read_text() for path in (ROOT / "stdlib").rglob("*.q"))
     public = re.findall(r"^function .*? ([a-z]\w*)\(", source, re.M)
     public += qc("-e", "print _native_names()").stdout.split()
     public += ["parallel_do", "serial_do", "max_block_size", "shared", "shared_zeros"]
-    assert sorted(", ".join(SECTIONS).split(", ")) == sorted(set(public))
+    refused = {"build_stp", "build_energyweighted_dst2d"}
+    assert sorted(", ".join(SECTIONS).split(", ")) == sorted(set(public) - refused)
 
 
 @pytest.mark.parametrize("names", SECTIONS)

@@ -106,7 +106,9 @@ def test_result(qc, device, name):
     checks.run(qc, device, "-I", EXAMPLES)
 
 
-@pytest.mark.parametrize("name", ["bilateral", "diffusion", "nonlocal_means", "total_variation", "wiener"])
+@pytest.mark.parametrize(
+    "name", ["bilateral", "diffusion", "nonlocal_means", "total_variation", "wavelet_denoising", "wiener"]
+)
 def test_restoration_improves_the_drawn_picture(qc, name):
     output = qc("--device", "cpu", EXAMPLES / f"{name}.q", "", "out.png").stdout
     before, after = map(float, re.findall(r"([\d.]+) dB", output))

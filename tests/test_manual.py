@@ -34,6 +34,7 @@ def test_tutorial_at_the_prompt_and_through_the_tools(qc):
     snippets("language.md")
     + snippets("array-expressions.md")
     + snippets("volumes.md")
+    + snippets("wavelets.md")
     + snippets("filters.md"),
     ids=lambda text: text[:12].strip(),
 )

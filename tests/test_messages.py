@@ -76,7 +76,6 @@ def test_no_message_is_antlrs_whichever_word_is_missing(qc):
     [
         ("reduction (x : mat) -> transpose(transpose(x)) = x", "`reduction`"),
         ('import "Quasar.UI.dll"', "`.dll`"),
-        ('import "dtcwt.q"', "vendor"),
         ('frm = form("title")', "forms"),
         ('v = vidopen("a.mp4")', "video"),
     ],

@@ -46,7 +46,7 @@ std::vector<Diagnostic> Checker::run(const ast::Module& module) {
 }
 
 void Checker::check_module(const ast::Module& module) {
-  if (!checked_.insert(&module).second) return;
+  if (module.file->is_library || !checked_.insert(&module).second) return;
   for (const auto& stmt : module.top_level.body)
     if (stmt->imported) check_module(*stmt->imported);
   size_t first = found_.size();

@@ -1,5 +1,6 @@
 #include "compiler/sema/foreign_names.h"
 
+#include "compiler/sema/library_index.h"
 #include "compiler/support/spelling.h"
 
 namespace qc {
@@ -98,6 +99,8 @@ Diagnostic explain_unknown_name(Location location, const std::string& name,
   std::string fix = did_you_mean(name, known);
   for (const Advice& advice : replacements)
     if (lists(advice.names, name)) fix = advice.fix;
+  if (const EmbeddedFile* module = module_offering(name))
+    fix = fmt::format("write `import \"{}\"` at the top of the file", module->name);
   return {location, fmt::format("`{}` is not defined", name), fix};
 }
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "compiler/sema/library_index.h"
 #include "compiler/support/error.h"
 #include "compiler/support/spelling.h"
 #include "compiler/syntax/source_limits.h"
@@ -18,10 +19,16 @@ namespace fs = std::filesystem;
 constexpr std::string_view standard_imports[] = {
     "imfilter.q",       "immedfilt.q", "system.q",   "linalg.q",       "inttypes.q",
     "colortransform.q", "imhist.q",    "imresize.q", "immorphology.q", "imboundary.q"};
-constexpr std::string_view vendor_imports[] = {"dtcwt.q", "multirestransforms.q"};
+
+std::vector<std::string> library_file_names() {
+  std::vector<std::string> names(std::begin(standard_imports), std::end(standard_imports));
+  for (const EmbeddedFile& module : module_files())
+    if (!is_private_name(module.name)) names.emplace_back(module.name);
+  return names;
+}
 
 [[noreturn]] void refuse_missing(const ast::Expr& path, std::span<const fs::path> folders) {
-  std::vector<std::string> names(std::begin(standard_imports), std::end(standard_imports));
+  std::vector<std::string> names = library_file_names();
   std::string searched;
   for (const fs::path& folder : folders) {
     fs::path readable = folder.empty() ? "." : folder;
@@ -53,10 +60,11 @@ std::optional<fs::path> find_import(const ast::Expr& path, std::span<const fs::p
   if (name.ends_with(".dll") || name.ends_with(".DLL"))
     fail(path.location,
          "cannot import \"{}\": `.dll` imports, and so Quasar's forms and video, are not part of qc", name);
+  if (path.location.file->is_library) return {};
   fs::path importer = path.location.file->path;
   std::vector<fs::path> searched{importer.parent_path()};
   searched.insert(searched.end(), folders.begin(), folders.end());
-  bool is_standard = std::ranges::count(standard_imports, name) > 0;
+  bool is_standard = std::ranges::count(library_file_names(), name) > 0;
   for (const fs::path& folder : searched) {
     std::error_code ignored;
     // A script called imfilter.q that imports "imfilter.q" means the library's.
@@ -65,8 +73,6 @@ std::optional<fs::path> find_import(const ast::Expr& path, std::span<const fs::p
       return folder / name;
   }
   if (is_standard) return {};
-  if (std::ranges::count(vendor_imports, name))
-    fail(path.location, "cannot import \"{}\": this vendor library of Quasar is not part of qc", name);
   refuse_missing(path, searched);
 }
 

@@ -55,10 +55,18 @@ FunctionTable own_functions(const ast::Module& module, syntax::ErrorList& errors
   return table;
 }
 
-void add_imported(FunctionTable& table, const FunctionTable& imported) {
-  for (const auto& [name, overloads] : imported)
-    for (const ast::Function* function : overloads)
-      if (name != "main" && !find_twin(table[name], *function)) table[name].push_back(function);
+// A program's functions hide those of the library's modules, whose private ones it does not get.
+void add_imported(FunctionTable& table, const FunctionTable& imported, bool into_library) {
+  const auto is_library = [](const ast::Function* function) { return function->location.file->is_library; };
+  for (const auto& [name, overloads] : imported) {
+    for (const ast::Function* function : overloads) {
+      if (name == "main" || (is_private_name(name) && is_library(function) && !into_library)) continue;
+      Overloads& known = table[name];
+      if (!is_library(function)) std::erase_if(known, is_library);
+      if (known.empty() || (is_library(known[0]) == is_library(function) && !find_twin(known, *function)))
+        known.push_back(function);
+    }
+  }
 }
 
 // At a prompt, a definition replaces those of its name, but for a class's own constructor and the methods of
@@ -103,7 +111,7 @@ struct Program::State {
     FunctionTable functions = own_functions(module, errors);
     errors.throw_if_any();
     for (const auto& stmt : module.top_level.body)
-      if (stmt->imported) add_imported(functions, *tables.at(stmt->imported));
+      if (stmt->imported) add_imported(functions, *tables.at(stmt->imported), module.file->is_library);
     scopes[&module] = std::move(scope);
     auto table = tables[&module] = previous ? tables.at(previous) : std::make_shared<FunctionTable>();
     for (auto& [name, overloads] : functions) {
@@ -137,12 +145,20 @@ struct Program::State {
       try {
         if (auto path = sema::find_import(*stmt->value, import_folders))
           stmt->imported = &load_file(*path, stmt->value->location);
+        else if (const EmbeddedFile* file = find_module(stmt->value->text))
+          stmt->imported = &load_library_file(*file);
       } catch (Error& error) {
         // One broken import is enough: going on could load a web of them again and again.
         for (Diagnostic& diagnostic : error.diagnostics) errors.add(std::move(diagnostic));
         if (loading.size() > 1) return;
       }
     }
+  }
+
+  const ast::Module& load_library_file(const EmbeddedFile& file) {
+    const ast::Module*& module = library_files[&file];
+    if (!module) module = &load({"stdlib/" + std::string(file.name), std::string(file.text), true}, nullptr);
+    return *module;
   }
 
   const ast::Module& load_file(const fs::path& path, Location named_at) {
@@ -223,11 +239,7 @@ std::span<const ast::Function* const> Program::find_function(const ast::Module& 
 std::span<const ast::Function* const> Program::find_library_function(const std::string& name) {
   auto entry = library_index().find(name);
   if (entry == library_index().end()) return {};
-  const EmbeddedFile& file = *entry->second;
-  const ast::Module*& module = state_->library_files[&file];
-  if (!module)
-    module = &state_->load({"stdlib/" + std::string(file.name), std::string(file.text), true}, nullptr);
-  return state_->find(*module, name);
+  return state_->find(state_->load_library_file(*entry->second), name);
 }
 
 std::vector<const ast::Function*> Program::find_methods(const ast::Module& module, const ast::Class* of_class,

@@ -57,6 +57,8 @@ void read_docs(std::string_view source, Topics& topics) {
 Topics all_docs() {
   Topics topics;
   for (const EmbeddedFile& file : stdlib_files()) read_docs(file.text, topics);
+  for (const EmbeddedFile& file : module_files())
+    if (!is_private_name(file.name)) read_docs(file.text, topics);
   return topics;
 }
 
@@ -84,7 +86,7 @@ Results library_page(const Call& /*call*/) {
   }
   return {Value::of_string(
       "# Library\n\n"
-      "No function needs an import. In the examples, a line after `>` is code and the others are its "
+      "Only the wavelets need an import. In the examples, a line after `>` is code and the others are its "
       "output.\n"
       "`help(\"name\")` shows the same text. This page comes from the comments in `stdlib/`:\n"
       "`qc -e 'printf(\"%s\", _library_page())' > docs/library.md`.\n\n" +

@@ -32,6 +32,7 @@ def test_tutorial_at_the_prompt_and_through_the_tools(qc):
 @pytest.mark.parametrize(
     ("code", "output"),
     snippets("language.md")
+    + snippets("classes.md")
     + snippets("array-expressions.md")
     + snippets("volumes.md")
     + snippets("wavelets.md")

@@ -324,6 +324,7 @@ void Interpreter::check_writable(const Expr& name) const {
 void Interpreter::conform(Value& value, const ast::TypeSpec& type, std::string_view name) {
   const Type element = type.element_for(scalar_);
   if (type.kind == Kind::Number && value.number() && value.number()->type == element) return;
+  if (type.kind == Kind::Instance && class_of(value) == type.of_class) return;
   // A result has its rank checked when it is returned.
   const bool may_have_any_rank = type.is_result && type.kind == Kind::Array && type.length == 0 &&
                                  value.array() && (is_complex(element) || !is_complex(value.array()->type()));

@@ -19,7 +19,7 @@ std::string listed(const std::vector<std::string>& items) {
   return text;
 }
 
-// The access as it is written, such as `x[i-1]`, or else the array's name.
+// The access as it is written, such as `x[i-1]` or `p[i].mass`, or else the array's name.
 std::string access_text(const ir::Kernel& kernel, const ir::Inst& access, Location from) {
   const Location at = access.location;
   const std::string_view rest = at.file->line(at.line).substr(at.column - 1);
@@ -28,7 +28,13 @@ std::string access_text(const ir::Kernel& kernel, const ir::Inst& access, Locati
   for (size_t i = 0; i < rest.size() && (depth > 0 || rest.find_first_of(" (=;,", i) != i); ++i) {
     depth += (rest[i] == '[') - (rest[i] == ']');
     if (rest[i] != ']' || depth > 0) continue;
-    written = rest.substr(0, i + 1);
+    const auto is_in_field = [](char c) {
+      return c == '.' || c == '_' || std::isalnum(static_cast<unsigned char>(c));
+    };
+    const bool has_field = rest.substr(i + 1).starts_with('.');
+    written = {rest.begin(), has_field ? std::find_if_not(rest.begin() + i + 1, rest.end(), is_in_field)
+                                       : rest.begin() + i + 1};
+    if (written.ends_with('.')) written = rest.substr(0, i + 1);
     break;
   }
   return fmt::format("`{}` ({})", written, line_text(at, from));

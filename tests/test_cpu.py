@@ -329,3 +329,10 @@ def test_bytes_stay_in_lanes_as_narrow_as_their_range(qc, radius, update, result
     assert f"vectors of {lanes}," in qc.script(script, "--explain", "--cpu-target", "sse4").stderr
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(x, radius, "reflect"), (2 * radius + 1,) * 2)
     np.testing.assert_array_equal(np.load(qc.folder / "y.npy"), expected(windows))
+
+
+def test_code_for_a_deep_cube_is_not_used_for_three_channels(qc):
+    launch = "parallel_do([9, 70, {0}], ones(9, 70, {0}), zeros(9, 70, {0}), shift)\n"
+    kernel = "function [] = __kernel__ shift(x, y, pos : ivec3); y[pos] = x[pos + [0, 1, 0]]; end\n"
+    dumped = qc.script(kernel + launch.format(100) + launch.format(3), "--dump-ir").stderr
+    assert "kernel shift grid [$grid0, $grid1, 3]" in dumped

@@ -26,6 +26,8 @@ Symbol Lowering::method_or_field(const ast::Expr& target, std::vector<Symbol>& a
   Callable methods{target.text};
   for (const ast::Function* function : program_.find_methods(module, own, target.text))
     methods.overloads.push_back({function});
+  const Symbol nested = target.slot < 0 ? Symbol{} : resolve(frame().slots[target.slot]);
+  if (nested.is(Kind::Function)) methods = *nested.callable;
   if (is_field || (methods.overloads.empty() && !own)) return value_at(field_in(self, target.text));
   if (methods.overloads.empty())
     throw Error({explain_missing_method(*own, target.text, program_.method_names(module, *own))});

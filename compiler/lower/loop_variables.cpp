@@ -33,7 +33,7 @@ void note_slots(const ast::Function* inner, std::set<int>& slots) {
 }
 
 void note_slots(const ast::Expr& expr, std::set<int>& slots) {
-  if (expr.kind == ExprKind::Name && expr.slot >= 0) slots.insert(expr.slot);
+  if (expr.slot >= 0) slots.insert(expr.slot);
   note_slots(expr.function ? &*expr.function : nullptr, slots);
   for (const ast::ExprPtr& operand : expr.operands) note_slots(*operand, slots);
 }
@@ -120,7 +120,7 @@ class ReadFinder {
   }
 
   void visit(const ast::Expr& expr) {
-    if (expr.kind == ExprKind::Name) use(expr.slot);
+    if (expr.slot >= 0) use(expr.slot);
     if (expr.kind == ExprKind::Call) use(shared_);
     if (expr.function) capture(*expr.function);
     for (const ast::ExprPtr& operand : expr.operands) visit(*operand);

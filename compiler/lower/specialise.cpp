@@ -31,13 +31,12 @@ class Pinner {
         is_for_launch_ && !reads_neighbours_in_depth() ? ir::most_channels : ir::usual_channels;
     for (size_t i = 0; i < kernel_.buffers.size(); ++i) {
       const std::vector<ir::Size>& extents = kernel_.buffers[i].extents;
-      if (extents.size() > 2 && actual(extents[2]) <= channels) pin(extents[2].param);
+      if (extents.size() > 2) pin_up_to(extents[2], channels);
       if (!is_table(static_cast<int>(i))) continue;
       for (const ir::Size& extent : extents) pin(extent.param);
     }
     const size_t rank = kernel_.grid.size();
-    if (rank > 1 && actual(kernel_.grid.back()) <= (rank > 2 ? channels : ir::usual_channels))
-      pin(kernel_.grid.back().param);
+    if (rank > 1) pin_up_to(kernel_.grid.back(), rank > 2 ? channels : ir::usual_channels);
   }
 
   // See transform/regrid.h.
@@ -106,6 +105,12 @@ class Pinner {
   }
 
  private:
+  // Code for a long last dimension would be slow on a few channels, so it is not used for them.
+  void pin_up_to(const ir::Size& extent, int64_t most) {
+    if (actual(extent) <= most) return pin(extent.param);
+    if (is_for_launch_) bound(extent, {.low = ir::usual_channels + 1});
+  }
+
   void bound(const ir::Size& extent, const ir::Interval& range) {
     if (extent.is_constant() || extent.factor != 1 || !sources_[extent.param].value) return;
     kernel_.params[extent.param].range = overlap(kernel_.params[extent.param].range, range);

@@ -109,7 +109,7 @@ Known Checker::check_field(const Expr& field, const Known& owner, const ast::Stm
 Known Checker::check_method(const Expr& callee) {
   const ast::Class* own = check(*callee.operands[0]).of_class;
   const ast::Module& module = *scope_->function->module;
-  if (own && own->kind != ast::Class::Kind::Dynamic && own->find(callee.text) < 0 &&
+  if (own && callee.slot < 0 && own->kind != ast::Class::Kind::Dynamic && own->find(callee.text) < 0 &&
       program_.find_methods(module, own, callee.text).empty())
     report(callee.location, explain_missing_method(*own, callee.text, program_.method_names(module, *own)));
   return {};

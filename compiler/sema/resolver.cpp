@@ -4,6 +4,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "compiler/sema/fields.h"
+
 namespace qc::sema {
 namespace {
 
@@ -151,9 +153,20 @@ class Resolver {
                   "it discards a result, as in `[_, n] = size(x)`, or ends a line that continues");
     }
     for (const ast::ExprPtr& operand : expr.operands) resolve(*operand);
+    if (expr.kind == ExprKind::Call && expr.operands[0]->kind == ExprKind::Field &&
+        sees_nested_method(expr.operands[0]->text))
+      expr.operands[0]->slot = read(expr.operands[0]->text);
     if (expr.kind == ExprKind::Index && expr.operands[0]->slot >= 0) require_one_mode(*expr.operands[0]);
     if (expr.kind == ExprKind::Index && expr.operands[0]->interpolation() == Interpolation::None)
       mark_quotients(std::span(expr.operands).subspan(1));
+  }
+
+  // Such a method is a variable, which the Field that calls it must capture.
+  bool sees_nested_method(const std::string& name) const {
+    const auto defines = [&](const auto& stmt) {
+      return stmt->kind == StmtKind::Define && stmt->function->name == name && is_method(*stmt->function);
+    };
+    return outer_ && (std::ranges::any_of(function_.body, defines) || outer_->sees_nested_method(name));
   }
 
   // Also the coordinates of a position, as in `x[[i/2, j/2]]`.

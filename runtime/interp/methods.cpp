@@ -22,24 +22,30 @@ bool have_same_bits(const Number& a, const Number& b) {
 }  // namespace
 
 Value Interpreter::method_or_field(const Expr& callee) {
+  const auto file_method = [&](const ast::Class* own) {
+    const auto [known, is_new] = methods_.try_emplace({&callee, own});
+    if (!is_new) return known->second;
+    Closure found{callee.text};
+    for (const ast::Function* function : program_.find_methods(*frame_.function->module, own, callee.text))
+      found.overloads.push_back({function});
+    return found.overloads.empty() ? Value()
+                                   : known->second = std::make_shared<const Closure>(std::move(found));
+  };
   Value self = value_of(*callee.operands[0]);
   at(callee);
   const Object* object = self.object();
   const ast::Class* own = object ? object->of_class : nullptr;
-  const ast::Module& module = *frame_.function->module;
   if (!object || !(object->fields.contains(callee.text) || (own && own->find(callee.text) >= 0))) {
-    Value& method = methods_[{&callee, own}];
-    if (!method.is_defined()) {
-      Closure found{callee.text};
-      for (const ast::Function* function : program_.find_methods(module, own, callee.text))
-        found.overloads.push_back({function});
-      method = std::make_shared<const Closure>(std::move(found));
-    }
-    if (!method.closure()->overloads.empty()) {
+    if (Value method = callee.slot < 0                          ? file_method(own)
+                       : frame_.slots[callee.slot].is_defined() ? frame_.slots[callee.slot]
+                                                                : function_defined_below(callee);
+        method.closure()) {
       stack_.emplace_back(std::move(self));
       return method;
     }
-    if (own) throw Error({explain_missing_method(*own, callee.text, program_.method_names(module, *own))});
+    if (own)
+      throw Error(
+          {explain_missing_method(*own, callee.text, program_.method_names(*frame_.function->module, *own))});
   }
   Operand function = read(field_in({std::move(self)}, callee));
   return force(function);

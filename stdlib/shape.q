@@ -32,7 +32,7 @@
 
 %% reshape(x, sizes...)
 % A copy with the same elements in row-major order and another shape. One of several sizes may be `[]`, for the
-% extent that the others leave.
+% extent that the others leave. `x` may also be a cell or an array of instances.
 %
 %     > print reshape(1..6, [2, 3]), size(reshape(1..6, [], 2))
 %     [[1,2,3],
@@ -63,6 +63,13 @@ function y = transpose(x)
         y = x
     elseif min(extents[0], extents[1]) == 1
         y = reshape(x, extents)
+    elseif ndims(x) == 2 && type(x, "cell")
+        y = cell(extents)
+        for i = 0..extents[0]-1
+            for j = 0..extents[1]-1
+                y[i, j] = x[j, i]
+            end
+        end
     elseif ndims(x) > 3
         y = shuffledims(x, horzcat([1, 0], 2..ndims(x)-1))
     else

@@ -156,7 +156,7 @@ def test_values_cross_both_ways(m):
 
 
 def test_what_cannot_cross_is_refused(m):
-    for value in [None, {1}, np.zeros(2, np.float16), np.array(["a"]), np.ma.masked_array([1], [True])]:
+    for value in [{1}, np.zeros(2, np.float16), np.array(["a"]), np.ma.masked_array([1], [True])]:
         with pytest.raises(TypeError, match="qc"):
             m.same(value)
     with pytest.raises(ValueError, match="6 dimensions"):

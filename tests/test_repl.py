@@ -113,6 +113,9 @@ def test_completion(start, tmp_path):
     t = start()
     t.enter("brightness = 3; o = object(); o.gain = 2;")
     assert t.enter("brig\t * o.g\t") == ["6"]
+    t.enter("type sample : class; weight : int; end; o.all = vec[sample](2); o.all[1] = sample(4);")
+    t.enter("function y = doubled(self : sample); y = 2 * self.weight; end")
+    assert t.enter("o.all[1].wei\t + o.all[1].dou\t() + sampl\t(1).weight") == ["13"]
     assert t.enter("x : 'circ\t = [1, 2]; x[-1]") == ["2"]
     assert t.enter(":lo\t my\tl\t") == ["77"]
     assert t.enter('import "my\tl\t"') == ["77"]

@@ -50,7 +50,8 @@ int position_length(const ast::Expr& index, int grid_rank) {
 
 struct Usage {
   Location first;
-  int rank = 0;  // By how it is indexed; 0 if it is not.
+  int rank = 0;             // By how it is indexed; 0 if it is not.
+  bool has_fields = false;  // It, or an element of it.
 };
 
 Usage find_usage(const ast::Function& function, int slot, int grid_rank) {
@@ -58,6 +59,10 @@ Usage find_usage(const ast::Function& function, int slot, int grid_rank) {
   const auto is_it = [&](const ast::Expr& expr) { return expr.kind == ExprKind::Name && expr.slot == slot; };
   const Visit note = [&](const ast::Expr& expr) {
     if (is_it(expr) && !usage.first) usage.first = expr.location;
+    if (expr.kind == ExprKind::Field) {
+      const ast::Expr& owner = *expr.operands[0];
+      usage.has_fields |= is_it(owner.kind == ExprKind::Index ? *owner.operands[0] : owner);
+    }
     if (expr.kind != ExprKind::Index || !is_it(*expr.operands[0])) return;
     const int count = static_cast<int>(expr.operands.size()) - 1;
     usage.rank = std::max(
@@ -84,15 +89,17 @@ class StaticHost final : public Host {
     if (const auto wider = widened_.find(value.items.get()); wider != widened_.end())
       value.type = wider->second;
     constexpr std::array kinds{Facts::Kind::Undefined, Facts::Kind::Undefined, Facts::Kind::Number,
-                               Facts::Kind::Array,     Facts::Kind::Function,  Facts::Kind::String};
+                               Facts::Kind::Array,     Facts::Kind::Function,  Facts::Kind::String,
+                               Facts::Kind::Object,    Facts::Kind::Instances};
     Facts facts{.kind = kinds[static_cast<int>(value.kind)],
                 .type = value.type,
                 .rank = value.shape.rank,
                 .number = value.number,
                 .widens = value.widens,
-                .text = value.text};
-    if (value.is(Kind::Array)) {
-      facts.shape = value.shape;
+                .text = value.text,
+                .of_class = value.of_class};
+    if (value.is(Kind::Array)) facts.shape = value.shape;
+    if (value.items) {
       const auto same = std::ranges::find(values_, value.items, &StaticValue::items);
       if (same != values_.end()) facts.same_as = static_cast<int>(same - values_.begin());
     }
@@ -107,6 +114,12 @@ class StaticHost final : public Host {
  private:
   StaticValue follow(const Path& path) const {
     if (path.kind == Path::Kind::Root) return path.index == 0 ? launch_.roots[0] : argument(path.index);
+    if (path.kind == Path::Kind::Field) return field(values_[path.parent], path.name);
+    if (path.kind == Path::Kind::Column) {
+      const StaticValue& array = values_[path.parent];
+      return StaticValue::array(array.of_class->columns[path.index].type->element_for(request_.scalar),
+                                array.shape);
+    }
     const ast::Function& function = *path.function;
     if (path.kind == Path::Kind::Global) {
       const auto globals = launch_.globals.find(function.module);
@@ -117,6 +130,25 @@ class StaticHost final : public Host {
     const auto overload =
         std::ranges::find(values_[path.parent].overloads, &function, &StaticValue::Overload::function);
     return complete(overload->captures[path.index], function, function.captures[path.index].slot);
+  }
+
+  static bool is_open(const StaticValue& value) {
+    return value.is(Kind::Unknown) || (value.has_elements() && value.shape.rank == 0);
+  }
+
+  StaticValue field(const StaticValue& owner, const std::string& name) const {
+    StaticValue value = launch_.fields.read(owner, name, request_.scalar);
+    if (!is_open(value)) return value;
+    has_guessed_ = true;
+    const bool is_untyped =
+        owner.of_class->find(name) < 0 ||
+        owner.of_class->fields[owner.of_class->find(name)].type.kind == ast::TypeSpec::Kind::Any;
+    throw Error({},
+                fmt::format("the field `{}` of `{}` cannot be inferred without running the script", name,
+                            owner.of_class->name),
+                is_untyped
+                    ? fmt::format("give it a type in the class, such as `{0} : scalar` or `{0} : mat`", name)
+                    : "pass what the kernel needs of it as an argument");
   }
 
   StaticValue argument(int root) const {
@@ -131,19 +163,19 @@ class StaticHost final : public Host {
 
   // Fills in what the host code left open from the way that `function` uses its variable.
   StaticValue complete(StaticValue value, const ast::Function& function, int slot) const {
-    if (!value.is(Kind::Unknown) && !(value.is(Kind::Array) && value.shape.rank == 0)) return value;
+    if (!is_open(value)) return value;
     const Usage usage = find_usage(function, slot, request_.grid.rank);
     has_guessed_ = true;
     if (value.is(Kind::Unknown)) value = StaticValue::array(request_.scalar);
     value.shape = unknown_shape(usage.rank);
-    if (usage.rank > 0) return value;
+    if (usage.rank > 0 && (value.of_class || !usage.has_fields)) return value;
     if (!usage.first) return StaticValue::some_number(request_.scalar);
     const std::string& name = function.slot_names[slot];
     throw Error(
         usage.first, fmt::format("the type of `{}` cannot be inferred without running the script", name),
         fmt::format(
-            "add a type annotation where it is assigned or declared, such as `{0} : scalar` or `{0} : mat`",
-            name));
+            "add a type annotation where it is assigned or declared, such as `{0} : {1}` or `{0} : {2}`",
+            name, usage.has_fields ? "some_class" : "scalar", usage.has_fields ? "vec[some_class]" : "mat"));
   }
 
   const StaticLaunch& launch_;
@@ -227,15 +259,14 @@ std::vector<std::string> fold_constants(Lowered& lowered) {
   for (size_t i = 0; i < lowered.params.size(); ++i) {
     ParamSource& source = lowered.params[i];
     if (source.kind != ParamSource::Kind::Real && source.kind != ParamSource::Kind::Imag) continue;
-    if (source.value && lowered.inputs[source.input].path.kind != Path::Kind::Root)
-      source.pinned = source.value->integer;
+    if (source.value && is_captured(lowered.inputs[source.input].path)) source.pinned = source.value->integer;
     if (source.pinned)
       assumptions.push_back(fmt::format("`{}` is {}", lowered.kernel.params[i].name, source.value->text()));
   }
-  for (size_t i = 0; i < lowered.inputs.size(); ++i) {
-    const auto& [path, facts] = lowered.inputs[i];
-    if (facts.same_as >= 0)
-      assumptions.push_back(fmt::format("`{}` is `{}`", path.name, lowered.inputs[facts.same_as].path.name));
+  for (int i = 0; i < std::ssize(lowered.inputs); ++i) {
+    if (const int same = lowered.inputs[i].facts.same_as; same >= 0)
+      assumptions.push_back(
+          fmt::format("`{}` is `{}`", input_name(lowered.inputs, i), input_name(lowered.inputs, same)));
   }
   return assumptions;
 }

@@ -15,6 +15,11 @@ struct StaticKernel {
   std::vector<std::string> assumptions;  // "`r` is 5"
 };
 
+// A known number at such a place is folded into the code. An argument or a field stays a parameter.
+inline bool is_captured(const Path& path) {
+  return path.kind == Path::Kind::Capture || path.kind == Path::Kind::Global;
+}
+
 // One for each kernel and each different way in which the file launches it. Throws an Error that asks for an
 // annotation where a type cannot be inferred.
 std::vector<StaticKernel> lower_file(Program& program, const ast::Module& module, Type scalar);

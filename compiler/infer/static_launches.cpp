@@ -29,6 +29,45 @@ constexpr int64_t most_steps = 5'000'000;
 constexpr size_t deepest_calls = 32;
 constexpr int most_loop_rounds = 8;
 
+bool is_chained_assignment(const ast::Stmt& stmt) {
+  if (stmt.kind != StmtKind::If || stmt.bodies[0].empty()) return false;
+  const ast::Stmt& first = *stmt.bodies[0][0];
+  return first.kind == StmtKind::Assign && first.targets[0]->text == ast::chained_value;
+}
+
+// Throws NotKnown.
+ArgumentType argument_type(const StaticValue& value) {
+  using Spec = ast::TypeSpec::Kind;
+  constexpr std::array kinds{Spec::Any,      Spec::Any,    Spec::Number,   Spec::Array,
+                             Spec::Function, Spec::String, Spec::Instance, Spec::Instances};
+  const double real = value.number ? value.number->as_double() : 0;
+  return {kinds[static_cast<int>(value.kind)], value.type, extents_of(value), real != std::floor(real),
+          value.of_class};
+}
+
+StaticValue only_type_of(StaticValue value) {
+  const Shape shape = unknown_shape(value.shape.rank);
+  if (value.is(Kind::Array)) return StaticValue::array(value.type, shape);
+  if (value.is(Kind::Instances)) return StaticValue::instances(*value.of_class, shape);
+  if (value.is(Kind::Instance)) return StaticValue::instance(*value.of_class);
+  value.number.reset();
+  return value;
+}
+
+// As far as their count, their names and their classes tell.
+bool may_take(const ast::Function& function, const StaticValues& arguments, const Labels& labels) {
+  if (labels.empty() ? !Arity::of(function).allows(arguments.size())
+                     : label_fault(function, arguments.size(), labels).has_value())
+    return false;
+  const StaticValues ordered = in_order(function, labels, arguments);
+  for (size_t i = 0; i < ordered.size(); ++i) {
+    const ast::Class* given = ordered[i].of_class;
+    const ast::Class* declared = parameter_for(function, i).type.of_class;
+    if (given && declared && given != declared && !given->is_null()) return false;
+  }
+  return true;
+}
+
 class LaunchFinder {
  public:
   LaunchFinder(Program& program, Type scalar) : program_(program), scalar_(scalar) {}
@@ -77,8 +116,11 @@ class LaunchFinder {
   void launch_if_unused(const StaticValue& value) {
     const ast::Function& function = *value.overloads.back().function;
     if (function.kind != ast::FunctionKind::Kernel || !used_.insert(&function).second) return;
-    StaticLaunch launch{
-        .roots = {value}, .dims = StaticValue::unknown(), .location = function.location, .globals = globals_};
+    StaticLaunch launch{.roots = {value},
+                        .dims = StaticValue::unknown(),
+                        .location = function.location,
+                        .globals = globals_,
+                        .fields = fields_};
     for (const ast::Parameter& parameter : function.parameters) {
       if (!is_launch_parameter(parameter.name)) launch.roots.push_back(StaticValue::unknown());
     }
@@ -150,14 +192,24 @@ class LaunchFinder {
   }
 
   void forget_items(const StaticValue& array) {
-    if (array.items && !array.items->empty()) {
+    if (array.is(Kind::Array) && !array.items->empty()) {
       array.items->clear();
       ++forgotten_;
     }
   }
 
+  void assign_field(const std::string& name, const StaticValue& value) {
+    forget_items(value);
+    forgotten_ += fields_.assign(name, value);
+  }
+
   void assign(const ast::Expr& target, const StaticValue& value, Frame& frame) {
-    if (target.kind == ExprKind::Index) forget_items(evaluate(*target.operands[0], frame));
+    if (target.kind == ExprKind::Field) assign_field(target.text, value);
+    if (target.kind == ExprKind::Index) {
+      const StaticValue whole = evaluate(*target.operands[0], frame);
+      forget_items(whole);
+      if (whole.is(Kind::Instance)) assign_field({}, StaticValue::unknown());
+    }
     if (target.kind != ExprKind::Name || target.slot < 0) return;
     frame.slots[target.slot] = target.declared ? as_declared(value, *target.declared, scalar_) : value;
   }
@@ -185,6 +237,7 @@ class LaunchFinder {
   }
 
   void alternatives(const ast::Stmt& stmt, Frame& frame) {
+    if (is_chained_assignment(stmt)) return run(stmt.bodies[0], frame);
     evaluate(*stmt.value, frame);
     const StaticValues before = frame.slots;
     StaticValues after = stmt.kind == StmtKind::If && stmt.bodies.size() == 2 ? StaticValues{} : before;
@@ -223,6 +276,8 @@ class LaunchFinder {
     StaticValue function{.kind = Kind::Function, .text = name.text};
     for (const ast::Function* overload : program_.find_function(*frame.function.module, name.text))
       function.overloads.push_back({overload});
+    if (function.overloads.empty() && ast::names_null(name.text))
+      return StaticValue::instance(ast::null_class);
     const std::optional<Number> constant = named_constant(name.text, scalar_);
     return constant && function.overloads.empty() ? StaticValue::of(*constant) : function;
   }
@@ -285,10 +340,8 @@ class LaunchFinder {
                    : static_vector(values, scalar_);
       case ExprKind::Index: return index(expr, values);
       case ExprKind::Lambda: return close_over(*expr.function, frame);
-      case ExprKind::Make:
-        if (expr.made_rank == 0 || expr.made->kind != ast::TypeSpec::Kind::Number)
-          return StaticValue::unknown();
-        return static_make({.rank = expr.made_rank}, expr.made->element_for(scalar_), values);
+      case ExprKind::Field: return fields_.read(values[0], expr.text, scalar_);
+      case ExprKind::Make: return static_make(expr.made_rank, *expr.made, values, scalar_);
       default: return StaticValue::unknown();
     }
   }
@@ -305,17 +358,42 @@ class LaunchFinder {
   }
 
   StaticValues call(const ast::Expr& expr, Frame& frame) {
-    const StaticValue callee = evaluate(*expr.operands[0], frame);
+    StaticValues arguments;
+    const StaticValue callee = expr.operands[0]->kind == ExprKind::Field
+                                   ? method_or_field(*expr.operands[0], frame, arguments)
+                                   : evaluate(*expr.operands[0], frame);
     if (callee.overloads.empty() || callee.overloads[0].function->location.file->is_library)
       return call_library(callee.text, expr, frame);
-    const StaticValues arguments = operands(expr, frame, 1);
-    if (const StaticValue::Overload* only = choose(callee, arguments)) return call(*only, arguments);
+    std::ranges::move(operands(expr, frame, 1), std::back_inserter(arguments));
+    const Labels labels = labels_of(expr);
+    if (const StaticValue::Overload* only = choose(callee, arguments, labels))
+      return call(*only, in_order(*only->function, labels, arguments));
     StaticValues results;
+    const ast::Class* made = nullptr;
     for (const StaticValue::Overload& overload : callee.overloads) {
-      if (Arity::of(*overload.function).allows(arguments.size()))
-        join_into(results, call(overload, arguments));
+      if (overload.function->constructs) made = overload.function->constructs;
+      if (may_take(*overload.function, arguments, labels))
+        join_into(results, call(overload, in_order(*overload.function, labels, arguments)));
+    }
+    // A further constructor seems to call itself where the arguments are not known.
+    if (made && results.size() == 1 && results[0].is(Kind::Unknown)) {
+      results[0] = StaticValue::instance(*made);
+      results[0].is_guess = true;
     }
     return results;
+  }
+
+  // A method's `self` is added to the arguments.
+  StaticValue method_or_field(const ast::Expr& callee, Frame& frame, StaticValues& arguments) {
+    const StaticValue self = evaluate(*callee.operands[0], frame);
+    StaticValue method{.kind = Kind::Function, .text = callee.text};
+    for (const ast::Function* each :
+         program_.find_methods(*frame.function.module, self.of_class, callee.text))
+      method.overloads.push_back({each});
+    if (method.overloads.empty() || (self.of_class && self.of_class->find(callee.text) >= 0))
+      return fields_.read(self, callee.text, scalar_);
+    arguments.push_back(self);
+    return method;
   }
 
   StaticValues call_library(const std::string& name, const ast::Expr& expr, Frame& frame) {
@@ -333,29 +411,65 @@ class LaunchFinder {
   }
 
   // Null unless the arguments settle it. A number whose value is unknown may have had another type.
-  const StaticValue::Overload* choose(const StaticValue& callee, const StaticValues& arguments) const {
-    using Spec = ast::TypeSpec::Kind;
+  const StaticValue::Overload* choose(const StaticValue& callee, const StaticValues& arguments,
+                                      const Labels& labels) const {
     try {
       std::vector<ArgumentType> types;
       for (const StaticValue& value : arguments) {
         if (value.is_guess || (value.is(Kind::Number) && !value.number)) return nullptr;
-        const Spec kind = value.is(Kind::Number)   ? Spec::Number
-                          : value.is(Kind::Array)  ? Spec::Array
-                          : value.is(Kind::String) ? Spec::String
-                                                   : Spec::Function;
-        const double real = value.number ? value.number->as_double() : 0;
-        types.push_back({kind, value.type, extents_of(value), real != std::floor(real)});
+        types.push_back(argument_type(value));
       }
-      return choose_overload(callee.overloads, types, scalar_, {},
+      return choose_overload(callee.overloads, types, scalar_, labels,
                              active_.empty() ? nullptr : active_.back());
     } catch (const NotKnown&) {
       return nullptr;
     }
   }
 
+  StaticValue construct(const ast::Class& of_class, StaticValues fields) {
+    fields.resize(of_class.fields.size());
+    for (size_t i = 0; i < fields.size(); ++i) {
+      const ast::TypeSpec& type = of_class.fields[i].type;
+      if (type.length > 0 || type.is_reference) fields[i] = StaticValue::unknown();
+      forget_items(fields[i]);
+    }
+    return StaticValue::instance(of_class, std::move(fields));
+  }
+
+  // Where an argument does not say what `T` is, it is taken for `scalar`.
+  StaticValues call_generic(const StaticValue::Overload& overload, StaticValues arguments) {
+    const ast::Function& generic = *overload.function;
+    used_.insert(&generic);
+    std::vector<ArgumentType> types(arguments.size());
+    const ast::Function* function = nullptr;
+    try {
+      for (size_t i = 0; i < arguments.size(); ++i) {
+        const ast::TypeSpec& type = parameter_for(generic, i).type;
+        if (type.named.empty() || arguments[i].is(Kind::Undefined)) continue;
+        arguments[i] = as_declared(arguments[i], type, scalar_);
+        if (arguments[i].is(Kind::Unknown))
+          arguments[i] = {.kind = Kind::Number, .type = scalar_, .is_guess = true};
+        types[i] = argument_type(arguments[i]);
+      }
+      function = &program_.instantiate(generic, types);
+    } catch (const NotKnown&) {
+      return {StaticValue::unknown()};
+    } catch (const Error&) {
+      return {StaticValue::unknown()};
+    }
+    const bool is_guess = std::ranges::any_of(arguments, &StaticValue::is_guess);
+    open_guesses_ += is_guess;
+    StaticValues results = call({function, overload.captures}, arguments);
+    open_guesses_ -= is_guess;
+    for (StaticValue& result : results) result = resting_on(arguments, result);
+    return results;
+  }
+
   StaticValues call(const StaticValue::Overload& overload, const StaticValues& arguments) {
     const ast::Function& function = *overload.function;
     if (function.kind == ast::FunctionKind::Kernel) return {};
+    if (function.constructs) return {construct(*function.constructs, arguments)};
+    if (!function.generics.empty()) return call_generic(overload, arguments);
     // What recursion passes is covered by one call that knows nothing.
     const auto depth = std::ranges::count(active_, &function);
     if (depth > 1 || active_.size() == deepest_calls) return {StaticValue::unknown()};
@@ -368,13 +482,12 @@ class LaunchFinder {
     }
     for (size_t i = 0; i < function.parameters.size(); ++i) {
       const ast::Parameter& parameter = function.parameters[i];
-      StaticValue value = parameter.takes_rest   ? StaticValue::unknown()
-                          : i < arguments.size() ? arguments[i]
-                                                 : evaluate(*parameter.default_value, frame);
-      if (depth > 0)
-        value = value.is(Kind::Array) ? StaticValue::array(value.type, unknown_shape(value.shape.rank))
-                                      : (value.number.reset(), value);
-      slots[parameter.slot] = as_declared(value, parameter.type, scalar_);
+      const bool is_given =
+          i < arguments.size() && !(arguments[i].is(Kind::Undefined) && parameter.default_value);
+      StaticValue value = parameter.takes_rest ? StaticValue::unknown()
+                          : is_given           ? arguments[i]
+                                               : evaluate(*parameter.default_value, frame);
+      slots[parameter.slot] = as_declared(depth > 0 ? only_type_of(value) : value, parameter.type, scalar_);
     }
     active_.push_back(&function);
     run(function.body, frame);
@@ -398,7 +511,8 @@ class LaunchFinder {
   StaticValues launch(const StaticValues& arguments, bool ordered, Location location) {
     const StaticValue& kernel = arguments.back();
     if (kernel.overloads.empty()) return {};
-    StaticLaunch launch{{kernel}, arguments.front(), ordered, location, globals_, open_tries_ > 0};
+    StaticLaunch launch{{kernel}, arguments.front(), ordered, location, globals_, open_tries_ > 0, fields_};
+    launch.roots[0].is_guess = kernel.is_guess || open_guesses_ > 0;
     // A later store must not reach back into this launch's grid.
     if (launch.dims.items) launch.dims.items = std::make_shared<StaticValues>(*launch.dims.items);
     launch.roots.insert(launch.roots.end(), arguments.begin() + 1, arguments.end() - 1);
@@ -420,7 +534,9 @@ class LaunchFinder {
   std::set<const ast::Function*> used_;
   StaticValues defined_;
   std::vector<StaticLaunch> launches_;
+  StaticFields fields_;
   int open_tries_ = 0;
+  int open_guesses_ = 0;  // Calls of generic functions whose `T` is not sure.
   int64_t steps_ = 0;
   int64_t forgotten_ = 0;
 };

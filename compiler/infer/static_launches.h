@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "compiler/infer/static_value.h"
+#include "compiler/infer/static_fields.h"
 #include "compiler/sema/program.h"
 
 namespace qc::lower {
@@ -15,6 +15,7 @@ struct StaticLaunch {
   Location location;
   std::map<const ast::Module*, StaticValues> globals;
   bool is_guarded = false;  // By a `try`.
+  StaticFields fields;
 };
 
 // Every launch of a kernel that is not the library's. A kernel of the file that is never launched gets one

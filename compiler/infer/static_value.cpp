@@ -45,7 +45,7 @@ StaticValue extent_value(int64_t extent) {
 }
 
 StaticValue size_of(const StaticValue& array, std::span<const StaticValue> dimensions) {
-  Shape shape = array.is(Kind::Array) ? array.shape : Shape{};
+  Shape shape = array.has_elements() ? array.shape : Shape{};
   if (shape.rank == 1) shape = {1, shape[0]};
   const auto extent = [&](int64_t d) {
     return extent_value(shape.rank == 0 || d < 0 ? -1
@@ -61,7 +61,7 @@ StaticValue size_of(const StaticValue& array, std::span<const StaticValue> dimen
 }
 
 StaticValue element_count(const StaticValue& array) {
-  if (!array.is(Kind::Array) || array.shape.rank == 0 || std::ranges::min(array.shape.extents) < 0)
+  if (!array.has_elements() || array.shape.rank == 0 || std::ranges::min(array.shape.extents) < 0)
     return extent_value(-1);
   double count = 1;
   for (const int64_t extent : array.shape.extents) count *= static_cast<double>(extent);
@@ -125,9 +125,12 @@ StaticValue intrinsic(Intrinsic which, const StaticValues& arguments, Type type,
     case Intrinsic::Ndims: return StaticValue::some_number(Type::I32);
     case Intrinsic::IsEmpty:
     case Intrinsic::IsScalar: return StaticValue::some_number(Type::Bool);
-    case Intrinsic::Copy:
+    case Intrinsic::Copy: return static_copy(x);
     case Intrinsic::Sort: return x.is(Kind::Array) ? StaticValue::array(type, x.shape) : x;
-    case Intrinsic::Reshape: return StaticValue::array(type, shape_of_sizes(std::span(arguments).subspan(1)));
+    case Intrinsic::Reshape: {
+      const Shape shape = shape_of_sizes(std::span(arguments).subspan(1));
+      return x.of_class ? StaticValue::instances(*x.of_class, shape) : StaticValue::array(type, shape);
+    }
     case Intrinsic::Transpose: return x.is(Kind::Number) ? x : StaticValue::array(type);
     case Intrinsic::Median: return StaticValue::some_number(reduction_type(Reduction::Mean, type, scalar));
     default: return StaticValue::unknown();
@@ -193,11 +196,28 @@ Shape slice_shape(const StaticValue& array, std::span<const StaticValue> indices
   return extents.size() <= max_rank ? Shape(extents) : Shape{};
 }
 
+// The same with instances in place of numbers.
+StaticValue of_instances(const StaticValue& numbers, const ast::Class& of_class) {
+  if (numbers.is(Kind::Unknown)) return numbers;
+  StaticValue value = numbers.is(Kind::Number) ? StaticValue::instance(of_class)
+                                               : StaticValue::instances(of_class, numbers.shape);
+  value.is_guess = numbers.is_guess;
+  return value;
+}
+
 }  // namespace
 
 StaticValue StaticValue::array(Type type, const Shape& shape, Items items) {
   return {
       .kind = Kind::Array, .type = type, .shape = shape, .items = std::make_shared<Items>(std::move(items))};
+}
+
+StaticValue StaticValue::instance(const ast::Class& of_class, Items fields) {
+  return {.kind = Kind::Instance, .items = std::make_shared<Items>(std::move(fields)), .of_class = &of_class};
+}
+
+StaticValue StaticValue::instances(const ast::Class& of_class, const Shape& shape) {
+  return {.kind = Kind::Instances, .shape = shape, .items = std::make_shared<Items>(), .of_class = &of_class};
 }
 
 int64_t StaticValue::as_extent() const {
@@ -209,8 +229,8 @@ int64_t StaticValue::as_extent() const {
 
 bool StaticValue::operator==(const StaticValue& other) const {
   return kind == other.kind && type == other.type && same_number(number, other.number) &&
-         shape == other.shape && (items && other.items ? *items == *other.items : items == other.items) &&
-         overloads == other.overloads && text == other.text;
+         shape == other.shape && (items == other.items || (items && other.items && *items == *other.items)) &&
+         overloads == other.overloads && text == other.text && of_class == other.of_class;
 }
 
 Shape unknown_shape(int rank) { return Shape(std::vector<int64_t>(rank, -1)); }
@@ -229,7 +249,7 @@ Shape shape_of_sizes(std::span<const StaticValue> sizes) {
 }
 
 Extents extents_of(const StaticValue& value) {
-  if (value.is(Kind::Unknown) || (value.is(Kind::Array) && value.shape.rank == 0)) throw NotKnown{};
+  if (value.is(Kind::Unknown) || (value.has_elements() && value.shape.rank == 0)) throw NotKnown{};
   return {value.shape, [](int) -> bool { throw NotKnown{}; }, [](int) -> int64_t { throw NotKnown{}; }};
 }
 
@@ -239,6 +259,12 @@ StaticValue join(const StaticValue& a, const StaticValue& b) {
   if (a.is(Kind::Number) && b.is(Kind::Number)) return StaticValue::some_number(common_type(a.type, b.type));
   if (a.is(Kind::Array) && b.is(Kind::Array) && a.type == b.type)
     return StaticValue::array(a.type, common_shape(a.shape, b.shape));
+  if (a.of_class && a.of_class == b.of_class && a.kind == b.kind) {
+    if (a.is(Kind::Instances)) return StaticValue::instances(*a.of_class, common_shape(a.shape, b.shape));
+    StaticValues fields(std::min(a.items->size(), b.items->size()));
+    for (size_t i = 0; i < fields.size(); ++i) fields[i] = join((*a.items)[i], (*b.items)[i]);
+    return StaticValue::instance(*a.of_class, std::move(fields));
+  }
   if (!a.is(Kind::Function) ||
       !std::ranges::equal(a.overloads, b.overloads, {}, &StaticValue::Overload::function,
                           &StaticValue::Overload::function) ||
@@ -254,16 +280,37 @@ StaticValue join(const StaticValue& a, const StaticValue& b) {
 }
 
 StaticValue as_declared(StaticValue value, const ast::TypeSpec& declared, Type scalar) {
-  const Type element = declared.element_for(scalar);
+  const bool is_generic = !declared.named.empty();
+  const Type element = is_generic ? scalar : declared.element_for(scalar);
+  if (declared.kind == ast::TypeSpec::Kind::Instance && !value.of_class) {
+    value = StaticValue::instance(*declared.of_class);
+    value.is_guess = declared.is_reference;  // It may be nullptr.
+  }
+  if (declared.kind == ast::TypeSpec::Kind::Instances && !value.of_class)
+    value = StaticValue::instances(*declared.of_class, {});
+  if (value.is(Kind::Instances) && value.shape.rank == 0) value.shape = unknown_shape(declared.rank);
+  if (value.of_class && is_generic) return value;
   if (declared.kind == ast::TypeSpec::Kind::Number) {
     const bool folds = value.number && !is_complex(value.type);
     return folds ? StaticValue::of(convert(*value.number, element)) : StaticValue::some_number(element);
   }
   if (declared.kind != ast::TypeSpec::Kind::Array) return value;
-  if (!value.is(Kind::Array)) value = StaticValue::array(element);
+  if (!value.is(Kind::Array)) {
+    value = StaticValue::array(element);
+    value.is_guess = is_generic;
+  }
   if (value.shape.rank == 0) value.shape = unknown_shape(declared.rank);
   if (declared.length > 0 && value.shape.rank == 1) value.shape = {declared.length};
   return value;
+}
+
+StaticValue static_copy(const StaticValue& value) {
+  if (value.is(Kind::Array)) return StaticValue::array(value.type, value.shape);
+  if (!value.of_class) return value;
+  StaticValue copy = value;
+  copy.items = std::make_shared<StaticValues>();
+  for (const StaticValue& field : *value.items) copy.items->push_back(static_copy(field));
+  return copy;
 }
 
 StaticValue static_apply(Fn fn, std::span<const StaticValue> arguments, Type scalar) {
@@ -323,6 +370,10 @@ StaticValue static_range(const StaticValues& bounds) {
 }
 
 StaticValue static_index(const StaticValue& array, std::span<const StaticValue> indices, int declared_rank) {
+  if (array.is(Kind::Instances)) {
+    return of_instances(static_index(StaticValue::array(array.type, array.shape), indices, declared_rank),
+                        *array.of_class);
+  }
   if (!array.is(Kind::Array)) return StaticValue::unknown();
   if (all_are(indices, Kind::Number)) {
     const int64_t offset = indices.size() == 1 && array.shape.rank == 1 ? indices[0].as_extent() : -1;
@@ -372,6 +423,15 @@ StaticValue static_make(const Maker& maker, Type type, const StaticValues& sizes
   if (maker.rank > 0 && array.shape.rank != maker.rank && array.shape.rank <= 3)
     array.shape = unknown_shape(maker.rank);
   return array;
+}
+
+StaticValue static_make(int rank, const ast::TypeSpec& element, const StaticValues& sizes, Type scalar) {
+  if (rank == 0) return as_declared(StaticValue::unknown(), element, scalar);
+  StaticValue numbers = static_make({.rank = rank}, element.element_for(scalar), sizes);
+  if (element.kind == ast::TypeSpec::Kind::Number) return numbers;
+  const bool has_columns = element.kind == ast::TypeSpec::Kind::Instance && !element.is_reference &&
+                           !element.of_class->columns.empty();
+  return has_columns ? of_instances(numbers, *element.of_class) : StaticValue::unknown();
 }
 
 StaticValue static_call(const std::string& name, const StaticValues& arguments, Type scalar) {

@@ -8,7 +8,7 @@
 namespace qc::lower {
 
 struct StaticValue {
-  enum class Kind : uint8_t { Undefined, Unknown, Number, Array, Function, String };
+  enum class Kind : uint8_t { Undefined, Unknown, Number, Array, Function, String, Instance, Instances };
   struct Overload {
     const ast::Function* function;
     std::vector<StaticValue> captures;
@@ -21,19 +21,25 @@ struct StaticValue {
   std::optional<Number> number;
   Shape shape;  // Rank 0 and extents of -1 are unknown.
   // One for each array, shared by its names. It holds a short array's elements until one may have changed.
+  // An instance has one too, with the fields that it was made with if those are known; see static_fields.h.
   std::shared_ptr<Items> items;
   bool widens = false;
   bool is_range = false;
   bool is_guess = false;  // It rests on taking something unknown for a number.
   std::vector<Overload> overloads;
   std::string text;  // A string, or a function's name.
+  const ast::Class* of_class = nullptr;
 
   static StaticValue unknown() { return {Kind::Unknown}; }
   static StaticValue of(const Number& number) { return {Kind::Number, number.type, number}; }
   static StaticValue some_number(Type type) { return {Kind::Number, type}; }
   static StaticValue array(Type type, const Shape& shape = {}, Items items = {});
+  // A field that was left out is Undefined.
+  static StaticValue instance(const ast::Class& of_class, Items fields = {});
+  static StaticValue instances(const ast::Class& of_class, const Shape& shape);
 
   bool is(Kind other) const { return kind == other; }
+  bool has_elements() const { return is(Kind::Array) || is(Kind::Instances); }
   // Its value if that is a whole number from 0 up, else -1.
   int64_t as_extent() const;
   // Whichever array each is, they say the same of it.
@@ -52,6 +58,7 @@ Extents extents_of(const StaticValue& value);
 // What holds for both.
 StaticValue join(const StaticValue& a, const StaticValue& b);
 StaticValue as_declared(StaticValue value, const ast::TypeSpec& declared, Type scalar);
+StaticValue static_copy(const StaticValue& value);
 StaticValue static_apply(Fn fn, std::span<const StaticValue> arguments, Type scalar);
 StaticValue static_vector(const StaticValues& items, Type scalar = Type::F32);
 StaticValue static_range(const StaticValues& bounds);
@@ -60,6 +67,8 @@ StaticValue static_index(const StaticValue& array, std::span<const StaticValue> 
                          int declared_rank = 0);
 StaticValue static_product(const StaticValue& left, const StaticValue& right);
 StaticValue static_make(const Maker& maker, Type type, const StaticValues& sizes);
+// `vec[element](sizes...)` and its kin.
+StaticValue static_make(int rank, const ast::TypeSpec& element, const StaticValues& sizes, Type scalar);
 // A function of the library; unknown for most.
 StaticValue static_call(const std::string& name, const StaticValues& arguments, Type scalar);
 

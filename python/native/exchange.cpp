@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "compiler/lower/arithmetic.h"
+#include "compiler/sema/arity.h"
+#include "compiler/support/shapes.h"
+#include "runtime/core/instances.h"
 #include "runtime/devices/cuda/cuda.h"
 
 namespace qc::python {
@@ -85,6 +88,22 @@ nb::ndarray<> tensor_of(const ArrayPtr& array, void* data, int cuda_device) {
                        is_on_host ? 0 : cuda_device);
 }
 
+// Of the elements of the parameter that takes argument `place`, if the overloads agree on it.
+const ast::Class* declared_class(const Closure& callee, size_t place) {
+  const ast::Class* found = nullptr;
+  for (const Closure::Overload& overload : callee.overloads) {
+    size_t next = 0;
+    for (const ast::Parameter& parameter : overload.function->parameters) {
+      if (overload.function->kind == ast::FunctionKind::Kernel && is_launch_parameter(parameter.name))
+        continue;
+      if (next++ != place || parameter.type.kind != ast::TypeSpec::Kind::Instances) continue;
+      if (found && found != parameter.type.of_class) return nullptr;
+      found = parameter.type.of_class;
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 // A program's strings may hold any bytes, which surrogates carry through Python.
@@ -98,9 +117,21 @@ std::string to_bytes(nb::handle text) {
   return {bytes.c_str(), bytes.size()};
 }
 
-std::vector<Value> Exchange::import_all(nb::handle objects) {
+nb::tuple tuple_of(const Shape& shape) {
+  nb::list extents;
+  for (int d = 0; d < shape.rank; ++d) extents.append(shape[d]);
+  return nb::tuple(extents);
+}
+
+Value Exchange::import_argument(nb::handle object, const ast::Class* expected) {
+  expected_ = expected;
+  return import(object, 0);
+}
+
+std::vector<Value> Exchange::import_all(nb::handle objects, const Closure* callee) {
   std::vector<Value> values;
-  for (const nb::handle object : objects) values.push_back(import(object));
+  for (const nb::handle object : objects)
+    values.push_back(import_argument(object, callee ? declared_class(*callee, values.size()) : nullptr));
   return values;
 }
 
@@ -108,7 +139,7 @@ Value Exchange::import(nb::handle object, int depth) {
   PyObject* const raw = object.ptr();
   const Type scalar = module_.options.scalar;
   if (depth > max_nesting) throw nb::value_error("an argument holds itself, or is nested too deeply");
-  if (is_plain_numpy(object)) return import_array(object, Library::NumPy);
+  if (is_plain_numpy(object)) return import_array(object, Library::NumPy, depth);
   if (PyLong_Check(raw)) return integer_of(object);
   if (PyFloat_Check(raw)) return Number::of_real(PyFloat_AsDouble(raw), scalar);
   if (PyComplex_Check(raw)) {
@@ -130,12 +161,15 @@ Value Exchange::import(nb::handle object, int depth) {
     if (!function.module.is(handle_)) throw nb::value_error("a function cannot pass to another qc module");
     return function.closure;
   }
-  if (nb::hasattr(object, "__fspath__")) return import(nb::module_::import_("os").attr("fsdecode")(object));
+  if (object.is_none()) return null_instance();
+  if (is_instance(object)) return import_instance(object, depth);
+  if (nb::hasattr(object, "__fspath__"))
+    return import(nb::module_::import_("os").attr("fsdecode")(object), depth);
   if (is_from(object, "numpy.ma", "MaskedArray")) {
     throw nb::type_error("qc would ignore the mask of a masked array: pass its .filled() or its .data");
   }
-  return nb::hasattr(object, "__dlpack__") ? import_array(object, library_of(object))
-                                           : import_converted(object);
+  return nb::hasattr(object, "__dlpack__") ? import_array(object, library_of(object), depth)
+                                           : import_converted(object, depth);
 }
 
 Value Exchange::import_sequence(nb::handle sequence, int depth) {
@@ -145,14 +179,31 @@ Value Exchange::import_sequence(nb::handle sequence, int depth) {
   return cell;
 }
 
-Value Exchange::import_array(nb::handle object, Library library) {
+Value Exchange::import_objects(nb::handle array, int depth) {
+  Shape shape;
+  for (const nb::handle extent : array.attr("shape")) {
+    if (shape.rank == max_rank)
+      throw nb::value_error(fmt::format("a cell has up to {} dimensions", max_rank).c_str());
+    shape.extents[shape.rank++] = nb::cast<int64_t>(extent);
+  }
+  auto cell = std::make_shared<Cell>();
+  for (const nb::handle item : array.attr("flat")) cell->items.push_back(import(item, depth + 1));
+  if (!is_vector(shape)) cell->extents = shape;
+  return cell;
+}
+
+Value Exchange::import_array(nb::handle object, Library library, int depth) {
   const Tensor tensor = open_tensor(object, library);
-  return tensor.elements.is_valid() ? lend(object, tensor, library) : import_converted(object);
+  return tensor.elements.is_valid() ? lend(object, tensor, library) : import_converted(object, depth);
 }
 
 // For what DLPack cannot describe, such as the other byte order, and for what only has __array__.
-Value Exchange::import_converted(nb::handle object) {
+Value Exchange::import_converted(nb::handle object, int depth) {
   nb::object array = numpy().attr("asarray")(object);
+  if (!array.attr("dtype").attr("names").is_none()) return import_records(array, expected_);
+  if (is_plain_numpy(object) && nb::cast<bool>(array.attr("dtype").attr("hasobject")) &&
+      nb::cast<size_t>(array.attr("ndim")) > 0)
+    return import_objects(array, depth);
   const nb::object dtype = array.attr("dtype").attr("newbyteorder")("=");
   array = array.attr("astype")(dtype, nb::arg("order") = "C");
   const Tensor tensor{open_tensor(array, Library::NumPy).elements, true};
@@ -171,7 +222,7 @@ Value Exchange::lend(nb::handle object, const Tensor& tensor, Library library) {
   }
   if (!elements.data() && elements.size() > 0) throw nb::type_error("qc cannot take an array with no memory");
   if (elements.ndim() == 0)
-    return is_on_cuda ? import(object.attr("item")()) : Number::load(*type, elements.data());
+    return is_on_cuda ? import(object.attr("item")(), 0) : Number::load(*type, elements.data());
   if (elements.ndim() > max_rank) {
     throw nb::value_error(
         fmt::format("an array has up to {} dimensions, not {}", max_rank, elements.ndim()).c_str());
@@ -183,16 +234,23 @@ Value Exchange::lend(nb::handle object, const Tensor& tensor, Library library) {
   view.cuda_stream = tensor.cuda_stream;
   if (is_on_cuda ? cuda_device_ == View::on_host : lent_.empty()) library_ = library;
   if (is_on_cuda) cuda_device_ = view.cuda_device = elements.device_id();
+  return lend(view, {nb::borrow(object), elements});
+}
+
+Value Exchange::lend(const View& view, Lent lent) {
   Value array = loans_.add(view);
-  if (loans_.find(array) == std::ssize(lent_)) lent_.push_back({nb::borrow(object), elements});
+  if (loans_.find(array) == std::ssize(lent_)) lent_.push_back(std::move(lent));
   return array;
 }
 
 nb::object Exchange::run(std::vector<Value> arguments, const Action& action) {
   std::vector<Value> results;
   std::vector<int> loan_of;
+  std::vector<Change> changes;
   module_.run(loans_, [&](Session& session) {
+    construct_instances(session);
     results = action(session, std::move(arguments));
+    changes = take_changes(results);
     for (Value& result : results) {
       const bool is_lent = loan_of.emplace_back(loans_.find(result)) >= 0;
       result = is_lent ? Value() : embed::detach(std::move(result));
@@ -202,9 +260,12 @@ nb::object Exchange::run(std::vector<Value> arguments, const Action& action) {
   const auto result = [&](size_t i) {
     return loan_of[i] < 0 ? export_value(results[i]) : lent_[loan_of[i]].object;
   };
-  if (results.size() <= 1) return results.empty() ? nb::none() : result(0);
+  const size_t count = results.size() - changes.size();
+  for (size_t i = 0; i < changes.size(); ++i)
+    changes[i].instance.attr("__dict__")[to_text(changes[i].field)] = result(count + i);
+  if (count <= 1) return count == 0 ? nb::none() : result(0);
   nb::list all;
-  for (size_t i = 0; i < results.size(); ++i) all.append(result(i));
+  for (size_t i = 0; i < count; ++i) all.append(result(i));
   return nb::tuple(all);
 }
 
@@ -216,6 +277,7 @@ void Exchange::place(const Value& value, Device& device) {
   } else if (value.cell()) {
     for (const Value& item : value.cell()->items) place(item, device);
   } else if (value.object()) {
+    for (const Value& column : value.object()->columns) column.array()->evict();
     for (const auto& field : value.object()->fields) place(field.second, device);
   }
 }
@@ -228,16 +290,27 @@ nb::object Exchange::export_value(const Value& value) {
   }
   if (value.string()) return to_text(*value.string());
   if (value.closure()) return nb::cast(Function{nb::borrow(handle_), value});
-  if (value.cell()) {
-    nb::list items;
-    for (const Value& item : value.cell()->items) items.append(export_value(item));
-    return items;
-  }
-  if (!value.object()) return nb::none();
+  if (value.cell()) return export_cell(*value.cell());
+  if (!value.object() || value.object() == null_instance().get()) return nb::none();
+  if (is_instance_array(value)) return export_records(*value.object());
   nb::dict fields;
   for (const std::string& name : value.object()->fields.names())
     fields[to_text(name)] = export_value(value.object()->fields.at(name));
-  return fields;
+  return class_of(value) ? export_instance(*class_of(value), fields) : std::move(fields);
+}
+
+nb::object Exchange::export_cell(const Cell& cell) {
+  nb::list items;
+  for (const Value& item : cell.items) items.append(export_value(item));
+  if (cell.extents.rank == 0) return items;
+  const nb::object flat = numpy().attr("empty")(items.size(), "O");
+  for (size_t i = 0; i < items.size(); ++i) flat[nb::int_(i)] = items[i];
+  return flat.attr("reshape")(tuple_of(cell.extents));
+}
+
+nb::object Exchange::export_to_numpy(const Value& array) {
+  return to_library(tensor_of(std::get<ArrayPtr>(array), array.array()->write(), View::on_host),
+                    Library::NumPy);
 }
 
 }  // namespace qc::python

@@ -105,7 +105,7 @@ void load(Module& module, nb::handle name, const nb::bytes& source) {
   module.run([&](Session& session) { session.run_text(path, text); });
 }
 
-// None if there is no such name.
+// None for nullptr, and if there is no such name.
 nb::object get(nb::handle module, nb::handle name) {
   const std::string key = to_bytes(name);
   std::map<std::string, Value>& known = nb::cast<Module&>(module).known_functions;
@@ -122,7 +122,11 @@ void set(nb::handle module, nb::handle name, nb::handle value) {
   const std::string key = to_bytes(name);
   nb::cast<Module&>(module).known_functions[key] = {};
   Exchange exchange(module);
-  exchange.run({exchange.import(value)}, [&](Session& session, std::vector<Value> values) {
+  const ast::Class* held = nullptr;
+  nb::cast<Module&>(module).run([&](Session& session) {
+    if (const Value old = session.lookup(key); old.object()) held = old.object()->of_class;
+  });
+  exchange.run({exchange.import_argument(value, held)}, [&](Session& session, std::vector<Value> values) {
     session.set_variable(key, std::move(values[0]));
     return std::vector<Value>();
   });
@@ -150,12 +154,19 @@ nb::str name_of(const Function& function) {
   return to_text(name.empty() ? "<lambda>" : name);
 }
 
-nb::object call(const Function& function, const nb::args& arguments) {
+nb::object call(const Function& function, const nb::args& arguments, const nb::kwargs& named) {
   Exchange exchange(function.module);
-  return exchange.run(exchange.import_all(arguments),
-                      [&](Session& session, const std::vector<Value>& values) {
-                        return embed::call(session, function.closure, values);
-                      });
+  std::vector<Value> given = exchange.import_all(arguments, function.closure.closure());
+  std::vector<std::string> names;
+  for (const auto [name, value] : named) {
+    names.push_back(to_bytes(name));
+    given.push_back(exchange.import_argument(value, nullptr));
+  }
+  return exchange.run(std::move(given), [&](Session& session, std::vector<Value> values) {
+    return names.empty() ? embed::call(session, function.closure, values)
+                         : embed::call_with_labels(session, *function.closure.closure(), std::move(values),
+                                                   {names.begin(), names.end()});
+  });
 }
 
 nb::object launch(nb::handle dims, nb::handle arguments, bool ordered) {
@@ -165,11 +176,13 @@ nb::object launch(nb::handle dims, nb::handle arguments, bool ordered) {
   }
   Grid grid = grid_of(dims);
   grid.ordered = ordered;
-  Exchange exchange(nb::cast<const Function&>(arguments[count - 1]).module);
-  return exchange.run(exchange.import_all(arguments), [&](Session& session, std::vector<Value> values) {
-    std::rotate(values.begin(), values.end() - 1, values.end());
-    return embed::launch(session, grid, values);
-  });
+  const Function& kernel = nb::cast<const Function&>(arguments[count - 1]);
+  Exchange exchange(kernel.module);
+  return exchange.run(exchange.import_all(arguments, kernel.closure.closure()),
+                      [&](Session& session, std::vector<Value> values) {
+                        std::rotate(values.begin(), values.end() - 1, values.end());
+                        return embed::launch(session, grid, values);
+                      });
 }
 
 nb::dict devices() {

@@ -41,7 +41,7 @@ class Split {
         nb::handle large)
       : module_(kernel.module) {
     Exchange exchange(module_);
-    std::vector<Value> values = exchange.import_all(arguments);
+    std::vector<Value> values = exchange.import_all(arguments, kernel.closure.closure());
     std::vector<SplitLaunch::Large> arrays;
     for (const nb::handle each : large) {
       const std::vector<int> places = integers_of<int>(each[0]);

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from qc._error import Error
+from qc._instances import Instance
 from qc.lib import _native
 
 if TYPE_CHECKING:
@@ -17,13 +18,13 @@ if TYPE_CHECKING:
         _name: str
         _module: "Module"
 
-        def __call__(self, *arguments: Any) -> Any: ...
+        def __call__(self, *arguments: Any, **named: Any) -> Any: ...
         def _is(self, other: "Function") -> bool: ...
 
 else:
     Function = _native.Function
 
-__all__ = ["Error", "Function", "Module", "devices", "load", "loads", "parallel_do", "serial_do"]
+__all__ = ["Error", "Function", "Instance", "Module", "devices", "load", "loads", "parallel_do", "serial_do"]
 __version__: str = _native.version
 
 _Path = str | os.PathLike[str]
@@ -48,7 +49,7 @@ class Module(_native.Module):
 
     def __getattr__(self, name: str) -> Any:
         value = self._get(name)
-        if value is None:
+        if value is None and name not in self._names(False):
             raise AttributeError(f"{self._name} has no function or variable `{name}`", name=name, obj=self)
         return value
 
@@ -98,6 +99,10 @@ def _load(
 
 
 def _holds_function(value: Any) -> bool:
+    if isinstance(value, Instance):
+        value = vars(value)
+    elif getattr(value, "dtype", None) == "O":
+        value = list(value.flat)
     if isinstance(value, list | dict):
         return any(map(_holds_function, value.values() if isinstance(value, dict) else value))
     return isinstance(value, Function)

@@ -60,15 +60,17 @@ Results linear_cell(const Call& call) {
   return {leaves};
 }
 
-Results field_names(const Call& call) {
+Results list_fields(const Call& call) {
   if (!call.arguments[0].object()) call.reject(0, "an object");
-  return {cell_of_strings(call.arguments[0].object()->fields.names())};
+  return {cell_of_strings(field_names(*call.arguments[0].object()))};
 }
 
 Results is_field(const Call& call) {
   const std::string& name = call.string(1);
   const Object* object = call.arguments[0].object();
-  return {Number::of_integer(object && object->fields.contains(name), Type::Bool)};
+  const bool has =
+      object && (object->is_array() ? object->of_class->find(name) >= 0 : object->fields.contains(name));
+  return {Number::of_integer(has, Type::Bool)};
 }
 
 Results type_of(const Call& call) {
@@ -106,6 +108,13 @@ CellPtr empty_cell(Context& context, const Shape& shape) {
   return cell;
 }
 
+std::vector<std::string> field_names(const Object& object) {
+  std::vector<std::string> names = object.fields.names();
+  if (!object.is_array()) return names;
+  for (const ast::Parameter& field : object.of_class->fields) names.push_back(field.name);
+  return names;
+}
+
 CellPtr cell_of_strings(std::span<const std::string> texts) {
   auto cell = std::make_shared<Cell>();
   for (const std::string& text : texts) cell->items.push_back(Value::of_string(text));
@@ -116,7 +125,7 @@ Builtins container_builtins() {
   static constexpr Builtin table[] = {
       {"cell", 0, max_rank, make_cell},
       {"object", 0, 0, [](const Call&) -> Results { return {std::make_shared<Object>()}; }},
-      {"fieldnames", 1, 1, field_names},
+      {"fieldnames", 1, 1, list_fields},
       {"isfield", 2, 2, is_field},
       {"lincell", 0, Builtin::any_count, linear_cell},
       {"copy", 1, 1, [](const Call& call) -> Results { return {deep_copy(call, call.arguments[0], 0)}; }},

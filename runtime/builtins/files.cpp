@@ -95,6 +95,7 @@ Results imwrite(const Call& call) {
   const std::filesystem::path path = path_argument(call, 0);
   std::vector<ArrayPtr> pages;
   if (const Cell* cell = call.arguments[1].cell()) {
+    if (cell->extents.rank > 0) call.reject(1, "an image or one row of images, as `lincell` gives it");
     for (const Value& item : cell->items) {
       if (!item.array()) call.reject(1, "an image or a cell of images");
       pages.push_back(std::get<ArrayPtr>(item));

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <functional>
+#include <set>
 
 #include "compiler/sema/fields.h"
 #include "runtime/builtins/elements.h"
@@ -14,57 +15,83 @@
 namespace qc {
 namespace {
 
-using NumberWriter = std::function<std::string(const Number&)>;
+// Gives the text of an element, by its row-major offset.
+using ElementWriter = std::function<std::string(int64_t)>;
 
-// Writes the part of `array` that starts at `offset` and spans the dimensions from `dimension` on.
-void append_array(std::string& text, Array& array, int dimension, int64_t& offset,
-                  const NumberWriter& write) {
-  const bool is_row = dimension == array.rank() - 1;
-  text += '[';
-  for (int64_t i = 0; i < array.shape()[dimension]; ++i) {
+// Writes the part that starts at `offset` and spans the dimensions from `dimension` on.
+void append_rows(std::string& text, const Shape& shape, std::string_view brackets, int dimension,
+                 int64_t& offset, const ElementWriter& write) {
+  const bool is_row = dimension == shape.rank - 1;
+  text += brackets[0];
+  for (int64_t i = 0; i < shape[dimension]; ++i) {
     if (i > 0) text += is_row ? "," : ",\n" + std::string(dimension + 1, ' ');
     if (is_row) {
-      text += write(array.get(offset++));
+      text += write(offset++);
     } else {
-      append_array(text, array, dimension + 1, offset, write);
+      append_rows(text, shape, brackets, dimension + 1, offset, write);
     }
   }
-  text += ']';
+  text += brackets[1];
 }
 
-std::string array_text(Array& array, const NumberWriter& write) {
-  if (array.count() == 0) return "[]";
+std::string rows_text(const Shape& shape, std::string_view brackets, const ElementWriter& write) {
+  if (shape.count() == 0) return std::string(brackets);
   std::string text;
   int64_t offset = 0;
-  append_array(text, array, 0, offset, write);
+  append_rows(text, shape, brackets, 0, offset, write);
   return text;
 }
 
-// `open` lists the cells and objects being written, since one may hold itself.
-std::string nested_text(const Value& value, std::vector<const void*>& open) {
-  constexpr size_t max_depth = 64;
-  if (value.number()) return value.number()->text();
-  if (value.array()) return array_text(*value.array(), &Number::text);
-  if (value.string()) return open.empty() ? *value.string() : '"' + *value.string() + '"';
-  if (value.closure())
-    return value.closure()->name.empty() ? "<function>" : "<function " + value.closure()->name + ">";
-  if (!value.is_defined()) return "[]";
-
-  const void* container = value.cell() ? static_cast<const void*>(value.cell()) : value.object();
-  if (open.size() == max_depth || std::ranges::count(open, container) > 0) return "...";
-  open.push_back(container);
-  std::string items;
-  const auto append = [&](const std::string& label, const Value& item) {
-    items += (items.empty() ? "" : ",") + label + nested_text(item, open);
-  };
-  if (value.cell()) {
-    for (const Value& item : value.cell()->items) append("", item);
-  } else {
-    for (const auto& [name, item] : value.object()->fields) append(name + "=", item);
-  }
-  open.pop_back();
-  return value.cell() ? "`" + items + "'" : "{" + items + "}";
+template <class Write>
+std::string array_text(Array& array, const Write& write) {
+  return rows_text(array.shape(), "[]", [&](int64_t i) { return std::invoke(write, array.get(i)); });
 }
+
+class Display {
+ public:
+  std::string text(const Value& value) {
+    constexpr size_t max_depth = 64;
+    if (value.number()) return value.number()->text();
+    if (value.array()) return array_text(*value.array(), &Number::text);
+    if (value.string()) return open_.empty() ? *value.string() : '"' + *value.string() + '"';
+    if (value.closure())
+      return value.closure()->name.empty() ? "<function>" : "<function " + value.closure()->name + ">";
+    if (!value.is_defined()) return "[]";
+
+    const void* container = value.cell() ? static_cast<const void*>(value.cell()) : value.object();
+    if (open_.size() == max_depth || std::ranges::count(open_, container) > 0) return "...";
+    open_.push_back(container);
+    const Cell* cell = value.cell();
+    std::string whole = cell ? rows_text(cell->shape(), "`'", [&](int64_t i) { return text(cell->items[i]); })
+                             : object_text(*value.object());
+    open_.pop_back();
+    return whole;
+  }
+
+ private:
+  std::string object_text(const Object& object) {
+    if (object.is_array())
+      return rows_text(object.shape(), "[]", [&](int64_t i) { return text(element_of(object, i)); });
+    const ast::Class* own = object.of_class;
+    if (own && own->is_null()) return own->name;
+    // Else a graph would be written once for each path through it.
+    const auto is_link = [](const auto& field) {
+      const ast::Class* linked = class_of(field.second);
+      return field.second.cell() || (linked && !linked->is_null() && linked->columns.empty());
+    };
+    if (own && std::ranges::any_of(object.fields, is_link) && !written_.insert(&object).second)
+      return own->name + "(...)";
+    std::vector<std::string> names = object.fields.names();
+    if (!own) std::ranges::sort(names);
+    std::string fields;
+    for (const std::string& name : names)
+      fields += (fields.empty() ? "" : ",") + name + "=" + text(object.fields.at(name));
+    return own ? own->name + "(" + fields + ")" : "{" + fields + "}";
+  }
+
+  std::vector<const void*> open_;  // The cells and objects being written, since one may hold itself.
+  std::set<const Object*> written_;
+};
 
 // One `%...` of a format.
 struct Conversion {
@@ -254,10 +281,7 @@ std::string array_type_text(const Array& array, Type scalar) {
 
 }  // namespace
 
-std::string display(const Value& value) {
-  std::vector<const void*> open;
-  return nested_text(value, open);
-}
+std::string display(const Value& value) { return Display().text(value); }
 
 std::string type_text(const Value& value, Type scalar) {
   if (value.number()) return std::string(type_name(value.number()->type, scalar));
@@ -281,6 +305,8 @@ std::string describe(const Value& value, Type scalar) {
   if (value.object() == null_instance().get()) return type;
   const std::string noun = with_article(type);
   if (is_instance_array(value)) return fmt::format("{} of size {}", noun, size_text(value.object()->shape()));
+  if (value.cell() && value.cell()->extents.rank > 0)
+    return fmt::format("{} of size {}", noun, size_text(value.cell()->extents));
   return value.array() ? fmt::format("{} of size {}", noun, visible_shape(*value.array()).text()) : noun;
 }
 

@@ -2,6 +2,7 @@
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/files.h"
 #include "runtime/builtins/tables.h"
+#include "runtime/core/instances.h"
 #include "runtime/io/csv.h"
 #include "runtime/io/file.h"
 #include "runtime/io/table.h"
@@ -55,7 +56,14 @@ Results readtable(const Call& call) { return {read_with(call, csv_options(call, 
 Results writetable(const Call& call) {
   const std::filesystem::path path = path_argument(call, 0);
   const Object* table = call.arguments[1].object();
-  if (!table) call.reject(1, "a table: an object whose fields are its columns");
+  if (!table || table == null_instance().get())
+    call.reject(1, "a table: an object whose fields are its columns");
+  Object of_instances;
+  if (table->is_array()) {
+    for (size_t i = 0; i < table->columns.size(); ++i)
+      of_instances.fields[table->of_class->columns[i].name] = table->columns[i];
+    table = &of_instances;
+  }
   const std::string extension = lower_case_extension(path);
   Doubts doubts;
   write_file(path, about_file("write", path, [&] {

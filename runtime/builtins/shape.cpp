@@ -83,21 +83,33 @@ std::vector<int64_t> new_extents(const Call& call, int64_t count) {
   return extents;
 }
 
-Shape new_shape(const Call& call, const Array& array) {
-  const Array checked(array.type(), Shape(new_extents(call, array.count())));
-  if (checked.rank() == 0 || checked.count() != array.count()) {
-    fail("cannot reshape {} to {}: they have {} and {} elements", visible_shape(array).text(),
-         checked.shape().text(), array.count(), checked.rank() == 0 ? 0 : checked.count());
+Shape new_shape(const Call& call) {
+  const Shape old = size_of(call.arguments[0]);
+  const Array checked(Type::U8, Shape(new_extents(call, old.count())));
+  if (checked.rank() == 0 || checked.count() != old.count()) {
+    fail("cannot reshape {} to {}: they have {} and {} elements", old.text(), checked.shape().text(),
+         old.count(), checked.rank() == 0 ? 0 : checked.count());
   }
   return checked.shape();
 }
 
-Results reshape(const Call& call) {
-  const ArrayPtr source = call.array(0);
-  const Shape shape = new_shape(call, *source);
-  const ArrayPtr result = duplicate(call, source);
+ArrayPtr reshaped(const Call& call, const ArrayPtr& source) {
+  const Shape shape = new_shape(call);
+  ArrayPtr result = duplicate(call, source);
   result->reshape(shape);
-  return {result};
+  return result;
+}
+
+Results reshape(const Call& call) {
+  const Value& source = call.arguments[0];
+  if (source.cell()) {
+    const Shape shape = new_shape(call);
+    return {std::make_shared<Cell>(Cell{source.cell()->items, false, is_vector(shape) ? Shape() : shape})};
+  }
+  if (!is_instance_array(source)) return {reshaped(call, call.array(0))};
+  std::vector<Value> columns = source.object()->columns;
+  for (Value& column : columns) column = reshaped(call, std::get<ArrayPtr>(column));
+  return {make_instance_array(*source.object()->of_class, std::move(columns))};
 }
 
 // Vectors may lie in any direction.

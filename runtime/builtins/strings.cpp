@@ -37,7 +37,9 @@ Results change_each(const Call& call, Change change) {
   auto changed = std::make_shared<Cell>();
   for (const Value& item : strings(call))
     changed->items.push_back(Value::of_string(std::string(change(*item.string()))));
-  return {call.arguments[0].cell() ? changed : changed->items[0]};
+  if (!call.arguments[0].cell()) return {changed->items[0]};
+  changed->extents = call.arguments[0].cell()->extents;
+  return {changed};
 }
 
 Results split(const Call& call) {
@@ -88,7 +90,7 @@ double number_in(std::string_view text) {
 Results to_double(const Call& call) {
   const std::span<const Value> texts = strings(call);
   if (!call.arguments[0].cell()) return {Number::of_real(number_in(call.string(0)), Type::F64)};
-  auto numbers = std::make_shared<Array>(Type::F64, Shape{std::ssize(texts)});
+  auto numbers = std::make_shared<Array>(Type::F64, call.arguments[0].cell()->shape());
   std::ranges::transform(texts, writable_samples<double>(*numbers).begin(),
                          [](const Value& text) { return number_in(*text.string()); });
   return {numbers};

@@ -97,7 +97,7 @@ Results volwrite(const Call& call) {
   const std::filesystem::path path = path_argument(call, 0);
   Volume volume = with_usual_axes(call.array(1));
   if (call.count() > 2) {
-    if (!call.arguments[2].object())
+    if (!call.arguments[2].object() || call.arguments[2].object()->is_array())
       call.reject(2, "an object with any of the fields axes, spacing and unit");
     const Fields& info = call.arguments[2].object()->fields;
     for (const std::string& name : info.names()) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "compiler/codegen/c/spelling.h"
 #include "compiler/schedule/cpu/stopping.h"
@@ -75,6 +76,24 @@ std::string c_identity(Op op, Type type) {
   return fmt::format("({})qc_double({})", c_type(type), c_integer(identity.integer));
 }
 
+// The fields of an instance stand in its place, in the order of the class and not that of their use.
+std::vector<int> in_declared_order(std::span<const lower::Input> inputs) {
+  std::vector<std::vector<int>> places;
+  for (const lower::Input& input : inputs) {
+    const lower::Path& path = input.path;
+    const ast::Class* owner = path.parent < 0 ? nullptr : inputs[path.parent].facts.of_class;
+    std::vector<int> place = owner ? places[path.parent] : std::vector<int>();
+    place.push_back(!owner                                   ? static_cast<int>(places.size())
+                    : path.kind == lower::Path::Kind::Column ? path.index
+                                                             : owner->find(path.name));
+    places.push_back(std::move(place));
+  }
+  std::vector<int> order(inputs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int input) -> const std::vector<int>& { return places[input]; });
+  return order;
+}
+
 class Wrapper {
  public:
   Wrapper(const lower::StaticKernel& source, const NativeKernel& native, std::string name)
@@ -121,7 +140,7 @@ class Wrapper {
       if (!is_wanted(source)) continue;
       const ir::Param& param = kernel_.params[i];
       const bool is_folded = source.kind != Source::Extent && source.input >= 0 && source.pinned &&
-                             lowered_.inputs[source.input].path.kind != lower::Path::Kind::Root;
+                             lower::is_captured(lowered_.inputs[source.input].path);
       std::string value;
       if (source.kind == Source::Item) {
         const auto buffer =
@@ -149,7 +168,7 @@ class Wrapper {
   // The grid, the kernel's arguments, what it captures, a seed, and where its outputs go.
   void declare_arguments() {
     declare_params([](const lower::ParamSource& source) { return source.kind == Source::GridExtent; });
-    for (int input = 0; input < std::ssize(lowered_.inputs); ++input) {
+    for (const int input : in_declared_order(lowered_.inputs)) {
       const auto buffer = std::ranges::find(lowered_.buffer_inputs, input) - lowered_.buffer_inputs.begin();
       if (buffer < std::ssize(lowered_.buffer_inputs)) {
         const ir::Buffer& array = lowered_.kernel.buffers[buffer];

@@ -100,7 +100,7 @@ class Description {
     Json entry{{"name", param_names_[index]},
                {"type", type_text(param.type)},
                {"is", kinds[static_cast<int>(source.kind)]}};
-    if (source.input >= 0) entry["of"] = lowered_.inputs[source.input].path.name;
+    if (source.input >= 0) entry["of"] = lower::input_name(lowered_.inputs, source.input);
     if (source.kind == Kind::Extent || source.kind == Kind::Item || source.kind == Kind::GridExtent)
       entry["index"] = source.dimension;
     if (source.pinned) {

@@ -11,6 +11,7 @@
 #include "runtime/core/console.h"
 #include "runtime/core/environment.h"
 #include "runtime/core/stack.h"
+#include "runtime/interp/types.h"
 
 namespace qc::embed {
 namespace {
@@ -65,7 +66,9 @@ Failure failure_of(const Error& error) {
 
 int declared_results(const Closure& closure) {
   const auto count = [](const Closure::Overload& overload) {
-    return overload.function->result ? 1 : static_cast<int>(overload.function->outputs.size());
+    return overload.function->result || overload.function->constructs
+               ? 1
+               : static_cast<int>(overload.function->outputs.size());
   };
   return closure.overloads.empty() ? 1 : count(std::ranges::min(closure.overloads, {}, count));
 }
@@ -178,6 +181,21 @@ std::vector<Value> call(Session& session, const Value& function, std::span<const
                         std::optional<int> wanted) {
   if (!wanted) wanted = function.closure() ? declared_results(*function.closure()) : 0;
   return at_function(function, [&](const Location&) { return session.call(function, arguments, *wanted); });
+}
+
+std::vector<Value> call_with_labels(Session& session, const Closure& function, std::vector<Value> arguments,
+                                    const Labels& labels) {
+  if (function.overloads.empty() || function.overloads[0].function->location.file->is_library)
+    fail("`{}` takes its arguments by their place, as all the library's functions do", function.name);
+  std::vector<ArgumentType> types;
+  types.reserve(arguments.size());
+  for (const Value& argument : arguments) types.push_back(interp::type_of(argument, true));
+  const Closure::Overload* suited =
+      choose_overload(function.overloads, types, session.options().scalar, labels, nullptr);
+  const Closure::Overload& chosen =
+      suited ? *suited : first_with_labels(function.overloads, arguments.size(), labels);
+  return call(session, std::make_shared<const Closure>(Closure{function.name, {chosen}}),
+              in_order(*chosen.function, labels, std::move(arguments)));
 }
 
 std::vector<Value> launch(Session& session, const Grid& grid, std::span<const Value> values) {

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "compiler/sema/labels.h"
 #include "runtime/embed/loans.h"
 #include "runtime/interp/session.h"
 #include "runtime/launch/launcher.h"
@@ -45,6 +46,9 @@ Value lookup(Session& session, const std::string& name);
 // Unless the caller says how many it wants, all the results that the function declares.
 std::vector<Value> call(Session& session, const Value& function, std::span<const Value> arguments,
                         std::optional<int> wanted = {});
+// The last arguments have the names in `labels`.
+std::vector<Value> call_with_labels(Session& session, const Closure& function, std::vector<Value> arguments,
+                                    const Labels& labels);
 // `values` are the kernel and then its arguments. Waits for the device.
 std::vector<Value> launch(Session& session, const Grid& grid, std::span<const Value> values);
 

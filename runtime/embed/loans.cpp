@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "compiler/support/error.h"
+#include "runtime/core/instances.h"
 #include "runtime/devices/cuda/api.h"
 #include "runtime/devices/cuda/cuda.h"
 
@@ -74,8 +75,9 @@ Value detach(Value value, int depth) {
   if (value.cell()) {
     if (std::get<CellPtr>(value).use_count() > 1) value = std::make_shared<Cell>(*value.cell());
     for (Value& item : value.cell()->items) item = detach(std::move(item), depth + 1);
-  } else if (value.object()) {
+  } else if (value.object() && value.object() != null_instance().get()) {
     if (std::get<ObjectPtr>(value).use_count() > 1) value = std::make_shared<Object>(*value.object());
+    for (Value& column : value.object()->columns) column = detach(std::move(column), depth + 1);
     for (auto& field : value.object()->fields) field.second = detach(std::move(field.second), depth + 1);
   }
   return value;

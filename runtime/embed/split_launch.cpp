@@ -60,7 +60,7 @@ SplitLaunch::SplitLaunch(Session& session, const Grid& grid, const std::vector<i
     if (source.kind != lower::ParamSource::Kind::Item || !is_large(binding.inputs[source.input]->array()))
       continue;
     fail(lowered_.kernel.location, "pass the short vector `{}` as a NumPy array",
-         lowered_.inputs[source.input].path.name);
+         lower::input_name(lowered_.inputs, source.input));
   }
   for (const int input : lowered_.buffer_inputs) {
     const ArrayPtr& array =

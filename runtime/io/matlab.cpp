@@ -58,6 +58,15 @@ Value matlab_structs(int64_t count, Loading& loading, const ReadItem& read) {
   return count == 1 ? read(0) : matlab_cell(count, loading, read);
 }
 
+std::vector<int64_t> row_major_offsets(const Shape& shape) {
+  std::vector<int64_t> offsets(shape.count());
+  for (int64_t i = 0; i < shape.count(); ++i) {
+    for (int64_t d = 0, rest = i; d < shape.rank; rest /= shape.extents[d++])
+      offsets[i] = offsets[i] * shape.extents[d] + rest % shape.extents[d];
+  }
+  return offsets;
+}
+
 Value matlab_sparse(std::span<const int64_t> extents, std::span<const int64_t> rows,
                     std::span<const int64_t> columns, Array& values, Loading& loading) {
   if (extents.size() != 2 || columns.size() > std::min<size_t>(rows.size(), values.count()))

@@ -6,6 +6,8 @@
 namespace qc {
 
 constexpr size_t mat_header_bytes = 128;
+// qc's own cell matrices come back in their shape. Those of other writers stay flat.
+constexpr const char* mat_own_header = "MATLAB 5.0 MAT-file, written by qc";
 // Lets an object with one field come back as an object.
 constexpr const char* mat_object_header = "MATLAB 5.0 MAT-file, written by qc from an object";
 
@@ -27,6 +29,9 @@ Value matlab_text(std::span<const int64_t> extents, std::string_view units, size
 using ReadItem = std::function<Value(int64_t index)>;
 Value matlab_cell(int64_t count, Loading& loading, const ReadItem& read);
 Value matlab_structs(int64_t count, Loading& loading, const ReadItem& read);
+
+// For each item of a cell in MATLAB's linear order, its row-major offset.
+std::vector<int64_t> row_major_offsets(const Shape& shape);
 
 // A dense matrix with `values` at these places, and zeros elsewhere.
 Value matlab_sparse(std::span<const int64_t> extents, std::span<const int64_t> rows,

@@ -354,6 +354,8 @@ class Writer {
         fail("the column {} must be a vector, but its size is {}", excerpt(name), array->shape().text());
       return {array->count(), array};
     }
+    if (value.cell() && value.cell()->extents.rank > 0)
+      fail("the column {} must be a vector, but its size is {}", excerpt(name), value.cell()->extents.text());
     const std::span<const Value> items = value.cell() ? value.cell()->items : std::span(&value, 1);
     const auto is_blank = [](const Value& item) { return item.string() && item.string()->empty(); };
     return {std::ssize(items), nullptr, items, std::ranges::all_of(items, is_blank)};

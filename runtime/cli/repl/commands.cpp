@@ -1,4 +1,6 @@
 // The prompt's own commands, which start with a colon.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 
@@ -40,6 +42,15 @@ std::string target_of(const Device& device) {
     case Device::Kind::OpenCl: return "opencl";
     case Device::Kind::Cuda: return "cuda";
     default: return "ir";
+  }
+}
+
+std::string_view class_words(const ast::Function& function) {
+  if (!function.constructs) return "";
+  switch (function.constructs->kind) {
+    case ast::Class::Kind::Mutable: return "mutable class ";
+    case ast::Class::Kind::Dynamic: return "dynamic class ";
+    default: return "class ";
   }
 }
 
@@ -107,9 +118,14 @@ void Repl::help(const std::string& argument) {
   if (const Closure* closure = value.closure(); closure && is_users(*closure)) {
     for (const Closure::Overload& overload : closure->overloads) {
       const ast::Function& function = *overload.function;
-      write_output(fmt::format("{}, defined at {}\n{}{}", signature(function),
+      write_output(fmt::format("{}{}, defined at {}\n{}{}", class_words(function), signature(function),
                                function.location.file_and_line(), function.doc,
                                function.doc.empty() ? "" : "\n"));
+      if (!function.constructs) continue;
+      std::vector<std::string> methods =
+          session_->program().method_names(*session_->current_module(), *function.constructs);
+      std::ranges::sort(methods);
+      if (!methods.empty()) write_output(fmt::format("methods: {}\n", fmt::join(methods, ", ")));
     }
   } else if (value.is_defined() && !closure) {
     write_output(fmt::format("{} = {}\n", name, summary(value, session_->options().scalar)));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/builtins/containers.h"
+#include "runtime/core/instances.h"
 #include "runtime/interp/known_names.h"
 
 namespace qc::cli {
@@ -50,11 +52,25 @@ std::string_view last_name(std::string_view text) {
   return text.substr(start);
 }
 
-Words fields(Session& session, std::string_view variable) {
-  Words words;
-  for (const auto& [name, value] : session.variables())
-    if (name == variable && value.object())
-      for (const auto& field : value.object()->fields) words.push_back(field.first);
+// What `text` ends with, such as `a.b`. An array of instances stands for its element `p[i]`.
+Value owner_at_end(Session& session, std::string_view text) {
+  if (const size_t open = text.rfind('['); text.ends_with(']') && open != text.npos) {
+    Value array = owner_at_end(session, text.substr(0, open));
+    return is_instance_array(array) ? array : Value();
+  }
+  const std::string name(last_name(text));
+  text.remove_suffix(name.size());
+  if (!text.ends_with('.') || text.ends_with("..")) return session.lookup(name);
+  const Value outer = owner_at_end(session, text.substr(0, text.size() - 1));
+  return outer.object() && outer.object()->fields.contains(name) ? outer.object()->fields.at(name) : Value();
+}
+
+Words fields_and_methods(Session& session, const Value& owner) {
+  if (!owner.object()) return {};
+  Words words = field_names(*owner.object());
+  if (const ast::Class* own = owner.object()->of_class)
+    std::ranges::move(session.program().method_names(*session.current_module(), *own),
+                      std::back_inserter(words));
   return words;
 }
 
@@ -69,9 +85,9 @@ Words names(Session& session) {
   Words words = session.program().function_names(*session.current_module());
   for (const auto& [name, value] : session.variables()) words.push_back(name);
   for (const auto& [name, arity] : interp::builtin_arities()) words.push_back(name);
-  words.insert(words.end(),
-               {"__device__", "__kernel__", "break", "continue", "else", "elseif", "end", "for", "function",
-                "import", "match", "repeat", "return", "syncthreads", "until", "while"});
+  words.insert(words.end(), {"__device__", "__kernel__", "break", "continue", "else", "elseif", "end", "for",
+                             "function", "import", "match", "mutable", "nullptr", "repeat", "return",
+                             "syncthreads", "until", "while"});
   return words;
 }
 
@@ -87,7 +103,8 @@ Completions complete(Session& session, std::span<const std::string> commands,
   if (before == ":device ") return starting_with(word, {"auto", "cpu", "cuda", "opencl", "reference"});
   if (before.ends_with('\'')) return starting_with(word, modifiers());
   if (before.ends_with('.') && !before.ends_with(".."))
-    return starting_with(word, fields(session, last_name(before.substr(0, before.size() - 1))));
+    return starting_with(
+        word, fields_and_methods(session, owner_at_end(session, before.substr(0, before.size() - 1))));
   return word.empty() ? Completions() : starting_with(word, names(session));
 }
 

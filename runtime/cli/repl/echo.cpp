@@ -4,10 +4,12 @@
 #include <cmath>
 #include <optional>
 
+#include "compiler/analysis/race.h"
 #include "compiler/sema/arity.h"
 #include "runtime/builtins/elements.h"
 #include "runtime/builtins/format.h"
 #include "runtime/core/console.h"
+#include "runtime/core/instances.h"
 
 namespace qc::cli {
 namespace {
@@ -16,6 +18,7 @@ constexpr int64_t most_in_full = 100;  // Elements of an array.
 constexpr int64_t most_in_a_line = 6;
 constexpr int64_t corner_rows = 4;
 constexpr size_t most_items = 20;  // Of a cell or an object.
+constexpr size_t most_numbers_of_an_instance = 12;
 constexpr size_t longest_string = 60;
 constexpr int64_t table_rows_shown = 10;
 constexpr size_t table_width = 80;
@@ -66,6 +69,9 @@ std::string corner_text(Array& array) {
 
 std::string function_text(const Closure& closure) {
   if (closure.overloads.empty()) return "the built-in function " + closure.name;
+  for (const Closure::Overload& overload : closure.overloads) {
+    if (overload.function->constructs) return "class " + signature(*overload.function);
+  }
   const ast::Function& function = *closure.overloads.front().function;
   return fmt::format("{} {}", function.kind == ast::FunctionKind::Kernel ? "kernel" : "function",
                      signature(function));
@@ -83,21 +89,39 @@ std::string items_text(const Value& value, Type scalar) {
   auto add = [&](const std::string& label, const Value& item) {
     if (++count <= most_items) text += fmt::format("\n  {} = {}", label, summary(item, scalar));
   };
-  if (value.cell())
-    for (const Value& item : value.cell()->items) add(fmt::format("[{}]", count), item);
-  else
-    for (const auto& [name, item] : value.object()->fields) add(field_label(name), item);
+  const Object* object = value.object();
+  if (class_of(value)) {
+    for (const std::string& name : object->fields.names()) add(field_label(name), object->fields.at(name));
+  } else if (object && !object->is_array()) {
+    for (const auto& [name, item] : object->fields) add(field_label(name), item);
+  } else {
+    const Shape shape = object ? object->shape() : value.cell()->shape();
+    for (int64_t i = 0; i < shape.count() && count <= most_items; ++i) {
+      const analysis::Coordinates index = analysis::unflatten(i, shape);
+      add(Shape(std::span(index).first(shape.rank)).text(),
+          object ? element_of(*object, i) : value.cell()->items[i]);
+    }
+  }
   return count > most_items ? text + "\n  ..." : text;
+}
+
+// An instance of a few numbers, or nullptr.
+bool fits_in_a_line(const Value& value) {
+  const ast::Class* own = class_of(value);
+  return own &&
+         (own->is_null() || (!own->columns.empty() && own->columns.size() <= most_numbers_of_an_instance));
 }
 
 // Its rows, if it is a table: several vectors of one length, some of them doubles or strings.
 std::optional<int64_t> table_rows(const Object& object) {
+  if (object.of_class) return std::nullopt;
   std::optional<int64_t> rows;
   bool is_typical = false;
   for (const auto& [name, column] : object.fields) {
     const Array* array = column.array();
     if (array ? array->rank() != 1
-              : !column.cell() || !std::ranges::all_of(column.cell()->items, &Value::string))
+              : !column.cell() || column.cell()->extents.rank > 0 ||
+                    !std::ranges::all_of(column.cell()->items, &Value::string))
       return std::nullopt;
     const int64_t length = array ? array->count() : std::ssize(column.cell()->items);
     if (rows.value_or(length) != length) return std::nullopt;
@@ -155,8 +179,13 @@ std::string summary(const Value& value, Type scalar) {
     return fmt::format("{} with {} {}{}", what, count, noun, count == 1 ? "" : "s");
   };
   if (value.closure()) return function_text(*value.closure());
+  if (fits_in_a_line(value)) return display(value);
+  if (is_instance_array(value))
+    return fmt::format("{} of size {}", type_text(value, scalar), size_text(value.object()->shape()));
+  if (value.cell() && value.cell()->extents.rank > 0)
+    return "cell of size " + size_text(value.cell()->extents);
   if (value.cell()) return counted("cell", value.cell()->items.size(), "item");
-  if (value.object()) return counted("object", value.object()->fields.size(), "field");
+  if (value.object()) return counted(type_text(value, scalar), value.object()->fields.size(), "field");
   if (const std::string* text = value.string())
     return text->size() <= longest_string && text->find('\n') == std::string::npos
                ? '"' + *text + '"'
@@ -171,7 +200,7 @@ std::string echo_text(const Value& value, Type scalar, size_t indent) {
   if (value.string()) return '"' + *value.string() + '"';
   if (const auto rows = value.object() ? table_rows(*value.object()) : std::nullopt)
     return table_text(*value.object(), *rows);
-  if (value.cell() || value.object()) return items_text(value, scalar);
+  if (value.cell() || (value.object() && !fits_in_a_line(value))) return items_text(value, scalar);
   if (!value.array() || value.array()->count() == 0) return summary(value, scalar);
   if (value.array()->count() > most_in_full) return summary(value, scalar) + corner_text(*value.array());
   std::string text;

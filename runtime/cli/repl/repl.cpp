@@ -113,7 +113,7 @@ void Repl::evaluate(const std::string& code) {
   }
   std::string comments = std::exchange(comments_, {});
   if (start == std::string::npos) return;
-  if (code.compare(start, 8, "function") != 0) comments.clear();
+  if (code.compare(start, 8, "function") != 0 && code.compare(start, 5, "type ") != 0) comments.clear();
   session_->run_text(fmt::format("<input {}>", ++entries_), comments + code,
                      [&](const ast::Stmt& statement, const Value& value) {
                        if (!statement.ends_with_semicolon)

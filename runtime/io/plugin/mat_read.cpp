@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "compiler/support/rounding.h"
+#include "compiler/support/shapes.h"
 #include "runtime/io/matlab.h"
 #include "runtime/io/plugin/byte_source.h"
 #include "runtime/io/samples.h"
@@ -121,7 +122,9 @@ class Version5 {
   };
 
   Version5(const InputFile& file, const Stretch& stretch, Loading& loading)
-      : stream_(file, stretch), loading_(loading) {}
+      : stream_(file, stretch),
+        loading_(loading),
+        is_own_(file.head(mat_header_bytes).starts_with(mat_own_header)) {}
 
   Head head() {
     const Tag whole = tag();
@@ -191,13 +194,23 @@ class Version5 {
     }
   }
 
+  Value cell(const Extents& extents, int64_t count) {
+    stream_.require_items(count, 8);
+    Value flat = matlab_cell(count, loading_, [&](int64_t) { return item(); });
+    if (!is_own_ || count == 0 || extents.size() < 2 || extents.size() > max_rank ||
+        is_vector(Shape(extents)))
+      return flat;
+    auto matrix = std::make_shared<Cell>(Cell{std::vector<Value>(count), false, Shape(extents)});
+    const std::vector<int64_t> offsets = row_major_offsets(matrix->extents);
+    for (int64_t i = 0; i < count; ++i) matrix->items[offsets[i]] = std::move(flat.cell()->items[i]);
+    return matrix;
+  }
+
   Value contents(const Head& head) {
     const int64_t count = matlab_count(head.extents);
     switch (head.matlab_class) {
       case 0: return std::make_shared<Array>(Type::F64, Shape{0, 0});
-      case Cells:
-        stream_.require_items(count, 8);
-        return matlab_cell(count, loading_, [&](int64_t) { return item(); });
+      case Cells: return cell(head.extents, count);
       case Structs: return structs(count);
       case Chars: return text(head.extents, count);
       case Sparse: return sparse(head, tag());
@@ -276,6 +289,7 @@ class Version5 {
 
   Stream stream_;
   Loading& loading_;
+  bool is_own_;
   uint64_t next_ = 0;  // Where the next tag is.
 };
 

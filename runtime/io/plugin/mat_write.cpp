@@ -8,6 +8,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "runtime/core/instances.h"
 #include "runtime/io/file.h"
 #include "runtime/io/matlab.h"
 #include "runtime/io/samples.h"
@@ -19,7 +20,6 @@ namespace {
 using MatFile = std::unique_ptr<mat_t, decltype(&Mat_Close)>;
 using MatVariable = std::unique_ptr<matvar_t, decltype(&Mat_VarFree)>;
 
-constexpr const char* plain_header = "MATLAB 5.0 MAT-file, written by qc";
 constexpr int max_depth = 100;
 constexpr size_t max_name_length = 63;
 
@@ -73,6 +73,40 @@ MatVariable owned(matvar_t* variable) {
   return {variable, Mat_VarFree};
 }
 
+// One array with a last dimension for the items of a fixed vector.
+ArrayPtr side_by_side(std::span<const Value> columns) {
+  Shape shape = columns[0].array()->shape();
+  if (shape.rank == max_rank) fail("an array has at most {} dimensions", max_rank);
+  shape.extents[shape.rank++] = std::ssize(columns);
+  auto vectors = std::make_shared<Array>(columns[0].array()->type(), shape);
+  const size_t size = byte_size(vectors->type());
+  std::byte* const target = vectors->write();
+  for (size_t k = 0; k < columns.size(); ++k) {
+    const std::string_view bytes = raw_bytes(*columns[k].array());
+    for (size_t at = 0; at < bytes.size(); at += size)
+      std::memcpy(target + at * columns.size() + k * size, &bytes[at], size);
+  }
+  return vectors;
+}
+
+// Of what becomes a struct. An array of instances has an array for each field, as `p.name` gives it.
+std::optional<Fields> fields_of(const Value& value) {
+  const Object* object = value.object();
+  if (!object || (object->of_class && object->of_class->is_null())) return std::nullopt;
+  if (!object->is_array()) return object->fields;
+  const ast::Class& own = *object->of_class;
+  Fields fields;
+  for (size_t i = 0; i < own.fields.size(); ++i) {
+    const ast::TypeSpec& type = own.fields[i].type;
+    const std::vector<Value> columns(object->columns.begin() + own.first_columns[i],
+                                     object->columns.begin() + own.first_columns[i + 1]);
+    fields[own.fields[i].name] = type.of_class     ? make_instance_array(*type.of_class, columns)
+                                 : type.length > 0 ? side_by_side(columns)
+                                                   : columns[0];
+  }
+  return fields;
+}
+
 MatVariable write_numbers(const std::string& name, Array& array) {
   if (array.bytes() >= (size_t{1} << 31) - 4096)
     fail("{} is too large: the limit in a .mat file is 2 GiB; use .npy", name);
@@ -102,23 +136,26 @@ MatVariable write_text(const std::string& name, const std::string& text) {
 }
 
 MatVariable write_cell(const std::string& name, const Cell& cell, int depth) {
-  size_t extents[] = {1, cell.items.size()};
-  MatVariable variable = owned(Mat_VarCreate(name.c_str(), MAT_C_CELL, MAT_T_CELL, 2, extents, nullptr, 0));
+  const Shape shape = cell.extents.rank > 0 ? cell.extents : Shape{1, std::ssize(cell.items)};
+  std::vector<size_t> extents(shape.extents.begin(), shape.extents.begin() + shape.rank);
+  MatVariable variable =
+      owned(Mat_VarCreate(name.c_str(), MAT_C_CELL, MAT_T_CELL, shape.rank, extents.data(), nullptr, 0));
+  const std::vector<int64_t> offsets = row_major_offsets(shape);
   for (int i = 0; i < std::ssize(cell.items); ++i) {
-    Mat_VarSetCell(variable.get(), i, to_matlab(name, cell.items[i], depth + 1).release());
+    Mat_VarSetCell(variable.get(), i, to_matlab(name, cell.items[offsets[i]], depth + 1).release());
   }
   return variable;
 }
 
-MatVariable write_struct(const std::string& name, const Object& object, int depth) {
+MatVariable write_struct(const std::string& name, const Fields& fields, int depth) {
   size_t extents[] = {1, 1};
   std::vector<const char*> names;
-  names.reserve(object.fields.size());
-  for (const std::string& field : object.fields.names()) names.push_back(field.c_str());
+  names.reserve(fields.size());
+  for (const std::string& field : fields.names()) names.push_back(field.c_str());
   MatVariable variable = owned(Mat_VarCreateStruct(name.c_str(), 2, extents, names.data(), names.size()));
-  for (const std::string& field : object.fields.names()) {
+  for (const std::string& field : fields.names()) {
     Mat_VarSetStructFieldByName(variable.get(), field.c_str(), 0,
-                                to_matlab(field, object.fields.at(field), depth + 1).release());
+                                to_matlab(field, fields.at(field), depth + 1).release());
   }
   return variable;
 }
@@ -132,10 +169,10 @@ MatVariable to_matlab(const std::string& name, const Value& value, int depth) {
   if (Array* array = value.array()) return write_numbers(name, *array);
   if (const std::string* text = value.string()) return write_text(name, *text);
   if (const Cell* cell = value.cell()) return write_cell(name, *cell, depth);
-  if (const Object* object = value.object()) return write_struct(name, *object, depth);
+  if (const std::optional<Fields> fields = fields_of(value)) return write_struct(name, *fields, depth);
   if (value.closure()) fail("a function cannot be saved");
   const Number* number = value.number();
-  Array array = number ? Array(number->type, {1}) : Array(Type::F64, {0, 0});  // An unset item is [].
+  Array array = number ? Array(number->type, {1}) : Array(Type::F64, {0, 0});  // Unset or nullptr: [].
   if (number) array.set(0, *number);
   return write_numbers(name, array);
 }
@@ -144,14 +181,14 @@ std::string encode(const Value& value) {
   const std::lock_guard lock(matio_mutex);
   complaint.clear();
   Mat_LogInitFunc("qc", on_log);
+  const std::optional<Fields> object = fields_of(value);
   const MemoryFile memory;
-  MatFile mat(
-      Mat_CreateVer(memory.path().c_str(), value.object() ? mat_object_header : plain_header, MAT_FT_MAT5),
-      Mat_Close);
+  MatFile mat(Mat_CreateVer(memory.path().c_str(), object ? mat_object_header : mat_own_header, MAT_FT_MAT5),
+              Mat_Close);
   check(mat != nullptr);
   Fields single;
   single["x"] = value;
-  const Fields& variables = value.object() ? value.object()->fields : single;
+  const Fields& variables = object ? *object : single;
   for (const std::string& name : variables.names()) {
     errno = 0;
     const int status =

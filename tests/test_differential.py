@@ -8,9 +8,9 @@ import pytest
 from conftest import DEVICES, QC, ROOT
 
 
-def fuzz(folder, way, count, qc=QC):
+def fuzz(folder, way, count, *more, qc=QC):
     options = ["--qc", qc, "--ways", way, "--count", count, "--out", folder, "--jobs", 1, "--shrink", 1]
-    command = [sys.executable, "-m", "tests.differential", *map(str, options)]
+    command = [sys.executable, "-m", "tests.differential", *map(str, [*options, *more])]
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
 
@@ -26,13 +26,24 @@ def test_random_kernels_agree_with_the_reference_device(tmp_path, way, count):
     assert run.stdout.startswith(f"0 failed; programs run: {count} reference"), run.stdout + run.stderr
 
 
+def spoiled(folder, script):
+    wrong = folder / "wrong-qc"
+    wrong.write_text(f"#!/bin/sh\n{script}\nexec '{QC}' \"$@\"\n")
+    wrong.chmod(0o755)
+    return wrong
+
+
+@pytest.mark.unsanitized
+def test_a_fault_in_classes_that_all_devices_share_is_found(tmp_path):
+    wrong = spoiled(tmp_path, r"sed -i 's/\(\.[abcd]\) = /\1 += /' fuzz.q")
+    run = fuzz(tmp_path, "passes", 5, "--classes", 1, "--shrink", 0, qc=wrong)
+    assert " instead of " in run.stdout
+
+
 @pytest.mark.unsanitized
 def test_a_wrong_boundary_mode_is_found_and_shrunk(tmp_path):
-    wrong = tmp_path / "wrong-qc"
-    spoil = """case "$*" in *--device*) sed -i "s/'mirror/'symmetric/g" fuzz.q ;; esac"""
-    wrong.write_text(f"#!/bin/sh\n{spoil}\nexec '{QC}' \"$@\"\n")
-    wrong.chmod(0o755)
-    run = fuzz(tmp_path, "interpreter", 40, qc=wrong)
+    wrong = spoiled(tmp_path, """case "$*" in *--device*) sed -i "s/'mirror/'symmetric/g" fuzz.q ;; esac""")
+    run = fuzz(tmp_path, "interpreter", 40, "--classes", 0, qc=wrong)
     assert run.returncode == 1
     seed = run.stdout.split()[1].rstrip(",")
     kernel = (tmp_path / f"{seed}.q").read_text().partition("__kernel__")[2].partition("_do(")[0]

@@ -51,6 +51,22 @@ def test_loops_are_compiled_and_launches_run_by_strips(qc, monkeypatch):
     assert " strips\n" in messages
 
 
+def test_most_loops_on_instances_are_compiled(qc, monkeypatch):
+    if "cpu" not in DEVICES:
+        pytest.skip("cpu is not under test")
+    monkeypatch.syspath_prepend(ROOT)
+    from tests.whole_programs.programs import generate, script
+
+    programs = [generate(seed, pipeline_share=0, class_share=1) for seed in range(15)]
+    messages = qc.script(script(programs), "--explain", env={"QC_SMALL_THRESHOLDS": "1"}).stderr
+    parallel, serial, interpreted = (
+        len(set(re.findall(rf":(\d+): {verdict}: ", messages)))
+        for verdict in ("parallel", "serial", "interpreted")
+    )
+    assert min(parallel, serial) >= 5
+    assert parallel + serial > interpreted
+
+
 def test_pipelines_have_no_race_and_read_nothing_unwritten(qc, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     from tests.whole_programs.programs import generate, script
@@ -66,7 +82,9 @@ def test_fused_programs_are_counted_by_kind(tmp_path):
 
 def test_a_wrong_update_is_found_and_shrunk(tmp_path):
     edit = "/^print .case/,\\$s/ ^^= / __= /"
-    run = fuzz(tmp_path, "--count", 50, "--pipelines", 0, "--shrink", 1, qc=spoiled(tmp_path, edit))
+    run = fuzz(
+        tmp_path, "--count", 50, "--pipelines", 0, "--classes", 0, "--shrink", 1, qc=spoiled(tmp_path, edit)
+    )
     assert run.returncode == 1
     seed = re.search(r"^seed (\d+): shrunk", run.stdout, re.M)[1]
     program = (tmp_path / f"{seed}.q").read_text().partition('print "case')[2]

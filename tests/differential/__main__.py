@@ -8,7 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
+from .class_programs import generate_with_classes
 from .compare import WAYS, Judge, choose_ways, is_valid, script
+from .forms import HOST, PLAIN
 from .programs import generate
 
 BATCH = 20  # Programs in one run of qc.
@@ -20,6 +22,9 @@ def parse_arguments():
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--count", type=int, default=2000, help="how many programs")
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS[:5], help="what to compare")
+    parser.add_argument(
+        "--classes", type=float, default=0.15, metavar="SHARE", help="of the programs, from 0 to 1"
+    )
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument(
         "--out", type=Path, default=Path("build/differential"), help="where failing programs go"
@@ -28,11 +33,16 @@ def parse_arguments():
     return parser.parse_args()
 
 
+def program_for(seed, class_share):
+    has_classes = Random(f"kind {seed}").random() < class_share
+    return generate_with_classes(seed) if has_classes else generate(seed)
+
+
 def run_batch(arguments, seeds):
     """Returns how many programs ran in each way, and the failures."""
     random = Random(f"batch {seeds[0]}")
     judge = Judge(os.path.abspath(arguments.qc), ("--double",) * (random.random() < 0.1))
-    programs = [generate(seed) for seed in seeds]
+    programs = [program_for(seed, arguments.classes) for seed in seeds]
     expected = judge.expected(programs)
     failures = {
         p.seed: (judge, p, None, expected[p.seed]) for p in programs if not is_valid(expected[p.seed])
@@ -59,7 +69,9 @@ def report(arguments, failure, shrink):
     arguments.out.mkdir(parents=True, exist_ok=True)
     (arguments.out / f"{program.seed}.q").write_text(f"%flags {flags}" + script([program]))
     if way and way.on_host:
-        (arguments.out / f"{program.seed}_loops.q").write_text(f"%flags {flags}" + script([program], True))
+        (arguments.out / f"{program.seed}_loops.q").write_text(f"%flags {flags}" + script([program], HOST))
+    if program.around.definitions:
+        (arguments.out / f"{program.seed}_plain.q").write_text("%flags --check" + script([program], PLAIN))
 
 
 def main():

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .arrays import PRELUDE
+from .forms import HOST, KERNEL, PLAIN
 from .tree import shrink
 
 REGISTRY = Path(__file__).parents[2] / "compiler/support/pass_registry.cpp"
@@ -40,8 +41,12 @@ WAYS = ["interpreter", "passes", "loops", "cpu", "opencl", "cuda", "oclgrind"]
 @dataclass(frozen=True)
 class Way:
     flags: tuple
-    on_host: bool = False
+    form: int = KERNEL
     wrapper: tuple = ()
+
+    @property
+    def on_host(self):
+        return self.form == HOST
 
 
 def cpu_targets():
@@ -52,7 +57,7 @@ def cpu_targets():
 def choose_ways(name, random):
     """The settings that one of WAYS stands for in a batch."""
     if name == "interpreter":
-        return [Way(("--device", "reference"), on_host=True)]
+        return [Way(("--device", "reference"), HOST)]
     disabled = [
         word
         for optional in OPTIONAL_PASSES
@@ -75,11 +80,12 @@ def choose_ways(name, random):
             if random.random() < 0.6
         ]
         flags += ["--schedule", ",".join(settings)] * bool(settings)
-    return [Way((*flags, *disabled), name == "loops", ("oclgrind", "--data-races") * (name == "oclgrind"))]
+    form = HOST if name == "loops" else KERNEL
+    return [Way((*flags, *disabled), form, ("oclgrind", "--data-races") * (name == "oclgrind"))]
 
 
-def script(programs, on_host=False):
-    return PRELUDE + "".join(program.text(on_host) for program in programs)
+def script(programs, form=KERNEL):
+    return PRELUDE + "".join(program.text(form) for program in programs)
 
 
 @dataclass(frozen=True)
@@ -90,7 +96,7 @@ class Judge:
     def outputs(self, programs, way):
         """What each program prints, by seed."""
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "fuzz.q").write_text(script(programs, way.on_host))
+            Path(folder, "fuzz.q").write_text(script(programs, way.form))
             command = [*way.wrapper, self.qc, "--no-cache", *self.flags, *way.flags, "fuzz.q"]
             try:
                 run = subprocess.run(
@@ -114,7 +120,7 @@ class Judge:
         return self.outputs(programs[:half], way) | self.outputs(programs[half:], way)
 
     def expected(self, programs):
-        return self.outputs(programs, Way(("--check", "--verify-ir")))
+        return self.outputs(programs, Way(("--check", "--verify-ir"), PLAIN))
 
     def differences(self, programs, way, expected):
         """How each program that goes wrong does so, by seed."""
@@ -166,6 +172,8 @@ def difference(expected, found, way):
         return found
     # Host code may evaluate the two sides of a statement in another order.
     if way.on_host and "error:" in expected and "error:" in found and is_valid(found):
+        return None
+    if expected == re.sub(r"\bjob\.", "", found):  # An error names an array by the instance that holds it.
         return None
     if "error:" in expected + found:
         return f"{found.splitlines()[-1][:300]} instead of {expected.splitlines()[-1][:300]}"

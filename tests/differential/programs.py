@@ -1,16 +1,29 @@
 """A seed gives one program: arrays, a kernel and its launches, printed as a kernel or as plain host code."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from .arrays import DATA, WRAPPING_MODES, Array
+from .forms import HOST, KERNEL, in_form
 from .inner_loops import RESULTS, product_body, row_body, sweep_body
 from .narrow import NarrowBody
 from .statements import Output, Statements
 from .tree import Node, joined, line
 
 GREATEST = {"int": "2147483647", "int64": "9223372036854775807", "uint32": "4294967295"}
+
+
+@dataclass
+class Surroundings:
+    """Further text around a kernel that has instances."""
+
+    definitions: str = ""
+    before: str = ""
+    parameters: str = ""
+    arguments: str = ""
+    between: str = ""  # After each launch.
+    after: str = ""
 
 
 @dataclass(frozen=True)
@@ -25,12 +38,14 @@ class Program:
     outputs: list
     launches: list  # The arguments `n` and `f` of each.
     radius: int
-    body: Node
+    body: Node  # Any functions that the kernel calls come first, and end at "<kernel>".
+    around: Surroundings = field(default_factory=Surroundings)
 
-    def text(self, on_host=False):
+    def text(self, form=KERNEL):
         """Defines and calls a function that prints all that the launches change, or their error."""
-        arrays = self.inputs + self.written
-        lines = [f"function [] = case{self.seed}()", f"r = {self.radius}"]
+        arrays, around, on_host = self.inputs + self.written, self.around, form == HOST
+        functions, _, body = str(self.body).rpartition("<kernel>")
+        lines = [around.definitions + functions, f"function [] = case{self.seed}()", f"r = {self.radius}"]
         lines += [f"side{d} = {extent}" for d, extent in enumerate(self.grid)]
         lines.append(f"width = {130 + self.seed % 7 if self.grid[0] > 150 else 1 + self.seed % 7}")
         lines += [
@@ -38,8 +53,8 @@ class Program:
             for salt, array in enumerate(sorted(arrays, key=lambda array: array.same_as), self.seed % 100)
         ]
         parameters = [array.parameter("safe" if on_host else "") for array in arrays] + ["n:int", "f:scalar"]
-        parameters.append("pos:" + self.position_type())
-        lines += self.function(parameters) if on_host else self.kernel(parameters)
+        parameters.append(f"{around.parameters}pos:{self.position_type()}")
+        lines += [around.before, *(self.function if on_host else self.kernel)(parameters, body)]
         for n, f in self.launches:
             arguments = [array.name for array in arrays] + [str(n), str(f)]
             lines += self.loops(arguments) if on_host else self.launch(arguments)
@@ -47,18 +62,19 @@ class Program:
                 f"print {output.name}{'[0]' * (on_host and output.type != 'vector')}"
                 for output in self.outputs
             ]
+            lines.append(around.between)
         lines += [f"print reshape({array.name}, numel({array.name}))" for array in self.written]
         lines += [
-            "end",
+            around.after + "end",
             f'print "case {self.seed}"',
             f'try; case{self.seed}(); catch e; print "error:", e; end',
         ]
-        return "\n".join(lines) + "\n"
+        return in_form("\n".join(filter(None, lines)), form).replace("$", f"_{self.seed}") + "\n"
 
     def position_type(self):
         return "int" if len(self.grid) == 1 else f"ivec{len(self.grid)}"
 
-    def kernel(self, parameters):
+    def kernel(self, parameters, body):
         types = [f"vec{self.channels}" if output.type == "vector" else output.type for output in self.outputs]
         outputs = ", ".join(f"{output.name}:{type}" for output, type in zip(self.outputs, types, strict=True))
         start = []
@@ -69,18 +85,19 @@ class Program:
             size = math.prod(self.block)
             start = [f"me = {me}", f"tile = shared({size})", f"bins = shared_zeros({size})"]
         head = f"function [{outputs}] = __kernel__ k({', '.join(parameters)})"
-        return [head, *start, str(self.body).replace("<item>", "") + "end"]
+        return [head, *start, body.replace("<item>", "") + "end"]
 
     def launch(self, arguments):
         dims = str([self.grid, self.block] if self.block else self.grid)
         results = f"[{', '.join(output.name for output in self.outputs)}] = " if self.outputs else ""
         if len(self.outputs) == 1:
             results = self.outputs[0].name + " = "
-        return [f"{results}{'serial' if self.ordered else 'parallel'}_do({dims}, {', '.join(arguments)}, k)"]
+        arguments = [dims, *arguments, self.around.arguments + "k"]
+        return [f"{results}{'serial' if self.ordered else 'parallel'}_do({', '.join(arguments)})"]
 
-    def function(self, parameters):
+    def function(self, parameters, body):
         parameters = parameters + [output.name for output in self.outputs]
-        return [f"function [] = k({', '.join(parameters)})", str(self.body).replace("<item>", "[0]") + "end"]
+        return [f"function [] = k({', '.join(parameters)})", body.replace("<item>", "[0]") + "end"]
 
     def loops(self, arguments):
         lines = []
@@ -96,7 +113,8 @@ class Program:
         lines += [
             f"for {counter} = 0..{extent - 1}" for counter, extent in zip(counters, self.grid, strict=True)
         ]
-        lines.append(f"k({', '.join([*arguments, position, *(output.name for output in self.outputs)])})")
+        arguments = [*arguments, self.around.arguments + position, *(output.name for output in self.outputs)]
+        lines.append(f"k({', '.join(arguments)})")
         return lines + ["end"] * len(counters)
 
 

@@ -220,7 +220,7 @@ class Statements(Expressions):
             self.names.append(("int", counter))
             self.offsets.append(counter)
             body = self.body(depth, in_loop=True)
-            if self.chance(0.2):  # As a search notes its best so far.
+            if self.results and self.chance(0.2):  # As a search notes its best so far.
                 store = line("{} = {}", self.own_element(self.random.choice(self.results)), counter)
                 body = node("", "{}if {}\n{}end\n", body, self.expression("condition", 1), store)
             return line("for {} = {}\n{}end", counter, span, body)

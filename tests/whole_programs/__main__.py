@@ -24,6 +24,9 @@ def parse_arguments():
     parser.add_argument(
         "--pipelines", type=float, default=0.5, metavar="SHARE", help="of the programs, from 0 to 1"
     )
+    parser.add_argument(
+        "--classes", type=float, default=0.3, metavar="SHARE", help="of those that are not pipelines"
+    )
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument(
         "--out", type=Path, default=Path("build/whole_programs"), help="where failing programs go"
@@ -35,8 +38,8 @@ def parse_arguments():
         parser.error(f"cannot run {arguments.qc}")
     if arguments.seed < 0 or arguments.jobs < 1:
         parser.error("--seed must be at least 0, and --jobs at least 1")
-    if not 0 <= arguments.pipelines <= 1:
-        parser.error("--pipelines must be from 0 to 1")
+    if not (0 <= arguments.pipelines <= 1 and 0 <= arguments.classes <= 1):
+        parser.error("--pipelines and --classes must be from 0 to 1")
     return arguments
 
 

@@ -32,7 +32,10 @@ def write(arguments, name, judge, programs, words):
 
 def check_batch(arguments, seeds):
     """The Fault of each seed, or None where it agrees, and counts of fusions. Empty if time ran out."""
-    judge, programs = judge_for(arguments, seeds), [generate(seed, arguments.pipelines) for seed in seeds]
+    judge, programs = (
+        judge_for(arguments, seeds),
+        [generate(seed, arguments.pipelines, arguments.classes) for seed in seeds],
+    )
     try:
         faults = judge.faults(programs)
     except OutOfTime:
@@ -51,13 +54,15 @@ def shrink_failure(arguments, seeds, seed):
     try:
         with tempfile.TemporaryDirectory() as cache:
             shrunk = replace(judge, cache=cache, deadline=deadline).shrink(
-                generate(seed, arguments.pipelines)
+                generate(seed, arguments.pipelines, arguments.classes)
             )
     except OutOfTime:
         return f"seed {seed}: no time was left to shrink it"
     if shrunk:
         program, fault = shrunk
         return f"seed {seed}: shrunk in {write(arguments, seed, judge, [program], fault)}"
-    programs = [generate(earlier, arguments.pipelines) for earlier in range(seeds[0], seed + 1)]
+    programs = [
+        generate(earlier, arguments.pipelines, arguments.classes) for earlier in range(seeds[0], seed + 1)
+    ]
     path = write(arguments, f"{seed}_batch", judge, programs, f"case {seed} is right when it runs alone")
     return f"seed {seed}: right when it runs alone; its batch is in {path}"

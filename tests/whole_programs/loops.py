@@ -42,8 +42,8 @@ def nest(steps, extents):
     return steps.line(form, i=name, items=text, high=high, body=block(body), serial="{!serial for}")
 
 
-def loop(scope, may_fail=False):
-    steps = Steps(scope, is_wild=scope.chance(0.25), may_fail=may_fail)
+def loop(scope, may_fail=False, writer=Steps):
+    steps = writer(scope, is_wild=scope.chance(0.25), may_fail=may_fail)
     extents = scope.pick([scope.matrix] * 6 + [scope.vector] * 4 + [scope.cube, scope.matrix[:1]])
     statement = nest(steps, extents)
     scope.numbers += steps.running

@@ -1,12 +1,13 @@
 """A seed gives one program: a pipeline, or a few statements and then a print of what they left."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from random import Random
 
 from ..differential.tree import Node
 from . import arrays, kernels, library, loops
 from .definitions import definitions_for
+from .instances import InstanceSteps, World, put_off
 from .pipelines.programs import pipeline
 from .scope import REALS, Scope, Writer, block
 
@@ -43,6 +44,7 @@ class Program:
     calls: int  # Of the function that holds it; 0 for top-level code.
     body: Node
     is_pipeline: bool = False
+    definitions: Node | str = ""  # What must stand at the top level.
 
     def text(self):
         body = f"seed({self.seed % 1000})\n{self.body}"
@@ -50,7 +52,7 @@ class Program:
             body = f"function [] = case$()\n{body}end\n" + "case$()\n" * self.calls
         # The warning makes qc write out what it has printed, which a crash would lose. It also
         # shows which program the lines of --explain belong to.
-        return f'print "case {self.seed}"; warning("case {self.seed}")\n{body}'
+        return f'print "case {self.seed}"; warning("case {self.seed}")\n{self.definitions}{body}'
 
 
 def script(programs):
@@ -115,14 +117,30 @@ def ending(scope):
     yield from (f'print "{name} begins", {name}[0, 0, 0]' for name in names)
 
 
-def generate(seed, pipeline_share):
+def with_instances(world, scope):
+    if scope.chance(0.12):
+        return put_off(world, scope)
+    may_fail = scope.chance(0.15)
+    with scope.uncertain():
+        loop = loops.loop(scope, may_fail, partial(InstanceSteps, world))
+    forms = (
+        ['try\n{loop}catch\nprint "caught"\nend']
+        if may_fail
+        else ["{loop}"] * 9 + ["for {k} = 0..1\n{loop}end"]
+    )
+    return Writer(scope).line(scope.pick(forms), loop=loop, k=scope.name("i"))
+
+
+def generate(seed, pipeline_share, class_share=0):
     random = Random(seed)
     if Random(f"kind {seed}").random() < pipeline_share:
         return Program(seed, 0, pipeline(random), is_pipeline=True)
     scope = Scope(random, theme_of(seed // BATCH))
+    world = World(scope) if Random(f"classes {seed}").random() < class_share else None
     for _ in range(random.choice([2, 3, 3, 4])):
-        statement = simple(scope, STATEMENTS)
+        statement = with_instances(world, scope) if world else simple(scope, STATEMENTS)
         scope.statements += [statement] if statement.kind else statement.children
-    for text in ending(scope):
+    for text in [*ending(scope), *(world.ending() if world else [])]:
         scope.emit(text)
-    return Program(seed, random.choice([0] * 5 + [1] * 4 + [2]), block(scope.statements))
+    calls, definitions = random.choice([0] * 5 + [1] * 4 + [2]), block(world.definitions if world else [])
+    return Program(seed, calls, block(scope.statements), definitions=definitions)

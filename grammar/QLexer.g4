@@ -42,9 +42,9 @@ WITH        : 'with';
 
 CONTINUATION : '_' [ \t\r]* ('%' ~'\n'*)? '\n' -> skip;
 DISCARD      : '_';
-NAME         : [a-zA-Z_] [a-zA-Z_0-9]* | 'c'? 'cube{' DIGITS '}';
+NAME         : [a-zA-Z_] [a-zA-Z_0-9]* | 'c'? 'cube{' DIGITS '}' | 'cube{:}';
 
-INTEGER   : DIGITS | '0' [xX] [0-9a-fA-F]+;
+INTEGER   : DIGITS | '0' [xX] [0-9a-fA-F]+ | [01]+ 'b';
 REAL      : DECIMAL;
 IMAGINARY : DECIMAL [ij];
 

@@ -84,6 +84,7 @@
 %% ylabel(text)
 %% legend(names...)
 % Draws curves, with MATLAB's styles such as `"r--"`, and labels them. While `hold` is on, curves add to the same plot.
+% `hold` gives 0, since no window is open.
 %
 %     > t = linspace(0, 6)
 %     > plot(t, sin(t)); hold("on"); plot(t, cos(t), "r--")

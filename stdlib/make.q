@@ -3,7 +3,7 @@
 %% zeros(sizes...)
 %% ones(sizes...)
 % An array of `scalar` filled with 0 or 1. The sizes are separate arguments or one vector. A single size gives
-% a vec, not a square.
+% a vec, not a square. With `--quasar`, so do the sizes `[1, n]`.
 %
 %     > print zeros(3), size(ones([2, 5]))
 %     [0,0,0] [2,5]

@@ -9,13 +9,13 @@
 
 %% cumsum(x[, d])
 %% cumprod(x[, d])
-% Running sums or products along `d`, by default the first dimension whose extent is not 1.
+% Running sums or products along `d`, by default the first dimension whose extent is not 1. With `--quasar`, those
+% of a matrix run along its rows by default.
 %
 %     > print cumsum([1, 2, 3, 4]), cumprod([1, 2, 3, 4])
 %     [1,3,6,10] [1,2,6,24]
 function y = cumsum(x)
-    _warn_of_no_dimension(x, "cumsum")
-    y = cumsum(x, _default_dimension(x))
+    y = cumsum(x, _running_dimension(x, "cumsum"))
 end
 
 function y = cumsum(x, d:int)
@@ -23,8 +23,7 @@ function y = cumsum(x, d:int)
 end
 
 function y = cumprod(x)
-    _warn_of_no_dimension(x, "cumprod")
-    y = cumprod(x, _default_dimension(x))
+    y = cumprod(x, _running_dimension(x, "cumprod"))
 end
 
 function y = cumprod(x, d:int)

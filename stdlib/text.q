@@ -116,7 +116,7 @@
 %     1
 
 %% pause(seconds = 0)
-% Waits that long. It never waits for a key. 100 or more draws a warning, since Quasar counts milliseconds.
+% Waits that long. It never waits for a key. With `--quasar` it counts milliseconds; without, 100 or more draws a warning.
 %
 %     > pause(0.01)
 
@@ -125,10 +125,3 @@
 %
 %     > print numel(help("zeros")) > 0
 %     1
-
-function [] = _warn_of_no_dimension(x, name)
-    if ndims(x) == 2 && min(size(x)) > 1
-        _warn(sprintf("`%s` of a matrix runs down the columns here, but along the rows in Quasar", name),
-              sprintf("write `%s(x, 0)` for down the columns, or `%s(x, 1)` for along the rows", name, name))
-    end
-end

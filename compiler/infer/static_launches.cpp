@@ -16,6 +16,7 @@
 #include "compiler/sema/arity.h"
 #include "compiler/sema/overloads.h"
 #include "compiler/support/error.h"
+#include "compiler/support/quasar_shape.h"
 #include "compiler/support/shapes.h"
 
 namespace qc::lower {
@@ -407,7 +408,10 @@ class LaunchFinder {
     const StaticValues arguments = operands(expr, frame, 1);
     if ((name == "parallel_do" || name == "serial_do") && arguments.size() >= 2)
       return launch(arguments, name == "serial_do", expr.location);
-    return {resting_on(arguments, static_call(name, arguments, scalar_))};
+    StaticValue result = static_call(name, arguments, scalar_);
+    const Maker* maker = primitive ? primitive->as<Maker>() : nullptr;
+    if (maker && program_.is_quasar(frame.function)) result.shape = quasar_shape(*maker, result.shape);
+    return {resting_on(arguments, std::move(result))};
   }
 
   // Null unless the arguments settle it. A number whose value is unknown may have had another type.

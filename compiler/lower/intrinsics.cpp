@@ -10,6 +10,7 @@
 #include "compiler/lower/order.h"
 #include "compiler/lower/reductions.h"
 #include "compiler/lower/short_reductions.h"
+#include "compiler/support/quasar_shape.h"
 #include "compiler/support/shapes.h"
 #include "compiler/support/thresholds.h"
 
@@ -194,8 +195,12 @@ Shape Lowering::shape_argument(std::span<const Symbol> sizes) {
 
 std::optional<Symbol> Lowering::make_array(const Maker& maker, Type type, const std::vector<Symbol>& sizes) {
   using Fill = Maker::Fill;
+  const auto given_shape = [&] {
+    return program_.is_quasar(frame().function) ? quasar_shape(maker, shape_argument(sizes))
+                                                : shape_argument(sizes);
+  };
   if (maker.fill == Fill::Uniform || maker.fill == Fill::Normal) {
-    Symbol drawn = random_array(shape_argument(sizes), maker.fill == Fill::Normal);
+    Symbol drawn = random_array(given_shape(), maker.fill == Fill::Normal);
     drawn.keeps_type = ir::boolean(!drawn.is(Kind::Number));
     return drawn;
   }
@@ -207,7 +212,7 @@ std::optional<Symbol> Lowering::make_array(const Maker& maker, Type type, const 
          maker.fill == Fill::Zeros ? "shared_zeros" : "shared");
 
   // A kernel takes the sizes as they come.
-  const Shape shape = made_shape(shape_argument(sizes), is_host_ ? maker.rank : 0);
+  const Shape shape = made_shape(given_shape(), is_host_ ? maker.rank : 0);
   Symbol array =
       arrays.allocate("local", type, shape, maker.is_shared ? ir::Space::Shared : ir::Space::Private);
   array.keeps_type = ir::boolean(true);

@@ -208,8 +208,12 @@ class KernelLowering : public Lowering {
                  ? block
                  : b.op(Op::Div, name == "blkidx" ? b.leaf(Op::Position, d) : b.size(grid[d]), block);
     };
+    // In Quasar, the grid `size(v)` of a vector has one dimension.
+    const auto is_line = [&] {
+      return rank == 1 || (rank == 2 && program_.is_quasar(frame().function) && inputs.is_one(grid[0]));
+    };
     if (parameter.type.kind == ast::TypeSpec::Kind::Number ||
-        (parameter.type.kind == ast::TypeSpec::Kind::Any && rank == 1)) {
+        (parameter.type.kind == ast::TypeSpec::Kind::Any && is_line())) {
       return Symbol::of(coordinate(rank == 2 && inputs.is_one(grid[0]) ? 1 : 0));
     }
     return arrays.build({parameter.type.length > 0 ? parameter.type.length : rank},

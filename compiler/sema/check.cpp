@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "compiler/sema/checker.h"
 #include "compiler/syntax/source_limits.h"
@@ -50,6 +51,11 @@ void Checker::check_module(const ast::Module& module) {
   for (const auto& stmt : module.top_level.body)
     if (stmt->imported) check_module(*stmt->imported);
   size_t first = found_.size();
+  for (const Location& rule : program_.rule_locations(module)) {
+    if (rule.file == module.file.get() && has_room(true))
+      found_.push_back(
+          {rule, "`reduction` rules are not part of qc, so what this one matches cannot run", {}, {}, true});
+  }
   check_function(module.top_level);
   std::stable_sort(found_.begin() + first, found_.end(), [](const Diagnostic& a, const Diagnostic& b) {
     return a.location.line < b.location.line;
@@ -188,11 +194,17 @@ bool Checker::is_kernel_output(const Expr& name) const {
          std::ranges::count(scope_->function->outputs, name.slot, &ast::Parameter::slot) > 0;
 }
 
-void Checker::report(Location location, std::string message, std::string fix, std::vector<Note> notes) {
-  bool is_repeat =
-      !found_.empty() && found_.back().location.line == location.line && found_.back().message == message;
-  if (!is_repeat && found_.size() < syntax::max_errors)
-    found_.push_back({location, std::move(message), std::move(fix), std::move(notes), scope_->in_try});
+void Checker::report(Location location, Diagnostic fault) {
+  fault.location = location;
+  fault.is_warning |= scope_->in_try;
+  const bool is_repeat = !found_.empty() && found_.back().location.line == location.line &&
+                         found_.back().message == fault.message;
+  // Warnings have a limit of their own, so that they hide no error.
+  if (!is_repeat && has_room(fault.is_warning)) found_.push_back(std::move(fault));
+}
+
+bool Checker::has_room(bool for_warning) const {
+  return std::cmp_less(std::ranges::count(found_, for_warning, &Diagnostic::is_warning), syntax::max_errors);
 }
 
 std::vector<Diagnostic> check(Program& program, const ast::Module& module, const BuiltinNames& builtins) {

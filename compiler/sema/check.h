@@ -15,7 +15,7 @@ namespace qc::sema {
 using BuiltinNames = std::map<std::string, Arity>;
 
 // Covers `module` and what it imports. An error is certain to happen if its line runs; where a `try` would
-// catch it, it is a warning.
+// catch it, or where it is a part of Quasar that qc leaves out, it is a warning.
 std::vector<Diagnostic> check(Program& program, const ast::Module& module, const BuiltinNames& builtins);
 
 }  // namespace qc::sema

@@ -4,7 +4,6 @@
 #include "compiler/sema/fields.h"
 #include "compiler/sema/foreign_names.h"
 #include "compiler/sema/labels.h"
-#include "compiler/syntax/source_limits.h"
 
 namespace qc::sema {
 namespace {
@@ -32,15 +31,16 @@ Known Checker::check(const Expr& expr, size_t wanted) {
   std::vector<Known> operands;
   operands.reserve(expr.operands.size());
   for (const ast::ExprPtr& operand : expr.operands) {
-    const bool is_callee =
-        expr.kind == ExprKind::Call && operands.empty() && operand->kind == ExprKind::Field;
-    operands.push_back(is_callee ? check_method(*operand) : check(*operand));
+    const bool is_callee = expr.kind == ExprKind::Call && operands.empty();
+    operands.push_back(is_callee && operand->kind == ExprKind::Field  ? check_method(*operand)
+                       : is_callee && operand->kind == ExprKind::Name ? check_name(*operand, true)
+                                                                      : check(*operand));
   }
   switch (expr.kind) {
     case ExprKind::Number: return {Kind::Number};
     case ExprKind::String: return {Kind::String};
     case ExprKind::Cell: return {Kind::Cell};
-    case ExprKind::Name: return check_name(expr);
+    case ExprKind::Name: return check_name(expr, false);
     case ExprKind::Call: return check_call(expr, operands, wanted);
     case ExprKind::Unary:
     case ExprKind::Binary: return check_operator(expr, operands);
@@ -64,7 +64,7 @@ Known Checker::check(const Expr& expr, size_t wanted) {
   }
 }
 
-Known Checker::check_name(const Expr& name) {
+Known Checker::check_name(const Expr& name, bool is_called) {
   if (is_kernel_output(name)) {
     report(name.location,
            fmt::format("the output `{}` is a reduction, and cannot be read in the kernel", name.text),
@@ -75,20 +75,24 @@ Known Checker::check_name(const Expr& name) {
   auto overloads = program_.find_function(*scope_->function->module, name.text);
   bool is_users = !overloads.empty() && !overloads[0]->location.file->is_library;
   if (!is_users && builtins_.contains(name.text)) return {};
-  if (overloads.empty()) report_unknown(name);
+  if (overloads.empty()) report_unknown(name, is_called);
   return {overloads.empty() ? Kind::Any : Kind::Function, {overloads.begin(), overloads.end()}};
 }
 
-void Checker::report_unknown(const Expr& name) {
+void Checker::report_unknown(const Expr& name, bool is_called) {
   if (name.slot >= 0) return report(name.location, fmt::format("`{}` has no value yet", name.text));
-  if (found_.size() >= syntax::max_errors) return;
+  // Quasar's libraries have more functions than qc knows by name.
+  const bool may_be_quasars = is_called && program_.is_quasar();
+  const bool is_warning = may_be_quasars || explain_left_out(name.location, name.text);
+  if (!has_room(is_warning || scope_->in_try)) return;
   std::vector<std::string> known;
   for (const Scope* scope = scope_; scope; scope = scope->outer)
     std::ranges::move(scope->function->slot_names.items(), std::back_inserter(known));
   std::ranges::move(program_.function_names(*scope_->function->module), std::back_inserter(known));
   for (const auto& [builtin, arity] : builtins_) known.push_back(builtin);
-  Diagnostic error = explain_unknown_name(name.location, name.text, known);
-  report(error.location, std::move(error.message), std::move(error.fix));
+  Diagnostic fault = explain_unknown_name(name.location, name.text, known, may_be_quasars);
+  fault.is_warning = is_warning;
+  report(name.location, std::move(fault));
 }
 
 Known Checker::check_field(const Expr& field, const Known& owner, const ast::Stmt* store) {

@@ -56,21 +56,22 @@ class Checker {
   void check_store(const ast::Stmt& stmt, const ast::Expr& target);
   void check_reduction(const ast::Stmt& stmt, const ast::Expr& output);
   bool is_kernel_output(const ast::Expr& name) const;
-  void report(Location location, std::string message, std::string fix = {}, std::vector<Note> notes = {});
-  void report(Location location, Diagnostic fault) {
-    report(location, std::move(fault.message), std::move(fault.fix), std::move(fault.notes));
+  void report(Location location, std::string message, std::string fix = {}, std::vector<Note> notes = {}) {
+    report(location, {location, std::move(message), std::move(fix), std::move(notes)});
   }
+  void report(Location location, Diagnostic fault);
+  bool has_room(bool for_warning) const;
 
   // check_expressions.cpp. `wanted` is how many results the context takes.
   Known check(const ast::Expr& expr, size_t wanted = 1);
-  Known check_name(const ast::Expr& name);
+  Known check_name(const ast::Expr& name, bool is_called);
   Known check_field(const ast::Expr& field, const Known& owner, const ast::Stmt* store);
   Known check_method(const ast::Expr& callee);
   Known check_operator(const ast::Expr& expr, const std::vector<Known>& operands);
   Known check_call(const ast::Expr& call, const std::vector<Known>& operands, size_t wanted);
   void check_arguments(const ast::Expr& call, const std::vector<Known>& operands, size_t wanted);
   void check_launch(const ast::Expr& call, const Known& kernel);
-  void report_unknown(const ast::Expr& name);
+  void report_unknown(const ast::Expr& name, bool is_called);
   bool is_variable(const ast::Expr& name) const {
     return name.slot >= 0 && scope_->slots[name.slot].may_be_set;
   }

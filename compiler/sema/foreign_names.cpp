@@ -1,13 +1,14 @@
 #include "compiler/sema/foreign_names.h"
 
 #include "compiler/sema/library_index.h"
+#include "compiler/sema/rules.h"
 #include "compiler/support/spelling.h"
 
 namespace qc {
 namespace {
 
 constexpr std::string_view forms_and_video =
-    "form vidopen vidreadframe vidwriteframe vidclose vidseek vidcreate vidshow";
+    "form vidopen vidreadframe vidwriteframe vidclose vidseek vidcreate vidshow sync_framerate";
 
 struct Advice {
   std::string_view names;  // Separated by spaces.
@@ -91,16 +92,24 @@ bool lists(std::string_view names, const std::string& name) {
 
 }  // namespace
 
+std::optional<Diagnostic> explain_left_out(Location location, const std::string& name) {
+  if (!lists(forms_and_video, name)) return sema::explain_rewritten(location, name);
+  return Diagnostic{
+      location, fmt::format("`{}` belongs to Quasar's forms and video, which are not part of qc", name),
+      name.starts_with("vid") ? "keep the frames as pictures, for `imread` and `imwrite`"
+                              : "take settings as parameters of `main`, and show results with `imshow`"};
+}
+
 Diagnostic explain_unknown_name(Location location, const std::string& name,
-                                std::span<const std::string> known) {
-  if (lists(forms_and_video, name))
-    return {location,
-            fmt::format("`{}` belongs to Quasar's forms and video, which are not part of qc", name)};
+                                std::span<const std::string> known, bool is_quasar) {
+  if (std::optional<Diagnostic> refusal = explain_left_out(location, name)) return *refusal;
   std::string fix = did_you_mean(name, known);
   for (const Advice& advice : replacements)
     if (lists(advice.names, name)) fix = advice.fix;
   if (const EmbeddedFile* module = module_offering(name))
     fix = fmt::format("write `import \"{}\"` at the top of the file", module->name);
+  if (fix.empty() && is_quasar)
+    fix = "if it is a function of Quasar's libraries, qc lacks it: define it in a .q file";
   return {location, fmt::format("`{}` is not defined", name), fix};
 }
 

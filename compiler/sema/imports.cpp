@@ -17,14 +17,39 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view standard_imports[] = {
-    "imfilter.q",       "immedfilt.q", "system.q",   "linalg.q",       "inttypes.q",
-    "colortransform.q", "imhist.q",    "imresize.q", "immorphology.q", "imboundary.q"};
+    "imfilter.q", "immedfilt.q", "system.q",       "linalg.q",     "inttypes.q",      "colortransform.q",
+    "imhist.q",   "imresize.q",  "immorphology.q", "imboundary.q", "parallelblocks.q"};
 
 std::vector<std::string> library_file_names() {
   std::vector<std::string> names(std::begin(standard_imports), std::end(standard_imports));
   for (const EmbeddedFile& module : module_files())
     if (!is_private_name(module.name)) names.emplace_back(module.name);
   return names;
+}
+
+std::string lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+bool is_assembly(const std::string& path) { return lower_case(path).ends_with(".dll"); }
+
+fs::path source_path(std::string written) {
+  if (is_assembly(written)) written.replace(written.size() - 3, 3, "q");
+  std::ranges::replace(written, '\\', '/');
+  return written;
+}
+
+// A path from a drive or a share of Windows is of another computer, and so is the folder in which an assembly
+// was built. Their last parts are tried too, longest first.
+std::vector<fs::path> paths_to_try(const std::string& written) {
+  std::vector<fs::path> paths{source_path(written)};
+  if (!is_assembly(written) && paths[0] != written) paths.insert(paths.begin(), written);
+  if (!is_assembly(written) && written.find(':') != 1 && !written.starts_with('\\')) return paths;
+  const std::string whole = paths.back().string();
+  for (size_t slash = whole.find('/'); slash != std::string::npos; slash = whole.find('/', slash + 1))
+    paths.emplace_back(whole.substr(slash + 1));
+  return paths;
 }
 
 [[noreturn]] void refuse_missing(const ast::Expr& path, std::span<const fs::path> folders) {
@@ -37,7 +62,11 @@ std::vector<std::string> library_file_names() {
     for (fs::directory_iterator entry(readable, ignored), end; entry != end; entry.increment(ignored))
       if (entry->path().extension() == ".q") names.push_back(entry->path().filename().string());
   }
-  std::string fix = did_you_mean(path.text, names);
+  if (is_assembly(path.text))
+    throw Error(path.location, fmt::format("cannot import \"{}\": qc loads no `.dll` files", path.text),
+                fmt::format("write its functions in \"{}\", which qc looks for in {}",
+                            imported_file_name(path.text), searched));
+  std::string fix = did_you_mean(imported_file_name(path.text), names);
   throw Error(path.location, fmt::format("cannot find \"{}\" to import; looked in {}", path.text, searched),
               fix.empty() ? "name its folder with -I or in QC_PATH" : fix);
 }
@@ -55,22 +84,29 @@ std::vector<fs::path> folders_of_qc_path() {
   return folders;
 }
 
+std::string imported_file_name(const std::string& path) { return source_path(path).filename().string(); }
+
+bool is_quasar_assembly(const std::string& path) {
+  return is_assembly(path) && lower_case(imported_file_name(path)).starts_with("quasar.");
+}
+
 std::optional<fs::path> find_import(const ast::Expr& path, std::span<const fs::path> folders) {
-  const std::string& name = path.text;
-  if (name.ends_with(".dll") || name.ends_with(".DLL"))
-    fail(path.location,
-         "cannot import \"{}\": `.dll` imports, and so Quasar's forms and video, are not part of qc", name);
   if (path.location.file->is_library) return {};
   fs::path importer = path.location.file->path;
   std::vector<fs::path> searched{importer.parent_path()};
   searched.insert(searched.end(), folders.begin(), folders.end());
-  bool is_standard = std::ranges::count(library_file_names(), name) > 0;
-  for (const fs::path& folder : searched) {
-    std::error_code ignored;
-    // A script called imfilter.q that imports "imfilter.q" means the library's.
-    if (fs::is_regular_file(folder / name, ignored) &&
-        !(is_standard && fs::equivalent(folder / name, importer, ignored)))
-      return folder / name;
+  const std::vector<fs::path> names = paths_to_try(path.text);
+  const bool is_standard = is_assembly(path.text)
+                               ? is_quasar_assembly(path.text)
+                               : std::ranges::count(library_file_names(), names.back().string()) > 0;
+  for (const fs::path& name : names) {
+    for (const fs::path& folder : searched) {
+      std::error_code ignored;
+      // A script called imfilter.q that imports "imfilter.q" means the library's, and so for an assembly.
+      if (fs::is_regular_file(folder / name, ignored) &&
+          !((is_standard || is_assembly(path.text)) && fs::equivalent(folder / name, importer, ignored)))
+        return folder / name;
+    }
   }
   if (is_standard) return {};
   refuse_missing(path, searched);

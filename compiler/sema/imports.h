@@ -13,7 +13,14 @@ namespace qc::sema {
 
 std::vector<std::filesystem::path> folders_of_qc_path();
 
-// The file that `import path` names, or nothing for a name of the standard library. Throws if there is none.
+// Without folders, also those of Windows. For "x.dll" it is "x.q".
+std::string imported_file_name(const std::string& path);
+
+// "Quasar.Runtime.dll" and its kin.
+bool is_quasar_assembly(const std::string& path);
+
+// The file that `import path` names, or nothing for a name of the standard library or an assembly of Quasar.
+// Throws if there is none.
 std::optional<std::filesystem::path> find_import(const ast::Expr& path,
                                                  std::span<const std::filesystem::path> folders);
 

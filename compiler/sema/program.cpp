@@ -12,6 +12,7 @@
 #include "compiler/sema/library_index.h"
 #include "compiler/sema/makers.h"
 #include "compiler/sema/resolver.h"
+#include "compiler/sema/rules.h"
 #include "compiler/syntax/parser.h"
 #include "compiler/syntax/source_limits.h"
 
@@ -88,7 +89,11 @@ Overloads with_survivors(Overloads defined, const Overloads& old) {
 
 struct Program::State {
   std::vector<fs::path> import_folders;
+  bool is_always_quasar = false;
+  const ast::Module* last_loaded = nullptr;
   std::deque<ast::Module> modules;
+  std::set<const ast::Module*> quasar_modules;
+  std::unordered_map<const ast::Module*, sema::Rules> rules;
   sema::FileScopes scopes;
   // Pieces of text that continue one another share a table.
   std::unordered_map<const ast::Module*, std::shared_ptr<FunctionTable>> tables;
@@ -106,7 +111,13 @@ struct Program::State {
     syntax::parse(module, errors);
     load_imports(module, errors);
     errors.throw_if_any();
-    name_types(module, previous, errors);
+    std::vector<const ast::Module*> givers;
+    for (const auto& stmt : module.top_level.body)
+      if (stmt->imported) givers.push_back(stmt->imported);
+    if (previous) givers.push_back(previous);
+    for (const ast::Module* giver : givers) inherit(module, *giver);
+    sema::refuse_rewritten(module, rules[&module], types[&module], errors);
+    name_types(module, givers, errors);
     sema::FileScope scope = sema::resolve(module, previous, scopes, errors);
     FunctionTable functions = own_functions(module, errors);
     errors.throw_if_any();
@@ -121,13 +132,17 @@ struct Program::State {
     return module;
   }
 
-  void name_types(ast::Module& module, const ast::Module* previous, syntax::ErrorList& errors) {
-    std::vector<const ast::Module*> givers;
-    for (const auto& stmt : module.top_level.body)
-      if (stmt->imported) givers.push_back(stmt->imported);
-    if (previous) givers.push_back(previous);
+  void inherit(const ast::Module& module, const ast::Module& giver) {
+    types[&module].insert(types.at(&giver).begin(), types.at(&giver).end());
+    if (quasar_modules.contains(&giver)) quasar_modules.insert(&module);
+    sema::Rules& in_force = rules[&module];
+    for (const auto& rule : rules.at(&giver))
+      if (std::ranges::count(in_force, rule) == 0) in_force.push_back(rule);
+  }
+
+  void name_types(ast::Module& module, std::span<const ast::Module* const> givers,
+                  syntax::ErrorList& errors) {
     sema::TypeTable& table = types[&module];
-    for (const ast::Module* giver : givers) table.insert(types.at(giver).begin(), types.at(giver).end());
     sema::find_makers(module, table, [&](const std::string& name) {
       return std::ranges::any_of(givers, [&](const ast::Module* giver) {
         const sema::FileScope& scope = scopes.at(giver);
@@ -142,10 +157,11 @@ struct Program::State {
   void load_imports(ast::Module& module, syntax::ErrorList& errors) {
     for (const auto& stmt : module.top_level.body) {
       if (stmt->kind != ast::StmtKind::Import) continue;
+      if (sema::is_quasar_assembly(stmt->value->text)) quasar_modules.insert(&module);
       try {
         if (auto path = sema::find_import(*stmt->value, import_folders))
           stmt->imported = &load_file(*path, stmt->value->location);
-        else if (const EmbeddedFile* file = find_module(stmt->value->text))
+        else if (const EmbeddedFile* file = find_module(sema::imported_file_name(stmt->value->text)))
           stmt->imported = &load_library_file(*file);
       } catch (Error& error) {
         // One broken import is enough: going on could load a web of them again and again.
@@ -211,18 +227,32 @@ struct Program::State {
   }
 };
 
-Program::Program(std::vector<fs::path> import_folders)
-    : state_(std::make_unique<State>(State{sema::folders_of_qc_path()})) {
+Program::Program(std::vector<fs::path> import_folders, bool is_quasar)
+    : state_(std::make_unique<State>(State{sema::folders_of_qc_path(), is_quasar})) {
   std::ranges::move(import_folders, std::back_inserter(state_->import_folders));
 }
 
 Program::~Program() = default;
 
-const ast::Module& Program::load_file(const fs::path& path) { return state_->load_file(path, {}); }
+const ast::Module& Program::load_file(const fs::path& path) {
+  state_->last_loaded = &state_->load_file(path, {});
+  return *state_->last_loaded;
+}
 
 const ast::Module& Program::load_text(std::string name, std::string text, const ast::Module* previous) {
   state_->forget_edited_files();
-  return state_->load({std::move(name), std::move(text)}, previous);
+  state_->last_loaded = &state_->load({std::move(name), std::move(text)}, previous);
+  return *state_->last_loaded;
+}
+
+bool Program::is_quasar() const {
+  return state_->is_always_quasar || state_->quasar_modules.contains(state_->last_loaded);
+}
+
+std::vector<Location> Program::rule_locations(const ast::Module& module) const {
+  std::vector<Location> locations;
+  for (const auto& rule : state_->rules.at(&module)) locations.push_back(rule->location);
+  return locations;
 }
 
 int Program::find_variable(const ast::Module& module, const std::string& name) const {

@@ -17,7 +17,7 @@ struct ArgumentType;
 class Program {
  public:
   // `import_folders` are searched after the importing file's own and those of QC_PATH.
-  explicit Program(std::vector<std::filesystem::path> import_folders = {});
+  explicit Program(std::vector<std::filesystem::path> import_folders = {}, bool is_quasar = false);
   ~Program();
 
   // These throw one Error with every syntax error found. A file and its imports are loaded once.
@@ -25,6 +25,17 @@ class Program {
   // With `previous`, the text continues that module: it keeps its variables' slots and declarations, and sees
   // its functions and imports unless it redefines them.
   const ast::Module& load_text(std::string name, std::string text, const ast::Module* previous = nullptr);
+
+  // Whether the forms in which MATLAB and Quasar differ have Quasar's meaning: if that was asked for, or if
+  // what was loaded last imports one of Quasar's assemblies, however indirectly.
+  bool is_quasar() const;
+  // The library keeps the meanings that it was written for.
+  bool is_quasar(const ast::Function& function) const {
+    return is_quasar() && !function.location.file->is_library;
+  }
+
+  // Where the `reduction` rules stand that are in force in `module`.
+  std::vector<Location> rule_locations(const ast::Module& module) const;
 
   // The slot of a top-level variable, or -1.
   int find_variable(const ast::Module& module, const std::string& name) const;

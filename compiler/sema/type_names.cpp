@@ -4,6 +4,7 @@
 
 #include "compiler/sema/makers.h"
 #include "compiler/sema/walk.h"
+#include "compiler/support/spelling.h"
 #include "compiler/syntax/words.h"
 
 namespace qc::sema {
@@ -12,9 +13,27 @@ namespace {
 using ast::TypeSpec;
 using Kind = TypeSpec::Kind;
 
+// As `mat2x2` has.
+bool has_fixed_sizes(std::string_view name, std::string_view stem, int rank) {
+  if (!name.starts_with(stem)) return false;
+  name.remove_prefix(stem.size());
+  return name.find_first_not_of("0123456789x") == std::string_view::npos &&
+         std::ranges::count(name, 'x') == rank - 1 && !name.starts_with('x') && !name.ends_with('x');
+}
+
+// Quasar's windows and their parts are `qform`, `qvectorlayer` and many more. Only the calls that would make
+// one are refused, so its type may stand for anything.
+bool is_vendor_type(const TypeSpec& type, std::span<const std::string> known) {
+  return type.named.starts_with('q') && type.named.size() > 4 && !type.may_be_range &&
+         nearest_name(type.named, known).empty();
+}
+
 // Quasar's other names for types. A program may use them for its own.
 std::optional<TypeSpec> spare_type(const std::string& name) {
-  if (name == "qplot") return TypeSpec{};
+  if (name == "qplot" || name == "cube{:}") return TypeSpec{};
+  if (name == "lambda_expr") return TypeSpec{Kind::Function};
+  if (has_fixed_sizes(name, "mat", 2)) return syntax::named_type("mat");
+  if (has_fixed_sizes(name, "cube", 3)) return syntax::named_type("cube");
   if (name == "imat" || name == "icube")
     return TypeSpec{Kind::Array, Type::I32, false, name == "imat" ? 2 : 3};
   if (name == "cellvec" || name == "cellmat" || name == "cellcube") return TypeSpec{Kind::Cell};
@@ -107,6 +126,7 @@ class TypeNamer : public Substituter {
     if (!named) {
       std::vector<std::string> known;
       for (const auto& entry : types_) known.push_back(entry.first);
+      if (is_vendor_type(type, known)) return substitute(type, {});
       return errors_.add(syntax::explain_unknown_type(type, std::move(known)));
     }
     if (type.is_reference && named->kind != Kind::Instance)

@@ -90,6 +90,7 @@ constexpr Primitive table[] = {
 
     {"zeros", 0, any, Maker{Fill::Zeros}},
     {"ones", 0, any, Maker{Fill::Ones}},
+    {"czeros", 1, any, Maker{Fill::Zeros, 0, Elements::Complex}},
     {"uninit", 1, any, Maker{Fill::Unwritten}},
     {"rand", 0, any, Maker{Fill::Uniform}},
     {"randn", 0, any, Maker{Fill::Normal}},

@@ -82,7 +82,9 @@ class Scanner {
         close_at_backslash(token);
         if (token.is(STRING)) break;
         [[fallthrough]];
-      case STRAY: reject(token, explain_stray(token)); break;
+      case STRAY:
+        if (!close_cell_at_accent(token)) reject(token, explain_stray(token));
+        break;
       default: break;
     }
   }
@@ -91,9 +93,24 @@ class Scanner {
   void split_minimum_update(Token& name) {
     if (name.text.size() <= 2 || !name.text.ends_with("__") || input_.LA(1) != '=' || input_.LA(2) == '=')
       return;
-    name.text.remove_suffix(2);
-    input_.seek(input_.index() - 2);
-    lexer_.setCharPositionInLine(lexer_.getCharPositionInLine() - 2);
+    give_back(name, 2);
+  }
+
+  // The last `count` bytes of the token are scanned again.
+  void give_back(Token& token, size_t count) {
+    token.text.remove_suffix(count);
+    input_.seek(input_.index() - count);
+    lexer_.setCharPositionInLine(lexer_.getCharPositionInLine() - count);
+  }
+
+  // An acute accent, in UTF-8 or Latin-1.
+  bool close_cell_at_accent(Token& token) {
+    const size_t length = token.text.starts_with("\xC2\xB4") ? 2 : token.text.starts_with('\xB4');
+    if (open_cells_ == 0 || length == 0) return false;
+    --open_cells_;
+    token.type = CELL_CLOSE;
+    give_back(token, token.text.size() - length);
+    return true;
   }
 
   // In "X:\out\" the last `\"` closes the string, since the line's quotes pair up in no other way.
@@ -101,11 +118,8 @@ class Scanner {
     const size_t last = token.text.rfind("\\\"", token.text.size() - (token.is(STRING) ? 3 : 2));
     if (token.text.size() < 3 || last == std::string_view::npos) return;
     if (token.is(STRING) && !cannot_close(std::string_view(file_.text).substr(input_.index()))) return;
-    const size_t excess = token.text.size() - (last + 2);
     token.type = STRING;
-    token.text.remove_suffix(excess);
-    input_.seek(input_.index() - excess);
-    lexer_.setCharPositionInLine(lexer_.getCharPositionInLine() - excess);
+    give_back(token, token.text.size() - (last + 2));
   }
 
   // A quote closes a cell, starts a modifier, or is a mistake.

@@ -119,7 +119,7 @@ Tokens lay_out(Tokens tokens, ErrorList& errors) {
   mark_lambdas_and_prints(tokens, errors);
   mark_types_and_labels(tokens, errors);
   accept_loose_forms(tokens);
-  tokens = separate_statements(tokens, errors);
+  tokens = shorten_rules(separate_statements(tokens, errors));
   limit_expression_depth(tokens);
   return balance_blocks(tokens, errors);
 }

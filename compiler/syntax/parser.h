@@ -12,6 +12,10 @@ namespace qc::syntax {
 // `errors`, and then the tree lacks the statements that held them. Text beyond a limit throws.
 void parse(ast::Module& module, ErrorList& errors);
 
+// A `reduction` rule is parsed as an assignment to this variable, which no program can name, of a lambda
+// whose result is the rule's pattern.
+constexpr std::string_view rule_variable = "a reduction rule";
+
 // What `text` stops in the middle of, so that further lines could complete it.
 enum class Unfinished : uint8_t { Nothing, Statement, Block };
 Unfinished unfinished(std::string_view text);

@@ -1,5 +1,6 @@
 // Finds where statements end.
 #include "compiler/syntax/layout.h"
+#include "compiler/syntax/parser.h"
 
 namespace qc::syntax {
 namespace {
@@ -85,5 +86,25 @@ class Separator {
 }  // namespace
 
 Tokens separate_statements(const Tokens& tokens, ErrorList& errors) { return Separator(errors).run(tokens); }
+
+Tokens shorten_rules(const Tokens& tokens) {
+  Tokens out;
+  out.reserve(tokens.size());
+  for (const Token* token = tokens.data(); token != tokens.data() + tokens.size(); ++token) {
+    if (token->text == "reduction" && token[1].is(LAMBDA_OPEN, LAMBDA_PARAMETER) &&
+        (out.empty() || out.back().is(SEPARATOR))) {
+      out.insert(out.end(), {{NAME, rule_variable, token->location}, {ASSIGN, "=", token->location}});
+      bool in_pattern = false, in_replacement = false;
+      for (int depth = 0; !(++token)->is(END_OF_FILE) && (depth > 0 || !token->is(SEPARATOR));) {
+        depth += token->opens() - token->closes();
+        in_pattern |= depth == 0 && token->is(ARROW);
+        in_replacement |= depth == 0 && token->is(ASSIGN);
+        if (!in_replacement && !(in_pattern && token->is(ELLIPSIS))) out.push_back(*token);
+      }
+    }
+    out.push_back(*token);
+  }
+  return out;
+}
 
 }  // namespace qc::syntax

@@ -68,8 +68,9 @@ bool read_number(std::string_view text, T& value, Format... format) {
 
 Number integer_value(const Token& token, ErrorList& errors) {
   bool is_hex = token.text.find_first_of("xX") != std::string_view::npos;
+  const int base = is_hex ? 16 : token.text.ends_with('b') ? 2 : 10;
   uint64_t value = 0;
-  if (!read_number(token.text.substr(is_hex ? 2 : 0), value, is_hex ? 16 : 10))
+  if (!read_number(token.text.substr(is_hex ? 2 : 0), value, base))
     errors.add(token.location, "this integer does not fit in 64 bits",
                "write it as a `scalar`, with a point");
   auto bits = static_cast<int64_t>(value);

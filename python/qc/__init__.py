@@ -34,6 +34,7 @@ _Dims = int | Sequence[int] | Sequence[Sequence[int]]
 class _Options(TypedDict, total=False):
     device: str | None
     double: bool
+    quasar: bool
     check: bool
     explain: bool
     threads: int
@@ -78,6 +79,7 @@ def _load(
     *,
     device: str | None = None,
     double: bool = False,
+    quasar: bool = False,
     check: bool = False,
     explain: bool = False,
     threads: int = 0,
@@ -88,7 +90,8 @@ def _load(
         import_folders = [import_folders]
     if not isinstance(device, str | None):
         raise TypeError(f'device is a name such as "cpu" or "cuda:0", not {device!r}')
-    flags = dict(double=bool(double), check=bool(check), explain=bool(explain), cache=bool(cache))
+    switches = dict(double=double, quasar=quasar, check=check, explain=explain, cache=cache)
+    flags = {switch: bool(value) for switch, value in switches.items()}
     folders = [os.path.abspath(folder) for folder in import_folders]
     options = dict(flags, device=device, threads=operator.index(threads), import_folders=folders)
     module = Module.__new__(Module)

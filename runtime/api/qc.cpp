@@ -74,6 +74,8 @@ void set_option(Options& options, const std::string& name, const std::string& va
     options.threads = number(4096);
   } else if (name == "double") {
     options.scalar = number(1) ? Type::F64 : Type::F32;
+  } else if (name == "quasar") {
+    options.quasar = number(1);
   } else if (name == "check") {
     options.check = number(1);
   } else if (name == "explain") {

@@ -108,6 +108,8 @@ Results hold(const Call& call) {
   } else {
     held = call.real(0) != 0;
   }
+  // Quasar's display loops ask it whether a window is open.
+  if (call.wanted > 0) return {Number::of_integer(0)};
   return {};
 }
 

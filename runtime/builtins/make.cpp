@@ -5,6 +5,7 @@
 
 #include "compiler/lower/arithmetic.h"
 #include "compiler/support/primitives.h"
+#include "compiler/support/quasar_shape.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/builtins/containers.h"
 #include "runtime/builtins/elements.h"
@@ -40,6 +41,12 @@ Shape shape_arguments(const Call& call, int first) {
   return Shape(sizes);
 }
 
+Shape shape_for(const Maker& maker, const Call& call) {
+  const Shape sizes = shape_arguments(call, 0);
+  const bool is_quasar = call.context.options().quasar && !(call.location && call.location.file->is_library);
+  return made_shape(is_quasar ? quasar_shape(maker, sizes) : sizes, maker.rank);
+}
+
 // What the kernel's call of rand() numbered `draw` gives on a grid of this shape.
 Value uniform_on_host(const Shape& shape, int64_t seed, int draw, Type scalar) {
   ir::Builder folder;
@@ -54,8 +61,9 @@ Value uniform_on_host(const Shape& shape, int64_t seed, int draw, Type scalar) {
   return array;
 }
 
-Results random_array(const Call& call, bool is_normal) {
-  const Shape shape = call.count() == 0 ? Shape() : shape_arguments(call, 0);
+Results random_array(const Maker& maker, const Call& call) {
+  const bool is_normal = maker.fill == Fill::Normal;
+  const Shape shape = call.count() == 0 ? Shape() : shape_for(maker, call);
   if (shape.rank > 0) {
     const Value array[] = {std::make_shared<Array>(call.scalar(), shape)};
     if (shape.count() > threshold::host_draws()) {
@@ -72,15 +80,13 @@ Results random_array(const Call& call, bool is_normal) {
 
 Results make_array(const Call& call) {
   const Maker& maker = *primitives_named(call.name).front().as<Maker>();
-  if (maker.fill == Fill::Uniform || maker.fill == Fill::Normal)
-    return random_array(call, maker.fill == Fill::Normal);
+  if (maker.fill == Fill::Uniform || maker.fill == Fill::Normal) return random_array(maker, call);
   const Type type = maker.type(call.scalar());
   if (maker.fill != Fill::Unwritten) {
     const Number value = lower::convert(Number::of_integer(maker.fill == Fill::Ones), type);
-    return {call.count() == 0 ? Value(value)
-                              : filled(call, made_shape(shape_arguments(call, 0), maker.rank), value)};
+    return {call.count() == 0 ? Value(value) : filled(call, shape_for(maker, call), value)};
   }
-  auto array = std::make_shared<Array>(type, shape_arguments(call, 0));
+  auto array = std::make_shared<Array>(type, shape_for(maker, call));
   if (call.context.options().check) mark_unwritten(type, {array->write(), array->bytes()});
   return {array};
 }

@@ -38,8 +38,9 @@ Results toc(const Call& call) {
 
 Results pause(const Call& call) {
   constexpr Milliseconds between_polls{20};
-  const Milliseconds wait{call.count() > 0 ? 1000 * call.real(0) : 0};
-  if (wait >= std::chrono::seconds(100)) {
+  const bool in_milliseconds = call.context.options().quasar;
+  const Milliseconds wait{call.count() > 0 ? (in_milliseconds ? 1 : 1000) * call.real(0) : 0};
+  if (!in_milliseconds && wait >= std::chrono::seconds(100)) {
     call.context.warn(
         fmt::format("`pause` waits {:g} seconds here, where Quasar counts milliseconds", call.real(0)),
         fmt::format("for milliseconds write `pause({:g})`; for a long wait, repeat a pause below 100",
@@ -54,6 +55,8 @@ Results pause(const Call& call) {
   }
   return {};
 }
+
+Results is_quasar(const Call& call) { return {Number::of_integer(call.context.options().quasar)}; }
 
 Results exit_program(const Call& call) {
   const int64_t status = call.count() > 0 ? call.integer(0) : 0;
@@ -71,6 +74,7 @@ Builtins system_builtins() {
       {"toc", 0, 1, toc},
       {"pause", 0, 1, pause},
       {"exit", 0, 1, exit_program},
+      {"_is_quasar", 0, 0, is_quasar},
   };
   return table;
 }

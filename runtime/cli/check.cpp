@@ -12,11 +12,16 @@ namespace qc::cli {
 namespace {
 
 int check_file(const std::string& file, const Options& options) {
-  Program program(options.import_folders);
+  Program program(options.import_folders, options.quasar);
   return status_of([&] {
     const ast::Module& module = program.load_file(file);
     std::vector<Diagnostic> found = sema::check(program, module, interp::builtin_arities());
-    if (found.empty()) found = lower::check_kernels(program, module, options.scalar);
+    if (std::ranges::all_of(found, &Diagnostic::is_warning)) {
+      for (Diagnostic& fault : lower::check_kernels(program, module, options.scalar)) {
+        if (std::ranges::count(found, fault.location, &Diagnostic::location) == 0)
+          found.push_back(std::move(fault));
+      }
+    }
     for (const Diagnostic& diagnostic : found) report(diagnostic);
     return std::ranges::all_of(found, &Diagnostic::is_warning) ? 0 : status_error;
   });

@@ -24,7 +24,8 @@ CLI::Option* add_list(CLI::App& app, const std::string& name, List& list, const 
   return app.add_option(name, list, help)->allow_extra_args(false);
 }
 
-void add_import_option(CLI::App& app, Options& options) {
+void add_program_options(CLI::App& app, Options& options) {
+  app.add_flag("--quasar", options.quasar, "Give cumsum, gaussian_filter, pause and zeros Quasar's meanings");
   add_list(app, "-I", options.import_folders, "Look for imports in this folder too, as in those of QC_PATH")
       ->type_name("FOLDER");
 }
@@ -32,7 +33,7 @@ void add_import_option(CLI::App& app, Options& options) {
 void add_compiler_options(CLI::App& app, Options& options) {
   app.add_flag_callback(
       "--double", [&options] { options.scalar = Type::F64; }, "Make scalar a float64");
-  add_import_option(app, options);
+  add_program_options(app, options);
 
   const std::string group = "For work on the compiler";
   Tuning& tuning = options.tuning;
@@ -87,7 +88,7 @@ std::vector<std::string> script_arguments(const CLI::App& app, char** end) {
 }
 
 void add_check_options(CLI::App& app, Invocation& invocation) {
-  add_import_option(app, invocation.options);
+  add_program_options(app, invocation.options);
   app.add_option("files", invocation.files, "The scripts")->type_name("FILE.q")->required();
 }
 

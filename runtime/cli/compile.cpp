@@ -108,7 +108,7 @@ int compile_command(const Invocation& invocation) {
     return refuse_usage(fmt::format("-o needs the name of a {} file, beside which the {} file goes",
                                     target.extension, target.guide_extension));
   }
-  Program program(options.import_folders);
+  Program program(options.import_folders, options.quasar);
   // Errors point into the program's files, so they are reported while it lives.
   return status_of([&] {
     const std::vector<lower::StaticKernel> kernels =

@@ -17,7 +17,6 @@ namespace {
 void add_other_faults(Error& error, Program& program, const ast::Module& module) {
   const Location at = error.first().location;
   std::vector<Diagnostic> found = sema::check(program, module, interp::builtin_arities());
-  std::erase_if(found, [](const Diagnostic& diagnostic) { return diagnostic.is_warning; });
   const auto is_the_error = [&](const Diagnostic& other) {
     return other.location.file == at.file && other.location.line == at.line;
   };
@@ -27,6 +26,7 @@ void add_other_faults(Error& error, Program& program, const ast::Module& module)
     error.first().message = same->message;
     error.first().fix = same->fix;
   }
+  std::erase_if(found, [](const Diagnostic& diagnostic) { return diagnostic.is_warning; });
   if (std::erase_if(found, is_the_error) > 0) std::ranges::move(found, std::back_inserter(error.diagnostics));
 }
 

@@ -135,7 +135,7 @@ Term Interpreter::applied(Fn fn, std::vector<Term> operands, const Term* mask) {
     return std::move(*range);
   bool has_vec_as_column = false;
   Term result = Term::apply(fn, std::move(operands), scalar_, &has_vec_as_column);
-  if (has_vec_as_column && here() && !here().file->is_library) {
+  if (has_vec_as_column && !program_.is_quasar() && here() && !here().file->is_library) {
     Diagnostic warning = vec_as_column_warning();
     context_.warn(std::move(warning.message), std::move(warning.fix));
   }

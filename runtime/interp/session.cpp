@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "runtime/builtins/figures.h"
 #include "runtime/interp/interpreter.h"
@@ -36,7 +37,7 @@ void evict_arrays(std::span<const Value> roots) {
 
 Session::Session(Options options)
     : options_(std::move(options)),
-      program_(options_.import_folders),
+      program_(options_.import_folders, options_.quasar),
       launcher_(make_launcher()),
       interpreter_(std::make_unique<interp::Interpreter>(*this, program_, *this)) {}
 
@@ -47,10 +48,16 @@ std::unique_ptr<Launcher> Session::make_launcher() {
                                     [this] { return interpreter_->users_place(); });
 }
 
+void Session::forget_kernels() {
+  launcher_->forget_kernels();
+  interpreter_->loops().forget_kernels();
+}
+
 void Session::load_file(const std::filesystem::path& path) { run_top_level(program_.load_file(path), path); }
 
 void Session::run_top_level(const ast::Module& file, const std::filesystem::path& path) {
   script_ = path;
+  if (std::exchange(options_.quasar, program_.is_quasar()) != program_.is_quasar()) forget_kernels();
   current_ = &file;
   interpreter_->guarded([&] { interpreter_->run_module(*current_); });
 }
@@ -73,11 +80,11 @@ void Session::run_file(const std::filesystem::path& path, std::span<const std::s
 const ast::Module& Session::continue_with(std::string name, std::string text) {
   const ast::Module& next = program_.load_text(std::move(name), std::move(text), current_);
   interpreter_->share_variables(next, current_);
-  if (std::ranges::any_of(next.top_level.body,
-                          [](const auto& stmt) { return stmt->function || stmt->imported; })) {
-    launcher_->forget_kernels();
-    interpreter_->loops().forget_kernels();
-  }
+  if (std::ranges::any_of(next.top_level.body, [](const auto& stmt) {
+        return stmt->function || stmt->kind == ast::StmtKind::Import;
+      }))
+    forget_kernels();
+  options_.quasar = program_.is_quasar();
   // A variable from earlier text would hide a function that is defined now.
   for (const auto& stmt : next.top_level.body) {
     const int hiding = stmt->function ? program_.find_variable(next, stmt->function->name) : -1;

@@ -56,6 +56,7 @@ class Session : public Context, public Globals {
 
  private:
   std::unique_ptr<Launcher> make_launcher();
+  void forget_kernels();
   void run_top_level(const ast::Module& file, const std::filesystem::path& path);
   const ast::Module& module();
   const ast::Module& continue_with(std::string name, std::string text);

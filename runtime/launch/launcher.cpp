@@ -96,7 +96,7 @@ struct Launcher::State {
 
     lower::Lowered lowered =
         lower_launch(program, globals, grid, roots, options.scalar, location, options.check);
-    for (const Diagnostic& warning : lowered.warnings) warner.warn(warning);
+    warner.warn_of_lowering(lowered.warnings, options.quasar);
     ir::Kernel kernel = kernel_for(lowered, with_same_types < threshold::specialised_kernels());
     if (binding.bind(lowered, roots, globals, grid.extents) != Binding::Fit::Exact) {
       throw std::logic_error("a kernel does not fit the values that it was lowered for");

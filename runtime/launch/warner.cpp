@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/support/shapes.h"
 #include "runtime/core/console.h"
 
 namespace qc {
@@ -11,6 +12,12 @@ void Warner::warn(Diagnostic warning) {
   warned_.push_back(warning.location);
   warning.is_warning = true;
   report(warning);
+}
+
+void Warner::warn_of_lowering(std::span<const Diagnostic> warnings, bool is_quasar) {
+  for (const Diagnostic& warning : warnings) {
+    if (!is_quasar || warning.message != vec_as_column_warning().message) warn(warning);
+  }
 }
 
 void Warner::examine(analysis::Warnings& warnings, std::span<const Number> params,

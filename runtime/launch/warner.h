@@ -9,6 +9,8 @@ namespace qc {
 class Warner {
  public:
   void warn(Diagnostic warning);
+  // For a Quasar program, without the one that is about MATLAB's meaning.
+  void warn_of_lowering(std::span<const Diagnostic> warnings, bool is_quasar);
   // Those that a launch draws.
   void examine(analysis::Warnings& warnings, std::span<const Number> params, std::span<Array* const> buffers,
                const analysis::PositionNamer& namer = {});

@@ -353,7 +353,7 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
   record.has_compiled = true;
   if (may_compile) record.interpreted_work = 0;
   if (loops_.options_.explain) report(code, verdict, *executable);
-  for (const Diagnostic& warning : code.lowered().warnings) launcher_.warner().warn(warning);
+  launcher_.warner().warn_of_lowering(code.lowered().warnings, loops_.options_.quasar);
   return run(code, slots, is_guarded, keeps_state);
 }
 

@@ -203,7 +203,9 @@ void Repl::toggle_explain(const std::string& setting) {
 }
 
 void Repl::reset(const std::string&) {
-  session_ = std::make_unique<Session>(session_->options());
+  Options options = session_->options();
+  options.quasar = starts_as_quasar_;
+  session_ = std::make_unique<Session>(std::move(options));
   declare_ans();
 }
 

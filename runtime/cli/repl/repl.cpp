@@ -22,7 +22,8 @@ using Input = LineEditor::Input;
 
 int repl_command(const Invocation& invocation) { return Repl(invocation.options).run(invocation); }
 
-Repl::Repl(const Options& options) : session_(std::make_unique<Session>(options)) {
+Repl::Repl(const Options& options)
+    : session_(std::make_unique<Session>(options)), starts_as_quasar_(options.quasar) {
   if (options.device != "auto") session_->launcher().device();
   if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
     editor_.emplace([this](std::string_view text) { return complete(*session_, command_names(), text); });

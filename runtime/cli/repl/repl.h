@@ -53,6 +53,7 @@ class Repl {
   std::optional<LineEditor> editor_;  // On a terminal.
   std::string comments_;
   int entries_ = 0;
+  bool starts_as_quasar_;
   bool has_failed_ = false;
 };
 

@@ -2,15 +2,24 @@
 
 %% imread(path[, type][, "pages"])
 %% imwrite(path, x[, type])
+%% imwrite(path, x, [low, high])
 % `imread` gives a mat for a grey file and a cube otherwise, with the file's own values as `scalar` or as the named
 % element type; with `"pages"`, a cell of all pages. `imwrite` picks PNG, JPEG, TIFF, BMP or PNM by the extension,
 % and stores 8 bits, rounded and saturated, unless the type is `"uint16"` or `"single"`. Without a type it
 % warns of an integer above 255 or a `scalar` above 511, and of a picture whose values all lie in 0..1. `imread` warns
 % when it leaves pages out, or applies an ImageJ file's colour table or inversion; `volread` does neither.
+% With `[low, high]`, `imwrite` stores `low` as 0 and `high` as 255.
 %
 %     > imwrite("ramp.png", [[0, 99.7, 300]])
 %     > print imread("ramp.png")
 %     [[0,100,255]]
+function y = _stretched_to_bytes(x, range)
+    if numel(range) != 2 || !all(isfinite(range)) || min(range) == max(range)
+        error("the range of `imwrite` is `[low, high]` with two different finite numbers, not %s", range)
+    end
+    [low, high] = range + 0.0
+    y = 255 * ((x - low) / (high - low))
+end
 
 %% csvread(path[, skipped_lines[, skipped_columns]][, mark])
 %% csvwrite(path, x)

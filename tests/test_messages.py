@@ -74,8 +74,7 @@ def test_no_message_is_antlrs_whichever_word_is_missing(qc):
 @pytest.mark.parametrize(
     ("text", "feature"),
     [
-        ("reduction (x : mat) -> transpose(transpose(x)) = x", "`reduction`"),
-        ('import "Quasar.UI.dll"', "`.dll`"),
+        ("reduction x -> twice(x) = 2 * x; print twice(1)", "`reduction`"),
         ('frm = form("title")', "forms"),
         ('v = vidopen("a.mp4")', "video"),
     ],

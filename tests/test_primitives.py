@@ -35,6 +35,7 @@ OTHERS = {
     "sum(zeros(2, 2)) + sum(ones(2, 3)) + numel(uninit(2)) + ones()": lambda k: 9,
     "ndims(vec(1, 3)[:]) + numel(mat(2, 3)) + numel(cube(2, 2, 2)) + sum(ivec(2))": lambda k: 15,
     "abs(sum(cvec(2))) + numel(cmat(1, 2)) + numel(ccube(1, 2, 2))": lambda k: 6,
+    "abs(sum(czeros(2))) + numel(czeros(2, 3))": lambda k: 6,
     "all(rand(3) < 1) + all(isfinite(randn(2)))": lambda k: 2,
 }
 # The cases try these, which give no value, run only in blocks, or are the library's own.

@@ -244,6 +244,15 @@ def test_a_file_with_imports_and_variables_survives_pickling(tmp_path):
         pickle.dumps(m.adder(1))
 
 
+def test_quasars_meanings_survive_pickling():
+    text = "function y = f(x); y = cumsum(x); end"
+    x = np.array([[1, 2], [10, 20]], np.float32)
+    for m in [qc.loads(text, quasar=True), qc.loads('import "Quasar.Runtime.dll"\n' + text)]:
+        for module in [m, pickle.loads(pickle.dumps(m))]:
+            assert_array_equal(module.f(x), x.cumsum(1))
+    assert_array_equal(qc.loads(text).f(x), x.cumsum(0))
+
+
 def test_an_assigned_name_has_its_new_meaning():
     m = qc.loads("f = x -> x + 1; g = x -> x + 2")
     assert m.f(0) == 1

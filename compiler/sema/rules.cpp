@@ -109,12 +109,19 @@ class Refuser : public Walker {
            std::ranges::any_of(pattern.operands, is_instance);
   }
 
+  static bool is_refusal(const Expr& expr) {
+    return expr.kind == ExprKind::Call && expr.operands[0]->text.starts_with(rewritten_prefix);
+  }
+
   static void refuse(Expr& operand, Location location, const ast::Function& rule) {
-    operand = {ExprKind::Name, location};
-    operand.text = fmt::format("{}{}:{}", rewritten_prefix, rule.location.file->path, rule.location.line);
+    auto name = std::make_unique<Expr>(Expr{ExprKind::Name, location});
+    name->text = fmt::format("{}{}:{}", rewritten_prefix, rule.location.file->path, rule.location.line);
+    operand = {ExprKind::Call, location};
+    operand.operands.push_back(std::move(name));
   }
 
   void visit(Expr& expr) override {
+    if (expr.operands.empty() || is_refusal(expr)) return;
     for (const ast::Function* rule : rules_) {
       if (Matcher(rule->parameters).matches(*rule->result, expr))
         return refuse(*expr.operands[0], expr.location, *rule);

@@ -14,7 +14,7 @@ namespace qc::sema {
 using Rules = std::vector<std::shared_ptr<const ast::Function>>;
 
 // Moves the module's own rules to `rules`. In each expression that one of `rules` matches, the operand that
-// is computed first becomes a name that nothing can define.
+// is computed first becomes a call of a name that nothing can define.
 void refuse_rewritten(ast::Module& module, Rules& rules, const TypeTable& imported,
                       syntax::ErrorList& errors);
 

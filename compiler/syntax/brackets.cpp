@@ -20,7 +20,9 @@ void reject_unclosed(Token& opener, ErrorList& errors) {
 }
 
 void close_bracket(Token& closer, std::vector<Token*>& open, ErrorList& errors) {
-  auto fits = [&](const Token* opener) { return closer_of(*opener) == closer.text; };
+  auto fits = [&](const Token* opener) {
+    return closer.is(CELL_CLOSE) ? opener->is(CELL_OPEN) : closer_of(*opener) == closer.text;
+  };
   if (open.empty()) {
     errors.add(closer.location, fmt::format("this `{}` closes nothing", closer.text));
     closer.type = INVALID;

@@ -103,8 +103,13 @@ Results imwrite(const Call& call) {
   } else {
     pages.push_back(call.array(1));
   }
+  const bool has_range = call.count() > 2 && call.arguments[2].array();
+  for (size_t i = 0; has_range && i < pages.size(); ++i) {
+    const Value arguments[] = {pages[i], call.arguments[2]};
+    pages[i] = std::get<ArrayPtr>(call.context.call_library("_stretched_to_bytes", arguments, call.location));
+  }
   write_image(path, pages,
-              call.count() > 2
+              call.count() > 2 && !has_range
                   ? real_type_argument(call, 2, R"(an element type such as "uint16" or "single")")
                   : Type::U8);
   // A bitmap only tells 0 from the rest.

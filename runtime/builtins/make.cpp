@@ -164,7 +164,7 @@ Value array_of_blanks(const Call& sizes, int rank, const ast::TypeSpec& element)
       columns.emplace_back(zeros(*column.type));
     return make_instance_array(*element.of_class, std::move(columns));
   }
-  const CellPtr cell = empty_cell(sizes.context, shape);
+  CellPtr cell = empty_cell(sizes.context, shape);
   if (element.kind == Kind::Any || (element.kind == Kind::Array && element.length == 0)) return cell;
   for (Value& item : cell->items) item = blank(element, sizes.scalar());
   return cell;

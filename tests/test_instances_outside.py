@@ -174,6 +174,15 @@ def test_what_cannot_be_inferred_is_asked_for(qc, kernel, message):
     assert qc("check", "k.q").stderr == ""
 
 
+def test_check_follows_a_tree_that_doubles(qc):
+    (qc.folder / "k.q").write_text(
+        "type pair : class; a; b; end\nt = pair(1, 2)\n"
+        + "for i = 1..9; t = pair(t, t); end\n" * 20
+        + "u = copy(t)"
+    )
+    assert qc("check", "k.q", timeout=120).stderr == ""
+
+
 def test_check_looks_into_a_kernel_of_instances(qc):
     (qc.folder / "k.q").write_text(
         CLASSES + "p = vec[particle](9)\nparallel_do(9, __kernel__ (pos) -> p[pos].mas = 1)"
@@ -313,6 +322,7 @@ def m(device):
         type speed : class; x : scalar; y : scalar; end
         function [] = push(self : particle, by = 1.0, times = 1); self.v[1] += by * times; self.hits += 1; end
         function [] = tag(b); b.name = "new"; end
+        function [] = link(a, b); a.next = b; end
         function y = first(p : vec[speed]); y = type(p); end
         same = x -> x; kind = x -> type(x); equal = (a, b) -> a == b; corner = c -> c[1, 0]
         none = nullptr; chain = node(1, node(2)); points = mat[point](2, 3); grid = cell(2, 2)
@@ -339,10 +349,13 @@ def test_python_sees_what_a_call_does_to_an_instance(m):
     assert (q.hits, list(q.v), m.energy(q)) == (1, [0, 3], 9)
     q.mass = 4
     assert m.energy(q) == 18
-    assert m.equal(q, q) and not m.equal(q, m.same(q))
+    assert m.equal(q, q) and not m.equal(q, m.copy(q)) and m.same(q) is q
+    head, tail = m.node(1), m.node(2)
+    m.link(head, tail)
+    assert head.next is tail
     b = m.bag(3)
     m.tag(b)
-    assert vars(m.same(b)) == {"n": 3, "name": "new"}
+    assert vars(b) == vars(m.copy(b)) == {"n": 3, "name": "new"}
 
 
 def test_values_keep_their_kind_in_python_and_in_a_pickle(m):

@@ -435,6 +435,9 @@ class LaunchFinder {
     for (size_t i = 0; i < fields.size(); ++i) {
       const ast::TypeSpec& type = of_class.fields[i].type;
       if (type.length > 0 || type.is_reference) fields[i] = StaticValue::unknown();
+      // Else a tree could grow with each round of a loop.
+      if (fields[i].is(Kind::Instance) && fields[i].of_class != type.of_class)
+        fields[i] = only_type_of(fields[i]);
       forget_items(fields[i]);
     }
     return StaticValue::instance(of_class, std::move(fields));

@@ -245,20 +245,24 @@ Value Exchange::lend(const View& view, Lent lent) {
 
 nb::object Exchange::run(std::vector<Value> arguments, const Action& action) {
   std::vector<Value> results;
-  std::vector<int> loan_of;
+  std::vector<nb::handle> originals;
   std::vector<Change> changes;
   module_.run(loans_, [&](Session& session) {
     construct_instances(session);
     results = action(session, std::move(arguments));
     changes = take_changes(results);
-    for (Value& result : results) {
-      const bool is_lent = loan_of.emplace_back(loans_.find(result)) >= 0;
-      result = is_lent ? Value() : embed::detach(std::move(result));
+    for (const Value& result : results) originals.push_back(original_of(result));
+    // Else the arrays in them would be copied when the loans end.
+    for (Imported& imported : instances_) imported.instance = nullptr;
+    instance_of_.clear();
+    for (size_t i = 0; i < results.size(); ++i) {
+      Value& result = results[i];
+      result = originals[i].is_valid() ? Value() : embed::detach(std::move(result));
       place(result, session.launcher().device());
     }
   });
   const auto result = [&](size_t i) {
-    return loan_of[i] < 0 ? export_value(results[i]) : lent_[loan_of[i]].object;
+    return originals[i].is_valid() ? nb::borrow(originals[i]) : export_value(results[i]);
   };
   const size_t count = results.size() - changes.size();
   for (size_t i = 0; i < changes.size(); ++i)
@@ -267,6 +271,14 @@ nb::object Exchange::run(std::vector<Value> arguments, const Action& action) {
   nb::list all;
   for (size_t i = 0; i < count; ++i) all.append(result(i));
   return nb::tuple(all);
+}
+
+// Null unless the value is an array or an instance that Python has passed.
+nb::handle Exchange::original_of(const Value& value) const {
+  if (const int loan = loans_.find(value); loan >= 0) return lent_[loan].object;
+  const auto found =
+      std::ranges::find(instances_, value.object(), [](const Imported& each) { return each.instance.get(); });
+  return found == instances_.end() ? nb::handle() : nb::handle(found->object);
 }
 
 // Moves the arrays of a result to where Python wants them, while the GIL is still released.

@@ -50,6 +50,7 @@ class Exchange {
   Value import_converted(nb::handle object, int depth);
   Value lend(nb::handle object, const Tensor& tensor, Library library);
   Value lend(const embed::View& view, Lent lent);
+  nb::handle original_of(const Value& value) const;
   void place(const Value& value, Device& device);
   nb::object export_value(const Value& value);
   nb::object export_cell(const Cell& cell);

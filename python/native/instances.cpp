@@ -123,11 +123,10 @@ void Exchange::construct_instances(Session& session) {
   }
 }
 
-// Lets go of the instances, so that the arrays in them are not copied when the loans end.
 std::vector<Exchange::Change> Exchange::take_changes(std::vector<Value>& values) {
   std::vector<Change> changes;
   for (Imported& imported : instances_) {
-    const ObjectPtr instance = std::move(imported.instance);
+    const Object* instance = imported.instance.get();
     const Fields before = std::move(imported.before);
     for (const std::string& name : instance->fields.names()) {
       const Value& now = instance->fields.at(name);
@@ -139,7 +138,6 @@ std::vector<Exchange::Change> Exchange::take_changes(std::vector<Value>& values)
       values.push_back(now);
     }
   }
-  instance_of_.clear();
   return changes;
 }
 

@@ -297,7 +297,7 @@ std::string type_text(const Value& value, Type scalar) {
 
 std::string describe(const Value& value, Type scalar) {
   constexpr size_t longest_string = 60;
-  const std::string type = type_text(value, scalar);
+  std::string type = type_text(value, scalar);
   if (value.number()) return fmt::format("the {} {}", type, value.number()->text());
   if (const std::string* text = value.string();
       text && text->size() <= longest_string && text->find('\n') == text->npos)

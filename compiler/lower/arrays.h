@@ -53,6 +53,7 @@ class Arrays {
   Deferral& deferral;
   // Off for a loop that has been lowered for too many lengths.
   bool pins_short_extents = true;
+  std::set<int> frozen;  // The buffers that an open loop runs over without a copy.
 
   bool is_host() const { return is_host_; }
   ir::Value extent(const Symbol& symbol, int dimension);

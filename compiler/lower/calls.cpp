@@ -47,29 +47,54 @@ Symbol Lowering::callee(const ast::Expr& target, std::vector<Symbol>& arguments)
               function.has_elements() ? fmt::format("index with square brackets: {}[...]", target.text) : "");
 }
 
+// Undefined if compiled code knows none of this name.
+Symbol Lowering::library_function(const std::string& name) {
+  Callable callable{name};
+  for (const ast::Function* function : program_.find_library_function(name))
+    callable.overloads.push_back({function});
+  if (callable.overloads.empty() && primitives_named(name).empty()) return {};
+  return {.kind = Kind::Function, .callable = std::make_shared<Callable>(std::move(callable))};
+}
+
 std::vector<Symbol> Lowering::call(const ast::Expr& expr, int wanted) {
   std::vector<Symbol> arguments;
-  const Symbol function = callee(*expr.operands[0], arguments);
-  const Callable& callable = *function.callable;
+  Symbol function = callee(*expr.operands[0], arguments);
   const std::span sources = std::span(expr.operands).subspan(1);
-  const bool is_library =
-      callable.overloads.empty() || (callable.overloads[0].function->location.file->is_library &&
-                                     !callable.overloads[0].function->enclosing);
-  const Primitive* primitive = is_library ? find_primitive(callable.name, sources.size()) : nullptr;
-  if (is_library && has_labels(expr)) throw Error({explain_library_labels(callable.name)});
-
+  const auto primitive_of = [&](const Callable& callable) -> const Primitive* {
+    const ast::Function* first = callable.overloads.empty() ? nullptr : callable.overloads[0].function;
+    if (first && (!first->location.file->is_library || first->enclosing)) return nullptr;
+    if (has_labels(expr)) throw Error({explain_library_labels(callable.name)});
+    return find_primitive(callable.name, sources.size());
+  };
+  const Primitive* primitive = primitive_of(*function.callable);
   if (const Fn* fn = primitive ? primitive->as<Fn>() : nullptr) {
     const ast::ElementwiseCall elementwise(*fn, expr);
     for (const ast::ExprPtr& source : elementwise.operands) arguments.push_back(operand(*source));
     return {arrays.map(elementwise.fn, std::move(arguments))};
   }
   for (const ast::ExprPtr& source : sources) {
-    const bool may_be_lent = source->kind == ExprKind::Name && !source->annotation;
-    arguments.push_back(may_be_lent ? argument_at(place_of(*source)) : evaluate_lazily(*source));
+    arguments.push_back(source->annotation ? evaluate_lazily(*source) : at(source->location, [&] {
+      return argument_at(place_of(*source));
+    }));
     if (!primitive) arguments.back() = arrays.named(std::move(arguments.back()), source.get());
     arguments.back().has_other_name |= !arguments.back().of_class && (source->kind == ExprKind::Name ||
                                                                       source->kind == ExprKind::Conditional);
   }
+  if (expr.operands[0]->kind == ExprKind::Name &&
+      are_class_methods(function.callable->overloads, &Callable::Overload::function)) {
+    const Symbol library = library_function(function.callable->name);
+    const auto suits_self = [&](const Callable::Overload& overload) {
+      return !arguments.empty() &&
+             suits(type_of(arguments[0]), overload.function->parameters[0].type, scalar_);
+    };
+    if (library.is(Kind::Function) && !has_labels(expr) &&
+        std::ranges::none_of(function.callable->overloads, suits_self)) {
+      function = library;
+      primitive = primitive_of(*function.callable);
+      if (primitive && primitive->as<Fn>()) return {arrays.map(*primitive->as<Fn>(), std::move(arguments))};
+    }
+  }
+  const Callable& callable = *function.callable;
   if (const std::optional<Symbol> result =
           primitive ? call_primitive(*primitive, arguments, wanted) : std::nullopt) {
     if (wanted > 0 && result->is(Kind::Undefined)) fail("`{}` gives no value", callable.name);
@@ -156,6 +181,7 @@ std::vector<Symbol> Lowering::inline_call(const Symbol& callee, const Callable::
                   : coerce(arrays.named(std::move(value), &parameter), parameter.type, parameter.name);
       value.is_named = false;
       value.lender = -1;
+      value.is_copy = false;
       callee_frame.slots[parameter.slot] = std::move(value);
     }
     if (function.constructs) results.push_back(construct(*function.constructs));
@@ -170,7 +196,7 @@ std::vector<Symbol> Lowering::inline_call(const Symbol& callee, const Callable::
   });
   for (Symbol& result : results) result.is_named = false;
   for (const auto which : {Frame::SeedsTaken, Frame::Fields}) frame().flag(which) = callee_frame.flag(which);
-  take_back(function, arguments, callee_frame);
+  take_back(function, arguments, results, callee_frame);
   if (wanted > 0 && results.empty()) fail("`{}` gives no value", function.name);
   return results;
 }

@@ -27,6 +27,18 @@ Place Lowering::element_in(const Symbol& array, const ast::Expr& index) {
           .naming = naming(*index.operands[0])};
 }
 
+Lowering::Items Lowering::instances_in(const Symbol& array) {
+  const std::optional<Symbol> row = arrays.with_rank(members_.of(array, 0), 1);
+  if (!row) fail("a loop runs over a range or a vector, not over {} with several rows", array.description());
+  for (size_t i = 0; i < array.members.size(); ++i) arrays.frozen.insert(members_.of(array, i).buffer);
+  const Place element{.value = array, .rows = Place::Rows::One, .dimensions = row->dimensions};
+  return {{ir::integer(0), b.add(arrays.extent(*row, 0), -1)}, [this, element](ir::Value counter) {
+            Place place = element;
+            place.indices = {counter};
+            return read_columns(place);
+          }};
+}
+
 Symbol Lowering::read_columns(const Place& place) {
   const ast::Class* own = place.of_class();
   if (place.rows == Place::Rows::All) {
@@ -54,11 +66,9 @@ void Lowering::write_columns(const Place& place, std::optional<Fn> update, const
   }
   std::vector<Element> numbers;
   if (const ast::Class* own = place.of_class()) {
-    if (update)
-      throw Error({}, "an instance cannot be updated as a whole",
-                  "update each field, as in `p[i].name += x`");
+    if (update) throw Error({explain_whole_update()});
     if (value.of_class != own || value.is(Kind::Instances))
-      fail("this place holds {}, not {}", with_article(own->name), value.description());
+      throw Error({explain_other_element(*own, value.description(), value.of_class)});
     numbers = numbers_of(value);
   } else {
     const int count = std::max(place.type->length, 1);

@@ -226,13 +226,14 @@ void Lowering::for_loop(const ast::Stmt& stmt) {
       reordering != ir::Reordering::None)
     reordering = ir::Reordering::Running;
   Values bounds;
-  Arrays::Maker item_at;
+  ItemAt item_at;
+  const std::set<int> outer_frozen = arrays.frozen;
   if (stmt.value->kind == ast::ExprKind::Range) {
     const Progression range = at(stmt.value->location, [&] { return progression(*stmt.value); });
     const Value step = range.step.real;
     if ((step.is(1) || step.is(-1)) && !is_unsigned(step.type) && !range.first.is_mixed()) {
       bounds = {b.mul(range.first.real, step), b.mul(range.last.real, step)};
-      item_at = [this, step](Value counter) { return Element::of(b.mul(counter, step)); };
+      item_at = [this, step](Value counter) { return Symbol::of(b.mul(counter, step)); };
     } else {
       Value last = b.add(range_length(b, range.first, range.step, range.last), -1);
       if (byte_size(step.type) == 4 || is_float(step.type))
@@ -240,18 +241,19 @@ void Lowering::for_loop(const ast::Stmt& stmt) {
       if (is_float(step.type) && !range.first.is_mixed())
         last = whole_span_or(b, range.first, range.step, range.last, last);
       bounds = {ir::zero(last.type), last};
-      item_at = [this, range](Value counter) { return item(range, counter); };
+      item_at = [this, range](Value counter) { return Symbol::of(item(range, counter)); };
     }
   } else {
     std::tie(bounds, item_at) = items_of(evaluate_lazily(*stmt.value));
   }
   counted_loop(stmt, bounds, item_at);
+  arrays.frozen = outer_frozen;
 }
 
-void Lowering::counted_loop(const ast::Stmt& stmt, const Values& bounds, const Arrays::Maker& item_at) {
+void Lowering::counted_loop(const ast::Stmt& stmt, const Values& bounds, const ItemAt& item_at) {
   const auto round = [&](Value counter) {
     frame().flag(Frame::Returning) = Symbol::of(ir::boolean(false));
-    assign(*stmt.targets[0], std::nullopt, Symbol::of(item_at(counter)));
+    assign(*stmt.targets[0], std::nullopt, item_at(counter));
     run(stmt.bodies[0]);
     return ir::boolean(true);
   };

@@ -228,6 +228,10 @@ void Arrays::write(Symbol& symbol, const Values& indices, const Naming& naming, 
   if (symbol.is(Kind::Array)) {
     if (copied_.contains(symbol.buffer))
       fail("it writes to `{}`, a short vector that has a second name", naming.name);
+    if (frozen.contains(symbol.buffer)) {
+      throw Error({}, fmt::format("`{}` is written while a loop runs over it", naming.name),
+                  fmt::format("count instead: `for i = 0..numel({})-1`", naming.name));
+    }
     prepare_to_store(symbol, type, naming);
     deferral.note_write(symbol.buffer);
     touch(symbol, indices, naming, {}, [&](const Values& at, const ir::Access& access) {

@@ -60,7 +60,8 @@ Symbol Lowering::make(const ast::Expr& expr) {
 Symbol Lowering::blank(const ast::TypeSpec& type) {
   const Element zero = Element::of(Number::of_integer(0, type.element_for(scalar_)));
   if (is_held_by_value(type)) return field_of(type, std::vector(std::max(type.length, 1), zero));
-  if (type.kind == Spec::Array && !is_host_)
+  if (type.kind == Spec::String) return {.kind = Kind::String};
+  if (type.kind == Spec::Array)
     return arrays.of_items(Shape(std::vector<int64_t>(type.rank, 0)), {}, zero.type);
   if (type.kind == Spec::Any || type.kind == Spec::Function || type.is_reference)
     return {.kind = Kind::Instance, .of_class = &ast::null_class};
@@ -76,7 +77,8 @@ Symbol Lowering::as_field(Symbol value, const ast::TypeSpec& type, const std::st
   value = arrays.stored(coerce(std::move(value), type, name));
   value.is_named = false;
   value.lender = -1;
-  if (is_host_ && type.length == 0 && value.is(Kind::Vector))
+  value.is_copy = false;
+  if (is_host_ && type.length == 0 && value.is(Kind::Vector) && !value.items.empty())
     fail("it gives the field `{}` a short vector, which the host would share", name);
   if (type.length == 0) return value;
   std::vector<Element> items;
@@ -88,8 +90,7 @@ Symbol Lowering::as_field(Symbol value, const ast::TypeSpec& type, const std::st
 
 // From the arguments in the frame.
 Symbol Lowering::construct(const ast::Class& of_class) {
-  if (of_class.kind == ast::Class::Kind::Dynamic)
-    fail("`{}` is a dynamic class, which is for the host only", of_class.name);
+  if (of_class.kind == ast::Class::Kind::Dynamic) throw Error({explain_dynamic_class(of_class)});
   Symbol instance{.kind = Kind::Instance, .of_class = &of_class};
   for (const ast::Parameter& field : of_class.fields) instance.members.push_back(frame().slots[field.slot]);
   return instance;
@@ -144,13 +145,13 @@ void Lowering::note_other_name(Symbol& instance, int slot) {
 }
 
 Symbol Lowering::argument_at(const Place& place) {
-  const Symbol& value = place.value;
-  if (!is_host_ || !place.variable || !place.route.empty() || !value.is(Kind::Instance) || value.input >= 0 ||
-      !has_identity(*value.of_class))
-    return value_at(place);
-  Symbol lent = value;
-  lent.lender = place.variable->slot;
-  return lent;
+  const Symbol& held = place.value;
+  const bool is_lent = is_host_ && place.variable && place.route.empty() && held.is(Kind::Instance) &&
+                       held.input < 0 && has_identity(*held.of_class);
+  Symbol argument = is_lent ? held : value_at(place);
+  if (is_lent) argument.lender = place.variable->slot;
+  argument.is_copy = argument.is(Kind::Instance) && (place.is_in_columns() || (!is_host_ && place.variable));
+  return argument;
 }
 
 void Lowering::lend(const ast::Function& function, std::vector<Symbol>& arguments) {
@@ -171,7 +172,7 @@ void Lowering::lend(const ast::Function& function, std::vector<Symbol>& argument
 }
 
 void Lowering::take_back(const ast::Function& function, std::span<const Symbol> arguments,
-                         Frame& callee_frame) {
+                         std::span<const Symbol> results, Frame& callee_frame) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Symbol& given = arguments[i];
     const ast::Parameter& parameter = function.parameters[i];
@@ -180,12 +181,11 @@ void Lowering::take_back(const ast::Function& function, std::span<const Symbol> 
       frame().slots[given.lender] = left;
       continue;
     }
-    const bool is_copy =
-        given.is(Kind::Instance) && !given.has_other_name && function.outputs.empty() && !function.result;
-    if (!is_copy || parts_of(left) == parts_of(given) || !keeps(function, parameter)) continue;
+    const bool is_returned = std::ranges::count(results, given.of_class, &Symbol::of_class) > 0;
+    if (!given.is_copy || is_returned || parts_of(left) == parts_of(given) || !keeps(function, parameter)) continue;
     Diagnostic lost = explain_changed_copy(function.name);
     lost.location = b.location;
-    lost.is_warning = given.input < 0;
+    lost.is_warning = given.input < 0 || !function.outputs.empty() || function.result;
     if (!lost.is_warning) throw Error({lost});
     inputs.warn(std::move(lost));
   }

@@ -134,10 +134,11 @@ class LoopLowering : public Lowering {
 
   bool is_result(int slot) const override { return marks_.contains(slot); }
 
-  void counted_loop(const ast::Stmt& stmt, const ir::Values& bounds, const Arrays::Maker& item_at) override {
+  void counted_loop(const ast::Stmt& stmt, const ir::Values& bounds, const ItemAt& item_at) override {
     Lowering::counted_loop(stmt, bounds, [&](Value counter) {
-      const Element item = item_at(counter);
-      result_.counters.push_back({stmt.location, stmt.targets[0]->text, item == Element::of(counter)});
+      Symbol item = item_at(counter);
+      result_.counters.push_back(
+          {stmt.location, stmt.targets[0]->text, item.items == std::vector{Element::of(counter)}});
       return item;
     });
   }
@@ -160,10 +161,12 @@ class LoopLowering : public Lowering {
     const ir::Values bounds{
         from.is(Kind::Undefined) ? ir::zero(last.type) : b.convert(from.items[0].real, last.type), last.real};
     const Symbol first = root(First, "first");
+    if (first.is(Kind::Instances)) return counted_loop(loop, bounds, instances_in(first).second);
     if (const std::optional<Run> run = arrays.as_run(arrays.as_range(first)))
-      return counted_loop(loop, bounds, [&](Value item) { return Element::of(run->item(b, item)); });
+      return counted_loop(loop, bounds, [&](Value item) { return Symbol::of(run->item(b, item)); });
     if (first.is(Kind::Array))
-      return counted_loop(loop, bounds, [&](Value item) { return arrays.read(first, {item}, {}); });
+      return counted_loop(loop, bounds,
+                          [&](Value item) { return Symbol::of(arrays.read(first, {item}, {})); });
 
     const std::vector<ast::ExprPtr>& parts = loop.value->operands;
     Progression range{first.items[0], root(Step, "step").items[0], {}};
@@ -173,10 +176,10 @@ class LoopLowering : public Lowering {
     if (const Symbol lowest = range.step.real.is(-1) ? root(Lowest, "lowest") : Symbol{};
         lowest.is(Kind::Number)) {
       return counted_loop(loop, bounds, [&](Value offset) {
-        return Element::of(b.add(lowest.items[0].real, b.convert(b.sub(last.real, offset), Type::I32)));
+        return Symbol::of(b.add(lowest.items[0].real, b.convert(b.sub(last.real, offset), Type::I32)));
       });
     }
-    counted_loop(loop, bounds, [&](Value offset) { return item(range, offset); });
+    counted_loop(loop, bounds, [&](Value offset) { return Symbol::of(item(range, offset)); });
   }
 
   int output(const std::string& name, Value value) {

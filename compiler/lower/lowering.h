@@ -71,7 +71,8 @@ class Lowering {
     Element first, step, last;
   };
   // The bounds of a `for`'s counter, and the item for each.
-  using Items = std::pair<ir::Values, Arrays::Maker>;
+  using ItemAt = std::function<Symbol(ir::Value counter)>;
+  using Items = std::pair<ir::Values, ItemAt>;
 
   // Runs `work` for the code at `location`, where its Errors and instructions are placed. The library's code
   // is placed at the user's call.
@@ -101,7 +102,8 @@ class Lowering {
   ArgumentType type_of(const Symbol& argument);
   Element item(const Progression& range, ir::Value offset);
   // Runs a `for` with its counter at item_at(k) for each k within `bounds`.
-  virtual void counted_loop(const ast::Stmt& stmt, const ir::Values& bounds, const Arrays::Maker& item_at);
+  virtual void counted_loop(const ast::Stmt& stmt, const ir::Values& bounds, const ItemAt& item_at);
+  Items instances_in(const Symbol& array);
 
   const Type scalar_;
   const bool is_host_;
@@ -188,9 +190,11 @@ class Lowering {
   // If it is a method, its `self` is added to `arguments`.
   Symbol callee(const ast::Expr& target, std::vector<Symbol>& arguments);
   Symbol method_or_field(const ast::Expr& target, std::vector<Symbol>& arguments);
+  Symbol library_function(const std::string& name);
   Symbol argument_at(const Place& place);
   void lend(const ast::Function& function, std::vector<Symbol>& arguments);
-  void take_back(const ast::Function& function, std::span<const Symbol> arguments, Frame& callee_frame);
+  void take_back(const ast::Function& function, std::span<const Symbol> arguments,
+                 std::span<const Symbol> results, Frame& callee_frame);
   std::vector<Symbol> inline_call(const Symbol& callee, const Callable::Overload& overload, Call call,
                                   int wanted);
   Symbol result_of(const ast::Function& function, const ast::Parameter& output);

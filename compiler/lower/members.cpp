@@ -40,17 +40,18 @@ Symbol Members::as_value(const Symbol& symbol) {
 }
 
 Symbol Members::read(const Symbol& written, int input) {
+  if (written.is(Kind::Conflict)) fail("a field is {}, which compiled code cannot hold", written.text);
   const auto found = std::ranges::find(written_fields_, input);
   return found == written_fields_.end() ? inputs_.resolve(Path(inputs_.path(input)))
                                         : of(written, found - written_fields_.begin());
 }
 
-void Members::write(Symbol& written, int input, Symbol number) {
+void Members::write(Symbol& written, int input, Symbol value) {
   const size_t index = std::ranges::find(written_fields_, input) - written_fields_.begin();
   if (index == written_fields_.size()) written_fields_.push_back(input);
   while (written.members.size() <= index)
     written.members.push_back(Symbol::pending(inputs_.path(written_fields_[written.members.size()])));
-  written.members[index] = std::move(number);
+  written.members[index] = std::move(value);
   note_change(inputs_.path(input).parent);
 }
 

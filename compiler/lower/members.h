@@ -20,9 +20,9 @@ class Members {
   // An Instance in place of a Record that has a class. Neither may change from then on.
   Symbol as_value(const Symbol& symbol);
 
-  // The number in the field `input` of an object.
+  // What the field `input` of an object holds now. It is read before it is written.
   Symbol read(const Symbol& written, int input);
-  void write(Symbol& written, int input, Symbol number);
+  void write(Symbol& written, int input, Symbol value);
   const std::vector<int>& written_fields() const { return written_fields_; }
   void note_change(int object) { changed_.insert(object); }
   // Throws if an object has been changed that as_value() has copied.

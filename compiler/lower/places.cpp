@@ -67,14 +67,11 @@ Place Lowering::field_in(Place base, const std::string& name) {
 Place Lowering::field_in_object(const Symbol& object, const std::string& name) {
   const ast::Class* own = object.of_class;
   const bool is_dynamic = own && own->kind == ast::Class::Kind::Dynamic;
-  if (is_dynamic && !is_host_) {
-    throw Error({}, fmt::format("`{}` is a dynamic class, which is for the host only", own->name),
-                "make it a `mutable class`, or pass the field as an argument");
-  }
+  if (is_dynamic && !is_host_) throw Error({explain_dynamic_class(*own)});
   const int index = !own ? -1 : is_dynamic ? own->find(name) : field_index(*own, name);
   const int input = inputs.inspect({.kind = Path::Kind::Field, .parent = object.input, .name = name});
   Symbol value = members_.read(frame().flag(Frame::Fields), input);
-  if (value.is(Kind::Undefined)) fail("there is no `{}` in this cell or object", name);
+  if (value.is(Kind::Undefined)) fail("there is no `{}` in this object", name);
   return {std::move(value), name, own, index < 0 ? nullptr : &own->fields[index].type, input};
 }
 
@@ -102,9 +99,9 @@ Symbol Lowering::cell_item(const Symbol& record, const ast::Expr& index) {
       fail("an index is outside the cell, whose size is {}", extents.text());
     item = item * extents[d] + along;
   }
-  const std::string name = fmt::format("item{}", item);
-  Symbol value = inputs.resolve({Path::Kind::Item, record.input, static_cast<int>(item), nullptr, name});
-  if (value.is(Kind::Undefined)) fail("there is no `{}` in this cell or object", name);
+  Symbol value = inputs.resolve(
+      {Path::Kind::Item, record.input, static_cast<int>(item), nullptr, fmt::format("item{}", item)});
+  if (value.is(Kind::Undefined)) fail("the cell has no item {}", item);
   return value;
 }
 
@@ -184,7 +181,8 @@ void Lowering::assign_object_field(const Place& place, const ast::Stmt* update, 
     return;
   }
   const bool takes_array = !update && place.type && place.type->kind == ast::TypeSpec::Kind::Number;
-  if (!place.value.is(Kind::Number) || !(value.is(Kind::Number) || takes_array))
+  const bool is_value = !update && value.is(Kind::Instance) && value.of_class == place.value.of_class && !has_identity(*value.of_class);
+  if (!is_value && (!place.value.is(Kind::Number) || !(value.is(Kind::Number) || takes_array)))
     fail("it changes `{}`, a field that is not just a number", place.name);
   Symbol result = value;
   if (update && may_have_three_types(std::array{place.value.items[0], value.items[0]}))

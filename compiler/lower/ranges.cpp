@@ -147,10 +147,11 @@ Symbol Lowering::range_value(const ast::Expr& expr) {
 }
 
 Lowering::Items Lowering::items_of(const Symbol& given) {
+  if (given.is(Symbol::Kind::Instances)) return instances_in(given);
   const Symbol list = arrays.as_range(arrays.certain(given));
   if (const std::optional<Run> run = arrays.as_run(list)) {
     return {{ir::integer(0), b.add(run->count, -1)},
-            [this, run = *run](Value counter) { return Element::of(run.item(b, counter)); }};
+            [this, run = *run](Value counter) { return Symbol::of(run.item(b, counter)); }};
   }
   const Shape shape = arrays.fixed_shape(list);
   if (!arrays.with_rank(list, 1))
@@ -159,7 +160,7 @@ Lowering::Items Lowering::items_of(const Symbol& given) {
   const Symbol copy =
       arrays.in_memory(arrays.computed(arrays.reshaped(arrays.formula_of(list), {shape.count()}), list.type));
   return {{ir::integer(0), ir::integer(shape.count() - 1)},
-          [this, copy](Value counter) { return arrays.item(copy, counter); }};
+          [this, copy](Value counter) { return Symbol::of(arrays.item(copy, counter)); }};
 }
 
 }  // namespace qc::lower

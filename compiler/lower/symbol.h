@@ -50,7 +50,9 @@ struct Symbol {
 
   const ast::Class* of_class = nullptr;
   std::vector<Symbol> members;
-  int lender = -1;  // Of an argument: the caller's variable that holds this instance.
+  // Of an instance as an argument: the variable that shares it with the call, or that it is a copy of one.
+  int lender = -1;
+  bool is_copy = false;
 
   // Host code shares arrays and instances, which registers cannot.
   bool has_other_name = false;

@@ -51,7 +51,9 @@ Known Checker::check(const Expr& expr, size_t wanted) {
       if (!operands[0].overloads.empty() && !operands[0].overloads[0]->location.file->is_library)
         report(expr.location,
                fmt::format("{} is a function, and cannot be indexed", name_or_this(*expr.operands[0])),
-               "call it with round brackets");
+               operands[0].overloads[0]->generics.empty()
+                   ? "call it with round brackets"
+                   : "leave out the brackets: the arguments give a generic function its types");
       // Not an Instance, since it may be a slice.
       return {Kind::Any, {}, operands[0].kind == Kind::Instances ? operands[0].of_class : nullptr};
     case ExprKind::Field: return check_field(expr, operands[0], nullptr);
@@ -75,6 +77,9 @@ Known Checker::check_name(const Expr& name, bool is_called) {
   auto overloads = program_.find_function(*scope_->function->module, name.text);
   bool is_users = !overloads.empty() && !overloads[0]->location.file->is_library;
   if (!is_users && builtins_.contains(name.text)) return {};
+  if (are_class_methods(overloads) &&
+      (builtins_.contains(name.text) || !program_.find_library_function(name.text).empty()))
+    return {};
   if (overloads.empty()) report_unknown(name, is_called);
   return {overloads.empty() ? Kind::Any : Kind::Function, {overloads.begin(), overloads.end()}};
 }

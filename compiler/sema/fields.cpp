@@ -10,6 +10,12 @@ Diagnostic explain_missing_field(const ast::Class& owner, const std::string& fie
             fmt::format("this is nullptr, so it has no field `{}`", field),
             "test the reference first, as in `if x != nullptr`"};
   }
+  if (owner.module && std::ranges::any_of(owner.module->top_level.body, [&](const auto& stmt) {
+        return stmt->function && stmt->function->name == field && is_method(*stmt->function);
+      }))
+    return {{},
+            fmt::format("`{}` is a method, not a field of `{}`", field, owner.name),
+            fmt::format("call it: `x.{}()`", field)};
   std::string list;
   std::vector<std::string> others;
   for (const ast::Parameter& own : owner.fields) {
@@ -50,6 +56,31 @@ Diagnostic explain_lost_column_write(const ast::Expr& field) {
   return {{},
           fmt::format("`{}.{}` is a copy, so this assignment would be lost", array, field.text),
           fmt::format("put the index first: `{}[i].{}`", array, field.text)};
+}
+
+Diagnostic explain_whole_update() {
+  return {{}, "an instance cannot be updated as a whole", "update each field, as in `p[i].name += x`"};
+}
+
+Diagnostic explain_other_element(const ast::Class& wanted, const std::string& given,
+                                 const ast::Class* given_class) {
+  return {{},
+          fmt::format("this place holds {}, not {}", with_article(wanted.name), given),
+          namesake_fix(&wanted, given_class)};
+}
+
+Diagnostic explain_dynamic_class(const ast::Class& owner) {
+  return {{},
+          fmt::format("`{}` is a dynamic class, which is for the host only", owner.name),
+          "make it a `mutable class`"};
+}
+
+std::string namesake_fix(const ast::Class* wanted, const ast::Class* given) {
+  if (!wanted || !given || wanted == given || wanted->name != given->name) return "";
+  return fmt::format(
+      "two classes are called `{}`; after a class is defined again, so must be its instances and the "
+      "functions that name it",
+      given->name);
 }
 
 Diagnostic explain_changed_copy(const std::string& function) {

@@ -14,21 +14,23 @@ using ast::Expr;
 using ast::ExprKind;
 using Kind = ast::TypeSpec::Kind;
 
-// The names that a module gives to variables or functions, anywhere.
-class NameFinder : public Walker {
- public:
-  std::set<std::string> names;
-
- private:
-  void visit(ast::Parameter& parameter) override { names.insert(parameter.name); }
-  void visit(ast::Stmt& stmt) override {
-    if (stmt.function && !stmt.function->constructs) names.insert(stmt.function->name);
-    for (const ast::ExprPtr& target : stmt.targets) {
+void add_variables(const ast::Body& body, std::set<std::string>& names) {
+  for (const auto& stmt : body) {
+    for (const ast::ExprPtr& target : stmt->targets) {
       if (target->kind == ExprKind::Name) names.insert(target->text);
     }
+    for (const ast::Body& inner : stmt->bodies) add_variables(inner, names);
   }
-  using Walker::visit;
-};
+}
+
+std::set<std::string> variables_of(const ast::Function& function) {
+  std::set<std::string> names;
+  for (const auto* list : {&function.parameters, &function.outputs}) {
+    for (const ast::Parameter& parameter : *list) names.insert(parameter.name);
+  }
+  add_variables(function.body, names);
+  return names;
+}
 
 // Of `vec`, `mat`, `cube` and `cube{4}` before one index; else 0.
 int rank_before_brackets(const Expr& expr) {
@@ -55,9 +57,18 @@ class MakerFinder : public Walker {
       : module_(module), types_(types), is_given_(is_given) {}
 
  private:
+  // By a variable that is in sight here.
   bool is_taken(const std::string& name) {
-    if (!own_) own_.emplace().walk(module_.top_level);
-    return own_->names.contains(name) || is_given_(name);
+    return is_given_(name) || std::ranges::any_of(open_, [&](const ast::Function* function) {
+             if (!variables_.contains(function)) variables_[function] = variables_of(*function);
+             return variables_[function].contains(name);
+           });
+  }
+
+  bool is_function(const std::string& name) const {
+    return std::ranges::any_of(module_.top_level.body, [&](const auto& stmt) {
+      return stmt->function && stmt->function->name == name;
+    });
   }
 
   bool is_alias(const std::string& name) const {
@@ -88,7 +99,8 @@ class MakerFinder : public Walker {
     const Expr& callee = *call.operands[0];
     std::optional<ast::TypeSpec> made;
     if (callee.kind == ExprKind::Name) {
-      if (is_generic(callee.text) || (is_alias(callee.text) && !is_taken(callee.text)))
+      if (is_generic(callee.text) ||
+          (is_alias(callee.text) && !is_taken(callee.text) && !is_function(callee.text)))
         made = type_spelt(callee);
     } else if (rank_before_brackets(callee) > 0 && call.operands.back()->label.empty()) {
       made = element_of(callee);
@@ -104,7 +116,7 @@ class MakerFinder : public Walker {
   ast::Module& module_;
   const TypeTable& types_;
   const std::function<bool(const std::string&)>& is_given_;
-  std::optional<NameFinder> own_;
+  std::map<const ast::Function*, std::set<std::string>> variables_;
 };
 
 std::string conversion_to(const ast::TypeSpec& type) {
@@ -122,21 +134,23 @@ void find_makers(ast::Module& module, const TypeTable& types,
   MakerFinder(module, types, is_given).walk(module.top_level);
 }
 
-void settle_maker(Expr& make) {
+bool settle_maker(Expr& make, bool was_generic) {
   ast::TypeSpec& type = *make.made;
-  if (make.made_rank > 0 || make.operands.empty()) return;
-  if (type.rank > 0 && type.length == 0) {
+  if (make.made_rank > 0 || make.operands.empty()) return true;
+  if (!was_generic && type.rank > 0 && type.length == 0) {
     make.made_rank = std::exchange(type.rank, 0);
     type.kind = type.kind == Kind::Array ? Kind::Number : type.of_class ? Kind::Instance : Kind::Any;
-    return;
+    return true;
   }
+  if (!was_generic && type.kind != Kind::Number && type.kind != Kind::Instance) return false;
   auto callee = std::make_unique<Expr>(Expr{ExprKind::Name, make.location});
-  callee->text = type.kind == Kind::Instance                    ? type.of_class->name
-                 : type.kind == Kind::Number || type.length > 0 ? conversion_to(type)
-                                                                : type.text;
+  callee->text = type.kind == Kind::Instance                             ? type.of_class->name
+                 : type.kind == Kind::Number || type.kind == Kind::Array ? conversion_to(type)
+                                                                         : "copy";
   make.operands.insert(make.operands.begin(), std::move(callee));
   make.kind = ExprKind::Call;
   make.made.reset();
+  return true;
 }
 
 }  // namespace qc::sema

@@ -12,7 +12,8 @@ namespace qc::sema {
 void find_makers(ast::Module& module, const TypeTable& types,
                  const std::function<bool(const std::string&)>& is_given);
 
-// Once its type is known, `T(x)` is a conversion, a constructor's call or an array.
-void settle_maker(ast::Expr& make);
+// Once its type is known, `T(x)` is a conversion, a constructor's call or, for an alias, an array of these
+// sizes. False if it is none.
+bool settle_maker(ast::Expr& make, bool was_generic);
 
 }  // namespace qc::sema

@@ -62,13 +62,14 @@ void substitute(TypeSpec& type, TypeSpec named) {
 class Substituter : public Walker {
  protected:
   virtual void look_up(TypeSpec& type) = 0;
+  virtual void settle(ast::Expr& make) = 0;
 
   void visit(ast::Parameter& parameter) override { look_up(parameter.type); }
   void visit(ast::Expr& expr) override {
     if (expr.annotation) look_up(*expr.annotation);
     if (!expr.made) return;
     look_up(*expr.made);
-    if (expr.made->named.empty()) settle_maker(expr);
+    if (expr.made->named.empty()) settle(expr);
   }
   using Walker::visit;
 };
@@ -135,6 +136,12 @@ class TypeNamer : public Substituter {
     substitute(type, *named);
     if (type.of_class && type.interpolation != Interpolation::None)
       errors_.add(type.named_at, "only an array of numbers can be read between its elements");
+  }
+
+  void settle(ast::Expr& make) override {
+    if (settle_maker(make, false)) return;
+    errors_.add(make.location, fmt::format("the type `{}` cannot be called with arguments", make.made->text),
+                fmt::format("declare a variable with it: `x : {} = ...`", make.made->text));
   }
 
   // Fills in the columns of a class of this module, after those of the classes that it holds.
@@ -207,6 +214,8 @@ class Binder : public Substituter {
     type.text += fmt::format(" with {} = {}", found->first, found->second.text);
     substitute(type, found->second);
   }
+
+  void settle(ast::Expr& make) override { settle_maker(make, true); }
 
   const TypeTable& bound_;
 };

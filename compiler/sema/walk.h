@@ -36,6 +36,8 @@ class Walker {
                                [&](const ast::Function* f) { return std::ranges::count(f->generics, name); });
   }
 
+  std::vector<const ast::Function*> open_;
+
  private:
   void walk(const ast::Body& body) {
     for (const auto& stmt : body) {
@@ -53,8 +55,6 @@ class Walker {
     if (expr->function) walk(*expr->function);
     for (const ast::ExprPtr& operand : expr->operands) walk(operand);
   }
-
-  std::vector<const ast::Function*> open_;
 };
 
 }  // namespace qc::sema

@@ -1,4 +1,5 @@
 // The syntax tree. The parser builds it; fields marked "resolved" are filled in by compiler/sema.
+// A new field also needs a line where compiler/sema/generics.cpp copies a function.
 #pragma once
 
 #include <memory>

@@ -34,12 +34,12 @@ const ast::TypeSpec* required_type(const ast::Expr& target) {
 }
 
 // MATLAB makes a variable when a part of it is assigned.
-[[noreturn]] void fail_no_whole(const ast::Expr& part) {
+[[noreturn]] void fail_no_whole(const ast::Expr& part, const std::string& maker) {
   const ast::Expr& name = *part.operands[0];
   throw Error(name.location,
               fmt::format("`{}` has no value yet, so no part of it can be assigned", name.text),
               fmt::format("make it first, as in `{} = {}`", name.text,
-                          part.kind == ExprKind::Index ? "zeros(n)" : "object()"));
+                          part.kind == ExprKind::Index ? "zeros(n)" : maker));
 }
 
 [[noreturn]] void fail_to_store_in_copy(const ast::Expr& target) {
@@ -77,7 +77,16 @@ void Interpreter::store_number(const Expr& target, const Number& number, const S
   if (target.kind == ExprKind::Name && (!update || variable(target))) {
     return store_number_in(frame_.slots[target.slot], target, number, update);
   }
-  if (const Value* base = target.operands.empty() ? nullptr : variable(*target.operands[0])) {
+  // A field is held while its indices are computed. One of a class has more rules.
+  const Value* base = target.operands.empty() ? nullptr : variable(*target.operands[0]);
+  const Value* found = base || target.operands.empty() || target.operands[0]->kind != ExprKind::Field
+                           ? nullptr
+                           : peek(*target.operands[0]);
+  const Value held =
+      found && !(target.operands[0]->declared && is_held_by_value(*target.operands[0]->declared)) ? *found
+                                                                                                  : Value();
+  if (held.is_defined()) base = &held;
+  if (base) {
     check_writable(*target.operands[0]);
     if (target.kind == ExprKind::Field && !target.annotation && !is_instance_array(*base))
       return store_number_in(field(target, *base, update ? Use::Update : Use::Assign), target, number,
@@ -121,8 +130,13 @@ void Interpreter::store_element(const Expr& target, const Value& base, const Num
 
 void Interpreter::store(const Expr& target, const Stmt* update) {
   if (!target.operands.empty() && target.operands[0]->kind == ExprKind::Name &&
-      !variable(*target.operands[0]))
-    fail_no_whole(target);
+      !variable(*target.operands[0])) {
+    const ast::Function& function = *frame_.function;
+    const bool is_constructor = std::ranges::any_of(program_.find_function(*function.module, function.name),
+                                                    &ast::Function::constructs);
+    fail_no_whole(target,
+                  is_constructor ? fmt::format("{}({} := ...)", function.name, target.text) : "object()");
+  }
   switch (target.kind) {
     case ExprKind::Name:
       if (update && !variable(target)) fail_unknown(target);
@@ -136,10 +150,13 @@ void Interpreter::store(const Expr& target, const Stmt* update) {
 
 void Interpreter::store_field(const Expr& target, const Stmt* update) {
   const Use use = update ? Use::Update : Use::Assign;
-  check_writable(*target.operands[0]);
-  const Value* held = stack_.back().term ? nullptr : variable(*target.operands[0]);
-  if (held && !is_instance_array(*held)) return store_in(field(target, *held, use), target, update);
+  const Value* held = stack_.back().term ? nullptr : peek(*target.operands[0]);
+  if (held && held->is_defined() && !is_instance_array(*held)) {
+    check_writable(*target.operands[0]);
+    return store_in(field(target, *held, use), target, update);
+  }
   Place base = locate(*target.operands[0]);
+  check_writable(*target.operands[0]);
   if (base.is_copy && base.value.object()) fail_to_store_in_copy(target);
   if (base.elements || is_instance_array(base.value))
     return store_columns(field_in(std::move(base), target), target, update);
@@ -178,7 +195,10 @@ void Interpreter::store_indexed(const Expr& target, const Stmt* update) {
 
 void Interpreter::store_in(Value& place, const Expr& target, const Stmt* update) {
   at(target);
-  if (update && place.array()) {
+  // A product might give a fixed vector another length.
+  const bool is_product = update && update->may_be_matrix_product && target.kind != ExprKind::Name &&
+                          target.declared && target.declared->length > 0;
+  if (update && place.array() && !is_product) {
     check_writable(target);
     if (place.array()->count() == 0 && place.array() == unassigned_item(context_).get())
       place = std::make_shared<Array>(scalar_, Shape{0});
@@ -193,7 +213,7 @@ void Interpreter::store_in(Value& place, const Expr& target, const Stmt* update)
     }
     stack_.emplace(stack_.end() - 1, place);
     Number number;
-    if (apply_to_stack(update->fn, 2, {}, false, number)) stack_.emplace_back(number);
+    if (apply_to_stack(update->fn, 2, {}, is_product, number)) stack_.emplace_back(number);
   }
   if (!stack_.back().term && !required_type(target)) {
     place = std::move(stack_.back().value);

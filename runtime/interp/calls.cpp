@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/sema/arity.h"
+#include "compiler/sema/fields.h"
 #include "runtime/builtins/help.h"
 #include "runtime/builtins/unwritten.h"
 #include "runtime/core/console.h"
@@ -22,6 +23,17 @@ bool is_plain_call(const Value& function, std::span<const ast::ExprPtr> argument
   return callee.kind != ast::FunctionKind::Kernel && !callee.location.file->is_library &&
          callee.parameters.size() == arguments.size() && callee.generics.empty() &&
          (arguments.empty() || (!callee.parameters.back().takes_rest && arguments.back()->label.empty()));
+}
+
+// Whether the function may change an element that was copied out of an array for it; see call_written().
+bool needs_a_look(const Closure& plain, std::span<const ast::ExprPtr> arguments) {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const ast::Class* own = plain.overloads[0].function->parameters[i].type.of_class;
+    if (own && !own->columns.empty() && own->kind == ast::Class::Kind::Mutable &&
+        arguments[i]->kind == ExprKind::Index)
+      return true;
+  }
+  return false;
 }
 
 // Whether there is no choice of overloads, and no type to look at.
@@ -73,7 +85,10 @@ Interpreter::CallSite Interpreter::resolve(const Expr& call) {
   if (named.builtin && named.value.closure()->overloads.empty())
     return {&call, &named,
             named.builtin->name == "numel" && arguments.size() == 1 ? Route::Count : Route::Builtin};
-  if (!is_plain_call(named.value, arguments)) return {&call, &named, Route::General};
+  if (!is_plain_call(named.value, arguments) || needs_a_look(*named.value.closure(), arguments) ||
+      (are_class_methods(named.value.closure()->overloads, &Closure::Overload::function) &&
+       library_meaning(callee.text).value.is_defined()))
+    return {&call, &named, Route::General};
   return {.call = &call, .meaning = &named, .route = Route::Plain, .plain = PlainCallee::of(named.value)};
 }
 
@@ -139,9 +154,10 @@ void Interpreter::run_function(const Value& self, const Closure::Overload& overl
   const ActiveCall active{&function, &locals[0], location};
   calls_.push_back(active);
   const Location* call_place = here_;
-  const Frame caller =
-      std::exchange(frame_, {&function, &locals[0], is_library ? frame_.settled : stack_.size()});
+  const Frame caller = std::exchange(
+      frame_, {&function, &locals[0], is_library ? frame_.settled : stack_.size(), changes_.size()});
   finish();
+  if (changes_.size() > frame_.first_change) restore_declared(frame_.first_change);
   frame_ = caller;
   here_ = call_place;
   calls_.pop_back();
@@ -232,9 +248,7 @@ void Interpreter::push_call(const Expr& expr, int wanted) {
   }
   push_arguments(Exprs(expr.operands).subspan(1));
   at(expr);
-  if (has_labels(expr)) return call_with_labels(function, first, wanted, expr);
-  if (wanted == 0) return call_as_statement(meaning, function, first, expr.location);
-  call_named(meaning, function, first, wanted, expr.location);
+  call_written(expr, meaning, function, first, wanted);
 }
 
 void Interpreter::push_arguments(Exprs arguments) {

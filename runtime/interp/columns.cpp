@@ -67,10 +67,10 @@ void Interpreter::store_columns(const Place& place, const Expr& target, const St
 
   Operand operand = pop();
   const Object* given = force(operand).object();
-  if (update)
-    throw Error({}, "an instance cannot be updated as a whole", "update each field, as in `p[i].name += x`");
+  if (update) throw Error({explain_whole_update()});
   if (!given || given->of_class != own)
-    fail("this place holds {}, not {}", with_article(own->name), describe(operand.value, scalar_));
+    throw Error(
+        {explain_other_element(*own, describe(operand.value, scalar_), given ? given->of_class : nullptr)});
   const std::vector<Number> numbers = given->is_array() ? std::vector<Number>() : numbers_of(*given);
   for (size_t i = 0; i < columns.size(); ++i) {
     store_column(columns[i], layout,

@@ -59,7 +59,15 @@ bool are_equal(const Value& a, const Value& b, Type scalar) {
 Value& Interpreter::field(const Expr& expr, const Value& base, Use use) {
   at(expr);
   Object* object = base.object();
-  if (!object) fail("only an object has fields, and this is {}", describe(base, scalar_));
+  if (!object) {
+    const bool holds_instances =
+        base.cell() && !base.cell()->items.empty() && class_of(base.cell()->items[0]);
+    throw Error(
+        {}, fmt::format("only an object has fields, and this is {}", describe(base, scalar_)),
+        holds_instances
+            ? "index it first; an array of a class that has more than numbers and fixed vectors is a cell"
+            : "");
+  }
   const bool is_indexed = expr.kind == ExprKind::Index;
   const ast::Class* own = object->of_class;
   const bool may_be_refused = use != Use::Read && is_constant(own);
@@ -71,13 +79,25 @@ Value& Interpreter::field(const Expr& expr, const Value& base, Use use) {
   }
   const std::string name = is_indexed ? *pop().value.string() : expr.text;
   const bool is_open = !own || (own->kind == ast::Class::Kind::Dynamic && own->find(name) < 0);
-  expr.declared = is_open ? nullptr : &own->fields[field_index(*own, name)].type;
+  set_declared(expr, is_open ? nullptr : &own->fields[field_index(*own, name)].type);
   if (may_be_refused &&
       (use == Use::Assign || is_held_by_value(*expr.declared) || !object->fields[name].array()))
     throw Error({explain_constant_field(*own, name)});
   if (use == Use::Assign || object->fields.contains(name)) return object->fields[name];
   throw Error({}, fmt::format("the object has no field `{}`", name),
               did_you_mean(name, object->fields.names()));
+}
+
+void Interpreter::change_declared(const Expr& field, const ast::TypeSpec* type) {
+  const auto is_it = [&](const auto& change) { return change.first == &field; };
+  if (!calls_.empty() && std::ranges::none_of(std::span(changes_).subspan(frame_.first_change), is_it))
+    changes_.emplace_back(&field, field.declared);
+  field.declared = type;
+}
+
+void Interpreter::restore_declared(size_t count) {
+  for (; changes_.size() > count; changes_.pop_back())
+    changes_.back().first->declared = changes_.back().second;
 }
 
 bool Interpreter::give_field(const Expr& expr, Number& out) {
@@ -109,7 +129,7 @@ Interpreter::Place Interpreter::field_in(Place base, const Expr& expr) {
   const int index = field_index(*base.owner, expr.text);
   base.type = &base.owner->fields[index].type;
   base.first_column += base.owner->first_columns[index];
-  expr.declared = nullptr;
+  set_declared(expr, nullptr);
   return base;
 }
 

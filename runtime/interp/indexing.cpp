@@ -131,7 +131,11 @@ bool Interpreter::index_by_stack(const Expr& expr, const Value& base, Number& ou
   at(expr);
   const Expr& name = *expr.operands[0];
   if (base.closure()) {
-    throw Error({}, "a function cannot be indexed", "a call takes round brackets");
+    const auto& overloads = base.closure()->overloads;
+    const bool is_generic = !overloads.empty() && !overloads[0].function->generics.empty();
+    throw Error({}, "a function cannot be indexed",
+                is_generic ? "leave out the brackets: the arguments give a generic function its types"
+                           : "a call takes round brackets");
   }
   if (base.object())
     return give(read({.value = field(expr, base, Use::Read), .type = std::exchange(expr.declared, nullptr)}),

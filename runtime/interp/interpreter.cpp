@@ -64,6 +64,7 @@ void Interpreter::unwind_to(const Mark& mark) {
   stack_.resize(mark.stack_size);
   frame_ = mark.frame;
   try_depth_ = mark.try_depth;
+  restore_declared(mark.changes);
   here_ = nullptr;
 }
 

@@ -90,7 +90,8 @@ class Interpreter {
   struct Frame {
     const ast::Function* function = nullptr;
     Value* slots = nullptr;
-    size_t settled = 0;  // No term waits on the stack below this.
+    size_t settled = 0;       // No term waits on the stack below this.
+    size_t first_change = 0;  // Of `changes_`.
   };
   struct ActiveCall {
     const ast::Function* function;
@@ -150,10 +151,11 @@ class Interpreter {
     size_t stack_size;
     size_t depth;
     int try_depth;
+    size_t changes;
   };
 
   // interpreter.cpp
-  Mark mark() const { return {frame_, stack_.size(), calls_.size(), try_depth_}; }
+  Mark mark() const { return {frame_, stack_.size(), calls_.size(), try_depth_, changes_.size()}; }
   void unwind_to(const Mark& mark);
   // Runs `action`. If that fails, returns the completed error with the state put back.
   std::optional<Error> attempt(const std::function<void()>& action);
@@ -253,6 +255,11 @@ class Interpreter {
 
   // fields.cpp
   Value& field(const Expr& expr, const Value& base, Use use);
+  void set_declared(const Expr& field, const ast::TypeSpec* type) {
+    if (field.declared != type) change_declared(field, type);
+  }
+  void change_declared(const Expr& field, const ast::TypeSpec* type);
+  void restore_declared(size_t count);
   bool give_field(const Expr& expr, Number& out);
   Place locate(const Expr& expr);
   Place field_in(Place base, const Expr& expr);
@@ -385,7 +392,10 @@ class Interpreter {
   // What `callee`, a Field, names. If that is a method, its `self` is pushed.
   Value method_or_field(const Expr& callee);
   void call_with_labels(const Value& function, size_t first, int wanted, const Expr& call);
-  void call_as_statement(const Meaning& meaning, const Value& function, size_t first, Location location);
+  // With the arguments on the stack.
+  void call_written(const Expr& call, const Meaning& meaning, const Value& function, size_t first,
+                    int wanted);
+  const Meaning& library_meaning(const std::string& name);
 
   // By Fn, up to Fn::Or. An instance for each operator spares the commonest nodes a second dispatch.
   using BinaryOperator = bool (*)(Interpreter&, const Expr&, Number&);
@@ -403,6 +413,9 @@ class Interpreter {
   const Location* here_ = nullptr;
   std::vector<Operand> stack_;
   std::vector<ActiveCall> calls_;
+  // What fields were declared as before the active calls met them. A caller may be in the middle of the same
+  // one.
+  std::vector<std::pair<const Expr*, const ast::TypeSpec*>> changes_;
   std::vector<ArgumentType> argument_types_;  // Kept so that choose() allocates nothing.
   const char* stack_floor_ = nullptr;
 

@@ -9,9 +9,10 @@ namespace qc::interp {
 namespace {
 
 // An instance that only the stack holds, such as `p[i]`.
-bool is_passing_copy(const Value& value) {
+bool is_passing_copy(const Value& value, const ast::Expr& source) {
   const ast::Class* own = class_of(value);
-  return own && !own->columns.empty() && std::get<ObjectPtr>(value).use_count() == 1;
+  return own && !own->columns.empty() && std::get<ObjectPtr>(value).use_count() == 1 &&
+         (source.kind == ast::ExprKind::Index || source.kind == ast::ExprKind::Field);
 }
 
 bool have_same_bits(const Number& a, const Number& b) {
@@ -22,6 +23,7 @@ bool have_same_bits(const Number& a, const Number& b) {
 }  // namespace
 
 Value Interpreter::method_or_field(const Expr& callee) {
+  if (const Value* held = peek(callee); held && held->closure()) return *held;
   const auto file_method = [&](const ast::Class* own) {
     const auto [known, is_new] = methods_.try_emplace({&callee, own});
     if (!is_new) return known->second;
@@ -68,20 +70,35 @@ void Interpreter::call_with_labels(const Value& function, size_t first, int want
   invoke(function, overload, first, wanted, call.location);
 }
 
-// `p[i].move()` moves a copy.
-void Interpreter::call_as_statement(const Meaning& meaning, const Value& function, size_t first,
-                                    Location location) {
-  std::vector<std::pair<ObjectPtr, std::vector<Number>>> copies;
-  for (const Operand& argument : std::span(stack_).subspan(first)) {
-    if (is_passing_copy(argument.value))
-      copies.emplace_back(std::get<ObjectPtr>(argument.value), numbers_of(*argument.value.object()));
+void Interpreter::call_written(const Expr& call, const Meaning& meaning, const Value& function, size_t first,
+                               int wanted) {
+  const Closure& closure = *function.closure();
+  const size_t count = stack_.size() - first;
+  if (call.operands[0]->kind == ast::ExprKind::Name && !has_labels(call) &&
+      are_class_methods(closure.overloads, &Closure::Overload::function)) {
+    const auto suits_self = [&](const Closure::Overload& overload) {
+      return count > 0 && stack_[first].value.object() &&
+             suits(stack_[first].value, overload.function->parameters[0].type, scalar_);
+    };
+    const Meaning& library = library_meaning(closure.name);
+    if (library.value.closure() && std::ranges::none_of(closure.overloads, suits_self))
+      return call_named(library, library.value, first, wanted, call.location);
   }
-  call_named(meaning, function, first, 0, location);
+  // `p[i].move()` moves a copy.
+  std::vector<std::pair<ObjectPtr, std::vector<Number>>> copies;
+  for (size_t i = 0; i < count; ++i) {
+    const Value& argument = stack_[first + i].value;
+    const size_t operand = call.operands.size() - count + i;
+    if (is_passing_copy(argument, operand > 0 ? *call.operands[operand] : *call.operands[0]->operands[0]))
+      copies.emplace_back(std::get<ObjectPtr>(argument), numbers_of(*argument.object()));
+  }
+  has_labels(call) ? call_with_labels(function, first, wanted, call)
+                   : call_named(meaning, function, first, wanted, call.location);
   for (const auto& [copy, before] : copies) {
-    if (stack_.size() > first || copy.use_count() > 1 ||
-        std::ranges::equal(before, numbers_of(*copy), have_same_bits))
+    const bool is_returned = stack_.size() > first && class_of(stack_[first].value) == copy->of_class;
+    if (is_returned || copy.use_count() > 1 || std::ranges::equal(before, numbers_of(*copy), have_same_bits))
       continue;
-    Diagnostic warning = explain_changed_copy(function.closure()->name);
+    Diagnostic warning = explain_changed_copy(closure.name);
     context_.warn(std::move(warning.message), std::move(warning.fix));
   }
 }

@@ -60,6 +60,20 @@ const Meaning& Interpreter::builtin_meaning(const std::string& name) {
   return entry->second;
 }
 
+// As if the program had no function of this name.
+const Meaning& Interpreter::library_meaning(const std::string& name) {
+  const auto [entry, is_new] = meanings_[nullptr].try_emplace(name);
+  Meaning& result = entry->second;
+  if (!is_new) return result;
+  add_builtin_meanings(result, name);
+  Closure closure{name};
+  for (const ast::Function* function : program_.find_library_function(name))
+    closure.overloads.push_back({function});
+  if (!closure.overloads.empty() || result.builtin || !result.primitives.empty())
+    result.value = std::make_shared<const Closure>(std::move(closure));
+  return result;
+}
+
 Value Interpreter::lookup(const Expr& name) {
   if (const Value* held = variable(name)) return *held;
   if (name.slot >= 0) {

@@ -29,13 +29,13 @@ Value* Interpreter::peek_field(const Expr& expr, const Value& base) {
   Object* const object = base.object();
   FieldSite& known = field_sites_[(reinterpret_cast<uintptr_t>(&expr) >> 4) % field_sites_.size()];
   if (known.expr == &expr && known.object == object) {
-    expr.declared = known.declared;
+    set_declared(expr, known.declared);
     return known.field;
   }
   const auto found = object->fields.find(expr.text);
   if (found == object->fields.end()) return nullptr;
   const int index = object->of_class ? object->of_class->find(expr.text) : -1;
-  expr.declared = index < 0 ? nullptr : &object->of_class->fields[index].type;
+  set_declared(expr, index < 0 ? nullptr : &object->of_class->fields[index].type);
   if (++known.misses == patience)
     known = {&expr, object, &found->second, expr.declared, std::get<ObjectPtr>(base)};
   return &found->second;
@@ -80,6 +80,13 @@ bool Interpreter::peek_text(const Expr& expr, std::string_view& out) {
 
 bool Interpreter::peek_count(const Expr& expr, Number& out) {
   const Value* held = expr.annotation ? nullptr : peek(expr);
+  if (const Value* array = held || expr.kind != ExprKind::Field ? nullptr : peek(*expr.operands[0]);
+      array && is_instance_array(*array)) {
+    const ast::Class& own = *array->object()->of_class;
+    const int field = own.find(expr.text);
+    return field >= 0 && set_number(out, Number::of_count(array->object()->shape().count() *
+                                                          std::max(own.fields[field].type.length, 1)));
+  }
   if (!held) return false;
   const int64_t count = held->string()  ? std::ssize(*held->string())
                         : held->cell()  ? std::ssize(held->cell()->items)

@@ -126,26 +126,26 @@ Interpreter::Flow Interpreter::run_for(const Stmt& loop) {
     });
   }
   const Value items = loop_items(*loop.value);
-  const int64_t count = items.array() ? items.array()->count() : std::ssize(items.cell()->items);
-  return iterate(loop, {items.array() ? items : Value(), {}, count}, [&](int64_t k) {
+  const int64_t count = items.array()  ? items.array()->count()
+                        : items.cell() ? std::ssize(items.cell()->items)
+                                       : items.object()->shape().count();
+  return iterate(loop, {items.cell() ? Value() : items, {}, count}, [&](int64_t k) {
     if (k >= count) return false;
-    stack_.emplace_back(items.array() ? items.array()->get(k) : items.cell()->items[k]);
+    stack_.emplace_back(items.array()  ? items.array()->get(k)
+                        : items.cell() ? items.cell()->items[k]
+                                       : element_of(*items.object(), k));
     store(counter, nullptr);
     return true;
   });
 }
 
-// A vec or a cell. It is a copy, because the loop may write to what it runs over.
+// A vec, a cell or a vec of instances. It is a copy, because the loop may write to what it runs over.
 Value Interpreter::loop_items(const Expr& source) {
   const Value value = value_of(source);
   if (value.number()) return std::make_shared<Cell>(Cell{{value}});
   if (value.cell()) return std::make_shared<Cell>(*value.cell());
-  if (is_instance_array(value) && is_vector(value.object()->shape())) {
-    auto copies = std::make_shared<Cell>();
-    for (int64_t i = 0; i < value.object()->shape().count(); ++i)
-      copies->items.push_back(element_of(*value.object(), i));
-    return copies;
-  }
+  if (is_instance_array(value) && is_vector(value.object()->shape()))
+    return read_columns({.value = value, .elements = Layout::dense({value.object()->shape().count()})}).value;
   if (!value.array() || (!is_vector(value.array()->shape()) && value.array()->count() > 0)) {
     fail(source.location, "a loop runs over a range, a vector or a cell, not {}", describe(value, scalar_));
   }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "compiler/sema/fields.h"
 #include "runtime/builtins/format.h"
 
 namespace qc::interp {
@@ -40,18 +41,13 @@ bool suits(const Value& value, const ast::TypeSpec& type, Type scalar) {
 
 void fail_to_suit(const Value& value, const ast::TypeSpec& type, std::string_view name, Type scalar) {
   const ast::Class* given = value.object() ? value.object()->of_class : nullptr;
-  const bool is_namesake =
-      given && type.of_class && given != type.of_class && given->name == type.of_class->name;
+  const bool needs_reference = given && given->is_null() && type.kind == ast::TypeSpec::Kind::Instance;
   throw Error(
       {},
       fmt::format("{} is declared as {}, but gets {}", name.empty() ? "the value" : fmt::format("`{}`", name),
                   type.text, describe(value, scalar)),
-      is_namesake ? fmt::format("two classes are called `{}`; after a class is defined again, so must be "
-                                "its instances and the functions that name it",
-                                given->name)
-      : given && given->is_null() && type.kind == ast::TypeSpec::Kind::Instance
-          ? fmt::format("only a reference, `^{}`, may be nullptr", type.text)
-          : "");
+      needs_reference ? fmt::format("only a reference, `^{}`, may be nullptr", type.text)
+                      : namesake_fix(type.of_class, given));
 }
 
 }  // namespace qc::interp

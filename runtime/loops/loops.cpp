@@ -363,7 +363,8 @@ LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool is_gu
   const Snapshot snapshot(keeps_state ? written_arrays(code) : std::vector<Array*>{});
   const auto item = [this](int64_t remaining) {
     const Number offset = Number::of_count(std::max<int64_t>(iteration_, 0) + remaining);
-    if (items_.first.array()) return items_.first.array()->get(offset.integer);
+    if (!items_.first.number())
+      return items_.first.array() ? items_.first.array()->get(offset.integer) : offset;
     const Type scalar = loops_.options_.scalar;
     const Number distance = lower::evaluate(Fn::Mul, std::array{offset, items_.step}, scalar);
     return lower::evaluate(Fn::Add, std::array{*items_.first.number(), distance}, scalar);

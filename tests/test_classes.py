@@ -106,7 +106,8 @@ def test_ray_tracer(qc, device):
             ray /= norm(ray)
             h = world.trace(ray)
             if h.distance < inf
-                image[pos] = h.ball.albedo * dotprod(h.distance * ray - h.ball.centre, world.light) / h.ball.radius
+                normal = (h.distance * ray - h.ball.centre) / h.ball.radius
+                image[pos] = h.ball.albedo * dotprod(normal, world.light)
             end
         end
         parallel_do(size(result), result, world, render)""",
@@ -240,7 +241,9 @@ def test_dual_numbers_with_generic_functions(qc, device):
             value : scalar
             slope : scalar
         end
-        function y = times(a : dual, b : dual); y = dual(a.value * b.value, a.slope * b.value + a.value * b.slope); end
+        function y = times(a : dual, b : dual)
+            y = dual(a.value * b.value, a.slope * b.value + a.value * b.slope)
+        end
         function y = times(a : scalar, b : scalar); y = a * b; end
         function y = sine(self : dual); y = dual(sin(self.value), cos(self.value) * self.slope); end
         function y = power[T](x : T, n : int)

@@ -367,6 +367,11 @@ class LaunchFinder {
       return call_library(callee.text, expr, frame);
     std::ranges::move(operands(expr, frame, 1), std::back_inserter(arguments));
     const Labels labels = labels_of(expr);
+    const bool has_no_instance =
+        arguments.empty() || (!arguments[0].of_class && !arguments[0].is(Kind::Unknown));
+    if (has_no_instance && labels.empty() && expr.operands[0]->kind == ExprKind::Name &&
+        are_class_methods(callee.overloads, &StaticValue::Overload::function))
+      return call_library(callee.text, expr, frame);
     if (const StaticValue::Overload* only = choose(callee, arguments, labels))
       return call(*only, in_order(*only->function, labels, arguments));
     StaticValues results;
@@ -391,6 +396,7 @@ class LaunchFinder {
     for (const ast::Function* each :
          program_.find_methods(*frame.function.module, self.of_class, callee.text))
       method.overloads.push_back({each});
+    if (callee.slot >= 0) method = frame.slots[callee.slot];
     if (method.overloads.empty() || (self.of_class && self.of_class->find(callee.text) >= 0))
       return fields_.read(self, callee.text, scalar_);
     arguments.push_back(self);

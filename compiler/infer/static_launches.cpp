@@ -14,6 +14,7 @@
 #include "compiler/lower/arithmetic.h"
 #include "compiler/lower/kernel.h"
 #include "compiler/sema/arity.h"
+#include "compiler/sema/fields.h"
 #include "compiler/sema/overloads.h"
 #include "compiler/support/error.h"
 #include "compiler/support/quasar_shape.h"

@@ -1,6 +1,8 @@
 // The fields of objects and instances, and the places that chains of fields and indices name.
 #include "compiler/sema/fields.h"
 
+#include <set>
+
 #include "compiler/support/spelling.h"
 #include "runtime/interp/interpreter.h"
 
@@ -36,6 +38,7 @@ bool are_equal(const Value& a, const Value& b, Type scalar) {
   if (!is_constant(class_of(a)))
     return a.cell() == b.cell() && a.object() == b.object() && a.closure() == b.closure();
   std::vector<std::pair<const Value*, const Value*>> pending{{&a, &b}};
+  std::set<std::pair<const Object*, const Object*>> met;  // a shared part is compared once
   for (bool are_same = true; are_same;) {
     if (pending.empty()) return true;
     const auto [one, other] = pending.back();
@@ -47,6 +50,7 @@ bool are_equal(const Value& a, const Value& b, Type scalar) {
     } else if (!is_constant(class_of(*one))) {
       are_same = are_equal(*one, *other, scalar);
     } else if ((are_same = class_of(*one) == class_of(*other))) {
+      if (one != &a && !met.emplace(one->object(), other->object()).second) continue;
       for (const auto& [name, field] : one->object()->fields)
         pending.emplace_back(&field, &other->object()->fields.at(name));
     }

@@ -254,6 +254,29 @@ def test_a_gpu_gives_teams_to_rows_but_not_to_long_filters(qc):
     assert ["share the loops" in line for line in lines if ": kernel:" in line] == [False, True]
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    ("count", "element", "is_shared"),
+    [(130, "x[0, k]", True), (1024, "x[0, k]", False), (130, "x[k, pos]", False)],
+    ids=["few_positions", "enough_positions", "loads_would_lie_apart"],
+)
+def test_a_half_idle_gpu_shares_long_loops(qc, count, element, is_shared):
+    (qc.folder / "script.q").write_text(f"""
+    function [] = __kernel__ pairs(x:mat, n:int, y:vec, pos:int)
+        total = 0.0
+        if pos == 30
+            for k = 0..n-1; total += abs({element} - pos); end
+        end
+        y[pos] = total
+    end
+    y = zeros({count})
+    parallel_do({count}, zeros(9, 50), 2048, y, pairs)
+    print y[30]""")
+    done = under_oclgrind(qc.folder, ["--explain", "script.q"], 0)
+    assert int(done.stdout) == 30 * 2048
+    assert ("share the loops" in done.stderr) == is_shared
+
+
 @pytest.mark.parametrize("team", [8, 32, 128])
 def test_the_code_for_warps_is_valid_without_a_gpu(qc, team):
     (qc.folder / "script.q").write_text("x = zeros(40, 900); y = zeros(40, 900)" + APPEND)

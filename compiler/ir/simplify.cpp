@@ -180,6 +180,10 @@ Value Builder::simplify_float(Op op, Value a, Value b) {
       return mul(a, real(1 / factor, a.type));
     }
   }
+  // Adding 0 changes only -0, which no square is.
+  const Inst* product =
+      op == Op::Add && b.is_constant() && b.bits == 0 ? kernel_.definition(a, Op::Mul) : nullptr;
+  if (product && product->operands[0] == product->operands[1]) return a;
   return by_way_of_ints(*this, op, a, b);
 }
 

@@ -14,6 +14,10 @@ using namespace ir;
 
 constexpr int smallest_team = 4;
 constexpr int group_threads = 256;
+// Each round of a long loop waits for the one before. Until a compute unit has this many threads for each of
+// its lanes, it has time to spare for a team's extra work.
+constexpr double threads_to_hide_waits = 8;
+constexpr double most_extra_work = 2;
 
 }  // namespace
 
@@ -55,11 +59,15 @@ int TeamChooser::width(std::span<const Number> params, int64_t positions) const 
     return 0;
   int width = std::clamp(static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(longest, 1e6)))) / 4,
                          smallest_team, warp_threads);
-  if (longest >= static_cast<double>(threshold::rounds_for_a_group()) && positions < enough)
-    width = group_threads;
+  const bool is_long = longest >= static_cast<double>(threshold::rounds_for_a_group());
+  if (is_long && positions < enough) width = group_threads;
   // Without shuffles a team is a group, and a smaller group than a warp wastes the rest of it.
   if (limits_.warp == 0) width = std::max(width, warp_threads);
-  return is_cheaper(width) || (positions < enough && longest >= 4 * width) ? width : 0;
+  const double idleness =
+      threads_to_hide_waits * static_cast<double>(enough) / static_cast<double>(positions);
+  const bool hides_waits =
+      is_long && costs_.as_team < std::min(idleness, most_extra_work) * costs_.side_by_side;
+  return is_cheaper(width) || (positions < enough && longest >= 4 * width) || hides_waits ? width : 0;
 }
 
 int TeamChooser::usual_width() const {

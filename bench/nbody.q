@@ -58,7 +58,7 @@ function [] = main(n : int = 16384, rounds : int = 15)
     p.position = transpose([x, y, z])
     p.mass = mass
     of_instances = () -> parallel_do(n, p, first_speeds)
-    of_arrays = () -> sum(abs(vx))
+    of_arrays = () -> parallel_do(n, vx, speeds)
 
     compare("kernel", rounds,
             () -> (parallel_do(n, __kernel__ (pos : int) -> kick(p, pos)); of_instances()),
@@ -70,4 +70,8 @@ end
 
 function [total : scalar] = __kernel__ first_speeds(p : vec[particle], pos : int)
     total += abs(p[pos].velocity[0])
+end
+
+function [total : scalar] = __kernel__ speeds(v : vec, pos : int)
+    total += abs(v[pos])
 end

@@ -277,6 +277,24 @@ def test_a_half_idle_gpu_shares_long_loops(qc, count, element, is_shared):
     assert ("share the loops" in done.stderr) == is_shared
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(("totals", "depth"), [(2, 4), (3, 2)])
+def test_a_team_with_many_totals_takes_fewer_rounds_at_once(qc, totals, depth):
+    (qc.folder / "script.q").write_text(f"""
+    function [] = __kernel__ moments(x:mat, y:vec, pos:int)
+        total = zeros({totals})
+        for k = 0..size(x, 1)-1; total += (x[pos, k] + 1) * (1..{totals}); end
+        y[pos] = sum(total)
+    end
+    y = zeros(8)
+    parallel_do(8, zeros(8, 2048), y, moments)
+    print y[7]""")
+    done = under_oclgrind(qc.folder, ["--dump-ir", "script.q"], 0)
+    assert int(done.stdout) == 2048 * sum(range(totals + 1))
+    # The loop stands twice, and each has one more load for the rounds that are left over.
+    assert done.stderr.split("after team-steps")[-1].count("load @x[") == 2 * (depth + 1)
+
+
 @pytest.mark.parametrize("team", [8, 32, 128])
 def test_the_code_for_warps_is_valid_without_a_gpu(qc, team):
     (qc.folder / "script.q").write_text("x = zeros(40, 900); y = zeros(40, 900)" + APPEND)

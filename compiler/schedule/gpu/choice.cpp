@@ -186,7 +186,8 @@ std::vector<Choice> choose(const ir::Kernel& kernel, const Situation& situation,
                .width = situation.team < warp_threads ? threads_of_small_teams : wanted.front().width,
                .waves = wanted.front().waves,
                .team = situation.team,
-               .depth = situation.team < warp_threads ? rounds_at_once / 2 : rounds_at_once}};
+               .depth = situation.team < warp_threads || situation.carries_much ? rounds_at_once / 2
+                                                                                : rounds_at_once}};
   } else if (situation.size_class > 0) {
     const ir::Kernel interior = transform::find_interior(kernel).kernel;
     const std::optional<ir::Kernel> usual = transform::without_overflow_checks(interior);

@@ -40,6 +40,7 @@ struct Situation {
   bool has_short_rows = false;
   int vectors = 0;
   int team = 0;
+  bool carries_much = false;      // The team's loops do; see TeamChooser.
   bool has_staged_loads = false;  // See staging.h.
 
   auto operator<=>(const Situation&) const = default;

@@ -99,7 +99,7 @@ Situation Scheduler::situation(std::span<const Number> params, bool arrays_are_a
   const bool is_small =
       positions < threshold::scheduled_positions() || static_cast<double>(positions) * work_ < least_work;
   if (const int team = teams_ && !is_by_hand_ ? teams_->width(params, positions) : 0)
-    return {.size_class = 1, .team = team};
+    return {.size_class = 1, .team = team, .carries_much = teams_->carries_much()};
   if (is_small && !is_by_hand_) return {};
   const bool rows_are_aligned =
       std::ranges::all_of(row_lengths_, [&](int param) { return params[param].integer % 4 == 0; });
@@ -117,6 +117,7 @@ Situation Scheduler::general_situation() const {
           .has_short_rows = row.is_constant() && row.factor < threshold::shortest_tiled_row(),
           .vectors = passes_.scheduled("vectors").value_or(0),
           .team = teams_ && !is_by_hand_ ? teams_->usual_width() : 0,
+          .carries_much = teams_ && teams_->carries_much(),
           .has_staged_loads = can_stage_};
 }
 

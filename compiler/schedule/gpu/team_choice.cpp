@@ -14,6 +14,7 @@ using namespace ir;
 
 constexpr int smallest_team = 4;
 constexpr int group_threads = 256;
+constexpr size_t few_variables = 2;
 // Each round of a long loop waits for the one before. Until a compute unit has this many threads for each of
 // its lanes, it has time to spare for a team's extra work.
 constexpr double threads_to_hide_waits = 8;
@@ -72,6 +73,11 @@ int TeamChooser::width(std::span<const Number> params, int64_t positions) const 
 
 int TeamChooser::usual_width() const {
   return has_shared_loops() && !limits_.is_cpu && is_cheaper(warp_threads) ? warp_threads : 0;
+}
+
+bool TeamChooser::carries_much() const {
+  return std::ranges::any_of(
+      costs_.loops, [](const teams::SharedLoop& shared) { return shared.variables.size() > few_variables; });
 }
 
 bool TeamChooser::is_cheaper(int width) const {

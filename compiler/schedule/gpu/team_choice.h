@@ -16,6 +16,8 @@ class TeamChooser {
   int width(std::span<const Number> params, int64_t positions) const;
   // For many positions with long loops.
   int usual_width() const;
+  // Whether many rounds at once, each with its own variables, would take too many registers.
+  bool carries_much() const;
 
  private:
   bool is_cheaper(int width) const;

@@ -182,7 +182,8 @@ void Lowering::take_back(const ast::Function& function, std::span<const Symbol> 
       continue;
     }
     const bool is_returned = std::ranges::count(results, given.of_class, &Symbol::of_class) > 0;
-    if (!given.is_copy || is_returned || parts_of(left) == parts_of(given) || !keeps(function, parameter)) continue;
+    if (!given.is_copy || is_returned || parts_of(left) == parts_of(given) || !keeps(function, parameter))
+      continue;
     Diagnostic lost = explain_changed_copy(function.name);
     lost.location = b.location;
     lost.is_warning = given.input < 0 || !function.outputs.empty() || function.result;

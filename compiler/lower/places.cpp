@@ -181,7 +181,8 @@ void Lowering::assign_object_field(const Place& place, const ast::Stmt* update, 
     return;
   }
   const bool takes_array = !update && place.type && place.type->kind == ast::TypeSpec::Kind::Number;
-  const bool is_value = !update && value.is(Kind::Instance) && value.of_class == place.value.of_class && !has_identity(*value.of_class);
+  const bool is_value = !update && value.is(Kind::Instance) && value.of_class == place.value.of_class &&
+                        !has_identity(*value.of_class);
   if (!is_value && (!place.value.is(Kind::Number) || !(value.is(Kind::Number) || takes_array)))
     fail("it changes `{}`, a field that is not just a number", place.name);
   Symbol result = value;

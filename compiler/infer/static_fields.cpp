@@ -36,7 +36,7 @@ StaticValue StaticFields::read(const StaticValue& owner, const std::string& name
 
   const bool is_known = !owner.items->empty() && type.length == 0;
   StaticValue value = !is_known ? StaticValue::unknown() : index < 0 ? StaticValue() : (*owner.items)[index];
-  if (owner.of_class->kind != ast::Class::Kind::Constant) {
+  if (!ast::is_constant(owner.of_class)) {
     for (const std::string& key : {name, std::string()}) {
       if (const auto other = assigned_.find(key); other != assigned_.end()) {
         const bool is_guess = value.is_guess || other->second.is_guess;

@@ -58,9 +58,7 @@ StaticValue only_type_of(StaticValue value) {
 
 // As far as their count, their names and their classes tell.
 bool may_take(const ast::Function& function, const StaticValues& arguments, const Labels& labels) {
-  if (labels.empty() ? !Arity::of(function).allows(arguments.size())
-                     : label_fault(function, arguments.size(), labels).has_value())
-    return false;
+  if (!takes_arguments(function, arguments.size(), labels)) return false;
   const StaticValues ordered = in_order(function, labels, arguments);
   for (size_t i = 0; i < ordered.size(); ++i) {
     const ast::Class* given = ordered[i].of_class;

@@ -429,9 +429,7 @@ StaticValue static_make(int rank, const ast::TypeSpec& element, const StaticValu
   if (rank == 0) return as_declared(StaticValue::unknown(), element, scalar);
   StaticValue numbers = static_make({.rank = rank}, element.element_for(scalar), sizes);
   if (element.kind == ast::TypeSpec::Kind::Number) return numbers;
-  const bool has_columns = element.kind == ast::TypeSpec::Kind::Instance && !element.is_reference &&
-                           !element.of_class->columns.empty();
-  return has_columns ? of_instances(numbers, *element.of_class) : StaticValue::unknown();
+  return ast::lies_in_columns(element) ? of_instances(numbers, *element.of_class) : StaticValue::unknown();
 }
 
 StaticValue static_call(const std::string& name, const StaticValues& arguments, Type scalar) {

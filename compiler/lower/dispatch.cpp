@@ -118,9 +118,7 @@ const Callable::Overload* Lowering::only_choice(const Callable& callable, const 
 std::vector<Symbol> Lowering::dispatch(const Symbol& callee, Call call, int wanted) {
   const Callable& callable = *callee.callable;
   const auto takes_as_many = [&](const Callable::Overload& overload) {
-    const size_t count = call.arguments.size();
-    return call.labels.empty() ? Arity::of(*overload.function).allows(count)
-                               : !label_fault(*overload.function, count, call.labels);
+    return takes_arguments(*overload.function, call.arguments.size(), call.labels);
   };
   if (std::ranges::count_if(callable.overloads, takes_as_many) < 2 || !splits_calls) {
     const Callable::Overload& only = choose(callable, call);

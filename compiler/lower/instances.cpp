@@ -50,8 +50,7 @@ Symbol Lowering::make(const ast::Expr& expr) {
     return make_array({.rank = expr.made_rank}, type.element_for(scalar_), sizes).value();
   };
   if (element.kind == Spec::Number) return zeros(element);
-  if (element.kind != Spec::Instance || element.is_reference || element.of_class->columns.empty())
-    fail("a kernel cannot make a cell");
+  if (!ast::lies_in_columns(element)) fail("a kernel cannot make a cell");
   Symbol array{.kind = Kind::Instances, .of_class = element.of_class};
   for (const ast::Class::Column& own : element.of_class->columns) array.members.push_back(zeros(*own.type));
   return array;

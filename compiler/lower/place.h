@@ -31,7 +31,11 @@ struct Place {
 
   bool is_in_columns() const { return rows != Rows::None; }
   const ast::Class* of_class() const { return is_in_columns() && type ? type->of_class : value.of_class; }
-  bool is_constant() const { return owner && owner->kind == ast::Class::Kind::Constant; }
 };
+
+inline void check_writable(const ast::Expr& name) {
+  if (name.declared && name.declared->is_const && !name.annotation)
+    fail("`{}` is 'const, so it cannot be written", name.text);
+}
 
 }  // namespace qc::lower

@@ -11,10 +11,6 @@ namespace {
 using ast::ExprKind;
 using Kind = Symbol::Kind;
 
-void check_writable(const ast::Expr& name) {
-  if (name.declared && name.declared->is_const) fail("`{}` is 'const, so it cannot be written", name.text);
-}
-
 [[noreturn]] void refuse_shared_field(const std::string& owner, const std::string& field) {
   throw Error(
       {},
@@ -158,7 +154,7 @@ void Lowering::assign_field(const ast::Expr& target, const ast::Stmt* update, Sy
   if (target.annotation) value = coerce(std::move(value), *target.annotation, place.name);
   const bool is_by_value = place.is_in_columns() || (place.type && is_held_by_value(*place.type));
   if (update && !is_by_value && place.value.is(Kind::Array)) return update_array(*update, place.value, value);
-  if (place.is_constant() && (!update || is_by_value || !place.value.is(Kind::Vector)))
+  if (ast::is_constant(place.owner) && (!update || is_by_value || !place.value.is(Kind::Vector)))
     throw Error({explain_constant_field(*place.owner, place.name)});
   if (place.is_in_columns())
     return write_columns(place, update ? std::optional(update->fn) : std::nullopt, value);
@@ -204,7 +200,8 @@ void Lowering::assign_element(const ast::Expr& target, std::optional<Fn> update,
   check_writable(base);
   if (place.rows == Place::Rows::All) throw Error({explain_lost_column_write(base)});
   const bool is_by_value = place.type && is_held_by_value(*place.type);
-  if (place.is_constant() && is_by_value) throw Error({explain_constant_field(*place.owner, place.name)});
+  if (ast::is_constant(place.owner) && is_by_value)
+    throw Error({explain_constant_field(*place.owner, place.name)});
   if (place.is_in_columns()) return write_vector_items(place, target, update, value);
   if (place.value.is(Kind::Instances)) return write_columns(element_in(place.value, target), update, value);
   if (place.value.is(Kind::Record)) fail("a kernel cannot change the items of a cell");

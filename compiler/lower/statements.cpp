@@ -11,11 +11,6 @@ using ast::StmtKind;
 using ir::Op;
 using Kind = Symbol::Kind;
 
-void check_writable(const ast::Expr& name) {
-  if (name.declared && name.declared->is_const && !name.annotation)
-    fail("`{}` is 'const, so it cannot be written", name.text);
-}
-
 // What the host's update leaves in a short vector, which is an array there and so keeps its size and type.
 Symbol in_place(ir::Builder& b, Arrays& arrays, const ast::Expr& name, const Symbol& old, Symbol result) {
   if (result.shape != old.shape) fail("it updates `{}` with {}", name.text, result.description());

@@ -58,9 +58,7 @@ Known Checker::check(const Expr& expr, size_t wanted) {
       return {Kind::Any, {}, operands[0].kind == Kind::Instances ? operands[0].of_class : nullptr};
     case ExprKind::Field: return check_field(expr, operands[0], nullptr);
     case ExprKind::Make:
-      if (expr.made_rank == 0 || expr.made->kind != Kind::Instance || expr.made->is_reference ||
-          expr.made->of_class->columns.empty())
-        return {};
+      if (expr.made_rank == 0 || !ast::lies_in_columns(*expr.made)) return {};
       return {Kind::Instances, {}, expr.made->of_class};
     default: return {};
   }
@@ -109,8 +107,7 @@ Known Checker::check_field(const Expr& field, const Known& owner, const ast::Stm
     return {};
   }
   const ast::TypeSpec& type = own.fields[index].type;
-  if (store && own.kind == ast::Class::Kind::Constant &&
-      (store->kind != ast::StmtKind::Update || is_held_by_value(type)))
+  if (store && ast::is_constant(&own) && (store->kind != ast::StmtKind::Update || is_held_by_value(type)))
     report(field.location, explain_constant_field(own, field.text));
   return owner.kind == Kind::Instance ? Known::of(type) : Known{};
 }

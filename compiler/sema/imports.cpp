@@ -27,11 +27,6 @@ std::vector<std::string> library_file_names() {
   return names;
 }
 
-std::string lower_case(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
-
 bool is_assembly(const std::string& path) { return lower_case(path).ends_with(".dll"); }
 
 fs::path source_path(std::string written) {

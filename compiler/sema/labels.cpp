@@ -54,6 +54,10 @@ std::optional<Diagnostic> label_fault(const ast::Function& function, size_t coun
   return std::nullopt;
 }
 
+bool takes_arguments(const ast::Function& function, size_t count, const Labels& labels) {
+  return labels.empty() ? Arity::of(function).allows(count) : !label_fault(function, count, labels);
+}
+
 Diagnostic explain_library_labels(const std::string& function) {
   return {{},
           fmt::format("`{}` takes its arguments by their place, as all the library's functions do", function),

@@ -16,6 +16,8 @@ Labels labels_of(const ast::Expr& call);
 
 // Why `function` cannot take `count` arguments that end with these, if it cannot.
 std::optional<Diagnostic> label_fault(const ast::Function& function, size_t count, const Labels& labels);
+// Whether `function` can take them, with or without names, leaving their types aside.
+bool takes_arguments(const ast::Function& function, size_t count, const Labels& labels);
 Diagnostic explain_library_labels(const std::string& function);
 
 // Where no overload suits, the one whose types are to blame. Throws if the names are.

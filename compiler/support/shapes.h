@@ -20,10 +20,19 @@ inline bool is_vector(const Shape& shape) { return same_but_for_ones(shape, {sha
 // As `size` gives it: a vec is [1,n].
 inline Shape visible_shape(const Shape& shape) { return shape.rank < 2 ? Shape{1, shape[0]} : shape; }
 inline std::string size_text(const Shape& shape) { return visible_shape(shape).text(); }
+// What a cell of that shape keeps of it: a row or a column is a plain cell.
+inline Shape cell_extents(const Shape& shape) { return is_vector(shape) ? Shape() : shape; }
 // "vec", "mat", "cube", "cube{4}" and so on.
 std::string_view array_kind(int rank);
 // What `uint8` or `scalar` names.
 std::optional<Type> element_type_named(std::string_view name, Type scalar);
+
+// Of one fixed vector for each element.
+inline Shape with_items(Shape shape, int64_t length) {
+  if (shape.rank == max_rank) fail("an array has at most {} dimensions", max_rank);
+  shape.extents[shape.rank++] = length;
+  return shape;
+}
 
 // How the operands of an elementwise operation line up.
 struct Broadcast {

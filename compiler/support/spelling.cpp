@@ -51,4 +51,14 @@ std::string did_you_mean(std::string_view name, std::span<const std::string> can
   return nearest.empty() ? nearest : "did you mean `" + nearest + "`?";
 }
 
+std::string lower_case(std::string text) {
+  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return text;
+}
+
+std::string upper_case(std::string text) {
+  for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return text;
+}
+
 }  // namespace qc

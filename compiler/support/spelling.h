@@ -1,4 +1,4 @@
-// "Did you mean": the known name that a misspelt one is closest to.
+// The spelling of names: their case, and the known name that a misspelt one is closest to.
 #pragma once
 
 #include <span>
@@ -12,5 +12,9 @@ std::string nearest_name(std::string_view name, std::span<const std::string> can
 
 // "did you mean `nearest`?" for a Diagnostic's fix, or empty.
 std::string did_you_mean(std::string_view name, std::span<const std::string> candidates);
+
+// Only the letters of ASCII change.
+std::string lower_case(std::string text);
+std::string upper_case(std::string text);
 
 }  // namespace qc

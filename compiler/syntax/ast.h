@@ -223,6 +223,14 @@ struct Class {
   }
 };
 
+inline bool is_constant(const Class* of_class) { return of_class && of_class->kind == Class::Kind::Constant; }
+
+// Whether an array of such elements is kept in columns, rather than as a cell.
+inline bool lies_in_columns(const TypeSpec& element) {
+  return element.kind == TypeSpec::Kind::Instance && !element.is_reference &&
+         !element.of_class->columns.empty();
+}
+
 // `nullptr` is its only instance.
 inline const Class null_class{"nullptr", {}, Class::Kind::Null};
 inline bool names_null(std::string_view name) { return name == "nullptr" || name == "null"; }

@@ -156,7 +156,7 @@ void apply_element_type(ast::TypeSpec& type, const ast::TypeSpec& element) {
   type.named_at = element.named_at;
   const bool is_open = element.kind == Kind::Any && !element.named.empty() && !element.is_reference;
   if (element.kind == Kind::Number || is_open) return;
-  if (element.kind == Kind::Instance && !element.is_reference && !element.of_class->columns.empty()) {
+  if (ast::lies_in_columns(element)) {
     type.kind = Kind::Instances;
     type.of_class = element.of_class;
     return;

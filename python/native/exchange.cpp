@@ -188,7 +188,7 @@ Value Exchange::import_objects(nb::handle array, int depth) {
   }
   auto cell = std::make_shared<Cell>();
   for (const nb::handle item : array.attr("flat")) cell->items.push_back(import(item, depth + 1));
-  if (!is_vector(shape)) cell->extents = shape;
+  cell->extents = cell_extents(shape);
   return cell;
 }
 

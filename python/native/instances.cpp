@@ -8,6 +8,7 @@
 
 #include "compiler/sema/fields.h"
 #include "python/native/exchange.h"
+#include "runtime/io/samples.h"
 
 namespace qc::python {
 namespace {
@@ -70,10 +71,6 @@ nb::object record_type(const ast::Class& of_class, Type scalar) {
   return numpy().attr("dtype")(fields, nb::arg("align") = true);
 }
 
-std::string_view bytes_of(const Value& vector) {
-  return {reinterpret_cast<const char*>(vector.array()->read()), vector.array()->bytes()};
-}
-
 bool is_same(const Value& before, const Value& now) {
   if (before.index() != now.index()) return false;
   if (!now.number()) {
@@ -118,7 +115,7 @@ void Exchange::construct_instances(Session& session) {
     imported.before = imported.instance->fields;
     for (const ast::Parameter& field : own.fields) {
       if (field.type.length > 0)
-        imported.vectors[field.name] = std::string(bytes_of(imported.before.at(field.name)));
+        imported.vectors[field.name] = std::string(raw_bytes(*imported.before.at(field.name).array()));
     }
   }
 }
@@ -131,7 +128,7 @@ std::vector<Exchange::Change> Exchange::take_changes(std::vector<Value>& values)
     for (const std::string& name : instance->fields.names()) {
       const Value& now = instance->fields.at(name);
       const auto vector = imported.vectors.find(name);
-      if (vector != imported.vectors.end() ? vector->second == bytes_of(now)
+      if (vector != imported.vectors.end() ? vector->second == raw_bytes(*now.array())
                                            : before.contains(name) && is_same(before.at(name), now))
         continue;
       changes.push_back({imported.object, name});

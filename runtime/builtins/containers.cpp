@@ -104,7 +104,7 @@ CellPtr empty_cell(Context& context, const Shape& shape) {
     fail("a cell holds from 0 to {} items, so its size cannot be {}", max_items, shape.text());
   auto cell = std::make_shared<Cell>();
   cell->items.assign(shape.count(), unassigned_item(context));
-  if (!is_vector(shape)) cell->extents = shape;
+  cell->extents = cell_extents(shape);
   return cell;
 }
 

@@ -157,7 +157,7 @@ Value array_of_blanks(const Call& sizes, int rank, const ast::TypeSpec& element)
     return filled(sizes, shape, Number::of_integer(0, type.element_for(sizes.scalar())));
   };
   if (element.kind == Kind::Number) return zeros(element);
-  if (element.kind == Kind::Instance && !element.is_reference && !element.of_class->columns.empty()) {
+  if (ast::lies_in_columns(element)) {
     std::vector<Value> columns;
     columns.reserve(element.of_class->columns.size());
     for (const ast::Class::Column& column : element.of_class->columns)

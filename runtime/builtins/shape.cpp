@@ -104,7 +104,7 @@ Results reshape(const Call& call) {
   const Value& source = call.arguments[0];
   if (source.cell()) {
     const Shape shape = new_shape(call);
-    return {std::make_shared<Cell>(Cell{source.cell()->items, false, is_vector(shape) ? Shape() : shape})};
+    return {std::make_shared<Cell>(Cell{source.cell()->items, false, cell_extents(shape)})};
   }
   if (!is_instance_array(source)) return {reshaped(call, call.array(0))};
   std::vector<Value> columns = source.object()->columns;

@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "compiler/support/shapes.h"
+#include "compiler/support/spelling.h"
 #include "runtime/builtins/files.h"
 #include "runtime/builtins/format.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/io/samples.h"
-#include "runtime/io/text_encoding.h"
 #include "runtime/io/volume.h"
 
 namespace qc {

@@ -186,7 +186,7 @@ std::vector<Value> call(Session& session, const Value& function, std::span<const
 std::vector<Value> call_with_labels(Session& session, const Closure& function, std::vector<Value> arguments,
                                     const Labels& labels) {
   if (function.overloads.empty() || function.overloads[0].function->location.file->is_library)
-    fail("`{}` takes its arguments by their place, as all the library's functions do", function.name);
+    fail("{}", explain_library_labels(function.name).message);
   std::vector<ArgumentType> types;
   types.reserve(arguments.size());
   for (const Value& argument : arguments) types.push_back(interp::type_of(argument, true));

@@ -175,7 +175,7 @@ void Interpreter::store_indexed(const Expr& target, const Stmt* update) {
   at(target);
   if (base.has_no_index) throw Error({explain_lost_column_write(name)});
   if (base.is_copy || (base.elements && base.of_class())) fail_to_store_in_copy(target);
-  if (base.owner && base.owner->kind == ast::Class::Kind::Constant && is_held_by_value(*base.type))
+  if (ast::is_constant(base.owner) && is_held_by_value(*base.type))
     throw Error({explain_constant_field(*base.owner, name.text)});
   if (base.value.cell()) return store_in_cell(target, base.value, update);
   if (!base.elements && is_instance_array(base.value))

@@ -1,18 +1,12 @@
 // Reading and writing the elements of an array of instances, which is one array for each number in them.
 #include "compiler/sema/fields.h"
+#include "compiler/support/shapes.h"
 #include "runtime/interp/interpreter.h"
 
 namespace qc::interp {
 namespace {
 
-// Of one fixed vector for each element.
-Shape with_items(Shape shape, int length) {
-  if (shape.rank == max_rank) fail("an array has at most {} dimensions", max_rank);
-  shape.extents[shape.rank++] = length;
-  return shape;
-}
-
-// Where item `item` of each vector lies in such an array.
+// Where item `item` of each vector lies in an array of the shape `with_items(shape, length)`.
 Layout each_item(const Shape& shape, int length, int item) {
   Layout layout = Layout::dense(shape);
   for (Layout::Axis& axis : layout.axes) axis.stride *= length;
@@ -55,8 +49,7 @@ Operand Interpreter::read_columns(const Place& place) {
 
 void Interpreter::store_columns(const Place& place, const Expr& target, const Stmt* update) {
   at(target);
-  if (place.owner && place.owner->kind == ast::Class::Kind::Constant)
-    throw Error({explain_constant_field(*place.owner, target.text)});
+  if (ast::is_constant(place.owner)) throw Error({explain_constant_field(*place.owner, target.text)});
   if (target.annotation) conform(force(stack_.back()), *target.annotation, target.text);
   const Layout& layout = place.elements.value();
   const std::span<const Value> columns = place.columns();

@@ -11,10 +11,6 @@ namespace {
 
 using ast::ExprKind;
 
-bool is_constant(const ast::Class* of_class) {
-  return of_class && of_class->kind == ast::Class::Kind::Constant;
-}
-
 bool have_equal_elements(Array& a, Array& b, Type scalar) {
   bool are_same = visible_shape(a.shape()) == visible_shape(b.shape());
   for (int64_t i = 0; are_same && i < a.count(); ++i)
@@ -74,7 +70,7 @@ Value& Interpreter::field(const Expr& expr, const Value& base, Use use) {
   }
   const bool is_indexed = expr.kind == ExprKind::Index;
   const ast::Class* own = object->of_class;
-  const bool may_be_refused = use != Use::Read && is_constant(own);
+  const bool may_be_refused = use != Use::Read && ast::is_constant(own);
   if (Value* found = is_indexed || may_be_refused ? nullptr : peek_field(expr, base)) return *found;
   if (is_indexed && (expr.operands.size() != 2 || !stack_.back().value.string())) {
     if (own) fail("{} cannot be indexed", describe(base, scalar_));

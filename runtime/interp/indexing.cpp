@@ -151,9 +151,7 @@ bool Interpreter::index_by_stack(const Expr& expr, const Value& base, Number& ou
   if (base.string()) return give(Value::of_string(pick(*base.string(), layout)), out);
   std::vector<Value> items = pick(base.cell()->items, layout);
   if (layout.shape.rank == 0) return give_copy(item(*base.cell(), layout.base), out);
-  return give(Value(std::make_shared<Cell>(
-                  Cell{std::move(items), false, is_vector(layout.shape) ? Shape() : layout.shape})),
-              out);
+  return give(Value(std::make_shared<Cell>(Cell{std::move(items), false, cell_extents(layout.shape)})), out);
 }
 
 Operand Interpreter::index_array(const Expr& expr, const ArrayPtr& array) {

@@ -90,7 +90,7 @@ bool Interpreter::assign_by_appending(const Stmt& statement) {
   Value* const held = peek(target);
   if (!held || !(held->string() || (is_call && held->cell())) || peek(head) != held) return false;
   const ast::Class* owner = target.operands.empty() ? nullptr : class_of(*peek(*target.operands[0]));
-  if (owner && owner->kind == ast::Class::Kind::Constant) return false;
+  if (ast::is_constant(owner)) return false;
   if (!is_call && is_plain_target(target) && try_append(*held, source)) return true;
   const CallSite* known = is_call ? &site(source) : nullptr;
   const Builtin* builtin =

@@ -13,8 +13,8 @@
 #include <utility>
 
 #include "compiler/support/error.h"
+#include "compiler/support/spelling.h"
 #include "runtime/core/console.h"
-#include "runtime/io/text_encoding.h"
 
 namespace qc {
 namespace {

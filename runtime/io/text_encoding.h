@@ -15,10 +15,6 @@ std::string without_byte_order_mark(std::string file);
 // With LF for each CRLF and CR.
 std::string with_line_feeds(std::string text);
 
-// Only the letters of ASCII change.
-std::string lower_case(std::string text);
-std::string upper_case(std::string text);
-
 bool is_ascii(std::string_view text);
 bool is_utf8(std::string_view text);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/io/text_encoding.h"
+#include "compiler/support/spelling.h"
 
 namespace qc {
 namespace {

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "compiler/support/shapes.h"
 #include "runtime/core/instances.h"
 #include "runtime/io/file.h"
 #include "runtime/io/matlab.h"
@@ -75,9 +76,7 @@ MatVariable owned(matvar_t* variable) {
 
 // One array with a last dimension for the items of a fixed vector.
 ArrayPtr side_by_side(std::span<const Value> columns) {
-  Shape shape = columns[0].array()->shape();
-  if (shape.rank == max_rank) fail("an array has at most {} dimensions", max_rank);
-  shape.extents[shape.rank++] = std::ssize(columns);
+  const Shape shape = with_items(columns[0].array()->shape(), std::ssize(columns));
   auto vectors = std::make_shared<Array>(columns[0].array()->type(), shape);
   const size_t size = byte_size(vectors->type());
   std::byte* const target = vectors->write();
@@ -136,7 +135,7 @@ MatVariable write_text(const std::string& name, const std::string& text) {
 }
 
 MatVariable write_cell(const std::string& name, const Cell& cell, int depth) {
-  const Shape shape = cell.extents.rank > 0 ? cell.extents : Shape{1, std::ssize(cell.items)};
+  const Shape shape = visible_shape(cell.shape());
   std::vector<size_t> extents(shape.extents.begin(), shape.extents.begin() + shape.rank);
   MatVariable variable =
       owned(Mat_VarCreate(name.c_str(), MAT_C_CELL, MAT_T_CELL, shape.rank, extents.data(), nullptr, 0));

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "runtime/io/text_encoding.h"
+#include "compiler/support/spelling.h"
 
 namespace qc {
 namespace {

@@ -2,17 +2,18 @@
 
 #include <utility>
 
+#include "compiler/support/shapes.h"
+
 namespace qc::lower {
 namespace {
 
 using Kind = StaticValue::Kind;
 
-StaticValue field_of_all(const ast::TypeSpec& type, Shape shape, Type scalar) {
+StaticValue field_of_all(const ast::TypeSpec& type, const Shape& shape, Type scalar) {
   if (type.of_class) return StaticValue::instances(*type.of_class, shape);
   if (type.length == 0 || shape.rank == 0) return StaticValue::array(type.element_for(scalar), shape);
   if (shape.rank == max_rank) return StaticValue::unknown();
-  shape.extents[shape.rank++] = type.length;
-  return StaticValue::array(type.element_for(scalar), shape);
+  return StaticValue::array(type.element_for(scalar), with_items(shape, type.length));
 }
 
 }  // namespace

@@ -140,9 +140,8 @@ class StaticHost final : public Host {
     StaticValue value = launch_.fields.read(owner, name, request_.scalar);
     if (!is_open(value)) return value;
     has_guessed_ = true;
-    const bool is_untyped =
-        owner.of_class->find(name) < 0 ||
-        owner.of_class->fields[owner.of_class->find(name)].type.kind == ast::TypeSpec::Kind::Any;
+    const int index = owner.of_class->find(name);
+    const bool is_untyped = index < 0 || owner.of_class->fields[index].type.kind == ast::TypeSpec::Kind::Any;
     throw Error({},
                 fmt::format("the field `{}` of `{}` cannot be inferred without running the script", name,
                             owner.of_class->name),

@@ -27,7 +27,7 @@ bool is_among(std::string_view name, std::initializer_list<std::string_view> nam
 }
 
 bool same_number(const std::optional<Number>& a, const std::optional<Number>& b) {
-  return a && b ? a->type == b->type && a->integer == b->integer && a->imag == b->imag : !a && !b;
+  return a && b ? a->is_same_as(*b) : !a && !b;
 }
 
 bool all_are(std::span<const StaticValue> values, Kind kind) {

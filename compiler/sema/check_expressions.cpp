@@ -3,6 +3,7 @@
 #include "compiler/sema/checker.h"
 #include "compiler/sema/fields.h"
 #include "compiler/sema/foreign_names.h"
+#include "compiler/sema/generics.h"
 #include "compiler/sema/labels.h"
 
 namespace qc::sema {
@@ -51,9 +52,8 @@ Known Checker::check(const Expr& expr, size_t wanted) {
       if (!operands[0].overloads.empty() && !operands[0].overloads[0]->location.file->is_library)
         report(expr.location,
                fmt::format("{} is a function, and cannot be indexed", name_or_this(*expr.operands[0])),
-               operands[0].overloads[0]->generics.empty()
-                   ? "call it with round brackets"
-                   : "leave out the brackets: the arguments give a generic function its types");
+               operands[0].overloads[0]->generics.empty() ? "call it with round brackets"
+                                                          : generic_brackets_fix);
       // Not an Instance, since it may be a slice.
       return {Kind::Any, {}, operands[0].kind == Kind::Instances ? operands[0].of_class : nullptr};
     case ExprKind::Field: return check_field(expr, operands[0], nullptr);

@@ -8,6 +8,10 @@
 
 namespace qc::sema {
 
+// For `f[int](x)`.
+constexpr const char* generic_brackets_fix =
+    "leave out the brackets: the arguments give a generic function its types";
+
 class Generics {
  public:
   // `arguments` are in the order of the parameters. The copy has the slots and captures of `generic`.

@@ -46,6 +46,10 @@ struct Number {
                              : static_cast<double>(integer);
   }
   bool is_true() const { return is_integer(type) ? integer != 0 : real != 0 || imag != 0; }
+  // Stricter than the language's `==`: 1 is not 1.0, and a real NaN is itself.
+  bool is_same_as(const Number& other) const {
+    return type == other.type && integer == other.integer && imag == other.imag;
+  }
 
   static Number load(Type type, const void* address);
   void store(void* address) const;

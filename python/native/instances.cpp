@@ -73,12 +73,9 @@ nb::object record_type(const ast::Class& of_class, Type scalar) {
 
 bool is_same(const Value& before, const Value& now) {
   if (before.index() != now.index()) return false;
-  if (!now.number()) {
-    return before.array() == now.array() && before.string() == now.string() && before.cell() == now.cell() &&
-           before.object() == now.object() && before.closure() == now.closure();
-  }
-  const Number &a = *before.number(), &b = *now.number();
-  return a.type == b.type && a.integer == b.integer && a.imag == b.imag;
+  if (now.number()) return before.number()->is_same_as(*now.number());
+  return before.array() == now.array() && before.string() == now.string() && before.cell() == now.cell() &&
+         before.object() == now.object() && before.closure() == now.closure();
 }
 
 }  // namespace

@@ -77,17 +77,17 @@ void Interpreter::store_number(const Expr& target, const Number& number, const S
   if (target.kind == ExprKind::Name && (!update || variable(target))) {
     return store_number_in(frame_.slots[target.slot], target, number, update);
   }
+  const Expr* whole = target.operands.empty() ? nullptr : target.operands[0].get();
+  const Value* base = whole ? variable(*whole) : nullptr;
   // A field is held while its indices are computed. One of a class has more rules.
-  const Value* base = target.operands.empty() ? nullptr : variable(*target.operands[0]);
-  const Value* found = base || target.operands.empty() || target.operands[0]->kind != ExprKind::Field
-                           ? nullptr
-                           : peek(*target.operands[0]);
-  const Value held =
-      found && !(target.operands[0]->declared && is_held_by_value(*target.operands[0]->declared)) ? *found
-                                                                                                  : Value();
-  if (held.is_defined()) base = &held;
+  Value held;
+  if (!base && whole && whole->kind == ExprKind::Field) {
+    const Value* found = peek(*whole);
+    if (found && !(whole->declared && is_held_by_value(*whole->declared))) held = *found;
+    if (held.is_defined()) base = &held;
+  }
   if (base) {
-    check_writable(*target.operands[0]);
+    check_writable(*whole);
     if (target.kind == ExprKind::Field && !target.annotation && !is_instance_array(*base))
       return store_number_in(field(target, *base, update ? Use::Update : Use::Assign), target, number,
                              update);

@@ -1,4 +1,5 @@
 // Reading elements and slices.
+#include "compiler/sema/generics.h"
 #include "runtime/interp/arrays/eager.h"
 #include "runtime/interp/arrays/interpolation.h"
 #include "runtime/interp/interpreter.h"
@@ -134,8 +135,7 @@ bool Interpreter::index_by_stack(const Expr& expr, const Value& base, Number& ou
     const auto& overloads = base.closure()->overloads;
     const bool is_generic = !overloads.empty() && !overloads[0].function->generics.empty();
     throw Error({}, "a function cannot be indexed",
-                is_generic ? "leave out the brackets: the arguments give a generic function its types"
-                           : "a call takes round brackets");
+                is_generic ? sema::generic_brackets_fix : "a call takes round brackets");
   }
   if (base.object())
     return give(read({.value = field(expr, base, Use::Read), .type = std::exchange(expr.declared, nullptr)}),

@@ -20,6 +20,17 @@ void add_builtin_meanings(Meaning& meaning, const std::string& name) {
   }
 }
 
+// The program's own functions hide the built-in ones; the library's stand beside them.
+Meaning function_meaning(const std::string& name, std::span<const ast::Function* const> overloads) {
+  Meaning result;
+  Closure closure{name};
+  for (const ast::Function* function : overloads) closure.overloads.push_back({function});
+  if (overloads.empty() || overloads.back()->location.file->is_library) add_builtin_meanings(result, name);
+  if (!overloads.empty() || result.builtin || !result.primitives.empty())
+    result.value = std::make_shared<const Closure>(std::move(closure));
+  return result;
+}
+
 // A nested function's definition in `body`, outside other functions.
 const ast::Stmt* find_definition(const ast::Body& body, const std::string& name) {
   for (const auto& statement : body) {
@@ -36,20 +47,13 @@ const Meaning& Interpreter::meaning(const ast::Module& module, const std::string
   std::unordered_map<std::string, Meaning>& known = meanings_[&module];
   if (const auto found = known.find(name); found != known.end()) return found->second;
 
-  Meaning result;
-  Closure closure{name};
-  bool is_users = false;
-  for (const ast::Function* function : program_.find_function(module, name)) {
-    closure.overloads.push_back({function});
-    is_users = !function->location.file->is_library;
-  }
-  if (!is_users) add_builtin_meanings(result, name);
-  if (!closure.overloads.empty() || result.builtin || !result.primitives.empty()) {
-    result.value = std::make_shared<const Closure>(std::move(closure));
-  } else if (const std::optional<Number> constant = lower::named_constant(name, scalar_)) {
-    result.value = *constant;
-  } else if (ast::names_null(name)) {
-    result.value = null_instance();
+  Meaning result = function_meaning(name, program_.find_function(module, name));
+  if (!result.value.is_defined()) {
+    if (const std::optional<Number> constant = lower::named_constant(name, scalar_)) {
+      result.value = *constant;
+    } else if (ast::names_null(name)) {
+      result.value = null_instance();
+    }
   }
   return known.emplace(name, std::move(result)).first->second;
 }
@@ -63,15 +67,8 @@ const Meaning& Interpreter::builtin_meaning(const std::string& name) {
 // As if the program had no function of this name.
 const Meaning& Interpreter::library_meaning(const std::string& name) {
   const auto [entry, is_new] = meanings_[nullptr].try_emplace(name);
-  Meaning& result = entry->second;
-  if (!is_new) return result;
-  add_builtin_meanings(result, name);
-  Closure closure{name};
-  for (const ast::Function* function : program_.find_library_function(name))
-    closure.overloads.push_back({function});
-  if (!closure.overloads.empty() || result.builtin || !result.primitives.empty())
-    result.value = std::make_shared<const Closure>(std::move(closure));
-  return result;
+  if (is_new) entry->second = function_meaning(name, program_.find_library_function(name));
+  return entry->second;
 }
 
 Value Interpreter::lookup(const Expr& name) {

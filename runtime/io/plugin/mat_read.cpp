@@ -122,9 +122,7 @@ class Version5 {
   };
 
   Version5(const InputFile& file, const Stretch& stretch, Loading& loading)
-      : stream_(file, stretch),
-        loading_(loading),
-        is_own_(file.head(mat_header_bytes).starts_with(mat_own_header)) {}
+      : file_(file), stream_(file, stretch), loading_(loading) {}
 
   Head head() {
     const Tag whole = tag();
@@ -197,8 +195,8 @@ class Version5 {
   Value cell(const Extents& extents, int64_t count) {
     stream_.require_items(count, 8);
     Value flat = matlab_cell(count, loading_, [&](int64_t) { return item(); });
-    if (!is_own_ || count == 0 || extents.size() < 2 || extents.size() > max_rank ||
-        is_vector(Shape(extents)))
+    if (count == 0 || extents.size() < 2 || extents.size() > max_rank || is_vector(Shape(extents)) ||
+        !file_.head(mat_header_bytes).starts_with(mat_own_header))
       return flat;
     auto matrix = std::make_shared<Cell>(Cell{std::vector<Value>(count), false, Shape(extents)});
     const std::vector<int64_t> offsets = row_major_offsets(matrix->extents);
@@ -287,9 +285,9 @@ class Version5 {
     return matlab_structs(count, loading_, [&](int64_t) { return loading_.object_of(fields); });
   }
 
+  const InputFile& file_;
   Stream stream_;
   Loading& loading_;
-  bool is_own_;
   uint64_t next_ = 0;  // Where the next tag is.
 };
 

@@ -14,6 +14,7 @@ struct Options {
   Type scalar = Type::F32;
   bool quasar = false;  // Quasar's meanings, where they differ from MATLAB's.
   bool check = false;
+  bool check_nan = false;  // Only together with `check`.
   bool explain = false;
   bool profile = false;
   int threads = 0;  // 0 is one for each core.

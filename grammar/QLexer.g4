@@ -40,7 +40,7 @@ UNTIL       : 'until';
 WHILE       : 'while';
 WITH        : 'with';
 
-CONTINUATION : '_' [ \t\r]* ('%' ~'\n'*)? '\n' -> skip;
+CONTINUATION : '_' [ \t\r]* ('%' ~'\n'*)? '\n';
 DISCARD      : '_';
 NAME         : [a-zA-Z_] [a-zA-Z_0-9]* | 'c'? 'cube{' DIGITS '}' | 'cube{:}';
 
@@ -52,8 +52,8 @@ STRING      : QUOTED '"';
 OPEN_STRING : QUOTED;
 
 ATTRIBUTE : '{!' (QUOTED '"' | '{' ~[{}]* '}' | ~["{}])* '}';
-PRAGMA    : ('#pragma' | '#!') ~'\n'* -> skip;
-COMMENT   : ('%' ~'\n'* | BLOCK_COMMENT) -> skip;
+PRAGMA    : ('#pragma' | '#!') ~'\n'*;
+COMMENT   : ('%' ~'\n'* | BLOCK_COMMENT);
 SPACE     : [ \t\r\f]+ -> skip;
 NEWLINE   : '\n';
 

@@ -25,6 +25,9 @@ void accept_loose_forms(Tokens& tokens);
 // Drops the line breaks that continue a statement, and ends each statement with one SEPARATOR.
 Tokens separate_statements(const Tokens& tokens, ErrorList& errors);
 
+// All the steps above.
+Tokens find_statements(Tokens tokens, ErrorList& errors);
+
 // Makes `reduction (x) -> pattern = replacement` an assignment to `rule_variable`, without the replacement.
 Tokens shorten_rules(const Tokens& tokens);
 

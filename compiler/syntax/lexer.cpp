@@ -47,11 +47,14 @@ class Scanner {
     lexer_.removeErrorListeners();
   }
 
-  Tokens run() {
+  Tokens run(Tokens* asides) {
     do {
       Token token = next();
       classify(token);
-      if (token.is(ATTRIBUTE)) continue;
+      if (token.is(COMMENT, PRAGMA, CONTINUATION, ATTRIBUTE)) {
+        if (asides) asides->push_back(token);
+        continue;
+      }
       if (!token.is(NEWLINE)) previous_ = token;
       tokens_.push_back(token);
       if (tokens_.size() > max_tokens)
@@ -166,6 +169,8 @@ class Scanner {
 
 }  // namespace
 
-Tokens scan(const SourceFile& file, ErrorList& errors) { return Scanner(file, errors).run(); }
+Tokens scan(const SourceFile& file, ErrorList& errors, Tokens* asides) {
+  return Scanner(file, errors).run(asides);
+}
 
 }  // namespace qc::syntax

@@ -5,8 +5,8 @@
 
 namespace qc::syntax {
 
-// The tokens of grammar/QLexer.g4. What belongs in no program is reported and becomes INVALID, and attributes
-// that mean nothing to qc are dropped.
-Tokens scan(const SourceFile& file, ErrorList& errors);
+// The tokens of grammar/QLexer.g4. What belongs in no program is reported and becomes INVALID.
+// Comments, pragmas, a `_` that continues a line and attributes that mean nothing to qc go to `asides`.
+Tokens scan(const SourceFile& file, ErrorList& errors, Tokens* asides = nullptr);
 
 }  // namespace qc::syntax

@@ -101,25 +101,8 @@ class LineRecovery : public antlr4::DefaultErrorStrategy {
   bool unwinding_ = false;
 };
 
-void prepare_text(SourceFile& file) {
-  std::string& text = file.text;
-  if (text.size() > max_source_bytes)
-    fail("{} is too large: the limit for a source file is {} MiB ({} bytes)", file.path,
-         max_source_bytes >> 20, max_source_bytes);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    throw Error({}, fmt::format("{} is saved as UTF-16", file.path), "save it as UTF-8");
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  // With the line ends of classic Mac OS, a file that starts with a comment would be all comment.
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-}
-
 Tokens lay_out(Tokens tokens, ErrorList& errors) {
-  pair_brackets(tokens, errors);
-  demote_keywords(tokens, errors);
-  mark_lambdas_and_prints(tokens, errors);
-  mark_types_and_labels(tokens, errors);
-  accept_loose_forms(tokens);
-  tokens = shorten_rules(separate_statements(tokens, errors));
+  tokens = shorten_rules(find_statements(std::move(tokens), errors));
   limit_expression_depth(tokens);
   return balance_blocks(tokens, errors);
 }
@@ -141,6 +124,27 @@ antlr4::ListTokenSource to_antlr(const Tokens& tokens) {
 }
 
 }  // namespace
+
+void prepare_text(SourceFile& file) {
+  std::string& text = file.text;
+  if (text.size() > max_source_bytes)
+    fail("{} is too large: the limit for a source file is {} MiB ({} bytes)", file.path,
+         max_source_bytes >> 20, max_source_bytes);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    throw Error({}, fmt::format("{} is saved as UTF-16", file.path), "save it as UTF-8");
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  // With the line ends of classic Mac OS, a file that starts with a comment would be all comment.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+}
+
+Tokens find_statements(Tokens tokens, ErrorList& errors) {
+  pair_brackets(tokens, errors);
+  demote_keywords(tokens, errors);
+  mark_lambdas_and_prints(tokens, errors);
+  mark_types_and_labels(tokens, errors);
+  accept_loose_forms(tokens);
+  return separate_statements(tokens, errors);
+}
 
 void parse(ast::Module& module, ErrorList& errors) {
   prepare_text(*module.file);

@@ -8,8 +8,11 @@
 
 namespace qc::syntax {
 
-// Drops a byte order mark from `module.file` and builds `module.top_level` from its text. Syntax errors go to
-// `errors`, and then the tree lacks the statements that held them. Text beyond a limit throws.
+// Drops a byte order mark, and mends the line ends of classic Mac OS. Throws for UTF-16 or too long a text.
+void prepare_text(SourceFile& file);
+
+// Prepares the text of `module.file` and builds `module.top_level` from it. Syntax errors go to `errors`, and
+// then the tree lacks the statements that held them. Text beyond a limit throws.
 void parse(ast::Module& module, ErrorList& errors);
 
 // A `reduction` rule is parsed as an assignment to this variable, which no program can name, of a lambda

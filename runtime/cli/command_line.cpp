@@ -92,6 +92,11 @@ void add_check_options(CLI::App& app, Invocation& invocation) {
   app.add_option("files", invocation.files, "The scripts")->type_name("FILE.q")->required();
 }
 
+void add_fmt_options(CLI::App& app, Invocation& invocation) {
+  app.add_flag("--check", invocation.options.check, "Change nothing, and name the files that would change");
+  app.add_option("paths", invocation.files, "Files, folders, or - for stdin")->type_name("PATH")->required();
+}
+
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Invocation& invocation,
                       int (*command)(const Invocation&)) {
   return *app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
@@ -147,6 +152,9 @@ Invocation parse_command_line(int argc, char** argv) {
   add_check_options(
       add_command(app, "check", "Find a script's mistakes without running it", invocation, check_command),
       invocation);
+  if (!runs_script_called_fmt({argv + 1, argv + argc}))
+    add_fmt_options(add_command(app, "fmt", "Put scripts in the standard style", invocation, fmt_command),
+                    invocation);
   add_command(app, "devices", "List the devices", invocation, devices_command);
   add_command(app, "cache", "Show the cache of compiled kernels, or clear it", invocation, cache_command)
       .add_option("action", invocation.action)

@@ -18,7 +18,7 @@ struct Invocation {
   std::optional<std::string> code;     // -e
   bool stays = false;                  // -i
   std::string trace;                   // --trace
-  std::vector<std::string> files;      // Of `qc check`.
+  std::vector<std::string> files;      // Of `qc check` and `qc fmt`.
   std::string action;                  // Of `qc cache`.
   std::string target = "opencl";       // Of `qc compile`.
   std::string output;
@@ -38,6 +38,9 @@ int compile_command(const Invocation& invocation);
 std::vector<std::string> compile_targets();
 int repl_command(const Invocation& invocation);
 int check_command(const Invocation& invocation);
+int fmt_command(const Invocation& invocation);
+// Whether the word `fmt` among these names a file here, and nothing after it speaks for the command.
+bool runs_script_called_fmt(const std::vector<std::string>& words);
 int devices_command(const Invocation& invocation);
 int cache_command(const Invocation& invocation);
 

@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <iostream>
+#include <sstream>
+
+#include "compiler/sema/imports.h"
+#include "compiler/syntax/format.h"
+#include "compiler/syntax/parser.h"
+#include "runtime/cli/commands.h"
+#include "runtime/cli/process.h"
+#include "runtime/core/console.h"
+#include "runtime/io/file.h"
+
+namespace qc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string read_standard_input() {
+  std::ostringstream text;
+  text << std::cin.rdbuf();
+  poll_interrupt();
+  if (std::ferror(stdin)) fail("cannot read standard input");
+  return text.str();
+}
+
+int format_file(const std::string& path, bool only_checks) {
+  const bool is_piped = path == "-";
+  SourceFile file{is_piped ? "<stdin>" : path};
+  return status_of([&] {
+    const std::string original = file.text = is_piped ? read_standard_input() : sema::read_source(path, {});
+    syntax::prepare_text(file);
+    const std::string formatted = syntax::format_source(file);
+    if (only_checks && formatted != original) {
+      write_output(file.path + "\n");
+      return status_error;
+    }
+    if (is_piped && !only_checks) write_output(formatted);
+    if (!is_piped && formatted != original) write_file(path, formatted);
+    return 0;
+  });
+}
+
+// Hidden files belong to other tools, and a link to a folder could lead in a circle.
+std::vector<fs::path> scripts_and_folders_in(const fs::path& folder) {
+  std::error_code error, ignored;
+  std::vector<fs::path> paths;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const bool is_script = entry.path().extension() == ".q" && entry.is_regular_file(ignored);
+    const bool is_folder = entry.is_directory(ignored) && !entry.is_symlink(ignored);
+    if ((is_script || is_folder) && !entry.path().filename().string().starts_with('.'))
+      paths.push_back(entry);
+  }
+  if (error) fail("cannot read {}: {}", folder.string(), error.message());
+  std::ranges::sort(paths);
+  return paths;
+}
+
+int format_all(const std::vector<fs::path>& paths, bool only_checks) {
+  int status = 0;
+  for (const fs::path& path : paths) {
+    std::error_code is_missing;
+    const auto format = [&] {
+      poll_interrupt();
+      return path != "-" && fs::is_directory(path, is_missing)
+                 ? format_all(scripts_and_folders_in(path), only_checks)
+                 : format_file(path, only_checks);
+    };
+    status = std::max(status, status_of(format));
+    if (status == status_interrupted) break;
+  }
+  return status;
+}
+
+}  // namespace
+
+bool runs_script_called_fmt(const std::vector<std::string>& words) {
+  std::error_code is_missing;
+  const auto suits_command = [&](const std::string& word) {
+    return word == "-" || word == "--check" || word == "--help" || word.ends_with(".q") ||
+           fs::is_directory(word, is_missing);
+  };
+  const auto name = std::ranges::find(words, "fmt");
+  return name != words.end() && fs::is_regular_file(*name, is_missing) &&
+         std::none_of(name, words.end(), suits_command);
+}
+
+int fmt_command(const Invocation& invocation) {
+  return format_all({invocation.files.begin(), invocation.files.end()}, invocation.options.check);
+}
+
+}  // namespace qc::cli

@@ -1,4 +1,4 @@
-"""The snippets of the tutorial and the language reference print what the pages say."""
+"""The manual's snippets print what the pages say."""
 
 import json
 import re
@@ -29,17 +29,25 @@ def test_tutorial_at_the_prompt_and_through_the_tools(qc):
     assert "blur_colour" in qc("compile", "script.q", "-o", "-").stdout
 
 
+def test_segmentation(qc):
+    code, output = map("".join, zip(*snippets("segmentation.md"), strict=True))
+    assert qc.script(code).stdout == output
+
+
+def examples(pages, marks=()):
+    return [
+        pytest.param(code, output, id=f"{page}-{number}", marks=marks)
+        for page in pages.split()
+        for number, (code, output) in enumerate(snippets(f"{page}.md"))
+    ]
+
+
 @pytest.mark.parametrize(
     ("code", "output"),
-    snippets("language.md")
-    + snippets("classes.md")
-    + snippets("array-expressions.md")
-    + snippets("volumes.md")
-    + snippets("wavelets.md")
-    + snippets("filters.md"),
-    ids=lambda text: text[:12].strip(),
+    examples("language classes from-matlab array-expressions sorting files volumes tables wavelets filters")
+    + examples("loops inner-loops pipelines", pytest.mark.unsanitized),
 )
-def test_language_reference(qc, code, output):
+def test_example(qc, code, output):
     assert qc.script(code).stdout == output
 
 

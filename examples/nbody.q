@@ -11,13 +11,13 @@ end
 % Keeps close encounters finite.
 softening = 0.05
 
-function a = pull_from(self : particle, other : particle)
+function a = pull_from(self:particle, other:particle)
     d = other.position - self.position
     r = rsqrt(dotprod(d, d) + softening^2)
     a = d * (other.mass * r^3)
 end
 
-function [] = kick(stars : vec[particle], dt)
+function [] = kick(stars:vec[particle], dt)
     for i = 0..numel(stars)-1
         a = [0.0, 0.0, 0.0]
         for j = 0..numel(stars)-1
@@ -27,13 +27,13 @@ function [] = kick(stars : vec[particle], dt)
     end
 end
 
-function [] = drift(stars : vec[particle], dt)
+function [] = drift(stars:vec[particle], dt)
     for i = 0..numel(stars)-1
         stars[i].position += dt * stars[i].velocity
     end
 end
 
-function [] = leapfrog(stars : vec[particle], dt, steps)
+function [] = leapfrog(stars:vec[particle], dt, steps)
     for step = 1..steps
         drift(stars, dt / 2)
         kick(stars, dt)
@@ -41,7 +41,7 @@ function [] = leapfrog(stars : vec[particle], dt, steps)
     end
 end
 
-function [total : scalar] = __kernel__ energy(stars : vec[particle], pos : int)
+function [total:scalar] = __kernel__ energy(stars:vec[particle], pos:int)
     star = stars[pos]
     potential = 0.0
     for j = 0..numel(stars)-1
@@ -51,7 +51,7 @@ function [total : scalar] = __kernel__ energy(stars : vec[particle], pos : int)
     total += star.mass * (dotprod(star.velocity, star.velocity) + potential) / 2
 end
 
-function stars = two_clusters(n : int)
+function stars = two_clusters(n:int)
     stars = vec[particle](n)
     for i = 0..n-1
         side = 2 * mod(i, 2) - 1
@@ -60,7 +60,7 @@ function stars = two_clusters(n : int)
     end
 end
 
-function image = photograph(stars : vec[particle], side : int)
+function image = photograph(stars:vec[particle], side:int)
     light : mat'linear'safe = zeros(side, side)
     for i = 0..numel(stars)-1
         at = side * (stars[i].position / 5 + 0.5)
@@ -69,7 +69,7 @@ function image = photograph(stars : vec[particle], side : int)
     image = 255 * saturate(sqrt(light))
 end
 
-function [] = main(output = "", n : int = 4096, steps : int = 200)
+function [] = main(output = "", n:int = 4096, steps:int = 200)
     stars = two_clusters(n)
     before = parallel_do(n, stars, energy)
     leapfrog(stars, dt := 0.01, steps := steps)

@@ -7,8 +7,10 @@ function edges = sobel(x:mat'clamped)
     edges = uninit(rows, columns)
     for i = 0..rows-1
         for j = 0..columns-1
-            down = x[i+1, j-1] + 2 * x[i+1, j] + x[i+1, j+1] - x[i-1, j-1] - 2 * x[i-1, j] - x[i-1, j+1]
-            right = x[i-1, j+1] + 2 * x[i, j+1] + x[i+1, j+1] - x[i-1, j-1] - 2 * x[i, j-1] - x[i+1, j-1]
+            down = x[i + 1, j - 1] + 2 * x[i + 1, j] + x[i + 1, j + 1] -
+                   x[i - 1, j - 1] - 2 * x[i - 1, j] - x[i - 1, j + 1]
+            right = x[i - 1, j + 1] + 2 * x[i, j + 1] + x[i + 1, j + 1] -
+                    x[i - 1, j - 1] - 2 * x[i, j - 1] - x[i + 1, j - 1]
             edges[i, j] = sqrt(down^2 + right^2)
         end
     end

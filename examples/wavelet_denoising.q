@@ -5,8 +5,8 @@ import "_picture.q"
 import "dtcwt.q"
 
 function [] = __kernel__ shrink(re:mat, im:mat, threshold:scalar, pos:ivec2)
-    power = re[pos] ^ 2 + im[pos] ^ 2
-    gain = power > threshold ^ 2 ? 1 - threshold ^ 2 / power : 0
+    power = re[pos]^2 + im[pos]^2
+    gain = power > threshold^2 ? 1 - threshold^2 / power : 0
     re[pos] *= gain
     im[pos] *= gain
 end
@@ -14,9 +14,9 @@ end
 function y = denoise_wavelets(x, sigma, scales = 4)
     [rows, columns] = size(x)
     % The transform needs extents that divide by 2^scales.
-    step = 2 ^ scales
+    step = 2^scales
     mirrored : 'mirror = x
-    padded = mirrored[0..ceil(rows / step) * step - 1, 0..ceil(columns / step) * step - 1]
+    padded = mirrored[0..ceil(rows / step)*step-1, 0..ceil(columns / step)*step-1]
     w = dtcwt2d(padded, filtercoeff_farras, filtercoeff_dualfilt, scales)
     for j = 0..scales-1
         for c = 0..1

@@ -19,7 +19,7 @@ function is_done = _correlate_by_transforms(y, x, mask, mode, centre)
     if !(bound < 1e38)
         return
     end
-    grain = double(2) ^ (ceil(log2(bound)) - 46)
+    grain = double(2)^(ceil(log2(bound)) - 46)
     read = _reader(mode)
     _filter_tiles(y, x, mask, read, centre, tile, step, batch, grain)
 

@@ -37,7 +37,7 @@ end
 function [] = __kernel__ _merge_transforms(y, x:'unchecked, roots:'unchecked, make, sign:int, scale,
                                            done:int, a:int, b:int, blkpos:int, blkidx:int)
     apart = idiv(size(x, 1), a * b)
-    exchanged:'unchecked = shared(2, b > 1 ? a * b : 1, 17)
+    exchanged : 'unchecked = shared(2, b > 1 ? a * b : 1, 17)
     re = make(a)
     im = make(a)
     [job, t, at] = _job_of(x, apart, apart, a, b, blkpos, blkidx)

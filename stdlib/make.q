@@ -75,7 +75,7 @@ end
 function y = linspace(first, last, n:int = 100)
     y = first + (1.0 * last - first) * (0..n-1) / (n - 1)
     if n > 0
-        y[n-1] = last
+        y[n - 1] = last
     end
 end
 

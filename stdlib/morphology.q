@@ -186,7 +186,7 @@ function y = _lengthen(x, rank, d, span, length, like, choose)
     while span < length
         growth = length / span
         passes = max(1, ceil(log(growth) / log(_window_taps()) - 1e-4))
-        taps = max(2, int(ceil(growth ^ (1 / passes) - 1e-4)))
+        taps = max(2, int(ceil(growth^(1 / passes) - 1e-4)))
         next = min(span * taps, length)
         shorter = y
         y = _image_like(x, like, size(y, 0..rank-1) - (next - span) * ((0..rank-1) == d))

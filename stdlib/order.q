@@ -22,7 +22,7 @@ function i = _index_of_extreme(x, is_least)
     choose = is_least ? (__device__ (a, b) -> min(a, b)) : (__device__ (a, b) -> max(a, b))
     find_in = is_least ? argmin : argmax
     start = run * find_in(_run_totals(x, 1, x[0], choose, run))
-    i = start + find_in(x[start..start + min(run, numel(x) - start) - 1])
+    i = start + find_in(x[start..start+min(run, numel(x) - start)-1])
 end
 
 function y = _index_of_extreme_along(x, d, is_least)
@@ -39,7 +39,7 @@ function [] = __kernel__ _first_in_run(y, x, wanted, run:int, pos:ivec3)
     extreme = wanted[pos[0], 0, pos[2]]
     start = run * pos[1]
     first = 2147483647
-    for k = 0..min(run, size(x, 1) - start) - 1
+    for k = 0..min(run, size(x, 1) - start)-1
         first = min(first, x[pos[0], start + k, pos[2]] == extreme ? start + k : 2147483647)
     end
     y[pos] = isnan(extreme) ? 0 : first

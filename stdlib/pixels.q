@@ -41,11 +41,11 @@ function [] = __kernel__ _lab_pixel(y, x, pos:ivec2)
 end
 
 function y = __device__ _srgb_to_linear(v)
-    y = v > 0.04045 ? ((v + 0.055) / 1.055) ^ 2.4 : v / 12.92
+    y = v > 0.04045 ? ((v + 0.055) / 1.055)^2.4 : v / 12.92
 end
 
 function y = __device__ _lab_curve(t)
-    y = t > 216 / 24389 ? t ^ (1 / 3) : t * 841 / 108 + 4 / 29
+    y = t > 216 / 24389 ? t^(1 / 3) : t * 841 / 108 + 4 / 29
 end
 
 %% imhist(x)
@@ -68,7 +68,7 @@ function y = psnr(x, reference, peak = 255)
     if any(size(x, 0..5) != size(reference, 0..5))
         error("`psnr` needs equal sizes, not %d and %d", size(x), size(reference))
     end
-    y = 10 * log10(peak ^ 2 / mean(abs(1.0 * x - reference) .^ 2))
+    y = 10 * log10(peak^2 / mean(abs(1.0 * x - reference) .^ 2))
 end
 
 %% uint8_to_float(x)

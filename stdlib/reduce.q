@@ -133,7 +133,7 @@ end
 
 function [] = __kernel__ _fold_run(y, x:'unchecked, run:int, start, combine, pos:ivec3)
     total = start
-    for k = run * pos[1]..min(run * pos[1] + (run - 1), size(x, 1) - 1)
+    for k = run*pos[1]..min(run * pos[1] + (run - 1), size(x, 1) - 1)
         total = combine(total, x[pos[0], k, pos[2]])
     end
     y[pos] = total

@@ -29,7 +29,7 @@ function y = bwdist(x, spacing)
     end
     % A power of two changes no digit, and keeps squares within range.
     unit = exp2(floor(log2(double(max(spacing)))))
-    weight = d -> _widest_float((double(spacing[:][d]) / unit) ^ 2)
+    weight = d -> _widest_float((double(spacing[:][d]) / unit)^2)
     % Only the first pass can share a line among threads, so it takes a dimension that leaves few lines.
     longest = argmax(size(x))
     first = idiv(numel(x), size(x, longest)) < min(size(x, longest), _enough_lines()) ? longest : rank - 1

@@ -81,7 +81,7 @@ end
 function [] = __kernel__ _scan_run_by_lanes(y:'unchecked, x:'unchecked, earlier, run:int, start, combine, before, pos:ivec3)
     total = before(earlier, start, pos)
     {!parallel for}
-    for k = run * pos[1].._last_of_run(run * pos[1], run, size(x, 1))
+    for k = run*pos[1].._last_of_run(run * pos[1], run, size(x, 1))
         total = combine(total, x[pos[0], k, pos[2]])
         y[pos[0], k, pos[2]] = total
     end
@@ -114,7 +114,7 @@ end
 
 function [] = __kernel__ _count_run(mask:'unchecked, counts, run:int, pos:int)
     count = 0
-    for k = run * pos.._last_of_run(run * pos, run, numel(mask))
+    for k = run*pos.._last_of_run(run * pos, run, numel(mask))
         count += mask[k] != 0
     end
     counts[pos] = count
@@ -122,7 +122,7 @@ end
 
 function [] = __kernel__ _take_run(y:'unchecked, mask:'unchecked, starts, run:int, item, pos:int)
     at = starts[pos]
-    for k = run * pos.._last_of_run(run * pos, run, numel(mask))
+    for k = run*pos.._last_of_run(run * pos, run, numel(mask))
         % Loading every element is quicker than loading some.
         value = item(k)
         if mask[k] != 0
@@ -134,7 +134,7 @@ end
 
 function [] = __kernel__ _spread_run(y:'unchecked, x, mask:'unchecked, starts, run:int, pos:int)
     at = starts[pos]
-    for k = run * pos.._last_of_run(run * pos, run, numel(mask))
+    for k = run*pos.._last_of_run(run * pos, run, numel(mask))
         y[k] = x[at]
         at += mask[k] != 0
     end

@@ -23,7 +23,7 @@ function y = _orthonormal(taps, steps = 10)
     rows = reshape(gradient(idiv(i, count), mod(i, count)), half, count)
     columns = reshape(gradient(mod(i, half), idiv(i, half)), count, half)
     misses = reshape(reshape(taps, 1, count) * columns, half) / 2 - ((0..half-1) == 0)
-    if !all(abs(misses) < (steps > 0 ? 1e-3 : 1e-9)) || abs(sum(taps) ^ 2 - 2) > 1e-2
+    if !all(abs(misses) < (steps > 0 ? 1e-3 : 1e-9)) || abs(sum(taps)^2 - 2) > 1e-2
         error("these taps are not the low-pass filter of an orthogonal wavelet, so the transform would have no exact " +
               "inverse; their sum must be sqrt(2), their squares must sum to 1, and they must be orthogonal to their " +
               "even shifts: %s", taps)

@@ -50,8 +50,16 @@ def hilbert_pair(moments: int, degree: int) -> np.ndarray:
     return np.array([np.convolve(f, delay), np.convolve(f, delay[::-1])])
 
 
+def literal(taps: np.ndarray) -> str:
+    """In the style of `qc fmt`."""
+    if taps.ndim > 1:
+        return f"[{', '.join(map(literal, taps))}]"
+    items = textwrap.fill(", ".join(map(str, (taps.round(14) + 0).tolist())), 116)
+    return f"[\n{textwrap.indent(items, '    ')}\n]"
+
+
 def assignment(target: str, taps: np.ndarray) -> str:
-    return textwrap.fill(f"{target} = {(taps.round(14) + 0).tolist()}", 120, subsequent_indent="    ")
+    return f"{target} = {literal(taps)}"
 
 
 def daubechies_file() -> Iterator[str]:

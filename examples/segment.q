@@ -1,5 +1,6 @@
 % Finds the bright cells in each image of a folder. Writes their measures to OUTPUT/cells.csv, and for each image a
-% picture with their outlines. Without a folder, it draws three images in OUTPUT/drawn and works on those.
+% picture with their outlines, and shows a figure of the first. Without a folder, it draws three images in
+% OUTPUT/drawn and works on those.
 %   qc examples/segment.q [FOLDER [OUTPUT [SIGMA]]]
 
 % A label for each cell, and 0 for the background. `sigma` is the size of the noise to smooth away, in pixels.
@@ -16,17 +17,23 @@ end
 
 % The image in grey, with each cell outlined in a colour of its own.
 function picture = overlay(image, labels)
-    grey = 255 * (image - min(image)) / max(max(image) - min(image), 1e-30)
-    picture = uninit(size(image, 0), size(image, 1), 3)
-    parallel_do(size(image, 0..1), picture, grey, labels, outline)
+    is_edge = imerode(labels, ones(3, 3)) != imdilate(labels, ones(3, 3))
+    picture = labeloverlay(image, labels .* is_edge, "Transparency", 0)
 end
 
-function [] = __kernel__ outline(picture:cube, grey:mat, labels:mat[int], pos:ivec2)
-    label = labels[pos]
-    is_inside = labels[pos + [0, 1]] == label && labels[pos - [0, 1]] == label &&
-                labels[pos + [1, 0]] == label && labels[pos - [1, 0]] == label
-    colour = 150 + 105 * cos(2.4 * label + [0.0, 2.1, 4.2])
-    picture[pos[0], pos[1], 0..2] = label == 0 || is_inside ? grey[pos] * [1.0, 1.0, 1.0] : colour
+function [] = show_steps(name, image, labels, cells)
+    subplot(1, 3, 1)
+    imagesc(image)
+    colorbar("brightness")
+    title("Image")
+    subplot(1, 3, 2)
+    imshow(labeloverlay(image, labels))
+    title(sprintf("%d cells", numel(cells.label)))
+    subplot(1, 3, 3)
+    plot(cells.area, cells.mean, "o")
+    xlabel("area (pixels)")
+    ylabel("mean brightness")
+    sgtitle(name)
 end
 
 % Adds the rows of `cells` to `table`, whose first column tells the file that each came from.
@@ -85,6 +92,9 @@ function [] = main(folder = "", output = "segmented", sigma:scalar = 2)
         imwrite(fullfile(output, name + ".overlay.png"), overlay(image, labels))
         cells = regionprops(labels, image)
         printf("%s: %d cells", name, numel(cells.label))
+        if numel(table.file) == 0 && numel(cells.label) > 0
+            show_steps(name, image, labels, cells)
+        end
         append(table, cells, name)
     end
     if !isfield(table, "label")

@@ -1,4 +1,4 @@
-% Files and figures
+% Files
 
 %% imread(path[, type][, "pages"])
 %% imwrite(path, x[, type])
@@ -6,7 +6,7 @@
 % `imread` gives a mat for a grey file and a cube otherwise, with the file's own values as `scalar` or as the named
 % element type; with `"pages"`, a cell of all pages. `imwrite` picks PNG, JPEG, TIFF, BMP or PNM by the extension,
 % and stores 8 bits, rounded and saturated, unless the type is `"uint16"` or `"single"`. Without a type it
-% warns of an integer above 255 or a `scalar` above 511, and of a picture whose values all lie in 0..1. `imread` warns
+% warns of an integer above 255 or a `scalar` above 511, and of a picture whose values lie in or near 0..1. `imread` warns
 % when it leaves pages out, or applies an ImageJ file's colour table or inversion; `volread` does neither.
 % With `[low, high]`, `imwrite` stores `low` as 0 and `high` as 255.
 %
@@ -79,33 +79,3 @@ end
 %     > save("x.npy", [1.5, 2])
 %     > print load("x.npy")
 %     [1.5,2]
-
-%% imshow(x[, range])
-% Shows an image in the terminal, or without one writes `<script>-figure-<n>.png`. It never blocks. The range is
-% 0..255, or 0..1 when no value is above 1.01; `[low, high]` sets it, and `[]` takes that of the values.
-%
-%     > imshow(eye(16), [])
-
-%% plot([x, ]y[, style]...)
-%% hold(["on" or "off"])
-%% title(text)
-%% xlabel(text)
-%% ylabel(text)
-%% legend(names...)
-% Draws curves, with MATLAB's styles such as `"r--"`, and labels them. While `hold` is on, curves add to the same plot.
-% `hold` gives 0, since no window is open.
-%
-%     > t = linspace(0, 6)
-%     > plot(t, sin(t)); hold("on"); plot(t, cos(t), "r--")
-%     > title("Waves"); xlabel("t"); ylabel("height"); legend("sin", "cos")
-
-%% figure()
-%% savefig(path)
-% Starts a new figure, and writes the current one to a file.
-%
-%     > figure(); plot([1, 4, 9]); savefig("squares.png")
-
-%% progress(step, steps)
-% Draws a progress bar on stderr, if that is a terminal.
-%
-%     > for k = 0..9; progress(k, 10); end

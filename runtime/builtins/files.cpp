@@ -8,6 +8,7 @@
 #include "runtime/builtins/tables.h"
 #include "runtime/core/console.h"
 #include "runtime/core/environment.h"
+#include "runtime/graphics/picture.h"
 #include "runtime/io/data_file.h"
 #include "runtime/io/file.h"
 #include "runtime/io/image.h"
@@ -88,6 +89,14 @@ void warn_of_lost_samples(const Call& call, const std::vector<ArrayPtr>& pages) 
     call.context.warn(
         "`imwrite` does not scale, and all values lie in 0..1, so the picture is black",
         R"(write `255 * x`, or add a type: "single" for a .tif file, or "uint8" to round them)");
+  } else if (all.high > 0 && (all.high > 1 || all.low > -0.5) &&
+             std::ranges::all_of(pages,
+                                 [](const ArrayPtr& page) { return is_nearly_in_unit_range(*page); })) {
+    call.context.warn(
+        fmt::format(
+            "`imwrite` does not scale, and the values lie in {:.4g}..{:.4g}, so the picture is almost black",
+            all.low, all.high),
+        R"(write `imwrite(path, x, [0, 1])` to store 1 as white, or add the type "uint8" to round them)");
   }
 }
 

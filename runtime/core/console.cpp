@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "runtime/core/held_output.h"
 #include "runtime/core/status_line.h"
 
 namespace qc {
@@ -14,6 +15,7 @@ namespace qc {
 std::atomic<bool> interrupt_requested;
 
 void write_output(std::string_view text) {
+  release_held_output();
   erase_progress();
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) {
     fail("cannot write to standard output: {}", std::strerror(errno));
@@ -21,6 +23,7 @@ void write_output(std::string_view text) {
 }
 
 void write_message(std::string_view text) {
+  release_held_output();
   erase_progress();
   std::fflush(stdout);
   std::fwrite(text.data(), 1, text.size(), stderr);

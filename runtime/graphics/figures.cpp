@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/core/console.h"
+#include "runtime/core/held_output.h"
 #include "runtime/graphics/terminal.h"
 #include "runtime/io/file.h"
 #include "runtime/io/image.h"
@@ -11,74 +12,126 @@
 namespace qc {
 namespace {
 
-constexpr int plot_rows = 500;
-constexpr int plot_columns = 800;
+constexpr Size largest_file{10000, 10000};
 
-std::string draw(const Terminal& terminal, const Plot& plot) {
-  if (plot.series.empty()) return draw_picture(terminal, *plot.picture);
-  if (terminal.protocol == Terminal::Protocol::Blocks) return draw_plot_with_text(terminal, plot);
-  // Drawn at the size at which it shows, since scaling blurs the lettering.
-  const int rows =
-      std::clamp(terminal.height / terminal.lines * (terminal.lines - 2), plot_rows / 2, plot_rows);
-  return draw_picture(terminal,
-                      *render_pixels(plot, rows, std::clamp(terminal.width, plot_columns / 2, plot_columns)));
+bool overlap(const Box& a, const Box& b) {
+  constexpr double rounding = 1e-9;
+  return std::min(a.right(), b.right()) - std::max(a.left, b.left) > rounding &&
+         std::min(a.bottom(), b.bottom()) - std::max(a.top, b.top) > rounding;
 }
 
 }  // namespace
 
-void Figures::start_figure() {
+void Figures::next_figure(Figure figure) {
   show_pending();
-  current_ = {};
+  current_ = std::move(figure);
   number_ = 0;
-  hold = false;
 }
 
-void Figures::show_picture(ArrayPtr picture) {
-  const bool held = hold;
-  start_figure();
-  hold = held;
-  current_.picture = std::move(picture);
-  show();
+void Figures::start_figure() {
+  next_figure({});
+  panel_ = 0;
+  is_panel_chosen_ = false;
+  chart_colours_.clear();
 }
 
-void Figures::add_series(std::vector<Series> series) {
-  if (!hold) start_figure();
-  std::ranges::move(series, std::back_inserter(current_.series));
-  edit();
+void Figures::choose_panel(const Box& place) {
+  is_panel_chosen_ = true;
+  std::vector<Plot>& plots = current_.plots;
+  panel_ = std::ranges::find(plots, place, &Plot::place) - plots.begin();
+  if (panel_ < plots.size()) return;
+  const auto is_in_the_way = [&](const Plot& plot) { return overlap(plot.place, place); };
+  if (std::ranges::any_of(plots, [&](const Plot& plot) { return is_in_the_way(plot) && !plot.is_empty(); }))
+    next_figure({});
+  std::erase_if(plots, is_in_the_way);
+  panel_ = plots.size();
+  plots.push_back({.place = place});
 }
 
-void Figures::set_title(std::string title) {
-  // The picture is already there, so its title goes below it.
-  if (current_.picture && current_.series.empty() && find_terminal()) write_output(title + '\n');
-  edit().title = std::move(title);
+// An empty panel keeps what was set ahead of its data. To draw a panel anew, as a loop over `subplot` does,
+// the next figure starts with the other panels as they are.
+void Figures::clear_panel() {
+  const bool is_in_grid = std::exchange(is_panel_chosen_, false) && !current_.has_one_plot();
+  if (panel().is_empty()) return;
+  if (!is_in_grid) {
+    next_figure({});
+    panel_ = 0;
+    return;
+  }
+  if (!panel().is_carried_over) {
+    next_figure(current_);
+    for (Plot& plot : current_.plots) plot.is_carried_over = true;
+  }
+  panel() = {.place = panel().place};
 }
 
-Plot& Figures::edit() {
-  is_pending_ = !current_.series.empty();
-  return current_;
+void Figures::show_image(Image image) {
+  const bool hold = panel().hold;
+  clear_panel();
+  Plot& plot = panel();
+  plot.hold = hold;
+  plot.is_carried_over = false;
+  if (image.is_chart && plot.colour_map.empty()) plot.colour_map = chart_colours_;
+  plot.image = std::move(image);
+  if (current_.has_one_plot() && !find_terminal()) return show();
+  refresh();
+}
+
+Plot& Figures::add_series(std::vector<Series> series) {
+  if (!panel().hold) clear_panel();
+  is_panel_chosen_ = false;
+  panel().is_carried_over = false;
+  std::ranges::move(series, std::back_inserter(panel().series));
+  refresh();
+  return panel();
+}
+
+void Figures::set_colour_map(const ColourMap& map) {
+  chart_colours_ = panel().colour_map = map;
+  for (Plot& plot : current_.plots)
+    if (plot.image && plot.image->is_chart && plot.colour_map.empty()) plot.colour_map = map;
+  refresh();
+}
+
+void Figures::set_figure_title(std::string title) {
+  current_.title = std::move(title);
+  refresh();
+}
+
+// A file can be written again, but a terminal keeps what it gets. So there a picture is held back for a
+// moment.
+void Figures::refresh() {
+  const std::optional<Terminal> terminal = find_terminal();
+  const bool shows_now = terminal && current_.has_one_plot() && panel().image && panel().series.empty();
+  drop_held_output();
+  if (shows_now) hold_output(draw_figure(*terminal, current_));
+  is_pending_ = !shows_now && !current_.is_empty();
 }
 
 void Figures::show_pending() {
+  release_held_output();
+  drop_held_output();
   if (std::exchange(is_pending_, false)) show();
+  is_announced_ = false;
 }
 
 ArrayPtr Figures::pixels() const {
-  return current_.series.empty() ? current_.picture : render_pixels(current_, plot_rows, plot_columns);
+  return current_.is_plain_picture() ? current_.plots[0].picture() : render_pixels(current_, largest_file);
 }
 
 void Figures::show() {
   if (const std::optional<Terminal> terminal = find_terminal())
-    return write_output(draw(*terminal, current_));
+    return write_output(draw_figure(*terminal, current_));
   if (number_ == 0) number_ = ++shown_count_;
   const std::string name = fmt::format("{}-figure-{}.png", file_prefix, number_);
   write_image(name, {pixels()}, Type::U8);
-  write_message(fmt::format("wrote {}\n", name));
+  if (!std::exchange(is_announced_, true)) write_message(fmt::format("wrote {}\n", name));
 }
 
 void Figures::save(const std::filesystem::path& path) const {
-  if (is_empty()) fail("there is no figure to save: call `plot` or `imshow` first");
+  if (current_.is_empty()) fail("there is no figure to save: call `plot` or `imshow` first");
   const std::string extension = lower_case_extension(path);
-  if (extension == ".svg") return write_file(path, render_svg(current_, plot_rows, plot_columns));
+  if (extension == ".svg") return write_file(path, render_svg(current_, largest_file));
   if (extension != ".png")
     fail("cannot write \"{}\": the extension of a figure must be .png or .svg", path.string());
   write_image(path, {pixels()}, Type::U8);

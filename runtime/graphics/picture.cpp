@@ -39,6 +39,26 @@ Interval default_range(Array& image) {
   return {0, is_bright ? 255.0 : 1.0};
 }
 
+bool is_nearly_in_unit_range(Array& image) {
+  constexpr double far_outside = 4;
+  constexpr double just_outside = 2;
+  double largest = 0;
+  int64_t outside = 0;
+  bool has_fraction = false;
+  with_sample_type(image.type(), [&]<class T>(T) {
+    for (const T sample : samples<T>(image)) {
+      const double size = std::abs(static_cast<double>(sample));
+      if (!std::isfinite(size)) continue;
+      largest = std::max(largest, size);
+      if (largest > far_outside) return;
+      outside += size > unit_range_limit;
+      has_fraction = has_fraction || size != std::floor(size);
+    }
+  });
+  if (largest <= unit_range_limit) return largest > 0;
+  return has_fraction && largest <= (outside <= image.count() / 4 ? far_outside : just_outside);
+}
+
 ArrayPtr to_picture(Array& image, Interval range) {
   auto picture =
       std::make_shared<Array>(Type::U8, image.rank() == 1 ? Shape{1, image.count()} : image.shape());
@@ -48,6 +68,19 @@ ArrayPtr to_picture(Array& image, Interval range) {
     std::ranges::transform(samples<T>(image), writable_samples<uint8_t>(*picture).begin(), [=](T value) {
       const double level = (static_cast<double>(value) - range.low) * gain + offset;
       return static_cast<uint8_t>(level > 0 ? std::min(level, 255.0) : 0);
+    });
+  });
+  return picture;
+}
+
+ArrayPtr to_picture(Array& image, Interval range, const ColourMap& map) {
+  const Shape& shape = image.shape();
+  auto picture = std::make_shared<Array>(
+      Type::U8, image.rank() == 1 ? Shape{1, image.count(), 3} : Shape{shape[0], shape[1], 3});
+  with_sample_type(image.type(), [&]<class T>(T) {
+    std::ranges::transform(samples<T>(image), writable_samples<Colour>(*picture).begin(), [&](T sample) {
+      const auto value = static_cast<double>(sample);
+      return std::isnan(value) ? Colour{} : colour_at(map, range.position(value));
     });
   });
   return picture;

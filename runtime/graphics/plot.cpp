@@ -26,6 +26,11 @@ const SharedLibrary& plugin() {
 
 }  // namespace
 
+std::optional<Colour> lettered_colour(char letter) {
+  const size_t index = colour_letters.find(letter);
+  return index == colour_letters.npos ? std::nullopt : std::optional(lettered_colours[index]);
+}
+
 Style parse_style(std::string_view text) {
   Style style;
   std::optional<Line> line;
@@ -35,8 +40,8 @@ Style parse_style(std::string_view text) {
     if (named != std::end(lines) && !line) {
       line = named->second;
       rest.remove_prefix(named->first.size() - 1);
-    } else if (const size_t index = colour_letters.find(rest[0]); index != rest.npos && !style.colour) {
-      style.colour = lettered_colours[index];
+    } else if (!style.colour && lettered_colour(rest[0])) {
+      style.colour = lettered_colour(rest[0]);
     } else if (markers.find(rest[0]) != rest.npos && !style.marker) {
       style.marker = rest[0];
     } else {
@@ -53,16 +58,44 @@ Colour Plot::colour(size_t index) const {
   return series[index].style.colour.value_or(default_colours[index % std::size(default_colours)]);
 }
 
-ArrayPtr render_pixels(const Plot& plot, int rows, int columns, bool bare) {
-  auto rgb = std::make_shared<Array>(Type::U8, Shape{rows, columns, 3});
-  plugin().get<decltype(qc_plot_pixels)>("qc_plot_pixels")(plot, bare, *rgb);
+ColourMap Plot::image_colours() const {
+  return colour_map.empty() ? named_colour_map(image->is_chart ? "viridis" : "gray") : colour_map;
+}
+
+ArrayPtr Plot::picture() const {
+  return image->has_one_channel() && (image->is_chart || !colour_map.empty())
+             ? to_picture(*image->values, image->range, image_colours())
+             : to_picture(*image->values, image->range);
+}
+
+bool Figure::is_empty() const { return std::ranges::all_of(plots, &Plot::is_empty); }
+
+bool Figure::is_plain_picture() const {
+  const Plot& plot = plots[0];
+  return has_one_plot() && plot.image && !plot.has_axes() && !plot.has_colour_bar() &&
+         (title + plot.title + plot.x_label + plot.y_label).empty();
+}
+
+ArrayPtr render_pixels(const Figure& figure, Size limit) {
+  ArrayPtr rgb;
+  plugin().get<decltype(qc_figure_pixels)>("qc_figure_pixels")(
+      figure, limit, [&](int rows, int columns) -> Array& {
+        rgb = std::make_shared<Array>(Type::U8, Shape{rows, columns, 3});
+        return *rgb;
+      });
   return rgb;
 }
 
-std::string render_svg(const Plot& plot, int rows, int columns) {
+std::string render_svg(const Figure& figure, Size limit) {
   std::string svg;
-  plugin().get<decltype(qc_plot_svg)>("qc_plot_svg")(plot, rows, columns, svg);
+  plugin().get<decltype(qc_figure_svg)>("qc_figure_svg")(figure, limit, svg);
   return svg;
+}
+
+ArrayPtr render_bare(const Plot& plot, int rows, int columns) {
+  auto rgb = std::make_shared<Array>(Type::U8, Shape{rows, columns, 3});
+  plugin().get<decltype(qc_bare_plot)>("qc_bare_plot")(plot, *rgb);
+  return rgb;
 }
 
 }  // namespace qc

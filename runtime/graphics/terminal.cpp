@@ -111,16 +111,89 @@ int64_t cell_of(const Axis& axis, double value, int cells) {
   return std::clamp(static_cast<int>(axis.position(value) * cells), 0, cells - 1);
 }
 
-std::string horizontal_ticks(const Plot& plot, size_t indent, int columns) {
-  const Axis axis = horizontal_axis(plot, columns / 10);
+// The columns that a tick's label takes: one for each character of UTF-8.
+int64_t label_width(const std::string& label) {
+  return std::ranges::count_if(label, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+std::string horizontal_ticks(const Axis& axis, int64_t indent, int columns) {
   std::string line;
+  int64_t end = -1;
   for (const Axis::Tick& tick : axis.ticks) {
-    const int64_t start = indent + cell_of(axis, tick.value, columns) - tick.label.size() / 2;
-    if (start <= std::ssize(line) || start + tick.label.size() > indent + columns + 2) continue;
-    line.resize(start, ' ');
-    line += tick.label;
+    const int64_t width = label_width(tick.label);
+    const int64_t start = std::max<int64_t>(0, indent + cell_of(axis, tick.value, columns) - width / 2);
+    if (width == 0 || start <= end || start + width > indent + columns + 2) continue;
+    line.append(start - std::max<int64_t>(end, 0), ' ').append(tick.label);
+    end = start + width;
   }
   return line + '\n';
+}
+
+std::string centred(const std::string& text, int64_t indent, int columns) {
+  return text.empty() ? text : fmt::format("{:{}}{:^{}}\n", "", indent, text, columns);
+}
+
+// Ticks follow their values, which may fall to the right.
+Axis from_the_left(Axis axis) {
+  std::ranges::sort(axis.ticks, {}, [&](const Axis::Tick& tick) { return axis.position(tick.value); });
+  return axis;
+}
+
+std::string colour_bar_in_blocks(const Plot& plot, int64_t indent, int columns) {
+  const ColourMap map = plot.image_colours();
+  std::string text(indent, ' ');
+  for (int i = 0; i < columns; ++i) text += colour_code(colour_at(map, (i + 0.5) / columns)) + "\u2584";
+  return text.append(reset_colours) + '\n' +
+         horizontal_ticks(from_the_left(colour_axis(plot, columns / 8)), indent, columns) +
+         centred(*plot.colour_bar, indent, columns);
+}
+
+// Half blocks are too coarse for lettering, so the labels are text.
+std::string plot_in_blocks(const Terminal& terminal, const Plot& plot) {
+  constexpr int least_bar_columns = 30;
+  const int free_lines = terminal.lines - 2 - (plot.has_colour_bar() ? 2 : 0);  // The prompt needs room.
+  ArrayPtr rgb;
+  std::vector<std::string> labels;
+  int64_t indent = 0;
+  if (plot.has_axes()) {
+    const int lines = std::clamp(free_lines - 5, 4, 30);
+    const Axis axis = vertical_axis(plot, lines / 2);
+    labels.resize(lines);
+    for (const Axis::Tick& tick : axis.ticks) {
+      if (!tick.label.empty()) labels[lines - 1 - cell_of(axis, tick.value, lines)] = tick.label + ' ';
+      indent = std::max(indent, label_width(tick.label) + 1);
+    }
+    rgb = render_bare(plot, 2 * lines, std::clamp(terminal.columns - static_cast<int>(indent) - 2, 8, 120));
+  } else {
+    rgb = fitted(*plot.picture(), 2 * std::max(free_lines - !plot.title.empty(), 1), terminal.columns);
+    labels.resize((rgb->shape()[0] + 1) / 2);
+  }
+
+  const auto columns = static_cast<int>(rgb->shape()[1]);
+  std::string text = centred(plot.title, indent, columns) + (plot.y_label.empty() ? "" : plot.y_label + '\n');
+  for (int line = 0; line < std::ssize(labels); ++line)
+    text +=
+        std::string(indent - label_width(labels[line]), ' ') + labels[line] + half_blocks(*rgb, line) + '\n';
+  if (plot.has_axes())
+    text += horizontal_ticks(from_the_left(horizontal_axis(plot, columns / 10)), indent, columns);
+  text += centred(plot.x_label, indent, columns);
+  if (plot.has_colour_bar()) text += colour_bar_in_blocks(plot, indent, std::max(columns, least_bar_columns));
+  for (size_t i = 0; i < std::min(plot.legend.size(), plot.series.size()); ++i) {
+    text += fmt::format("{:{}}{}\u2501\u2501{} {}\n", "", indent, colour_code(plot.colour(i)), reset_colours,
+                        plot.legend[i]);
+  }
+  return text;
+}
+
+// Side by side the panels would have too few blocks, so each follows the last.
+std::string figure_in_blocks(const Terminal& terminal, const Figure& figure) {
+  std::vector<const Plot*> plots;
+  for (const Plot& plot : figure.plots)
+    if (!plot.is_empty()) plots.push_back(&plot);
+  std::ranges::sort(plots, {}, [](const Plot* plot) { return std::pair(plot->place.top, plot->place.left); });
+  std::string text = figure.title.empty() ? "" : figure.title + '\n';
+  for (const Plot* plot : plots) text += (plot == plots[0] ? "" : "\n") + plot_in_blocks(terminal, *plot);
+  return text;
 }
 
 }  // namespace
@@ -136,45 +209,17 @@ std::optional<Terminal> find_terminal() {
                   size.ws_xpixel ? size.ws_xpixel : 10 * columns};
 }
 
-std::string draw_picture(const Terminal& terminal, Array& picture) {
-  const int lines = std::max(terminal.lines - 2, 1);  // The prompt needs room.
-  if (terminal.protocol == Protocol::Blocks) {
-    const ArrayPtr rgb = fitted(picture, 2 * lines, terminal.columns);
-    std::string text;
-    for (int64_t line = 0; 2 * line < rgb->shape()[0]; ++line) text += half_blocks(*rgb, line) + '\n';
-    return text;
-  }
-  const ArrayPtr rgb = fitted(picture, terminal.height / terminal.lines * lines, terminal.width);
+std::string draw_figure(const Terminal& terminal, const Figure& figure) {
+  if (terminal.protocol == Protocol::Blocks) return figure_in_blocks(terminal, figure);
+  const int height = terminal.height / terminal.lines * std::max(terminal.lines - 2, 1);
+  // Drawn at the size at which it shows, since scaling blurs the lettering.
+  const ArrayPtr picture =
+      figure.is_plain_picture()
+          ? figure.plots[0].picture()
+          : render_pixels(figure, {static_cast<double>(terminal.width), static_cast<double>(height)});
+  const ArrayPtr rgb = fitted(*picture, height, terminal.width);
   if (terminal.protocol == Protocol::Sixel) return sixel(*rgb) + '\n';
   return (terminal.protocol == Protocol::Kitty ? kitty : iterm2)(encode_png(rgb)) + '\n';
-}
-
-std::string draw_plot_with_text(const Terminal& terminal, const Plot& plot) {
-  const int lines = std::clamp(terminal.lines - 7, 4, 30);
-  const Axis axis = vertical_axis(plot, lines / 2);
-  std::vector<std::string> labels(lines);
-  size_t indent = 1;
-  for (const Axis::Tick& tick : axis.ticks) {
-    labels[lines - 1 - cell_of(axis, tick.value, lines)] = tick.label + ' ';
-    indent = std::max(indent, tick.label.size() + 1);
-  }
-  const int columns = std::clamp(terminal.columns - static_cast<int>(indent) - 2, 8, 120);
-  const auto centred = [&](const std::string& text) {
-    return text.empty() ? text
-                        : std::string(indent + std::max<int64_t>(0, columns - std::ssize(text)) / 2, ' ') +
-                              text + '\n';
-  };
-
-  const ArrayPtr rgb = render_pixels(plot, 2 * lines, columns, /*bare=*/true);
-  std::string text = centred(plot.title) + (plot.y_label.empty() ? "" : plot.y_label + '\n');
-  for (int line = 0; line < lines; ++line)
-    text += fmt::format("{:>{}}{}\n", labels[line], indent, half_blocks(*rgb, line));
-  text += horizontal_ticks(plot, indent, columns) + centred(plot.x_label);
-  for (size_t i = 0; i < std::min(plot.legend.size(), plot.series.size()); ++i) {
-    text += fmt::format("{:{}}{}\u2501\u2501{} {}\n", "", indent, colour_code(plot.colour(i)), reset_colours,
-                        plot.legend[i]);
-  }
-  return text;
 }
 
 }  // namespace qc

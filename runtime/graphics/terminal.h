@@ -1,4 +1,4 @@
-// Pictures and plots as escape sequences.
+// Figures as escape sequences.
 #pragma once
 
 #include <optional>
@@ -21,9 +21,6 @@ struct Terminal {
 std::optional<Terminal> find_terminal();
 
 // Scaled to fit. The text ends with a line break.
-std::string draw_picture(const Terminal& terminal, Array& picture);
-
-// In half blocks, which are too coarse for lettering, so the labels are text.
-std::string draw_plot_with_text(const Terminal& terminal, const Plot& plot);
+std::string draw_figure(const Terminal& terminal, const Figure& figure);
 
 }  // namespace qc

@@ -17,7 +17,8 @@ constexpr Colour ink{34, 34, 34};
 constexpr double line_width = 1.6;
 constexpr double marker_radius = 3.5;
 constexpr int points_a_stroke = 256;  // Cairo's time grows with the square of a path's crossings.
-constexpr int64_t max_picture_side = 2048;
+constexpr int max_text_lines = 5;
+constexpr double line_spacing = 1.25;  // In sizes of the font, at most.
 
 bool is_finite(Point point) { return std::isfinite(point.x) && std::isfinite(point.y); }
 
@@ -49,7 +50,7 @@ std::vector<double> dashes(Line line) {
   }
 }
 
-// Cairo refuses what is not UTF-8, and the strings of old scripts are Latin-1.
+// Pango refuses what is not UTF-8, and the strings of old scripts are Latin-1.
 std::string as_utf8(const std::string& text) {
   try {
     return recode(text, "UTF-8", "UTF-8");
@@ -62,6 +63,14 @@ std::string as_utf8(const std::string& text) {
 
 void check(cairo_status_t status) {
   if (status != CAIRO_STATUS_SUCCESS) fail("cannot draw the plot: {}", cairo_status_to_string(status));
+}
+
+Canvas::Canvas(const Surface& surface, int zoom, double pen)
+    : cairo_(cairo_create(surface.get()), cairo_destroy),
+      lettering_(nullptr, g_object_unref),
+      zoom_(zoom),
+      pen_(pen) {
+  cairo_scale(cairo_.get(), zoom, zoom);
 }
 
 void Canvas::use(Colour colour, double opacity) {
@@ -86,8 +95,8 @@ void Canvas::rule(Point from, Point to, Colour colour) {
 }
 
 void Canvas::picture(Array& picture, const Box& box) {
-  const int rows = static_cast<int>(std::min(picture.shape()[0], max_picture_side));
-  const int columns = static_cast<int>(std::min(picture.shape()[1], max_picture_side));
+  const int rows = std::max(1, static_cast<int>(std::lround(box.height * zoom_)));
+  const int columns = std::max(1, static_cast<int>(std::lround(box.width * zoom_)));
   const ArrayPtr rgb = resample_to_rgb(picture, rows, columns);
   const Surface image(cairo_image_surface_create(CAIRO_FORMAT_RGB24, columns, rows), cairo_surface_destroy);
   check(cairo_surface_status(image.get()));
@@ -100,9 +109,9 @@ void Canvas::picture(Array& picture, const Box& box) {
   cairo_t* cairo = cairo_.get();
   cairo_save(cairo);
   cairo_translate(cairo, box.left, box.top);
-  cairo_scale(cairo, box.width / columns, box.height / rows);
+  cairo_scale(cairo, 1.0 / zoom_, 1.0 / zoom_);
   cairo_set_source_surface(cairo, image.get(), 0, 0);
-  if (box.width > 2 * columns) cairo_pattern_set_filter(cairo_get_source(cairo), CAIRO_FILTER_NEAREST);
+  cairo_pattern_set_filter(cairo_get_source(cairo), CAIRO_FILTER_NEAREST);
   cairo_paint(cairo);
   cairo_restore(cairo);
 }
@@ -171,28 +180,56 @@ void Canvas::series(std::span<const Point> points, const Style& style, Colour co
   if (style.line != Line::None) line(thinned(points), style.line);
   std::set<std::pair<int, int>> marked;  // One marker a pixel is enough.
   for (const Point point : style.marker ? points : points.first(0)) {
-    if (clip.contains(point) && marked.emplace(point.x, point.y).second) marker(point, style.marker);
+    if (contains(clip, point) && marked.emplace(point.x, point.y).second) marker(point, style.marker);
   }
   cairo_restore(cairo);
 }
 
-double Canvas::text_width(const std::string& text, double size) {
-  cairo_text_extents_t extents{};
-  cairo_select_font_face(cairo_.get(), "sans-serif", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
-  cairo_set_font_size(cairo_.get(), size);
-  cairo_text_extents(cairo_.get(), as_utf8(text).c_str(), &extents);
-  return extents.x_advance;
+void Canvas::set_text(const Text& text) {
+  if (!lettering_) {
+    lettering_.reset(pango_cairo_create_layout(cairo_.get()));
+    // Text then measures the same on any surface, and has no fringes meant for one kind of screen.
+    cairo_font_options_t* options = cairo_font_options_create();
+    cairo_font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
+    cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
+    PangoContext* context = pango_layout_get_context(lettering_.get());
+    pango_cairo_context_set_font_options(context, options);
+    pango_context_set_round_glyph_positions(context, false);
+    cairo_font_options_destroy(options);
+  }
+  PangoLayout* layout = lettering_.get();
+  PangoFontDescription* font = pango_font_description_from_string("sans-serif");
+  pango_font_description_set_absolute_size(font, text.size * PANGO_SCALE);
+  pango_layout_set_font_description(layout, font);
+  pango_font_description_free(font);
+  pango_layout_set_alignment(layout, PANGO_ALIGN_CENTER);
+  pango_layout_set_wrap(layout, PANGO_WRAP_WORD_CHAR);
+  pango_layout_set_ellipsize(layout, PANGO_ELLIPSIZE_END);
+  pango_layout_set_width(layout, text.width > 0 ? pango_units_from_double(text.width) : -1);
+  pango_layout_set_height(layout, pango_units_from_double(max_text_lines * line_spacing * text.size));
+  pango_layout_set_text(layout, as_utf8(text.words).c_str(), -1);
 }
 
-void Canvas::text(const std::string& text, Point at, double anchor, double size, bool upwards) {
-  constexpr double half_a_digit = 0.36;  // Of the font's size.
+Size Canvas::measure(const Text& text) {
+  if (text.words.empty()) return {0, 0};
+  set_text(text);
+  PangoRectangle box;
+  pango_layout_get_pixel_extents(lettering_.get(), nullptr, &box);
+  return {static_cast<double>(box.width), static_cast<double>(box.height)};
+}
+
+void Canvas::text(const Text& text, Point at, Point anchor, bool upwards) {
+  if (text.words.empty()) return;
+  set_text(text);
+  PangoRectangle box;
+  pango_layout_get_pixel_extents(lettering_.get(), nullptr, &box);
   cairo_t* cairo = cairo_.get();
   cairo_save(cairo);
   use(ink);
   cairo_translate(cairo, at.x, at.y);
   if (upwards) cairo_rotate(cairo, -std::numbers::pi / 2);
-  cairo_move_to(cairo, -anchor * text_width(text, size), half_a_digit * size);
-  cairo_show_text(cairo, as_utf8(text).c_str());
+  cairo_move_to(cairo, -box.x - anchor.x * box.width, -box.y - anchor.y * box.height);
+  pango_cairo_show_layout(cairo, lettering_.get());
   cairo_new_path(cairo);
   cairo_restore(cairo);
 }

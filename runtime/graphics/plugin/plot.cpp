@@ -1,11 +1,10 @@
-// Lays out a plot: the axes, their labels, the series and the legend.
+// Paints a figure: the axes, their labels, the picture, the series, the legend and the colour bar.
 #include <cairo-svg.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/graphics/axis.h"
-#include "runtime/graphics/plugin/canvas.h"
+#include "runtime/graphics/plugin/layout.h"
 #include "runtime/io/samples.h"
 
 namespace qc {
@@ -13,41 +12,29 @@ namespace {
 
 constexpr Colour paper{255, 255, 255};
 constexpr Colour grid{228, 228, 228};
+constexpr Colour minor_grid{243, 243, 243};
 constexpr Colour frame{90, 90, 90};
-constexpr double small_type = 13;
-constexpr double label_type = 15;
-constexpr double title_type = 18;
-constexpr double gap = 8;
 constexpr double tick_length = 4;
 constexpr double bare_pen = 0.65;
 
 class Painter {
  public:
-  Painter(const Plot& plot, const Surface& surface, int rows, int columns, bool bare)
-      : plot_(plot),
-        canvas_(surface, bare ? bare_pen : 1),
-        page_{0, 0, static_cast<double>(columns), static_cast<double>(rows)},
-        area_(page_),
-        bare_(bare),
-        x_(horizontal_axis(plot, columns / 80)),
-        y_(vertical_axis(plot, rows / 55)) {}
+  Painter(Canvas& canvas, const Panel& panel)
+      : canvas_(canvas), panel_(panel), plot_(*panel.plot), area_(panel.area) {}
 
   void paint() {
-    canvas_.fill(page_, paper);
-    if (!bare_) {
-      lay_out();
-      draw_ticks();
-    }
-    if (plot_.picture) canvas_.picture(*plot_.picture, area_);
-    for (size_t i = 0; i < plot_.series.size(); ++i) {
+    if (plot_.has_axes()) draw_ticks();
+    paint_data();
+    if (plot_.has_axes()) canvas_.outline(area_, frame);
+    if (plot_.has_colour_bar()) draw_colour_bar();
+    draw_labels();
+    draw_legend();
+  }
+
+  void paint_data() {
+    if (plot_.image) canvas_.picture(*plot_.picture(), area_);
+    for (size_t i = 0; i < plot_.series.size(); ++i)
       canvas_.series(points(plot_.series[i]), plot_.series[i].style, plot_.colour(i), area_);
-    }
-    if (!bare_) {
-      canvas_.outline(area_, frame);
-      draw_labels();
-      draw_legend();
-    }
-    canvas_.finish();
   }
 
  private:
@@ -56,8 +43,8 @@ class Painter {
     const auto bounded = [](double position) {
       return std::isinf(position) ? NAN : std::clamp(position, -1e3, 1e3);
     };
-    return {area_.left + bounded(x_.position(x)) * area_.width,
-            area_.bottom() - bounded(y_.position(y)) * area_.height};
+    return {area_.left + bounded(panel_.x.position(x)) * area_.width,
+            area_.bottom() - bounded(panel_.y.position(y)) * area_.height};
   }
 
   std::vector<Point> points(const Series& series) const {
@@ -66,57 +53,52 @@ class Painter {
     return all;
   }
 
-  double widest_label(const Axis& axis) {
-    double widest = 0;
-    for (const Axis::Tick& tick : axis.ticks)
-      widest = std::max(widest, canvas_.text_width(tick.label, small_type));
-    return widest;
-  }
-
-  void lay_out() {
-    const auto room = [](const std::string& text, double size) { return text.empty() ? 0 : size + gap; };
-    const double left = std::ceil(3 * gap + widest_label(y_) + room(plot_.y_label, label_type));
-    const double right = std::ceil(2 * gap + widest_label(x_) / 2);
-    const double top = 2 * gap + room(plot_.title, title_type);
-    const double bottom = 3 * gap + small_type + room(plot_.x_label, label_type);
-    area_ = {left, top, page_.width - left - right, page_.height - top - bottom};
-    if (plot_.picture) {  // Its pixels stay square.
-      const double aspect = (x_.end - x_.start) / (y_.start - y_.end);
-      const double width = std::ceil(std::min(area_.width, area_.height * aspect));
-      const double height = std::ceil(std::min(area_.height, area_.width / aspect));
-      area_ = {std::floor(left + (area_.width - width) / 2), std::floor(top + (area_.height - height) / 2),
-               width, height};
-    }
-    const int fitting = static_cast<int>(area_.width / (widest_label(x_) + 2 * gap));
-    if (std::ssize(x_.ticks) > fitting) x_ = horizontal_axis(plot_, fitting);
-    if (plot_.picture) y_ = vertical_axis(plot_, static_cast<int>(area_.height / 45));
-  }
-
   void draw_ticks() {
-    for (const Axis::Tick& tick : x_.ticks) {
-      const double x = place(tick.value, 0).x;
-      canvas_.rule({x, area_.top}, {x, area_.bottom()}, grid);
-      canvas_.rule({x, area_.bottom()}, {x, area_.bottom() + tick_length}, frame);
-      canvas_.text(tick.label, {x, area_.bottom() + gap + small_type / 2}, 0.5, small_type);
+    const auto length = [](const Axis::Tick& tick) {
+      return tick.label.empty() ? tick_length / 2 : tick_length;
+    };
+    // The minor lines go under the others.
+    for (const bool minor : {true, false}) {
+      for (const Axis::Tick& tick : panel_.x.ticks) {
+        if (tick.label.empty() != minor) continue;
+        const double x = place(tick.value, 0).x;
+        canvas_.rule({x, area_.top}, {x, area_.bottom()}, minor ? minor_grid : grid);
+        canvas_.rule({x, area_.bottom()}, {x, area_.bottom() + length(tick)}, frame);
+        canvas_.text(tick_text(tick), {x, area_.bottom() + gap + small_type / 2}, {0.5, 0.5});
+      }
+      for (const Axis::Tick& tick : panel_.y.ticks) {
+        if (tick.label.empty() != minor) continue;
+        const double y = place(0, tick.value).y;
+        canvas_.rule({area_.left, y}, {area_.right(), y}, minor ? minor_grid : grid);
+        canvas_.rule({area_.left - length(tick), y}, {area_.left, y}, frame);
+        canvas_.text(tick_text(tick), {area_.left - gap, y}, {1, 0.5});
+      }
     }
-    for (const Axis::Tick& tick : y_.ticks) {
-      const double y = place(0, tick.value).y;
-      canvas_.rule({area_.left, y}, {area_.right(), y}, grid);
-      canvas_.rule({area_.left - tick_length, y}, {area_.left, y}, frame);
-      canvas_.text(tick.label, {area_.left - gap, y}, 1, small_type);
+  }
+
+  void draw_colour_bar() {
+    const Box& bar = panel_.bar;
+    const ColourMap map = plot_.image_colours();
+    for (int row = 0; row < bar.height; ++row)
+      canvas_.fill({bar.left, bar.top + row, bar.width, 1}, colour_at(map, 1 - (row + 0.5) / bar.height));
+    canvas_.outline(bar, frame);
+    for (const Axis::Tick& tick : panel_.colours.ticks) {
+      const double y = bar.bottom() - std::clamp(panel_.colours.position(tick.value), 0.0, 1.0) * bar.height;
+      canvas_.rule({bar.right(), y}, {bar.right() + tick_length, y}, frame);
+      canvas_.text(tick_text(tick), {bar.right() + gap, y}, {0, 0.5});
     }
+    canvas_.text(panel_.bar_label,
+                 {bar.right() + tick_labels_width(canvas_, panel_.colours) + gap, bar.top + bar.height / 2},
+                 {0.5, 0}, true);
   }
 
   void draw_labels() {
     const Point centre{area_.left + area_.width / 2, area_.top + area_.height / 2};
-    const double room = 2 * (page_.width - centre.x - gap);
-    const double title_size =
-        title_type * std::min(1.0, room / (1 + canvas_.text_width(plot_.title, title_type)));
-    canvas_.text(plot_.title, {centre.x, area_.top - gap - title_type / 2}, 0.5, title_size);
-    canvas_.text(plot_.x_label, {centre.x, area_.bottom() + 2 * gap + small_type + label_type / 2}, 0.5,
-                 label_type);
-    canvas_.text(plot_.y_label, {area_.left - 2 * gap - widest_label(y_) - label_type / 2, centre.y}, 0.5,
-                 label_type, true);
+    const Box& body = plot_.has_colour_bar() ? panel_.bar : area_;
+    canvas_.text(panel_.title, {centre.x, body.top - gap}, {0.5, 1});
+    canvas_.text(panel_.x_label, {centre.x, area_.bottom() + tick_labels_height(panel_.x) + gap}, {0.5, 0});
+    canvas_.text(panel_.y_label, {area_.left - tick_labels_width(canvas_, panel_.y) - gap, centre.y},
+                 {0.5, 1}, true);
   }
 
   // The corner where it hides the fewest points.
@@ -132,7 +114,7 @@ class Painter {
     int64_t hidden[std::size(corners)] = {};
     for (const Series& series : plot_.series) {
       for (const Point point : points(series)) {
-        for (size_t i = 0; i < std::size(corners); ++i) hidden[i] += corners[i].contains(point);
+        for (size_t i = 0; i < std::size(corners); ++i) hidden[i] += contains(corners[i], point);
       }
     }
     return corners[std::ranges::min_element(hidden) - hidden];
@@ -145,7 +127,7 @@ class Painter {
     if (count == 0) return;
     double widest = 0;
     for (size_t i = 0; i < count; ++i)
-      widest = std::max(widest, canvas_.text_width(plot_.legend[i], small_type));
+      widest = std::max(widest, canvas_.measure({plot_.legend[i], small_type}).width);
     const Box box =
         legend_box(3 * gap + sample_length + widest, gap + row_height * static_cast<double>(count));
     canvas_.fill(box, paper, 0.9);
@@ -157,17 +139,37 @@ class Painter {
       const Point middle[] = {{start.x + sample_length / 2, start.y}};
       canvas_.series(ends, {style.line}, plot_.colour(i), box);
       canvas_.series(middle, {Line::None, style.marker}, plot_.colour(i), box);
-      canvas_.text(plot_.legend[i], {ends[1].x + gap, start.y}, 0, small_type);
+      canvas_.text({plot_.legend[i], small_type}, {ends[1].x + gap, start.y}, {0, 0.5});
     }
   }
 
+  Canvas& canvas_;
+  const Panel& panel_;
   const Plot& plot_;
-  Canvas canvas_;
-  Box page_;
-  Box area_;  // Inside the axes.
-  bool bare_;
-  Axis x_, y_;
+  const Box& area_;
 };
+
+void paint(const Page& page, const Surface& surface) {
+  Canvas canvas(surface, page.zoom);
+  canvas.fill({0, 0, page.size.width, page.size.height}, paper);
+  canvas.text(page.title, {page.size.width / 2, 1.5 * gap}, {0.5, 0});
+  for (const Panel& panel : page.panels) Painter(canvas, panel).paint();
+  canvas.finish();
+}
+
+// Calls `draw` with a surface, and copies what it drew.
+template <class Draw>
+void draw_into(Array& rgb, const Draw& draw) {
+  const int rows = static_cast<int>(rgb.shape()[0]);
+  const int columns = static_cast<int>(rgb.shape()[1]);
+  const Surface surface(cairo_image_surface_create(CAIRO_FORMAT_RGB24, columns, rows), cairo_surface_destroy);
+  draw(surface);
+  cairo_surface_flush(surface.get());
+  const uint8_t* source = cairo_image_surface_get_data(surface.get());
+  uint8_t* target = writable_samples<uint8_t>(rgb).data();
+  for (int64_t at = 0; at < int64_t{rows} * columns; ++at)
+    std::reverse_copy(source + 4 * at, source + 4 * at + 3, target + 3 * at);
+}
 
 cairo_status_t append(void* text, const unsigned char* bytes, unsigned count) {
   static_cast<std::string*>(text)->append(reinterpret_cast<const char*>(bytes), count);
@@ -176,23 +178,28 @@ cairo_status_t append(void* text, const unsigned char* bytes, unsigned count) {
 
 }  // namespace
 
-void qc_plot_pixels(const Plot& plot, bool bare, Array& rgb) {
-  const int rows = static_cast<int>(rgb.shape()[0]);
-  const int columns = static_cast<int>(rgb.shape()[1]);
-  const Surface surface(cairo_image_surface_create(CAIRO_FORMAT_RGB24, columns, rows), cairo_surface_destroy);
-  Painter(plot, surface, rows, columns, bare).paint();
-  cairo_surface_flush(surface.get());
-  const uint8_t* source = cairo_image_surface_get_data(surface.get());
-  uint8_t* target = writable_samples<uint8_t>(rgb).data();
-  for (int at = 0; at < rows * columns; ++at)
-    std::reverse_copy(source + 4 * at, source + 4 * at + 3, target + 3 * at);
+void qc_figure_pixels(const Figure& figure, Size limit, const std::function<Array&(int, int)>& make_rgb) {
+  const Page page = lay_out(figure, limit);
+  draw_into(make_rgb(page.rows(), page.columns()), [&](const Surface& surface) { paint(page, surface); });
 }
 
-void qc_plot_svg(const Plot& plot, int rows, int columns, std::string& svg) {
-  const Surface surface(cairo_svg_surface_create_for_stream(append, &svg, columns, rows),
+void qc_bare_plot(const Plot& plot, Array& rgb) {
+  const Box area{0, 0, static_cast<double>(rgb.shape()[1]), static_cast<double>(rgb.shape()[0])};
+  const Panel panel{.plot = &plot, .area = area, .x = horizontal_axis(plot, 0), .y = vertical_axis(plot, 0)};
+  draw_into(rgb, [&](const Surface& surface) {
+    Canvas canvas(surface, 1, bare_pen);
+    canvas.fill(area, paper);
+    Painter(canvas, panel).paint_data();
+    canvas.finish();
+  });
+}
+
+void qc_figure_svg(const Figure& figure, Size limit, std::string& svg) {
+  const Page page = lay_out(figure, limit);
+  const Surface surface(cairo_svg_surface_create_for_stream(append, &svg, page.columns(), page.rows()),
                         cairo_surface_destroy);
   cairo_svg_surface_set_document_unit(surface.get(), CAIRO_SVG_UNIT_PX);
-  Painter(plot, surface, rows, columns, false).paint();
+  paint(page, surface);
   cairo_surface_finish(surface.get());
   check(cairo_surface_status(surface.get()));
 }

@@ -90,7 +90,9 @@ constexpr std::pair<std::string_view, Colour (*)(double)> maps[] = {{"viridis", 
 }  // namespace
 
 Colour colour_of(double red, double green, double blue) {
-  const auto level = [](double part) { return static_cast<uint8_t>(255 * std::clamp(part, 0.0, 1.0) + 0.5); };
+  const auto level = [](double part) {
+    return static_cast<uint8_t>(std::lround(255 * std::clamp(part, 0.0, 1.0)));
+  };
   return {level(red), level(green), level(blue)};
 }
 

@@ -1,5 +1,7 @@
 """Reports of `--check` and `qc check` that need many short programs; cases/checks has the rest."""
 
+import re
+
 import pytest
 
 HALF_WRITTEN = "x = uninit(3, 3); x[0..1, :] = [[2, 1, 0], [1, 3, 1]]\n"
@@ -82,3 +84,49 @@ def test_qc_check_finds_type_errors_in_kernels(qc, body, message):
 )
 def test_qc_check_does_not_blame_a_kernel_for_what_only_a_run_can_tell(qc, body):
     assert checked(qc, body, 'parallel_do(4, load("x.npy"), load("y.mat"), k)', 0) == ""
+
+
+DROPS = """\
+type body : mutable class; mass : scalar; v : vec2; end
+captured = zeros(4); p = vec[body](4)
+function [] = __device__ put(target, i); target[i] = 1; end
+function [] = __kernel__ k(y : vec, m : mat, line : vec'linear, empty : vec, pos : int)
+    {}
+end
+for launch = 1..2; parallel_do(4, zeros(4), zeros(4, 3), zeros(4), zeros(0), k); end
+"""
+
+
+@pytest.mark.parametrize(
+    ("write", "index", "array", "position"),
+    [
+        ("y[pos + 2] = 1", "[4]", "y", 2),
+        ("y[pos - 1] += 1", "[-1]", "y", 0),
+        ("y[pos + 1] /= 2", "[4]", "y", 3),
+        ("y[9] += 1", "[9]", "y", 0),
+        ("m[pos, 0..3] = 1", "[0,3]", "m", 0),
+        ("m[[pos, pos]] = 1", "[3,3]", "m", 3),
+        ("m[pos, 0, pos] = 1", "[1,0,1]", "m", 1),
+        ("empty[pos] = 1", "[0]", "empty", 0),
+        ("line[pos + 0.5] += 1", "[4]", "line", 3),
+        ("v = [1, 2, 3]; v[pos] = 0; y[pos] = sum(v)", "[3]", "v", 3),
+        ("p[pos + 1].mass = 1", "[4]", "p", 3),
+        ("p[pos + 1].v[1] += 1", "[4]", "p", 3),
+        ("p[pos + 1] = body(1, [2, 3])", "[4]", "p", 3),
+        ("p[pos].v[pos] = 1", "[2]", "v", 2),
+        ("captured[2 * pos] = 1", "[4]", "captured", 2),
+        ("put(y, pos + 3)", "[4]", "target", 1),
+        ("s = shared(3); s[pos] = 1", "[3]", "s", 3),
+    ],
+)
+def test_a_dropped_write_warns_once(qc, write, index, array, position):
+    stderr = qc.script(DROPS.format(write), "--check", device="reference").stderr
+    [warning] = re.findall(r"warning: (.*)", stderr)
+    assert warning.startswith(f"index {index} is outside `{array}`")
+    assert warning.endswith(f"so the write of position {position} is dropped")
+
+
+def test_writes_that_are_not_dropped_or_are_the_librarys_are_silent(qc):
+    script = DROPS.format("line[pos * 1.0] += 1; if pos < 3; y[pos + 1] = m[pos, 7]; end")
+    script += "x = rand(7, 5); imresize(x, 1.5); imdilate(x, ones(3, 3)); bwlabel(x > 0.5); imhist(300 * x)"
+    assert qc.script(script, "--check", device="reference").stderr == ""

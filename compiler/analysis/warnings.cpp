@@ -23,11 +23,12 @@ constexpr int steps_per_launch = 60'000;
 
 bool is_users(const Inst& inst) { return inst.location && !inst.location.file->is_library; }
 
-Accesses fixed_accesses(const ir::Kernel& kernel) {
+Accesses fixed_accesses(const ir::Kernel& kernel, bool only_reads) {
   const auto varying = ir::Dependence::on_position(kernel);
   Accesses fixed;
   walk(kernel.body, [&](const Inst& inst) {
     if (!is_access(inst.op) || inst.access.mode_is_stated || inst.access.mode != Boundary::Safe) return;
+    if (only_reads && inst.op != Op::Load) return;
     if (is_users(inst) && !varying.any(kernel.indices(inst))) fixed.insert(&inst);
   });
   return fixed;
@@ -185,9 +186,9 @@ class Examination {
 
 }  // namespace
 
-Warnings::Warnings(const ir::Kernel& kernel, bool look_for_races)
-    : kernel_(kernel), fixed_(fixed_accesses(kernel)) {
-  if (look_for_races && !kernel.ordered) contested_ = contested_accesses(kernel);
+Warnings::Warnings(const ir::Kernel& kernel, bool is_checked)
+    : kernel_(kernel), fixed_(fixed_accesses(kernel, is_checked)) {
+  if (!is_checked && !kernel.ordered) contested_ = contested_accesses(kernel);
   Accesses watched = fixed_;
   watched.insert(contested_.begin(), contested_.end());
   if (!watched.empty()) probe_.emplace(kernel, std::move(watched));

@@ -11,8 +11,8 @@ namespace qc::analysis {
 
 class Warnings {
  public:
-  // `kernel` is as lowering left it, and outlives this.
-  Warnings(const ir::Kernel& kernel, bool look_for_races);
+  // `kernel` is as lowering left it, and outlives this. What --check reports itself is left to it.
+  Warnings(const ir::Kernel& kernel, bool is_checked);
 
   // At most one for each access. Cheap when the launch is like an earlier one, and then it gives none.
   std::vector<Diagnostic> examine(const Launch& launch);

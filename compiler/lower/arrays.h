@@ -6,6 +6,7 @@
 
 #include "compiler/lower/formula.h"
 #include "compiler/lower/inputs.h"
+#include "compiler/lower/nan_watch.h"
 #include "compiler/support/extents.h"
 
 namespace qc::lower {
@@ -48,9 +49,15 @@ ir::Values parts(const Element& element);
 class Arrays {
  public:
   Arrays(ir::Builder& builder, Inputs& inputs, Deferral& deferral, Type scalar, bool is_host)
-      : deferral(deferral), b(builder), inputs_(inputs), scalar_(scalar), is_host_(is_host) {}
+      : deferral(deferral),
+        nans(builder, *this, scalar),
+        b(builder),
+        inputs_(inputs),
+        scalar_(scalar),
+        is_host_(is_host) {}
 
   Deferral& deferral;
+  NanWatch nans;
   // Off for a loop that has been lowered for too many lengths.
   bool pins_short_extents = true;
   std::set<int> frozen;  // The buffers that an open loop runs over without a copy.
@@ -166,6 +173,11 @@ class Arrays {
   void update_element(const Symbol& array, const ir::Values& indices, const ir::Access& access, Fn fn,
                       Element value);
   Element combine(Fn fn, Element a, Element c) { return apply(b, fn, std::array{a, c}, scalar_); }
+  // The same for an update that the program has written.
+  Element updated(Fn fn, Element old, Element value) {
+    nans.check(fn, std::array{old, value});
+    return combine(fn, old, value);
+  }
 
   ir::Builder& b;
   Inputs& inputs_;

@@ -14,6 +14,12 @@ using Kind = Symbol::Kind;
 
 constexpr size_t max_call_depth = 64;
 
+// The others only make, measure or move elements, some of which may be unwritten.
+bool does_arithmetic(const Primitive& primitive) {
+  const Intrinsic* which = primitive.as<Intrinsic>();
+  return which ? *which == Intrinsic::Median || *which == Intrinsic::Dotprod : !primitive.as<Maker>();
+}
+
 }  // namespace
 
 Symbol Lowering::method_or_field(const ast::Expr& target, std::vector<Symbol>& arguments) {
@@ -98,9 +104,17 @@ std::vector<Symbol> Lowering::call(const ast::Expr& expr, int wanted) {
   if (const std::optional<Symbol> result =
           primitive ? call_primitive(*primitive, arguments, wanted) : std::nullopt) {
     if (wanted > 0 && result->is(Kind::Undefined)) fail("`{}` gives no value", callable.name);
+    if (does_arithmetic(*primitive)) arrays.nans.check_whole(callable.name, arguments, *result);
     return {*result};
   }
-  if (!callable.overloads.empty()) return dispatch(function, {std::move(arguments), labels_of(expr)}, wanted);
+  if (!callable.overloads.empty()) {
+    const bool is_watched = arrays.nans.is_on && callable.overloads[0].function->location.file->is_library;
+    const std::vector<Symbol> operands = is_watched ? arguments : std::vector<Symbol>{};
+    std::vector<Symbol> results = dispatch(function, {std::move(arguments), labels_of(expr)}, wanted);
+    for (size_t i = 0; is_watched && i < results.size(); ++i)
+      arrays.nans.check_whole(callable.name, operands, results[i]);
+    return results;
+  }
   // The user knows the library's function, not those that it calls.
   const auto library =
       std::ranges::find_if(frames_, [](const Frame* f) { return f->function.location.file->is_library; });

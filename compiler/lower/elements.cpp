@@ -137,21 +137,30 @@ Values Arrays::touch(const Symbol& array, const Values& indices, const Naming& n
     return emit(stored, access);
   };
   return b.branch(exists, inside, [&] {
-    if (naming.mode == Boundary::Safe) return outside;
+    const bool is_safe = naming.mode == Boundary::Safe;
+    // A write gives no values. --check takes a Print of its index for a warning.
+    if (is_safe && !(outside.empty() && naming.is_checked && !naming.mode_is_stated)) return outside;
     Values operands = indices;
-    operands.insert(operands.begin(), ir::zero(Type::I64));
+    if (!is_safe) operands.insert(operands.begin(), ir::zero(Type::I64));
     sites.push_back(viewed);
-    b.effect(Op::Fault, static_cast<int>(sites.size()) - 1, operands);
+    b.effect(is_safe ? Op::Print : Op::Fault, static_cast<int>(sites.size()) - 1, operands);
     return outside;
   });
 }
 
 Element Arrays::read_between(const Symbol& symbol, const Values& places, const Naming& naming) {
   ElementAlgebra algebra{b, scalar_};
-  return taps_at(algebra, places, naming, symbol.type).read([&](const auto& indices, bool is_floor) {
-    return convert(b, read(symbol, registers(indices), of_tap(naming, is_floor)),
-                   interpolated_type(symbol.type, scalar_));
-  });
+  std::vector<Symbol> operands;
+  for (const Value place : places) operands.push_back(Symbol::of(place));
+  const Element blend =
+      taps_at(algebra, places, naming, symbol.type).read([&](const auto& indices, bool is_floor) {
+        const Element tap = convert(b, read(symbol, registers(indices), of_tap(naming, is_floor)),
+                                    interpolated_type(symbol.type, scalar_));
+        operands.push_back(Symbol::of(tap));
+        return tap;
+      });
+  nans.check_whole(fmt::format("'{}", interpolation_name(naming.interpolation)), operands, Symbol::of(blend));
+  return blend;
 }
 
 void Arrays::write_between(Symbol& symbol, const Values& places, const Naming& naming,
@@ -160,7 +169,8 @@ void Arrays::write_between(Symbol& symbol, const Values& places, const Naming& n
   auto taps = taps_at(algebra, places, naming, symbol.type);
   if (update == Fn::Add) {
     return taps.spread(value, [&](const auto& indices, bool is_floor, const Element& share) {
-      write(symbol, registers(indices), of_tap(naming, is_floor), update, share);
+      // Under --check, a tap of weight 0 has been moved.
+      write(symbol, registers(indices), of_tap(naming, is_floor || naming.is_checked), update, share);
     });
   }
   Values indices;
@@ -257,7 +267,7 @@ void Arrays::write(Symbol& symbol, const Values& indices, const Naming& naming, 
   if (const auto offset = constant_offset(symbol.shape, indices)) {
     Element& item = symbol.items[*offset];
     const bool keeps_type = !widens && !item.is_mixed();
-    item = update ? combine(*update, item, value) : value;
+    item = update ? updated(*update, item, value) : value;
     if (keeps_type) item = convert(b, item, symbol.type);
     return unify(b, symbol.items, symbol.type);
   }
@@ -291,13 +301,13 @@ void Arrays::update_element(const Symbol& array, const Values& indices, const ir
   } else if (is_host_ || is_private || is_complex(type)) {
     if (!is_host_ && !is_private) split_updates_.emplace(array.buffer, b.location);
     const Element old = load_element(b, array.buffer, type, indices, access);
-    store_element(b, array.buffer, indices, convert(b, combine(fn, old, value), type), access);
+    store_element(b, array.buffer, indices, convert(b, updated(fn, old, value), type), access);
   } else {
     ir::Inst modify{.op = Op::Modify, .operands = indices, .index = array.buffer, .access = access};
     b.enter(modify.regions.emplace_back(), true);
     const Element old{type == Type::Bool ? Type::I32 : type,
                       b.argument(ir::register_type(type), ir::Interval::of(type))};
-    modify.regions[0].yields = {b.convert(convert(b, combine(fn, old, value), type).real, old.real.type)};
+    modify.regions[0].yields = {b.convert(convert(b, updated(fn, old, value), type).real, old.real.type)};
     b.leave();
     b.append(std::move(modify));
   }

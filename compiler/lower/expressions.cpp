@@ -40,7 +40,10 @@ Lowering::Lowering(Program& program, Host& host, Deferral& deferral, const ir::I
 
 void Lowering::within(Frame& frame, const std::function<void()>& work) {
   frames_.push_back(&frame);
+  const bool was_on =
+      std::exchange(arrays.nans.is_on, checks_nan_ && !frame.function.location.file->is_library);
   work();
+  arrays.nans.is_on = was_on;
   frames_.pop_back();
 }
 
@@ -81,7 +84,8 @@ Symbol Lowering::evaluate_here(const ast::Expr& expr) {
     }
     case ExprKind::Conditional: {
       Symbol test = part(0);
-      if (!test.is(Kind::Number)) return arrays.map(Fn::Select, {arrays.certain(test), part(1), part(2)});
+      const auto where = [&](int i) { return arrays.nans.guarded(test, i == 1, [&] { return part(i); }); };
+      if (!test.is(Kind::Number)) return arrays.map(Fn::Select, {arrays.certain(test), where(1), where(2)});
       const auto side = [&](int i) {
         return [&, i] { return std::vector{evaluate_loosely(*expr.operands[i])}; };
       };
@@ -155,14 +159,19 @@ Symbol Lowering::binary(Fn fn, bool may_be_matrix_product, const Symbol& left, c
       fail("a kernel cannot compute with strings");
     return Symbol::of(ir::boolean(inputs.have_same_text(left, right) == (fn == Fn::Eq)));
   }
-  if (may_be_matrix_product && is_matrix_product(left.rank(), right.rank()))
-    return arrays.matrix_product(arrays.certain(left), arrays.certain(right));
-  return arrays.map(fn, {left, right});
+  if (!may_be_matrix_product || !is_matrix_product(left.rank(), right.rank()))
+    return arrays.map(fn, {left, right});
+  Symbol product = arrays.matrix_product(arrays.certain(left), arrays.certain(right));
+  arrays.nans.check_whole("*", std::array{left, right}, product);
+  return product;
 }
 
 Symbol Lowering::logical(const ast::Expr& expr) {
   const Symbol left = operand(*expr.operands[0]);
-  if (!left.is(Kind::Number)) return arrays.map(expr.fn, {arrays.certain(left), operand(*expr.operands[1])});
+  if (!left.is(Kind::Number)) {
+    const Side second = [&] { return operand(*expr.operands[1]); };
+    return arrays.map(expr.fn, {arrays.certain(left), arrays.nans.guarded(left, expr.fn == Fn::And, second)});
+  }
   const Value known = ir::boolean(expr.fn == Fn::Or);
   const Side right = [&] {
     return arrays.stored(arrays.map(expr.fn, {Symbol::of(b.op(Op::Not, known)), operand(*expr.operands[1])}));

@@ -38,6 +38,7 @@ class KernelLowering : public Lowering {
                  false),
         request_(request) {
     is_checked_ = request.is_checked;
+    checks_nan_ = request.checks_nan;
   }
 
   Lowered lower() {

@@ -15,6 +15,7 @@ struct KernelRequest {
   Type scalar = Type::F32;
   Location location;        // Of the launch.
   bool is_checked = false;  // By --check.
+  bool checks_nan = false;
 };
 
 // Throws an Error that says why, if the body is not valid in a kernel.

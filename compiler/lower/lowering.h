@@ -108,6 +108,7 @@ class Lowering {
   const Type scalar_;
   const bool is_host_;
   bool is_checked_ = false;  // By --check.
+  bool checks_nan_ = false;
   std::vector<Frame*> frames_;
   Program& program_;
   Members members_;

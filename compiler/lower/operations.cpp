@@ -99,6 +99,7 @@ Symbol Arrays::map_elements(Fn fn, const std::vector<Symbol>& arguments) {
   std::vector<Element> samples;
   if (std::ranges::all_of(arguments, [](const Symbol& argument) { return argument.is(Kind::Number); })) {
     for (const Symbol& argument : arguments) samples.push_back(argument.items[0]);
+    nans.check(fn, samples);
     return of_items({}, {apply_to(fn, samples)});
   }
   std::vector<Values> extents;
@@ -121,15 +122,19 @@ Symbol Arrays::map_elements(Fn fn, const std::vector<Symbol>& arguments) {
     operand.reads.clear();
     operands.push_back(*fitted(std::move(operand), extents[i]));
   }
-  result.recipe = [this, fn, operands = std::move(operands), location = b.location](const Values& at) {
-    const Placement placed(b, location);
+  NanWatch::Operands operands_at = [operands = std::move(operands)](const Values& at) {
     std::vector<Element> elements;
     for (const Formula& operand : operands) {
       Values own = at;
       for (size_t d = 0; d < own.size(); ++d) own[d] = operand.extents[d].is(1) ? ir::integer(0) : own[d];
       elements.push_back(operand.recipe(own));
     }
-    return apply_to(fn, elements);
+    return elements;
+  };
+  nans.check_each(fn, result.extents, is_wanted_now && is_short, operands_at);
+  result.recipe = [this, fn, operands_at = std::move(operands_at), location = b.location](const Values& at) {
+    const Placement placed(b, location);
+    return apply_to(fn, operands_at(at));
   };
   if (has_at_most(result.extents, 0)) return computed(result, type_without_items(fn, arguments, scalar_));
   if (is_wanted_now) return computed(result, scalar_);

@@ -175,6 +175,7 @@ void Lowering::write_elements(Symbol& array, const Selection& selection, const N
     if (array.is(Kind::Array))
       return b.when(truth(b, is_chosen), [&] { arrays.write(array, indices, how, update, item); });
     const Element old = arrays.read(array, indices, how);
+    if (update) b.when(truth(b, is_chosen), [&] { arrays.nans.check(*update, std::array{old, item}); });
     const Element changed = update ? apply(b, *update, std::array{old, item}, scalar_) : item;
     arrays.write(array, indices, how, std::nullopt,
                  apply(b, Fn::Select, std::array{is_chosen, changed, old}, scalar_));

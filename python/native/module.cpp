@@ -84,14 +84,15 @@ Shape shape_of(nb::handle extents) {
   return shape;
 }
 
-void create(Module* module, nb::handle device, bool is_double, bool quasar, bool check, bool explain,
-            int threads, bool cache, const nb::list& import_folders) {
+void create(Module* module, nb::handle device, bool is_double, bool quasar, bool check, bool check_nan,
+            bool explain, int threads, bool cache, const nb::list& import_folders) {
   if (threads < 0 || threads > 4096) throw nb::value_error("threads is from 0 to 4096");
   Options options = embed::default_options();
   if (!device.is_none()) options.device = to_bytes(device);
   options.scalar = is_double ? Type::F64 : Type::F32;
   options.quasar = quasar;
-  options.check = check;
+  options.check = check || check_nan;
+  options.check_nan = check_nan;
   options.explain = explain;
   options.threads = threads;
   options.use_cache = cache;
@@ -225,8 +226,8 @@ NB_MODULE(_native, native) {  // NOLINT(performance-unnecessary-value-param): na
   nb::register_exception_translator(raise_in_python);
 
   nb::class_<Module>(native, "Module")
-      .def("__init__", create, "device"_a.none(), "double"_a, "quasar"_a, "check"_a, "explain"_a, "threads"_a,
-           "cache"_a, "import_folders"_a)
+      .def("__init__", create, "device"_a.none(), "double"_a, "quasar"_a, "check"_a, "check_nan"_a,
+           "explain"_a, "threads"_a, "cache"_a, "import_folders"_a)
       .def("_load", load)
       .def("_get", get)
       .def("_set", set, "name"_a, "value"_a.none())

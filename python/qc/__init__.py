@@ -36,6 +36,7 @@ class _Options(TypedDict, total=False):
     double: bool
     quasar: bool
     check: bool
+    check_nan: bool
     explain: bool
     threads: int
     cache: bool
@@ -81,6 +82,7 @@ def _load(
     double: bool = False,
     quasar: bool = False,
     check: bool = False,
+    check_nan: bool = False,
     explain: bool = False,
     threads: int = 0,
     cache: bool = True,
@@ -90,7 +92,7 @@ def _load(
         import_folders = [import_folders]
     if not isinstance(device, str | None):
         raise TypeError(f'device is a name such as "cpu" or "cuda:0", not {device!r}')
-    switches = dict(double=double, quasar=quasar, check=check, explain=explain, cache=cache)
+    switches = dict(double=double, quasar=quasar, check=check, check_nan=check_nan, explain=explain, cache=cache)
     flags = {switch: bool(value) for switch, value in switches.items()}
     folders = [os.path.abspath(folder) for folder in import_folders]
     options = dict(flags, device=device, threads=operator.index(threads), import_folders=folders)

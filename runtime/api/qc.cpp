@@ -77,7 +77,10 @@ void set_option(Options& options, const std::string& name, const std::string& va
   } else if (name == "quasar") {
     options.quasar = number(1);
   } else if (name == "check") {
-    options.check = number(1);
+    options.check = number(1) || options.check_nan;
+  } else if (name == "check-nan") {
+    options.check_nan = number(1);
+    options.check |= options.check_nan;
   } else if (name == "explain") {
     options.explain = number(1);
   } else if (name == "no-cache") {

@@ -68,7 +68,7 @@ void qc_destroy(qc_context* context);
 const char* qc_error(const qc_context* context);
 
 /* Before anything is loaded or called. The names are those of the command line: "device", "threads", "I",
- * and with "0" or "1": "double", "quasar", "check", "explain", "no-cache". */
+ * and with "0" or "1": "double", "quasar", "check", "check-nan", "explain", "no-cache". */
 qc_status qc_set_option(qc_context* context, const char* name, const char* value);
 
 /* These run the top-level statements, but not `main`. A file takes the place of what was loaded before;

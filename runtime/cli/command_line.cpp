@@ -54,7 +54,11 @@ void add_run_options(CLI::App& app, Invocation& invocation) {
   app.add_option("--device", options.device,
                  "auto, cpu, opencl[:N], cuda[:N] or reference (or set QC_DEVICE)")
       ->type_name("NAME");
-  app.add_flag("--check", options.check, "Find races, unwritten elements and broken promises");
+  app.add_flag("--check", options.check,
+               "Find races, unwritten elements, dropped writes and broken promises");
+  app.add_flag_callback(
+      "--check-nan", [&options] { options.check = options.check_nan = true; },
+      "As --check, and stop at the first operation that makes a NaN");
   app.add_flag("--explain", options.explain, "Say how each loop, kernel and array expression runs");
   app.add_flag("--profile", options.profile, "Print where the time went");
   app.add_option("--trace", invocation.trace, "Write a Chrome trace")->type_name("FILE.json");

@@ -1,7 +1,6 @@
 // Assignments and updates of variables, elements, slices and fields.
 #include "compiler/sema/fields.h"
 #include "runtime/builtins/containers.h"
-#include "runtime/builtins/matrix_product.h"
 #include "runtime/interp/arrays/interpolation.h"
 #include "runtime/interp/interpreter.h"
 
@@ -67,7 +66,7 @@ void Interpreter::update(const Stmt& statement) {
   if (!compute(*statement.value, number)) return store(target, &statement);
   if (target.kind == ExprKind::Name && !target.declared) {
     Number* old = std::get_if<Number>(&frame_.slots[target.slot]);
-    if (old && try_operator(statement.fn, *old, number, *old)) return;
+    if (old && !checks_nan_ && try_operator(statement.fn, *old, number, *old)) return;
   }
   store_number(target, number, &statement);
 }
@@ -102,7 +101,7 @@ void Interpreter::store_number_in(Value& place, const Expr& target, const Number
   const ast::TypeSpec* type = required_type(target);
   if (!update || (place.number() && !(target.declared && target.declared->is_const))) {
     at(target);
-    const Number value = update ? evaluate(update->fn, *place.number(), number, scalar_) : number;
+    const Number value = update ? calculated(update->fn, *place.number(), number) : number;
     if (!type || (type->kind == Kind::Number && type->element_for(scalar_) == value.type))
       return set_value(place, value);
   }
@@ -120,7 +119,8 @@ void Interpreter::store_element(const Expr& target, const Value& base, const Num
     return store_by_stack(target, base, update);
   }
   if (!array) return store_number_in(base.cell()->items[offset], target, number, update);
-  const Number value = update ? evaluate(update->fn, array->get(offset), number, scalar_) : number;
+  if (update) at(target);
+  const Number value = update ? calculated(update->fn, array->get(offset), number) : number;
   if (value.type == array->type()) return array->set(offset, value);
   if (!array->widens || common_type(value.type, array->type()) == array->type()) {
     return array->set(offset, convert(value, array->type()));
@@ -252,8 +252,11 @@ void Interpreter::store_by_stack(const Expr& target, const Value& base, const St
     const Subject indexed = subject(name, array->shape());
     if (lies_between(indexed, indices)) {
       Between places(arrays_, scalar_, here(), indexed, indices, array->type());
-      if (update && update->fn == Fn::Add)
-        return places.spread(std::get<ArrayPtr>(base), fitted(term_of(pop()), places.shape()));
+      if (update && update->fn == Fn::Add) {
+        const Term value = fitted(term_of(pop()), places.shape());
+        return nans_.spread(watches_nan(), base, value,
+                            [&] { places.spread(std::get<ArrayPtr>(base), value); });
+      }
       places.require_whole();
     }
     const Layout layout = select(indexed, indices);
@@ -277,8 +280,7 @@ void Interpreter::store_column(const Value& column, const Layout& layout, Term v
     return store_slice(std::get<ArrayPtr>(column), layout,
                        fitted(std::move(value), layout.shape.rank > 0 ? layout.shape : Shape{1}), update);
   if (layout.base < 0) return;
-  const Number number =
-      update ? evaluate(update->fn, array.get(layout.base), value.number, scalar_) : value.number;
+  const Number number = update ? calculated(update->fn, array.get(layout.base), value.number) : value.number;
   array.set(layout.base, convert(number, array.type()));
 }
 
@@ -288,14 +290,14 @@ void Interpreter::store_slice(const ArrayPtr& array, Layout layout, Term value, 
     Term old = Term::of(array, layout);
     if (update->may_be_matrix_product && is_matrix_product(old, value)) {
       const bool is_whole = old.is_whole_array();
-      const HostWork work(HostWork::Kind::Builtin, "*");
-      const ArrayPtr product = matrix_product(context_, *array_of(old), *array_of(value));
+      const ArrayPtr product = multiplied(old, value);
       if (is_whole && !same_but_for_ones(product->shape(), layout.shape))
         return array->become(std::move(*product));
       value = Term::of(product);
     } else {
       fit(value, layout.shape);
       value = apply(update->fn, scalar_, std::move(old), std::move(value));
+      if (watches_nan()) nans_.elements(value);
     }
   }
   arrays_.store(array, layout, fitted(std::move(value), layout.shape), here());

@@ -3,6 +3,7 @@
 
 #include "compiler/sema/arity.h"
 #include "compiler/sema/fields.h"
+#include "compiler/sema/library_index.h"
 #include "runtime/builtins/help.h"
 #include "runtime/builtins/unwritten.h"
 #include "runtime/core/console.h"
@@ -307,7 +308,10 @@ std::vector<Value> Interpreter::run_builtin(const Builtin& builtin, std::span<co
   const Call call{context_, builtin.name, arguments, wanted, location};
   if (context_.options().check) require_written(call);
   const HostWork work(HostWork::Kind::Builtin, builtin.name);
-  return builtin.run(call);
+  std::vector<Value> results = builtin.run(call);
+  for (size_t i = 0; watches_nan() && !launches_kernel(builtin) && i < results.size(); ++i)
+    NanCheck::whole(builtin.name, results[i], [&] { return OperandSummary::of_call(arguments); });
+  return results;
 }
 
 const Closure::Overload* Interpreter::choose(const Closure& closure, size_t first, const Labels& labels) {
@@ -333,6 +337,14 @@ void Interpreter::invoke(const Value& self, const Closure::Overload& overload, s
     return invoke(self, {&program_.instantiate(function, argument_types_), overload.captures}, first, wanted,
                   location);
   }
+  // The function takes its arguments off the stack.
+  std::optional<OperandSummary> operands;
+  if (watches_nan() && function.location.file->is_library && !is_private_name(function.name)) {
+    std::vector<Value> arguments;
+    for (const Operand& argument : std::span(stack_).subspan(first)) arguments.push_back(argument.value);
+    arguments.push_back(self);
+    operands = OperandSummary::of_call(arguments);
+  }
   Locals locals(function.slot_names.size());
   run_function(self, overload, locals, location, [&] {
     bind_arguments(function, first);
@@ -342,6 +354,8 @@ void Interpreter::invoke(const Value& self, const Closure::Overload& overload, s
     }
     push_outputs(function, wanted);
   });
+  for (size_t i = first; operands && i < std::min(stack_.size(), first + std::max(wanted, 1)); ++i)
+    NanCheck::whole(function.name, stack_[i].value, [&] { return *operands; });
 }
 
 void Interpreter::bind_arguments(const ast::Function& function, size_t first) {

@@ -66,17 +66,23 @@ bool Interpreter::binary_of_any(Interpreter& self, const Expr& expr, Number& out
          self.finish_binary(expr, fn, expr.operands, left, right, out);
 }
 
-const decltype(Interpreter::binary_operators_) Interpreter::binary_operators_ =
-    []<size_t... fn>(std::index_sequence<fn...>) {
-  return std::array{&binary<static_cast<Fn>(fn)>...};
+Interpreter::BinaryOperators Interpreter::binary_operators(bool checks_nan) {
+  const auto instances = []<size_t... fn>(std::index_sequence<fn...>) {
+    return std::array{&binary<static_cast<Fn>(fn)>...};
+  };
+  BinaryOperators all = instances(std::make_index_sequence<std::tuple_size_v<BinaryOperators>>());
+  const BinaryOperator without_shortcuts = [](Interpreter& self, const Expr& expr, Number& out) {
+    return self.elementwise(expr, expr.fn, expr.operands, out);
+  };
+  if (checks_nan) std::fill_n(all.begin(), static_cast<int>(Fn::Pow) + 1, without_shortcuts);
+  return all;
 }
-(std::make_index_sequence<static_cast<size_t>(Fn::Or) + 1>());
 
 // An operand that is null is on the stack.
 bool Interpreter::finish_binary(const Expr& expr, Fn fn, Exprs sources, const Number* left,
                                 const Number* right, Number& out) {
   at(expr);
-  if (left && right) return set_number(out, evaluate(fn, *left, *right, scalar_));
+  if (left && right) return set_number(out, calculated(fn, *left, *right));
   if (left) insert_below_top({left, 1});
   if (right) stack_.emplace_back(*right);
   return apply_to_stack(fn, 2, sources, expr.may_be_matrix_product, out);
@@ -86,15 +92,24 @@ bool Interpreter::logical(const Expr& expr, Number& out) {
   Number room;
   const Number* left = find_number(*expr.operands[0], out);
   if (left && left->is_true() == (expr.fn == Fn::Or)) return set_integer(out, left->is_true(), Type::Bool);
-  const Number* right = find_number(*expr.operands[1], room);
-  return left && right ? set_integer(out, right->is_true(), Type::Bool)
-                       : finish_binary(expr, expr.fn, expr.operands, left, right, out);
+  if (!left) push_where(stack_.size() - 1, expr.fn == Fn::And, *expr.operands[1]);
+  const Number* right = left ? find_number(*expr.operands[1], room) : nullptr;
+  return right ? set_integer(out, right->is_true(), Type::Bool)
+               : finish_binary(expr, expr.fn, expr.operands, left, nullptr, out);
+}
+
+void Interpreter::push_where(size_t test, bool truth, const Expr& expr) {
+  std::optional<Term> guard;
+  if (Operand& own = stack_[test]; watches_nan() && own.is_numeric()) guard = term_of(force(own));
+  const NanCheck::Guard guarded(nans_, std::move(guard), truth);
+  push(expr);
 }
 
 bool Interpreter::conditional(const Expr& expr, Number& out) {
   if (compute(*expr.operands[0], out)) return compute(*expr.operands[out.is_true() ? 1 : 2], out);
-  push(*expr.operands[1]);
-  push(*expr.operands[2]);
+  const size_t test = stack_.size() - 1;
+  push_where(test, true, *expr.operands[1]);
+  push_where(test, false, *expr.operands[2]);
   at(expr);
   return apply_to_stack(Fn::Select, 3, expr.operands, false, out);
 }
@@ -108,8 +123,10 @@ bool Interpreter::elementwise(const Expr& expr, Fn fn, Exprs arguments, Number& 
   std::array<Number, 3> numbers;
   const bool are_numbers = compute_all(arguments, numbers.data());
   at(expr);
-  if (are_numbers) return set_number(out, evaluate(fn, std::span(numbers).first(arguments.size()), scalar_));
-  return apply_to_stack(fn, arguments.size(), arguments, false, out);
+  if (!are_numbers) return apply_to_stack(fn, arguments.size(), arguments, false, out);
+  const std::span given = std::span(numbers).first(arguments.size());
+  if (watches_nan()) nans_.numbers(fn, given);
+  return set_number(out, evaluate(fn, given, scalar_));
 }
 
 bool Interpreter::compute_all(Exprs exprs, Number* numbers) {
@@ -130,6 +147,15 @@ void Interpreter::insert_below_top(std::span<const Number> numbers) {
   for (const Number& number : numbers) stack_.emplace(stack_.end() - 1, number);
 }
 
+ArrayPtr Interpreter::multiplied(const Term& left, const Term& right) {
+  const ArrayPtr rows = array_of(left);
+  const ArrayPtr columns = array_of(right);
+  const HostWork work(HostWork::Kind::Builtin, "*");
+  ArrayPtr product = matrix_product(context_, *rows, *columns);
+  if (watches_nan()) NanCheck::matrix_product(*rows, *columns, *product);
+  return product;
+}
+
 Term Interpreter::applied(Fn fn, std::vector<Term> operands, const Term* mask) {
   if (std::optional<Term> range = mask ? std::nullopt : Term::apply_to_range(fn, operands))
     return std::move(*range);
@@ -139,6 +165,7 @@ Term Interpreter::applied(Fn fn, std::vector<Term> operands, const Term* mask) {
     Diagnostic warning = vec_as_column_warning();
     context_.warn(std::move(warning.message), std::move(warning.fix));
   }
+  if (watches_nan()) nans_.elements(result);
   // Its type is the only one that depends on the values.
   if (fn == Fn::NextPow2 && result.shape().rank > 0 && result.shape().count() > 0) {
     const Number greatest = arrays_.fold(Fn::Max, result.operands[0], mask, {});
@@ -179,12 +206,8 @@ bool Interpreter::apply_to_terms(Fn fn, std::span<Operand> operands, Exprs sourc
   }
   stack_.resize(first);
 
-  if (may_be_matrix_product && !mask && is_matrix_product(terms[0], terms[1])) {
-    const ArrayPtr left = array_of(terms[0]);
-    const ArrayPtr right = array_of(terms[1]);
-    const HostWork work(HostWork::Kind::Builtin, "*");
-    return give(Value(matrix_product(context_, *left, *right)), out);
-  }
+  if (may_be_matrix_product && !mask && is_matrix_product(terms[0], terms[1]))
+    return give(Value(multiplied(terms[0], terms[1])), out);
   Term result = applied(fn, std::move(terms), mask.get());
   if (result.shape().rank == 0) return set_number(out, element_at(result, {}, scalar_));
   const bool is_long = result.node_count() > threshold::term_nodes();

@@ -182,6 +182,15 @@ Operand Interpreter::index_array(const Expr& expr, const ArrayPtr& array) {
                        return as_declared(Term::of(array, std::move(tap)));
                      })
                    : as_declared(Term::of(array, select(indexed, indices)));
+  if (is_between && watches_nan()) {
+    const Value blend =
+        slice.shape().rank == 0 ? Value(element_at(slice, {}, scalar_)) : arrays_.array_of(slice, here());
+    NanCheck::whole(fmt::format("'{}", interpolation_name(indexed.interpolation)), blend, [&] {
+      OperandSummary operands = OperandSummary::of_call(std::array{Value(array)});
+      for (const Subscript& place : indices) operands.add(place.value_or(Term{}), scalar_);
+      return operands;
+    });
+  }
   if (slice.shape().rank == 0) return Value(element_at(slice, {}, scalar_));
   if (!is_table_lookup(indexed, indices))
     return is_between ? Operand(Value(arrays_.array_of(slice, here()))) : Operand(std::move(slice));

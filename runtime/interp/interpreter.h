@@ -16,6 +16,7 @@
 #include "runtime/interp/arrays/evaluator.h"
 #include "runtime/interp/arrays/selection.h"
 #include "runtime/interp/locals.h"
+#include "runtime/interp/nan_check.h"
 #include "runtime/interp/numbers.h"
 #include "runtime/interp/session.h"
 #include "runtime/interp/types.h"
@@ -162,6 +163,10 @@ class Interpreter {
   void add_call_stack(Diagnostic& diagnostic) const;
   void at(const Expr& expr) { here_ = &expr.location; }
   Location here() const { return here_ ? *here_ : Location{}; }
+  // Whether --check-nan looks at what the running code does.
+  bool watches_nan() const {
+    return checks_nan_ && frame_.function && !frame_.function->module->file->is_library;
+  }
 
   // names.cpp
   const Value* variable(const Expr& name) const {
@@ -224,6 +229,14 @@ class Interpreter {
   Value value_of(const Expr& expr);
   Value& force(Operand& operand);
   ArrayPtr array_of(const Term& term) { return arrays_.array_of(term, here()); }
+  // These are the program's own operations, which --check-nan sees.
+  Number calculated(Fn fn, const Number& a, const Number& b) {
+    if (watches_nan()) nans_.numbers(fn, std::array{a, b});
+    return evaluate(fn, a, b, scalar_);
+  }
+  ArrayPtr multiplied(const Term& left, const Term& right);
+  // Pushes an operand that is wanted only where the array at `test` on the stack is `truth`.
+  void push_where(size_t test, bool truth, const Expr& expr);
   Term applied(Fn fn, std::vector<Term> operands, const Term* mask);
   Term term_of(Operand operand, const ast::TypeSpec* declared = nullptr);
   // Before code runs that may write to arrays: computes the terms that wait on the stack.
@@ -399,12 +412,16 @@ class Interpreter {
 
   // By Fn, up to Fn::Or. An instance for each operator spares the commonest nodes a second dispatch.
   using BinaryOperator = bool (*)(Interpreter&, const Expr&, Number&);
-  static const std::array<BinaryOperator, static_cast<size_t>(Fn::Or) + 1> binary_operators_;
+  using BinaryOperators = std::array<BinaryOperator, static_cast<size_t>(Fn::Or) + 1>;
+  static BinaryOperators binary_operators(bool checks_nan);
 
   Context& context_;
   Program& program_;
   const Type scalar_;
   const bool is_profiled_;
+  const bool checks_nan_ = context_.options().check_nan;
+  const BinaryOperators binary_operators_ = binary_operators(checks_nan_);
+  NanCheck nans_{scalar_};
   ArrayEvaluator arrays_;
   Loops loops_;
   int try_depth_ = 0;

@@ -37,6 +37,11 @@ void Interpreter::call_reduction(const Primitive& primitive, size_t first, Locat
     if (!result) fail("`{}` of an empty array has no value", primitive.name);
     stack_.emplace_back(*result);
   }
+  if (!watches_nan()) return;
+  const Value& result = stack_.back().value;
+  if (has_dimension)
+    return NanCheck::reduction(primitive.name, *call.array(0), dimension_argument(call, 1), *result.array());
+  NanCheck::whole(primitive.name, result, [&] { return OperandSummary::of_call(call.arguments); });
 }
 
 }  // namespace qc::interp

@@ -92,6 +92,7 @@ Interpreter::Flow Interpreter::iterate(const Stmt& loop, LoopRun::Items items, c
   LoopRun compiled(loops_, context_.launcher(), *frame_.function, loop, std::move(items));
   // Compiled code begins where the loop does: at the test of a `while`, and after that of a `repeat`.
   const bool tests_last = loop.kind == StmtKind::Repeat;
+  const Value* slots = frame_.slots;
   Flow flow = Flow::Next;
   for (int64_t k = 0; flow != Flow::Break && flow != Flow::Return && (!tests_last || start(k)); ++k) {
     if (compiled.is_due()) {
@@ -100,7 +101,13 @@ Interpreter::Flow Interpreter::iterate(const Stmt& loop, LoopRun::Items items, c
     }
     if (!tests_last && !start(k)) break;
     poll_interrupt();
-    flow = run(loop.bodies[0]);
+    try {
+      flow = run(loop.bodies[0]);
+    } catch (NanError& error) {
+      if (loop.kind == StmtKind::For)
+        error.add_iteration(loop.location, loop.targets[0]->text, slots[loop.targets[0]->slot]);
+      throw;
+    }
   }
   compiled.explain_interpreted();
   return flow == Flow::Return ? flow : Flow::Next;

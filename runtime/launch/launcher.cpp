@@ -94,8 +94,8 @@ struct Launcher::State {
       return variants.front();
     }
 
-    lower::Lowered lowered =
-        lower_launch(program, globals, grid, roots, options.scalar, location, options.check);
+    lower::Lowered lowered = lower_launch(program, globals, grid, roots, options.scalar, location,
+                                          options.check, options.check_nan);
     warner.warn_of_lowering(lowered.warnings, options.quasar);
     ir::Kernel kernel = kernel_for(lowered, with_same_types < threshold::specialised_kernels());
     if (binding.bind(lowered, roots, globals, grid.extents) != Binding::Fit::Exact) {
@@ -173,8 +173,7 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
   for (const ir::Output& output : variant.lowered.kernel.outputs)
     s.outputs.push_back(ir::identity(output.combine, output.type));
   if (grid.extents.count() > 0) {
-    // Under --check a race is an error, which the run itself reports.
-    if (!variant.warnings) variant.warnings.emplace(variant.lowered.kernel, !s.options.check);
+    if (!variant.warnings) variant.warnings.emplace(variant.lowered.kernel, s.options.check);
     s.warner.examine(*variant.warnings, s.binding.params, s.binding.buffers);
     run(variant.routine, {s.binding.params, s.binding.buffers, s.outputs, {}, [&s](Diagnostic warning) {
                             s.warner.warn(std::move(warning));

@@ -61,7 +61,8 @@ void convert_numbers(std::span<Value> values, Type scalar) {
 }
 
 lower::Lowered lower_launch(Program& program, Globals& globals, const Grid& grid,
-                            std::span<const Value> values, Type scalar, Location location, bool is_checked) {
+                            std::span<const Value> values, Type scalar, Location location, bool is_checked,
+                            bool checks_nan) {
   lower::KernelRequest request{static_cast<int>(values.size()) - 1,
                                grid.extents,
                                grid.block.value_or(Shape{}),
@@ -69,7 +70,8 @@ lower::Lowered lower_launch(Program& program, Globals& globals, const Grid& grid
                                is_wide(grid.extents.count()),
                                scalar,
                                location,
-                               is_checked};
+                               is_checked,
+                               checks_nan};
   LiveHost host(values, globals);
   return lower::until_settled(host, request.wide,
                               [&] { return lower::lower_kernel(program, host, request); });

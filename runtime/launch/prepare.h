@@ -15,6 +15,6 @@ void convert_numbers(std::span<Value> values, Type scalar);
 
 lower::Lowered lower_launch(Program& program, Globals& globals, const Grid& grid,
                             std::span<const Value> values, Type scalar, Location location,
-                            bool is_checked = false);
+                            bool is_checked = false, bool checks_nan = false);
 
 }  // namespace qc

@@ -272,7 +272,7 @@ std::vector<Number> LoopCode::launch(Launcher& launcher) {
   binding_.buffers.resize(prepared_->kernel.buffers.size());
   if (!verdict_.spans.empty() || verdict_.plan.is_stepped) return launch_steps(), outputs;
   if (warns_of_races_ && !verdict_.plan.axes.empty() && tables_.empty()) {
-    if (!prepared_->warnings) prepared_->warnings.emplace(prepared_->kernel, true);
+    if (!prepared_->warnings) prepared_->warnings.emplace(prepared_->kernel, false);
     warner_.examine(*prepared_->warnings, params_, binding_.buffers, namer);
   }
   launcher.run(prepared_->routine, {params_, binding_.buffers, outputs, namer});
@@ -375,7 +375,7 @@ bool LoopCode::is_doubt(const Error& error) const {
 }
 
 LoopCode::Ending LoopCode::run(std::span<Value> slots, Launcher& launcher,
-                               std::function<Number(int64_t)> item) {
+                               std::function<Number(int64_t)> item, bool is_trial) {
   uint64_t& seed = launcher.seed_counter();
   item_ = std::move(item);
   for (size_t i = 0; i < lowered_.params.size(); ++i) {
@@ -394,6 +394,7 @@ LoopCode::Ending LoopCode::run(std::span<Value> slots, Launcher& launcher,
   if (was_refused_) return Ending::Refused;
   const std::vector<Number> outputs =
       verdict_.plan.axes.empty() ? launch(launcher) : run_in_parallel(launcher);
+  if (is_trial) return Ending::Finished;
   // All are read before any is assigned, since an input may be what a slot holds.
   std::vector<std::pair<Value*, Value>> exports;
   for (const lower::LoweredLoop::Export& variable : lowered_.exports) {

@@ -36,9 +36,9 @@ class LoopCode {
   // A scan is refused, with nothing changed, if its survey finds that it might not end as it would in order.
   // The next verdict then has no scans.
   enum class Ending : uint8_t { Finished, Returned, Refused };
-  // Assigns the variables that later code reads.
+  // Assigns the variables that later code reads, unless it is a trial.
   // `item` gives the outermost variable's value in one of the iterations that remain, for messages.
-  Ending run(std::span<Value> slots, Launcher& launcher, std::function<Number(int64_t)> item);
+  Ending run(std::span<Value> slots, Launcher& launcher, std::function<Number(int64_t)> item, bool is_trial);
 
  private:
   struct Compiled {

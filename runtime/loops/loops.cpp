@@ -170,6 +170,8 @@ LoopRun::LoopRun(Loops& loops, Launcher& launcher, const ast::Function& function
     record->ignores_costs = is_checking() || !loops.options_.tuning.is_enabled("loop-costs");
   }
   record_ = record.get();
+  was_tried_ = outer_ && outer_->was_tried_;
+  if (was_tried_) return;
   if (!is_checking() && (loops.options_.check || loops.options_.device == "reference")) {
     record_->refusal = "the reference device runs everything as written";
   } else if (items_.count >= 0 && !items_.first.is_defined()) {
@@ -195,6 +197,12 @@ void LoopRun::count_interpreted() {
 }
 
 bool LoopRun::is_checking() const { return loops_.options_.check && loop_.order == ast::LoopOrder::Parallel; }
+
+// Under --check-nan the compiled loop only looks for races. It is then undone, and the interpreter looks for
+// NaNs.
+bool LoopRun::is_trial() const {
+  return is_checking() && loops_.options_.check_nan && !loop_.location.file->is_library;
+}
 
 // The work that is sure to come, or for a loop that may stop at any time, as much as it has done.
 double LoopRun::work_in_sight() const {
@@ -360,7 +368,7 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
 // Where an error would be survived, the loop is undone and interpreted, which stops it in the right state.
 // So it is where the code meets what it cannot do as the interpreter would.
 LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool is_guarded, bool keeps_state) {
-  const Snapshot snapshot(keeps_state ? written_arrays(code) : std::vector<Array*>{});
+  const Snapshot snapshot(keeps_state || is_trial() ? written_arrays(code) : std::vector<Array*>{});
   const auto item = [this](int64_t remaining) {
     const Number offset = Number::of_count(std::max<int64_t>(iteration_, 0) + remaining);
     if (!items_.first.number())
@@ -370,7 +378,12 @@ LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool is_gu
     return lower::evaluate(Fn::Add, std::array{*items_.first.number(), distance}, scalar);
   };
   try {
-    const LoopCode::Ending ending = code.run(slots, launcher_, item);
+    const LoopCode::Ending ending = code.run(slots, launcher_, item, is_trial());
+    if (is_trial()) {
+      was_tried_ = true;
+      snapshot.restore();
+      return Outcome::Declined;
+    }
     if (ending != LoopCode::Ending::Refused)
       return ending == LoopCode::Ending::Returned ? Outcome::Returned : Outcome::Finished;
   } catch (Error& error) {

@@ -64,6 +64,7 @@ class LoopRun {
   static constexpr int64_t never = std::numeric_limits<int64_t>::max();
 
   bool is_checking() const;
+  bool is_trial() const;
   void count_interpreted();
   double work_in_sight() const;
   void wait_for(double work);
@@ -84,6 +85,7 @@ class LoopRun {
   Items items_;
   Loops::Record* record_ = nullptr;
   LoopRun* outer_;
+  bool was_tried_ = false;  // This loop, or one around it.
   int64_t iteration_ = -1;
   int64_t next_offer_ = never;
   int64_t counted_ = 0;  // Iterations whose work the record has.

@@ -5,7 +5,9 @@
 #include "runtime/devices/reference/machine.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "compiler/support/nan_message.h"
 #include "runtime/core/console.h"
 #include "runtime/devices/reference/memory.h"
 #include "runtime/devices/sites.h"
@@ -38,13 +40,14 @@ struct Thread {
 
 class Machine {
  public:
-  Machine(const Bytecode& kernel, const LaunchArguments& arguments, bool check)
+  Machine(const Bytecode& kernel, const LaunchArguments& arguments, Checks checks)
       : kernel_(kernel),
         arguments_(arguments),
-        check_(check),
+        check_(checks != Checks::None),
+        checks_nan_(checks == Checks::MemoryAndNan),
         turns_(kernel, arguments.params, arguments.namer),
         threads_(kernel.has_barrier ? turns_.block_size() : 1, Thread{kernel.registers}),
-        memory_(kernel, arguments, turns_, std::ssize(threads_), check) {
+        memory_(kernel, arguments, turns_, std::ssize(threads_), check_) {
     memory_.on_fault = [this](Error error) { record(std::move(error), turns_.rank(turns_.current)); };
     for (Thread& thread : threads_)
       for (size_t i = 0; i < kernel.params.size(); ++i)
@@ -214,8 +217,24 @@ class Machine {
 
   void update(const Step& step, const Register* r) {
     std::byte* element = memory_.locate(step.a, r);
+    if (!element) return;
     const Number old = number(load(step, element), element_type(step));
-    store(step, element, {combined(kernel_.effects[step.a].combine, old, last_operand(step, r)).integer});
+    store(step, element, {updated(step, kernel_.effects[step.a].combine, old, r).integer});
+  }
+
+  // Lowering checks all other operations for NaN, but cannot see the old value of these.
+  Number updated(const Step& step, Op op, const Number& old, const Register* r) const {
+    const Register value = last_operand(step, r);
+    const Number result = combined(op, old, value);
+    if (!checks_nan_ || !is_float(old.type) || !std::isnan(result.real) || std::isnan(old.real) ||
+        std::isnan(value.real))
+      return result;
+    const Effect& effect = kernel_.effects[step.a];
+    if (effect.location.file->is_library) return result;
+    const std::array operands{old.text(), number(value, effect.sources.back().type).text()};
+    throw Error(effect.location,
+                fmt::format("{} at {}", nan_message(op == Op::Add ? Fn::Add : Fn::Mul, operands),
+                            turns_.position_text(turns_.current)));
   }
 
   Register compare_swap(const Step& step, const Register* r) {
@@ -228,7 +247,7 @@ class Machine {
 
   void reduce(const Step& step, const Register* r) {
     const int output = kernel_.effects[step.a].output();
-    totals_[output] = combined(kernel_.outputs[output].combine, totals_[output], last_operand(step, r));
+    totals_[output] = updated(step, kernel_.outputs[output].combine, totals_[output], r);
   }
 
   static std::vector<int64_t> values(std::span<const int> operands, const Register* r) {
@@ -251,8 +270,10 @@ class Machine {
     stop_if_settled();
   }
 
-  void print(const Effect& effect, const Register* r) const {
+  void print(const Effect& effect, const Register* r) {
     const ir::Site& site = kernel_.sites[effect.site()];
+    if (site.kind == ir::Site::Kind::Bounds)
+      return memory_.warn_of_drop(effect.site(), values(effect.operands, r));
     const std::string text = site_text(site, values(effect.operands, r), arguments_.params);
     if (site.kind != ir::Site::Kind::Warning) return write_output(text + "\n");
     arguments_.warn({site.location, text, "write int(...) if that is meant, or declare it as scalar"});
@@ -261,6 +282,7 @@ class Machine {
   const Bytecode& kernel_;
   const LaunchArguments& arguments_;
   bool check_;
+  bool checks_nan_;
   Turns turns_;
   std::vector<Thread> threads_;
   Memory memory_;
@@ -271,8 +293,8 @@ class Machine {
 
 }  // namespace
 
-void run(const Bytecode& kernel, const LaunchArguments& arguments, bool check) {
-  Machine(kernel, arguments, check).run();
+void run(const Bytecode& kernel, const LaunchArguments& arguments, Checks checks) {
+  Machine(kernel, arguments, checks).run();
 }
 
 }  // namespace qc::reference

@@ -6,6 +6,8 @@
 namespace qc::reference {
 
 // Runs every position of one launch.
-void run(const Bytecode& kernel, const LaunchArguments& arguments, bool check);
+enum class Checks : uint8_t { None, Memory, MemoryAndNan };
+
+void run(const Bytecode& kernel, const LaunchArguments& arguments, Checks checks);
 
 }  // namespace qc::reference

@@ -11,9 +11,11 @@ Memory::Memory(const Bytecode& kernel, const LaunchArguments& arguments, const T
                bool check)
     : kernel_(kernel),
       params_(arguments.params),
+      warn_(arguments.warn),
       turns_(turns),
       check_(check),
-      storage_(kernel.buffers.size()) {
+      storage_(kernel.buffers.size()),
+      has_warned_(kernel.sites.size()) {
   for (int i = 0; i < std::ssize(storage_); ++i) {
     const ir::Buffer& buffer = kernel.buffers[i];
     Storage& storage = storage_[i];
@@ -80,13 +82,19 @@ std::byte* Memory::locate(int effect, const Register* registers) {
   return element;
 }
 
-std::byte* Memory::outside(const Effect& access, const Register* registers, Boundary mode) const {
-  if (mode == Boundary::Safe || (mode == Boundary::Unchecked && !check_)) return nullptr;
+std::byte* Memory::outside(const Effect& access, const Register* registers, Boundary mode) {
+  const bool is_unmeant_drop = check_ && access.op != ir::Op::Load && !access.access.mode_is_stated;
+  if ((mode == Boundary::Safe && !is_unmeant_drop) || (mode == Boundary::Unchecked && !check_))
+    return nullptr;
   const Storage& storage = storage_[access.buffer()];
   const bool is_flat = access.access.flat;
   std::array<int64_t, max_rank + 1> index{};
   const size_t rank = is_flat ? 1 : storage.extents.size();
   for (size_t d = 0; d < rank; ++d) index[d] = registers[access.operands[d]].integer;
+  if (mode == Boundary::Safe) {
+    warn_of_drop(access.access.site, index);
+    return nullptr;
+  }
 
   const size_t shown = std::min<size_t>(rank, max_rank);
   const Shape shape = is_flat ? Shape{storage.count} : Shape(std::span(storage.extents).first(shown));
@@ -102,6 +110,16 @@ std::byte* Memory::outside(const Effect& access, const Register* registers, Boun
       fmt::format(": {} breaks the promise of 'unchecked", turns_.position_text(turns_.current));
   error.first().fix = "keep the index inside, or give the array a mode such as 'safe or 'clamped";
   throw std::move(error);
+}
+
+void Memory::warn_of_drop(int site, std::span<const int64_t> index) {
+  const ir::Site& place = kernel_.sites[site];
+  if (!warn_ || has_warned_[site] || place.location.file->is_library) return;
+  has_warned_[site] = true;
+  warn_({place.location,
+         fmt::format("{}, so the write of {} is dropped", site_text(place, index, params_),
+                     turns_.position_text(turns_.current)),
+         "correct the index or the grid, or declare the array 'safe if this is meant"});
 }
 
 Error Memory::unwritten(const Effect& access, int64_t offset) const {

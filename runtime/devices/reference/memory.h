@@ -22,6 +22,9 @@ class Memory {
   // finds.
   std::byte* locate(int effect, const Register* registers);
 
+  // Of a write outside an array with no stated mode, if it is the user's and the first at this site.
+  void warn_of_drop(int site, std::span<const int64_t> index);
+
   int64_t slot = 0;  // Of the position that is running.
   // Gets a 'checked access that fails, which then gives null.
   std::function<void(Error)> on_fault;
@@ -38,15 +41,17 @@ class Memory {
   };
 
   void reset(ir::Space space);
-  std::byte* outside(const Effect& access, const Register* registers, Boundary mode) const;
+  std::byte* outside(const Effect& access, const Register* registers, Boundary mode);
   Error unwritten(const Effect& access, int64_t offset) const;
   Error race(const Effect& access, int64_t offset, History::Entry earlier) const;
 
   const Bytecode& kernel_;
   std::span<const Number> params_;
+  const std::function<void(Diagnostic)>& warn_;
   const Turns& turns_;
   bool check_;
   std::vector<Storage> storage_;
+  std::vector<bool> has_warned_;  // By site.
 };
 
 }  // namespace qc::reference

@@ -7,39 +7,45 @@
 namespace qc {
 namespace {
 
+using reference::Checks;
+
 class ReferenceExecutable : public Executable {
  public:
-  ReferenceExecutable(const ir::Kernel& kernel, bool check)
-      : bytecode_(reference::translate(kernel)), text_(ir::print(kernel)), check_(check) {}
+  ReferenceExecutable(const ir::Kernel& kernel, Checks checks)
+      : bytecode_(reference::translate(kernel)), text_(ir::print(kernel)), checks_(checks) {}
 
-  void launch(const LaunchArguments& arguments) override { reference::run(bytecode_, arguments, check_); }
+  void launch(const LaunchArguments& arguments) override { reference::run(bytecode_, arguments, checks_); }
   std::string summary() const override {
-    return check_ ? "run in order and checked" : "run in order, as written";
+    return checks_ != Checks::None ? "run in order and checked" : "run in order, as written";
   }
   std::string code() const override { return text_; }
 
  private:
   reference::Bytecode bytecode_;
   std::string text_;
-  bool check_;
+  Checks checks_;
 };
 
 class ReferenceDevice : public Device {
  public:
-  explicit ReferenceDevice(const Options& options) : check_(options.check), tuning_(options.tuning) {}
+  explicit ReferenceDevice(const Options& options)
+      : checks_(options.check_nan ? Checks::MemoryAndNan
+                : options.check   ? Checks::Memory
+                                  : Checks::None),
+        tuning_(options.tuning) {}
 
   Kind kind() const override { return Kind::Reference; }
   std::string name() const override { return "reference"; }
   std::unique_ptr<Executable> compile(const ir::Kernel& kernel) override {
     const transform::Passes passes(tuning_);
     if (const int stages = passes.scheduled("passes").value_or(0))
-      return std::make_unique<ReferenceExecutable>(reference::run_stages(passes, kernel, stages), check_);
+      return std::make_unique<ReferenceExecutable>(reference::run_stages(passes, kernel, stages), checks_);
     if (tuning_.verify_ir) ir::verify_with_text(kernel);
-    return std::make_unique<ReferenceExecutable>(kernel, check_);
+    return std::make_unique<ReferenceExecutable>(kernel, checks_);
   }
 
  private:
-  bool check_;
+  Checks checks_;
   Tuning tuning_;
 };
 

@@ -1,6 +1,7 @@
 #include "compiler/analysis/race.h"
 
 #include <algorithm>
+#include <map>
 
 namespace qc::analysis {
 namespace {
@@ -58,14 +59,44 @@ std::string_view verb(ir::Op access) {
   return access == ir::Op::Load ? "reads" : access == ir::Op::Store ? "writes" : "updates";
 }
 
-Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other, bool in_one_block,
-                           bool same_index) {
+std::unordered_set<const ir::Inst*> write_backs(const ir::Kernel& kernel) {
+  // A value stands for all those that come of the same operation on the same operands, loads included.
+  std::vector<int> first_alike(kernel.values.size(), -1);
+  const auto key = [&](ir::Op op, int index, std::span<const ir::Value> operands) {
+    std::vector<int64_t> words{static_cast<int>(op), index};
+    for (const ir::Value& value : operands) {
+      const bool has_first = value.id >= 0 && first_alike[value.id] >= 0;
+      words.insert(words.end(), {has_first ? first_alike[value.id] : value.id, value.bits});
+    }
+    return words;
+  };
+  std::map<std::vector<int64_t>, int> firsts;
+  std::map<std::vector<int64_t>, std::vector<const ir::Inst*>> by_element;
+  walk(kernel.body, [&](const ir::Inst& inst) {
+    if (is_pure(inst.op) || inst.op == ir::Op::Load) {
+      const int id = inst.result().id;
+      first_alike[id] = firsts.try_emplace(key(inst.op, inst.index, inst.operands), id).first->second;
+    }
+    if (inst.op == ir::Op::Load || inst.op == ir::Op::Store)
+      by_element[key(ir::Op::Load, inst.buffer(), kernel.indices(inst))].push_back(&inst);
+  });
+  std::unordered_set<const ir::Inst*> found;
+  for (const auto& [element, accesses] : by_element) {
+    if (accesses.front()->op == ir::Op::Load && std::ranges::count(accesses, ir::Op::Store, &ir::Inst::op) > 0)
+      found.insert(accesses.begin(), accesses.end());
+  }
+  return found;
+}
+
+Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other, bool in_one_block) {
   const bool one_reads = here.op == ir::Op::Load || other.op == ir::Op::Load;
-  const bool one_stores = here.op == ir::Op::Store || other.op == ir::Op::Store;
+  const auto changes = [](const Racer& one) {
+    return one.is_write_back || (one.op != ir::Op::Load && one.op != ir::Op::Store);
+  };
   return {here.location,
           fmt::format("race on {}: {} {} it here, and {} {} it at {}", element, here.position, verb(here.op),
                       other.position, verb(other.op), other.location.file_and_line()),
-          race_fix(one_reads, in_one_block, one_reads && one_stores && same_index),
+          race_fix(one_reads, in_one_block, changes(here) && changes(other)),
           {{other.location, fmt::format("{} {} it here", other.position, verb(other.op))}}};
 }
 

@@ -1,6 +1,8 @@
 // What a race is, and how it is worded: the same for --check and for the warning without it.
 #pragma once
 
+#include <unordered_set>
+
 #include "compiler/analysis/coordinates.h"
 #include "compiler/ir/ir.h"
 #include "compiler/support/error.h"
@@ -31,14 +33,16 @@ std::string element_text(const ir::Interface& kernel, int buffer, const ir::Acce
 // "reads", "writes" or "updates".
 std::string_view verb(ir::Op access);
 
+// The loads and stores that pair up at an index that is computed alike, as the two in `h[b] = h[b] + 1` do.
+std::unordered_set<const ir::Inst*> write_backs(const ir::Kernel& kernel);
+
 struct Racer {
   ir::Op op;
   Location location;
   std::string position;
+  bool is_write_back;
 };
 
-// `same_index` says that both accesses compute their index alike, as the two in `h[i] = h[i] + 1` do.
-Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other, bool in_one_block,
-                           bool same_index);
+Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other, bool in_one_block);
 
 }  // namespace qc::analysis

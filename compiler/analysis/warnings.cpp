@@ -164,15 +164,15 @@ class Examination {
       if (std::ssize(visits) < max_positions) visits.push_back(visit);
       return;
     }
+    const Accesses paired = write_backs(kernel_);
     const auto racer = [&](const Visit& one) {
       return Racer{one.traced.inst->op, one.traced.inst->location,
-                   position_text(kernel_, one.position, launch_.namer)};
+                   position_text(kernel_, one.position, launch_.namer), paired.contains(one.traced.inst)};
     };
     racy_buffers_.insert(access.buffer());
     warn(race_diagnostic(
         element_text(kernel_, access.buffer(), access.access, *visit.traced.offset, launch_.params),
-        racer(visit), racer(*earlier), in_one_block(visit.position, earlier->position),
-        std::ranges::equal(kernel_.indices(access), kernel_.indices(*earlier->traced.inst))));
+        racer(visit), racer(*earlier), in_one_block(visit.position, earlier->position)));
   }
 
   const ir::Kernel& kernel_;

@@ -2,7 +2,9 @@
 #include <utility>
 
 #include "compiler/lower/lowering.h"
+#include "compiler/sema/arity.h"
 #include "compiler/sema/fields.h"
+#include "compiler/sema/foreign_names.h"
 #include "compiler/sema/overloads.h"
 
 namespace qc::lower {
@@ -50,7 +52,7 @@ Symbol Lowering::callee(const ast::Expr& target, std::vector<Symbol>& arguments)
   Symbol function = target.kind == ExprKind::Field ? method_or_field(target, arguments) : evaluate(target);
   if (function.is(Kind::Function)) return function;
   throw Error({}, fmt::format("`{}` is {}, not a function", target.text, function.description()),
-              function.has_elements() ? fmt::format("index with square brackets: {}[...]", target.text) : "");
+              function.has_elements() ? square_brackets_fix(target.text, function.rank()) : "");
 }
 
 // Undefined if compiled code knows none of this name.
@@ -108,19 +110,36 @@ std::vector<Symbol> Lowering::call(const ast::Expr& expr, int wanted) {
     return {*result};
   }
   if (!callable.overloads.empty()) {
-    const bool is_watched = arrays.nans.is_on && callable.overloads[0].function->location.file->is_library;
-    const std::vector<Symbol> operands = is_watched ? arguments : std::vector<Symbol>{};
-    std::vector<Symbol> results = dispatch(function, {std::move(arguments), labels_of(expr)}, wanted);
-    for (size_t i = 0; is_watched && i < results.size(); ++i)
-      arrays.nans.check_whole(callable.name, operands, results[i]);
-    return results;
+    const bool enters_library = callable.overloads[0].function->location.file->is_library &&
+                                !frame().function.module->file->is_library;
+    Call given{std::move(arguments), labels_of(expr)};
+    return enters_library ? call_library(function, given, wanted) : dispatch(function, std::move(given), wanted);
   }
   // The user knows the library's function, not those that it calls.
   const auto library =
       std::ranges::find_if(frames_, [](const Frame* f) { return f->function.location.file->is_library; });
   if (library != frames_.end()) fail("a kernel cannot call `{}`", (*library)->function.name);
+  if (primitives_named(callable.name).empty()) fail("a kernel cannot call `{}`", callable.name);
+  if (primitive) fail("a kernel cannot call `{}` on arguments of this kind", callable.name);
   fail("a kernel cannot call `{}` with {} argument{}", callable.name, sources.size(),
        sources.size() == 1 ? "" : "s");
+}
+
+// To the user it is one operation, so neither a NaN nor advice from inside it may show.
+std::vector<Symbol> Lowering::call_library(const Symbol& callee, const Call& call, int wanted) {
+  const std::string& name = callee.callable->name;
+  const auto needs_a_cell = [](const Callable::Overload& overload) { return Arity::of(*overload.function).most == Arity::any; };
+  if (std::ranges::all_of(callee.callable->overloads, needs_a_cell)) fail("a kernel cannot call `{}`", name);
+  std::vector<Symbol> results;
+  try {
+    results = dispatch(callee, call, wanted);
+  } catch (Error& error) {
+    if (!error.first().fix.empty())
+      error.first() = {error.first().location, fmt::format("a kernel cannot call `{}` on these arguments", name)};
+    throw;
+  }
+  for (const Symbol& result : results) arrays.nans.check_whole(name, call.arguments, result);
+  return results;
 }
 
 void Lowering::bind_captures(Frame& frame, const Symbol& callee, const Callable::Overload& overload) {

@@ -127,6 +127,16 @@ Values Arrays::touch(const Symbol& array, const Values& indices, const Naming& n
       exists = b.both(exists, b.op(Op::Eq, indices[d], ir::zero(indices[d].type)));
     }
   }
+  // A write gives no values. --check takes a Print of its index for a warning.
+  const bool is_safe = naming.mode == Boundary::Safe;
+  const bool warns = is_safe && outside.empty() && naming.is_checked && !naming.mode_is_stated;
+  // The device sees to the other arrays, but a store to a local one may be removed as unused.
+  if (warns && b.kernel().buffers[array.buffer].space == ir::Space::Private) {
+    for (size_t d = 0; d < stored.size(); ++d) {
+      exists = b.both(exists, b.both(b.op(Op::Le, ir::zero(stored[d].type), stored[d]),
+                                     b.op(Op::Lt, stored[d], b.size(extents[d], stored[d].type))));
+    }
+  }
   std::vector<ir::Site>& sites = b.kernel().sites;
   const auto inside = [&] {
     ir::Access access{
@@ -137,9 +147,7 @@ Values Arrays::touch(const Symbol& array, const Values& indices, const Naming& n
     return emit(stored, access);
   };
   return b.branch(exists, inside, [&] {
-    const bool is_safe = naming.mode == Boundary::Safe;
-    // A write gives no values. --check takes a Print of its index for a warning.
-    if (is_safe && !(outside.empty() && naming.is_checked && !naming.mode_is_stated)) return outside;
+    if (is_safe && !warns) return outside;
     Values operands = indices;
     if (!is_safe) operands.insert(operands.begin(), ir::zero(Type::I64));
     sites.push_back(viewed);

@@ -192,6 +192,7 @@ class Lowering {
   Symbol callee(const ast::Expr& target, std::vector<Symbol>& arguments);
   Symbol method_or_field(const ast::Expr& target, std::vector<Symbol>& arguments);
   Symbol library_function(const std::string& name);
+  std::vector<Symbol> call_library(const Symbol& callee, const Call& call, int wanted);
   Symbol argument_at(const Place& place);
   void lend(const ast::Function& function, std::vector<Symbol>& arguments);
   void take_back(const ast::Function& function, std::span<const Symbol> arguments,

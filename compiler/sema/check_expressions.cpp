@@ -91,9 +91,9 @@ void Checker::report_unknown(const Expr& name, bool is_called) {
   std::vector<std::string> known;
   for (const Scope* scope = scope_; scope; scope = scope->outer)
     std::ranges::move(scope->function->slot_names.items(), std::back_inserter(known));
-  std::ranges::move(program_.function_names(*scope_->function->module), std::back_inserter(known));
-  for (const auto& [builtin, arity] : builtins_) known.push_back(builtin);
-  Diagnostic fault = explain_unknown_name(name.location, name.text, known, may_be_quasars);
+  std::vector<std::string> functions = program_.function_names(*scope_->function->module);
+  for (const auto& [builtin, arity] : builtins_) functions.push_back(builtin);
+  Diagnostic fault = explain_unknown_name(name.location, name.text, std::move(known), functions, may_be_quasars);
   fault.is_warning = is_warning;
   report(name.location, std::move(fault));
 }
@@ -143,9 +143,8 @@ Known Checker::check_call(const Expr& call, const std::vector<Known>& operands, 
   if (Kind kind = operands[0].kind; clash(kind, Kind::Function)) {
     bool has_items = kind == Kind::Array || kind == Kind::Cell || kind == Kind::String;
     report(call.location, fmt::format("{} is {}, not a function", name_or_this(callee), describe(kind)),
-           has_items
-               ? fmt::format("index with square brackets, counting from 0: the first element is `{}[0]`",
-                             callee.kind == ExprKind::Name ? callee.text : "x")
+           has_items ? square_brackets_fix(callee.kind == ExprKind::Name ? callee.text : "",
+                             kind == Kind::Array ? std::nullopt : std::optional(1))
                : "");
   } else if (!operands[0].overloads.empty()) {
     check_arguments(call, operands, wanted);

@@ -1,5 +1,7 @@
 #include "compiler/sema/foreign_names.h"
 
+#include <algorithm>
+
 #include "compiler/sema/library_index.h"
 #include "compiler/sema/rules.h"
 #include "compiler/support/spelling.h"
@@ -9,6 +11,10 @@ namespace {
 
 constexpr std::string_view forms_and_video =
     "form vidopen vidreadframe vidwriteframe vidclose vidseek vidcreate vidshow sync_framerate";
+
+// Functions of MATLAB's that are spelt nearly as one of qc's, and mean something else.
+constexpr std::string_view near_misses =
+    "bar cov csc expm fftw get imrect isreal logm mode rank sec set sqrtm sinc";
 
 struct Advice {
   std::string_view names;  // Separated by spaces.
@@ -25,6 +31,16 @@ constexpr Advice replacements[] = {
     {"nnz", "write `sum(x != 0)`"},
     {"isequal", "write `all(size(a, 0..5) == size(b, 0..5)) && all(a == b)`"},
     {"hypot", "write `abs(complex(a, b))`"},
+    {"sind cosd tand", "convert the degrees, as in `cos(x * pi / 180)`"},
+    {"asind acosd atand atan2d", "convert to degrees, as in `acos(x) * 180 / pi`"},
+    {"asinh", "write `log(x + sqrt(x .* x + 1))`"},
+    {"acosh", "write `log(x + sqrt(x .* x - 1))`"},
+    {"atanh", "write `log((1 + x) ./ (1 - x)) / 2`"},
+    {"log1p", "write `log(1 + double(x))`"},
+    {"expm1", "write `exp(double(x)) - 1`"},
+    {"erfc", "write `1 - erf(double(x))`"},
+    {"mean2", "write `mean(x)`, which takes all the elements"},
+    {"std2", "write `std(x)`, which takes all the elements"},
     {"diff", "for a vector of n items write `x[1..n-1] - x[0..n-2]`; for a matrix, index the rows so"},
     {"fft", "write `fft1`"},
     {"ifft", "write `ifft1`"},
@@ -71,6 +87,9 @@ constexpr Advice replacements[] = {
     {"fopen fgetl fread fwrite",
      "files are read and written whole: see `readtext`, `writetext` and `readraw`"},
     {"isfile isfolder isdir", "write `exist(path)`"},
+    {"cd pwd", "a path counts from the folder in which qc was started; join another on with `fullfile(folder, name)`"},
+    {"ls", "write `dir(pattern)`"},
+    {"addpath", "name the folder with -I or in QC_PATH, and import the file"},
     {"xlsread", "save the sheet as CSV, and write `readtable(path)`"},
     {"table", "a table is an object of columns: `t = object()`, then `t.area = [4, 9]`"},
     {"getfield setfield", "write `o[name]`"},
@@ -94,6 +113,15 @@ bool lists(std::string_view names, const std::string& name) {
   return fmt::format(" {} ", names).find(" " + name + " ") != std::string::npos;
 }
 
+// Any short word is nearly the name of some function, so there a guess needs a call, or the very same letters.
+bool may_be_meant(const std::string& function, Location location, const std::string& name) {
+  constexpr size_t short_name = 4;
+  const std::string_view line = location ? location.file->line(location.line) : "";
+  const size_t next = line.find_first_not_of(' ', location.column - 1 + name.size());
+  return name.size() > short_name || (next < line.size() && line[next] == '(') ||
+         std::ranges::is_permutation(lower_case(name), lower_case(function));
+}
+
 }  // namespace
 
 std::optional<Diagnostic> explain_left_out(Location location, const std::string& name) {
@@ -105,8 +133,12 @@ std::optional<Diagnostic> explain_left_out(Location location, const std::string&
 }
 
 Diagnostic explain_unknown_name(Location location, const std::string& name,
-                                std::span<const std::string> known, bool is_quasar) {
+                                std::vector<std::string> variables, std::span<const std::string> functions, bool is_quasar) {
   if (std::optional<Diagnostic> refusal = explain_left_out(location, name)) return *refusal;
+  std::vector<std::string> known = std::move(variables);
+  std::ranges::copy_if(functions, std::back_inserter(known), [&](const std::string& function) {
+    return !lists(near_misses, name) && may_be_meant(function, location, name);
+  });
   std::string fix = did_you_mean(name, known);
   for (const Advice& advice : replacements)
     if (lists(advice.names, name)) fix = advice.fix;
@@ -115,6 +147,14 @@ Diagnostic explain_unknown_name(Location location, const std::string& name,
   if (fix.empty() && is_quasar)
     fix = "if it is a function of Quasar's libraries, qc lacks it: define it in a .q file";
   return {location, fmt::format("`{}` is not defined", name), fix};
+}
+
+std::string square_brackets_fix(std::string_view name, std::optional<int> rank) {
+  std::string zeros = "0";
+  for (int d = 1; d < rank.value_or(1); ++d) zeros += ", 0";
+  if (name.empty()) name = "x";
+  return fmt::format("index with square brackets, counting from 0: the first element is `{}[{}]`{}", name, zeros,
+                     rank ? "" : fmt::format(" of a vector, and `{}[0, 0]` of a matrix", name));
 }
 
 }  // namespace qc

@@ -25,7 +25,7 @@ bool is_position(const Indexed& array, const IndexForm& index) {
 void require_enough(const Indexed& array, int count) {
   if (array.extents.ends_before(count)) return;
   throw Error({}, fmt::format("{}, needs {} indices, not {}", describe(array), array.extents.rank(), count),
-              "`:` takes a whole dimension");
+              "give an index for each dimension, as in `x[i, j]`; `:` takes a whole one");
 }
 
 Indexing classify_one(const Indexed& array, const IndexForm& index) {

@@ -1,5 +1,6 @@
 #include "compiler/syntax/mistakes.h"
 
+#include <algorithm>
 #include <optional>
 #include <span>
 
@@ -44,6 +45,9 @@ constexpr Habit command_habits[] = {
      "a function sees its file's top-level variables, and shares their arrays"},
     {"clear", "there is no `clear`", "remove it: a script starts afresh; at the prompt write `:reset`"},
     {"close", "there is no `close`", "remove it: figures open no windows"},
+    {"cd", "there is no `cd`", "a path counts from the folder in which qc was started; join another on with `fullfile(folder, name)`"},
+    {"addpath", "there is no `addpath`", "name the folder with -I or in QC_PATH, and import the file"},
+    {"format", "there is no `format`", "remove it, and choose the digits where you print, as in `printf(\"%.8f\\n\", x)`"},
     {"elif", "there is no `elif`", "write `elseif`"},
     {"elsif", "there is no `elsif`", "write `elseif`"},
     {"def", "there is no `def`", "write `function y = name(x) ... end`"},
@@ -94,6 +98,19 @@ struct Surroundings {
   }
 };
 
+// For a call without brackets. The parser cannot tell whether qc has such a function, unless it is one of
+// those that MATLAB's users give a bare word.
+std::string call_fix(const Token& command, const Token& first) {
+  constexpr std::string_view take_text[] = {"hold", "help", "load", "mkdir", "dir", "title", "xlabel", "ylabel", "savefig"};
+  std::string_view rest = first.text;
+  for (const Token* next = &first; !next->is(SEPARATOR, END_OF_FILE); ++next) {
+    if (!next->text.empty() && next->location.line == first.location.line) rest = {rest.begin(), next->text.end()};
+  }
+  if (std::ranges::count(take_text, command.text) == 0)
+    return fmt::format("if `{0}` is a function, write `{0}({1})`", command.text, rest);
+  return fmt::format("write `{0}({1}{2}{1})`", command.text, rest.starts_with('"') ? "" : "\"", rest);
+}
+
 std::optional<Diagnostic> explain_adjacent_values(const Surroundings& at) {
   const Token &left = at.previous, &right = at.token;
   if (auto habit = find_habit(command_habits, left)) return habit;
@@ -112,9 +129,7 @@ std::optional<Diagnostic> explain_adjacent_values(const Surroundings& at) {
     return Diagnostic{left.location, "a variable needs no word before its name",
                       fmt::format("write `{0} = ...`, or with a type `{0} : int = ...`", right.text)};
   if (at.first == &left && left.is(NAME))
-    return Diagnostic{right.location, "the arguments of a call go in round brackets",
-                      fmt::format("write `{}({})`", left.text,
-                                  right.is(NAME) ? fmt::format("\"{}\"", right.text) : right.text)};
+    return Diagnostic{right.location, "the arguments of a call go in round brackets", call_fix(left, right)};
   return Diagnostic{
       right.location, fmt::format("something is missing between `{}` and `{}`", left.text, right.text),
       at.bracket ? "add an operator or a comma" : "add an operator, or `;` between two statements"};

@@ -173,7 +173,7 @@ void demote_keywords(Tokens& tokens, ErrorList& errors) {
     if (token.closes()) in_index.pop_back();
     if (token.is(END) && token.text == "end" && in_index.back() && !previous->is(DOT)) {
       errors.add(token.location, "`end` is not an index",
-                 "the last element is `x[numel(x)-1]`, or at `size(x,d)-1` along dimension d");
+                 "a vector's last element is `v[numel(v)-1]`, and a matrix's last row is `x[size(x,0)-1, :]`");
       token.type = NAME;
     } else if (token.is_keyword()) {
       bool is_field_or_type = previous && (previous->is(DOT) || (previous->is(COLON) && token.is(FUNCTION)));

@@ -1,4 +1,6 @@
 // Assignments and updates of variables, elements, slices and fields.
+#include <algorithm>
+
 #include "compiler/sema/fields.h"
 #include "runtime/builtins/containers.h"
 #include "runtime/interp/arrays/interpolation.h"
@@ -35,10 +37,12 @@ const ast::TypeSpec* required_type(const ast::Expr& target) {
 // MATLAB makes a variable when a part of it is assigned.
 [[noreturn]] void fail_no_whole(const ast::Expr& part, const std::string& maker) {
   const ast::Expr& name = *part.operands[0];
+  constexpr std::array arrays{"zeros(n)", "zeros(m, n)", "zeros(m, n, k)", "zeros(sizes)"};
+  const size_t indices = std::clamp<size_t>(part.operands.size() - 1, 1, arrays.size());
   throw Error(name.location,
               fmt::format("`{}` has no value yet, so no part of it can be assigned", name.text),
               fmt::format("make it first, as in `{} = {}`", name.text,
-                          part.kind == ExprKind::Index ? "zeros(n)" : maker));
+                          part.kind == ExprKind::Index ? arrays.at(indices - 1) : maker));
 }
 
 [[noreturn]] void fail_to_store_in_copy(const ast::Expr& target) {

@@ -3,6 +3,7 @@
 
 #include "compiler/sema/arity.h"
 #include "compiler/sema/fields.h"
+#include "compiler/sema/foreign_names.h"
 #include "compiler/sema/library_index.h"
 #include "runtime/builtins/help.h"
 #include "runtime/builtins/unwritten.h"
@@ -452,11 +453,11 @@ void Interpreter::fail_no_overload(const Closure& closure, size_t first) {
 void Interpreter::fail_not_callable(const Expr& callee, const Value& value) const {
   const std::string name =
       callee.text.empty() || callee.kind == ExprKind::String ? "this" : fmt::format("`{}`", callee.text);
-  std::string fix;
-  if (value.array() || value.cell() || value.string()) {
-    fix = fmt::format("index with square brackets, counting from 0: the first element is `{}[0]`",
-                      callee.text.empty() ? "x" : callee.text);
-  }
+  const int rank = value.array()               ? value.array()->rank()
+                   : value.cell()              ? value.cell()->shape().rank
+                   : is_instance_array(value) ? value.object()->shape().rank
+                                               : value.string() != nullptr;
+  const std::string fix = rank > 0 ? square_brackets_fix(callee.kind == ExprKind::Name ? callee.text : "", rank) : "";
   throw Error(callee.location, fmt::format("{} is {}, not a function", name, describe(value, scalar_)), fix);
 }
 

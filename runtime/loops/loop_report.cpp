@@ -40,13 +40,23 @@ std::string access_text(const ir::Kernel& kernel, const ir::Inst& access, Locati
   return fmt::format("`{}` ({})", written, line_text(at, from));
 }
 
+// What to try before {!parallel for}.
+std::string_view conflict_fix(const ir::Kernel& kernel, const ir::Inst& writer, const ir::Inst& other) {
+  const auto paired = analysis::write_backs(kernel);
+  if (!paired.contains(&other) || (writer.op == ir::Op::Store && !paired.contains(&writer)))
+    return other.op == ir::Op::Load ? "if the old values are meant, read from a copy, or " : "";
+  return byte_size(kernel.buffers[writer.buffer()].type) < 4
+             ? "to accumulate, use `+=` on elements of 32 bits or more, or "
+             : "to accumulate, write one update, such as `+=`, `^^=` (maximum) or `__=` (minimum), or ";
+}
+
 std::string conflict_text(const ir::Kernel& kernel, const ir::Inst& writer, const ir::Inst& other,
                           Location from) {
   const std::string_view assertion = "if they never meet, put {!parallel for} before the loop";
   return fmt::format(
       "one iteration {} {} and another {} {}, which may be the same element; {}{}", analysis::verb(writer.op),
       access_text(kernel, writer, from), analysis::verb(other.op), access_text(kernel, other, from),
-      other.op == ir::Op::Load ? "if the old values are meant, read from a copy, or " : "", assertion);
+      conflict_fix(kernel, writer, other), assertion);
 }
 
 void describe(std::vector<std::string>& parts, std::string_view before, std::vector<std::string> names) {

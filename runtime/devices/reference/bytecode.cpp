@@ -3,6 +3,7 @@
 #include <functional>
 #include <stdexcept>
 
+#include "compiler/analysis/race.h"
 #include "compiler/ir/views.h"
 
 namespace qc::reference {
@@ -39,7 +40,8 @@ Code arithmetic_code(Op op, Type operands) {
 
 class Translator {
  public:
-  explicit Translator(const ir::Kernel& kernel) : kernel_(kernel), homes_(kernel.values.size(), -1) {
+  Translator(const ir::Kernel& kernel, bool is_checked) : kernel_(kernel), homes_(kernel.values.size(), -1) {
+    if (is_checked) write_backs_ = analysis::write_backs(kernel);
     static_cast<ir::Interface&>(out_) = kernel;
     out_.registers.resize(Bytecode::first_param + kernel.params.size());
   }
@@ -114,7 +116,7 @@ class Translator {
   }
 
   void effect(Code code, const Inst& inst) {
-    Effect effect{inst.op, inst.combine, inst.index, inst.access, inst.location, {}, inst.operands};
+    Effect effect{inst.op, inst.combine, inst.index, inst.access, inst.location, {}, write_backs_.contains(&inst)};
     for (Value operand : inst.operands) effect.operands.push_back(home(operand));
     emit({.code = code,
           .result = inst.results.empty() ? 0 : home(inst.result()),
@@ -206,6 +208,7 @@ class Translator {
   }
 
   const ir::Kernel& kernel_;
+  std::unordered_set<const Inst*> write_backs_;
   Bytecode out_;
   std::vector<int> homes_;
   std::vector<int> trip_counts_;
@@ -213,6 +216,6 @@ class Translator {
 
 }  // namespace
 
-Bytecode translate(const ir::Kernel& kernel) { return Translator(kernel).translate(); }
+Bytecode translate(const ir::Kernel& kernel, bool is_checked) { return Translator(kernel, is_checked).translate(); }
 
 }  // namespace qc::reference

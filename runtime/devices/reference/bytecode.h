@@ -45,7 +45,7 @@ struct Effect {
   ir::Access access;
   Location location;
   std::vector<int> operands;  // Registers. For a Barrier, the trip counts of the loops around it.
-  ir::Values sources;         // The operands in the IR.
+  bool is_write_back = false;  // See analysis::write_backs.
 
   // As in ir::Inst.
   int buffer() const { return index; }
@@ -65,6 +65,6 @@ struct Bytecode : ir::Interface {
   bool has_barrier = false;
 };
 
-Bytecode translate(const ir::Kernel& kernel);
+Bytecode translate(const ir::Kernel& kernel, bool is_checked);
 
 }  // namespace qc::reference

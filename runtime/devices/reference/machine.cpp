@@ -231,7 +231,7 @@ class Machine {
       return result;
     const Effect& effect = kernel_.effects[step.a];
     if (effect.location.file->is_library) return result;
-    const std::array operands{old.text(), number(value, effect.sources.back().type).text()};
+    const std::array operands{old.text(), number(value, old.type).text()};
     throw Error(effect.location,
                 fmt::format("{} at {}", nan_message(op == Op::Add ? Fn::Add : Fn::Mul, operands),
                             turns_.position_text(turns_.current)));

@@ -136,13 +136,10 @@ Error Memory::unwritten(const Effect& access, int64_t offset) const {
 Error Memory::race(const Effect& access, int64_t offset, History::Entry earlier) const {
   const Effect& other = kernel_.effects[earlier.effect];
   const int64_t turn = earlier.turn;
-  const auto rank = access.access.flat ? 1 : std::ssize(kernel_.buffers[access.buffer()].extents);
-  const bool same_index =
-      std::equal(access.sources.begin(), access.sources.begin() + rank, other.sources.begin());
   return Error({analysis::race_diagnostic(
       analysis::element_text(kernel_, access.buffer(), access.access, offset, params_),
-      {access.op, access.location, turns_.position_text(turns_.current)},
-      {other.op, other.location, turns_.position_text(turn)}, turn >= turns_.block_start, same_index)});
+      {access.op, access.location, turns_.position_text(turns_.current), access.is_write_back},
+      {other.op, other.location, turns_.position_text(turn), other.is_write_back}, turn >= turns_.block_start)});
 }
 
 }  // namespace qc::reference

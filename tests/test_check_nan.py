@@ -107,7 +107,7 @@ def test_a_parallel_loop_runs_once_and_is_still_checked_for_races(qc):
     loop = "y = ones(9); s = 0; o = object(); o.n = 0\n{!parallel for}\nfor i = 0..8; %s; end\n"
     code = loop % "y[i] += i; s += y[i]; o.n += 1" + "print sum(y), s, o.n"
     assert run(qc, code, 0).stdout == "45 45 9\n"
-    assert "race on `y[0]`" in complaint(qc, loop % "y[0] = i")[1]
+    assert "race on `y[0]`" in complaint(qc, loop % "y[mod(i, 2)] = i")[1]
     assert complaint(qc, loop % "s += ends[mod(i, 3)]") == (3, "`+` makes a NaN out of inf and -inf")
 
 

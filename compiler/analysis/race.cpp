@@ -82,13 +82,15 @@ std::unordered_set<const ir::Inst*> write_backs(const ir::Kernel& kernel) {
   });
   std::unordered_set<const ir::Inst*> found;
   for (const auto& [element, accesses] : by_element) {
-    if (accesses.front()->op == ir::Op::Load && std::ranges::count(accesses, ir::Op::Store, &ir::Inst::op) > 0)
+    if (accesses.front()->op == ir::Op::Load &&
+        std::ranges::count(accesses, ir::Op::Store, &ir::Inst::op) > 0)
       found.insert(accesses.begin(), accesses.end());
   }
   return found;
 }
 
-Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other, bool in_one_block) {
+Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other,
+                           bool in_one_block) {
   const bool one_reads = here.op == ir::Op::Load || other.op == ir::Op::Load;
   const auto changes = [](const Racer& one) {
     return one.is_write_back || (one.op != ir::Op::Load && one.op != ir::Op::Store);

@@ -43,6 +43,7 @@ struct Racer {
   bool is_write_back;
 };
 
-Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other, bool in_one_block);
+Diagnostic race_diagnostic(std::string_view element, const Racer& here, const Racer& other,
+                           bool in_one_block);
 
 }  // namespace qc::analysis

@@ -113,7 +113,8 @@ std::vector<Symbol> Lowering::call(const ast::Expr& expr, int wanted) {
     const bool enters_library = callable.overloads[0].function->location.file->is_library &&
                                 !frame().function.module->file->is_library;
     Call given{std::move(arguments), labels_of(expr)};
-    return enters_library ? call_library(function, given, wanted) : dispatch(function, std::move(given), wanted);
+    return enters_library ? call_library(function, given, wanted)
+                          : dispatch(function, std::move(given), wanted);
   }
   // The user knows the library's function, not those that it calls.
   const auto library =
@@ -128,14 +129,17 @@ std::vector<Symbol> Lowering::call(const ast::Expr& expr, int wanted) {
 // To the user it is one operation, so neither a NaN nor advice from inside it may show.
 std::vector<Symbol> Lowering::call_library(const Symbol& callee, const Call& call, int wanted) {
   const std::string& name = callee.callable->name;
-  const auto needs_a_cell = [](const Callable::Overload& overload) { return Arity::of(*overload.function).most == Arity::any; };
+  const auto needs_a_cell = [](const Callable::Overload& overload) {
+    return Arity::of(*overload.function).most == Arity::any;
+  };
   if (std::ranges::all_of(callee.callable->overloads, needs_a_cell)) fail("a kernel cannot call `{}`", name);
   std::vector<Symbol> results;
   try {
     results = dispatch(callee, call, wanted);
   } catch (Error& error) {
     if (!error.first().fix.empty())
-      error.first() = {error.first().location, fmt::format("a kernel cannot call `{}` on these arguments", name)};
+      error.first() = {error.first().location,
+                       fmt::format("a kernel cannot call `{}` on these arguments", name)};
     throw;
   }
   for (const Symbol& result : results) arrays.nans.check_whole(name, call.arguments, result);

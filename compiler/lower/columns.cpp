@@ -93,7 +93,8 @@ void Lowering::write_vector_items(const Place& place, const ast::Expr& target, s
       arrays.build({length}, [&](ir::Value item) { return Element::of(b.add(item, 1)); }));
   const Symbol chosen = arrays.in_registers(read_selection(numbering, target));
   // So that --check warns of an index outside the vector.
-  if (Symbol unused = numbering; is_checked_ && !is_host_) write_selection(unused, target, std::nullopt, chosen);
+  if (Symbol unused = numbering; is_checked_ && !is_host_)
+    write_selection(unused, target, std::nullopt, chosen);
   const Symbol given = arrays.in_registers(value);
   if (arrays.fixed_shape(given).count() != 1 && !same_but_for_ones(given.shape, chosen.shape))
     fail("cannot assign {} to {}", value.description(), chosen.description());

@@ -93,7 +93,8 @@ void Checker::report_unknown(const Expr& name, bool is_called) {
     std::ranges::move(scope->function->slot_names.items(), std::back_inserter(known));
   std::vector<std::string> functions = program_.function_names(*scope_->function->module);
   for (const auto& [builtin, arity] : builtins_) functions.push_back(builtin);
-  Diagnostic fault = explain_unknown_name(name.location, name.text, std::move(known), functions, may_be_quasars);
+  Diagnostic fault =
+      explain_unknown_name(name.location, name.text, std::move(known), functions, may_be_quasars);
   fault.is_warning = is_warning;
   report(name.location, std::move(fault));
 }
@@ -144,8 +145,8 @@ Known Checker::check_call(const Expr& call, const std::vector<Known>& operands, 
     bool has_items = kind == Kind::Array || kind == Kind::Cell || kind == Kind::String;
     report(call.location, fmt::format("{} is {}, not a function", name_or_this(callee), describe(kind)),
            has_items ? square_brackets_fix(callee.kind == ExprKind::Name ? callee.text : "",
-                             kind == Kind::Array ? std::nullopt : std::optional(1))
-               : "");
+                                           kind == Kind::Array ? std::nullopt : std::optional(1))
+                     : "");
   } else if (!operands[0].overloads.empty()) {
     check_arguments(call, operands, wanted);
     if (operands[0].overloads.size() == 1 && operands[0].overloads[0]->constructs)

@@ -87,7 +87,8 @@ constexpr Advice replacements[] = {
     {"fopen fgetl fread fwrite",
      "files are read and written whole: see `readtext`, `writetext` and `readraw`"},
     {"isfile isfolder isdir", "write `exist(path)`"},
-    {"cd pwd", "a path counts from the folder in which qc was started; join another on with `fullfile(folder, name)`"},
+    {"cd pwd",
+     "a path counts from the folder in which qc was started; join another on with `fullfile(folder, name)`"},
     {"ls", "write `dir(pattern)`"},
     {"addpath", "name the folder with -I or in QC_PATH, and import the file"},
     {"xlsread", "save the sheet as CSV, and write `readtable(path)`"},
@@ -113,7 +114,8 @@ bool lists(std::string_view names, const std::string& name) {
   return fmt::format(" {} ", names).find(" " + name + " ") != std::string::npos;
 }
 
-// Any short word is nearly the name of some function, so there a guess needs a call, or the very same letters.
+// Any short word is nearly the name of some function, so there a guess needs a call, or the very same
+// letters.
 bool may_be_meant(const std::string& function, Location location, const std::string& name) {
   constexpr size_t short_name = 4;
   const std::string_view line = location ? location.file->line(location.line) : "";
@@ -133,7 +135,8 @@ std::optional<Diagnostic> explain_left_out(Location location, const std::string&
 }
 
 Diagnostic explain_unknown_name(Location location, const std::string& name,
-                                std::vector<std::string> variables, std::span<const std::string> functions, bool is_quasar) {
+                                std::vector<std::string> variables, std::span<const std::string> functions,
+                                bool is_quasar) {
   if (std::optional<Diagnostic> refusal = explain_left_out(location, name)) return *refusal;
   std::vector<std::string> known = std::move(variables);
   std::ranges::copy_if(functions, std::back_inserter(known), [&](const std::string& function) {
@@ -153,8 +156,8 @@ std::string square_brackets_fix(std::string_view name, std::optional<int> rank) 
   std::string zeros = "0";
   for (int d = 1; d < rank.value_or(1); ++d) zeros += ", 0";
   if (name.empty()) name = "x";
-  return fmt::format("index with square brackets, counting from 0: the first element is `{}[{}]`{}", name, zeros,
-                     rank ? "" : fmt::format(" of a vector, and `{}[0, 0]` of a matrix", name));
+  return fmt::format("index with square brackets, counting from 0: the first element is `{}[{}]`{}", name,
+                     zeros, rank ? "" : fmt::format(" of a vector, and `{}[0, 0]` of a matrix", name));
 }
 
 }  // namespace qc

@@ -14,7 +14,8 @@ std::optional<Diagnostic> explain_left_out(Location location, const std::string&
 
 // The error for a name that means nothing: what qc has in its place, or the nearest known name.
 Diagnostic explain_unknown_name(Location location, const std::string& name,
-                                std::vector<std::string> variables, std::span<const std::string> functions, bool is_quasar = false);
+                                std::vector<std::string> variables, std::span<const std::string> functions,
+                                bool is_quasar = false);
 
 // For MATLAB's `x(1)`. `rank` is left out where only a run can tell it.
 std::string square_brackets_fix(std::string_view name, std::optional<int> rank);

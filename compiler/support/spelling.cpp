@@ -25,8 +25,8 @@ size_t edit_distance(std::string_view a, std::string_view b) {
     previous.swap(row);
     row[0] = i * slip_cost;
     for (size_t j = 1; j <= b.size(); ++j) {
-      row[j] =
-          std::min({previous[j] + slip_cost, row[j - 1] + slip_cost, previous[j - 1] + (same_letter(a[i - 1], b[j - 1]) ? 0 : other_letter_cost)});
+      row[j] = std::min({previous[j] + slip_cost, row[j - 1] + slip_cost,
+                         previous[j - 1] + (same_letter(a[i - 1], b[j - 1]) ? 0 : other_letter_cost)});
       if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
         row[j] = std::min(row[j], before[j - 2] + slip_cost);
     }
@@ -36,7 +36,11 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 // One slip in a name of three letters, another letter in one of five, and two slips in one of eight.
 size_t most_distance(size_t length) {
-  return length < 3 ? 0 : length < 5 ? slip_cost : length < 8 ? other_letter_cost : length < 12 ? 2 * slip_cost : 2 * other_letter_cost;
+  return length < 3    ? 0
+         : length < 5  ? slip_cost
+         : length < 8  ? other_letter_cost
+         : length < 12 ? 2 * slip_cost
+                       : 2 * other_letter_cost;
 }
 
 }  // namespace

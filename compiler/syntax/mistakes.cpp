@@ -45,9 +45,13 @@ constexpr Habit command_habits[] = {
      "a function sees its file's top-level variables, and shares their arrays"},
     {"clear", "there is no `clear`", "remove it: a script starts afresh; at the prompt write `:reset`"},
     {"close", "there is no `close`", "remove it: figures open no windows"},
-    {"cd", "there is no `cd`", "a path counts from the folder in which qc was started; join another on with `fullfile(folder, name)`"},
+    {"cd", "there is no `cd`",
+     "a path counts from the folder in which qc was started; join another on with `fullfile(folder, name)`"},
     {"addpath", "there is no `addpath`", "name the folder with -I or in QC_PATH, and import the file"},
-    {"format", "there is no `format`", "remove it, and choose the digits where you print, as in `printf(\"%.8f\\n\", x)`"},
+    {"format", "there is no `format`",
+     "remove it, and choose the digits where you print, as in `printf(\"%.8f\\n\", x)`"},
+    {"grid", "there is no `grid`", "remove it: curves always have a grid"},
+    {"axis", "there is no `axis`", "remove it: pixels are square, and `xlim` and `ylim` set the ranges"},
     {"elif", "there is no `elif`", "write `elseif`"},
     {"elsif", "there is no `elsif`", "write `elseif`"},
     {"def", "there is no `def`", "write `function y = name(x) ... end`"},
@@ -101,10 +105,12 @@ struct Surroundings {
 // For a call without brackets. The parser cannot tell whether qc has such a function, unless it is one of
 // those that MATLAB's users give a bare word.
 std::string call_fix(const Token& command, const Token& first) {
-  constexpr std::string_view take_text[] = {"hold", "help", "load", "mkdir", "dir", "title", "xlabel", "ylabel", "savefig"};
+  constexpr std::string_view take_text[] = {"hold", "colormap", "help",   "load",   "mkdir",
+                                            "dir",  "title",    "xlabel", "ylabel", "savefig"};
   std::string_view rest = first.text;
   for (const Token* next = &first; !next->is(SEPARATOR, END_OF_FILE); ++next) {
-    if (!next->text.empty() && next->location.line == first.location.line) rest = {rest.begin(), next->text.end()};
+    if (!next->text.empty() && next->location.line == first.location.line)
+      rest = {rest.begin(), next->text.end()};
   }
   if (std::ranges::count(take_text, command.text) == 0)
     return fmt::format("if `{0}` is a function, write `{0}({1})`", command.text, rest);

@@ -172,8 +172,9 @@ void demote_keywords(Tokens& tokens, ErrorList& errors) {
                          (previous && previous->ends_value()));
     if (token.closes()) in_index.pop_back();
     if (token.is(END) && token.text == "end" && in_index.back() && !previous->is(DOT)) {
-      errors.add(token.location, "`end` is not an index",
-                 "a vector's last element is `v[numel(v)-1]`, and a matrix's last row is `x[size(x,0)-1, :]`");
+      errors.add(
+          token.location, "`end` is not an index",
+          "a vector's last element is `v[numel(v)-1]`, and a matrix's last row is `x[size(x,0)-1, :]`");
       token.type = NAME;
     } else if (token.is_keyword()) {
       bool is_field_or_type = previous && (previous->is(DOT) || (previous->is(COLON) && token.is(FUNCTION)));

@@ -453,11 +453,12 @@ void Interpreter::fail_no_overload(const Closure& closure, size_t first) {
 void Interpreter::fail_not_callable(const Expr& callee, const Value& value) const {
   const std::string name =
       callee.text.empty() || callee.kind == ExprKind::String ? "this" : fmt::format("`{}`", callee.text);
-  const int rank = value.array()               ? value.array()->rank()
-                   : value.cell()              ? value.cell()->shape().rank
+  const int rank = value.array()              ? value.array()->rank()
+                   : value.cell()             ? value.cell()->shape().rank
                    : is_instance_array(value) ? value.object()->shape().rank
-                                               : value.string() != nullptr;
-  const std::string fix = rank > 0 ? square_brackets_fix(callee.kind == ExprKind::Name ? callee.text : "", rank) : "";
+                                              : value.string() != nullptr;
+  const std::string fix =
+      rank > 0 ? square_brackets_fix(callee.kind == ExprKind::Name ? callee.text : "", rank) : "";
   throw Error(callee.location, fmt::format("{} is {}, not a function", name, describe(value, scalar_)), fix);
 }
 

@@ -120,7 +120,8 @@ void Interpreter::fail_unknown(const Expr& name) {
   }
   std::vector<std::string> functions = program_.function_names(module);
   for (const auto& [builtin, arity] : builtin_arities()) functions.push_back(builtin);
-  Diagnostic error = explain_unknown_name(name.location, name.text, std::move(known), functions, program_.is_quasar());
+  Diagnostic error =
+      explain_unknown_name(name.location, name.text, std::move(known), functions, program_.is_quasar());
   // At a prompt, every name in a function is a variable that a later entry may set.
   if (name.slot >= 0) error.message = fmt::format("`{}` has no value yet", name.text);
   const bool is_captured = std::ranges::count(frame_.function->captures, name.slot, &ast::Capture::slot) > 0;

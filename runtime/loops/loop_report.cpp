@@ -53,10 +53,9 @@ std::string_view conflict_fix(const ir::Kernel& kernel, const ir::Inst& writer, 
 std::string conflict_text(const ir::Kernel& kernel, const ir::Inst& writer, const ir::Inst& other,
                           Location from) {
   const std::string_view assertion = "if they never meet, put {!parallel for} before the loop";
-  return fmt::format(
-      "one iteration {} {} and another {} {}, which may be the same element; {}{}", analysis::verb(writer.op),
-      access_text(kernel, writer, from), analysis::verb(other.op), access_text(kernel, other, from),
-      conflict_fix(kernel, writer, other), assertion);
+  return fmt::format("one iteration {} {} and another {} {}, which may be the same element; {}{}",
+                     analysis::verb(writer.op), access_text(kernel, writer, from), analysis::verb(other.op),
+                     access_text(kernel, other, from), conflict_fix(kernel, writer, other), assertion);
 }
 
 void describe(std::vector<std::string>& parts, std::string_view before, std::vector<std::string> names) {

@@ -3,4 +3,4 @@ print x[end]
 %| script.q:2:9: error: `end` is not an index
 %|   print x[end]
 %|           ^
-%|   fix: the last element is `x[numel(x)-1]`, or at `size(x,d)-1` along dimension d
+%|   fix: a vector's last element is `v[numel(v)-1]`, and a matrix's last row is `x[size(x,0)-1, :]`

@@ -116,7 +116,8 @@ class Translator {
   }
 
   void effect(Code code, const Inst& inst) {
-    Effect effect{inst.op, inst.combine, inst.index, inst.access, inst.location, {}, write_backs_.contains(&inst)};
+    Effect effect{
+        inst.op, inst.combine, inst.index, inst.access, inst.location, {}, write_backs_.contains(&inst)};
     for (Value operand : inst.operands) effect.operands.push_back(home(operand));
     emit({.code = code,
           .result = inst.results.empty() ? 0 : home(inst.result()),
@@ -216,6 +217,8 @@ class Translator {
 
 }  // namespace
 
-Bytecode translate(const ir::Kernel& kernel, bool is_checked) { return Translator(kernel, is_checked).translate(); }
+Bytecode translate(const ir::Kernel& kernel, bool is_checked) {
+  return Translator(kernel, is_checked).translate();
+}
 
 }  // namespace qc::reference

@@ -44,7 +44,7 @@ struct Effect {
   int index;
   ir::Access access;
   Location location;
-  std::vector<int> operands;  // Registers. For a Barrier, the trip counts of the loops around it.
+  std::vector<int> operands;   // Registers. For a Barrier, the trip counts of the loops around it.
   bool is_write_back = false;  // See analysis::write_backs.
 
   // As in ir::Inst.

@@ -139,7 +139,8 @@ Error Memory::race(const Effect& access, int64_t offset, History::Entry earlier)
   return Error({analysis::race_diagnostic(
       analysis::element_text(kernel_, access.buffer(), access.access, offset, params_),
       {access.op, access.location, turns_.position_text(turns_.current), access.is_write_back},
-      {other.op, other.location, turns_.position_text(turn), other.is_write_back}, turn >= turns_.block_start)});
+      {other.op, other.location, turns_.position_text(turn), other.is_write_back},
+      turn >= turns_.block_start)});
 }
 
 }  // namespace qc::reference

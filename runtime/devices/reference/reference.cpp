@@ -12,7 +12,9 @@ using reference::Checks;
 class ReferenceExecutable : public Executable {
  public:
   ReferenceExecutable(const ir::Kernel& kernel, Checks checks)
-      : bytecode_(reference::translate(kernel, checks != Checks::None)), text_(ir::print(kernel)), checks_(checks) {}
+      : bytecode_(reference::translate(kernel, checks != Checks::None)),
+        text_(ir::print(kernel)),
+        checks_(checks) {}
 
   void launch(const LaunchArguments& arguments) override { reference::run(bytecode_, arguments, checks_); }
   std::string summary() const override {

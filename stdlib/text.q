@@ -58,7 +58,7 @@
 %% error(text[, values...])
 %% assert(condition[, text[, values...]])
 % Stops the program with a message, unless `try` catches it. `assert` does so if some element of the condition
-% is 0, and works in kernels. With values, the text is a format.
+% is 0, shows the values that it compared, and works in kernels. With values, the text is a format.
 %
 %     > assert(1 < 2, "order")
 %     > try; error("bad size %d", 3); catch message; print message; end

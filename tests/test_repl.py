@@ -274,3 +274,64 @@ def test_device_time_and_explain(qc):
 def test_code(qc, launch, target, mark):
     text = "function r = shape(i); r = i; end\n" + KERNEL + launch + f":code fill {target}\n"
     assert mark in qc("--device", "cpu", stdin=text).stdout
+
+
+FAILING = """gain = 2; x = "top"; later = "top"
+function y = inner(x)
+    scaled = gain * x
+    y = reshape(scaled, 5, 5)
+    later = 1
+end
+function y = outer(n)
+    try; inner(0); catch; end
+    y = inner([n, n])
+end
+function y = seen(); y = x + num2str(gain); end
+outer(3)
+"""
+
+
+def after_error(qc, script, entries, *flags):
+    (qc.folder / "a.q").write_text(script)
+    return qc("--device", "cpu", *flags, "-i", "a.q", stdin="\n".join(entries) + "\n", status=1)
+
+
+def test_the_prompt_opens_in_the_function_that_failed(qc):
+    entries = ["x", "later", "scaled += 1; scaled", ":up", "n", "x", ":top", "n", ":debug", "scaled"]
+    run = after_error(qc, FAILING, entries)
+    assert run.stdout.split() == ["[3,3]", "[7,7]", "3", '"top"', "[7,7]"]
+    assert "You are in `inner` at a.q:4, and can look at its variables: scaled, x." in run.stderr
+    assert "You are in `outer` at a.q:9" in run.stderr
+    assert "`later` has no value yet" in run.stderr and "`n`" in run.stderr
+
+
+def test_functions_go_on_seeing_the_top_level(qc):
+    entries = ["gain = 5; x = 0; z = 1; seen()", "function y = f(); y = x; end", "f()", "x", ":top", "z"]
+    assert after_error(qc, FAILING, entries).stdout.split() == ['"top5"', '"top"', "0", "1"]
+
+
+def test_an_error_in_a_compiled_loop_leaves_its_variables(qc):
+    script = """function [] = main()
+        x = 0..999; total = 0; t = -1; count = 0
+        for k = 0..999; t = 2 * k; count += t > 9; end
+        for i = 0..1000; total += x[i]; end
+    end"""
+    run = after_error(qc, script, ["print i, total, count", "t"], "--disable-pass", "loop-costs")
+    assert run.stdout == "1000 499500 995\n" and "`t` has no value" in run.stderr
+
+
+def test_an_error_in_a_kernel_leaves_the_function_that_launched_it(qc):
+    script = "function [] = main()\nn = 4; parallel_do(n, __kernel__ (pos) -> assert(pos < 3))\nend"
+    assert after_error(qc, script, [":device reference", "n"]).stdout.endswith("\n4\n")
+
+
+def test_an_error_at_the_prompt_is_entered_on_request(start):
+    t = start()
+    assert "no error has happened" in t.enter(":debug")[0]
+    t.enter('a = 1; f = a -> error("no");')
+    assert t.enter("f(7)")[-1] == ":debug shows the variables of a lambda"
+    assert t.enter("a") == ["1"]
+    t.enter(":debug")
+    assert t.enter("a") == ["7"]
+    t.enter(":reset")
+    assert "no error has happened" in t.enter(":debug")[0]

@@ -15,5 +15,6 @@ endfunction()
 
 roff_of_help(RUN_OPTIONS)
 roff_of_help(COMPILE_OPTIONS compile)
+roff_of_help(TEST_OPTIONS test)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/qc.1.in ${OUTPUT} @ONLY)
 file(TOUCH ${OUTPUT})

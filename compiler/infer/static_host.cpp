@@ -224,7 +224,8 @@ KernelRequest request_for(Program& program, const StaticLaunch& launch, const as
   KernelRequest request{.argument_count = static_cast<int>(launch.roots.size()) - 1,
                         .ordered = launch.ordered,
                         .scalar = scalar,
-                        .location = launch.location};
+                        .location = launch.location,
+                        .is_exported = true};
   Shape block;
   if (launch.dims.shape.rank != 2) {
     request.grid = shape_of_sizes({&launch.dims, 1});

@@ -80,6 +80,8 @@ std::vector<Symbol> Lowering::call(const ast::Expr& expr, int wanted) {
     for (const ast::ExprPtr& source : elementwise.operands) arguments.push_back(operand(*source));
     return {arrays.map(elementwise.fn, std::move(arguments))};
   }
+  if (primitive && primitive->name == "assert" && wanted == 0 && try_assert_with_values(sources))
+    return {Symbol{}};
   for (const ast::ExprPtr& source : sources) {
     arguments.push_back(source->annotation ? evaluate_lazily(*source) : at(source->location, [&] {
       return argument_at(place_of(*source));

@@ -286,12 +286,9 @@ Symbol Lowering::dotprod(const Symbol& left, const Symbol& right) {
 }
 
 void Lowering::report(Op op, const std::vector<Symbol>& arguments) {
-  std::vector<std::string> pieces{""};
-  std::vector<Element> values;
-  const auto add = [&](Value value, const char* after) {
-    values.push_back(Element::of(value));
-    pieces.emplace_back(after);
-  };
+  Message message;
+  std::vector<std::string>& pieces = message.pieces;
+  const std::vector<Element>& values = message.values;
   for (const Symbol& argument : arguments) {
     if (&argument != &arguments.front()) pieces.back() += " ";
     if (argument.is(Kind::String)) {
@@ -310,8 +307,7 @@ void Lowering::report(Op op, const std::vector<Symbol>& arguments) {
         rest /= shape[depth - ++ended];
       const std::string gap = ended > 0 ? ",\n" + std::string(depth - ended, ' ') : ",";
       if (i > 0) pieces.back() += std::string(ended, ']') + gap + std::string(ended, '[');
-      add(item.real, item.imag ? "+" : "");
-      if (item.imag) add(item.imag, "i");
+      message.add(item);
     }
     pieces.back() += std::string(depth, ']');
   }

@@ -39,6 +39,7 @@ class KernelLowering : public Lowering {
         request_(request) {
     is_checked_ = request.is_checked;
     checks_nan_ = request.checks_nan;
+    faults_carry_values_ = !request.is_exported;
   }
 
   Lowered lower() {

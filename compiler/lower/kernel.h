@@ -13,8 +13,9 @@ struct KernelRequest {
   bool ordered = false;
   bool wide = false;
   Type scalar = Type::F32;
-  Location location;        // Of the launch.
-  bool is_checked = false;  // By --check.
+  Location location;         // Of the launch.
+  bool is_checked = false;   // By --check.
+  bool is_exported = false;  // For another program, whose fault records must keep their layout.
   bool checks_nan = false;
 };
 

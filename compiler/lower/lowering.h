@@ -1,6 +1,6 @@
 // Runs a syntax tree on symbols instead of values, leaving IR behind. Its parts are expressions.cpp,
 // ranges.cpp, indexing.cpp, slices.cpp, places.cpp, columns.cpp, instances.cpp, calls.cpp, dispatch.cpp,
-// declarations.cpp, intrinsics.cpp, statements.cpp and control.cpp.
+// declarations.cpp, intrinsics.cpp, assertions.cpp, statements.cpp and control.cpp.
 #pragma once
 
 #include <map>
@@ -107,7 +107,8 @@ class Lowering {
 
   const Type scalar_;
   const bool is_host_;
-  bool is_checked_ = false;  // By --check.
+  bool is_checked_ = false;          // By --check.
+  bool faults_carry_values_ = true;  // Whether a failed `assert` says what it compared.
   bool checks_nan_ = false;
   std::vector<Frame*> frames_;
   Program& program_;
@@ -125,6 +126,14 @@ class Lowering {
     std::vector<Symbol> arguments;
     Labels labels = {};
     std::map<size_t, bool> fractions = {};  // The arguments of which that is known.
+  };
+  // The text of a Site, with a value between each two pieces.
+  struct Message {
+    std::vector<std::string> pieces{""};
+    std::vector<Element> values = {};
+    size_t comparisons = 0;
+
+    void add(const Element& value);
   };
   using Cases = Either<Symbol>;
   using CallCases = Either<Call>;
@@ -224,6 +233,12 @@ class Lowering {
   Shape shape_argument(std::span<const Symbol> sizes);
   Symbol random_array(const Shape& shape, bool is_normal);
   void report(ir::Op op, const std::vector<Symbol>& arguments);
+
+  bool try_assert_with_values(std::span<const ast::ExprPtr> arguments);
+  void require(const ast::Expr& condition, const Message& message);
+  void require(std::span<const ast::Expr* const> links, Fn joint, const Message& message);
+  // As operand(). A comparison also adds a note with its two sides to `message`.
+  Symbol noted_operand(const ast::Expr& expr, Message& message);
 
   void execute(const ast::Stmt& stmt);
   void note_sharing(const ast::Expr& source, Symbol& value);

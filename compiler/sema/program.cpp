@@ -105,7 +105,7 @@ struct Program::State {
   std::unordered_map<const EmbeddedFile*, const ast::Module*> library_files;
   std::vector<std::pair<fs::path, std::string>> loading;  // The chain of imports: each file and its name.
 
-  const ast::Module& load(SourceFile file, const ast::Module* previous) {
+  ast::Module& load(SourceFile file, const ast::Module* previous) {
     ast::Module& module = modules.emplace_back(ast::Module{std::make_unique<SourceFile>(std::move(file))});
     syntax::ErrorList errors;
     syntax::parse(module, errors);
@@ -243,6 +243,20 @@ const ast::Module& Program::load_text(std::string name, std::string text, const 
   state_->forget_edited_files();
   state_->last_loaded = &state_->load({std::move(name), std::move(text)}, previous);
   return *state_->last_loaded;
+}
+
+const ast::Module& Program::rename_variables(const ast::Module& previous,
+                                             const std::map<int, std::string>& names) {
+  ast::Module& module = state_->load({previous.file->path, ""}, &previous);
+  sema::FileScope& scope = state_->scopes.at(&module);
+  for (const auto& [slot, name] : names) {
+    if (static_cast<size_t>(slot) >= scope.names.size()) scope.flow[slot].may_be_set = true;
+    scope.names.resize(std::max<size_t>(scope.names.size(), slot + 1));
+    scope.names[slot] = name;
+    if (!name.empty()) scope.index.add(name, slot);
+  }
+  module.top_level.slot_names = scope.names;
+  return module;
 }
 
 bool Program::is_quasar() const {

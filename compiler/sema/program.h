@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -25,6 +26,8 @@ class Program {
   // With `previous`, the text continues that module: it keeps its variables' slots and declarations, and sees
   // its functions and imports unless it redefines them.
   const ast::Module& load_text(std::string name, std::string text, const ast::Module* previous = nullptr);
+  // Continues `previous` with other names for some slots, or for new ones. An empty name hides its variable.
+  const ast::Module& rename_variables(const ast::Module& previous, const std::map<int, std::string>& names);
 
   // Whether the forms in which MATLAB and Quasar differ have Quasar's meaning: if that was asked for, or if
   // what was loaded last imports one of Quasar's assemblies, however indirectly.

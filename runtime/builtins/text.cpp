@@ -3,6 +3,7 @@
 
 #include "runtime/builtins/format.h"
 #include "runtime/builtins/tables.h"
+#include "runtime/builtins/truth.h"
 #include "runtime/core/console.h"
 
 namespace qc {
@@ -53,11 +54,9 @@ Results number_to_string(const Call& call) {
 }
 
 Results check_assertion(const Call& call) {
-  const ArrayPtr condition = call.array(0);
-  for (int64_t i = 0; i < condition->count(); ++i) {
-    if (!condition->get(i).is_true())
-      fail("assertion failed{}", call.count() > 1 ? ": " + message(call, 1) : "");
-  }
+  const Number* number = call.arguments[0].number();
+  if (number ? !number->is_true() : has_element(*call.array(0), false))
+    fail("assertion failed{}", call.count() > 1 ? ": " + message(call, 1) : "");
   return {};
 }
 

@@ -47,6 +47,20 @@ void add_compiler_options(CLI::App& app, Options& options) {
       ->group(group);
 }
 
+void add_session_options(CLI::App& app, Options& options) {
+  app.add_flag("--check", options.check,
+               "Find races, unwritten elements, dropped writes and broken promises");
+  app.add_flag_callback(
+      "--check-nan", [&options] { options.check = options.check_nan = true; },
+      "As --check, and stop at the first operation that makes a NaN");
+  app.add_flag("--explain", options.explain, "Say how each loop, kernel and array expression runs");
+  app.add_option("--threads", options.threads, "Threads of the cpu device; by default one for each core")
+      ->check(CLI::Range(1, 4096).description(""))
+      ->type_name("N");
+  app.add_flag_callback(
+      "--no-cache", [&options] { options.use_cache = false; }, "Leave the cache of compiled kernels alone");
+}
+
 void add_run_options(CLI::App& app, Invocation& invocation) {
   Options& options = invocation.options;
   app.add_option("-e", invocation.code, "Run this code instead of a file")->type_name("CODE");
@@ -54,19 +68,9 @@ void add_run_options(CLI::App& app, Invocation& invocation) {
   app.add_option("--device", options.device,
                  "auto, cpu, opencl[:N], cuda[:N] or reference (or set QC_DEVICE)")
       ->type_name("NAME");
-  app.add_flag("--check", options.check,
-               "Find races, unwritten elements, dropped writes and broken promises");
-  app.add_flag_callback(
-      "--check-nan", [&options] { options.check = options.check_nan = true; },
-      "As --check, and stop at the first operation that makes a NaN");
-  app.add_flag("--explain", options.explain, "Say how each loop, kernel and array expression runs");
+  add_session_options(app, options);
   app.add_flag("--profile", options.profile, "Print where the time went");
   app.add_option("--trace", invocation.trace, "Write a Chrome trace")->type_name("FILE.json");
-  app.add_option("--threads", options.threads, "Threads of the cpu device; by default one for each core")
-      ->check(CLI::Range(1, 4096).description(""))
-      ->type_name("N");
-  app.add_flag_callback(
-      "--no-cache", [&options] { options.use_cache = false; }, "Leave the cache of compiled kernels alone");
   add_compiler_options(app, options);
   app.add_option("file", invocation.file, "The script")->type_name("FILE.q");
   app.add_option("arguments", "For its main function")->expected(0, -1)->allow_extra_args();
@@ -101,6 +105,18 @@ void add_fmt_options(CLI::App& app, Invocation& invocation) {
   app.add_option("paths", invocation.files, "Files, folders, or - for stdin")->type_name("PATH")->required();
 }
 
+void add_test_options(CLI::App& app, Invocation& invocation) {
+  add_list(app, "--device", invocation.devices, "Run on this device; repeat it, or use commas, for several")
+      ->delimiter(',')
+      ->type_name("NAME");
+  add_list(app, "-k", invocation.name_parts, "Run only the tests whose names hold this text")
+      ->type_name("TEXT");
+  add_session_options(app, invocation.options);
+  add_compiler_options(app, invocation.options);
+  app.add_option("paths", invocation.files, "Files, folders or FILE.q::test_name; by default this folder")
+      ->type_name("PATH");
+}
+
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Invocation& invocation,
                       int (*command)(const Invocation&)) {
   return *app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
@@ -108,8 +124,10 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
 
 void check_combination(const CLI::App& app, const Invocation& invocation) {
   using Wrong = CLI::ValidationError;
-  if (const std::string& name = invocation.options.device; !is_device_name(name))
-    throw Wrong("the device \"" + name + "\" is not auto, cpu, opencl[:N], cuda[:N] or reference");
+  for (const std::string& name : invocation.chosen_devices()) {
+    if (!is_device_name(name))
+      throw Wrong("the device \"" + name + "\" is not auto, cpu, opencl[:N], cuda[:N] or reference");
+  }
   if (app.got_subcommand("run") && !invocation.code && invocation.file.empty())
     throw Wrong("give a file to run, or -e CODE");
   if (invocation.code && !invocation.file.empty()) throw Wrong("give -e or a file, not both");
@@ -159,6 +177,8 @@ Invocation parse_command_line(int argc, char** argv) {
   if (!runs_script_called_fmt({argv + 1, argv + argc}))
     add_fmt_options(add_command(app, "fmt", "Put scripts in the standard style", invocation, fmt_command),
                     invocation);
+  add_test_options(add_command(app, "test", "Run the functions named test_*", invocation, test_command),
+                   invocation);
   add_command(app, "devices", "List the devices", invocation, devices_command);
   add_command(app, "cache", "Show the cache of compiled kernels, or clear it", invocation, cache_command)
       .add_option("action", invocation.action)

@@ -14,16 +14,21 @@ struct Invocation {
 
   Options options;
   std::string file;
-  std::vector<std::string> arguments;  // For the script's `main`.
-  std::optional<std::string> code;     // -e
-  bool stays = false;                  // -i
-  std::string trace;                   // --trace
-  std::vector<std::string> files;      // Of `qc check` and `qc fmt`.
-  std::string action;                  // Of `qc cache`.
-  std::string target = "opencl";       // Of `qc compile`.
+  std::vector<std::string> arguments;   // For the script's `main`.
+  std::optional<std::string> code;      // -e
+  bool stays = false;                   // -i
+  std::string trace;                    // --trace
+  std::vector<std::string> files;       // Of `qc check`, `qc fmt` and `qc test`.
+  std::vector<std::string> devices;     // Of `qc test`.
+  std::vector<std::string> name_parts;  // -k
+  std::string action;                   // Of `qc cache`.
+  std::string target = "opencl";        // Of `qc compile`.
   std::string output;
   bool manifest = false;
 
+  std::vector<std::string> chosen_devices() const {
+    return devices.empty() ? std::vector{options.device} : devices;
+  }
   bool opens_prompt() const { return stays || (!code && file.empty()); }
 };
 
@@ -41,6 +46,7 @@ int check_command(const Invocation& invocation);
 int fmt_command(const Invocation& invocation);
 // Whether the word `fmt` among these names a file here, and nothing after it speaks for the command.
 bool runs_script_called_fmt(const std::vector<std::string>& words);
+int test_command(const Invocation& invocation);
 int devices_command(const Invocation& invocation);
 int cache_command(const Invocation& invocation);
 

@@ -21,6 +21,7 @@ constexpr std::chrono::milliseconds patience{300};
 constexpr std::string_view interrupted_message = "qc: interrupted\n";
 
 std::atomic<bool> exits_on_interrupt;
+std::atomic<const std::string*> crash_text;
 
 // Under a memory cap, most of it is better left to arrays.
 size_t stack_bytes() {
@@ -44,6 +45,13 @@ void install_handlers() {
   _exit(status_interrupted);
 }
 
+// The access is tried again after this, and then ends the process.
+void tell_of_crash(int signal) {
+  if (const std::string* text = crash_text.exchange(nullptr))
+    std::ignore = write(STDERR_FILENO, text->data(), text->size());
+  std::signal(signal, SIG_DFL);
+}
+
 // Exit handlers would destroy what a compiler that still runs is using.
 int finish(int status) {
   if (!has_abandoned_work()) return status;
@@ -54,6 +62,18 @@ int finish(int status) {
 }  // namespace
 
 void exit_on_interrupt(bool exits) { exits_on_interrupt = exits; }
+
+CrashNotice::CrashNotice(std::string text) : text_(std::move(text)) {
+  crash_text = &text_;
+  struct sigaction action {};
+  action.sa_handler = tell_of_crash;
+  sigaction(SIGSEGV, &action, &outer_action_);
+}
+
+CrashNotice::~CrashNotice() {
+  sigaction(SIGSEGV, &outer_action_, nullptr);
+  crash_text = nullptr;
+}
 
 int status_of(const std::function<int()>& body) {
   try {

@@ -9,9 +9,6 @@ namespace qc {
 // Each value is as Number::integer holds it: an integer extended to 64 bits, or the bits of a double.
 std::string site_text(const ir::Site& site, std::span<const int64_t> values, std::span<const Number> params);
 
-inline Error fault_error(const ir::Site& site, std::span<const int64_t> values,
-                         std::span<const Number> params) {
-  return {site.location, site_text(site, values, params)};
-}
+Error fault_error(const ir::Site& site, std::span<const int64_t> values, std::span<const Number> params);
 
 }  // namespace qc

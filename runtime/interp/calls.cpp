@@ -158,7 +158,16 @@ void Interpreter::run_function(const Value& self, const Closure::Overload& overl
   const Location* call_place = here_;
   const Frame caller = std::exchange(
       frame_, {&function, &locals[0], is_library ? frame_.settled : stack_.size(), changes_.size()});
+  // Unlike a `catch`, this does not throw again at each level.
+  struct Unwinding {
+    Interpreter& self;
+    Locals* locals;
+    ~Unwinding() {
+      if (locals) self.keep_failed_call(locals->all().data());
+    }
+  } unwinding{*this, &locals};
   finish();
+  unwinding.locals = nullptr;
   if (changes_.size() > frame_.first_change) restore_declared(frame_.first_change);
   frame_ = caller;
   here_ = call_place;
@@ -248,6 +257,9 @@ void Interpreter::push_call(const Expr& expr, int wanted) {
     if (call_elementwise(expr, *fn, number)) stack_.emplace_back(number);
     return;
   }
+  if (meaning.builtin && meaning.builtin->name == "assert" && expr.operands.size() > 1 && !has_labels(expr) &&
+      !expr.operands[1]->annotation)
+    return call_assert(expr, *meaning.builtin);
   push_arguments(Exprs(expr.operands).subspan(1));
   at(expr);
   call_written(expr, meaning, function, first, wanted);

@@ -1,5 +1,6 @@
 #include "runtime/interp/interpreter.h"
 
+#include <algorithm>
 #include <set>
 
 #include "runtime/core/profile.h"
@@ -19,6 +20,12 @@ const char* stack_floor() {
 
 bool is_users(Location location) { return location && !location.file->is_library; }
 
+bool are_identical(const Value& a, const Value& b) {
+  if (a.number() && b.number()) return a.number()->is_same_as(*b.number());
+  return a.index() == b.index() && a.array() == b.array() && a.string() == b.string() &&
+         a.closure() == b.closure() && a.cell() == b.cell() && a.object() == b.object();
+}
+
 }  // namespace
 
 Interpreter::Interpreter(Context& context, Program& program, Globals& globals)
@@ -32,6 +39,7 @@ Interpreter::Interpreter(Context& context, Program& program, Globals& globals)
 void Interpreter::guarded(const std::function<void()>& action) {
   stack_floor_ = stack_floor();
   here_ = nullptr;
+  if (failed_calls) failed_calls->clear();
   const DownloadListener listener([this](const auto&... facts) { explain_download(facts...); });
   const std::optional<Error> error = attempt([&] {
     action();
@@ -101,6 +109,28 @@ void Interpreter::add_call_stack(Diagnostic& diagnostic) const {
   diagnostic.notes.insert(diagnostic.notes.end(), notes.begin(), notes.end());
 }
 
+void Interpreter::keep_failed_call(const Value* slots) {
+  if (!failed_calls || try_depth_ > 0) return;
+  const auto call = std::ranges::find(calls_.rbegin(), calls_.rend(), slots, &ActiveCall::slots);
+  const ast::Function& function = *call->function;
+  if (function.location.file->is_library || function.constructs) return;
+  FailedCall& kept =
+      failed_calls->emplace_back(&function, call == calls_.rbegin() ? here() : call[-1].location);
+  if (!is_users(kept.place)) kept.place = function.location;
+  for (int slot = 0; slot < std::ssize(function.slot_names); ++slot) {
+    const std::string& name = function.slot_names[slot];
+    const auto capture = std::ranges::find(function.captures, slot, &ast::Capture::slot);
+    if (capture != function.captures.end()) {
+      // A variable of the file that it only reads is not its own.
+      const std::vector<Value>& globals = variables(*function.module);
+      if (function.enclosing ? !slots[slot].is_defined()
+                             : are_identical(slots[slot], globals[capture->outer_slot]))
+        continue;
+    }
+    if (name != ast::chained_value && name != "_") kept.variables[name] = slots[slot];
+  }
+}
+
 std::vector<Value>& Interpreter::variables(const ast::Module& module) {
   std::shared_ptr<std::vector<Value>>& held = modules_[&module].variables;
   if (!held) held = std::make_shared<std::vector<Value>>(module.top_level.slot_names.size());
@@ -117,7 +147,7 @@ void Interpreter::share_variables(const ast::Module& module, const ast::Module* 
   methods_.clear();
 }
 
-void Interpreter::for_each_module(const std::function<void(std::span<const Value>)>& visit) {
+void Interpreter::for_each_module(const std::function<void(std::span<Value>)>& visit) {
   std::set<const void*> seen{nullptr};  // Pieces of text that continue one another share their variables.
   for (const auto& entry : modules_) {
     if (seen.insert(entry.second.variables.get()).second) visit(*entry.second.variables);

@@ -15,6 +15,7 @@
 #include "runtime/core/instances.h"
 #include "runtime/interp/arrays/evaluator.h"
 #include "runtime/interp/arrays/selection.h"
+#include "runtime/interp/assertions.h"
 #include "runtime/interp/locals.h"
 #include "runtime/interp/nan_check.h"
 #include "runtime/interp/numbers.h"
@@ -75,12 +76,15 @@ class Interpreter {
   std::vector<Value>& variables(const ast::Module& module);
   // `module` continues `previous`, if that is not null.
   void share_variables(const ast::Module& module, const ast::Module* previous);
-  void for_each_module(const std::function<void(std::span<const Value>)>& visit);
+  void for_each_module(const std::function<void(std::span<Value>)>& visit);
   const Meaning& meaning(const ast::Module& module, const std::string& name);
   void forget_kernels();
   // Where the program stands, or where it called the library.
   Location users_place() const;
   Loops& loops() { return loops_; }
+
+  // If set, guarded() leaves here the user's calls that its error ended, from the innermost outwards.
+  std::optional<std::vector<FailedCall>> failed_calls;
 
  private:
   using Expr = ast::Expr;
@@ -161,6 +165,8 @@ class Interpreter {
   // Runs `action`. If that fails, returns the completed error with the state put back.
   std::optional<Error> attempt(const std::function<void()>& action);
   void add_call_stack(Diagnostic& diagnostic) const;
+  // While an error leaves the call that has these slots, which are about to go.
+  void keep_failed_call(const Value* slots);
   void at(const Expr& expr) { here_ = &expr.location; }
   Location here() const { return here_ ? *here_ : Location{}; }
   // Whether --check-nan looks at what the running code does.
@@ -334,6 +340,12 @@ class Interpreter {
   bool assign_by_appending(const Stmt& statement);
   void push_terms(const Expr& sum);
   void grow(const Expr& target, Value& whole, std::span<Operand> more);
+
+  // assertions.cpp
+  void call_assert(const Expr& call, const Builtin& builtin);
+  // The value of a part of a condition. If that is not the `wanted` truth, it adds the parts to blame.
+  Value judge(const Expr& part, bool wanted, std::vector<Finding>& findings);
+  bool is_quantifier(const Expr& expr);
 
   // downloads.cpp
   void explain_download(const Array& array, size_t bytes, HostWork::Kind kind, std::string_view builtin);

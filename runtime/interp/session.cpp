@@ -1,39 +1,15 @@
 #include "runtime/interp/session.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "runtime/builtins/figures.h"
+#include "runtime/interp/held_values.h"
 #include "runtime/interp/interpreter.h"
 #include "runtime/interp/main_arguments.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc {
-namespace {
-
-void evict_arrays(std::span<const Value> roots) {
-  std::set<const void*> seen;
-  std::vector<const Value*> pending;
-  for (const Value& value : roots) pending.push_back(&value);
-  while (!pending.empty()) {
-    const Value& value = *pending.back();
-    pending.pop_back();
-    if (value.array()) value.array()->evict();
-    if (value.cell() && seen.insert(value.cell()).second) {
-      for (const Value& item : value.cell()->items) pending.push_back(&item);
-    } else if (value.object() && seen.insert(value.object()).second) {
-      for (const auto& field : value.object()->fields) pending.push_back(&field.second);
-      for (const Value& column : value.object()->columns) pending.push_back(&column);
-    } else if (value.closure()) {
-      for (const Closure::Overload& overload : value.closure()->overloads) {
-        for (const Value& capture : overload.captures) pending.push_back(&capture);
-      }
-    }
-  }
-}
-
-}  // namespace
 
 Session::Session(Options options)
     : options_(std::move(options)),
@@ -64,7 +40,7 @@ void Session::run_top_level(const ast::Module& file, const std::filesystem::path
 
 void Session::run_file(const std::filesystem::path& path, std::span<const std::string> arguments) {
   const ast::Module& file = program_.load_file(path);
-  interpreter_->loops().set_script(file);
+  if (!interpreter_->failed_calls) interpreter_->loops().set_script(file);
   const ast::Function* main = interp::find_main(file, arguments.size());
   if (!main && !arguments.empty()) {
     throw Error({}, fmt::format("{} has no `main` to take the argument \"{}\"", path.string(), arguments[0]),
@@ -108,7 +84,8 @@ std::vector<std::pair<std::string, Value>> Session::variables() const {
   const SharedVector<std::string>& names = current_->top_level.slot_names;
   for (size_t slot = 0; slot < names.size(); ++slot) {
     const Value& value = interpreter_->variables(*current_)[slot];
-    if (value.is_defined() && names[slot] != ast::chained_value) found.emplace_back(names[slot], value);
+    if (value.is_defined() && !names[slot].empty() && names[slot] != ast::chained_value)
+      found.emplace_back(names[slot], value);
   }
   return found;
 }
@@ -155,12 +132,70 @@ const Value& Session::global(const ast::Module& module, int slot) {
   return interpreter_->variables(module)[slot];
 }
 
+void Session::run_apart(const std::function<void()>& action) {
+  struct Restorer {
+    Launcher& launcher;
+    uint64_t seed;
+    std::vector<std::pair<Value*, Value>> originals = {};
+    ~Restorer() {
+      for (auto& [place, value] : originals) *place = std::move(value);
+      launcher.seed_counter() = seed;
+    }
+  } restorer{*launcher_, launcher_->seed_counter()};
+  std::vector<Value*> places;
+  interpreter_->for_each_module([&](std::span<Value> variables) {
+    for (Value& value : variables) places.push_back(restorer.originals.emplace_back(&value, value).first);
+  });
+  interp::copy_deeply(std::move(places));
+  action();
+}
+
+void Session::keep_failed_calls() {
+  interpreter_->failed_calls.emplace();
+  interpreter_->loops().expect_inspection();
+}
+
+std::vector<FailedCall> Session::take_failed_calls() {
+  return interpreter_->failed_calls ? std::exchange(*interpreter_->failed_calls, {})
+                                    : std::vector<FailedCall>();
+}
+
+void Session::rename_variables(const std::map<int, std::string>& names) {
+  const ast::Module& next = program_.rename_variables(module(), names);
+  interpreter_->share_variables(next, std::exchange(current_, &next));
+}
+
+void Session::overlay(const std::map<std::string, Value>& variables) {
+  std::map<int, std::string> names;
+  int next_slot = static_cast<int>(module().top_level.slot_names.size());
+  for (const auto& [name, value] : variables) {
+    const int hidden = hidden_slots_[name] = program_.find_variable(module(), name);
+    if (hidden >= 0) names[hidden] = "";
+    names[next_slot++] = name;
+  }
+  rename_variables(names);
+  for (const auto& [name, value] : variables) set_variable(name, value);
+}
+
+std::map<std::string, Value> Session::remove_overlay() {
+  std::map<std::string, Value> variables;
+  std::map<int, std::string> names;
+  for (const auto& [name, hidden] : std::exchange(hidden_slots_, {})) {
+    const int slot = program_.find_variable(module(), name);
+    variables[name] = std::exchange(interpreter_->variables(module())[slot], {});
+    names[slot] = "";
+    if (hidden >= 0) names[hidden] = name;
+  }
+  rename_variables(names);
+  return variables;
+}
+
 void Session::use_device(const std::string& name) {
   Options changed = options_;
   changed.device = name;
   open_device(changed);
   launcher_->synchronize();
-  interpreter_->for_each_module([](std::span<const Value> variables) { evict_arrays(variables); });
+  interpreter_->for_each_module(interp::evict_arrays);
   interpreter_->forget_kernels();
   options_.device = name;
   launcher_ = make_launcher();

@@ -11,6 +11,13 @@ namespace interp {
 class Interpreter;
 }
 
+// A call of one of the user's functions that an error ended.
+struct FailedCall {
+  const ast::Function* function = nullptr;
+  Location place;                               // Where it stood.
+  std::map<std::string, Value> variables = {};  // Undefined where it had yet to assign one.
+};
+
 // One running program: its files, variables and device. A session belongs to one thread at a time, and
 // several may run at once.
 //
@@ -40,6 +47,18 @@ class Session : public Context, public Globals {
   std::vector<Value> call(const Value& function, std::span<const Value> arguments, int wanted = 1);
   std::vector<Value> call(const std::string& name, std::span<const Value> arguments, int wanted = 1);
 
+  // Runs `action` with copies of all top-level variables, and undoes what it did to the random numbers.
+  void run_apart(const std::function<void()>& action);
+
+  // For a prompt: from now on, the variables of a script and of its failed calls outlast it.
+  void keep_failed_calls();
+  // Those that the last error ended, from the innermost outwards.
+  std::vector<FailedCall> take_failed_calls();
+  // Later text sees these in place of the top-level variables of their names, which the functions so far go
+  // on seeing. remove_overlay() undoes it, and gives the values that they have by then.
+  void overlay(const std::map<std::string, Value>& variables);
+  std::map<std::string, Value> remove_overlay();
+
   // Moves the session's arrays to another device. If that is absent, throws and changes nothing.
   void use_device(const std::string& name);
   void set_explain(bool explain) { options_.explain = explain; }
@@ -59,6 +78,7 @@ class Session : public Context, public Globals {
   void forget_kernels();
   void run_top_level(const ast::Module& file, const std::filesystem::path& path);
   const ast::Module& module();
+  void rename_variables(const std::map<int, std::string>& names);
   const ast::Module& continue_with(std::string name, std::string text);
 
   Options options_;
@@ -67,6 +87,7 @@ class Session : public Context, public Globals {
   std::unique_ptr<Launcher> launcher_;
   std::unique_ptr<interp::Interpreter> interpreter_;
   const ast::Module* current_ = nullptr;
+  std::map<std::string, int> hidden_slots_;  // By each name of the overlay; -1 where it hides none.
 };
 
 }  // namespace qc

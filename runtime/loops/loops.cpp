@@ -167,6 +167,12 @@ LoopRun::LoopRun(Loops& loops, Launcher& launcher, const ast::Function& function
   if (!record) {
     record = std::make_unique<Loops::Record>();
     record->variables = lower::loop_variables(function, loop, function.module != loops.script_);
+    // Totals cost little to hand on. To keep every temporary too would keep some loops from running in
+    // parallel.
+    for (size_t slot = 0; is_inspected() && slot < function.slot_names.size(); ++slot) {
+      if (record->variables.assigned[slot] && record->variables.read_first[slot])
+        record->variables.read_later[slot] = true;
+    }
     record->ignores_costs = is_checking() || !loops.options_.tuning.is_enabled("loop-costs");
   }
   record_ = record.get();
@@ -384,8 +390,12 @@ LoopRun::Outcome LoopRun::run(LoopCode& code, std::span<Value> slots, bool is_gu
       snapshot.restore();
       return Outcome::Declined;
     }
-    if (ending != LoopCode::Ending::Refused)
+    if (ending != LoopCode::Ending::Refused) {
+      for (size_t slot = 0; is_inspected() && slot < slots.size(); ++slot) {
+        if (record_->variables.assigned[slot] && !record_->variables.read_later[slot]) slots[slot] = {};
+      }
       return ending == LoopCode::Ending::Returned ? Outcome::Returned : Outcome::Finished;
+    }
   } catch (Error& error) {
     if (is_checking())
       error.first().notes.push_back({loop_.location, "the iterations are those of this {!parallel for}"});

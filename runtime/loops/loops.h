@@ -22,6 +22,8 @@ class Loops {
 
   // The program ends with this file, so nothing looks at its variables afterwards, or after an error.
   void set_script(const ast::Module& module) { script_ = &module; }
+  // A function's variables may be looked at after an error, so no loop may leave a stale value in one.
+  void expect_inspection() { is_inspected_ = true; }
   void forget_kernels();
 
  private:
@@ -32,6 +34,7 @@ class Loops {
   Program& program_;
   Globals& globals_;
   const ast::Module* script_ = nullptr;
+  bool is_inspected_ = false;
   std::unordered_map<const ast::Stmt*, std::unique_ptr<Record>> records_;
   LoopRun* innermost_ = nullptr;
 };
@@ -65,6 +68,7 @@ class LoopRun {
 
   bool is_checking() const;
   bool is_trial() const;
+  bool is_inspected() const { return loops_.is_inspected_ && !loop_.location.file->is_library; }
   void count_interpreted();
   double work_in_sight() const;
   void wait_for(double work);

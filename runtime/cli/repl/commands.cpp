@@ -13,6 +13,7 @@
 #include "runtime/cli/repl/echo.h"
 #include "runtime/cli/repl/repl.h"
 #include "runtime/core/console.h"
+#include "runtime/interp/held_values.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc::cli {
@@ -70,6 +71,11 @@ std::span<const Repl::Command> Repl::commands() {
       {":code", "KERNEL [TARGET]", "show a kernel's generated code: opencl, cuda, llvm or ir",
        &Repl::show_code},
       {":explain", "[on|off]", "say how each loop, kernel and array expression runs", &Repl::toggle_explain},
+      {":debug", "", "enter the function in which the last error happened, to see its variables",
+       &Repl::debug},
+      {":up", "", "go from there to its caller", &Repl::up},
+      {":down", "", "go back to the function that it called", &Repl::down},
+      {":top", "", "go to the top level", &Repl::top},
       {":reset", "", "forget all variables and functions", &Repl::reset},
       {":quit", "", "leave; so do exit, quit and Ctrl-D", &Repl::quit},
   };
@@ -151,11 +157,18 @@ void Repl::list_variables(const std::string&) {
 }
 
 void Repl::load(const std::string& path) {
-  session_->run_text(unquoted(path), sema::read_source(unquoted(path), {}));
+  at_top_level([&] { session_->run_text(unquoted(path), sema::read_source(unquoted(path), {})); });
 }
 
 void Repl::choose_device(const std::string& name) {
-  if (!name.empty()) session_->use_device(name);
+  if (!name.empty()) {
+    for (const auto* calls : {&calls_, &later_calls_}) {
+      for (const FailedCall& call : *calls) {
+        for (const auto& variable : call.variables) interp::evict_arrays({&variable.second, 1});
+      }
+    }
+    session_->use_device(name);
+  }
   write_output(fmt::format("the device is {}\n", session_->launcher().device().name()));
 }
 
@@ -205,7 +218,7 @@ void Repl::toggle_explain(const std::string& setting) {
 void Repl::reset(const std::string&) {
   Options options = session_->options();
   options.quasar = starts_as_quasar_;
-  session_ = std::make_unique<Session>(std::move(options));
+  start_session(std::move(options));
   declare_ans();
 }
 

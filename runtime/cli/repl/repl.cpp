@@ -22,8 +22,8 @@ using Input = LineEditor::Input;
 
 int repl_command(const Invocation& invocation) { return Repl(invocation.options).run(invocation); }
 
-Repl::Repl(const Options& options)
-    : session_(std::make_unique<Session>(options)), starts_as_quasar_(options.quasar) {
+Repl::Repl(const Options& options) : starts_as_quasar_(options.quasar) {
+  start_session(options);
   if (options.device != "auto") session_->launcher().device();
   if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
     editor_.emplace([this](std::string_view text) { return complete(*session_, command_names(), text); });
@@ -36,6 +36,7 @@ int Repl::run(const Invocation& invocation) {
   declare_ans();
   if (invocation.code) attempt([&] { session_->run_text("<command line>", *invocation.code); });
   if (editor_) write_output("qc " QC_VERSION ". Type help for the commands, and Ctrl-D to leave.\n");
+  if (!later_calls_.empty()) debug({});
   while (std::optional<std::string> entry = read_entry()) {
     if (editor_) editor_->remember(*entry);
     attempt([&] {
@@ -44,6 +45,14 @@ int Repl::run(const Invocation& invocation) {
     });
   }
   return has_failed_ && !editor_ ? status_error : 0;
+}
+
+void Repl::start_session(Options options) {
+  calls_.clear();
+  later_calls_.clear();
+  depth_ = 0;
+  session_ = std::make_unique<Session>(std::move(options));
+  session_->keep_failed_calls();
 }
 
 // It needs its slot before an entry runs, since the frame cannot grow meanwhile.
@@ -96,9 +105,11 @@ void Repl::attempt(const std::function<void()>& action) {
   } catch (const Error& error) {
     for (const Diagnostic& diagnostic : error.diagnostics) report(diagnostic);
     has_failed_ = true;
+    note_failure();
   } catch (const Interrupted&) {
     if (!editor_) throw;
     write_message("\ninterrupted\n");
+    session_->take_failed_calls();
   }
   if (profile && !profile->totals().empty()) write_message(profile_tables(*profile));
   // Nobody is left to read the answers.
@@ -114,15 +125,18 @@ void Repl::evaluate(const std::string& code) {
   }
   std::string comments = std::exchange(comments_, {});
   if (start == std::string::npos) return;
-  if (code.compare(start, 8, "function") != 0 && code.compare(start, 5, "type ") != 0) comments.clear();
-  session_->run_text(fmt::format("<input {}>", ++entries_), comments + code,
-                     [&](const ast::Stmt& statement, const Value& value) {
-                       if (!statement.ends_with_semicolon)
-                         write_output(echo_text(value, session_->options().scalar) + "\n");
-                       session_->set_variable("ans", value);
-                     });
-  // A piped program shows only what it asks for.
-  if (editor_) echo_assignment();
+  const bool defines = code.compare(start, 8, "function") == 0 || code.compare(start, 5, "type ") == 0;
+  const auto run_entry = [&] {
+    session_->run_text(fmt::format("<input {}>", ++entries_), defines ? comments + code : code,
+                       [&](const ast::Stmt& statement, const Value& value) {
+                         if (!statement.ends_with_semicolon)
+                           write_output(echo_text(value, session_->options().scalar) + "\n");
+                         session_->set_variable("ans", value);
+                       });
+    // A piped program shows only what it asks for.
+    if (editor_) echo_assignment();
+  };
+  defines ? at_top_level(run_entry) : run_entry();
 }
 
 // Of an entry's last statement.

@@ -31,6 +31,7 @@ class Repl {
   void attempt(const std::function<void()>& action);
   void evaluate(const std::string& code);
   void echo_assignment();
+  void start_session(Options options);
   void declare_ans();
 
   // commands.cpp
@@ -49,8 +50,23 @@ class Repl {
   void reset(const std::string&);
   void quit(const std::string&);
 
+  // failed_calls.cpp
+  void note_failure();
+  // `depth` counts the entered calls: 0 is the top level.
+  void move_to(size_t depth);
+  std::string place_text() const;
+  // Runs `action` without the variables of the entered call.
+  void at_top_level(const std::function<void()>& action);
+  void debug(const std::string&);
+  void up(const std::string&);
+  void down(const std::string&);
+  void top(const std::string&);
+
   std::unique_ptr<Session> session_;
   std::optional<LineEditor> editor_;  // On a terminal.
+  // Each from the outermost call inwards. Those of a later error wait until `:debug` asks for them.
+  std::vector<FailedCall> calls_, later_calls_;
+  size_t depth_ = 0;
   std::string comments_;
   int entries_ = 0;
   bool starts_as_quasar_;

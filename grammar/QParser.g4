@@ -1,6 +1,7 @@
 // The grammar of the language, over the tokens that compiler/syntax/layout.h prepares: continued lines are
 // joined, every statement ends in a SEPARATOR, and each END is known to suit its block.
 // A syntax error abandons the nearest rule that ends in a SEPARATOR, or a pattern, and parsing goes on.
+// The tree builder reads only labels, so the parser keeps no lists of children.
 parser grammar QParser;
 
 options { tokenVocab = QLexer; }
@@ -9,11 +10,12 @@ file  : body=block EOF;
 block : (SEPARATOR | statements+=statement)*;
 
 statement
-  : line | ifBlock | forBlock | whileBlock | repeatBlock | matchBlock | tryBlock | definition | classBlock
+  : asLine=line | asIf=ifBlock | asFor=forBlock | asWhile=whileBlock | asRepeat=repeatBlock
+  | asMatch=matchBlock | asTry=tryBlock | asFunction=definition | asClass=classBlock
   ;
 
 line
-  : ( action
+  : ( done=action
     | keyword=(BREAK | CONTINUE | RETURN | SYNCTHREADS)
     | keyword=IMPORT path=STRING
     | keyword=ALIAS name=NAME ':' aliased=type
@@ -32,49 +34,47 @@ ifBlock
     (elseifs+=ELSEIF conditions+=condition bodies+=block)*
     (ELSE bodies+=block)? END
   ;
-forBlock    : order=(PARALLEL_FOR | SERIAL_FOR)? keyword=FOR counter block END;
-whileBlock  : WHILE condition block END;
-repeatBlock : REPEAT block UNTIL condition;
-matchBlock  : MATCH subject ('|' patterns+=pattern bodies+=block)* END;
-tryBlock    : TRY attempt=block (CATCH caught handler=block)? END;
-definition  : FUNCTION signature block END;
+forBlock    : order=(PARALLEL_FOR | SERIAL_FOR)? keyword=FOR head=counter body=block END;
+whileBlock  : WHILE test=condition body=block END;
+repeatBlock : REPEAT body=block UNTIL test=condition;
+matchBlock  : MATCH head=subject ('|' patterns+=pattern bodies+=block)* END;
+tryBlock    : TRY attempt=block (CATCH message=caught handler=block)? END;
+definition  : FUNCTION head=signature body=block END;
 // The fields parse as declarations. The layout has checked the head.
-classBlock  : CLASS name=NAME ':' words+=NAME+ SEPARATOR block END;
+classBlock  : CLASS name=NAME ':' words+=NAME+ SEPARATOR body=block END;
 
-condition : expression SEPARATOR;
-counter   : name=(NAME | '_') '=' expression SEPARATOR;
-subject   : expression WITH SEPARATOR;
-pattern   : conditional '->';
+condition : value=expression SEPARATOR;
+counter   : name=(NAME | '_') '=' value=expression SEPARATOR;
+subject   : value=expression WITH SEPARATOR;
+pattern   : value=conditional '->';
 caught    : name=NAME? SEPARATOR;
 
 signature
   : ('[' (outputs+=output (',' outputs+=output)*)? ']' '=' | outputs+=output '=')?
     kind=(KERNEL | DEVICE)? name=NAME ('[' generics+=NAME (',' generics+=NAME)* ']')?
-    ('(' parameters ')')? SEPARATOR
+    ('(' list=parameters ')')? SEPARATOR
   ;
-output     : name=NAME (':' type)?;
+output     : name=NAME (':' declared=type)?;
 parameters : (items+=parameter (',' items+=parameter)*)?;
-parameter  : rest='...'? name=(NAME | '_') (':' type)? ('=' expression)?;
+parameter  : rest='...'? name=(NAME | '_') (':' declared=type)? ('=' value=expression)?;
 
 type
-  : (name=(NAME | '??') ('[' element=type ']')? | caret=POWER name=NAME | functionType) (QUOTE modifiers+=NAME)*
+  : (name=(NAME | '??') ('[' element=type ']')? | caret=POWER name=NAME | callable=functionType) (QUOTE modifiers+=NAME)*
   | (QUOTE modifiers+=NAME)+
   ;
 functionType : '[' (functionType | ~('[' | ']' | SEPARATOR))* ']';
 
-// Operators, loosest first.
 expression : function=lambda | value=conditional;
 lambda
-  : kind=(KERNEL | DEVICE)? (name=LAMBDA_PARAMETER | LAMBDA_OPEN parameters ')')
-    '->' (BLOCK_OPEN block ')' | action)
+  : kind=(KERNEL | DEVICE)? (name=LAMBDA_PARAMETER | LAMBDA_OPEN list=parameters ')')
+    '->' (BLOCK_OPEN body=block ')' | done=action)
   ;
-conditional : test=disjunction ('?' yes=conditional ':' no=conditional)?;
-disjunction : items+=conjunction (ops+='||' items+=conjunction)*;
-conjunction : items+=comparison (ops+='&&' items+=comparison)*;
-comparison  : items+=range (ops+=COMPARISON items+=range)*;
-range       : first=sum (op='..' second=sum ('..' third=sum)?)?;
-sum         : items+=product (ops+=SIGN items+=product)*;
-product     : items+=unary (ops+=PRODUCT items+=unary)*;
+// The binary operators, loosest first. The tree builder groups them, since a rule for each precedence would
+// give each operand six more nodes, and make parsing twice as slow.
+conditional
+  : items+=unary (ops+=('||' | '&&' | COMPARISON | '..' | SIGN | PRODUCT) items+=unary)*
+    ('?' yes=conditional ':' no=conditional)?
+  ;
 unary
   : op=(SIGN | '!') operand=unary
   | base=primary suffixes+=suffix* (op=POWER operand=unary)?
@@ -85,13 +85,13 @@ suffix
   | '[' indices+=index (',' indices+=index)* ']'
   | '.' field=NAME
   ;
-// A lone number skips the chain of operator rules, whose nodes would make a long table of data costly.
+// A lone number skips the operators' rules, whose nodes would make a long table of data costly.
 argument
   : (label=LABEL ':=')?
     (sign=SIGN? number=(INTEGER | REAL) | function=lambda | value=conditional (':' annotation=type)?)
   ;
 // `vec[??](n)` and `vec[^node](n)` have a type in place of an index.
-index : ':' | value=conditional | element='??' | POWER element=NAME;
+index : ':' | value=conditional | element='??' | caret=POWER element=NAME;
 
 primary
   : NAME | '_' | INTEGER | REAL | IMAGINARY | STRING

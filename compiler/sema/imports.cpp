@@ -79,6 +79,17 @@ std::vector<fs::path> folders_of_qc_path() {
   return folders;
 }
 
+fs::path file_identity(const fs::path& path) {
+  std::error_code failure;
+  const fs::path identity = fs::weakly_canonical(fs::absolute(path, failure), failure);
+  return failure ? path : identity;
+}
+
+std::map<fs::path, std::shared_ptr<const std::string>>& unsaved_files() {
+  static std::map<fs::path, std::shared_ptr<const std::string>> texts;
+  return texts;
+}
+
 std::string imported_file_name(const std::string& path) { return source_path(path).filename().string(); }
 
 bool is_quasar_assembly(const std::string& path) {
@@ -97,9 +108,10 @@ std::optional<fs::path> find_import(const ast::Expr& path, std::span<const fs::p
   for (const fs::path& name : names) {
     for (const fs::path& folder : searched) {
       std::error_code ignored;
+      const fs::path identity = file_identity(folder / name);
       // A script called imfilter.q that imports "imfilter.q" means the library's, and so for an assembly.
-      if (fs::is_regular_file(folder / name, ignored) &&
-          !((is_standard || is_assembly(path.text)) && fs::equivalent(folder / name, importer, ignored)))
+      if ((fs::is_regular_file(folder / name, ignored) || unsaved_files().contains(identity)) &&
+          !((is_standard || is_assembly(path.text)) && identity == file_identity(importer)))
         return folder / name;
     }
   }
@@ -108,6 +120,8 @@ std::optional<fs::path> find_import(const ast::Expr& path, std::span<const fs::p
 }
 
 std::string read_source(const fs::path& path, Location named_at) {
+  if (const auto unsaved = unsaved_files().find(file_identity(path)); unsaved != unsaved_files().end())
+    return *unsaved->second;
   std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
   std::string text;
   char buffer[1 << 14];

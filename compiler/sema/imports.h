@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,12 @@
 namespace qc::sema {
 
 std::vector<std::filesystem::path> folders_of_qc_path();
+
+// The same for every path to a file, which need not exist.
+std::filesystem::path file_identity(const std::filesystem::path& path);
+
+// The texts that an editor holds, by identity. They stand in for the disk, whether or not it has the files.
+std::map<std::filesystem::path, std::shared_ptr<const std::string>>& unsaved_files();
 
 // Without folders, also those of Windows. For "x.dll" it is "x.q".
 std::string imported_file_name(const std::string& path);

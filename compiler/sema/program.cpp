@@ -178,11 +178,10 @@ struct Program::State {
   }
 
   const ast::Module& load_file(const fs::path& path, Location named_at) {
-    std::error_code no_such_file;
-    fs::path identity = fs::canonical(path, no_such_file);
-    if (no_such_file) identity = path;
+    const fs::path identity = sema::file_identity(path);
     if (auto loaded = files.find(identity); loaded != files.end()) return *loaded->second;
     refuse_cycle(identity, named_at);
+    std::error_code no_such_file;
     fs::file_time_type saved_at = fs::last_write_time(path, no_such_file);
     std::string text = sema::read_source(path, named_at);
     loading.emplace_back(identity, path.filename().string());

@@ -9,6 +9,11 @@ namespace {
 using ast::ExprKind;
 using ast::ExprPtr;
 
+int precedence(const Token& sign) {
+  constexpr TokenType loosest_first[] = {OR, AND, COMPARISON, RANGE, SIGN, PRODUCT};
+  return static_cast<int>(std::ranges::find(loosest_first, sign.type) - loosest_first);
+}
+
 ExprPtr make_binary(const Token& sign, ExprPtr left, ExprPtr right) {
   ExprPtr expr = make_expr(ExprKind::Binary, sign.location, std::move(left), std::move(right));
   expr->fn = operator_fn(sign.text);
@@ -43,7 +48,7 @@ ExprPtr TreeBuilder::expression(Parser::ExpressionContext* context) {
 }
 
 ExprPtr TreeBuilder::condition(Parser::ConditionContext* context) {
-  return context->exception ? nullptr : expression(context->expression());
+  return context->exception ? nullptr : expression(context->value);
 }
 
 ExprPtr TreeBuilder::argument(Parser::ArgumentContext* context) {
@@ -76,34 +81,35 @@ ExprPtr TreeBuilder::index(Parser::IndexContext* context) {
   if (context->value) return value(context->value);
   if (!context->element) return make_expr(ExprKind::Colon, start(context));
   ExprPtr type = atom(token(context->element));
-  if (context->POWER()) type->text.insert(0, "^");
+  if (context->caret) type->text.insert(0, "^");
   return type;
 }
 
-// Operators of one precedence, which group from the left.
-template <class Chain>
-ExprPtr TreeBuilder::value(Chain* context) {
-  ExprPtr expr = value(context->items[0]);
-  for (size_t i = 0; i < context->ops.size(); ++i)
-    expr = make_binary(token(context->ops[i]), std::move(expr), value(context->items[i + 1]));
+// From `item` on, as far as the operators bind at least as tightly as `loosest`. `item` moves to the last.
+ExprPtr TreeBuilder::operation(Parser::ConditionalContext* context, size_t& item, int loosest) {
+  ExprPtr expr = value(context->items[item]);
+  for (int range_parts = 1; item < context->ops.size() && precedence(token(context->ops[item])) >= loosest;) {
+    const Token& sign = token(context->ops[item++]);
+    ExprPtr right = operation(context, item, precedence(sign) + 1);
+    if (!sign.is(RANGE))
+      expr = make_binary(sign, std::move(expr), std::move(right));
+    else if (++range_parts == 2)
+      expr = make_expr(ExprKind::Range, sign.location, std::move(expr), std::move(right));
+    else if (range_parts == 3)
+      expr->operands.insert(expr->operands.begin() + 1, std::move(right));
+    else
+      errors_.add(sign.location, "a range has at most three parts", "write `first..step..last`");
+  }
   return expr;
 }
 
 ExprPtr TreeBuilder::value(Parser::ConditionalContext* context) {
-  ExprPtr test = value(context->test);
+  size_t item = 0;
+  ExprPtr test = operation(context, item, 0);
   if (!context->yes) return test;
   Location question_mark = (&token(context->yes->start))[-1].location;
   ExprPtr yes = value(context->yes);
   return make_expr(ExprKind::Conditional, question_mark, std::move(test), std::move(yes), value(context->no));
-}
-
-ExprPtr TreeBuilder::value(Parser::RangeContext* context) {
-  ExprPtr first = value(context->first);
-  if (!context->second) return first;
-  ExprPtr range = make_expr(ExprKind::Range, token(context->op).location, std::move(first));
-  if (context->third) range->operands.push_back(value(context->third));
-  range->operands.push_back(value(context->second));
-  return range;
 }
 
 ExprPtr TreeBuilder::value(Parser::UnaryContext* context) {
@@ -188,7 +194,7 @@ ast::TypeSpec TreeBuilder::type(Parser::TypeContext* context) {
       spec.text += "[" + element.text + "]";
       apply_element_type(spec, element);
     }
-  } else if (context->functionType()) {
+  } else if (context->callable) {
     spec = {.kind = ast::TypeSpec::Kind::Function, .text = "function"};
   }
   for (antlr4::Token* modifier : context->modifiers) apply_modifier(spec, token(modifier), errors_);

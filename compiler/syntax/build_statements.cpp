@@ -35,21 +35,19 @@ ast::Body TreeBuilder::block(Parser::BlockContext* context, bool is_file) {
 
 TreeBuilder::StmtPtr TreeBuilder::statement(Parser::StatementContext* context, bool in_file) {
   switch (token(context->start).type) {
-    case IF: return if_block(context->ifBlock());
+    case IF: return if_block(context->asIf);
     case PARALLEL_FOR:
     case SERIAL_FOR:
-    case FOR: return for_block(context->forBlock());
+    case FOR: return for_block(context->asFor);
     case WHILE:
-      return conditional_loop(StmtKind::While, context, context->whileBlock()->condition(),
-                              context->whileBlock()->block());
+      return conditional_loop(StmtKind::While, context, context->asWhile->test, context->asWhile->body);
     case REPEAT:
-      return conditional_loop(StmtKind::Repeat, context, context->repeatBlock()->condition(),
-                              context->repeatBlock()->block());
-    case MATCH: return match_block(context->matchBlock());
-    case TRY: return try_block(context->tryBlock());
-    case FUNCTION: return definition(context->definition(), in_file);
-    case CLASS: return class_block(context->classBlock(), in_file);
-    default: return line(context->line(), in_file);
+      return conditional_loop(StmtKind::Repeat, context, context->asRepeat->test, context->asRepeat->body);
+    case MATCH: return match_block(context->asMatch);
+    case TRY: return try_block(context->asTry);
+    case FUNCTION: return definition(context->asFunction, in_file);
+    case CLASS: return class_block(context->asClass, in_file);
+    default: return line(context->asLine, in_file);
   }
 }
 
@@ -74,7 +72,7 @@ TreeBuilder::StmtPtr TreeBuilder::line(Parser::LineContext* context, bool in_fil
       module_.aliases.push_back({std::string(name.text), name.location, type(context->aliased)});
       return nullptr;
     }
-    default: stmt = action(context->action());
+    default: stmt = action(context->done);
   }
   stmt->ends_with_semicolon = token(context->separator).text == ";";
   return stmt;
@@ -175,13 +173,13 @@ TreeBuilder::StmtPtr TreeBuilder::for_block(Parser::ForBlockContext* context) {
   StmtPtr stmt = make_stmt(StmtKind::For, token(context->keyword).location);
   if (context->order)
     stmt->order = token(context->order).is(PARALLEL_FOR) ? ast::LoopOrder::Parallel : ast::LoopOrder::Serial;
-  if (Parser::CounterContext* counter = context->counter(); !counter->exception) {
+  if (Parser::CounterContext* counter = context->head; !counter->exception) {
     Token name = token(counter->name);
     name.type = NAME;  // A counter called `_` is a variable that nothing can read.
     stmt->targets.push_back(atom(name));
-    stmt->value = expression(counter->expression());
+    stmt->value = expression(counter->value);
   }
-  stmt->bodies.push_back(block(context->block()));
+  stmt->bodies.push_back(block(context->body));
   return stmt;
 }
 
@@ -195,9 +193,9 @@ TreeBuilder::StmtPtr TreeBuilder::conditional_loop(StmtKind kind, antlr4::Parser
 
 TreeBuilder::StmtPtr TreeBuilder::match_block(Parser::MatchBlockContext* context) {
   StmtPtr stmt = make_stmt(StmtKind::Match, start(context));
-  if (!context->subject()->exception) stmt->value = expression(context->subject()->expression());
+  if (!context->head->exception) stmt->value = expression(context->head->value);
   for (Parser::PatternContext* pattern : context->patterns)
-    if (!pattern->exception) stmt->targets.push_back(value(pattern->conditional()));
+    if (!pattern->exception) stmt->targets.push_back(value(pattern->value));
   for (Parser::BlockContext* body : context->bodies) stmt->bodies.push_back(block(body));
   return stmt;
 }
@@ -206,8 +204,8 @@ TreeBuilder::StmtPtr TreeBuilder::try_block(Parser::TryBlockContext* context) {
   StmtPtr stmt = make_stmt(StmtKind::Try, start(context));
   stmt->bodies.push_back(block(context->attempt));
   stmt->bodies.push_back(context->handler ? block(context->handler) : ast::Body());
-  if (context->handler && context->caught()->name)
-    stmt->targets.push_back(atom(token(context->caught()->name)));
+  if (context->handler && context->message->name)
+    stmt->targets.push_back(atom(token(context->message->name)));
   return stmt;
 }
 
@@ -215,21 +213,21 @@ TreeBuilder::StmtPtr TreeBuilder::definition(Parser::DefinitionContext* context,
   StmtPtr stmt = make_stmt(StmtKind::Define, start(context));
   stmt->function = std::make_unique<ast::Function>();
   ast::Function& function = *stmt->function;
-  if (Parser::SignatureContext* signature = context->signature(); !signature->exception) {
+  if (Parser::SignatureContext* signature = context->head; !signature->exception) {
     const Token& name = token(signature->name);
     function.name = name.text;
     function.location = name.location;
     function.kind = function_kind(signature->kind);
     function.doc = comment_above(token(context->start));
     for (antlr4::Token* generic : signature->generics) function.generics.emplace_back(token(generic).text);
-    function.parameters = parameters(signature->parameters());
+    function.parameters = parameters(signature->list);
     for (Parser::OutputContext* output : signature->outputs)
       function.outputs.push_back(
-          {std::string(token(output->name).text), start(output), type(output->type())});
+          {std::string(token(output->name).text), start(output), type(output->declared)});
     for (ast::Parameter& output : function.outputs) output.type.is_result = true;
     if (!in_file) stmt->targets.push_back(atom(name));
   }
-  function.body = block(context->block());
+  function.body = block(context->body);
   return stmt;
 }
 
@@ -246,7 +244,7 @@ TreeBuilder::StmtPtr TreeBuilder::class_block(Parser::ClassBlockContext* context
   stmt->function = std::make_unique<ast::Function>(ast::Function{std::string(name.text), name.location});
   ast::Function& constructor = *stmt->function;
   constructor.doc = comment_above(token(context->start));
-  for (const StmtPtr& line : block(context->block())) {
+  for (const StmtPtr& line : block(context->body)) {
     const bool has_no_type = line->kind == StmtKind::Expression && line->value->kind == ExprKind::Name;
     if (line->kind != StmtKind::Declare && !has_no_type) {
       errors_.add(
@@ -280,13 +278,13 @@ ExprPtr TreeBuilder::lambda(Parser::LambdaContext* context) {
   ast::Function& function = *expr->function;
   function.location = expr->location;
   function.kind = function_kind(context->kind);
-  function.parameters = parameters(context->parameters());
+  function.parameters = parameters(context->list);
   if (context->name)
     function.parameters.push_back({std::string(token(context->name).text), token(context->name).location});
-  if (context->block())
-    function.body = block(context->block());
+  if (context->body)
+    function.body = block(context->body);
   else
-    function.body.push_back(action(context->action()));
+    function.body.push_back(action(context->done));
   if (function.body.empty()) return expr;
 
   ast::Stmt& last = *function.body.back();
@@ -307,8 +305,8 @@ std::vector<ast::Parameter> TreeBuilder::parameters(Parser::ParametersContext* c
     if (!list.empty() && list.back().takes_rest)
       errors_.add(list.back().location, fmt::format("`...{}` must be the last parameter", list.back().name));
     const Token& name = token(item->name);
-    list.push_back({std::string(name.text), name.location, type(item->type()),
-                    item->expression() ? expression(item->expression()) : nullptr, item->rest != nullptr});
+    list.push_back({std::string(name.text), name.location, type(item->declared),
+                    item->value ? expression(item->value) : nullptr, item->rest != nullptr});
   }
   return list;
 }

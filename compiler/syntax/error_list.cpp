@@ -7,6 +7,7 @@
 namespace qc::syntax {
 
 void ErrorList::add(Diagnostic diagnostic) {
+  if (is_muted) return;
   const Location at = diagnostic.location;
   auto on_this_line = [&](const Diagnostic& other) {
     return other.location.file == at.file && other.location.line == at.line;

@@ -19,6 +19,7 @@ class ErrorList {
   bool empty() const { return all_.empty(); }
   void throw_if_any();
 
+  bool is_muted = false;  // Drops them all, for who wants the tokens of any text.
   bool ended_in_block = false;
   bool ended_early = false;  // Inside a bracket, an attribute or a continued line.
 

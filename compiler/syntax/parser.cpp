@@ -153,6 +153,7 @@ void parse(ast::Module& module, ErrorList& errors) {
   antlr4::CommonTokenStream stream(&source);
   Parser parser(&stream);
   parser.removeErrorListeners();
+  parser.setBuildParseTree(false);
   parser.setErrorHandler(std::make_shared<LineRecovery>(tokens, errors));
   parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
       antlr4::atn::PredictionMode::SLL);

@@ -51,10 +51,8 @@ class TreeBuilder {
   void add_argument(ast::Expr& call, Parser::ArgumentContext* context);
   ast::ExprPtr index(Parser::IndexContext* context);
   ast::ExprPtr value(Parser::ConditionalContext* context);
-  ast::ExprPtr value(Parser::RangeContext* context);
+  ast::ExprPtr operation(Parser::ConditionalContext* context, size_t& item, int loosest);
   ast::ExprPtr value(Parser::UnaryContext* context);
-  template <class Chain>
-  ast::ExprPtr value(Chain* context);
   ast::ExprPtr suffixed(ast::ExprPtr base, Parser::SuffixContext* context);
   ast::ExprPtr primary(Parser::PrimaryContext* context);
   ast::ExprPtr atom(const Token& token);

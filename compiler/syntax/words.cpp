@@ -136,10 +136,15 @@ std::optional<ast::TypeSpec> named_type(std::string_view name) {
   return type;
 }
 
+std::vector<std::string> type_names() {
+  std::vector<std::string> names{"vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4"};
+  for (const NamedType& own : named_types) names.emplace_back(own.name);
+  return names;
+}
+
 Diagnostic explain_unknown_type(const ast::TypeSpec& type, std::vector<std::string> known) {
   const std::string& name = type.named;
-  known.insert(known.end(), {"vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4"});
-  for (const NamedType& own : named_types) known.emplace_back(own.name);
+  std::ranges::move(type_names(), std::back_inserter(known));
   std::string fix = did_you_mean(name, known);
   if (fix.empty() && type.may_be_range) return explain_colon_range(type.named_at);
   if (name.ends_with('}')) fix = fmt::format("an array has 1 to {} dimensions", max_rank);

@@ -15,6 +15,8 @@ std::string string_value(const Token& token);
 Fn operator_fn(std::string_view sign);
 
 std::optional<ast::TypeSpec> named_type(std::string_view name);
+// With the common fixed vectors.
+std::vector<std::string> type_names();
 // `known` has the program's own types.
 Diagnostic explain_unknown_type(const ast::TypeSpec& type, std::vector<std::string> known);
 // `type` is an array.

@@ -21,25 +21,13 @@ std::string function_in(const std::string& usage) {
   return head.substr(head.rfind(' ') + 1);
 }
 
-struct Doc {
-  std::vector<std::string> usages;
-  std::vector<std::string> names;
-  std::string body;
-
-  void add_usage(const std::string& usage) {
-    const std::string name = function_in(usage);
-    usages.push_back(usage);
-    if (std::ranges::count(names, name) == 0) names.push_back(name);
-  }
-};
-
-using Topics = std::map<std::string, std::vector<Doc>>;
+using Topics = std::map<std::string, std::vector<LibraryDoc>>;
 
 void read_docs(std::string_view source, Topics& topics) {
   std::istringstream lines{std::string(source)};
   std::string line;
   std::getline(lines, line);
-  std::vector<Doc>& docs = topics[line.substr(2)];
+  std::vector<LibraryDoc>& docs = topics[line.substr(2)];
   bool is_in_doc = false;
   while (std::getline(lines, line)) {
     if (line.starts_with("%% ")) {
@@ -54,7 +42,7 @@ void read_docs(std::string_view source, Topics& topics) {
   }
 }
 
-Topics all_docs() {
+Topics read_topics() {
   Topics topics;
   for (const EmbeddedFile& file : stdlib_files()) read_docs(file.text, topics);
   for (const EmbeddedFile& file : module_files())
@@ -62,13 +50,18 @@ Topics all_docs() {
   return topics;
 }
 
+const Topics& all_docs() {
+  static const Topics topics = read_topics();
+  return topics;
+}
+
 std::string joined(const std::vector<std::string>& items, std::string_view separator) {
   return fmt::format("{}", fmt::join(items, separator));
 }
 
-std::vector<std::string> names_in(const std::vector<Doc>& docs) {
+std::vector<std::string> names_in(const std::vector<LibraryDoc>& docs) {
   std::vector<std::string> names;
-  for (const Doc& doc : docs) names.insert(names.end(), doc.names.begin(), doc.names.end());
+  for (const LibraryDoc& doc : docs) names.insert(names.end(), doc.names.begin(), doc.names.end());
   return names;
 }
 
@@ -79,7 +72,7 @@ Results library_page(const Call& /*call*/) {
   for (const auto& [topic, docs] : all_docs()) {
     index += fmt::format("| {} | `{}` |\n", topic, joined(names_in(docs), " "));
     sections += fmt::format("\n## {}\n", topic);
-    for (const Doc& doc : docs) {
+    for (const LibraryDoc& doc : docs) {
       sections += fmt::format("\n### {}\n\n`{}`\n\n{}", joined(doc.names, ", "), joined(doc.usages, "` · `"),
                               doc.body);
     }
@@ -123,15 +116,33 @@ Results help(const Call& call) {
 
 }  // namespace
 
+void LibraryDoc::add_usage(const std::string& usage) {
+  const std::string name = function_in(usage);
+  usages.push_back(usage);
+  if (std::ranges::count(names, name) == 0) names.push_back(name);
+}
+
+std::vector<std::string> LibraryDoc::usages_of(std::string_view name) const {
+  std::vector<std::string> forms = usages;
+  std::erase_if(forms, [&](const std::string& usage) { return function_in(usage) != name; });
+  return forms;
+}
+
+const LibraryDoc* find_library_doc(std::string_view name) {
+  for (const auto& [topic, docs] : all_docs()) {
+    for (const LibraryDoc& doc : docs)
+      if (std::ranges::count(doc.names, name) > 0) return &doc;
+  }
+  return nullptr;
+}
+
 std::string help_text(std::string_view name) {
+  if (const LibraryDoc* doc = find_library_doc(name)) return joined(doc->usages, "\n") + "\n\n" + doc->body;
   std::string list;
   std::vector<std::string> known;
   for (const auto& [topic, docs] : all_docs()) {
     list += fmt::format("{}:\n  {}\n", topic, joined(names_in(docs), " "));
-    for (const Doc& doc : docs) {
-      if (std::ranges::count(doc.names, name) > 0) return joined(doc.usages, "\n") + "\n\n" + doc.body;
-      known.insert(known.end(), doc.names.begin(), doc.names.end());
-    }
+    std::ranges::move(names_in(docs), std::back_inserter(known));
   }
   if (name.empty()) return list;
   const std::string fix = explain_unknown_name({}, std::string(name), known).fix;
@@ -140,15 +151,9 @@ std::string help_text(std::string_view name) {
 }
 
 std::string usage_fix(std::string_view name) {
-  std::vector<std::string> forms;
-  for (const auto& [topic, docs] : all_docs()) {
-    for (const Doc& doc : docs) {
-      std::ranges::copy_if(doc.usages, std::back_inserter(forms),
-                           [&](const std::string& usage) { return function_in(usage) == name; });
-    }
-  }
-  return forms.empty() ? ""
-                       : fmt::format("write `{}`; help(\"{}\") says more", joined(forms, "` or `"), name);
+  const LibraryDoc* doc = find_library_doc(name);
+  if (!doc) return "";
+  return fmt::format("write `{}`; help(\"{}\") says more", joined(doc->usages_of(name), "` or `"), name);
 }
 
 Builtins help_builtins() {

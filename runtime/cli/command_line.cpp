@@ -117,6 +117,11 @@ void add_test_options(CLI::App& app, Invocation& invocation) {
       ->type_name("PATH");
 }
 
+void add_lsp_options(CLI::App& app, Options& options) {
+  add_program_options(app, options);
+  app.add_flag("--stdio")->description("Talk over standard input and output, as it does anyway");
+}
+
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Invocation& invocation,
                       int (*command)(const Invocation&)) {
   return *app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
@@ -179,6 +184,8 @@ Invocation parse_command_line(int argc, char** argv) {
                     invocation);
   add_test_options(add_command(app, "test", "Run the functions named test_*", invocation, test_command),
                    invocation);
+  add_lsp_options(add_command(app, "lsp", "Serve an editor, as a language server", invocation, lsp_command),
+                  invocation.options);
   add_command(app, "devices", "List the devices", invocation, devices_command);
   add_command(app, "cache", "Show the cache of compiled kernels, or clear it", invocation, cache_command)
       .add_option("action", invocation.action)

@@ -47,6 +47,7 @@ int fmt_command(const Invocation& invocation);
 // Whether the word `fmt` among these names a file here, and nothing after it speaks for the command.
 bool runs_script_called_fmt(const std::vector<std::string>& words);
 int test_command(const Invocation& invocation);
+int lsp_command(const Invocation& invocation);
 int devices_command(const Invocation& invocation);
 int cache_command(const Invocation& invocation);
 

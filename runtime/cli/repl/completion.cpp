@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "runtime/builtins/containers.h"
+#include "runtime/cli/vocabulary.h"
 #include "runtime/core/instances.h"
-#include "runtime/interp/known_names.h"
 
 namespace qc::cli {
 namespace {
@@ -74,20 +74,17 @@ Words fields_and_methods(Session& session, const Value& owner) {
   return words;
 }
 
-Words modifiers() {
-  Words words{"const", "linear", "cubic"};
-  for (auto mode = static_cast<int>(Boundary::Safe); mode <= static_cast<int>(Boundary::Unchecked); ++mode)
-    words.emplace_back(boundary_name(static_cast<Boundary>(mode)));
+Words names_of(std::span<const Word> vocabulary) {
+  Words words;
+  for (const Word& word : vocabulary) words.emplace_back(word.name);
   return words;
 }
 
 Words names(Session& session) {
-  Words words = session.program().function_names(*session.current_module());
+  Words words = session.program().own_function_names(*session.current_module());
   for (const auto& [name, value] : session.variables()) words.push_back(name);
-  for (const auto& [name, arity] : interp::builtin_arities()) words.push_back(name);
-  words.insert(words.end(), {"__device__", "__kernel__", "break", "continue", "else", "elseif", "end", "for",
-                             "function", "import", "match", "mutable", "nullptr", "repeat", "return",
-                             "syncthreads", "until", "while"});
+  std::ranges::move(library_names(), std::back_inserter(words));
+  std::ranges::move(names_of(keywords()), std::back_inserter(words));
   return words;
 }
 
@@ -101,7 +98,7 @@ Completions complete(Session& session, std::span<const std::string> commands,
   std::string_view word = last_name(line), before = line.substr(0, line.size() - word.size());
   if (before == ":") return starting_with(line, {commands.begin(), commands.end()});
   if (before == ":device ") return starting_with(word, {"auto", "cpu", "cuda", "opencl", "reference"});
-  if (before.ends_with('\'')) return starting_with(word, modifiers());
+  if (before.ends_with('\'')) return starting_with(word, names_of(modifiers()));
   if (before.ends_with('.') && !before.ends_with(".."))
     return starting_with(
         word, fields_and_methods(session, owner_at_end(session, before.substr(0, before.size() - 1))));

@@ -155,10 +155,9 @@ def test_each_way_of_launching_gets_a_kernel(qc):
     assert re.findall(r"__global (\w+)\* restrict y", text) == ["float", "int"]
 
 
-def test_an_unknown_type_asks_for_an_annotation(qc):
+def test_an_unknown_type_is_assumed_until_it_is_declared(qc):
     script = 'k{} = load("k.npy")\nfunction [] = __kernel__ f(y:vec, pos:int)\n y[pos] = k\nend\n'
-    message = compiled(qc, script.format(""), status=1).stderr
-    assert "script.q:3:" in message and "`k`" in message and "annotation" in message
+    assert "`k : scalar` is assumed" in compiled(qc, script.format("")).stdout
     assert "const int k" in compiled(qc, script.format(" : int")).stdout
 
 

@@ -15,12 +15,15 @@ std::optional<Number> KnownValues::operator()(ir::Value value) {
 }
 
 int64_t KnownValues::size(const ir::Size& size) {
+  constexpr int64_t usual_size = 1 << 11;
+  if (size.param >= std::ssize(params_)) return usual_size;
   if (!size.is_constant()) consulted[size.param] = true;
   return size.evaluate(params_);
 }
 
 std::optional<Number> KnownValues::compute(const ir::Inst& inst, ir::Value value) {
   if (inst.op == Op::Param) {
+    if (inst.param() >= std::ssize(params_)) return std::nullopt;
     consulted[inst.param()] = true;
     return params_[inst.param()];
   }

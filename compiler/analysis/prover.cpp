@@ -97,16 +97,26 @@ void Prover::complete(System& system) {
   }
 }
 
-bool Prover::proves_within(const Inst& inst, const Affine& form, int64_t low, int64_t high) {
-  const auto rules_out = [&](const Affine& less, const Affine& greater) {
+std::optional<Affine> Prover::extent_form(const Size& extent) {
+  if (extent.param < std::ssize(known.consulted)) return Affine::of_constant(known.size(extent));
+  for (const auto& inst : kernel.body.insts) {
+    if (inst->op == Op::Param && inst->param() == extent.param)
+      return combine(extent.factor, form(inst->result()), 0, {});
+  }
+  return std::nullopt;
+}
+
+bool Prover::proves_inside(const Inst& inst, const Affine& index, const Size& extent) {
+  const auto rules_out = [&](const Affine& low, const Affine& high, int64_t gap) {
     System system = conditions(inst);
-    system.require(less, greater, 1);
+    system.require(low, high, gap);
     complete(system);
     return !system.may_hold();
   };
-  const Interval range = interval(form);
-  return (range.low >= low || rules_out(form, Affine::of_constant(low))) &&
-         (range.high <= high || rules_out(Affine::of_constant(high), form));
+  const std::optional<Affine> count = extent_form(extent);
+  const Interval range = interval(index);
+  return count && (range.low >= 0 || rules_out(index, {}, 1)) &&
+         (range.high < interval(*count).low || rules_out(*count, index, 0));
 }
 
 }  // namespace qc::analysis

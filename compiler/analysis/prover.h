@@ -13,6 +13,7 @@ namespace qc::analysis {
 
 class Prover : public Bounds {
  public:
+  // Without `params`, what it proves holds for every launch, and `known` only guesses at sizes.
   Prover(const Outline& outline, std::span<const Number> params);
   Prover(const Prover&) = delete;
 
@@ -20,8 +21,10 @@ class Prover : public Bounds {
   System conditions(const ir::Inst& inst);
   // Adds what is known of each unknown in the system.
   void complete(System& system);
-  // Whether `form` lies in low..high whenever `inst` runs.
-  bool proves_within(const ir::Inst& inst, const ir::Affine& form, int64_t low, int64_t high);
+  // Whether `index` lies inside a dimension of that extent whenever `inst` runs.
+  bool proves_inside(const ir::Inst& inst, const ir::Affine& index, const ir::Size& extent);
+  // Nothing if it is neither known nor a value of the kernel's own body.
+  std::optional<ir::Affine> extent_form(const ir::Size& extent);
 
   const Outline& outline;
   KnownValues known;

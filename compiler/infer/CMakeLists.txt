@@ -1,1 +1,1 @@
-qc_layer(qc_infer qc_lower)
+qc_layer(qc_infer qc_lower qc_loops)

@@ -27,6 +27,7 @@ bool StaticFields::assign(const std::string& name, const StaticValue& value) {
 
 StaticValue StaticFields::read(const StaticValue& owner, const std::string& name, Type scalar) const {
   static const ast::TypeSpec undeclared;
+  if (owner.is(Kind::Object) && assigned_.contains(name)) return static_copy(assigned_.at(name));
   if (!owner.of_class) return StaticValue::unknown();
   const int index = owner.of_class->find(name);
   const bool is_missing = index < 0 && owner.of_class->kind != ast::Class::Kind::Dynamic;

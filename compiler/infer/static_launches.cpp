@@ -2,7 +2,7 @@
 // StaticValue. It takes every side of a branch and joins the variables after it. It repeats a loop's body
 // until the variables stop changing, and treats `try` as a loop that may end after any statement. A call is
 // followed into the function with the arguments at hand, and a recursive one once more with their values and
-// extents forgotten. Each `parallel_do` that it meets is noted with its arguments. Functions that the file
+// extents forgotten. Each `parallel_do` that it meets is noted with its arguments, and each loop with its variables. Functions that the file
 // never calls are then followed with unknown arguments, so that their kernels are found too.
 #include "compiler/infer/static_launches.h"
 
@@ -41,7 +41,7 @@ bool is_chained_assignment(const ast::Stmt& stmt) {
 ArgumentType argument_type(const StaticValue& value) {
   using Spec = ast::TypeSpec::Kind;
   constexpr std::array kinds{Spec::Any,      Spec::Any,    Spec::Number,   Spec::Array,
-                             Spec::Function, Spec::String, Spec::Instance, Spec::Instances};
+                             Spec::Function, Spec::String, Spec::Instance, Spec::Instances, Spec::Cell, Spec::Object};
   const double real = value.number ? value.number->as_double() : 0;
   return {kinds[static_cast<int>(value.kind)], value.type, extents_of(value), real != std::floor(real),
           value.of_class};
@@ -70,9 +70,10 @@ bool may_take(const ast::Function& function, const StaticValues& arguments, cons
 
 class LaunchFinder {
  public:
-  LaunchFinder(Program& program, Type scalar) : program_(program), scalar_(scalar) {}
+  LaunchFinder(Program& program, Type scalar, Insight insight)
+      : program_(program), scalar_(scalar), insight_(insight) {}
 
-  std::vector<StaticLaunch> find(const ast::Module& module) {
+  StaticSites find(const ast::Module& module) {
     run_module(module);
     // `main` goes first, since it gives the other functions real arguments.
     std::vector<const ast::Function*> functions;
@@ -84,7 +85,7 @@ class LaunchFinder {
     for (const ast::Function* function : functions) defined_.push_back(function_value(*function, {}));
     for (size_t i = 0; i < defined_.size(); ++i) call_if_unused(StaticValue(defined_[i]));
     for (const StaticValue& function : defined_) launch_if_unused(function);
-    return std::move(launches_);
+    return {std::move(launches_), std::move(loops_)};
   }
 
  private:
@@ -93,6 +94,25 @@ class LaunchFinder {
     StaticValues& slots;
     StaticValues at_exits;  // Joined over each `return`, or in a loop each `break` and `continue`.
   };
+
+  bool is_deep() const { return insight_ != Insight::Shallow; }
+
+  StaticScope scope(StaticValues roots) const {
+    StaticScope scope{std::move(roots), globals_, fields_, insight_};
+    if (insight_ != Insight::Assuming) return scope;
+    for (const StaticValue& root : scope.roots) note_items(root, scope);
+    for (const auto& [module, globals] : globals_) {
+      for (const StaticValue& global : globals) note_items(global, scope);
+    }
+    return scope;
+  }
+
+  static void note_items(const StaticValue& value, StaticScope& scope) {
+    if (value.is(Kind::Array)) scope.items[value.items.get()] = *value.items;
+    for (const StaticValue::Overload& overload : value.overloads) {
+      for (const StaticValue& capture : overload.captures) note_items(capture, scope);
+    }
+  }
 
   static StaticValue function_value(const ast::Function& function, StaticValues captures) {
     return {.kind = Kind::Function, .overloads = {{&function, std::move(captures)}}, .text = function.name};
@@ -110,17 +130,17 @@ class LaunchFinder {
   void call_if_unused(const StaticValue& value) {
     const ast::Function& function = *value.overloads.back().function;
     if (function.kind != ast::FunctionKind::Host || used_.contains(&function)) return;
-    call(value.overloads.back(), StaticValues(function.parameters.size(), StaticValue::unknown()));
+    StaticValues arguments;
+    for (const ast::Parameter& parameter : function.parameters)
+      arguments.push_back(is_deep() && parameter.default_value ? StaticValue() : StaticValue::unknown());
+    is_uncalled_ = function.name != "main";
+    call(value.overloads.back(), arguments, insight_ == Insight::Deep);
   }
 
   void launch_if_unused(const StaticValue& value) {
     const ast::Function& function = *value.overloads.back().function;
     if (function.kind != ast::FunctionKind::Kernel || !used_.insert(&function).second) return;
-    StaticLaunch launch{.roots = {value},
-                        .dims = StaticValue::unknown(),
-                        .location = function.location,
-                        .globals = globals_,
-                        .fields = fields_};
+    StaticLaunch launch{scope({value}), StaticValue::unknown(), false, function.location};
     for (const ast::Parameter& parameter : function.parameters) {
       if (!is_launch_parameter(parameter.name)) launch.roots.push_back(StaticValue::unknown());
     }
@@ -152,7 +172,7 @@ class LaunchFinder {
       case StmtKind::Match: return alternatives(stmt, frame);
       case StmtKind::For:
       case StmtKind::While:
-      case StmtKind::Repeat: return any_number_of_times(stmt, frame);
+      case StmtKind::Repeat: return loop(stmt, frame);
       case StmtKind::Try:
         ++open_tries_;
         any_number_of_times(stmt, frame);
@@ -162,11 +182,27 @@ class LaunchFinder {
       case StmtKind::Continue:
       case StmtKind::Return: return join_into(frame.at_exits, frame.slots);
       case StmtKind::Define: return define(stmt, frame);
-      case StmtKind::Import:
-        if (stmt.imported) run_module(*stmt.imported);
-        return;
+      case StmtKind::Import: return import(stmt, frame);
       case StmtKind::Barrier: return;
     }
+  }
+
+  void import(const ast::Stmt& stmt, Frame& frame) {
+    if (!stmt.imported) return;
+    run_module(*stmt.imported);
+    for (const auto [slot, outer_slot] : stmt.imported_variables) {
+      const StaticValue value = global(*stmt.imported, outer_slot);
+      if (is_deep() && !value.is(Kind::Undefined)) frame.slots[slot] = value;
+    }
+  }
+
+  void loop(const ast::Stmt& stmt, Frame& frame) {
+    if (!is_deep()) return any_number_of_times(stmt, frame);
+    loops_.push_back(
+        {scope(frame.slots), &frame.function, &stmt, sizes_.marks_of(frame.slots), open_loop_, is_uncalled_});
+    const int outer = std::exchange(open_loop_, static_cast<int>(loops_.size()) - 1);
+    any_number_of_times(stmt, frame);
+    open_loop_ = outer;
   }
 
   void define(const ast::Stmt& stmt, Frame& frame) {
@@ -192,6 +228,7 @@ class LaunchFinder {
   }
 
   void forget_items(const StaticValue& array) {
+    if (is_deep()) sizes_.forget_items(array);
     if (array.is(Kind::Array) && !array.items->empty()) {
       array.items->clear();
       ++forgotten_;
@@ -209,9 +246,11 @@ class LaunchFinder {
       const StaticValue whole = evaluate(*target.operands[0], frame);
       forget_items(whole);
       if (whole.is(Kind::Instance)) assign_field({}, StaticValue::unknown());
+      if (whole.is(Kind::Cell)) store_in_cell(whole, operands(target, frame, 1), value);
     }
     if (target.kind != ExprKind::Name || target.slot < 0) return;
     frame.slots[target.slot] = target.declared ? as_declared(value, *target.declared, scalar_) : value;
+    if (is_deep()) sizes_.give_mark(frame.slots[target.slot]);
   }
 
   void update(const ast::Stmt& stmt, Frame& frame) {
@@ -229,11 +268,17 @@ class LaunchFinder {
       const StaticValue index[] = {StaticValue::of(Number::of_integer(i))};
       const bool is_items = results.size() == 1 && stmt.targets.size() > 1;
       assign(*stmt.targets[i],
-             is_items                  ? static_index(results[0], index)
+             is_items                  ? item(results[0], index)
              : i < std::ssize(results) ? results[i]
                                        : StaticValue::unknown(),
              frame);
     }
+  }
+
+  StaticValue item(const StaticValue& list, std::span<const StaticValue> indices, int rank = 0) const {
+    StaticValue value = static_index(list, indices, rank);
+    sizes_.note_item(list, indices, value);
+    return value;
   }
 
   void alternatives(const ast::Stmt& stmt, Frame& frame) {
@@ -252,8 +297,10 @@ class LaunchFinder {
   // Until nothing more changes; only the launches of that last round count.
   void any_number_of_times(const ast::Stmt& stmt, Frame& frame) {
     const size_t earlier_launches = launches_.size();
+    const size_t earlier_loops = loops_.size();
     for (int round = 0; round < most_loop_rounds; ++round) {
       launches_.resize(earlier_launches);
+      loops_.resize(earlier_loops);
       const StaticValues before = frame.slots;
       const int64_t forgotten_before = forgotten_;
       const StaticValue subject = stmt.value ? evaluate(*stmt.value, frame) : StaticValue::unknown();
@@ -267,7 +314,8 @@ class LaunchFinder {
       }
       join_into(frame.slots, before);
       join_into(frame.slots, frame.at_exits);
-      if (frame.slots == before && (forgotten_ == forgotten_before || round > 0)) return;
+      // Equal slots may hold other arrays, or cells that were stored in, which only a second round sees.
+      if (frame.slots == before && ((forgotten_ == forgotten_before && !is_deep()) || round > 0)) return;
     }
   }
 
@@ -289,12 +337,18 @@ class LaunchFinder {
     return values;
   }
 
-  StaticValue operation(const ast::Expr& expr, const StaticValues& values) const {
+  StaticValue elementwise(Fn fn, const StaticValues& values) {
+    StaticValue result = static_apply(fn, values, scalar_);
+    if (is_deep()) sizes_.note_alike(values, result);
+    return result;
+  }
+
+  StaticValue operation(const ast::Expr& expr, const StaticValues& values) {
     const bool may_be_product =
         expr.may_be_matrix_product && std::ranges::count(values, Kind::Number, &StaticValue::kind) == 0;
     if (may_be_product && is_matrix_product(values[0].shape.rank, values[1].shape.rank))
       return static_product(values[0], values[1]);
-    const StaticValue result = static_apply(expr.fn, values, scalar_);
+    const StaticValue result = elementwise(expr.fn, values);
     const bool has_unknown_rank = may_be_product && std::min(values[0].shape.rank, values[1].shape.rank) == 0;
     return has_unknown_rank && result.is(Kind::Array) ? StaticValue::array(result.type) : result;
   }
@@ -338,12 +392,18 @@ class LaunchFinder {
         return values.size() == 1 && expr.operands[0]->kind == ExprKind::Range
                    ? values[0]
                    : static_vector(values, scalar_);
+      case ExprKind::Cell: return is_deep() ? StaticValue::cell(std::ssize(values), values) : StaticValue::unknown();
       case ExprKind::Index: return index(expr, values);
       case ExprKind::Lambda: return close_over(*expr.function, frame);
       case ExprKind::Field: return fields_.read(values[0], expr.text, scalar_);
-      case ExprKind::Make: return static_make(expr.made_rank, *expr.made, values, scalar_);
+      case ExprKind::Make: return made(values, static_make(expr.made_rank, *expr.made, values, scalar_));
       default: return StaticValue::unknown();
     }
+  }
+
+  StaticValue made(const StaticValues& sizes, StaticValue array) {
+    if (is_deep()) sizes_.note_made(sizes, array);
+    return array;
   }
 
   StaticValue index(const ast::Expr& expr, const StaticValues& values) const {
@@ -354,7 +414,7 @@ class LaunchFinder {
     };
     if (expr.operands[0]->interpolation() != Interpolation::None && !std::ranges::all_of(indices, is_whole))
       return StaticValue::unknown();
-    return static_index(values[0], indices, declared_rank(*expr.operands[0]));
+    return item(values[0], indices, declared_rank(*expr.operands[0]));
   }
 
   StaticValues call(const ast::Expr& expr, Frame& frame) {
@@ -362,6 +422,13 @@ class LaunchFinder {
     const StaticValue callee = expr.operands[0]->kind == ExprKind::Field
                                    ? method_or_field(*expr.operands[0], frame, arguments)
                                    : evaluate(*expr.operands[0], frame);
+    if (!is_deep() || !callee.options) return call(callee, arguments, expr, frame);
+    StaticValues results;
+    for (const StaticValue& option : *callee.options) join_into(results, call(option, arguments, expr, frame));
+    return results;
+  }
+
+  StaticValues call(const StaticValue& callee, StaticValues arguments, const ast::Expr& expr, Frame& frame) {
     if (callee.overloads.empty() || callee.overloads[0].function->location.file->is_library)
       return call_library(callee.text, expr, frame);
     std::ranges::move(operands(expr, frame, 1), std::back_inserter(arguments));
@@ -405,18 +472,22 @@ class LaunchFinder {
   StaticValues call_library(const std::string& name, const ast::Expr& expr, Frame& frame) {
     const Primitive* primitive = find_primitive(name, expr.operands.size() - 1);
     if (const Fn* fn = primitive ? primitive->as<Fn>() : nullptr) {
-      const ast::ElementwiseCall elementwise(*fn, expr);
+      const ast::ElementwiseCall called(*fn, expr);
       StaticValues values;
-      for (const ast::ExprPtr& operand : elementwise.operands) values.push_back(evaluate(*operand, frame));
-      return {resting_on(values, static_apply(elementwise.fn, values, scalar_))};
+      for (const ast::ExprPtr& operand : called.operands) values.push_back(evaluate(*operand, frame));
+      return {resting_on(values, elementwise(called.fn, values))};
     }
     const StaticValues arguments = operands(expr, frame, 1);
     if ((name == "parallel_do" || name == "serial_do") && arguments.size() >= 2)
       return launch(arguments, name == "serial_do", expr.location);
+    if (is_deep() && name == "object") return {{.kind = Kind::Object}};
+    if (is_deep() && name == "cell")
+      return {StaticValue::cell(arguments.size() == 1 ? arguments[0].as_extent() : -1)};
     StaticValue result = static_call(name, arguments, scalar_);
     const Maker* maker = primitive ? primitive->as<Maker>() : nullptr;
     if (maker && program_.is_quasar(frame.function)) result.shape = quasar_shape(*maker, result.shape);
-    return {resting_on(arguments, std::move(result))};
+    if (is_deep()) sizes_.note_call(name, arguments, result);
+    return {resting_on(arguments, maker ? made(arguments, result) : result)};
   }
 
   // Null unless the arguments settle it. A number whose value is unknown may have had another type.
@@ -477,7 +548,7 @@ class LaunchFinder {
     return results;
   }
 
-  StaticValues call(const StaticValue::Overload& overload, const StaticValues& arguments) {
+  StaticValues call(const StaticValue::Overload& overload, const StaticValues& arguments, bool is_general = false) {
     const ast::Function& function = *overload.function;
     if (function.kind == ast::FunctionKind::Kernel) return {};
     if (function.constructs) return {construct(*function.constructs, arguments)};
@@ -499,14 +570,19 @@ class LaunchFinder {
       StaticValue value = parameter.takes_rest ? StaticValue::unknown()
                           : is_given           ? arguments[i]
                                                : evaluate(*parameter.default_value, frame);
-      slots[parameter.slot] = as_declared(depth > 0 ? only_type_of(value) : value, parameter.type, scalar_);
+      slots[parameter.slot] = as_declared(depth > 0 || is_general ? only_type_of(value) : value, parameter.type, scalar_);
+      // A function's loops serve any arguments, whatever its callers pass.
+      slots[parameter.slot].mark = 0;
+      if (is_deep()) sizes_.give_mark(slots[parameter.slot]);
     }
     active_.push_back(&function);
+    StaticSizes::Extents callers_extents = std::exchange(sizes_.extents, {});
     run(function.body, frame);
     join_into(slots, frame.at_exits);
     StaticValues results;
     if (function.result) results.push_back(evaluate(*function.result, frame));
     active_.pop_back();
+    sizes_.extents = std::move(callers_extents);
     for (const ast::Parameter& output : function.outputs) {
       results.push_back(
           as_declared(slots[output.slot].is(Kind::Undefined) ? StaticValue::unknown() : slots[output.slot],
@@ -521,13 +597,20 @@ class LaunchFinder {
   }
 
   StaticValues launch(const StaticValues& arguments, bool ordered, Location location) {
-    const StaticValue& kernel = arguments.back();
+    StaticValues results;
+    for (const StaticValue& kernel : is_deep() ? options_of(arguments.back()) : std::span(arguments).last(1))
+      join_into(results, launch(kernel, arguments, ordered, location));
+    return results;
+  }
+
+  StaticValues launch(const StaticValue& kernel, const StaticValues& arguments, bool ordered, Location location) {
     if (kernel.overloads.empty()) return {};
-    StaticLaunch launch{{kernel}, arguments.front(), ordered, location, globals_, open_tries_ > 0, fields_};
+    StaticValues roots(arguments.begin(), arguments.end() - 1);
+    roots[0] = kernel;
+    StaticLaunch launch{scope(std::move(roots)), arguments.front(), ordered, location, open_tries_ > 0};
     launch.roots[0].is_guess = kernel.is_guess || open_guesses_ > 0;
     // A later store must not reach back into this launch's grid.
     if (launch.dims.items) launch.dims.items = std::make_shared<StaticValues>(*launch.dims.items);
-    launch.roots.insert(launch.roots.end(), arguments.begin() + 1, arguments.end() - 1);
     for (const StaticValue& root : launch.roots) forget_items(root);
     launches_.push_back(std::move(launch));
 
@@ -541,12 +624,17 @@ class LaunchFinder {
 
   Program& program_;
   Type scalar_;
+  Insight insight_;
   std::map<const ast::Module*, StaticValues> globals_;
   std::vector<const ast::Function*> active_;
   std::set<const ast::Function*> used_;
   StaticValues defined_;
   std::vector<StaticLaunch> launches_;
+  std::vector<StaticLoop> loops_;
+  int open_loop_ = -1;
+  bool is_uncalled_ = false;
   StaticFields fields_;
+  StaticSizes sizes_;
   int open_tries_ = 0;
   int open_guesses_ = 0;  // Calls of generic functions whose `T` is not sure.
   int64_t steps_ = 0;
@@ -555,8 +643,8 @@ class LaunchFinder {
 
 }  // namespace
 
-std::vector<StaticLaunch> find_launches(Program& program, const ast::Module& module, Type scalar) {
-  return LaunchFinder(program, scalar).find(module);
+StaticSites find_sites(Program& program, const ast::Module& module, Type scalar, Insight insight) {
+  return LaunchFinder(program, scalar, insight).find(module);
 }
 
 }  // namespace qc::lower

@@ -21,6 +21,7 @@ namespace {
 using Kind = StaticValue::Kind;
 
 constexpr int64_t most_items = 16;
+constexpr int deepest_parts = 3;
 
 bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
@@ -205,7 +206,84 @@ StaticValue of_instances(const StaticValue& numbers, const ast::Class& of_class)
   return value;
 }
 
+// A copy without its deepest parts, so that no value comes to hold itself, or grows with each round of a loop.
+StaticValue pruned(StaticValue value, int depth = deepest_parts) {
+  if (depth == 0 && (value.is(Kind::Cell) || value.is(Kind::Instance) || value.is(Kind::Function)))
+    return StaticValue::unknown();
+  if (depth < deepest_parts) value.options.reset();
+  for (StaticValue::Overload& overload : value.overloads) {
+    for (StaticValue& capture : overload.captures) capture = pruned(capture, depth - 1);
+  }
+  if (!value.is(Kind::Cell) && !value.is(Kind::Instance)) return value;
+  value.items = std::make_shared<StaticValues>(*value.items);
+  for (StaticValue& item : *value.items) item = pruned(item, depth - 1);
+  return value;
+}
+
+bool have_same_functions(const StaticValue& a, const StaticValue& b) {
+  return a.text == b.text && std::ranges::equal(a.overloads, b.overloads, {}, &StaticValue::Overload::function,
+                                                &StaticValue::Overload::function);
+}
+
+bool are_of_one_sort(const StaticValue& a, const StaticValue& b) {
+  return a.kind == b.kind && a.of_class == b.of_class && (!a.is(Kind::Array) || a.type == b.type) &&
+         have_same_functions(a, b);
+}
+
+StaticValue either(const StaticValue& a, const StaticValue& b) {
+  StaticValues options;
+  for (const StaticValue* side : {&a, &b}) {
+    for (const StaticValue& option : options_of(*side)) {
+      if (option.is(Kind::Unknown) || option.is(Kind::String)) continue;
+      const StaticValue kept = pruned(option, deepest_parts - 1);
+      const auto like = std::ranges::find_if(
+          options, [&](const StaticValue& other) { return are_of_one_sort(other, kept); });
+      if (like != options.end()) {
+        *like = pruned(join(*like, kept), deepest_parts - 1);
+      } else if (std::ssize(options) < most_items) {
+        options.push_back(kept);
+      }
+    }
+  }
+  StaticValue value = StaticValue::unknown();
+  if (!options.empty()) value.options = std::make_shared<const StaticValues>(std::move(options));
+  return value;
+}
+
+// The items that the indices may mean.
+std::span<StaticValue> items_at(const StaticValue& cell, std::span<const StaticValue> indices) {
+  const int64_t offset = indices.size() == 1 ? indices[0].as_extent() : -1;
+  const std::span all = *cell.items;
+  return offset >= 0 && offset < std::ssize(all) ? all.subspan(offset, 1) : all;
+}
+
+StaticValue item_of(const StaticValue& cell, std::span<const StaticValue> indices) {
+  StaticValue item;
+  for (const StaticValue& each : items_at(cell, indices)) item = join(item, each);
+  if (item.is(Kind::Undefined) || std::ranges::count(indices, Kind::Array, &StaticValue::kind) > 0)
+    return StaticValue::unknown();
+  // Items that one stands for are not all the same array.
+  return std::ssize(*cell.items) == cell.shape[0] ? item : static_copy(item);
+}
+
 }  // namespace
+
+StaticValue StaticValue::cell(int64_t count, Items items) {
+  const bool is_listed = count > 0 && count <= most_items;
+  const StaticValue cell{
+      .kind = Kind::Cell, .shape = {count}, .items = std::make_shared<Items>(is_listed ? count : 1)};
+  for (int i = 0; i < std::ssize(items); ++i) store_in_cell(cell, std::array{extent_value(i)}, items[i]);
+  return cell;
+}
+
+void store_in_cell(const StaticValue& cell, std::span<const StaticValue> indices, const StaticValue& item) {
+  const StaticValue kept = pruned(item);
+  for (StaticValue& each : items_at(cell, indices)) each = join(each, kept);
+}
+
+std::span<const StaticValue> options_of(const StaticValue& value) {
+  return value.options ? std::span(*value.options) : std::span(&value, 1);
+}
 
 StaticValue StaticValue::array(Type type, const Shape& shape, Items items) {
   return {
@@ -230,7 +308,8 @@ int64_t StaticValue::as_extent() const {
 bool StaticValue::operator==(const StaticValue& other) const {
   return kind == other.kind && type == other.type && same_number(number, other.number) &&
          shape == other.shape && (items == other.items || (items && other.items && *items == *other.items)) &&
-         overloads == other.overloads && text == other.text && of_class == other.of_class;
+         overloads == other.overloads && text == other.text && of_class == other.of_class && mark == other.mark &&
+         (options == other.options || (options && other.options && *options == *other.options));
 }
 
 Shape unknown_shape(int rank) { return Shape(std::vector<int64_t>(rank, -1)); }
@@ -256,7 +335,16 @@ Extents extents_of(const StaticValue& value) {
 StaticValue join(const StaticValue& a, const StaticValue& b) {
   if (a.is(Kind::Undefined)) return b;
   if (b.is(Kind::Undefined) || (a == b && (a.items == b.items || !a.items))) return a;
-  if (a.is(Kind::Number) && b.is(Kind::Number)) return StaticValue::some_number(common_type(a.type, b.type));
+  if (a.is(Kind::Number) && b.is(Kind::Number)) {
+    return a.number && same_number(a.number, b.number) && a.mark != b.mark
+               ? StaticValue::of(*a.number)
+               : StaticValue::some_number(common_type(a.type, b.type));
+  }
+  if (a.is(Kind::Cell) && b.is(Kind::Cell)) {
+    const StaticValue both = StaticValue::cell(a.shape == b.shape ? a.shape[0] : -1, *a.items);
+    for (int i = 0; i < std::ssize(*b.items); ++i) store_in_cell(both, std::array{extent_value(i)}, (*b.items)[i]);
+    return both;
+  }
   if (a.is(Kind::Array) && b.is(Kind::Array) && a.type == b.type)
     return StaticValue::array(a.type, common_shape(a.shape, b.shape));
   if (a.of_class && a.of_class == b.of_class && a.kind == b.kind) {
@@ -265,12 +353,7 @@ StaticValue join(const StaticValue& a, const StaticValue& b) {
     for (size_t i = 0; i < fields.size(); ++i) fields[i] = join((*a.items)[i], (*b.items)[i]);
     return StaticValue::instance(*a.of_class, std::move(fields));
   }
-  if (!a.is(Kind::Function) ||
-      !std::ranges::equal(a.overloads, b.overloads, {}, &StaticValue::Overload::function,
-                          &StaticValue::Overload::function) ||
-      a.text != b.text) {
-    return StaticValue::unknown();
-  }
+  if (!a.is(Kind::Function) || !b.is(Kind::Function) || !have_same_functions(a, b)) return either(a, b);
   StaticValue both = a;
   for (size_t i = 0; i < both.overloads.size(); ++i) {
     StaticValues& captures = both.overloads[i].captures;
@@ -374,6 +457,7 @@ StaticValue static_index(const StaticValue& array, std::span<const StaticValue> 
     return of_instances(static_index(StaticValue::array(array.type, array.shape), indices, declared_rank),
                         *array.of_class);
   }
+  if (array.is(Kind::Cell)) return item_of(array, indices);
   if (!array.is(Kind::Array)) return StaticValue::unknown();
   if (all_are(indices, Kind::Number)) {
     const int64_t offset = indices.size() == 1 && array.shape.rank == 1 ? indices[0].as_extent() : -1;

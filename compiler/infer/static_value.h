@@ -8,7 +8,7 @@
 namespace qc::lower {
 
 struct StaticValue {
-  enum class Kind : uint8_t { Undefined, Unknown, Number, Array, Function, String, Instance, Instances };
+  enum class Kind : uint8_t { Undefined, Unknown, Number, Array, Function, String, Instance, Instances, Cell, Object };
   struct Overload {
     const ast::Function* function;
     std::vector<StaticValue> captures;
@@ -22,6 +22,7 @@ struct StaticValue {
   Shape shape;  // Rank 0 and extents of -1 are unknown.
   // One for each array, shared by its names. It holds a short array's elements until one may have changed.
   // An instance has one too, with the fields that it was made with if those are known; see static_fields.h.
+  // A cell's holds each item or, unless they are few and counted, one that stands for all.
   std::shared_ptr<Items> items;
   bool widens = false;
   bool is_range = false;
@@ -29,6 +30,9 @@ struct StaticValue {
   std::vector<Overload> overloads;
   std::string text;  // A string, or a function's name.
   const ast::Class* of_class = nullptr;
+  // Of an Unknown that paths gave values with nothing in common, such as two kernels: some that it may be.
+  std::shared_ptr<const Items> options;
+  int mark = 0;  // Of a number; see static_sizes.h.
 
   static StaticValue unknown() { return {Kind::Unknown}; }
   static StaticValue of(const Number& number) { return {Kind::Number, number.type, number}; }
@@ -37,6 +41,7 @@ struct StaticValue {
   // A field that was left out is Undefined.
   static StaticValue instance(const ast::Class& of_class, Items fields = {});
   static StaticValue instances(const ast::Class& of_class, const Shape& shape);
+  static StaticValue cell(int64_t count, Items items = {});  // A count of -1 is unknown.
 
   bool is(Kind other) const { return kind == other; }
   bool has_elements() const { return is(Kind::Array) || is(Kind::Instances); }
@@ -57,6 +62,9 @@ Extents extents_of(const StaticValue& value);
 
 // What holds for both.
 StaticValue join(const StaticValue& a, const StaticValue& b);
+// The value's options, or else the value.
+std::span<const StaticValue> options_of(const StaticValue& value);
+void store_in_cell(const StaticValue& cell, std::span<const StaticValue> indices, const StaticValue& item);
 StaticValue as_declared(StaticValue value, const ast::TypeSpec& declared, Type scalar);
 StaticValue static_copy(const StaticValue& value);
 StaticValue static_apply(Fn fn, std::span<const StaticValue> arguments, Type scalar);

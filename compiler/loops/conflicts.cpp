@@ -45,10 +45,45 @@ class TwoRuns {
       const Affine two = second(prover_.form(later.operands[d]));
       system.require_equal(one, two);
     }
-    return system.may_hold();
+    return system.may_hold() && !are_rows_apart(system, earlier);
   }
 
  private:
+  // In `u[i*n + j]` with `n` unknown the product is not affine. But two of its values are equal, or at least
+  // `n` apart.
+  bool are_rows_apart(const System& system, const Inst& access) {
+    for (const ir::Value index : prover_.kernel.indices(access)) {
+      for (const Affine::Term& term : prover_.form(index).terms) {
+        const Inst* product = prover_.kernel.definition(term.value, Op::Mul);
+        for (int side = 0; product && side < 2; ++side) {
+          if (rules_out_by_rows(system, term.value, product->operands[side], product->operands[1 - side]))
+            return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  bool rules_out_by_rows(const System& system, ir::Value product, ir::Value row, ir::Value length) {
+    const Affine width = prover_.form(length);
+    const std::array ranges{prover_.interval(row), prover_.interval(length)};
+    if (!is_integer(product.type) || second(width).terms != width.terms ||
+        !ir::unwrapped_range(Op::Mul, ranges).within(Interval::of(Type::I32)))
+      return false;
+    const std::array rows{prover_.form(row), second(prover_.form(row))};
+    const std::array starts{prover_.form(product), second(prover_.form(product))};
+    std::array<System, 4> cases{system, system, system, system};
+    for (int lower = 0; lower < 2; ++lower) {
+      cases[lower].require(rows[lower], rows[1 - lower], 1);
+      if (const std::optional<Affine> end = combine(1, starts[lower], 1, width))
+        cases[lower].require(*end, starts[1 - lower]);
+    }
+    cases[2].require_equal(rows[0], rows[1]);
+    cases[2].require_equal(starts[0], starts[1]);
+    cases[3].require(width, {}, 1);
+    return std::ranges::none_of(cases, &System::may_hold);
+  }
+
   static bool may_wrap(const Inst& access, size_t d) {
     return wraps(access.access.mode) && !(access.access.inside >> d & 1);
   }
@@ -92,7 +127,9 @@ class ScratchSearch {
   std::optional<Scratch> run(const Inst& loop) {
     int64_t count = 1;
     for (const ir::Size& extent : prover_.kernel.buffers[scratch_.buffer].extents) {
-      scratch_.extents.push_back(prover_.known.size(extent));
+      const std::optional<Affine> form = prover_.extent_form(extent);
+      if (!form || !form->is_constant()) return std::nullopt;
+      scratch_.extents.push_back(form->constant);
       count = std::min(count * scratch_.extents.back(), threshold::scratch_elements() + 1);
     }
     if (count > threshold::scratch_elements() || !visit(ir::ForOp(loop).body()) ||

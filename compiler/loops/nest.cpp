@@ -71,6 +71,7 @@ class Planner {
         nest_(nest),
         carried_(classify_carried(outline_, nest)),
         may_fault_(
+            !options.is_for_export &&
             ir::contains(ir::ForOp(nest).body(), [&](const Inst& inst) { return may_fault(kernel_, inst); })),
         keeps_last_(std::ranges::any_of(
             carried_, [](const Carried& c) { return c.kind != Kind::Reduction && !c.is_mark; })) {}
@@ -166,7 +167,7 @@ class Planner {
 
   // Several launches for one nest could not report its variables, or its first error.
   bool may_box() const {
-    return carried_.empty() && !may_fault_ &&
+    return !options_.is_for_export && carried_.empty() && !may_fault_ &&
            std::ranges::count(options_.orders, LoopOrder::Parallel,
                               &std::pair<Location, LoopOrder>::second) == 0;
   }
@@ -241,15 +242,34 @@ class Planner {
     });
   }
 
-  bool suits_grid(const Inst& loop, const Choice& so_far, bool is_moved_out) {
+  // Whether it is the same throughout a launch.
+  bool is_fixed(const Affine& form) const {
+    return std::ranges::none_of(
+        form.terms, [&](const Affine::Term& term) { return outline_.is_within(term.value.id, nest_); });
+  }
+
+  bool is_fixed(Value bound) {
+    return options_.is_for_export ? is_fixed(prover_.form(bound)) : prover_.known(bound).has_value();
+  }
+
+  // For export, a length that only a launch knows counts as a usual one.
+  Interval trips_of(const Inst& loop) {
     const Interval trips = prover_.trips(loop);
+    if (!options_.is_for_export || trips.is_single()) return trips;
+    const std::optional<Affine> span = prover_.difference(ir::ForOp(loop).last(), ir::ForOp(loop).first());
+    const int64_t usual = std::min(trips.high, threshold::enough_positions());
+    return span && is_fixed(*span) ? Interval{usual, usual} : Interval{0, 0};
+  }
+
+  bool suits_grid(const Inst& loop, const Choice& so_far, bool is_moved_out) {
+    const Interval trips = trips_of(loop);
     const int64_t positions = std::max<int64_t>(so_far.positions, 1);
     if (trips.high < 1 || trips.high > most_positions / (keeps_last_ ? positions : 1)) return false;
     if (static_cast<double>(trips.high) * static_cast<double>(positions) > 0x1p62) return false;
     if (&loop == &nest_) return true;
     if (options_.only_asserted) return order(loop) == LoopOrder::Parallel && trips.low == trips.high;
     if (trips.high < threshold::short_loop() && trips.high < positions) return false;
-    if (is_moved_out) return prover_.known(ir::ForOp(loop).first()) && prover_.known(ir::ForOp(loop).last());
+    if (is_moved_out) return is_fixed(ir::ForOp(loop).first()) && is_fixed(ir::ForOp(loop).last());
     // The last position of a ragged grid need not be the last iteration.
     return trips.low == trips.high || (!keeps_last_ && so_far.plan.scratch.empty() && follows_counters(loop));
   }
@@ -313,7 +333,7 @@ class Planner {
         has_passed_over = true;
         continue;
       }
-      const Interval trips = prover_.trips(*loop);
+      const Interval trips = trips_of(*loop);
       plan.axes.push_back({.loop = loop,
                            .dimension = static_cast<int>(plan.axes.size()),
                            .is_ragged = !span && trips.low != trips.high,
@@ -450,7 +470,7 @@ Verdict judge_nest(Prover& prover, const NestOptions& options) {
   Choice choice{.obstacle = {Obstacle::Kind::Unknown}};
   if (outermost->op == Op::For) choice = Planner(prover, options, *outermost).run();
   verdict.obstacle = choice.obstacle;
-  if (choice.positions < threshold::enough_positions() && !options.only_asserted)
+  if (choice.positions < threshold::enough_positions() && !options.only_asserted && !options.is_for_export)
     choice = second_choice(prover, options, *outermost, choice, verdict);
   if (choice.plan.axes.empty()) return verdict;
   verdict.plan = std::move(choice.plan);

@@ -18,6 +18,7 @@ struct NestPlan {
     bool is_ragged = false;    // Its length varies, and the grid has the greatest.
     bool is_reversed = false;  // Its first position is its last iteration.
     bool is_boxed = false;     // Each launch is told where it starts. See Span.
+    int wrong_extent = -1;     // If set, the site to report where the grid does not have its length.
     bool operator==(const Axis&) const = default;
   };
   const ir::Inst* nest = nullptr;  // The outermost For.
@@ -78,6 +79,9 @@ struct NestOptions {
   bool allows_scans = true;
   // Whether a loop in order would take its arrays off the device. Asked only of loops with much work.
   std::function<bool()> has_gpu;
+  // For sizes that are not known, and a host other than qc: the plan is one launch over a rectangular grid,
+  // whose extents in the verdict are made up. It may report any of its errors, and not the first.
+  bool is_for_export = false;
 };
 
 Verdict judge_nest(Prover& prover, const NestOptions& options);

@@ -55,4 +55,10 @@ inline bool has_scaled_output(const Carried& carried, Type type) {
 }
 constexpr double sum_scale = 0x1p-32;
 
+// How many outputs give a carried value that is no scan.
+inline int output_count(const Carried& carried, Type type) {
+  const bool is_ranked = carried.kind == Carried::Kind::Last || carried.kind == Carried::Kind::Winner;
+  return has_scaled_output(carried, type) || (is_ranked && byte_size(type) == 8) ? 2 : 1;
+}
+
 }  // namespace qc::loops

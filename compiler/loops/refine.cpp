@@ -20,8 +20,7 @@ uint8_t dimensions_inside(Prover& prover, const Inst& access) {
   uint8_t inside = access.access.inside;
   for (size_t d = 0; d < buffer.extents.size(); ++d) {
     if (inside >> d & 1) continue;
-    const int64_t last = prover.known.size(buffer.extents[d]) - 1;
-    inside |= prover.proves_within(access, prover.form(access.operands[d]), 0, last) << d;
+    inside |= prover.proves_inside(access, prover.form(access.operands[d]), buffer.extents[d]) << d;
   }
   return inside;
 }

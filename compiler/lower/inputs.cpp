@@ -43,8 +43,9 @@ Symbol Inputs::resolve(const Path& path) {
 
 std::string input_name(std::span<const Input> inputs, int input) {
   const Path& path = inputs[input].path;
-  const bool is_of_class = path.parent >= 0 && inputs[path.parent].facts.of_class;
-  return is_of_class ? input_name(inputs, path.parent) + "." + path.name : path.name;
+  if (path.kind == Path::Kind::Item) return fmt::format("{}[{}]", input_name(inputs, path.parent), path.index);
+  const bool is_part = path.kind == Path::Kind::Field || path.kind == Path::Kind::Column;
+  return is_part ? input_name(inputs, path.parent) + "." + path.name : path.name;
 }
 
 Symbol Inputs::object(int input) const {

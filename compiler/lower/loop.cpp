@@ -153,9 +153,18 @@ class LoopLowering : public Lowering {
     return expr.kind == ExprKind::Number || (expr.kind == ExprKind::Unary && is_literal(*expr.operands[0]));
   }
 
+  void run_whole() {
+    const ast::Stmt& loop = request_.loop;
+    const Symbol list = loop.value->kind == ExprKind::Name ? variable(*loop.value) : Symbol{};
+    if (!list.is(Kind::Array) || list.rank() != 1) return Lowering::run(loop);
+    counted_loop(loop, {ir::integer(0), b.add(arrays.extent(list, 0), -1)},
+                 [&](Value item) { return Symbol::of(arrays.read(list, {item}, {})); });
+  }
+
   // The interpreter has evaluated the range, and may have done its first items.
   void run_items() {
     const ast::Stmt& loop = request_.loop;
+    if (request_.is_whole) return run_whole();
     const Element last = root(ToItem, "last_item").items[0];
     const Symbol from = root(FromItem, "first_item");
     const ir::Values bounds{

@@ -26,6 +26,7 @@ struct LoopRequest {
   bool wide = false;
   bool is_general = false;  // Even short slices take their lengths as they come.
   bool is_checked = false;  // By --check.
+  bool is_whole = false;    // The kernel evaluates the range too, and has only the slots for roots.
 };
 
 struct LoweredLoop : Lowered {

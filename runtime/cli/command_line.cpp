@@ -84,6 +84,7 @@ void add_compile_options(CLI::App& app, Invocation& invocation) {
       ->type_name("PATH");
   app.add_flag("--manifest", invocation.manifest,
                "Also describe the arguments and the launch, in a .json file");
+  app.add_flag("--explain", invocation.options.explain, "Say why each loop that is left out must keep its order");
   add_compiler_options(app, invocation.options);
   app.add_option("file", invocation.file, "The script")->type_name("FILE.q")->required();
 }

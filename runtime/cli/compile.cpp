@@ -30,7 +30,11 @@ std::vector<gpu::LaunchPlan> gpu_plans(Kernels kernels, const Options& options, 
   for (const lower::StaticKernel& each : kernels) {
     const gpu::Scheduler scheduler(each.kernel, dialect == codegen::Dialect::Cuda ? cuda : gpu::Limits{},
                                    tuning);
-    gpu::LaunchPlan& plan = plans.emplace_back(scheduler.plan(scheduler.choice_for_reading()));
+    // Without a team, a long loop along each position's row would read memory in the worst order.
+    const gpu::Situation usual = scheduler.general_situation();
+    const bool wants_team = dialect == codegen::Dialect::Cuda && usual.team > 0;
+    gpu::LaunchPlan& plan = plans.emplace_back(
+        scheduler.plan(wants_team ? scheduler.choices(usual).front() : scheduler.choice_for_reading()));
     plan.notes.insert(plan.notes.begin(), each.assumptions.begin(), each.assumptions.end());
   }
   return plans;
@@ -84,6 +88,23 @@ void write_beside(const std::string& script, const std::filesystem::path& path, 
   write_file(path, text);
 }
 
+std::vector<lower::StaticKernel> kernels_of(Program& program, const Invocation& invocation) {
+  std::vector<Note> serial;
+  std::vector<lower::StaticKernel> kernels =
+      lower::lower_file(program, program.load_file(invocation.file), invocation.options.scalar, &serial);
+  for (Note& note : serial) note.text = "this loop is not exported, as " + note.text;
+  if (kernels.empty()) {
+    throw Error({Diagnostic{
+        .message = fmt::format("\"{}\" has no kernel and no parallel loop to compile", invocation.file),
+        .fix = serial.empty() ? "write the work as a `for` nest or a __kernel__ function" : "",
+        .notes = serial}});
+  }
+  for (const Note& note : serial) {
+    if (invocation.options.explain) write_message(fmt::format("{}: serial: {}\n", note.location.file_and_line(), note.text));
+  }
+  return kernels;
+}
+
 }  // namespace
 
 std::vector<std::string> compile_targets() {
@@ -111,12 +132,7 @@ int compile_command(const Invocation& invocation) {
   Program program(options.import_folders, options.quasar);
   // Errors point into the program's files, so they are reported while it lives.
   return status_of([&] {
-    const std::vector<lower::StaticKernel> kernels =
-        lower::lower_file(program, program.load_file(invocation.file), options.scalar);
-    if (kernels.empty()) {
-      throw Error({}, fmt::format("\"{}\" has no kernel to compile", invocation.file),
-                  "qc compile writes __kernel__ functions; loops are compiled when the script runs");
-    }
+    const std::vector<lower::StaticKernel> kernels = kernels_of(program, invocation);
     const std::string text = target.text(kernels, options);
     if (invocation.output == "-") return write_output(text), 0;
     write_beside(invocation.file, path, text);

@@ -76,14 +76,17 @@ std::string c_identity(Op op, Type type) {
   return fmt::format("({})qc_double({})", c_type(type), c_integer(identity.integer));
 }
 
-// The fields of an instance stand in its place, in the order of the class and not that of their use.
-std::vector<int> in_declared_order(std::span<const lower::Input> inputs) {
+// The fields of an instance stand in its place, in the order of the class and not that of their use. So do the
+// variables of a loop, in the order in which its function first names them.
+std::vector<int> in_declared_order(std::span<const lower::Input> inputs, bool is_loop) {
   std::vector<std::vector<int>> places;
   for (const lower::Input& input : inputs) {
     const lower::Path& path = input.path;
     const ast::Class* owner = path.parent < 0 ? nullptr : inputs[path.parent].facts.of_class;
     std::vector<int> place = owner ? places[path.parent] : std::vector<int>();
-    place.push_back(!owner                                   ? static_cast<int>(places.size())
+    const bool is_variable = is_loop && path.kind == lower::Path::Kind::Root;
+    if (!owner) place.push_back(is_variable ? 0 : 1);
+    place.push_back(is_variable ? path.index : !owner                                   ? static_cast<int>(places.size())
                     : path.kind == lower::Path::Kind::Column ? path.index
                                                              : owner->find(path.name));
     places.push_back(std::move(place));
@@ -114,6 +117,7 @@ class Wrapper {
     for (const std::string& assumption : source_.assumptions)
       line("//   {}", codegen::comment_text(assumption));
     line("static inline int {}(\n    {}) {{", name_, fmt::join(arguments_, ",\n    "));
+    write_grid();
     write_checks();
     write_slices();
     write_results();
@@ -126,6 +130,8 @@ class Wrapper {
   void line(fmt::format_string<Args...> format, Args&&... args) {
     text_ += fmt::format(format, std::forward<Args>(args)...) + "\n";
   }
+
+  bool is_loop() const { return !source_.loops.empty(); }
 
   // The function's own variables begin with qc_.
   std::string declare(const std::string& type, const std::string& wanted, const std::string& remark = "") {
@@ -142,9 +148,11 @@ class Wrapper {
       const bool is_folded = source.kind != Source::Extent && source.input >= 0 && source.pinned &&
                              lower::is_captured(lowered_.inputs[source.input].path);
       std::string value;
-      if (source.kind == Source::Item) {
-        const auto buffer =
-            std::ranges::find(lowered_.buffer_inputs, source.input) - lowered_.buffer_inputs.begin();
+      const auto buffer =
+          std::ranges::find(lowered_.buffer_inputs, source.input) - lowered_.buffer_inputs.begin();
+      if (source.kind == Source::GridExtent && is_loop() && source_.loops[source.dimension].count) {
+        value = fmt::format("qc_grid{}", source.dimension);
+      } else if (source.kind == Source::Item && buffer < std::ssize(lowered_.buffer_inputs)) {
         value = fmt::format("(({}*){})[{}]", c_type(kernel_.buffers[buffer].type), buffers_[buffer],
                             source.dimension);
       } else if (is_folded) {
@@ -168,11 +176,12 @@ class Wrapper {
   // The grid, the kernel's arguments, what it captures, a seed, and where its outputs go.
   void declare_arguments() {
     declare_params([](const lower::ParamSource& source) { return source.kind == Source::GridExtent; });
-    for (const int input : in_declared_order(lowered_.inputs)) {
+    for (const int input : in_declared_order(lowered_.inputs, is_loop())) {
       const auto buffer = std::ranges::find(lowered_.buffer_inputs, input) - lowered_.buffer_inputs.begin();
       if (buffer < std::ssize(lowered_.buffer_inputs)) {
         const ir::Buffer& array = lowered_.kernel.buffers[buffer];
-        buffers_[buffer] = declare((array.written ? "" : "const ") + c_type(array.type) + "*", array.name);
+        buffers_[buffer] = declare((array.written ? "" : "const ") + c_type(array.type) + "*", array.name,
+                                   is_loop() ? shape_text(array) : "");
       }
       declare_params([&](const lower::ParamSource& source) { return source.input == input; });
     }
@@ -180,8 +189,16 @@ class Wrapper {
     for (const lower::Lowered::Result& result : lowered_.results) {
       results_.push_back(declare(c_type(ir::register_type(result.type)) + "*",
                                  kernel_.outputs[result.first_output].name,
-                                 fmt::format("gets {}", part_count(result))));
+                                 fmt::format("{} {}", is_loop() ? "updates" : "gets", part_count(result))));
     }
+  }
+
+  // A loop's arrays may share their extents, and the constant ones are no parameters.
+  std::string shape_text(const ir::Buffer& array) const {
+    std::string text;
+    for (const ir::Size& extent : array.extents)
+      text += fmt::format("[{}]", extent.is_constant() ? std::to_string(extent.factor) : kernel_.params[extent.param].name);
+    return codegen::comment_text(text);
   }
 
   static int part_count(const lower::Lowered::Result& result) {
@@ -214,6 +231,15 @@ class Wrapper {
     });
     for (const auto& [site, action] : actions) line("  if (site == {}) {}", site, action);
     line("}}\n");
+  }
+
+  void write_grid() {
+    for (size_t i = 0; is_loop() && i < lowered_.params.size(); ++i) {
+      const lower::ParamSource& source = lowered_.params[i];
+      if (source.kind != Source::GridExtent || !source_.loops[source.dimension].count) continue;
+      line("  const int64_t qc_grid{} = qc_max(0, {});", source.dimension,
+           lower::count_text(*source_.loops[source.dimension].count, params_, "qc_"));
+    }
   }
 
   void write_checks() {
@@ -309,7 +335,12 @@ class Wrapper {
       for (int k = 0; k < part_count(result) * (result.assigned ? byte_size(type) / 4 : 1); ++k) {
         const std::string total = fmt::format("qc_total{}", result.first_output + k);
         if (result.assigned) {
-          line("  memcpy((char*){} + {}, &{}, 4);", results_[i], 4 * k, total);
+          line("  {}memcpy((char*){} + {}, &{}, 4);", is_loop() ? fmt::format("if ({} != INT64_MIN) ", total) : "",
+               results_[i], 4 * k, total);
+        } else if (is_loop()) {
+          const std::string place = fmt::format("{}[{}]", results_[i], k);
+          line("  {} = ({})({});", place, c_type(type),
+               combined(kernel_.outputs[result.first_output + k].combine, type, place, total));
         } else {
           line("  {}[{}] = ({}){};", results_[i], k, c_type(type), total);
         }

@@ -75,6 +75,15 @@ class Description {
     return list;
   }
 
+  Json loops(std::span<const lower::GridLoop> loops) const {
+    Json list = Json::array();
+    for (const lower::GridLoop& loop : loops) {
+      list.push_back({{"variable", loop.variable}, {"line", loop.line}});
+      if (loop.count) list.back()["count"] = formula(*loop.count);
+    }
+    return list;
+  }
+
   Json sites() const {
     Json list = Json::array();
     for (const ir::Site& site : kernel_.sites)
@@ -83,6 +92,11 @@ class Description {
   }
 
  private:
+  Json formula(const lower::Count& count) const {
+    if (count.operands.empty()) return product({&count.size, 1}).front();
+    return {lower::count_sign(count.op), formula(count.operands[0]), formula(count.operands[1])};
+  }
+
   Json product(std::span<const ir::Size> sizes) const {
     Json factors = Json::array();
     for (const ir::Size& size : sizes) {
@@ -156,6 +170,7 @@ std::string manifest_text(Kernels kernels, std::span<const gpu::LaunchPlan> plan
                                    {"launch", description.launch()},
                                    {"outputs", description.outputs()},
                                    {"sites", description.sites()}});
+    if (!kernels[i].loops.empty()) manifest["kernels"].back()["loops"] = description.loops(kernels[i].loops);
   }
   return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -51,8 +51,7 @@ Number just_short_of(Number best, const Carried& search) {
 Number final_value(const Carried& carried, const Number& start, std::span<const Number>& outputs) {
   const bool is_ranked = carried.kind == Kind::Last || carried.kind == Kind::Winner;
   const bool has_scaled = loops::has_scaled_output(carried, start.type);
-  const std::span<const Number> own =
-      outputs.first(has_scaled || (is_ranked && byte_size(start.type) == 8) ? 2 : 1);
+  const std::span<const Number> own = outputs.first(loops::output_count(carried, start.type));
   outputs = outputs.subspan(own.size());
   if (has_scaled && !std::isfinite(own[0].real))
     return Number::of_real((start.real * loops::sum_scale + own[1].real) / loops::sum_scale, start.type);

@@ -18,13 +18,13 @@
 #include <cmath>
 #include <utility>
 
+#include "compiler/loops/report.h"
 #include "compiler/lower/attempts.h"
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
 #include "compiler/transform/unroll.h"
 #include "runtime/core/host_work.h"
 #include "runtime/loops/loop_code.h"
-#include "runtime/loops/loop_report.h"
 
 namespace qc {
 namespace {

@@ -3,12 +3,14 @@
 import ctypes
 from ctypes import byref, c_char_p, c_int, c_size_t, c_ulong, c_void_p
 from math import ceil, prod
+from operator import add, mul, sub
 
 import numpy as np
 
 cl = ctypes.CDLL("libOpenCL.so.1")
 ALL_DEVICES, COPY_HOST_POINTER = 0xFFFFFFFF, 1 << 5
 COMBINE = {"Add": np.sum, "Mul": np.prod, "Min": np.min, "Max": np.max}
+OPERATORS = {"+": add, "-": sub, "*": mul, "/": lambda a, b: int(a / b), "min": min, "max": max}
 
 
 def call(name, *arguments):
@@ -27,8 +29,36 @@ def memory_of(array):
     return c_size_t(array.nbytes), c_void_p(array.ctypes.data)
 
 
+def evaluate(formula, values):
+    if not isinstance(formula, list):
+        return values.get(formula, formula)
+    return OPERATORS[formula[0]](*(evaluate(operand, values) for operand in formula[1:]))
+
+
+def grid_of_loops(kernel, inputs):
+    own = [each for each in kernel["parameters"] if each["is"] != "grid"]
+    values = {each["name"]: parameter_value(each, None, inputs) for each in own}
+    return [evaluate(loop["count"], values) for loop in kernel["loops"]]
+
+
+def output_value(output, totals):
+    """None if it is only assigned, and no position did that."""
+    dtype, count = np.dtype(output["type"]), output["length"]
+    if output["assigned"]:
+        words = np.array([totals[output["first_total"] + k] for k in range(count * dtype.itemsize // 4)])
+        if words[0] == np.iinfo(np.int64).min:
+            return None
+        items = words.astype(np.uint32).view(dtype)
+    else:
+        parts = np.array([totals[output["first_total"] + k] for k in range(count * (1 + (dtype.kind == "c")))])
+        items = parts[::2] + 1j * parts[1::2] if dtype.kind == "c" else parts
+    return items[0] if count == 1 else items.tolist()
+
+
 def parameter_value(parameter, grid, inputs):
-    given = inputs.get(parameter.get("of"), parameter.get("fixed"))
+    given = inputs.get(parameter.get("of", parameter["is"]), parameter.get("fixed"))
+    if parameter["is"] == "item":
+        given = given[parameter["index"]]
     if parameter["is"] in ("grid", "extent"):
         given = (grid if parameter["is"] == "grid" else given.shape)[parameter["index"]]
     low, high = parameter.get("range", (given, given))
@@ -37,8 +67,11 @@ def parameter_value(parameter, grid, inputs):
     return given
 
 
-def launch(source, kernel, grid, **inputs):
+def launch(source, kernel, grid=None, /, **inputs):
     """Changes the arrays among `inputs`. Gives the outputs by name, and under "fault" a line or None."""
+    grid = grid or grid_of_loops(kernel, inputs)
+    if min(grid) < 1:
+        return {"fault": None}
     platform, device = c_void_p(), c_void_p()
     call("clGetPlatformIDs", 1, byref(platform), None)
     call("clGetDeviceIDs", platform, c_ulong(ALL_DEVICES), 1, byref(device), None)
@@ -81,5 +114,5 @@ def launch(source, kernel, grid, **inputs):
         for k, column in enumerate(argument.get("columns", [])):
             totals[column["total"]] = COMBINE[column["combine"]](array[:, k])
     faults = by_role["faults"][: by_role["counters"][1]].tolist() if "faults" in by_role else []
-    outputs = {each["name"]: totals[each["first_total"]] for each in kernel["outputs"]}
+    outputs = {each["name"]: output_value(each, totals) for each in kernel["outputs"]}
     return outputs | {"fault": kernel["sites"][min(faults)[1]]["line"] if faults else None}

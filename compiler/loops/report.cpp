@@ -1,4 +1,4 @@
-#include "runtime/loops/loop_report.h"
+#include "compiler/loops/report.h"
 
 #include <algorithm>
 #include <utility>

@@ -28,6 +28,8 @@ class Builder {
   // Off until a device has the kernel, so that --check and the warnings see only loads that the program
   // makes.
   bool hoists_loads = true;
+  // Writes `n - i` and `3 - i` for `-i + n` and `-i + 3`, though less of such a sum may leave a loop.
+  bool adds_before_subtracting = false;
 
   // Operands have one type, but for Select's condition. A scalar beside a vector is broadcast.
   Value op(Op op, Value a, Value b = {}, Value c = {});

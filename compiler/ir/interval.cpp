@@ -227,6 +227,11 @@ Interval result_range(Op op, Type result, Type operand, std::span<const Interval
   if (op == Op::Select) return a.is(1) ? operands[1] : a.is(0) ? b : hull(operands[1], b);
   if (op == Op::AllAgree) return {0, a.high};
   if (op == Op::Broadcast || op == Op::Extract || op == Op::Permute || op == Op::Least) return a;
+  if (is_index_wrap(op)) return {0, std::max<int64_t>(b.high, 1) - 1};
+  if (op == Op::Offset) {
+    const Interval start = result_range(Op::Mul, result, operand, operands.first(2));
+    return result_range(Op::Add, result, operand, std::array{start, b});
+  }
   if (is_comparison(op)) return compared(op, operand, a, b);
   if (!is_arithmetic(op) || op == Op::Bitcast) return Interval::of(result);
   if (is_float(operand) != is_float(result)) return converted(a, operand, result);

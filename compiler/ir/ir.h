@@ -205,7 +205,9 @@ struct ValueInfo {
   const Inst* definition = nullptr;  // For a block argument, the instruction that owns the block.
   bool is_argument = false;
   Interval range;
-  std::string name;  // The user's variable, if any.
+  std::string name;  // The user's variable, if any. A part of one is named as "v[2]" or "z[real]".
+
+  std::string variable() const { return name.substr(0, name.find('[')); }
 };
 
 struct Kernel : Interface {

@@ -1,5 +1,6 @@
 #include "compiler/ir/ops.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -93,6 +94,7 @@ T arithmetic(Op op, T a, T b) {
     case Op::Pow: return std::pow(a, b);
     case Op::Atan2: return std::atan2(a, b);
     case Op::Hypot: return std::hypot(a, b);
+    case Op::LostInSum: return std::isfinite(a + b) ? b - ((a + b) - a) : 0;
     default: throw std::logic_error("not a floating-point operation");
   }
 }
@@ -132,6 +134,15 @@ Number evaluate(Op op, Type result, std::span<const Number> operands) {
   if (op == Op::AllAgree) return first;
   if (op == Op::Select) return operands[first.integer ? 1 : 2];
   if (op == Op::Not && result == Type::Bool) return Number::of_integer(!first.integer, result);
+  if (op == Op::Offset) {
+    const Number start = evaluate(Op::Mul, result, operands.first(2));
+    return evaluate(Op::Add, result, std::array{start, operands[2]});
+  }
+  for (const Boundary mode : {Boundary::Mirror, Boundary::Symmetric, Boundary::Circular, Boundary::Clamped}) {
+    if (op == wrap_op(mode))
+      return Number::of_integer(wrap_index(mode, first.integer, std::max<int64_t>(operands[1].integer, 1)),
+                                result);
+  }
   if (op == Op::Bitcast) {
     int64_t bytes = 0;
     first.store(&bytes);

@@ -29,6 +29,10 @@ namespace qc::ir {
   X(Floor, 1) X(Ceil, 1) X(Round, 1) X(Sqrt, 1) X(Exp, 1) X(Exp2, 1) X(Log, 1) X(Log2, 1) X(Log10, 1)           \
   X(Sin, 1) X(Cos, 1) X(Tan, 1) X(Asin, 1) X(Acos, 1) X(Atan, 1) X(Sinh, 1) X(Cosh, 1) X(Tanh, 1) X(Erf, 1)     \
   X(Pow, 2) X(Atan2, 2) X(Hypot, 2)                                                                             \
+  /* Only in GPU code. Each stands for a few of the above, and is one call or expression in C. */               \
+  X(Mirror, 2) X(Symmetric, 2) X(Circular, 2) X(Clamped, 2) /* The I32 index that the mode reads, of n. */      \
+  X(Offset, 3)     /* major * extent + minor, which does not wrap where it is that of an access. */             \
+  X(LostInSum, 2)  /* b - ((a + b) - a), or 0 if the sum is not finite. */                                      \
   /* Its operand, but may be false when that is false for a position that runs in step with this one. */        \
   X(AllAgree, 1)                                                                                                \
   /* Pure leaves: parameter `index`, and coordinate `index` of the position and of its place in its block. */   \
@@ -67,9 +71,16 @@ constexpr bool is_pure(Op op) { return op < Op::Load; }
 constexpr bool is_arithmetic(Op op) { return op <= Op::AllAgree; }  // What evaluate() takes.
 constexpr bool is_comparison(Op op) { return op >= Op::Eq && op <= Op::Le; }
 constexpr bool is_transcendental(Op op) { return op >= Op::Exp && op <= Op::Hypot; }
+constexpr bool is_index_wrap(Op op) { return op >= Op::Mirror && op <= Op::Clamped; }
 constexpr bool is_access(Op op) { return op >= Op::Load && op <= Op::CompareSwap; }
 constexpr bool is_loop(Op op) { return op == Op::For || op == Op::While; }
 constexpr bool is_control(Op op) { return op >= Op::If && op <= Op::While; }
+
+// The operation of a mode that wraps.
+constexpr Op wrap_op(Boundary mode) {
+  return static_cast<Op>(static_cast<int>(Op::Mirror) + static_cast<int>(mode) -
+                         static_cast<int>(Boundary::Mirror));
+}
 
 // The register that holds an element of `type` (or one part of it).
 constexpr Type register_type(Type type) { return type < Type::I32 ? Type::I32 : real_type(type); }

@@ -1,6 +1,7 @@
 // The builder's algebra. Every rule is exact: none reassociates floats or ignores NaN, -0 or overflow.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "compiler/ir/builder.h"
 #include "compiler/ir/whole_floats.h"
@@ -82,6 +83,12 @@ Value Builder::sum(const Affine& linear) {
       [&](const Affine::Term& a, const Affine::Term& b) { return depth(a.value) < depth(b.value); });
   const Type type = linear.type;
   Value total;
+  if (adds_before_subtracting && !ordered.is_constant()) {
+    std::ranges::stable_partition(ordered.terms,
+                                  [](const Affine::Term& term) { return term.coefficient > 0; });
+    if (ordered.terms.front().coefficient < 0 && ordered.constant != 0)
+      total = integer(std::exchange(ordered.constant, 0), type);
+  }
   for (const auto [value, coefficient] : ordered.terms) {
     const bool subtracts = total && coefficient < 0 && coefficient != Interval::of(type).low;
     const int64_t factor = subtracts ? -coefficient : coefficient;
@@ -124,6 +131,7 @@ Value Builder::simplify(Op op, Value a, Value b, Value c) {
   }
   if (is_float(a.type)) return simplify_float(op, a, b);
   if (is_comparison(op)) return simplify_comparison(op, a, b);
+  if (op == Op::Offset) return a.is(0) ? c : b.is(1) ? add(a, c) : Value{};
   if (has_linear_form(a) &&
       (op == Op::Add || op == Op::Sub || op == Op::Neg || (op == Op::Mul && b.is_constant()))) {
     Affine linear{a.type};

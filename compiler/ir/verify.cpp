@@ -150,6 +150,9 @@ class Verifier {
     require(result.type == (is_comparison(op) ? Type::Bool : type), "the result has the wrong type");
     if (op >= Op::And && op <= Op::Shr) require(is_integer(type), "it takes integers");
     if (op >= Op::Floor && op <= Op::Hypot) require(is_float(type), "it takes floats");
+    if (op == Op::LostInSum) require(is_float(type), "it takes floats");
+    if (op == Op::Offset) require(is_index(type), "it takes i32 or i64");
+    if (is_index_wrap(op)) require(type == Type::I32, "it takes i32");
     if (op == Op::Scale) require(type == Type::F32, "it takes f32");
     if (op == Op::AllAgree) require(type == Type::Bool, "it takes bool");
   }

@@ -196,7 +196,7 @@ bool find_search(const Outline& outline, const Inst& loop, const std::vector<Cha
 
 std::string carried_name(const ir::Kernel& kernel, const Carried& carried) {
   for (const int id : carried.chain) {
-    if (!kernel.values[id].name.empty()) return kernel.values[id].name;
+    if (!kernel.values[id].name.empty()) return kernel.values[id].variable();
   }
   return {};
 }

@@ -135,7 +135,7 @@ std::string plan_text(const ir::Kernel& kernel, const loops::Verdict& verdict, L
   describe(parts, "scans", carried(Carried::Kind::Scan));
   std::vector<std::string> names;
   for (const ir::Value value : plan.tabulated ? ir::ForOp(*plan.tabulated).carried() : ir::ValueSpan())
-    names.push_back(kernel.values[value.id].name);
+    names.push_back(kernel.values[value.id].variable());
   describe(parts, "a first launch tabulates", std::exchange(names, {}));
   for (const int buffer : plan.contended) names.push_back(kernel.buffers[buffer].name);
   describe(parts, "atomic updates of", std::exchange(names, {}));

@@ -54,12 +54,6 @@ bool holds_local_array(const Symbol& instance) {
   });
 }
 
-void name_parts(ir::Builder& b, const Symbol& symbol, const std::string& name) {
-  for (const Element& item : symbol.items) b.name(item.real, name);
-  for (size_t i = 0; symbol.is(Kind::Instance) && i < symbol.members.size(); ++i)
-    name_parts(b, symbol.members[i], name + "." + symbol.of_class->fields[i].name);
-}
-
 std::vector<size_t> changed_slots(const Slots& one, const Slots& other) {
   std::vector<size_t> slots = unshared_indices(one, other);
   std::erase_if(slots, [&](size_t slot) { return slot >= one.size() || one[slot] == other[slot]; });

@@ -142,7 +142,7 @@ void Lowering::replace_member(const Place& place, Symbol value) {
   const bool is_given = std::ranges::count(function.captures, name.slot, &ast::Capture::slot) > 0 ||
                         (frames_.size() == 1 && name.slot < std::ssize(function.parameters));
   if (is_given && resolve(frame().slots[name.slot]).input >= 0) refuse_shared_field(name.text, place.name);
-  for (const Element& item : value.items) b.name(item.real, name.text + "." + place.name);
+  name_parts(b, value, name.text + "." + place.name);
   value.is_named = false;
   in_variable(place) = std::move(value);
 }

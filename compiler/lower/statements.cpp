@@ -156,7 +156,7 @@ void Lowering::assign_variable(const ast::Expr& target, Symbol value) {
                                                         : arrays.named(std::move(value), &target);
   if (type) value = coerce(std::move(value), *type, target.text);
   if (value.is(Kind::String) && !is_host_) fail("a kernel cannot hold a string in a variable");
-  for (const Element& item : value.items) b.name(item.real, target.text);
+  name_parts(b, value, target.text);
   if (value.is(Kind::Array) && value.input < 0) b.kernel().buffers[value.buffer].name = target.text;
   value.is_named = false;
   if (is_host_ && value.rank() > 0 && value.input < 0 && frames_.size() == 1)

@@ -7,6 +7,17 @@
 
 namespace qc::lower {
 
+void name_parts(ir::Builder& b, const Symbol& symbol, const std::string& name) {
+  for (size_t i = 0; i < symbol.items.size(); ++i) {
+    const Element& item = symbol.items[i];
+    const std::string own = symbol.items.size() == 1 ? name : fmt::format("{}[{}]", name, i);
+    b.name(item.real, item.imag ? own + "[real]" : own);
+    if (item.imag) b.name(item.imag, own + "[imag]");
+  }
+  for (size_t i = 0; symbol.is(Symbol::Kind::Instance) && i < symbol.members.size(); ++i)
+    name_parts(b, symbol.members[i], name + "." + symbol.of_class->fields[i].name);
+}
+
 ir::Value Symbol::type_code() const {
   const Type narrowest = items.empty() ? type : items[0].as_narrow().type;
   return small_type ? small_type : ir::integer(static_cast<int>(std::min(narrowest, Type::I32)));

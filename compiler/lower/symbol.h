@@ -102,6 +102,9 @@ void for_each_part(AnySymbol& symbol, const Visit& visit) {
   for (auto& member : symbol.members) for_each_part(member, visit);
 }
 
+// Gives the values that have no name yet that of the variable which holds the symbol.
+void name_parts(ir::Builder& b, const Symbol& symbol, const std::string& name);
+
 struct Callable {
   struct Overload {
     const ast::Function* function;

@@ -79,17 +79,53 @@ class BoundaryLowering : public Rewriter {
                                &Size::is_constant);
   }
 
-  Values flat(const Inst& inst, const Values& indices, bool nearby = false) {
-    const Type type = source.buffers[inst.buffer()].space == Space::Global ? source.offset_type() : Type::I32;
+  // A stride for each dimension, unlike Horner's rule, keeps the rows of a stencil apart from its columns.
+  Value strided_offset(const Inst& inst, const Values& indices, Type type) {
     Value offset = zero(type);
     for (size_t d = 0; d < indices.size(); ++d) {
-      // A stride for each dimension, unlike Horner's rule, keeps the rows of a stencil apart from its
-      // columns.
       Value stride = integer(1, type);
       for (size_t later = indices.size() - 1; later > d; --later)
         stride = b.mul(stride, extent(inst, later, type));
       offset = b.add(offset, b.mul(b.convert(indices[d], type), stride));
     }
+    return offset;
+  }
+
+  // (i * columns + j) * channels + k, as people write it.
+  Value nested_offset(const Inst& inst, const Values& indices, Type type) {
+    Value offset = zero(type);
+    for (size_t d = 0; d < indices.size(); ++d) {
+      Value index = b.convert(indices[d], type);
+      Value count = extent(inst, d, type);
+      // Where channels are folded into the row, a pixel and its channel add up to the position again.
+      if (d + 2 == indices.size() && has_constant_stride(inst, d) && has_remainder(indices.back())) {
+        const Value channels = extent(inst, ++d, type);
+        index = b.add(b.mul(index, channels), b.convert(indices[d], type));
+        count = b.op(Op::Offset, count, channels, zero(type));
+      }
+      offset = b.op(Op::Offset, offset, count, index);
+    }
+    return offset;
+  }
+
+  bool has_remainder(Value index) const {
+    return std::ranges::any_of(Affine::of(b.kernel(), index).terms, [&](const Affine::Term& term) {
+      return b.kernel().definition(term.value, Op::Rem) != nullptr;
+    });
+  }
+
+  Value wrapped_index(Boundary mode, Value index, Value extent) {
+    const Value result = wrap(b, mode, index, extent, wrapping_ >= Wrapping::Brief);
+    const bool is_plain = result.is_constant() || result == index;
+    return wrapping_ != Wrapping::Named || is_plain || index.type != Type::I32
+               ? result
+               : b.op(wrap_op(mode), index, extent);
+  }
+
+  Values flat(const Inst& inst, const Values& indices, bool nearby = false) {
+    const Type type = source.buffers[inst.buffer()].space == Space::Global ? source.offset_type() : Type::I32;
+    const Value offset = wrapping_ == Wrapping::Named ? nested_offset(inst, indices, type)
+                                                      : strided_offset(inst, indices, type);
     Values operands = (*this)[std::span(inst.operands).subspan(indices.size())];
     operands.insert(operands.begin(), offset);
     return copy(inst, operands,
@@ -104,8 +140,7 @@ class BoundaryLowering : public Rewriter {
           steps_with_lanes(inst.operands[d]) && has_constant_stride(inst, d)) {
         stepping = d;
       } else {
-        indices[d] = wrap(b, inst.access.mode, indices[d], extent(inst, d, indices[d].type),
-                          wrapping_ == Wrapping::Brief);
+        indices[d] = wrapped_index(inst.access.mode, indices[d], extent(inst, d, indices[d].type));
       }
     }
     if (!stepping) return flat(inst, indices);

@@ -10,6 +10,7 @@ enum class Wrapping : uint8_t {
   // accesses of the border stay contiguous.
   ForVectors,
   Brief,  // The least code: a division for each index that wraps, and no branch around a 'safe load.
+  Named,  // For C that people read: one operation for each index that wraps, and for each step of an offset.
 };
 
 // Makes every access flat: wraps indices, guards 'safe ones, and turns a failed check into a Fault whose rank

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "compiler/codegen/c/spelling.h"
+#include "compiler/codegen/c/prelude.h"
 #include "compiler/support/embedded.h"
 #include "compiler/support/rounding.h"
 #include "compiler/support/thresholds.h"
@@ -213,11 +213,9 @@ gpu::Function& GpuKernels::find(gpu::GpuDevice& device, const std::string& name,
   std::unique_ptr<gpu::Function>& function = functions_[name + definitions];
   if (function) return *function;
   const Profile::Span span(Profile::Activity::Compile, {});
-  const std::string_view base =
-      codegen::prelude(device.kind() == Device::Kind::Cuda ? "base.cuh" : "base.cl");
-  function = gpu::load_or_build(device, {fmt::format("{}{}{}{}{}", base, definitions, text_of("common"),
-                                                     text_of("warps"), text_of(name)),
-                                         {name}});
+  const std::string code =
+      fmt::format("{}{}{}{}", definitions, text_of("common"), text_of("warps"), text_of(name));
+  function = gpu::load_or_build(device, {codegen::prelude_for(code, device.info().dialect()) + code, {name}});
   return *function;
 }
 

@@ -1,17 +1,19 @@
-// Writes SSA as C that a person can read. A short value that is used once, with no effect before its use,
-// becomes part of the expression that uses it (uses.h finds these); any other gets a variable, named after
-// the user's where there is one. The results of a branch or a loop are variables that are declared before it
-// and assigned at the end of each region.
+// Writes SSA as C. placement.h says which values become parts of expressions, and variables.h names the
+// others. The results of a branch or a loop are variables that are declared before it and assigned at the end
+// of each region.
 #include "compiler/codegen/c/body.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <stdexcept>
+#include <utility>
 
 #include "compiler/codegen/c/expression.h"
-#include "compiler/codegen/c/uses.h"
+#include "compiler/codegen/c/layout.h"
+#include "compiler/codegen/c/operands.h"
+#include "compiler/codegen/c/variables.h"
+#include "compiler/ir/notation.h"
 #include "compiler/ir/views.h"
 #include "compiler/transform/watch.h"
 
@@ -20,7 +22,12 @@ namespace {
 
 using ir::Op;
 using Rank = Expression::Rank;
-using Variables = std::vector<std::string>;
+using Variable = Variables::Variable;
+
+struct Assignment {
+  std::string variable;
+  ir::Value value;
+};
 
 class BodyPrinter {
  public:
@@ -29,7 +36,8 @@ class BodyPrinter {
         kernel_(plan.kernel),
         symbols_(std::move(symbols)),
         words_(keywords(dialect)),
-        uses_(kernel_),
+        placement_(kernel_, plan.is_readable),
+        variables_(kernel_, placement_, std::move(symbols_.names)),
         values_(kernel_.values.size()) {}
 
   std::string print() {
@@ -41,14 +49,16 @@ class BodyPrinter {
  private:
   template <class... Args>
   void line(fmt::format_string<Args...> format, Args&&... args) {
-    const std::string indent(2 * depth_, ' ');
-    if (next_source_ && !next_source_.file->is_library && next_source_.line != shown_line_) {
-      shown_line_ = next_source_.line;
-      text_ += fmt::format("{}// {}: {}\n", indent, shown_line_,
-                           comment_text(next_source_.file->line(shown_line_)));
-    }
-    next_source_ = {};
-    text_ += indent + fmt::format(format, std::forward<Args>(args)...) + "\n";
+    text_ += laid_out(fmt::format(format, std::forward<Args>(args)...), 2 * depth_);
+  }
+
+  // Puts the user's line above the statements that come from it.
+  void quote(Location source) {
+    if (!source || source.file->is_library || (source.file == quoted_.file && source.line == quoted_.line))
+      return;
+    quoted_ = source;
+    text_ += fmt::format("{:{}}// {}: {}\n", "", 2 * depth_, source.line,
+                         comment_text(source.file->line(source.line)));
   }
 
   Expression operator[](ir::Value value) const {
@@ -56,38 +66,59 @@ class BodyPrinter {
   }
   std::string text(ir::Value value) const { return (*this)[value].text; }
 
-  std::string name(ir::Value value, std::string_view fallback = "t") {
-    const std::string& wanted = kernel_.values[value.id].name;
-    values_[value.id] = {symbols_.names.take(wanted.empty() ? fallback : wanted)};
-    return values_[value.id].text;
+  void hold(const Variable& variable, ir::Value value) {
+    variables_.hold(variable, value);
+    values_[value.id] = {variable.name};
   }
 
-  void define(ir::Value value, Expression expression) {
-    constexpr size_t longest_inline = 56;
-    const bool is_plain = kernel_.values[value.id].name.empty() && expression.text.size() <= longest_inline;
-    if (uses_.can_move_to_use(value) && (is_plain || uses_.is_yielded(value)) &&
-        !(expression.reads_memory && uses_.is_used_conditionally(value))) {
-      values_[value.id] = std::move(expression);
-    } else {
-      // Not const: Clang tries to fold a const variable at each use, in time exponential in a chain of them.
-      line("{} {} = {};", register_name(value.type), name(value), expression.text);
-    }
+  void store_in_variable(const ir::Inst& inst, const Expression& expression) {
+    const ir::Value value = inst.result();
+    // What has left a loop stands far from its line.
+    if (placement_.is_used_nearby(value) || !kernel_.values[value.id].name.empty()) quote(inst.location);
+    const Variable variable = variables_.choose(value, placement_.span(inst).end);
+    hold(variable, value);
+    // Not const: Clang tries to fold a const variable at each use, in time exponential in a chain of them.
+    if (variable.is_new)
+      return line("{} {} = {};", register_name(value.type), variable.name, expression.text);
+    line("{};", assignment(variable.name, expression));
+  }
+
+  void define(const ir::Inst& inst, Expression expression) {
+    if (!placement_.is_inline(inst.result())) return store_in_variable(inst, expression);
+    values_[inst.result().id] = std::move(expression);
   }
 
   // An effect, whose result may be wanted.
   void perform(const ir::Inst& inst, const std::string& call) {
-    if (inst.results.empty() || !uses_.is_used(inst.result())) return line("{};", call);
-    line("const {} {} = {};", register_name(inst.result().type), name(inst.result()), call);
+    if (inst.results.empty() || !placement_.is_used(inst.result())) return line("{};", call);
+    store_in_variable(inst, {call});
   }
 
   static bool is_variable(const ir::Buffer& buffer) {
     return buffer.space == ir::Space::Private && buffer.constant_count() == 1;
   }
 
+  // A variable whose first access is a store outside all branches and loops is declared by that.
+  std::vector<bool> declared_by_stores() const {
+    std::vector<bool> is_seen(kernel_.buffers.size()), is_stored_first = is_seen;
+    const auto see = [&](const ir::Inst& inst) {
+      if (has_offset(inst)) is_seen[inst.buffer()] = true;
+    };
+    for (const auto& inst : kernel_.body.insts) {
+      if (inst->op == Op::Store && !is_seen[inst->buffer()])
+        is_stored_first[inst->buffer()] = is_variable(access(*inst).buffer());
+      see(*inst);
+      for (const ir::Block& region : inst->regions) ir::walk(region, see);
+    }
+    return is_stored_first;
+  }
+
   void declare_local_arrays() {
+    awaits_declaration_ = declared_by_stores();
     for (size_t i = 0; i < kernel_.buffers.size(); ++i) {
       const ir::Buffer& buffer = kernel_.buffers[i];
-      if (buffer.space == ir::Space::Global || !(buffer.read || buffer.written)) continue;
+      if (buffer.space == ir::Space::Global || !(buffer.read || buffer.written) || awaits_declaration_[i])
+        continue;
       if (static_cast<int>(i) == plan_.request.buffer) {
         line("extern {}{} {}[];", words_.shared, element_name(buffer.type), symbols_.buffers[i]);
         continue;
@@ -109,9 +140,10 @@ class BodyPrinter {
     if (!base) return std::to_string(displacement);
     if (displacement == 0) return text(base);
     // Added in 64 bits, the displacement becomes part of the instruction.
-    const bool is_global = access(inst).buffer().space == ir::Space::Global && !is_copy(inst.buffer());
+    const bool is_long =
+        !plan_.is_readable && access(inst).buffer().space == ir::Space::Global && !is_copy(inst.buffer());
     return fmt::format("{} {} {}{}", (*this)[base].within(Rank::Sum), displacement < 0 ? '-' : '+',
-                       std::abs(displacement), is_global ? "L" : "");
+                       std::abs(displacement), is_long ? "L" : "");
   }
 
   bool is_copy(int buffer) const {
@@ -127,13 +159,20 @@ class BodyPrinter {
   }
 
   Expression to_register(const ir::Inst& inst, std::string element) const {
-    const Expression loaded{std::move(element), Rank::Primary, true};
+    const Expression loaded{std::move(element)};
     return byte_size(access(inst).buffer().type) < 4 ? cast("int", loaded) : loaded;
   }
 
-  std::string to_element(const ir::Inst& inst, ir::Value value) const {
+  Expression to_element(const ir::Inst& inst, ir::Value value) const {
     const Type type = access(inst).buffer().type;
-    return byte_size(type) < 4 ? cast(element_name(type), (*this)[value]).text : text(value);
+    return byte_size(type) < 4 ? cast(element_name(type), (*this)[value]) : (*this)[value];
+  }
+
+  void store(const ir::Inst& inst) {
+    const Expression value = to_element(inst, access(inst).value());
+    if (!awaits_declaration_[inst.buffer()]) return line("{};", assignment(element(inst), value));
+    awaits_declaration_[inst.buffer()] = false;
+    line("{} {} = {};", element_name(access(inst).buffer().type), element(inst), value.text);
   }
 
   std::string run_type(const ir::Inst& inst, size_t length) const {
@@ -143,21 +182,18 @@ class BodyPrinter {
 
   void load_run(const ir::Inst& inst) {
     const std::string type = run_type(inst, inst.results.size());
-    const std::string run = symbols_.names.take("run");
+    const std::string run = variables_.reserve("run");
     line("const {0} {1} = *({2}const {0}*)&{3};", type, run, words_.global, element(inst));
-    for (size_t i = 0; i < inst.results.size(); ++i) {
-      Expression& lane = values_[inst.results[i].id];
-      lane = to_register(inst, run + "." + "xyzw"[i]);
-      lane.reads_memory = false;
-    }
+    for (size_t i = 0; i < inst.results.size(); ++i)
+      values_[inst.results[i].id] = to_register(inst, run + "." + "xyzw"[i]);
   }
 
   void store_run(const ir::Inst& inst) {
     const std::string type = run_type(inst, inst.operands.size() - 1);
-    const std::string run = symbols_.names.take("run");
+    const std::string run = variables_.reserve("run");
     std::string lanes;
     for (size_t i = 1; i < inst.operands.size(); ++i)
-      lanes += (i > 1 ? ", " : "") + to_element(inst, inst.operands[i]);
+      lanes += (i > 1 ? ", " : "") + to_element(inst, inst.operands[i]).text;
     line("const {} {} = {{{}}};", type, run, lanes);
     line("*({}{}*)&{} = {};", words_.global, type, element(inst), run);
   }
@@ -169,9 +205,8 @@ class BodyPrinter {
   void update(const ir::Inst& inst) {
     if (transform::is_fresh_read(inst))
       return perform(inst, fmt::format("atomic_peek({}, &{})", space(inst), element(inst)));
-    std::string combine(ir::op_name(inst.combine));
-    combine[0] = static_cast<char>(std::tolower(combine[0]));
-    perform(inst, fmt::format("atomic_{}(&{}, {})", combine, element(inst), text(access(inst).value())));
+    perform(inst, fmt::format("atomic_{}(&{}, {})", ir::notation::mnemonic(inst.combine), element(inst),
+                              text(access(inst).value())));
   }
 
   void compare_swap(const ir::Inst& inst) {
@@ -181,122 +216,157 @@ class BodyPrinter {
                               offset(inst), text(access(inst).value()), text(access(inst).desired())));
   }
 
-  // All at once: a value that names a variable assigned before it is set aside first.
-  void assign(const Variables& variables, const ir::Values& values) {
-    Variables texts;
-    for (size_t i = 0; i < values.size(); ++i) {
-      texts.push_back(text(values[i]));
-      const auto is_named = [&](const std::string& variable) { return mentions(texts[i], variable); };
-      if (std::none_of(variables.begin(), variables.begin() + i, is_named)) continue;
-      const std::string next = symbols_.names.take("next");
-      line("const {} {} = {};", register_name(values[i].type), next, texts[i]);
-      texts[i] = next;
+  // All at once, so a variable that another's value names is assigned after that, or else set aside.
+  void assign(const std::vector<Assignment>& assignments) {
+    std::vector<std::pair<Assignment, Expression>> left;
+    for (const Assignment& each : assignments) {
+      if (text(each.value) != each.variable) left.emplace_back(each, (*this)[each.value]);
     }
-    for (size_t i = 0; i < values.size(); ++i) {
-      if (texts[i] != variables[i]) line("{} = {};", variables[i], texts[i]);
+    std::vector<std::string> afterwards;
+    while (!left.empty()) {
+      const auto free = std::ranges::find_if(left, [&](const auto& one) {
+        return std::ranges::none_of(left, [&](const auto& other) {
+          return &other != &one && mentions(other.second.text, one.first.variable);
+        });
+      });
+      const auto chosen = free == left.end() ? left.begin() : free;
+      const auto& [variable, value] = chosen->first;
+      if (value.id >= 0 && placement_.is_inline(value)) quote(kernel_.values[value.id].definition->location);
+      if (free == left.end()) {
+        const std::string next = variables_.reserve("next_" + variable);
+        line("{} {} = {};", register_name(value.type), next, chosen->second.text);
+        afterwards.push_back(fmt::format("{} = {};", variable, next));
+      } else {
+        line("{};", assignment(variable, chosen->second));
+      }
+      left.erase(chosen);
     }
+    for (const std::string& statement : afterwards) line("{}", statement);
   }
 
-  static bool mentions(std::string_view code, std::string_view name) {
-    const auto is_name_part = [&](size_t i) {
-      return i < code.size() && (std::isalnum(code[i]) || code[i] == '_');
-    };
-    for (size_t at = code.find(name); at != std::string_view::npos; at = code.find(name, at + 1)) {
-      if (!is_name_part(at - 1) && !is_name_part(at + name.size())) return true;
-    }
-    return false;
+  void assign(std::span<const Variable> variables, ir::ValueSpan values) {
+    std::vector<Assignment> assignments;
+    for (size_t i = 0; i < variables.size(); ++i) assignments.push_back({variables[i].name, values[i]});
+    assign(assignments);
   }
 
-  void region(const ir::Block& block, const Variables& variables) {
+  // What `write` prints, as the inside of a pair of braces.
+  std::string nested(const std::function<void()>& write, Placement::Span skipped = {}) {
+    std::string before = std::exchange(text_, {});
     ++depth_;
-    statements(block);
-    if (block.yields.empty()) next_source_ = {};
-    assign(variables, block.yields);
+    variables_.enter(skipped);
+    write();
+    variables_.leave();
     --depth_;
+    return std::exchange(text_, std::move(before));
+  }
+
+  void conditional_expression(const ir::Inst& inst) {
+    const ir::IfOp branch{inst};
+    for (const ir::Block& side : inst.regions) statements(side);
+    define(inst, choice((*this)[branch.condition()], (*this)[branch.then().yields[0]],
+                        (*this)[branch.otherwise().yields[0]]));
   }
 
   void branch(const ir::Inst& inst) {
-    Variables results;
+    std::vector<Variable> results;
     for (const ir::Value result : inst.results) {
-      results.push_back(name(result, carried_name(inst, results.size())));
-      line("{} {};", register_name(result.type), results.back());
+      results.push_back(variables_.choose(result, placement_.span(inst).end));
+      if (results.back().is_new) line("{} {};", register_name(result.type), results.back().name);
     }
-    const ir::IfOp choice{inst};
-    line("if ({}) {{", text(choice.condition()));
-    region(choice.then(), results);
-    if (!choice.otherwise().insts.empty() || !results.empty()) {
-      line("}} else {{");
-      region(choice.otherwise(), results);
-    }
-    line("}}");
-  }
-
-  // The user's name for result `i` of a loop or branch is on the value that it yields.
-  std::string carried_name(const ir::Inst& owner, size_t i) const {
-    const ir::Value yielded =
-        owner.op == Op::If ? ir::IfOp{owner}.then().yields[i] : ir::LoopOp{owner}.next()[i];
-    if (yielded.is_constant()) return "";
-    const ir::Inst* inner = kernel_.definition(yielded);
-    if (!kernel_.values[yielded.id].name.empty() || !inner || inner->regions.empty())
-      return kernel_.values[yielded.id].name;
-    return carried_name(*inner, ir::result_index(*inner, yielded));
+    const auto side = [&](const ir::Block& block, Placement::Span skipped) {
+      quoted_ = inst.location;
+      return nested([&] { statements(block), assign(results, block.yields); }, skipped);
+    };
+    const ir::IfOp sides{inst};
+    const std::string then = side(sides.then(), placement_.span(sides.otherwise()));
+    const std::string otherwise = side(sides.otherwise(), {});
+    const Expression condition = (*this)[sides.condition()];
+    line("if ({}) {{", then.empty() ? negated(condition).text : condition.text);
+    text_ += then.empty() ? otherwise : then;
+    text_ += end_of_branch(then.empty() ? "" : otherwise, 2 * depth_);
+    for (size_t i = 0; i < results.size(); ++i) hold(results[i], inst.results[i]);
   }
 
   // A loop's carried values and its results are the same variables.
-  Variables declare_carried(const ir::Inst& loop) {
-    const ir::ValueSpan starts = ir::LoopOp{loop}.start();
-    const ir::ValueSpan carried = ir::LoopOp{loop}.carried();
-    Variables variables;
-    for (size_t i = 0; i < carried.size(); ++i) {
-      // An inner loop carries on in the variable of the outer one, though never in its counter.
-      const bool carries_on = uses_.ends_at_use(starts[i]) && !ir::counted_by(kernel_, starts[i]);
-      variables.push_back(carries_on ? text(starts[i]) : name(carried[i], carried_name(loop, i)));
-      values_[carried[i].id] = values_[loop.results[i].id] = {variables.back()};
-      if (!carries_on) line("{} {} = {};", register_name(carried[i].type), variables.back(), text(starts[i]));
+  std::vector<Variable> declare_carried(const ir::Inst& inst) {
+    const ir::LoopOp loop{inst};
+    std::vector<Variable> carried;
+    std::vector<Assignment> assignments;
+    for (const ir::Value value : loop.carried()) {
+      const ir::Value start = loop.start()[carried.size()];
+      const Variable& variable = carried.emplace_back(variables_.choose(value, placement_.span(inst).begin));
+      hold(variable, value);
+      if (variable.is_new) {
+        line("{} {} = {};", register_name(value.type), variable.name, text(start));
+      } else {
+        assignments.push_back({variable.name, start});
+      }
     }
-    return variables;
+    assign(assignments);
+    return carried;
   }
 
-  void counted_loop(const ir::Inst& inst) {
-    const Variables carried = declare_carried(inst);
-    const ir::ForOp loop(inst);
+  void counted_loop(const ir::ForOp& loop, std::span<const Variable> carried) {
     const ir::Value counter = loop.counter();
-    const std::string i = name(counter, "i");
-    const std::string last = (*this)[loop.last()].within(Rank::Sum);
-    if (plan_.rolled_loops.contains(&inst)) line("#pragma unroll 1");
-    line("for ({0} {1} = {2}; {1} <= {3}; ++{1}) {{", register_name(counter.type), i, text(loop.first()),
-         last);
-    region(loop.body(), carried);
-    const bool may_overflow = kernel_.range(loop.last()).high >= ir::Interval::of(counter.type).high;
-    if (may_overflow) line("  if ({} == {}) break;", i, last);
+    variables_.enter();
+    const std::string i = variables_.reserve(variables_.wanted_name(counter));
+    values_[counter.id] = {i};
+    const Limit limit = loop_limit(kernel_, loop);
+    const std::string end = (*this)[limit.value].within(Rank::Sum);
+    if (plan_.rolled_loops.contains(&loop.inst)) line("#pragma unroll 1");
+    line("for ({0} {1} = {2}; {1} {3} {4}; ++{1}) {{", register_name(counter.type), i, text(loop.first()),
+         limit.is_included ? "<=" : "<", end);
+    const std::string body = nested([&] {
+      statements(loop.body());
+      assign(carried, loop.next());
+      if (limit.is_included && kernel_.range(loop.last()).high >= ir::Interval::of(counter.type).high)
+        line("if ({} == {}) break;", i, end);
+    });
+    text_ += body;
+    line("}}");
+    variables_.leave();
+  }
+
+  void open_loop(const ir::WhileOp& loop, std::span<const Variable> carried) {
+    line("while (true) {{");
+    const std::string body = nested([&] {
+      statements(loop.body());
+      Expression again = (*this)[loop.again()];
+      if (std::ranges::any_of(
+              carried, [&](const Variable& variable) { return mentions(again.text, variable.name); })) {
+        const std::string name = variables_.reserve("again");
+        line("bool {} = {};", name, std::exchange(again, {name}).text);
+      }
+      assign(carried, loop.next());
+      line("if ({}) break;", negated(again).text);
+    });
+    text_ += body;
     line("}}");
   }
 
-  void open_loop(const ir::Inst& inst) {
-    Variables carried = declare_carried(inst);
-    carried.insert(carried.begin(), symbols_.names.take("again"));
-    line("bool {};", carried[0]);
-    line("do {{");
-    region(ir::WhileOp(inst).body(), carried);
-    line("}} while ({});", carried[0]);
+  void loop(const ir::Inst& inst) {
+    const std::vector<Variable> carried = declare_carried(inst);
+    quote(inst.location);
+    inst.op == Op::For ? counted_loop(ir::ForOp(inst), carried) : open_loop(ir::WhileOp(inst), carried);
+    for (size_t i = 0; i < carried.size(); ++i) hold(carried[i], inst.results[i]);
   }
 
-  void pure(const ir::Inst& inst) {
-    const ir::Value result = inst.result();
-    const auto hardware = [&](std::string_view id) { define(result, cast("int", {std::string(id)})); };
+  Expression computed(const ir::Inst& inst) const {
     switch (inst.op) {
-      case Op::Param: values_[result.id] = {symbols_.params[inst.param()]}; return;
-      case Op::GroupId: return hardware(words_.group_id);
-      case Op::GroupCount: return hardware(words_.group_count);
-      case Op::LocalId: return hardware(words_.local_id);
-      case Op::Load: return define(result, to_register(inst, element(inst)));
+      case Op::Param: return {symbols_.params[inst.param()]};
+      case Op::GroupId: return cast("int", {std::string(words_.group_id)});
+      case Op::GroupCount: return cast("int", {std::string(words_.group_count)});
+      case Op::LocalId: return cast("int", {std::string(words_.local_id)});
+      case Op::Load: return to_register(inst, element(inst));
       default: break;
     }
     if (!ir::is_arithmetic(inst.op)) unscheduled(inst);
     std::vector<Expression> operands;
-    for (const ir::Value operand : inst.operands) operands.push_back((*this)[operand]);
-    define(result, plan_.constant_divisions.contains(&inst) ? constant_division(operands[0], inst.operands[1])
-                                                            : arithmetic(kernel_, inst, operands));
+    for (const ir::Value operand : named_operands(kernel_, inst)) operands.push_back((*this)[operand]);
+    if (placement_.cannot_overflow(inst.result())) return plain_offset(inst, operands);
+    return plan_.constant_divisions.contains(&inst) ? constant_division(operands[0], inst.operands[1])
+                                                    : arithmetic(kernel_, inst, operands);
   }
 
   std::string warp_call(std::string_view what, const ir::Inst& inst) const {
@@ -307,8 +377,11 @@ class BodyPrinter {
   }
 
   void effect(const ir::Inst& inst) {
+    if (ir::is_loop(inst.op)) return loop(inst);
+    if (placement_.is_expression(inst)) return conditional_expression(inst);
+    quote(inst.location);
     switch (inst.op) {
-      case Op::Store: return line("{} = {};", element(inst), to_element(inst, access(inst).value()));
+      case Op::Store: return store(inst);
       case Op::LoadRun: return load_run(inst);
       case Op::StoreRun: return store_run(inst);
       case Op::Update: return update(inst);
@@ -316,8 +389,6 @@ class BodyPrinter {
       case Op::Shuffle: return perform(inst, warp_call("shuffle", inst));
       case Op::Tally: return perform(inst, warp_call("tally", inst));
       case Op::If: return branch(inst);
-      case Op::For: return counted_loop(inst);
-      case Op::While: return open_loop(inst);
       case Op::Barrier:
         return line("{};", inst.operands.empty() ? std::string(words_.barrier) : warp_call("barrier", inst));
       case Op::Fault: return line("return;");
@@ -331,11 +402,10 @@ class BodyPrinter {
 
   void statements(const ir::Block& block) {
     for (const auto& inst : block.insts) {
-      next_source_ = inst->location;
       if (!ir::is_pure(inst->op) && inst->op != Op::Load) {
         effect(*inst);
-      } else if (uses_.is_used(inst->result())) {
-        pure(*inst);
+      } else if (placement_.is_used(inst->result())) {
+        define(*inst, computed(*inst));
       }
     }
   }
@@ -344,12 +414,13 @@ class BodyPrinter {
   const ir::Kernel& kernel_;
   Symbols symbols_;
   const Keywords& words_;
-  Uses uses_;
+  Placement placement_;
+  Variables variables_;
   std::vector<Expression> values_;
+  std::vector<bool> awaits_declaration_;  // By buffer.
   std::string text_;
   int depth_ = 1;
-  Location next_source_;  // Quoted above the next line that is printed.
-  int shown_line_ = 0;
+  Location quoted_;
 };
 
 }  // namespace

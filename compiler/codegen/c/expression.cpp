@@ -3,14 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
+#include "compiler/codegen/c/operands.h"
 #include "compiler/codegen/c/spelling.h"
+#include "compiler/ir/notation.h"
 
 namespace qc::codegen {
 namespace {
 
 using ir::Op;
+using ir::notation::mnemonic;
 using Rank = Expression::Rank;
 using Operands = std::span<const Expression>;
 
@@ -25,7 +27,8 @@ Expression prefix(std::string_view symbol, const Expression& operand) {
 }
 
 Expression infix(std::string_view symbol, Operands x, Rank rank, Rank left, Rank right) {
-  return {fmt::format("{} {} {}", x[0].within(left), symbol, x[1].within(right)), rank};
+  const std::string first = x[0].within(left);
+  return {fmt::format("{} {} {}", first, symbol, x[1].within(right)), rank, first.size()};
 }
 Expression sum(std::string_view symbol, Operands x) {
   return infix(symbol, x, Rank::Sum, Rank::Sum, Rank::Product);
@@ -36,17 +39,12 @@ Expression product(std::string_view symbol, Operands x) {
 Expression comparison(std::string_view symbol, Operands x) {
   return infix(symbol, x, Rank::Comparison, Rank::Sum, Rank::Sum);
 }
-Expression logical(std::string_view symbol, Operands x) {
-  return infix(symbol, x, Rank::Loose, Rank::Comparison, Rank::Comparison);
+Expression logical(Rank rank, Operands x) {
+  const auto loosest = [&](const Expression& side) { return side.rank == rank ? rank : Rank::Comparison; };
+  return infix(rank == Rank::And ? "&&" : "||", x, rank, loosest(x[0]), loosest(x[1]));
 }
 Expression bitwise(std::string_view symbol, Operands x) {
   return infix(symbol, x, Rank::Loose, Rank::Unary, Rank::Unary);
-}
-
-std::string lower_case(std::string_view name) {
-  std::string text(name);
-  text[0] = static_cast<char>(std::tolower(text[0]));
-  return text;
 }
 
 bool may_overflow(Op op, Type type, ir::Interval a, ir::Interval b) {
@@ -66,7 +64,7 @@ bool may_overflow(Op op, Type type, ir::Interval a, ir::Interval b) {
 }
 
 Expression wrapping(Op op, Type type, Operands x) {
-  return call(fmt::format("wrap_{}{}", lower_case(ir::op_name(op)), type == Type::I64 ? "64" : ""), x);
+  return call(fmt::format("wrap_{}{}", mnemonic(op), type == Type::I64 ? "64" : ""), x);
 }
 
 Expression ring_operation(const ir::Kernel& kernel, const ir::Inst& inst, Operands x) {
@@ -78,6 +76,27 @@ Expression ring_operation(const ir::Kernel& kernel, const ir::Inst& inst, Operan
     return sum("-", std::array{x[0], Expression{x[1].text.substr(1), Rank::Unary}});
   }
   return inst.op == Op::Mul ? product("*", x) : sum(inst.op == Op::Add ? "+" : "-", x);
+}
+
+Expression offset(const ir::Kernel& kernel, const ir::Inst& inst, Operands x) {
+  const Type type = inst.result().type;
+  const std::array factors{kernel.range(inst.operands[0]), kernel.range(inst.operands[1])};
+  if (!may_overflow(Op::Mul, type, factors[0], factors[1]) &&
+      !may_overflow(Op::Add, type, ir::unwrapped_range(Op::Mul, factors), kernel.range(inst.operands[2])))
+    return plain_offset(inst, x);
+  return wrapping(Op::Add, type, std::array{wrapping(Op::Mul, type, x.first(2)), x[2]});
+}
+
+// What stays the same throughout a launch is the limit, and stands on the right.
+Expression ordering(const ir::Kernel& kernel, const ir::Inst& inst, Operands x) {
+  if (!inside_test(kernel, inst).empty()) return call("inside", x);
+  const auto steadiness = [&](ir::Value value) {
+    return value.is_constant() ? 2 : kernel.definition(value, Op::Param) ? 1 : 0;
+  };
+  const bool is_strict = inst.op == Op::Lt;
+  if (steadiness(inst.operands[0]) <= steadiness(inst.operands[1]))
+    return comparison(is_strict ? "<" : "<=", x);
+  return comparison(is_strict ? ">" : ">=", std::array{x[1], x[0]});
 }
 
 Expression negation(const ir::Kernel& kernel, ir::Value value, const Expression& x) {
@@ -104,7 +123,7 @@ Expression division(const ir::Kernel& kernel, const ir::Inst& inst, Operands x) 
 }
 
 Expression conversion(Type from, Type to, Operands x) {
-  if (is_float(from) && is_integer(to)) return call("saturate_to", x, register_name(to));
+  if (is_float(from) && is_integer(to)) return call(fmt::format("to_{}", register_name(to)), x);
   return cast(register_name(to), x[0]);
 }
 
@@ -118,14 +137,16 @@ Expression boolean_operation(Op op, Operands x) {
   switch (op) {
     case Op::Not: return prefix("!", x[0]);
     case Op::And:
-    case Op::Min: return logical("&&", x);
+    case Op::Min: return logical(Rank::And, x);
     case Op::Or:
-    case Op::Max: return logical("||", x);
+    case Op::Max: return logical(Rank::Or, x);
     default: return comparison("!=", x);
   }
 }
 
-Expression operation(const ir::Kernel& kernel, const ir::Inst& inst, Operands x) {
+}  // namespace
+
+Expression arithmetic(const ir::Kernel& kernel, const ir::Inst& inst, Operands x) {
   const Type type = inst.result().type;
   switch (inst.op) {
     case Op::Add:
@@ -136,12 +157,12 @@ Expression operation(const ir::Kernel& kernel, const ir::Inst& inst, Operands x)
     case Op::Neg: return negation(kernel, inst.operands[0], x[0]);
     case Op::Abs:
       if (is_unsigned(type)) return x[0];
-      return is_float(type) ? call("fabs", x)
-                            : call("max", std::array{x[0], negation(kernel, inst.operands[0], x[0])});
+      if (type == Type::I64) return call("max", std::array{x[0], negation(kernel, inst.operands[0], x[0])});
+      return call(is_float(type) ? "fabs" : "wrap_abs", x);
     case Op::Min:
     case Op::Max:
       if (type == Type::Bool) return boolean_operation(inst.op, x);
-      return call((is_float(type) ? "f" : "") + lower_case(ir::op_name(inst.op)), x);
+      return call((is_float(type) ? "f" : "") + mnemonic(inst.op), x);
     case Op::And:
     case Op::Or:
     case Op::Xor:
@@ -152,22 +173,18 @@ Expression operation(const ir::Kernel& kernel, const ir::Inst& inst, Operands x)
     case Op::Shr: return bitwise(">>", x);
     case Op::Eq: return comparison("==", x);
     case Op::Ne: return comparison("!=", x);
-    case Op::Lt: return comparison("<", x);
-    case Op::Le: return comparison("<=", x);
-    case Op::Select:
-      return {fmt::format("{} ? {} : {}", x[0].within(Rank::Comparison), x[1].within(Rank::Sum),
-                          x[2].within(Rank::Sum)),
-              Rank::Loose};
+    case Op::Lt:
+    case Op::Le: return ordering(kernel, inst, x);
+    case Op::Select: return choice(x[0], x[1], x[2]);
+    case Op::Offset: return offset(kernel, inst, x);
     case Op::Convert: return conversion(inst.operands[0].type, type, x);
     case Op::Bitcast: return call(fmt::format("as_{}", register_name(type)), x);
-    default: return call(lower_case(ir::op_name(inst.op)), x);
+    default: return call(mnemonic(inst.op), x);
   }
 }
 
-}  // namespace
-
 Expression cast(std::string_view type, const Expression& operand) {
-  return {fmt::format("({}){}", type, operand.within(Rank::Unary)), Rank::Unary, operand.reads_memory};
+  return {fmt::format("({}){}", type, operand.within(Rank::Unary)), Rank::Unary};
 }
 
 Expression constant_expression(ir::Value constant) {
@@ -179,14 +196,28 @@ Expression constant_expression(ir::Value constant) {
 Expression constant_division(const Expression& dividend, ir::Value divisor) {
   const float reciprocal = 1 / static_cast<float>(divisor.number().real);
   return {fmt::format("divide_by({}, {}, {})", dividend.text, literal(divisor),
-                      literal(ir::real(reciprocal, Type::F32))),
-          Rank::Primary, dividend.reads_memory};
+                      literal(ir::real(reciprocal, Type::F32)))};
 }
 
-Expression arithmetic(const ir::Kernel& kernel, const ir::Inst& inst, std::span<const Expression> operands) {
-  Expression result = operation(kernel, inst, operands);
-  result.reads_memory = std::ranges::any_of(operands, &Expression::reads_memory);
-  return result;
+Expression choice(const Expression& condition, const Expression& then, const Expression& otherwise) {
+  return {fmt::format("{} ? {} : {}", condition.within(Rank::Or), then.within(Rank::Sum),
+                      otherwise.within(Rank::Sum)),
+          Rank::Loose};
+}
+
+Expression negated(const Expression& condition) { return prefix("!", condition); }
+
+Expression plain_offset(const ir::Inst& inst, Operands operands) {
+  const Expression start = inst.operands[0].is(1) ? operands[1] : product("*", operands);
+  return inst.operands[2].is(0) ? start : sum("+", std::array{start, operands[2]});
+}
+
+std::string assignment(std::string_view target, const Expression& value) {
+  const bool updates = (value.rank == Rank::Sum || value.rank == Rank::Product) &&
+                       value.left_length == target.size() && value.text.starts_with(target);
+  if (!updates) return fmt::format("{} = {}", target, value.text);
+  return fmt::format("{} {}= {}", target, value.text[target.size() + 1],
+                     value.text.substr(target.size() + 3));
 }
 
 }  // namespace qc::codegen

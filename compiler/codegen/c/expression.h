@@ -7,11 +7,11 @@ namespace qc::codegen {
 
 struct Expression {
   // Tightest first. Operators whose ranks people misremember are all Loose, and so get brackets.
-  enum class Rank : uint8_t { Primary, Unary, Product, Sum, Comparison, Loose };
+  enum class Rank : uint8_t { Primary, Unary, Product, Sum, Comparison, And, Or, Loose };
 
   std::string text;
   Rank rank = Rank::Primary;
-  bool reads_memory = false;
+  size_t left_length = 0;  // Of a sum or a product: where the text of its left operand ends.
 
   // The text, in brackets if it binds more loosely than `loosest`.
   std::string within(Rank loosest) const { return rank <= loosest ? text : "(" + text + ")"; }
@@ -20,9 +20,16 @@ struct Expression {
 Expression cast(std::string_view type, const Expression& operand);
 Expression constant_expression(ir::Value constant);
 
+Expression choice(const Expression& condition, const Expression& then, const Expression& otherwise);
+Expression negated(const Expression& condition);
+// Of an Offset that cannot overflow.
+Expression plain_offset(const ir::Inst& inst, std::span<const Expression> operands);
+// `target = value`, or `target += term` and the like where that says the same.
+std::string assignment(std::string_view target, const Expression& value);
+
 Expression constant_division(const Expression& dividend, ir::Value divisor);
 
-// `inst` is arithmetic, and `operands` stand for its operands.
+// `inst` is arithmetic, and `operands` stand for its named_operands().
 Expression arithmetic(const ir::Kernel& kernel, const ir::Inst& inst, std::span<const Expression> operands);
 
 }  // namespace qc::codegen

@@ -2,18 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
+
+#include "compiler/codegen/c/prelude.h"
 #include "compiler/codegen/c/recipe.h"
-#include "compiler/transform/watch.h"
 
 namespace qc::codegen {
 namespace {
 
 using Role = gpu::Argument::Role;
-
-bool needs_a_warp(const ir::Inst& inst) {
-  return inst.op == ir::Op::Shuffle || inst.op == ir::Op::Tally ||
-         (inst.op == ir::Op::Barrier && !inst.operands.empty());
-}
 
 class FilePrinter {
  public:
@@ -24,30 +21,28 @@ class FilePrinter {
     std::string entry = names_.take_for_kernel(plan.kernel.name);
     Symbols symbols(plan, names_);
     std::string parameters;
+    std::string previous;
     for (const gpu::Argument& argument : plan.arguments) {
-      parameters += (parameters.empty() ? "\n    " : ",\n    ") + declaration(plan, argument, symbols, entry);
+      std::string next = declaration(plan, argument, symbols, entry);
+      // The extents of one array share a line.
+      const bool continues = previous.size() == next.size() &&
+                             previous.starts_with(next.substr(0, next.size() - 1)) &&
+                             std::isdigit(next.back()) && argument.role == Role::Param;
+      parameters += (parameters.empty() ? "\n    " : continues ? ", " : ",\n    ") + next;
+      previous = std::move(next);
     }
     text_ += "\n" + print_recipe(plan, symbols, dialect_) + heading(plan.threads);
     text_ +=
         fmt::format("{}({}) {{\n{}}}\n", entry, parameters, print_body(plan, std::move(symbols), dialect_));
-    if (ir::contains(plan.kernel.body, ir::Op::CompareSwap) ||
-        (is_cuda_ && ir::contains(plan.kernel.body, ir::Op::Update))) {
-      helpers_.insert(is_cuda_ ? "atomics.cuh" : "atomics.cl");
-    }
-    if (!is_cuda_ && ir::contains(plan.kernel.body, transform::is_fresh_read)) helpers_.insert("peek.cl");
-    if (ir::contains(plan.kernel.body, needs_a_warp)) helpers_.insert(is_cuda_ ? "warps.cuh" : "warps.cl");
-    if (!plan.constant_divisions.empty()) helpers_.insert("division.cl");
     return entry;
   }
 
   std::string finish() const {
-    std::string head =
-        is_cuda_
-            ? "// CUDA C, written by qc.\n\n"
-            : "// OpenCL C 1.2, written by qc. Build it with -cl-fp32-correctly-rounded-divide-sqrt.\n\n";
-    head += prelude(is_cuda_ ? "base.cuh" : "base.cl");
-    for (const std::string_view file : helpers_) head += fmt::format("\n{}", prelude(file));
-    return head + text_;
+    const std::string head =
+        is_cuda_ ? "// CUDA C, written by qc.\n"
+                 : "// OpenCL C 1.2, written by qc. Build it with -cl-fp32-correctly-rounded-divide-sqrt.\n";
+    const std::string helpers = prelude_for(text_, dialect_);
+    return head + (helpers.empty() ? "" : "\n") + helpers + text_;
   }
 
  private:
@@ -82,7 +77,6 @@ class FilePrinter {
 
   Dialect dialect_;
   bool is_cuda_;
-  std::set<std::string_view> helpers_{"integers.cl"};
   Names names_;
   std::string text_;
 };

@@ -4,14 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
-#include <sstream>
 
-#include "compiler/support/embedded.h"
-
-namespace qc {
-std::span<const EmbeddedFile> c_preludes();
-}
+#include "compiler/codegen/c/prelude.h"
 
 namespace qc::codegen {
 namespace {
@@ -20,14 +14,6 @@ bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 bool is_letter(char c) { return is_lower(c) || (c >= 'A' && c <= 'Z'); }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-bool is_reserved_word(const std::string& name) {
-  static const std::unordered_set<std::string> words = [] {
-    std::istringstream list{std::string(prelude("reserved.txt"))};
-    return std::unordered_set<std::string>(std::istream_iterator<std::string>(list), {});
-  }();
-  return words.contains(name);
-}
-
 bool is_reserved(const std::string& name) {
   constexpr std::array prefixes{"as_",      "atom", "cl_",  "cles_", "compare_swap",
                                 "convert_", "cuda", "get_", "wrap_"};
@@ -35,6 +21,20 @@ bool is_reserved(const std::string& name) {
   const std::string without_lanes = name.substr(0, name.find_first_of("0123456789"));  // float4
   return !is_letter(name[0]) || may_be_macro || name.ends_with("_t") || is_reserved_word(without_lanes) ||
          std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+}
+
+std::string identifier(std::string_view wanted) {
+  std::string stem;
+  for (const char c : wanted) {
+    if (is_letter(c) || is_digit(c)) {
+      stem += c;
+    } else if (!stem.ends_with('_')) {
+      stem += '_';
+    }
+  }
+  if (stem.ends_with('_')) stem.pop_back();
+  if (stem.empty()) return "unnamed";
+  return is_reserved(stem) ? (stem.starts_with('_') ? "my" : "my_") + stem : stem;
 }
 
 std::string float_literal(double value, Type type) {
@@ -57,14 +57,18 @@ const Keywords& keywords(Dialect dialect) {
                                    .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
                                    .group_id = "get_group_id(0)",
                                    .group_count = "get_num_groups(0)",
-                                   .local_id = "get_local_id(0)"};
+                                   .local_id = "get_local_id(0)",
+                                   .helper = "static inline",
+                                   .seldom = "static __attribute__((noinline))"};
   static constexpr Keywords cuda{.global = "",
                                  .shared = "__shared__ ",
                                  .no_alias = "__restrict__",
                                  .barrier = "__syncthreads()",
                                  .group_id = "blockIdx.x",
                                  .group_count = "gridDim.x",
-                                 .local_id = "threadIdx.x"};
+                                 .local_id = "threadIdx.x",
+                                 .helper = "static __device__ __forceinline__",
+                                 .seldom = "static __device__ __attribute__((noinline))"};
   return dialect == Dialect::OpenCl ? opencl : cuda;
 }
 
@@ -103,25 +107,33 @@ std::string comment_text(std::string_view text) {
   return clean;
 }
 
-std::string_view prelude(std::string_view file) {
-  return std::ranges::find(c_preludes(), file, &EmbeddedFile::name)->text;
+void for_each_word(std::string_view code, const std::function<void(std::string_view)>& visit) {
+  const auto is_word_part = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
+  while (!code.empty()) {
+    const size_t length = std::ranges::find_if_not(code, is_word_part) - code.begin();
+    if (length > 0) visit(code.substr(0, length));
+    code.remove_prefix(code.starts_with("//") ? std::min(code.find('\n'), code.size())
+                                              : std::max<size_t>(length, 1));
+  }
+}
+
+bool mentions(std::string_view code, std::string_view name) {
+  bool found = false;
+  if (code.find(name) != std::string_view::npos)
+    for_each_word(code, [&](std::string_view word) { found |= word == name; });
+  return found;
 }
 
 std::string Names::take(std::string_view wanted) {
-  std::string stem;
-  for (const char c : wanted) {
-    if (is_letter(c) || is_digit(c)) {
-      stem += c;
-    } else if (!stem.ends_with('_')) {
-      stem += '_';
-    }
-  }
-  if (stem.ends_with('_')) stem.pop_back();
-  if (stem.empty()) stem = "t";
-  if (is_reserved(stem)) stem = (stem.starts_with('_') ? "my" : "my_") + stem;
+  const std::string stem = identifier(wanted);
   std::string name = stem;
   while (!taken_.insert(name).second) name = fmt::format("{}_{}", stem, ++last_suffix_[stem] + 1);
   return name;
+}
+
+void Names::give_back(std::string_view wanted, const std::string& name) {
+  taken_.erase(name);
+  if (const std::string stem = identifier(wanted); name != stem) --last_suffix_[stem];
 }
 
 }  // namespace qc::codegen

@@ -1,6 +1,7 @@
 // How types, constants, names and the user's text are written in C.
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -9,7 +10,7 @@
 namespace qc::codegen {
 
 struct Keywords {
-  std::string_view global, shared, no_alias, barrier, group_id, group_count, local_id;
+  std::string_view global, shared, no_alias, barrier, group_id, group_count, local_id, helper, seldom;
 };
 const Keywords& keywords(Dialect dialect);
 
@@ -20,13 +21,16 @@ std::string literal(ir::Value constant);
 // Printable ASCII that cannot end a `//` comment or continue it on the next line.
 std::string comment_text(std::string_view text);
 
-// The text of a file in prelude/.
-std::string_view prelude(std::string_view file);
+// Calls `visit` with each identifier, keyword and number of `code` that is not in a `//` comment.
+void for_each_word(std::string_view code, const std::function<void(std::string_view)>& visit);
+bool mentions(std::string_view code, std::string_view name);
 
 // Hands out identifiers: the wanted name where C, C++, OpenCL and CUDA allow it, else one like it.
 class Names {
  public:
   std::string take(std::string_view wanted);
+  // Makes the name that was taken last for `wanted` free again.
+  void give_back(std::string_view wanted, const std::string& name);
   // A suffix keeps a function's name apart from the many built-in ones.
   std::string take_for_kernel(const std::string& wanted) {
     return take(wanted.ends_with("_kernel") ? wanted : wanted + "_kernel");

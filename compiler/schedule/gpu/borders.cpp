@@ -23,10 +23,12 @@ bool only_guards_a_load(const ir::Kernel& kernel, const ir::IfOp& branch) {
 
 }  // namespace
 
-ir::Kernel lower_borders(const ir::Kernel& kernel) {
-  return ir::rewrite(transform::lower_boundaries(kernel), [](ir::Rewriter& r, const ir::Inst& inst) {
-    return inst.op == Op::AllAgree ? ir::Values{ir::boolean(false)} : r.copy(inst);
-  });
+ir::Kernel lower_borders(const ir::Kernel& kernel, bool is_readable) {
+  const auto wrapping = is_readable ? transform::Wrapping::Named : transform::Wrapping::Plain;
+  return ir::rewrite(transform::lower_boundaries(kernel, wrapping),
+                     [](ir::Rewriter& r, const ir::Inst& inst) {
+                       return inst.op == Op::AllAgree ? ir::Values{ir::boolean(false)} : r.copy(inst);
+                     });
 }
 
 ir::Kernel speculate_loads(const ir::Kernel& kernel) {

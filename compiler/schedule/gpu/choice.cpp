@@ -19,7 +19,7 @@ struct Key {
   int Choice::*member;
   int least, greatest;
 };
-constexpr std::array<Key, 14> keys{{{"fast", &Choice::fast, 0, 1},
+constexpr std::array<Key, 15> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"flat", &Choice::flat, 0, 1},
                                     {"width", &Choice::width, 1, 1024},
                                     {"height", &Choice::height, 1, 1024},
@@ -32,7 +32,8 @@ constexpr std::array<Key, 14> keys{{{"fast", &Choice::fast, 0, 1},
                                     {"halves", &Choice::halves, 0, 2},
                                     {"stage", &Choice::stage, 0, 64},
                                     {"team", &Choice::team, 0, 1024},
-                                    {"depth", &Choice::depth, 1, 16}}};
+                                    {"depth", &Choice::depth, 1, 16},
+                                    {"readable", &Choice::readable, 0, 1}}};
 
 constexpr int threads_to_fill_a_unit = 512;
 // With fewer loads under way, the device waits for memory.

@@ -63,7 +63,8 @@ struct LaunchPlan {
   std::set<const ir::Inst*> constant_divisions;  // These go by the reciprocal and a correction.
   std::vector<Argument> arguments;
   int threads = 1;
-  int counters = -1;  // The buffer of that role, once a step has needed it.
+  bool is_readable = false;  // See Choice.
+  int counters = -1;         // The buffer of that role, once a step has needed it.
   // A shared buffer that is too large to declare, so that the launch asks for its memory.
   struct Request {
     int buffer = -1;

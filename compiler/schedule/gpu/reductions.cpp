@@ -7,7 +7,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <utility>
 
@@ -46,11 +45,8 @@ struct Accumulator {
   Values step(ir::Builder& b, const Values& state, Value value) const {
     value = b.convert(value, type);
     if (!is_compensated()) return {b.op(combine, state[0], value)};
-    const Value term = b.add(value, state[1]);
-    const Value sum = b.add(state[0], term);
-    const Value is_finite =
-        b.op(Op::Lt, b.op(Op::Abs, sum), ir::real(std::numeric_limits<double>::infinity(), type));
-    return {sum, b.select(is_finite, b.sub(term, b.sub(sum, state[0])), ir::zero(type))};
+    const Value term = b.name(b.add(value, state[1]), "term");
+    return {b.add(state[0], term), b.op(Op::LostInSum, state[0], term)};
   }
 };
 
@@ -115,7 +111,8 @@ class Reducer {
   }
 
   void store(int output, const Values& state) {
-    for (size_t i = 0; i < state.size(); ++i) b.store(states_[output][i], {ir::integer(0)}, state[i]);
+    // The sum comes last, since what it lost is worked out from its old value.
+    for (size_t i = state.size(); i-- > 0;) b.store(states_[output][i], {ir::integer(0)}, state[i]);
   }
 
   // A bundle is float terms of one sum that follow each other in a block.
@@ -163,6 +160,7 @@ class Reducer {
     const Accumulator& kept = batch.accumulator;
     return kept.result(
         b, b.loop(ir::integer(0), ir::integer(count - 1), kept.start(), [&](Value i, const Values& state) {
+          for (const Value part : state) b.name(part, part == state.front() ? "total" : "lost");
           return kept.step(b, state, b.load(batch.shared, {b.add(first, b.mul(i, step))}));
         }));
   }
@@ -171,7 +169,10 @@ class Reducer {
   void condense(const Batch& batch) {
     share_out(b, plan_.threads, ir::integer(std::ssize(batch.outputs) * few_shares), [&](Value i) {
       const Value output = b.op(Op::Div, i, ir::integer(few_shares));
-      const Value first = b.add(b.mul(output, shares()), b.op(Op::Rem, i, ir::integer(few_shares)));
+      const Value first =
+          batch.outputs.size() == 1
+              ? i
+              : b.name(b.add(b.mul(output, shares()), b.op(Op::Rem, i, ir::integer(few_shares))), "first");
       b.store(batch.shared, {first}, gather(batch, first, shares() / few_shares, few_shares));
     });
   }
@@ -181,7 +182,8 @@ class Reducer {
     const int partials = b.add_buffer(
         {name(batch) + "_partials", batch.accumulator.type, {{plan_.max_groups.value_or(1)}, {count}}});
     plan_.arguments.push_back({Argument::Role::Partials, partials, batch.outputs});
-    share_out(b, plan_.threads, ir::integer(count), [&](Value i) {
+    share_out(b, plan_.threads, ir::integer(count), [&](Value output) {
+      const Value i = count == 1 ? ir::integer(0) : output;
       b.store(partials, {b.add(b.mul(b.leaf(Op::GroupId, 0), count), i)},
               gather(batch, b.mul(i, shares()), shares_left, 1));
     });

@@ -138,6 +138,7 @@ Choice Scheduler::choice_for_reading() const {
   if (is_by_hand_) return choice;
   choice.rows = choice.columns = 1;
   choice.unroll = choice.waves = 0;
+  choice.readable = 1;
   return choice;
 }
 
@@ -180,6 +181,8 @@ Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
   granted.shared_bytes += plan.request.bytes;
   step(plan.max_groups && has_large_locals(kernel, granted), "spill",
        [&](const Kernel& k) { return spill_large_locals(k, granted, plan); });
+  plan.is_readable = choice.readable;
+  step(plan.is_readable, "reading", turn_for_reading);
   return kernel;
 }
 

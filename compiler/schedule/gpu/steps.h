@@ -15,7 +15,7 @@ ir::Kernel rotate_loops(const ir::Kernel& kernel);
 
 // borders.cpp: transform::lower_boundaries with every index wrapped by plain arithmetic; and, for such a
 // kernel, each guarded load as one that reads element 0 instead.
-ir::Kernel lower_borders(const ir::Kernel& kernel);
+ir::Kernel lower_borders(const ir::Kernel& kernel, bool is_readable = false);
 ir::Kernel speculate_loads(const ir::Kernel& kernel);
 
 // threads.cpp: gives each thread its positions. Accesses become flat.
@@ -53,6 +53,9 @@ ir::Kernel spill_large_locals(const ir::Kernel& kernel, const Limits& limits, La
 // atomics.cpp: an update that the device has no instruction for becomes a compare-and-swap loop.
 ir::Kernel lower_atomics(const ir::Kernel& kernel, const Limits& limits, const LaunchPlan& plan);
 ir::Value differ_in_bits(ir::Builder& b, ir::Value x, ir::Value y);
+
+// reading.cpp: sums and comparisons are turned the way that people write them.
+ir::Kernel turn_for_reading(const ir::Kernel& kernel);
 
 // loops.cpp: the schedule has unrolled what its budget allows. If the device's compiler unrolled the border
 // too, the interior would pay with registers. No rewriting may follow.

@@ -47,7 +47,7 @@ class Mapper {
   Mapper(const ir::Kernel& kernel, const Choice& choice, const transform::Passes& passes,
          const Limits& limits, LaunchPlan& plan)
       : kernel_(kernel),
-        general_(lower_borders(kernel)),
+        general_(lower_borders(kernel, choice.readable)),
         choice_(choice),
         passes_(passes),
         limits_(limits),
@@ -107,6 +107,16 @@ class Mapper {
     return total;
   }
 
+  // Readable code names each coordinate once, and compares that with the grid. In a wide grid a position past
+  // the end may not fit an int.
+  bool names_coordinates() const { return choice_.readable && !kernel_.wide; }
+
+  // An Offset is not taken apart by the sums that it enters.
+  Value in_tile(Value tile, int64_t size, Value place) {
+    return names_coordinates() ? b.op(Op::Offset, tile, ir::integer(size), place)
+                               : b.add(b.mul(tile, size), place);
+  }
+
   bool has_slow_border() const {
     return choice_.fast && !choice_.border && choice_.unroll > 0 && choice_.rows > 1 && !kernel_.wide;
   }
@@ -143,7 +153,7 @@ class Mapper {
       const Value extent = product(axis.extents, type);
       const Value last = b.op(Op::Div, b.add(extent, -1), ir::integer(axis.tile, type));
       counts.push_back(axis.tile == 1 ? extent : b.add(bounded(b, last, most_positions / axis.tile), 1));
-      total = b.mul(total, b.name(counts.back(), "tiles"));
+      total = b.mul(total, b.name(counts.back(), fmt::format("tiles{}", counts.size() - 1)));
     }
     b.name(total, "all_tiles");
     const auto visit = [&](Value tile) {
@@ -201,8 +211,12 @@ class Mapper {
     const auto placed = [&](ir::Rewriter& r, const ir::Inst& inst) {
       return inst.op == Op::BlockPosition ? Values{place_in_block[inst.dimension()]} : r.copy(inst);
     };
-    if (!may_give_up() || !transform::has_long_loop(body))
-      return transform::emit_positions(b, body, {position}, placed);
+    b.location = {};
+    if (!may_give_up() || !transform::has_long_loop(body)) {
+      transform::emit_positions(b, body, {position}, placed);
+      b.location = {};
+      return;
+    }
     const Value rank = b.name(transform::rank_of(b, position), "rank");
     bool is_in_team = false;
     b.when(cooperates() ? ir::boolean(true) : b.op(Op::Not, has_failed(b, plan_, rank)), [&] {
@@ -260,7 +274,7 @@ class Mapper {
     for_each_tile([&](const Values& tile) {
       Values position;
       for (size_t d = 0; d < block.size(); ++d)
-        position.push_back(b.add(b.mul(b.convert(tile[d], Type::I32), block[d]), place[d]));
+        position.push_back(in_tile(b.convert(tile[d], Type::I32), kernel_.block[d], place[d]));
       clear_shared_arrays();
       run_body(general_, position, place);
       if (plan_.max_groups && uses_shared_memory()) b.effect(Op::Barrier);
@@ -298,6 +312,20 @@ class Mapper {
     });
   }
 
+  Share single_position(Value tile) {
+    const Value index = in_tile(tile, plan_.threads, thread_in_group(b, plan_.threads));
+    const Value origin = b.name(in_tile(tile, plan_.threads, ir::integer(0)), "origin");
+    const Value last = b.add(origin, plan_.threads - 1);
+    const Value count = product(kernel_.grid, Type::I32);
+    const bool is_line = kernel_.grid.size() == 1;
+    if (!is_line) b.name(index, "place");
+    return {.position = [=, this](Value, Value) { return unflatten(b, index, grid_extents()); },
+            .is_whole = b.op(Op::Lt, index, count),
+            .warp_first = Values(is_line, origin),
+            .warp_last = Values(is_line, last),
+            .warp_is_whole = b.op(Op::Lt, last, count)};
+  }
+
   // A tile is consecutive positions in row-major order, and a thread's rows lie `row_step_` apart in it.
   void in_strips() {
     plan_.threads = choice_.width;
@@ -306,6 +334,7 @@ class Mapper {
     plan_.axes = {{kernel_.grid, size}};
     plan_.notes.push_back(fmt::format("groups of {} threads", plan_.threads));
     for_each_tile([&](const Values& tile) {
+      if (names_coordinates() && size == plan_.threads) return run(single_position(tile[0]));
       const Value origin = b.mul(tile[0], size);
       const Value left = b.sub(product(kernel_.grid, origin.type), origin);
       const Value length = b.convert(minimum(b, left, size), Type::I32);
@@ -336,10 +365,19 @@ class Mapper {
     Value first, room, warp_first, warp_last, warp_fits;
   };
   Stretch stretch(size_t dimension, Value tile, Value thread, int warp_span, int each) {
-    const Value origin = b.name(b.mul(tile, plan_.axes[dimension].tile), fmt::format("origin{}", dimension));
-    // Compared within the tile, since a position past the grid's end may not fit an int.
-    const Value left = b.sub(b.size(kernel_.grid[dimension]), origin);
+    const int64_t size = plan_.axes[dimension].tile;
+    const Value extent = b.size(kernel_.grid[dimension]);
+    const Value origin = b.name(in_tile(tile, size, ir::integer(0)), fmt::format("origin{}", dimension));
     const Value leader = b.mul(b.op(Op::Div, thread, ir::integer(warp_span)), warp_span * each);
+    if (names_coordinates()) {
+      const Value first = in_tile(tile, size, b.mul(thread, each));
+      const Value warp_first = in_tile(tile, size, leader);
+      if (warp_first != first) b.name(warp_first, fmt::format("warp_origin{}", dimension));
+      const Value warp_last = b.add(warp_first, warp_span * each - 1);
+      return {first, b.sub(extent, first), warp_first, warp_last, b.op(Op::Lt, warp_last, extent)};
+    }
+    // Compared within the tile, since a position past the grid's end may not fit an int.
+    const Value left = b.sub(extent, origin);
     const Value warp_end = b.add(leader, warp_span * each - 1);
     return {b.add(origin, b.mul(thread, each)), b.sub(left, b.mul(thread, each)), b.add(origin, leader),
             b.add(origin, warp_end), b.op(Op::Lt, warp_end, left)};
@@ -448,7 +486,7 @@ class Mapper {
     if (!choice_.fast || share.warp_first.empty() || !passes_.is_enabled("interior")) return whole_or_not();
 
     const transform::Interior found = transform::optimised_interior(passes_, kernel_);
-    const ir::Kernel interior = lower_borders(found.kernel);
+    const ir::Kernel interior = lower_borders(found.kernel, choice_.readable);
     const Value is_interior = found.holds(b, share.warp_first, share.warp_last);
     if (!is_interior.is_constant()) plan_.notes.emplace_back("interior split from border");
     const bool jams_border = choice_.border && !is_interior.is(1) && !ir::contains(general_.body, Op::Fault);

@@ -7,6 +7,7 @@
 //   WANTS_ORDER, WANTS_QUANTILE, IS_STRIDED
 #ifdef __CUDACC__
 #define KERNEL extern "C" __global__ __launch_bounds__(THREADS, 2)
+#define HELPER static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL
 #define SHARED __shared__
@@ -24,7 +25,6 @@
 #define GROUP ((uint)get_group_id(0))
 #define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
 // PoCL crashes if a kernel's shared arrays reach a function that is left out of line.
-#undef HELPER
 #define HELPER static inline __attribute__((always_inline))
 #endif
 #define UNROLLED _Pragma("unroll")

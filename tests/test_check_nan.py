@@ -78,7 +78,10 @@ def test_host_code(qc, code, message):
         ("y[pos] = sum(ends)", "`sum` makes a NaN out of numbers from -inf to inf at position 0"),
         ("v = m * eye(2)", "`*` makes a NaN out of numbers from -inf to inf at position 0"),
         ("y[pos] = line[pos / 2]", "`'linear` makes a NaN out of numbers from -inf to inf at position 1"),
-        ("v = linspace(-big, big, 3)", "`linspace` makes a NaN out of numbers from -inf to inf at position 0"),
+        (
+            "v = linspace(-big, big, 3)",
+            "`linspace` makes a NaN out of numbers from -inf to inf at position 0",
+        ),
     ],
 )
 def test_kernels(qc, code, message):
@@ -97,7 +100,9 @@ def test_a_position_has_all_its_coordinates(qc):
 
 @pytest.mark.parametrize("attribute", ["", "{!parallel for}"])
 def test_a_loop_names_its_iteration(qc, attribute):
-    code = f"y = zeros(90, 80)\n{attribute}\nfor i = 0..89; for j = 0..79\ny[i, j] = log(50 - i - j)\nend; end"
+    code = (
+        f"y = zeros(90, 80)\n{attribute}\nfor i = 0..89; for j = 0..79\ny[i, j] = log(50 - i - j)\nend; end"
+    )
     stderr = run(qc, code, 1).stderr
     assert "script.q:7:11: error: `log` makes a NaN out of -1\n" in stderr
     assert re.findall(r"note: in iteration (.*)", stderr) == ["j=51", "i=0"]
@@ -117,7 +122,8 @@ def test_what_makes_no_nan_of_numbers_is_silent(qc):
         print nan + 1, sqrt(holed[0]), sum(holed), cumsum(holed)[2], 1 / zero, idiv(0, 0)
         print csvread("holes.csv")[0, 1], str2double("none"), size(copy(uninit(2, 2)))
         print x > 0 ? log(x) * 0 : 1, x <= 0 ? 1 : x ./ x, x >= 0 && sqrt(x) > 1, zero != 0 ? 1 / zero * 0 : 5
-        print line[0.0], norm([0, 0]), prod([1e30, 1e30, 0]), imresize(m, [2, 2])[0, 0], complex(1, 1) / complex(big, 0)
+        print line[0.0], norm([0, 0]), prod([1e30, 1e30, 0]), imresize(m, [2, 2])[0, 0]
+        print complex(1, 1) / complex(big, 0)
     """
     body = """
         total = 0.0

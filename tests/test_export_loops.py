@@ -25,7 +25,9 @@ def export(qc, text, *flags):
         run.manifest = kernel
         return run
 
-    return {each["name"]: launcher(each) for each in json.loads((qc.folder / "s.json").read_text())["kernels"]}
+    return {
+        each["name"]: launcher(each) for each in json.loads((qc.folder / "s.json").read_text())["kernels"]
+    }
 
 
 def whole(*shape):
@@ -87,7 +89,9 @@ def test_the_grid_follows_from_the_bounds(qc, written, items):
 
 
 def test_the_kernel_checks_its_indices_and_a_grid_that_has_no_formula(qc):
-    kernel = export(qc, "function [] = f(x : vec, y : vec)\n for i = 0..numel(x)/2-1\n y[i] = x[2*i]\n end\nend")["f_loop2"]
+    kernel = export(
+        qc, "function [] = f(x : vec, y : vec)\n for i = 0..numel(x)/2-1\n y[i] = x[2*i]\n end\nend"
+    )["f_loop2"]
     x, y = whole(11), whole(5)
     assert "count" not in kernel.manifest["loops"][0]
     assert kernel([5], x=x, y=y) == FINE
@@ -182,7 +186,9 @@ def test_a_functions_loop_serves_other_sizes_than_its_callers(qc):
         qc,
         """function c = times(a, b, gain)
             c = zeros(size(a,0), size(b,1))
-            for i = 0..size(a,0)-1; for j = 0..size(b,1)-1; c[i,j] = gain * sum(a[i,:] .* transpose(b[:,j])); end; end
+            for i = 0..size(a,0)-1
+                for j = 0..size(b,1)-1; c[i,j] = gain * sum(a[i,:] .* transpose(b[:,j])); end
+            end
         end
         n = 500
         print times(rand(n, n), rand(n, n), 2.0)""",
@@ -213,13 +219,20 @@ def test_a_loop_that_may_need_its_order_is_refused_with_the_reason(qc, body):
 
 
 def test_rows_that_overlap_keep_their_order(qc):
-    text = "function [] = f(u : vec, m : int, n : int)\n for i = 0..m-1\n for j = 0..n; u[i*n + j] = i; end; end\nend"
+    text = """function [] = f(u : vec, m : int, n : int)
+        for i = 0..m-1
+            for j = 0..n; u[i*n + j] = i; end
+        end
+    end"""
     kernels = export(qc, text)
     assert [[loop["variable"] for loop in each.manifest["loops"]] for each in kernels.values()] == [["j"]]
 
 
 def test_two_names_of_one_array_are_seen(qc):
-    text = "function [] = shift(x, y)\n for i = 1..numel(x)-1; y[i] = x[i-1]; end\nend\na = rand(999); shift(a, a)"
+    text = """function [] = shift(x, y)
+        for i = 1..numel(x)-1; y[i] = x[i-1]; end
+    end
+    a = rand(999); shift(a, a)"""
     (qc.folder / "s.q").write_text(text)
     assert "same element" in qc("compile", "s.q", status=1).stderr
 

@@ -154,3 +154,10 @@ def test_a_script_may_be_called_test(qc):
     write(qc, {"test": script, "test.q": script})
     assert qc("test.q", "test").stdout == "test\n"
     assert qc("run", "test").stdout == "1\n"
+
+
+def test_a_script_called_test_still_runs(qc):
+    (qc.folder / "test").write_text('print "script"')
+    (qc.folder / "test_one.q").write_text("function [] = test_one(); end")
+    assert qc("test").stdout == "script\n"
+    assert "1 passed" in qc("test", ".").stdout

@@ -27,7 +27,8 @@ std::optional<Count> stepped_count(analysis::Bounds& bounds, const ir::SelectOp&
     return std::nullopt;
   const int64_t step = steps->operands[1].bits;
   std::optional<ir::Affine> span = bounds.difference(is_empty->operands[0], is_empty->operands[1]);
-  if (!span || span != ir::combine(step < 0 ? -1 : 1, bounds.form(steps->operands[0]), 0, {})) return std::nullopt;
+  if (!span || span != ir::combine(step < 0 ? -1 : 1, bounds.form(steps->operands[0]), 0, {}))
+    return std::nullopt;
   span->constant += std::abs(step);
   const std::optional<Count> reach = count_of(bounds, *span);
   if (!reach) return std::nullopt;
@@ -55,9 +56,11 @@ std::optional<Count> count_of(analysis::Bounds& bounds, const ir::Affine& form) 
   std::vector<std::pair<bool, Count>> terms;  // Whether it is subtracted.
   for (const auto& [value, coefficient] : form.terms) {
     // Hosts count in 64 bits, and a grid is too small to wrap.
-    if (const ir::Inst* cast = bounds.kernel.definition(value, Op::Convert); cast && cast->operands[0].type == Type::I64) {
+    if (const ir::Inst* cast = bounds.kernel.definition(value, Op::Convert);
+        cast && cast->operands[0].type == Type::I64) {
       const std::optional<ir::Affine> change = bounds.difference(cast->operands[0], value);
-      const std::optional<ir::Affine> plain = change ? ir::combine(1, form, coefficient, *change) : std::nullopt;
+      const std::optional<ir::Affine> plain =
+          change ? ir::combine(1, form, coefficient, *change) : std::nullopt;
       return plain ? count_of(bounds, *plain) : std::nullopt;
     }
     const std::optional<Count> term = count_of(bounds, value);
@@ -92,7 +95,8 @@ std::string count_text(const Count& count, std::span<const std::string> names, s
   if (count.operands.empty())
     return count.size.is_constant() ? std::to_string(count.size.factor) : names[count.size.param];
   const auto is_sum = [](const Count& part) { return part.op == Op::Add || part.op == Op::Sub; };
-  std::array texts{count_text(count.operands[0], names, prefix), count_text(count.operands[1], names, prefix)};
+  std::array texts{count_text(count.operands[0], names, prefix),
+                   count_text(count.operands[1], names, prefix)};
   if (count.op == Op::Min || count.op == Op::Max)
     return fmt::format("{}{}({})", prefix, count_sign(count.op), fmt::join(texts, ", "));
   for (int side = 0; side < 2; ++side) {
@@ -105,7 +109,12 @@ std::string count_text(const Count& count, std::span<const std::string> names, s
 }
 
 std::string_view count_sign(Op op) {
-  return op == Op::Add ? "+" : op == Op::Sub ? "-" : op == Op::Mul ? "*" : op == Op::Div ? "/" : op == Op::Min ? "min" : "max";
+  return op == Op::Add   ? "+"
+         : op == Op::Sub ? "-"
+         : op == Op::Mul ? "*"
+         : op == Op::Div ? "/"
+         : op == Op::Min ? "min"
+                         : "max";
 }
 
 }  // namespace qc::lower

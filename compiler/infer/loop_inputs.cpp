@@ -17,22 +17,24 @@ std::map<const ir::Inst*, int> add_item_params(Lowered& loop) {
   std::map<const ir::Inst*, int> params;
   std::set<int> arrays;
   ir::walk(kernel.body, [&](const ir::Inst& inst) {
-    const bool reads_item = inst.op == Op::Load && inst.operands.size() == 1 && inst.operands[0].is_constant() &&
-                            inst.operands[0].bits >= 0 && inst.access.mode == Boundary::Checked &&
-                            kernel.buffers[inst.buffer()].type == Type::I32 && loop.buffer_inputs[inst.buffer()] >= 0;
+    const bool reads_item =
+        inst.op == Op::Load && inst.operands.size() == 1 && inst.operands[0].is_constant() &&
+        inst.operands[0].bits >= 0 && inst.access.mode == Boundary::Checked &&
+        kernel.buffers[inst.buffer()].type == Type::I32 && loop.buffer_inputs[inst.buffer()] >= 0;
     if (ir::is_access(inst.op) && !reads_item) arrays.insert(inst.buffer());
   });
   ir::walk(kernel.body, [&](const ir::Inst& inst) {
     if (inst.op != Op::Load || arrays.contains(inst.buffer())) return;
-    const ParamSource item{Source::Item, loop.buffer_inputs[inst.buffer()], static_cast<int>(inst.operands[0].bits)};
+    const ParamSource item{Source::Item, loop.buffer_inputs[inst.buffer()],
+                           static_cast<int>(inst.operands[0].bits)};
     const auto found = std::ranges::find_if(loop.params, [&](const ParamSource& other) {
       return other.kind == item.kind && other.input == item.input && other.dimension == item.dimension;
     });
     params[&inst] = static_cast<int>(found - loop.params.begin());
     if (found != loop.params.end()) return;
     loop.params.push_back(item);
-    kernel.params.push_back(
-        {kernel.buffers[inst.buffer()].name + std::to_string(item.dimension), Type::I32, ir::Interval::of(Type::I32)});
+    kernel.params.push_back({kernel.buffers[inst.buffer()].name + std::to_string(item.dimension), Type::I32,
+                             ir::Interval::of(Type::I32)});
   });
   return params;
 }
@@ -49,7 +51,8 @@ int mark_of(const Lowered& loop, const StaticLoop& site, int param) {
   const ParamSource& source = loop.params[param];
   const int slot = slot_of(loop, source);
   if (slot < 0 || loop.kernel.params[param].type != Type::I32 || source.dimension >= max_rank) return 0;
-  return (source.kind == Source::Extent ? site.marks[slot].extents : site.marks[slot].items)[source.dimension];
+  return (source.kind == Source::Extent ? site.marks[slot].extents
+                                        : site.marks[slot].items)[source.dimension];
 }
 
 // For each parameter, the first extent that is equal to it, or else itself.

@@ -6,9 +6,9 @@
 
 namespace qc::lower {
 
-// Makes parameters of items such as `dim[0]`, gives sizes that the script makes equal one parameter, and pins the
-// script's constants. Afterwards the kernel's own body reads every extent, for the prover, and its outputs have
-// their places but may be more. Returns what a caller should know of this.
+// Makes parameters of items such as `dim[0]`, gives sizes that the script makes equal one parameter, and pins
+// the script's constants. Afterwards the kernel's own body reads every extent, for the prover, and its
+// outputs have their places but may be more. Returns what a caller should know of this.
 std::vector<std::string> settle_inputs(LoweredLoop& loop, const StaticLoop& site);
 
 // As the script would write it: "gain", "dim[0]" or "x_size1".

@@ -22,7 +22,8 @@ Value next_to(ir::Builder& b, Value number, int direction) {
   if (is_integer(number.type)) return b.add(number, direction);
   const Type type = byte_size(number.type) == 4 ? Type::I32 : Type::I64;
   const Value bits = b.bitcast(number, type);
-  const Value moved = b.select(b.op(Op::Lt, bits, ir::zero(type)), b.add(bits, -direction), b.add(bits, direction));
+  const Value moved =
+      b.select(b.op(Op::Lt, bits, ir::zero(type)), b.add(bits, -direction), b.add(bits, direction));
   const double least = type == Type::I32 ? 0x1p-149 : 0x1p-1074;
   return b.select(b.op(Op::Eq, number, ir::zero(number.type)), ir::real(direction * least, number.type),
                   b.bitcast(moved, number.type));
@@ -41,7 +42,8 @@ class InterfaceMaker {
   StaticKernel make() {
     for (Carried& carried : plan_.carried) carried.is_mark = false;
     for (ir::Site& site : nest_.kernel.sites) {
-      if (site.kind == ir::Site::Kind::Doubt) site.pieces = {"the exported loop does not hold for these sizes or values"};
+      if (site.kind == ir::Site::Kind::Doubt)
+        site.pieces = {"the exported loop does not hold for these sizes or values"};
     }
     describe_grid();
     parallel_ = loops::parallelise(nest_.kernel, nest_.verdict);
@@ -66,16 +68,21 @@ class InterfaceMaker {
     for (loops::NestPlan::Axis& axis : plan_.axes) {
       const Location at = axis.loop->location;
       const auto counter = std::ranges::find(loop_.counters, at, &LoweredLoop::Counter::loop);
-      const GridLoop& loop = result_.loops[axis.dimension] = {
-          counter == loop_.counters.end() ? "" : counter->variable, at.line, lower::count_of(prover, *axis.loop)};
+      const GridLoop& loop =
+          result_.loops[axis.dimension] = {counter == loop_.counters.end() ? "" : counter->variable, at.line,
+                                           lower::count_of(prover, *axis.loop)};
       if (loop.count || axis.wrong_extent >= 0) continue;
       axis.wrong_extent = static_cast<int>(nest_.kernel.sites.size());
       nest_.kernel.sites.push_back(
-          {ir::Site::Kind::Message, at, {fmt::format("grid{} is not the number of this loop's iterations", axis.dimension)}});
+          {ir::Site::Kind::Message,
+           at,
+           {fmt::format("grid{} is not the number of this loop's iterations", axis.dimension)}});
     }
   }
 
-  const Carried& search() const { return *std::ranges::find(plan_.carried, Carried::Kind::Best, &Carried::kind); }
+  const Carried& search() const {
+    return *std::ranges::find(plan_.carried, Carried::Kind::Best, &Carried::kind);
+  }
 
   // The parameter for the value to beat follows the grid's; see loops::parallelise().
   void take_extreme() {
@@ -84,7 +91,8 @@ class InterfaceMaker {
     param = {name, param.type, ir::Interval::of(param.type)};
     sources_.push_back({Source::Real, static_cast<int>(lowered_.inputs.size())});
     lowered_.inputs.push_back({{.name = name}, {Facts::Kind::Number, param.type}});
-    notes_.push_back(fmt::format("launch it after `{}`, with the `{}` that the loop leaves{}", parallel_.name, name,
+    notes_.push_back(fmt::format("launch it after `{}`, with the `{}` that the loop leaves{}", parallel_.name,
+                                 name,
                                  search().first_wins ? ", unless that is the one from before the loop" : ""));
     parallel_.name += "_where";
   }
@@ -100,11 +108,14 @@ class InterfaceMaker {
   int carrier(Value part) const {
     const ir::Kernel& kernel = nest_.kernel;
     for (const auto& inst : kernel.body.insts) {
-      if (inst->op != Op::Reduce || part.id < 0 || inst->output() != loop_.outputs_of_values.at(part.id)) continue;
+      if (inst->op != Op::Reduce || part.id < 0 || inst->output() != loop_.outputs_of_values.at(part.id))
+        continue;
       Value value = inst->operands[0];
-      if (const ir::Inst* cast = kernel.definition(value, part.type == Type::Bool ? Op::Convert : Op::Bitcast))
+      if (const ir::Inst* cast =
+              kernel.definition(value, part.type == Type::Bool ? Op::Convert : Op::Bitcast))
         value = cast->operands[0];
-      if (kernel.definition(value) == plan_.nest) return static_cast<int>(ir::result_index(*plan_.nest, value));
+      if (kernel.definition(value) == plan_.nest)
+        return static_cast<int>(ir::result_index(*plan_.nest, value));
     }
     return -1;
   }
@@ -114,9 +125,11 @@ class InterfaceMaker {
     std::vector<int> carriers;
     for (const Value part : parts) carriers.push_back(carrier(part));
     const auto way = [&](int i) { return std::pair(plan_.carried[i].kind, plan_.carried[i].combine); };
-    if (std::ranges::any_of(carriers, [&](int i) { return i < 0 || way(i) != way(carriers[0]); })) return false;
+    if (std::ranges::any_of(carriers, [&](int i) { return i < 0 || way(i) != way(carriers[0]); }))
+      return false;
     const bool is_winner = plan_.carried[carriers[0]].kind == Carried::Kind::Winner;
-    if (is_winner && !finds_place_) notes_.push_back(fmt::format("`{}_where` then gives `{}`", parallel_.name, name));
+    if (is_winner && !finds_place_)
+      notes_.push_back(fmt::format("`{}_where` then gives `{}`", parallel_.name, name));
     if (is_winner != finds_place_) return true;
     const bool is_assigned = is_winner || plan_.carried[carriers[0]].kind == Carried::Kind::Last;
     lowered_.results.push_back({type, static_cast<int>(outputs_.size()), length, is_assigned});
@@ -128,9 +141,12 @@ class InterfaceMaker {
         outputs_.push_back(first + k);
       }
     }
-    notes_.push_back(is_assigned ? fmt::format("the output `{}` is the last value that an iteration assigns, if any does", name)
-                                 : fmt::format("the output `{0}` is what the iterations give; combine it by {1} with the `{0}` from before the loop",
-                                               name, ir::op_name(plan_.carried[carriers[0]].combine)));
+    notes_.push_back(
+        is_assigned
+            ? fmt::format("the output `{}` is the last value that an iteration assigns, if any does", name)
+            : fmt::format("the output `{0}` is what the iterations give; combine it by {1} with the `{0}` "
+                          "from before the loop",
+                          name, ir::op_name(plan_.carried[carriers[0]].combine)));
     return true;
   }
 
@@ -145,7 +161,8 @@ class InterfaceMaker {
     }
     const int length = value.is(Symbol::Kind::Vector) ? static_cast<int>(value.items.size()) : 0;
     if (!parts.empty() && give(name, value.type, length, parts)) return;
-    if (length == 0) notes_.push_back(fmt::format("the kernel does not give what the loop leaves in `{}`", name));
+    if (length == 0)
+      notes_.push_back(fmt::format("the kernel does not give what the loop leaves in `{}`", name));
     for (int i = 0; i < length; ++i) give(fmt::format("{}[{}]", name, i), Symbol::of(value.items[i]));
   }
 
@@ -174,16 +191,18 @@ class InterfaceMaker {
     }
     const int first_extent = static_cast<int>(nest_.sources.size());
     const int to_beat = first_extent + static_cast<int>(plan_.axes.size());
-    return ir::rewrite_as_written(parallel_, interface, [&](ir::Rewriter& r, const ir::Inst& inst) -> ir::Values {
-      if (inst.op == Op::Param && inst.param() >= first_extent) {
-        if (inst.param() < to_beat) return {r.b.size(meaning(inst.param()))};
-        return {inst.param() == to_beat ? value_to_beat(r, inst) : ir::integer(finds_place_)};
-      }
-      if (inst.op != Op::Reduce) return r.copy(inst);
-      const auto kept = std::ranges::find(outputs_, inst.output());
-      if (kept != outputs_.end()) r.b.effect(Op::Reduce, static_cast<int>(kept - outputs_.begin()), r[inst.operands]);
-      return {};
-    });
+    return ir::rewrite_as_written(
+        parallel_, interface, [&](ir::Rewriter& r, const ir::Inst& inst) -> ir::Values {
+          if (inst.op == Op::Param && inst.param() >= first_extent) {
+            if (inst.param() < to_beat) return {r.b.size(meaning(inst.param()))};
+            return {inst.param() == to_beat ? value_to_beat(r, inst) : ir::integer(finds_place_)};
+          }
+          if (inst.op != Op::Reduce) return r.copy(inst);
+          const auto kept = std::ranges::find(outputs_, inst.output());
+          if (kept != outputs_.end())
+            r.b.effect(Op::Reduce, static_cast<int>(kept - outputs_.begin()), r[inst.operands]);
+          return {};
+        });
   }
 
   std::set<int> needed_params(const ir::Kernel& kernel) const {
@@ -193,7 +212,8 @@ class InterfaceMaker {
     });
     for (const ir::Size& extent : kernel.grid) needed.insert(extent.param);
     for (const ir::Buffer& buffer : kernel.buffers) {
-      for (const ir::Size& extent : buffer.extents) needed.insert(buffer.read || buffer.written ? extent.param : -1);
+      for (const ir::Size& extent : buffer.extents)
+        needed.insert(buffer.read || buffer.written ? extent.param : -1);
     }
     for (const GridLoop& loop : result_.loops) note_params(loop.count.value_or(Count{}), needed);
     needed.erase(-1);
@@ -211,7 +231,9 @@ class InterfaceMaker {
       interface.params.push_back(kernel.params[param]);
       lowered_.params.push_back(sources_[param]);
     }
-    const auto move = [&](ir::Size& size) { size.param = places.contains(size.param) ? places[size.param] : -1; };
+    const auto move = [&](ir::Size& size) {
+      size.param = places.contains(size.param) ? places[size.param] : -1;
+    };
     change_sizes(interface, move);
     for (GridLoop& loop : result_.loops) {
       if (loop.count) renumber(*loop.count, move);
@@ -234,14 +256,16 @@ class InterfaceMaker {
       const ir::Size extent = lowered_.kernel.grid[d];
       const bool is_given = !extent.is_constant() && lowered_.params[extent.param].kind == Source::GridExtent;
       const std::string count = loop.count ? count_text(*loop.count, names) : "";
-      result_.assumptions.push_back(fmt::format(
-          "the grid has {}{}{} positions for the iterations {}on line {}", is_given ? names[extent.param] : "",
-          is_given && loop.count ? " = " : "", count, loop.variable.empty() ? "" : "of `" + loop.variable + "` ", loop.line));
+      result_.assumptions.push_back(
+          fmt::format("the grid has {}{}{} positions for the iterations {}on line {}",
+                      is_given ? names[extent.param] : "", is_given && loop.count ? " = " : "", count,
+                      loop.variable.empty() ? "" : "of `" + loop.variable + "` ", loop.line));
     }
     for (size_t i = 0; i < names.size(); ++i) {
       const ir::Param& param = lowered_.kernel.params[i];
       if (!is_integer(param.type)) continue;
-      if (param.range.low > 1) notes_.push_back(fmt::format("`{}` is at least {}", names[i], param.range.low));
+      if (param.range.low > 1)
+        notes_.push_back(fmt::format("`{}` is at least {}", names[i], param.range.low));
       if (param.range.high > UINT16_MAX / 4 && param.range.high < (1 << 29))
         notes_.push_back(fmt::format("`{}` is at most {} in magnitude", names[i], param.range.high));
     }
@@ -254,8 +278,9 @@ class InterfaceMaker {
       const Path& path = loop_.inputs[source.input].path;
       const auto is_it = [&](const ir::Output& output) { return output.name == path.name; };
       if (std::ranges::any_of(lowered_.kernel.outputs, is_it)) continue;
-      result_.assumptions.push_back(fmt::format("`{}` is {}", param_text(loop_, i),
-                                                Number::of_integer(*source.pinned, loop_.kernel.params[i].type).text()));
+      result_.assumptions.push_back(
+          fmt::format("`{}` is {}", param_text(loop_, i),
+                      Number::of_integer(*source.pinned, loop_.kernel.params[i].type).text()));
     }
     std::ranges::move(shared_inputs(loop_.inputs), std::back_inserter(result_.assumptions));
   }
@@ -267,7 +292,7 @@ class InterfaceMaker {
   bool finds_place_;
   ir::Kernel parallel_;
   std::vector<ParamSource> sources_;  // Of its parameters.
-  std::vector<int> outputs_;  // Those of `parallel_` that are kept.
+  std::vector<int> outputs_;          // Those of `parallel_` that are kept.
   std::vector<std::string> notes_;
   StaticKernel result_;
   Lowered& lowered_ = result_.lowered;
@@ -275,7 +300,8 @@ class InterfaceMaker {
 
 }  // namespace
 
-StaticKernel with_interface(Nest& nest, const LoweredLoop& loop, const ast::Function& function, bool finds_place) {
+StaticKernel with_interface(Nest& nest, const LoweredLoop& loop, const ast::Function& function,
+                            bool finds_place) {
   return InterfaceMaker(nest, loop, function, finds_place).make();
 }
 

@@ -1,4 +1,5 @@
-// Gives the kernel of a parallel nest the parameters, the grid and the results that a host other than qc needs.
+// Gives the kernel of a parallel nest the parameters, the grid and the results that a host other than qc
+// needs.
 #pragma once
 
 #include "compiler/infer/static_host.h"
@@ -15,6 +16,7 @@ struct Nest {
 };
 
 // With `finds_place`, the kernel takes the extreme of a search, and gives what is assigned along with it.
-StaticKernel with_interface(Nest& nest, const LoweredLoop& loop, const ast::Function& function, bool finds_place);
+StaticKernel with_interface(Nest& nest, const LoweredLoop& loop, const ast::Function& function,
+                            bool finds_place);
 
 }  // namespace qc::lower

@@ -1,7 +1,7 @@
-// A run proves a loop parallel with its own numbers. Here the same rules work on unknowns, so the verdict holds for
-// every launch whose parameters lie in their ranges. The proof needs index arithmetic that cannot wrap or round.
-// So if it fails, it is tried again for narrower ranges, and at last for the values that the script gives. What
-// remains of the checks of indices stays in the kernel.
+// A run proves a loop parallel with its own numbers. Here the same rules work on unknowns, so the verdict
+// holds for every launch whose parameters lie in their ranges. The proof needs index arithmetic that cannot
+// wrap or round. So if it fails, it is tried again for narrower ranges, and at last for the values that the
+// script gives. What remains of the checks of indices stays in the kernel.
 #include "compiler/infer/loop_kernel.h"
 
 #include <algorithm>
@@ -28,14 +28,16 @@ std::set<int> steering_params(const ir::Kernel& kernel) {
   ir::Values pending;
   ir::walk(kernel.body, [&](const ir::Inst& inst) {
     const bool orders = inst.op == Op::Lt || inst.op == Op::Le;
-    const ir::ValueSpan values = ir::is_access(inst.op) ? kernel.indices(inst)
-                                 : is_loop(inst.op)     ? ir::LoopOp{inst}.bounds()
-                                 : orders && is_integer(inst.operands[0].type) ? inst.operands : ir::ValueSpan();
+    const ir::ValueSpan values = ir::is_access(inst.op)                        ? kernel.indices(inst)
+                                 : is_loop(inst.op)                            ? ir::LoopOp{inst}.bounds()
+                                 : orders && is_integer(inst.operands[0].type) ? inst.operands
+                                                                               : ir::ValueSpan();
     pending.insert(pending.end(), values.begin(), values.end());
   });
   std::set<int> params, seen;
   while (!pending.empty()) {
-    const ir::Inst* inst = seen.insert(pending.back().id).second ? kernel.definition(pending.back()) : nullptr;
+    const ir::Inst* inst =
+        seen.insert(pending.back().id).second ? kernel.definition(pending.back()) : nullptr;
     pending.pop_back();
     if (inst && inst->op == Op::Param) params.insert(inst->param());
     if (inst && ir::is_arithmetic(inst->op) && inst->op != Op::Rem)
@@ -49,12 +51,15 @@ void require_channels(ir::Kernel& kernel) {
   constexpr int channel = 2;
   const analysis::Outline outline(kernel);
   ir::walk(kernel.body, [&](const ir::Inst& access) {
-    if (!ir::is_access(access.op) || !analysis::may_fault(kernel, access) || kernel.indices(access).size() != channel + 1) return;
+    if (!ir::is_access(access.op) || !analysis::may_fault(kernel, access) ||
+        kernel.indices(access).size() != channel + 1)
+      return;
     const int param = kernel.buffers[access.buffer()].extents[channel].param;
     const ir::Interval range = kernel.range(access.operands[channel]);
     const auto looks = [&](const ir::Inst& inst) {
       return inst.op == Op::Param && inst.param() == param &&
-             std::ranges::any_of(outline.uses(inst.result()), [](const auto& use) { return use.user->op != Op::Reduce; });
+             std::ranges::any_of(outline.uses(inst.result()),
+                                 [](const auto& use) { return use.user->op != Op::Reduce; });
     };
     if (param >= 0 && range.within(0, ir::usual_channels - 1) && !ir::contains(kernel.body, looks))
       kernel.params[param].range.low = std::max(kernel.params[param].range.low, range.high + 1);
@@ -69,7 +74,8 @@ std::unique_ptr<Nest> judged(const LoweredLoop& loop, std::span<const ParamSourc
   ir::Interface interface = nest->kernel;
   for (const int i : steering_params(nest->kernel)) {
     ir::Param& param = interface.params[i];
-    if (is_integer(param.type)) param.range = overlap(param.range, {1 - limit, interface.is_extent(i) ? limit : limit - 1});
+    if (is_integer(param.type))
+      param.range = overlap(param.range, {1 - limit, interface.is_extent(i) ? limit : limit - 1});
   }
   nest->kernel = ir::rewrite_as_written(nest->kernel, interface,
                                         [](ir::Rewriter& r, const ir::Inst& inst) { return r.copy(inst); });
@@ -104,12 +110,15 @@ void pin_all(std::vector<ParamSource>& sources) {
   }
 }
 
-// Masks, channels and the bounds of short loops become constants, as in a kernel. So do all sizes, if the grid is one.
+// Masks, channels and the bounds of short loops become constants, as in a kernel. So do all sizes, if the
+// grid is one.
 std::vector<ParamSource> more_pins(const Nest& nest) {
   std::vector<ParamSource> sources = nest.sources;
   const analysis::Outline outline(nest.kernel);
   analysis::Prover prover(outline, {});
-  const auto is_constant = [&](const loops::NestPlan::Axis& axis) { return prover.trips(*axis.loop).is_single(); };
+  const auto is_constant = [&](const loops::NestPlan::Axis& axis) {
+    return prover.trips(*axis.loop).is_single();
+  };
   const bool has_constant_grid = std::ranges::all_of(nest.verdict.plan.axes, is_constant);
   std::set<int> of_grid;
   for (const loops::NestPlan::Axis& axis : nest.verdict.plan.axes) {
@@ -134,7 +143,8 @@ void require_only_nest(const Nest& nest) {
       return is_loop(part.op) || (ir::is_access(part.op) && nest.kernel.buffers[part.buffer()].written);
     };
     const auto holds_one = [&](const ir::Block& region) { return ir::contains(region, is_unrepeatable); };
-    if (inst.get() != nest.verdict.plan.nest && (is_unrepeatable(*inst) || std::ranges::any_of(inst->regions, holds_one)))
+    if (inst.get() != nest.verdict.plan.nest &&
+        (is_unrepeatable(*inst) || std::ranges::any_of(inst->regions, holds_one)))
       fail("its range or its variables are computed from an array; assign them to numbers before the loop");
   }
 }
@@ -148,7 +158,8 @@ std::vector<StaticKernel> parallel_kernels(LoweredLoop& loop, const ast::Functio
     nest = best_verdict(loop, loop.params);
   }
   const loops::Verdict& verdict = nest->verdict;
-  if (verdict.plan.axes.empty()) throw Error(obstacle_text(nest->kernel, verdict.obstacle, loop.kernel.location));
+  if (verdict.plan.axes.empty())
+    throw Error(obstacle_text(nest->kernel, verdict.obstacle, loop.kernel.location));
   if (std::unique_ptr<Nest> pinned = best_verdict(loop, more_pins(*nest)); !pinned->verdict.plan.axes.empty())
     nest = std::move(pinned);
   require_only_nest(*nest);

@@ -68,7 +68,8 @@ std::vector<std::string> fold_constants(Lowered& lowered, bool folds_captures) {
   for (size_t i = 0; i < lowered.params.size(); ++i) {
     ParamSource& source = lowered.params[i];
     if (source.kind != ParamSource::Kind::Real && source.kind != ParamSource::Kind::Imag) continue;
-    if (folds_captures && source.value && is_captured(lowered.inputs[source.input].path)) source.pinned = source.value->integer;
+    if (folds_captures && source.value && is_captured(lowered.inputs[source.input].path))
+      source.pinned = source.value->integer;
     if (source.pinned)
       assumptions.push_back(fmt::format("`{}` is {}", lowered.kernel.params[i].name, source.value->text()));
   }
@@ -107,7 +108,8 @@ class LaunchLowering {
       assumptions_.insert(assumptions_.end(), host.assumptions.begin(), host.assumptions.end());
     };
     try {
-      Lowered result = until_settled(host, request.wide, [&] { return lower_kernel(program_, host, request); });
+      Lowered result =
+          until_settled(host, request.wide, [&] { return lower_kernel(program_, host, request); });
       return learn(), std::move(result);
     } catch (Error& error) {
       learn();
@@ -169,7 +171,8 @@ bool have_same_types(const Lowered& a, const Lowered& b) {
 }
 
 // Nothing unless every launch is clear at first sight.
-std::optional<std::vector<StaticKernel>> evident_kernels(Program& program, const ast::Module& module, Type scalar) {
+std::optional<std::vector<StaticKernel>> evident_kernels(Program& program, const ast::Module& module,
+                                                         Type scalar) {
   std::vector<StaticKernel> kernels;
   try {
     for (const StaticLaunch& launch : find_sites(program, module, scalar, Insight::Shallow).launches)
@@ -182,8 +185,9 @@ std::optional<std::vector<StaticKernel>> evident_kernels(Program& program, const
 
 // `assumed` has the same launches, with more constants. A launch that fails is left out if the script expects
 // that, or if it rests on guesses and another gives its kernel.
-std::vector<StaticKernel> deeper_kernels(Program& program, const StaticSites& sites, const StaticSites& assumed,
-                                         Type scalar, std::optional<Error>& failure) {
+std::vector<StaticKernel> deeper_kernels(Program& program, const StaticSites& sites,
+                                         const StaticSites& assumed, Type scalar,
+                                         std::optional<Error>& failure) {
   std::vector<StaticKernel> kernels;
   std::vector<std::pair<Location, Error>> doubtful;
   for (size_t i = 0; i < sites.launches.size(); ++i) {

@@ -1,6 +1,6 @@
-// Lowers a file's kernels and parallel loops without running it, for `qc compile`. Captured constants are folded;
-// other values become parameters, whose types come from declarations, from how they were made, or from how the
-// code uses them.
+// Lowers a file's kernels and parallel loops without running it, for `qc compile`. Captured constants are
+// folded; other values become parameters, whose types come from declarations, from how they were made, or
+// from how the code uses them.
 #pragma once
 
 #include "compiler/infer/loop_count.h"
@@ -29,8 +29,9 @@ inline bool is_captured(const Path& path) {
   return path.kind == Path::Kind::Capture || path.kind == Path::Kind::Global;
 }
 
-// One for each kernel and each different way in which the file launches it, and then those of its loops. Throws an
-// Error that asks for an annotation where a kernel's type cannot be inferred. `serial` gets why loops are left out.
+// One for each kernel and each different way in which the file launches it, and then those of its loops.
+// Throws an Error that asks for an annotation where a kernel's type cannot be inferred. `serial` gets why
+// loops are left out.
 std::vector<StaticKernel> lower_file(Program& program, const ast::Module& module, Type scalar,
                                      std::vector<Note>* serial = nullptr);
 

@@ -25,7 +25,8 @@ std::string type_text(const StaticValue& value, Type scalar) {
   constexpr std::array ranks{"", "vec", "mat", "cube", "cube{4}", "cube{5}", "cube{6}"};
   const std::string element(value.of_class ? value.of_class->name : type_name(value.type, scalar));
   if (!value.has_elements()) return element;
-  return element == "scalar" ? ranks[value.shape.rank] : fmt::format("{}[{}]", ranks[value.shape.rank], element);
+  return element == "scalar" ? ranks[value.shape.rank]
+                             : fmt::format("{}[{}]", ranks[value.shape.rank], element);
 }
 
 }  // namespace
@@ -34,8 +35,7 @@ std::vector<std::string> shared_inputs(std::span<const Input> inputs) {
   std::vector<std::string> assumptions;
   for (int i = 0; i < std::ssize(inputs); ++i) {
     if (const int same = inputs[i].facts.same_as; same >= 0)
-      assumptions.push_back(
-          fmt::format("`{}` is `{}`", input_name(inputs, i), input_name(inputs, same)));
+      assumptions.push_back(fmt::format("`{}` is `{}`", input_name(inputs, i), input_name(inputs, same)));
   }
   return assumptions;
 }
@@ -49,14 +49,18 @@ void StaticHost::restart() {
 Facts StaticHost::inspect(const Path& path) {
   StaticValue value = follow(path);
   has_guessed = has_guessed || value.is_guess;
-  if (const auto wider = widened_.find(value.items.get()); wider != widened_.end()) value.type = wider->second;
+  if (const auto wider = widened_.find(value.items.get()); wider != widened_.end())
+    value.type = wider->second;
   if (scope_.insight == Insight::Assuming && value.shape.rank == image_rank && value.shape[2] < 0)
     value.shape.extents[2] = image_channels;
-  if (value.is(Kind::Number) ? !value.number && is_integer(value.type) : std::ranges::min(value.shape.extents) < 0)
-    open_sizes_.push_back(fmt::format(fmt::runtime(value.is(Kind::Number) ? "`{}`" : "`size({})`"), path.name));
+  if (value.is(Kind::Number) ? !value.number && is_integer(value.type)
+                             : std::ranges::min(value.shape.extents) < 0)
+    open_sizes_.push_back(
+        fmt::format(fmt::runtime(value.is(Kind::Number) ? "`{}`" : "`size({})`"), path.name));
   constexpr std::array kinds{Facts::Kind::Undefined, Facts::Kind::Undefined, Facts::Kind::Number,
                              Facts::Kind::Array,     Facts::Kind::Function,  Facts::Kind::String,
-                             Facts::Kind::Object,    Facts::Kind::Instances, Facts::Kind::Cell, Facts::Kind::Object};
+                             Facts::Kind::Object,    Facts::Kind::Instances, Facts::Kind::Cell,
+                             Facts::Kind::Object};
   Facts facts{.kind = kinds[static_cast<int>(value.kind)],
               .type = value.type,
               .rank = value.shape.rank,
@@ -85,7 +89,8 @@ void StaticHost::advise(Error& error) const {
   Diagnostic& fault = error.first();
   if (!lacks_number_ || open_sizes_.empty() || !fault.message.ends_with("known at launch")) return;
   fault.message += fmt::format(", and qc compile does not know {}", fmt::join(open_sizes_, " or "));
-  fault.fix = "compute it from a constant, or from a parameter of `main` that has a default, such as `n : int = 16`";
+  fault.fix =
+      "compute it from a constant, or from a parameter of `main` that has a default, such as `n : int = 16`";
 }
 
 StaticValue StaticHost::follow(const Path& path) {
@@ -128,8 +133,9 @@ StaticValue StaticHost::field(const StaticValue& owner, const std::string& name)
   throw Error({},
               fmt::format("the field `{}` of {} cannot be inferred without running the script", name,
                           owner.of_class ? "`" + owner.of_class->name + "`" : "this object"),
-              is_untyped ? fmt::format("give it a type in the class, such as `{0} : scalar` or `{0} : mat`", name)
-                         : "pass what the kernel needs of it as an argument");
+              is_untyped
+                  ? fmt::format("give it a type in the class, such as `{0} : scalar` or `{0} : mat`", name)
+                  : "pass what the kernel needs of it as an argument");
 }
 
 StaticValue StaticHost::item(const StaticValue& cell, int index) {
@@ -144,7 +150,8 @@ StaticValue StaticHost::argument(int root) {
   int next = 0;
   for (const ast::Parameter& parameter : function_.parameters) {
     if (is_launch_parameter(parameter.name) || ++next != root) continue;
-    return complete(as_declared(chosen(scope_.roots[root]), parameter.type, scalar_), function_, parameter.slot);
+    return complete(as_declared(chosen(scope_.roots[root]), parameter.type, scalar_), function_,
+                    parameter.slot);
   }
   return scope_.roots[root];
 }
@@ -166,14 +173,17 @@ StaticValue StaticHost::complete(StaticValue value, const ast::Function& functio
     value = StaticValue::some_number(usage.is_whole ? Type::I32 : scalar_);
   const std::string& name = function.slot_names[slot];
   if (is_open(value) || (usage.has_fields && !value.of_class)) {
-    throw Error(usage.first, fmt::format("the type of `{}` cannot be inferred without running the script", name),
+    throw Error(usage.first,
+                fmt::format("the type of `{}` cannot be inferred without running the script", name),
                 usage.is_called ? "launch the kernel in this file, with a function for it"
-                : fmt::format("add a type annotation where it is assigned or declared, such as `{0} : {1}` or `{0} : {2}`",
-                    name, usage.has_fields ? "some_class" : "scalar", usage.has_fields ? "vec[some_class]" : "mat"));
+                                : fmt::format("add a type annotation where it is assigned or declared, such "
+                                              "as `{0} : {1}` or `{0} : {2}`",
+                                              name, usage.has_fields ? "some_class" : "scalar",
+                                              usage.has_fields ? "vec[some_class]" : "mat"));
   }
   if (was_unknown) {
-    assumptions.push_back(
-        fmt::format("`{0} : {1}` is assumed, as the script does not declare `{0}`", name, type_text(value, scalar_)));
+    assumptions.push_back(fmt::format("`{0} : {1}` is assumed, as the script does not declare `{0}`", name,
+                                      type_text(value, scalar_)));
   }
   return value;
 }

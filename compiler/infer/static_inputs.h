@@ -14,7 +14,12 @@ class StaticHost final : public Host {
   // options, the one numbered `variant` is taken, or the last.
   StaticHost(Program& program, const StaticScope& scope, const ast::Function& function, Type scalar,
              int grid_rank, size_t variant)
-      : program_(program), scope_(scope), function_(function), scalar_(scalar), grid_rank_(grid_rank), variant_(variant) {}
+      : program_(program),
+        scope_(scope),
+        function_(function),
+        scalar_(scalar),
+        grid_rank_(grid_rank),
+        variant_(variant) {}
 
   Facts inspect(const Path& path) override;
   void restart() override;

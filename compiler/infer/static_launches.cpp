@@ -2,8 +2,9 @@
 // StaticValue. It takes every side of a branch and joins the variables after it. It repeats a loop's body
 // until the variables stop changing, and treats `try` as a loop that may end after any statement. A call is
 // followed into the function with the arguments at hand, and a recursive one once more with their values and
-// extents forgotten. Each `parallel_do` that it meets is noted with its arguments, and each loop with its variables. Functions that the file
-// never calls are then followed with unknown arguments, so that their kernels are found too.
+// extents forgotten. Each `parallel_do` that it meets is noted with its arguments, and each loop with its
+// variables. Functions that the file never calls are then followed with unknown arguments, so that their
+// kernels are found too.
 #include "compiler/infer/static_launches.h"
 
 #include <algorithm>
@@ -40,8 +41,8 @@ bool is_chained_assignment(const ast::Stmt& stmt) {
 // Throws NotKnown.
 ArgumentType argument_type(const StaticValue& value) {
   using Spec = ast::TypeSpec::Kind;
-  constexpr std::array kinds{Spec::Any,      Spec::Any,    Spec::Number,   Spec::Array,
-                             Spec::Function, Spec::String, Spec::Instance, Spec::Instances, Spec::Cell, Spec::Object};
+  constexpr std::array kinds{Spec::Any,    Spec::Any,      Spec::Number,    Spec::Array, Spec::Function,
+                             Spec::String, Spec::Instance, Spec::Instances, Spec::Cell,  Spec::Object};
   const double real = value.number ? value.number->as_double() : 0;
   return {kinds[static_cast<int>(value.kind)], value.type, extents_of(value), real != std::floor(real),
           value.of_class};
@@ -392,7 +393,8 @@ class LaunchFinder {
         return values.size() == 1 && expr.operands[0]->kind == ExprKind::Range
                    ? values[0]
                    : static_vector(values, scalar_);
-      case ExprKind::Cell: return is_deep() ? StaticValue::cell(std::ssize(values), values) : StaticValue::unknown();
+      case ExprKind::Cell:
+        return is_deep() ? StaticValue::cell(std::ssize(values), values) : StaticValue::unknown();
       case ExprKind::Index: return index(expr, values);
       case ExprKind::Lambda: return close_over(*expr.function, frame);
       case ExprKind::Field: return fields_.read(values[0], expr.text, scalar_);
@@ -424,7 +426,8 @@ class LaunchFinder {
                                    : evaluate(*expr.operands[0], frame);
     if (!is_deep() || !callee.options) return call(callee, arguments, expr, frame);
     StaticValues results;
-    for (const StaticValue& option : *callee.options) join_into(results, call(option, arguments, expr, frame));
+    for (const StaticValue& option : *callee.options)
+      join_into(results, call(option, arguments, expr, frame));
     return results;
   }
 
@@ -548,7 +551,8 @@ class LaunchFinder {
     return results;
   }
 
-  StaticValues call(const StaticValue::Overload& overload, const StaticValues& arguments, bool is_general = false) {
+  StaticValues call(const StaticValue::Overload& overload, const StaticValues& arguments,
+                    bool is_general = false) {
     const ast::Function& function = *overload.function;
     if (function.kind == ast::FunctionKind::Kernel) return {};
     if (function.constructs) return {construct(*function.constructs, arguments)};
@@ -570,7 +574,8 @@ class LaunchFinder {
       StaticValue value = parameter.takes_rest ? StaticValue::unknown()
                           : is_given           ? arguments[i]
                                                : evaluate(*parameter.default_value, frame);
-      slots[parameter.slot] = as_declared(depth > 0 || is_general ? only_type_of(value) : value, parameter.type, scalar_);
+      slots[parameter.slot] =
+          as_declared(depth > 0 || is_general ? only_type_of(value) : value, parameter.type, scalar_);
       // A function's loops serve any arguments, whatever its callers pass.
       slots[parameter.slot].mark = 0;
       if (is_deep()) sizes_.give_mark(slots[parameter.slot]);
@@ -603,7 +608,8 @@ class LaunchFinder {
     return results;
   }
 
-  StaticValues launch(const StaticValue& kernel, const StaticValues& arguments, bool ordered, Location location) {
+  StaticValues launch(const StaticValue& kernel, const StaticValues& arguments, bool ordered,
+                      Location location) {
     if (kernel.overloads.empty()) return {};
     StaticValues roots(arguments.begin(), arguments.end() - 1);
     roots[0] = kernel;

@@ -49,7 +49,8 @@ struct StaticLoop : StaticScope {
   bool is_uncalled = false;                  // The host code does not lead to it.
 };
 
-// The library's are left out. A kernel of the file that is never launched gets a launch with unknown arguments.
+// The library's are left out. A kernel of the file that is never launched gets a launch with unknown
+// arguments.
 struct StaticSites {
   std::vector<StaticLaunch> launches;
   std::vector<StaticLoop> loops;

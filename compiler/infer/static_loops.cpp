@@ -45,13 +45,15 @@ bool widen_starts(const LoweredLoop& lowered, StaticValues& slots) {
   return has_changed;
 }
 
-std::vector<StaticKernel> export_variant(Program& program, StaticLoop site, Type scalar, size_t variant, size_t& variants) {
+std::vector<StaticKernel> export_variant(Program& program, StaticLoop site, Type scalar, size_t variant,
+                                         size_t& variants) {
   const LoopVariables variables = variables_of(site);
   LoopRequest request{*site.function, *site.stmt, variables, scalar};
   request.is_whole = true;
   for (bool may_widen = true;; may_widen = false) {
     StaticHost host(program, site, *site.function, scalar, 0, variant);
-    LoweredLoop lowered = until_settled(host, request.wide, [&] { return lower_loop(program, host, request); });
+    LoweredLoop lowered =
+        until_settled(host, request.wide, [&] { return lower_loop(program, host, request); });
     variants = std::max(variants, host.variants);
     if (may_widen && widen_starts(lowered, site.roots)) continue;
     const std::string& function = site.function->name;
@@ -59,17 +61,20 @@ std::vector<StaticKernel> export_variant(Program& program, StaticLoop site, Type
       lowered.kernel.name = function + "_" + lowered.kernel.name;
     std::ranges::move(settle_inputs(lowered, site), std::back_inserter(host.assumptions));
     std::vector<StaticKernel> kernels = parallel_kernels(lowered, *site.function);
-    for (StaticKernel& each : kernels) std::ranges::copy(host.assumptions, std::back_inserter(each.assumptions));
+    for (StaticKernel& each : kernels)
+      std::ranges::copy(host.assumptions, std::back_inserter(each.assumptions));
     return kernels;
   }
 }
 
 // None if the loop must keep its order, and then `why` says so.
-std::vector<StaticKernel> export_site(Program& program, const StaticLoop& site, Type scalar, std::string& why) {
+std::vector<StaticKernel> export_site(Program& program, const StaticLoop& site, Type scalar,
+                                      std::string& why) {
   std::vector<StaticKernel> kernels;
   for (size_t variant = 0, variants = 1; variant < variants; ++variant) {
     try {
-      std::ranges::move(export_variant(program, site, scalar, variant, variants), std::back_inserter(kernels));
+      std::ranges::move(export_variant(program, site, scalar, variant, variants),
+                        std::back_inserter(kernels));
     } catch (Error& error) {
       const Diagnostic& fault = error.first();
       why = fault.message + (fault.fix.empty() ? "" : "; " + fault.fix);
@@ -89,13 +94,15 @@ bool has_few_positions(const StaticKernel& each) {
 
 class LoopExporter {
  public:
-  LoopExporter(Program& program, std::span<const StaticLoop> loops, std::span<const StaticLoop> assumed, Type scalar)
+  LoopExporter(Program& program, std::span<const StaticLoop> loops, std::span<const StaticLoop> assumed,
+               Type scalar)
       : program_(program), loops_(loops), assumed_(assumed), scalar_(scalar), inner_(loops.size() + 1) {
     for (size_t i = 0; i < loops.size(); ++i) inner_[loops[i].outer + 1].push_back(i);
   }
 
   void note_compiled(const ir::Kernel& kernel) {
-    ir::walk(kernel.body, [&](const ir::Inst& inst) { compiled_.emplace(inst.location.file, inst.location.line); });
+    ir::walk(kernel.body,
+             [&](const ir::Inst& inst) { compiled_.emplace(inst.location.file, inst.location.line); });
   }
 
   // Whether any of the loops in that one, or at the top for -1, gave a kernel.
@@ -139,8 +146,9 @@ class LoopExporter {
 
 }  // namespace
 
-ExportedLoops export_loops(Program& program, std::span<const StaticLoop> loops, std::span<const StaticLoop> assumed,
-                           std::span<const StaticKernel> kernels, Type scalar) {
+ExportedLoops export_loops(Program& program, std::span<const StaticLoop> loops,
+                           std::span<const StaticLoop> assumed, std::span<const StaticKernel> kernels,
+                           Type scalar) {
   LoopExporter exporter(program, loops, assumed, scalar);
   for (const StaticKernel& each : kernels) exporter.note_compiled(each.lowered.kernel);
   exporter.export_inside(-1);

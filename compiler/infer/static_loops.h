@@ -12,7 +12,8 @@ struct ExportedLoops {
 };
 
 // `assumed` has the same loops with more constants. The loops in `kernels` are not host loops.
-ExportedLoops export_loops(Program& program, std::span<const StaticLoop> loops, std::span<const StaticLoop> assumed,
-                           std::span<const StaticKernel> kernels, Type scalar);
+ExportedLoops export_loops(Program& program, std::span<const StaticLoop> loops,
+                           std::span<const StaticLoop> assumed, std::span<const StaticKernel> kernels,
+                           Type scalar);
 
 }  // namespace qc::lower

@@ -92,7 +92,8 @@ class UsageFinder {
   void note_deeply(const ast::Expr& expr, Scope& scope) {
     const bool is_call = expr.kind == ExprKind::Call;
     const Primitive* primitive = is_call ? primitive_of(expr) : nullptr;
-    if (expr.kind == ExprKind::Range || expr.kind == ExprKind::Index || (primitive && primitive->as<Maker>())) {
+    if (expr.kind == ExprKind::Range || expr.kind == ExprKind::Index ||
+        (primitive && primitive->as<Maker>())) {
       for (const ast::ExprPtr& operand : std::span(expr.operands).subspan(expr.kind != ExprKind::Range))
         usage.is_whole |= is_term(*operand, scope);
     }
@@ -102,7 +103,9 @@ class UsageFinder {
     const std::span arguments = std::span(expr.operands).subspan(1);
     for (size_t i = 0; i < arguments.size(); ++i) {
       if (!scope.is_it(*arguments[i])) continue;
-      usage.is_list |= name == "dotprod" || (i == 0 && primitive && (primitive->as<Reduction>() || name == "numel" || name == "size"));
+      usage.is_list |=
+          name == "dotprod" ||
+          (i == 0 && primitive && (primitive->as<Reduction>() || name == "numel" || name == "size"));
       for (const ast::Function* callee : program_->find_function(*scope.function.module, name)) {
         if (!callee->location.file->is_library && takes_arguments(*callee, arguments.size(), {}))
           follow(*callee, arguments, i, scope);

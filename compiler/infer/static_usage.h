@@ -12,8 +12,8 @@ struct Usage {
 
   // Only a deep search sets these.
   bool is_called = false;
-  bool is_list = false;   // It is measured, reduced or looped over.
-  bool is_whole = false;  // It is a bound, an index or a size.
+  bool is_list = false;                     // It is measured, reduced or looped over.
+  bool is_whole = false;                    // It is a bound, an index or a size.
   const ast::TypeSpec* declared = nullptr;  // By a function to which it is passed.
 };
 

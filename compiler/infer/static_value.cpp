@@ -206,7 +206,8 @@ StaticValue of_instances(const StaticValue& numbers, const ast::Class& of_class)
   return value;
 }
 
-// A copy without its deepest parts, so that no value comes to hold itself, or grows with each round of a loop.
+// A copy without its deepest parts, so that no value comes to hold itself, or grows with each round of a
+// loop.
 StaticValue pruned(StaticValue value, int depth = deepest_parts) {
   if (depth == 0 && (value.is(Kind::Cell) || value.is(Kind::Instance) || value.is(Kind::Function)))
     return StaticValue::unknown();
@@ -221,8 +222,9 @@ StaticValue pruned(StaticValue value, int depth = deepest_parts) {
 }
 
 bool have_same_functions(const StaticValue& a, const StaticValue& b) {
-  return a.text == b.text && std::ranges::equal(a.overloads, b.overloads, {}, &StaticValue::Overload::function,
-                                                &StaticValue::Overload::function);
+  return a.text == b.text &&
+         std::ranges::equal(a.overloads, b.overloads, {}, &StaticValue::Overload::function,
+                            &StaticValue::Overload::function);
 }
 
 bool are_of_one_sort(const StaticValue& a, const StaticValue& b) {
@@ -308,7 +310,8 @@ int64_t StaticValue::as_extent() const {
 bool StaticValue::operator==(const StaticValue& other) const {
   return kind == other.kind && type == other.type && same_number(number, other.number) &&
          shape == other.shape && (items == other.items || (items && other.items && *items == *other.items)) &&
-         overloads == other.overloads && text == other.text && of_class == other.of_class && mark == other.mark &&
+         overloads == other.overloads && text == other.text && of_class == other.of_class &&
+         mark == other.mark &&
          (options == other.options || (options && other.options && *options == *other.options));
 }
 
@@ -342,7 +345,8 @@ StaticValue join(const StaticValue& a, const StaticValue& b) {
   }
   if (a.is(Kind::Cell) && b.is(Kind::Cell)) {
     const StaticValue both = StaticValue::cell(a.shape == b.shape ? a.shape[0] : -1, *a.items);
-    for (int i = 0; i < std::ssize(*b.items); ++i) store_in_cell(both, std::array{extent_value(i)}, (*b.items)[i]);
+    for (int i = 0; i < std::ssize(*b.items); ++i)
+      store_in_cell(both, std::array{extent_value(i)}, (*b.items)[i]);
     return both;
   }
   if (a.is(Kind::Array) && b.is(Kind::Array) && a.type == b.type)

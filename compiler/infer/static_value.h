@@ -8,7 +8,18 @@
 namespace qc::lower {
 
 struct StaticValue {
-  enum class Kind : uint8_t { Undefined, Unknown, Number, Array, Function, String, Instance, Instances, Cell, Object };
+  enum class Kind : uint8_t {
+    Undefined,
+    Unknown,
+    Number,
+    Array,
+    Function,
+    String,
+    Instance,
+    Instances,
+    Cell,
+    Object
+  };
   struct Overload {
     const ast::Function* function;
     std::vector<StaticValue> captures;

@@ -176,7 +176,8 @@ Value Builder::argument(Type type, Interval range, int lanes) {
 
 Values Builder::append(Inst inst, const Values& results) {
   auto owned = std::make_unique<Inst>(std::move(inst));
-  if (!owned->location) owned->location = location;
+  // After a region, `location` is that of its last instruction.
+  if (!owned->location && owned->regions.empty()) owned->location = location;
   for (const Block& region : owned->regions) {
     for (const Value& argument : region.arguments) kernel_.values[argument.id].definition = owned.get();
   }

@@ -188,6 +188,7 @@ Value Builder::simplify_float(Op op, Value a, Value b) {
       return mul(a, real(1 / factor, a.type));
     }
   }
+  if (op == Op::Add && b == real(-0.0, a.type)) return a;
   // Adding 0 changes only -0, which no square is.
   const Inst* product =
       op == Op::Add && b.is_constant() && b.bits == 0 ? kernel_.definition(a, Op::Mul) : nullptr;

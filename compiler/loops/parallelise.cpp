@@ -128,10 +128,12 @@ class Paralleliser : public Rewriter {
     if (&inst == plan_.tabulated) return iteration(inst, counter, from_tables(b.sub(counter, first)));
     Value runs = axis->is_ragged ? b.op(Op::Le, position, b.sub(last, first)) : boolean(true);
     if (axis->wrong_extent >= 0) {
-      runs = b.op(Op::Eq, b.add(b.size(b.kernel().grid[axis->dimension], first.type), -1), b.sub(last, first));
+      runs =
+          b.op(Op::Eq, b.add(b.size(b.kernel().grid[axis->dimension], first.type), -1), b.sub(last, first));
       b.when(b.op(Op::Not, runs), [&] { b.effect(Op::Fault, axis->wrong_extent, {zero(Type::I64)}); });
     }
-    return b.branch(runs, [&] { return iteration(inst, counter, start); }, [&] { return start; });
+    return b.branch(
+        runs, [&] { return iteration(inst, counter, start); }, [&] { return start; });
   }
 
   // What the tabulated loop carries into one of its iterations.

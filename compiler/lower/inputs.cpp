@@ -43,7 +43,8 @@ Symbol Inputs::resolve(const Path& path) {
 
 std::string input_name(std::span<const Input> inputs, int input) {
   const Path& path = inputs[input].path;
-  if (path.kind == Path::Kind::Item) return fmt::format("{}[{}]", input_name(inputs, path.parent), path.index);
+  if (path.kind == Path::Kind::Item)
+    return fmt::format("{}[{}]", input_name(inputs, path.parent), path.index);
   const bool is_part = path.kind == Path::Kind::Field || path.kind == Path::Kind::Column;
   return is_part ? input_name(inputs, path.parent) + "." + path.name : path.name;
 }

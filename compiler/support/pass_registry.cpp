@@ -71,7 +71,7 @@ constexpr PassInfo passes[] = {
     {"reports", "gpu", Required, "turns faults and printed lines into records in buffers"},
     {"atomics", "gpu", Required, "uses compare-and-swap for updates that the device has no instruction for"},
     {"spill", "gpu", Required, "moves local arrays that do not fit the chip to device memory"},
-    {"reading", "gpu", Required, "for `qc compile`, turns sums and comparisons the way that people write them"},
+    {"reading", "gpu", Required, "for `qc compile`, puts sums, comparisons and guards as people write them"},
     {"vectors", "gpu", Optional, "joins aligned accesses of adjacent elements"},
     {"graph", "host", Optional, "puts off large launches, so that they can be fused"},
     {"inline", "host", Optional, "makes one kernel of launches that hand their results on within a position"},

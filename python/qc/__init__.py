@@ -92,7 +92,9 @@ def _load(
         import_folders = [import_folders]
     if not isinstance(device, str | None):
         raise TypeError(f'device is a name such as "cpu" or "cuda:0", not {device!r}')
-    switches = dict(double=double, quasar=quasar, check=check, check_nan=check_nan, explain=explain, cache=cache)
+    switches = dict(
+        double=double, quasar=quasar, check=check, check_nan=check_nan, explain=explain, cache=cache
+    )
     flags = {switch: bool(value) for switch, value in switches.items()}
     folders = [os.path.abspath(folder) for folder in import_folders]
     options = dict(flags, device=device, threads=operator.index(threads), import_folders=folders)

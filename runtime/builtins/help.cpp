@@ -145,7 +145,7 @@ std::string help_text(std::string_view name) {
     std::ranges::move(names_in(docs), std::back_inserter(known));
   }
   if (name.empty()) return list;
-  const std::string fix = explain_unknown_name({}, std::string(name), known).fix;
+  const std::string fix = explain_unknown_name({}, std::string(name), known, {}).fix;
   throw Error({}, fmt::format("the library has no function `{}`", name),
               fix.empty() ? "help() lists them all" : fix);
 }

@@ -1,5 +1,6 @@
 // The only file that sees CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
+#include <filesystem>
 
 #include "compiler/support/pass_registry.h"
 #include "compiler/support/spelling.h"
@@ -84,7 +85,8 @@ void add_compile_options(CLI::App& app, Invocation& invocation) {
       ->type_name("PATH");
   app.add_flag("--manifest", invocation.manifest,
                "Also describe the arguments and the launch, in a .json file");
-  app.add_flag("--explain", invocation.options.explain, "Say why each loop that is left out must keep its order");
+  app.add_flag("--explain", invocation.options.explain,
+               "Say why each loop that is left out must keep its order");
   add_compiler_options(app, invocation.options);
   app.add_option("file", invocation.file, "The script")->type_name("FILE.q")->required();
 }
@@ -126,6 +128,19 @@ void add_lsp_options(CLI::App& app, Options& options) {
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Invocation& invocation,
                       int (*command)(const Invocation&)) {
   return *app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
+}
+
+// The first release ran a file called `fmt` or `test`. So it runs, unless a later word speaks for the
+// command. `lsp` is always the command, since an editor starts it in folders that nobody has vetted.
+bool means_script(const std::string& name, const std::vector<std::string>& words) {
+  std::error_code is_missing;
+  const auto suits_command = [&](const std::string& word) {
+    return word == "-" || word == "--check" || word == "--help" || word.ends_with(".q") ||
+           word.find(".q::") != std::string::npos || std::filesystem::is_directory(word, is_missing);
+  };
+  const auto found = std::ranges::find(words, name);
+  return found != words.end() && std::filesystem::is_regular_file(name, is_missing) &&
+         std::none_of(found, words.end(), suits_command);
 }
 
 void check_combination(const CLI::App& app, const Invocation& invocation) {
@@ -180,11 +195,13 @@ Invocation parse_command_line(int argc, char** argv) {
   add_check_options(
       add_command(app, "check", "Find a script's mistakes without running it", invocation, check_command),
       invocation);
-  if (!runs_script_called_fmt({argv + 1, argv + argc}))
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  if (!means_script("fmt", words))
     add_fmt_options(add_command(app, "fmt", "Put scripts in the standard style", invocation, fmt_command),
                     invocation);
-  add_test_options(add_command(app, "test", "Run the functions named test_*", invocation, test_command),
-                   invocation);
+  if (!means_script("test", words))
+    add_test_options(add_command(app, "test", "Run the functions named test_*", invocation, test_command),
+                     invocation);
   add_lsp_options(add_command(app, "lsp", "Serve an editor, as a language server", invocation, lsp_command),
                   invocation.options);
   add_command(app, "devices", "List the devices", invocation, devices_command);

@@ -44,8 +44,6 @@ std::vector<std::string> compile_targets();
 int repl_command(const Invocation& invocation);
 int check_command(const Invocation& invocation);
 int fmt_command(const Invocation& invocation);
-// Whether the word `fmt` among these names a file here, and nothing after it speaks for the command.
-bool runs_script_called_fmt(const std::vector<std::string>& words);
 int test_command(const Invocation& invocation);
 int lsp_command(const Invocation& invocation);
 int devices_command(const Invocation& invocation);

@@ -30,11 +30,7 @@ std::vector<gpu::LaunchPlan> gpu_plans(Kernels kernels, const Options& options, 
   for (const lower::StaticKernel& each : kernels) {
     const gpu::Scheduler scheduler(each.kernel, dialect == codegen::Dialect::Cuda ? cuda : gpu::Limits{},
                                    tuning);
-    // Without a team, a long loop along each position's row would read memory in the worst order.
-    const gpu::Situation usual = scheduler.general_situation();
-    const bool wants_team = dialect == codegen::Dialect::Cuda && usual.team > 0;
-    gpu::LaunchPlan& plan = plans.emplace_back(
-        scheduler.plan(wants_team ? scheduler.choices(usual).front() : scheduler.choice_for_reading()));
+    gpu::LaunchPlan& plan = plans.emplace_back(scheduler.plan(scheduler.choice_for_reading()));
     plan.notes.insert(plan.notes.begin(), each.assumptions.begin(), each.assumptions.end());
   }
   return plans;
@@ -100,7 +96,8 @@ std::vector<lower::StaticKernel> kernels_of(Program& program, const Invocation& 
         .notes = serial}});
   }
   for (const Note& note : serial) {
-    if (invocation.options.explain) write_message(fmt::format("{}: serial: {}\n", note.location.file_and_line(), note.text));
+    if (invocation.options.explain)
+      write_message(fmt::format("{}: serial: {}\n", note.location.file_and_line(), note.text));
   }
   return kernels;
 }

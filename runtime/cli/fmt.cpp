@@ -73,17 +73,6 @@ int format_all(const std::vector<fs::path>& paths, bool only_checks) {
 
 }  // namespace
 
-bool runs_script_called_fmt(const std::vector<std::string>& words) {
-  std::error_code is_missing;
-  const auto suits_command = [&](const std::string& word) {
-    return word == "-" || word == "--check" || word == "--help" || word.ends_with(".q") ||
-           fs::is_directory(word, is_missing);
-  };
-  const auto name = std::ranges::find(words, "fmt");
-  return name != words.end() && fs::is_regular_file(*name, is_missing) &&
-         std::none_of(name, words.end(), suits_command);
-}
-
 int fmt_command(const Invocation& invocation) {
   return format_all({invocation.files.begin(), invocation.files.end()}, invocation.options.check);
 }

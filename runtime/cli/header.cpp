@@ -76,8 +76,8 @@ std::string c_identity(Op op, Type type) {
   return fmt::format("({})qc_double({})", c_type(type), c_integer(identity.integer));
 }
 
-// The fields of an instance stand in its place, in the order of the class and not that of their use. So do the
-// variables of a loop, in the order in which its function first names them.
+// The fields of an instance stand in its place, in the order of the class and not that of their use. So do
+// the variables of a loop, in the order in which its function first names them.
 std::vector<int> in_declared_order(std::span<const lower::Input> inputs, bool is_loop) {
   std::vector<std::vector<int>> places;
   for (const lower::Input& input : inputs) {
@@ -86,7 +86,8 @@ std::vector<int> in_declared_order(std::span<const lower::Input> inputs, bool is
     std::vector<int> place = owner ? places[path.parent] : std::vector<int>();
     const bool is_variable = is_loop && path.kind == lower::Path::Kind::Root;
     if (!owner) place.push_back(is_variable ? 0 : 1);
-    place.push_back(is_variable ? path.index : !owner                                   ? static_cast<int>(places.size())
+    place.push_back(is_variable                              ? path.index
+                    : !owner                                 ? static_cast<int>(places.size())
                     : path.kind == lower::Path::Kind::Column ? path.index
                                                              : owner->find(path.name));
     places.push_back(std::move(place));
@@ -197,7 +198,8 @@ class Wrapper {
   std::string shape_text(const ir::Buffer& array) const {
     std::string text;
     for (const ir::Size& extent : array.extents)
-      text += fmt::format("[{}]", extent.is_constant() ? std::to_string(extent.factor) : kernel_.params[extent.param].name);
+      text += fmt::format(
+          "[{}]", extent.is_constant() ? std::to_string(extent.factor) : kernel_.params[extent.param].name);
     return codegen::comment_text(text);
   }
 
@@ -335,8 +337,8 @@ class Wrapper {
       for (int k = 0; k < part_count(result) * (result.assigned ? byte_size(type) / 4 : 1); ++k) {
         const std::string total = fmt::format("qc_total{}", result.first_output + k);
         if (result.assigned) {
-          line("  {}memcpy((char*){} + {}, &{}, 4);", is_loop() ? fmt::format("if ({} != INT64_MIN) ", total) : "",
-               results_[i], 4 * k, total);
+          line("  {}memcpy((char*){} + {}, &{}, 4);",
+               is_loop() ? fmt::format("if ({} != INT64_MIN) ", total) : "", results_[i], 4 * k, total);
         } else if (is_loop()) {
           const std::string place = fmt::format("{}[{}]", results_[i], k);
           line("  {} = ({})({});", place, c_type(type),

@@ -30,6 +30,7 @@ GPU_SCHEDULES = {
     "border": [0, 1],
     "waves": [1, 8],
     "halves": [0, 1, 2],
+    "readable": [0, 1],
 }
 # PoCL takes minutes to compile the barriers of these.
 GROUP_SCHEDULES = GPU_SCHEDULES | {"team": [0, 4, 8, 32, 64], "depth": [1, 2, 4], "stage": [2, 8, 16]}

@@ -50,7 +50,9 @@ def output_value(output, totals):
             return None
         items = words.astype(np.uint32).view(dtype)
     else:
-        parts = np.array([totals[output["first_total"] + k] for k in range(count * (1 + (dtype.kind == "c")))])
+        parts = np.array(
+            [totals[output["first_total"] + k] for k in range(count * (1 + (dtype.kind == "c")))]
+        )
         items = parts[::2] + 1j * parts[1::2] if dtype.kind == "c" else parts
     return items[0] if count == 1 else items.tolist()
 

@@ -365,6 +365,7 @@ class BodyPrinter {
     std::vector<Expression> operands;
     for (const ir::Value operand : named_operands(kernel_, inst)) operands.push_back((*this)[operand]);
     if (placement_.cannot_overflow(inst.result())) return plain_offset(inst, operands);
+    if (plan_.is_readable && divides_naturals(kernel_, inst)) return plain_division(inst, operands);
     return plan_.constant_divisions.contains(&inst) ? constant_division(operands[0], inst.operands[1])
                                                     : arithmetic(kernel_, inst, operands);
   }

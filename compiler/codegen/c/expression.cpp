@@ -111,14 +111,14 @@ Expression division(const ir::Kernel& kernel, const ir::Inst& inst, Operands x) 
   if (is_float(type)) return is_div ? product("/", x) : call("fmod", x);
   const ir::Value divisor = inst.operands[1];
   // Signed division takes several more instructions, to round negative numbers.
-  if (type == Type::I32 && kernel.range(inst.operands[0]).low >= 0 && kernel.range(divisor).low > 0) {
+  if (divides_naturals(kernel, inst)) {
     if (!divisor.is_constant() || !std::has_single_bit<uint64_t>(divisor.bits)) {
       return cast("int", product(is_div ? "/" : "%", std::array{cast("uint", x[0]), x[1]}));
     }
     const int64_t operand = is_div ? std::countr_zero<uint64_t>(divisor.bits) : divisor.bits - 1;
     return bitwise(is_div ? ">>" : "&", std::array{x[0], Expression{std::to_string(operand)}});
   }
-  if (kernel.range(divisor).low > 0) return product(is_div ? "/" : "%", x);
+  if (kernel.range(divisor).low > 0) return plain_division(inst, x);
   return call(is_div ? "safe_div" : "safe_rem", x, register_name(type));
 }
 
@@ -206,6 +206,15 @@ Expression choice(const Expression& condition, const Expression& then, const Exp
 }
 
 Expression negated(const Expression& condition) { return prefix("!", condition); }
+
+bool divides_naturals(const ir::Kernel& kernel, const ir::Inst& inst) {
+  return (inst.op == Op::Div || inst.op == Op::Rem) && inst.result().type == Type::I32 &&
+         kernel.range(inst.operands[0]).low >= 0 && kernel.range(inst.operands[1]).low > 0;
+}
+
+Expression plain_division(const ir::Inst& inst, Operands operands) {
+  return product(inst.op == Op::Div ? "/" : "%", operands);
+}
 
 Expression plain_offset(const ir::Inst& inst, Operands operands) {
   const Expression start = inst.operands[0].is(1) ? operands[1] : product("*", operands);

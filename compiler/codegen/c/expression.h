@@ -24,6 +24,9 @@ Expression choice(const Expression& condition, const Expression& then, const Exp
 Expression negated(const Expression& condition);
 // Of an Offset that cannot overflow.
 Expression plain_offset(const ir::Inst& inst, std::span<const Expression> operands);
+// A Div or Rem of ints that are not negative, by one that is not 0. It is quicker with shifts or unsigned.
+bool divides_naturals(const ir::Kernel& kernel, const ir::Inst& inst);
+Expression plain_division(const ir::Inst& inst, std::span<const Expression> operands);
 // `target = value`, or `target += term` and the like where that says the same.
 std::string assignment(std::string_view target, const Expression& value);
 

@@ -7,12 +7,26 @@
 #include <ranges>
 #include <utility>
 
+#include "compiler/codegen/c/operands.h"
 #include "compiler/ir/notation.h"
 #include "compiler/ir/views.h"
 
 namespace qc::codegen {
 
 using ir::Op;
+
+namespace {
+
+// Whether the condition only compares indices with the extents of arrays.
+bool tests_extents(const ir::Kernel& kernel, ir::Value condition) {
+  if (const ir::Inst* both = kernel.definition(condition, Op::And))
+    return tests_extents(kernel, both->operands[0]) && tests_extents(kernel, both->operands[1]);
+  const ir::Inst* less = kernel.definition(condition, Op::Lt);
+  const ir::Inst* limit = less ? kernel.definition(named_operands(kernel, *less)[1], Op::Param) : nullptr;
+  return limit && kernel.is_extent(limit->param());
+}
+
+}  // namespace
 
 Variables::Variable Variables::choose(ir::Value value, Placement::Time now) {
   // Unrolled code has thousands of one name.
@@ -77,7 +91,8 @@ std::string Variables::given_name(ir::Value value) const {
   if (!info.name.empty() || !ir::is_control(info.definition->op)) return info.name;
   const ir::Inst& owner = *info.definition;
   if (owner.op == Op::If) {
-    return given_name(ir::chosen(owner, value, true));
+    const std::string name = given_name(ir::chosen(owner, value, true));
+    return name.empty() ? given_name(ir::chosen(owner, value, false)) : name;
   }
   const ir::LoopOp loop{owner};
   const ir::ValueSpan list = info.is_argument ? loop.carried() : owner.results;
@@ -106,7 +121,7 @@ std::string Variables::index_name(const ir::Inst& wrap) const {
 std::string Variables::role(ir::Value value) const {
   const ir::Inst& inst = *kernel_.values[value.id].definition;
   if (ir::counted_by(kernel_, value)) return "i";
-  if (value.type == Type::Bool) return "holds";
+  if (value.type == Type::Bool) return tests_extents(kernel_, value) ? "is_inside" : "holds";
   if (ir::is_index_wrap(inst.op)) return index_name(inst);
   if (const int buffer = placement_.addressed_buffer(value); buffer >= 0)
     return kernel_.buffers[buffer].name + (placement_.is_whole_address(value) ? "_offset" : "_pixel");

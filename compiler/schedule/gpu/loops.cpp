@@ -52,13 +52,16 @@ Values rotate(ir::Rewriter& r, const ir::Inst& loop) {
   };
   const Values start = r[loop.operands];
   const auto rounds = [&] {
+    r.b.location = loop.location;
     return r.b.repeat(start, [&](const Values& state) {
       Values next = step(state, true);
       next.insert(next.begin(), test(next));
       return next;
     });
   };
-  return step(r.b.branch(test(start), rounds, [&] { return Values(start); }), false);
+  const Value runs = test(start);
+  r.b.location = loop.location;
+  return step(r.b.branch(runs, rounds, [&] { return Values(start); }), false);
 }
 
 }  // namespace

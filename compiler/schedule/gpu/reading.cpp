@@ -1,7 +1,8 @@
 // The interior's test and the builder's sums come out as `6L <= -(long)pos + (long)n`. Where intervals show
 // that nothing wraps, such a comparison is one of whole numbers, so its terms may change sides: `pos + 5 <
-// n`.
+// n`. The stores of a pixel's channels each have a guard, and come to share one.
 #include <algorithm>
+#include <map>
 
 #include "compiler/schedule/gpu/group.h"
 #include "compiler/schedule/gpu/steps.h"
@@ -77,12 +78,43 @@ Value natural_order(ir::Builder& b, Op op, Value x, Value y) {
   return {};
 }
 
+bool is_guard(const ir::Inst& inst) {
+  return inst.op == Op::If && inst.results.empty() && ir::IfOp(inst).otherwise().insts.empty();
+}
+
+// Guards on one condition, with only arithmetic between them. The last of each run stands for all of it.
+using Runs = std::map<const ir::Inst*, std::vector<const ir::Inst*>>;
+
+void find_runs(const ir::Block& block, Runs& runs) {
+  const ir::Inst* previous = nullptr;
+  for (const auto& inst : block.insts) {
+    for (const ir::Block& region : inst->regions) find_runs(region, runs);
+    if (ir::is_pure(inst->op)) continue;
+    if (is_guard(*inst)) {
+      if (previous && previous->operands == inst->operands) runs[inst.get()].swap(runs[previous]);
+      runs[inst.get()].push_back(inst.get());
+    }
+    previous = is_guard(*inst) ? inst.get() : nullptr;
+  }
+}
+
+void emit_run(ir::Rewriter& r, std::span<const ir::Inst* const> guards) {
+  if (guards.empty()) return;
+  r.b.location = guards.front()->location;
+  r.b.when(r[guards.front()->operands[0]], [&] {
+    for (const ir::Inst* guard : guards) r.emit(ir::IfOp(*guard).then());
+  });
+}
+
 }  // namespace
 
 ir::Kernel turn_for_reading(const ir::Kernel& kernel) {
   ir::Builder b(kernel);
   b.adds_before_subtracting = true;
-  rewrite_threads(b, kernel, [](ir::Rewriter& r, const ir::Inst& inst) {
+  Runs runs;
+  find_runs(kernel.body, runs);
+  rewrite_threads(b, kernel, [&](ir::Rewriter& r, const ir::Inst& inst) {
+    if (is_guard(inst)) return emit_run(r, runs.at(&inst)), ir::Values{};
     const bool orders_ints = (inst.op == Op::Lt || inst.op == Op::Le) &&
                              (inst.operands[0].type == Type::I32 || inst.operands[0].type == Type::I64);
     const Value turned =

@@ -57,7 +57,7 @@ class Reducer {
         limits_(limits),
         plan_(plan),
         b(kernel),
-        warp_(limits.warp > 0 && plan.threads % limits.warp == 0 ? limits.warp : 1),
+        warp_(!choice.readable && limits.warp > 0 && plan.threads % limits.warp == 0 ? limits.warp : 1),
         bundles_terms_(choice.rows * choice.columns > 1) {}
 
   ir::Kernel lower() {

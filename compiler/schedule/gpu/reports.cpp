@@ -68,7 +68,7 @@ class Reporter {
   void write(int buffer, Value slot, Value rank, int site, std::span<const Value> values) {
     Values words{rank, ir::integer(site)};
     words.insert(words.end(), values.begin(), values.end());
-    const Value start = b.mul(b.convert(slot, Type::I32), width_);
+    const Value start = b.name(b.mul(b.convert(slot, Type::I32), width_), "record");
     for (int i = 0; i < std::ssize(words); ++i) {
       const Value word = words[i];
       const Value bits =
@@ -78,21 +78,22 @@ class Reporter {
   }
 
   void fault(int site, const Values& operands) {
-    const Value rank = operands.front();
-    const Value bid = bid_for(b, rank);
+    const Value rank = b.name(operands.front(), "rank");
+    const Value bid = b.name(bid_for(b, rank), "bid");
     // A look first spares the atomic, for which all the failing threads would queue.
     const Value leader = b.branch(
         has_failed(b, plan_, rank), [&] { return Values{bid}; },
         [&] { return Values{update(least_rank_complement, Op::Max, bid)}; })[0];
-    b.when(b.op(Op::Lt, leader, bid), [&] {
-      const Value slot = b.op(Op::And, next(fault_count), ir::integer(fault_records - 1, Type::U32));
+    b.when(b.op(Op::Lt, b.name(leader, "leader"), bid), [&] {
+      const Value earlier = b.name(next(fault_count), "earlier_faults");
+      const Value slot = b.op(Op::And, earlier, ir::integer(fault_records - 1, Type::U32));
       write(faults_, slot, rank, site, std::span(operands).subspan(1));
     });
     if (kernel_.ordered && plan_.threads == 1) b.effect(Op::Fault, site, {rank});
   }
 
   void print(int site, const Values& values) {
-    const Value slot = next(print_count);
+    const Value slot = b.name(next(print_count), "earlier_lines");
     b.when(b.op(Op::Lt, slot, ir::integer(print_words / width_, Type::U32)),
            [&] { write(prints_, slot, thread_in_launch(b, plan_.threads), site, values); });
   }

@@ -140,6 +140,8 @@ class Trial {
                ? pick<Op>({Op::Floor, Op::Ceil, Op::Round, Op::Sqrt, Op::Sin})
                : pick<Op>({Op::And, Op::Or, Op::Xor, Op::Not, type == Type::Bool ? Op::And : Op::Shr});
     }
+    if (type == Type::I32 && random_() % 8 == 0)
+      op = pick<Op>({Op::Mirror, Op::Symmetric, Op::Circular, Op::Clamped, Op::Offset});
     Node node{op};
     if (op == Op::Select || nodes_.size() == leaf_count) node = {Op::Select, {}, {operand(Type::Bool, 0)}};
     const Type from =

@@ -59,6 +59,7 @@ Kernel boundaries(const Kernel& kernel, Trial& trial) {
   using enum transform::Wrapping;
   return transform::lower_boundaries(kernel, trial.setting("vectors") ? ForVectors
                                              : trial.setting("brief") ? Brief
+                                             : trial.setting("named") ? Named
                                                                       : Plain);
 }
 
@@ -295,6 +296,7 @@ const std::map<std::string, Driver>& drivers() {
       {"atomics",
        on_gpu([](const Kernel& k, Gpu& gpu) { return gpu::lower_atomics(k, gpu.limits, gpu.plan); })},
       {"spill", on_gpu(spill)},
+      {"reading", plain(gpu::turn_for_reading)},
       {"vectors", on_gpu(vectors)},
   };
   return all;

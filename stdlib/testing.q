@@ -1,4 +1,4 @@
-% Text, cells and time
+% Testing
 
 %% assert_close(actual, expected[, absolute[, relative]])
 % Stops the program unless each element is within `absolute + relative * abs(expected)` of the expected one, and names
@@ -62,7 +62,7 @@ function [] = _require_close(actual, expected, absolute, relative)
         distance = abs(_as_inexact(actual) - (isfinite(expected) ? _as_inexact(expected) : 0))
     end
     differs = isfinite(expected) ? !(distance <= absolute + relative * abs(isfinite(expected) ? _as_inexact(expected) : 0)) :
-        actual != expected && !(isnan(actual) && isnan(expected))
+                                   actual != expected && !(isnan(actual) && isnan(expected))
     if any(differs)
         _report_worst(actual, expected, differs, distance, absolute, relative)
     end
@@ -87,14 +87,14 @@ function [] = _report_worst(actual, expected, differs, distance, absolute, relat
     text = sprintf("%s instead of %s", sprintf(digits, got), sprintf(digits, wanted))
     if isfinite(got) && isfinite(wanted)
         text += sprintf(" (off by %g, with %g allowed)", _element_at(distance, worst),
-            absolute + relative * abs(_as_inexact(wanted)))
+                        absolute + relative * abs(_as_inexact(wanted)))
     end
     if ndims(actual) == 0
         error("assert_close failed: the value is %s", text)
     end
     index = ndims(actual) == 1 ? [worst] : ind2pos(size(actual), worst)
     error("assert_close failed: %d of %d elements differ; the worst, at %s, is %s", sum(differs), numel(actual),
-        num2str(index), text)
+          num2str(index), text)
 end
 
 function y = _element_at(x, i)

@@ -25,6 +25,9 @@ SETTINGS = {
     r"\(A, b\)": "b = [1.0, 2.0]",
     r"x\[1\.\.n-1\]": "x = v",
     r"\[:, :, k\]|\[1, 1, 1\]|sigma, sigma": "x = ones(3, 3, 3)",
+    r"^clim": "imagesc(x); low = 0; high = 1",
+    r"^imwrite": 'path = "x.png"',
+    r"0\.\.99": "x = ones(200, 200)",
     r"pos2ind": "p = [1, 2]",
     r"p\[i\]": "p = vec[thing](2); x = 1",
     r"^volread|= volread|volwrite": 'path = "x.tif"; volwrite(path, x); [x, info] = volread(path)',
@@ -154,7 +157,7 @@ HISTOGRAM = "x = mod(0..99999, 4); h = zeros(5); bytes = vec[uint8](5); m = zero
     [
         ("h[b] = h[b] + 1", "h[b] += 1"),
         ("h[b] = h[b] + 0.5; h[b + 1] = h[b + 1] + 0.5", "h[b] += 0.5; h[b + 1] += 0.5"),
-        ("x[pos] = b; h[x[pos]] = h[x[pos]] + 1", "x[pos] = b; h[x[pos]] += 1"),
+        ("h[x[pos]] = h[x[pos]] + 1", "h[x[pos]] += 1"),
     ],
 )
 def test_a_histogram_that_races_is_advised_an_update(qc, flags, mistake, mended):

@@ -196,6 +196,9 @@ Interval Bounds::range_from_operands(Value value) {
   const Value right = inst->operands.back();
   // Either answer of an AllAgree leads to the same results.
   if (inst->op == Op::AllAgree) return interval(left);
+  if (inst->op == Op::Offset)
+    return result_range(inst->op, value.type, value.type,
+                        std::array{interval(left), interval(inst->operands[1]), interval(right)});
   std::array ranges{interval(left), interval(right)};
   if (const std::optional<Affine> excess = is_comparison(inst->op) ? difference(left, right) : std::nullopt)
     return result_range(inst->op, Type::Bool, Type::I64, std::array{interval(*excess), Interval{0, 0}});

@@ -13,10 +13,10 @@ struct KernelRequest {
   bool ordered = false;
   bool wide = false;
   Type scalar = Type::F32;
-  Location location;         // Of the launch.
-  bool is_checked = false;   // By --check.
-  bool is_exported = false;  // For another program, whose fault records must keep their layout.
+  Location location;        // Of the launch.
+  bool is_checked = false;  // By --check.
   bool checks_nan = false;
+  bool is_exported = false;  // For another program, whose fault records must keep their layout.
 };
 
 // Throws an Error that says why, if the body is not valid in a kernel.

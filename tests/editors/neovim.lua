@@ -111,7 +111,7 @@ local function session()
   format({ timeout_ms = 60000 }, 60000)
   same(lines()[#lines() - 1], '    print "😀", smooth(image)')
 
-  vim.cmd("enew | setlocal filetype=quasar")
+  vim.cmd("edit unsaved.q")
   api.nvim_set_current_line("print nameless")
   soon(underlined, { "nameless" })
 end

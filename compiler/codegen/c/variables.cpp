@@ -85,14 +85,15 @@ bool Variables::is_needed_after(ir::Value value, Placement::Time now) const {
 }
 
 // The user's name for a variable of a branch or a loop may be on the value that its region yields.
-std::string Variables::given_name(ir::Value value) const {
-  if (value.id < 0) return "";
+std::string Variables::given_name(ir::Value value, int depth) const {
+  constexpr int deepest = 4;
+  if (value.id < 0 || depth > deepest) return "";
   const ir::ValueInfo& info = kernel_.values[value.id];
   if (!info.name.empty() || !ir::is_control(info.definition->op)) return info.name;
   const ir::Inst& owner = *info.definition;
   if (owner.op == Op::If) {
-    const std::string name = given_name(ir::chosen(owner, value, true));
-    return name.empty() ? given_name(ir::chosen(owner, value, false)) : name;
+    const std::string name = given_name(ir::chosen(owner, value, true), depth + 1);
+    return name.empty() ? given_name(ir::chosen(owner, value, false), depth + 1) : name;
   }
   const ir::LoopOp loop{owner};
   const ir::ValueSpan list = info.is_argument ? loop.carried() : owner.results;
@@ -101,7 +102,7 @@ std::string Variables::given_name(ir::Value value) const {
   const std::string& own = kernel_.values[loop.carried()[i].id].name;
   const ir::Value next = loop.next()[i];
   if (!own.empty()) return own;
-  return next.id < 0 || kernel_.values[next.id].is_argument ? "" : given_name(next);
+  return next.id < 0 || kernel_.values[next.id].is_argument ? "" : given_name(next, depth + 1);
 }
 
 // `row`, or `channel2` for an index that is the constant 2.

@@ -48,7 +48,7 @@ class Variables {
   };
 
   bool is_needed_after(ir::Value value, Placement::Time now) const;
-  std::string given_name(ir::Value value) const;
+  std::string given_name(ir::Value value, int depth = 0) const;
   std::string role(ir::Value value) const;
   std::string index_name(const ir::Inst& wrap) const;
 

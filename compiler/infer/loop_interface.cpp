@@ -267,7 +267,8 @@ class InterfaceMaker {
       if (param.range.low > 1)
         notes_.push_back(fmt::format("`{}` is at least {}", names[i], param.range.low));
       if (param.range.high > UINT16_MAX / 4 && param.range.high < (1 << 29))
-        notes_.push_back(fmt::format("`{}` is at most {} in magnitude", names[i], param.range.high));
+        notes_.push_back(fmt::format("`{}` is at most {}{}", names[i], param.range.high,
+                                     param.range.low < 0 ? " in magnitude" : ""));
     }
   }
 

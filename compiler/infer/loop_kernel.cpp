@@ -5,6 +5,7 @@
 #include "compiler/infer/loop_kernel.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/infer/loop_inputs.h"
 #include "compiler/infer/loop_interface.h"
@@ -13,6 +14,7 @@
 #include "compiler/loops/refine.h"
 #include "compiler/loops/report.h"
 #include "compiler/lower/specialise.h"
+#include "compiler/support/thresholds.h"
 
 namespace qc::lower {
 namespace {
@@ -110,6 +112,17 @@ void pin_all(std::vector<ParamSource>& sources) {
   }
 }
 
+// A long side of an array that is no small table.
+bool is_image_size(std::span<const ParamSource> sources, const ParamSource& extent) {
+  double elements = 1;
+  for (const ParamSource& other : sources) {
+    if (other.kind == extent.kind && other.input == extent.input)
+      elements *= other.value ? other.value->as_double() : HUGE_VAL;
+  }
+  return extent.value && extent.value->integer > threshold::pinned_rounds() &&
+         elements > static_cast<double>(threshold::pinned_table());
+}
+
 // Masks, channels and the bounds of short loops become constants, as in a kernel. So do all sizes, if the
 // grid is one.
 std::vector<ParamSource> more_pins(const Nest& nest) {
@@ -130,7 +143,8 @@ std::vector<ParamSource> more_pins(const Nest& nest) {
   for (int i = 0; i < std::ssize(sources); ++i) {
     ParamSource& source = sources[i];
     const bool is_extent = source.kind == ParamSource::Kind::Extent;
-    if (!is_extent || !of_grid.contains(i)) source.pinned = parallel.params[i].pinned;
+    if (!is_extent || !(of_grid.contains(i) || is_image_size(sources, source)))
+      source.pinned = parallel.params[i].pinned;
     if (has_constant_grid && is_extent && source.value) source.pinned = source.value->integer;
   }
   return sources;

@@ -7,7 +7,8 @@ from operator import add, mul, sub
 
 import numpy as np
 
-cl = ctypes.CDLL("libOpenCL.so.1")
+ctypes.CDLL("libOpenCL.so.1", ctypes.RTLD_GLOBAL)
+cl = ctypes.CDLL(None)  # Where Oclgrind is preloaded, its functions come first.
 ALL_DEVICES, COPY_HOST_POINTER = 0xFFFFFFFF, 1 << 5
 COMBINE = {"Add": np.sum, "Mul": np.prod, "Min": np.min, "Max": np.max}
 OPERATORS = {"+": add, "-": sub, "*": mul, "/": lambda a, b: int(a / b), "min": min, "max": max}

@@ -60,7 +60,8 @@ HELPER bool inside(int i, int n) { return (uint)i < (uint)n; }
 // The index that 'mirror reads for i, among n elements: 2 1 | 0 1 2 3 | 2 1
 HELPER int mirror(int i, int n) {
   uint period = 2u * (uint)(n - 1);
-  uint phase = (i < 0 ? 0u - (uint)i : (uint)i) % max(period, 1u);
+  uint magnitude = min((uint)i, 0u - (uint)i);
+  uint phase = magnitude % max(period, 1u);
   return (int)min(phase, period - phase);
 }
 

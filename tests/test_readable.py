@@ -87,10 +87,12 @@ def test_the_filter_is_right(qc):
 
 
 @pytest.mark.unsanitized
-def test_the_filter_is_clean_under_oclgrind(qc):
+@pytest.mark.parametrize("more", [[], ["--uninitialized", "--build-options", "-cl-opt-disable"]])
+def test_the_filter_is_clean_under_oclgrind(qc, more):
+    """Oclgrind cannot follow unwritten values through what its own optimiser emits."""
     log = exported(qc, BLUR) / "oclgrind.log"
     program = "import pathlib, sys, test_readable; test_readable.check_blur(pathlib.Path(sys.argv[1]))"
-    checks = ["--data-races", "--uninitialized", "--inst-counts", "--log", log]
+    checks = ["--data-races", "--inst-counts", "--log", log, *more]
     command = ["oclgrind", *checks, sys.executable, "-c", program, qc.folder]
     done = subprocess.run(command, cwd=ROOT / "tests", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

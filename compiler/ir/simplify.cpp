@@ -149,8 +149,8 @@ Value Builder::simplify(Op op, Value a, Value b, Value c) {
   switch (op) {
     case Op::Add:
     case Op::Sub:
-    case Op::Xor:
     case Op::Shr: return b.is(0) ? a : Value{};
+    case Op::Xor: return b.is(0) ? a : a == b && a.lanes == 1 ? zero(a.type) : Value{};
     case Op::Shl:
       return b.is_constant() && b.bits >= 0 && b.bits < 31 ? mul(a, int64_t{1} << b.bits) : Value{};
     case Op::Mul: return b.is(1) ? a : Value{};

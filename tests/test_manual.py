@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 
 import pytest
 from conftest import ROOT
@@ -32,6 +33,29 @@ def test_tutorial_at_the_prompt_and_through_the_tools(qc):
 def test_segmentation(qc):
     code, output = map("".join, zip(*snippets("segmentation.md"), strict=True))
     assert qc.script(code).stdout == output
+
+
+def test_the_code_that_the_page_on_compiling_shows(qc):
+    page = (ROOT / "docs/compiling.md").read_text()
+    kernel, code = re.search(r"This kernel:\s+```\n(.*?)```.*?```c\n(.*?)```", page, re.S).groups()
+    (qc.folder / "smooth.q").write_text(kernel)
+    assert textwrap.indent(code, "  ") in qc("compile", "-o", "-", "smooth.q").stdout
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_each_link_leads_somewhere(page):
+    prose = re.sub(r"```.*?```|^    .*?$|`[^`\n]*`", "", page.read_text(), flags=re.S | re.M)
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
 def examples(pages, marks=()):

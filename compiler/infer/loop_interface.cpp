@@ -91,9 +91,10 @@ class InterfaceMaker {
     param = {name, param.type, ir::Interval::of(param.type)};
     sources_.push_back({Source::Real, static_cast<int>(lowered_.inputs.size())});
     lowered_.inputs.push_back({{.name = name}, {Facts::Kind::Number, param.type}});
-    notes_.push_back(fmt::format("launch it after `{}`, with the `{}` that the loop leaves{}", parallel_.name,
-                                 name,
-                                 search().first_wins ? ", unless that is the one from before the loop" : ""));
+    notes_.push_back(
+        fmt::format("launch it after `{}`, with the `{}` that the loop leaves", parallel_.name, name));
+    if (search().first_wins)
+      notes_.push_back(fmt::format("leave it out if the loop has not changed `{}`", name));
     parallel_.name += "_where";
   }
 
@@ -144,9 +145,8 @@ class InterfaceMaker {
     notes_.push_back(
         is_assigned
             ? fmt::format("the output `{}` is the last value that an iteration assigns, if any does", name)
-            : fmt::format("the output `{0}` is what the iterations give; combine it by {1} with the `{0}` "
-                          "from before the loop",
-                          name, ir::op_name(plan_.carried[carriers[0]].combine)));
+            : fmt::format("the loop leaves in `{}` its earlier value and the output, combined by {}", name,
+                          ir::op_name(plan_.carried[carriers[0]].combine)));
     return true;
   }
 

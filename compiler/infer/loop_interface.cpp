@@ -250,6 +250,7 @@ class InterfaceMaker {
 
   void note_grid() {
     std::vector<std::string> names;
+    names.reserve(lowered_.kernel.params.size());
     for (const ir::Param& param : lowered_.kernel.params) names.push_back(param.name);
     for (size_t d = 0; d < result_.loops.size(); ++d) {
       const GridLoop& loop = result_.loops[d];

@@ -20,7 +20,6 @@ namespace qc::lower {
 namespace {
 
 using ir::Op;
-using ir::Value;
 
 constexpr int most_refinements = 8;
 constexpr std::array limits{1 << 30, 1 << 26, 1 << 22, 1 << 15};

@@ -23,7 +23,7 @@ bool is_open(const StaticValue& value) {
 // As an annotation would have it.
 std::string type_text(const StaticValue& value, Type scalar) {
   constexpr std::array ranks{"", "vec", "mat", "cube", "cube{4}", "cube{5}", "cube{6}"};
-  const std::string element(value.of_class ? value.of_class->name : type_name(value.type, scalar));
+  std::string element(value.of_class ? value.of_class->name : type_name(value.type, scalar));
   if (!value.has_elements()) return element;
   return element == "scalar" ? ranks[value.shape.rank]
                              : fmt::format("{}[{}]", ranks[value.shape.rank], element);

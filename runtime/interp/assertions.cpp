@@ -60,7 +60,7 @@ std::string finding_text(const Finding& finding, const Value& whole, Type scalar
                                   ? numbers_text(finding.part->fn, *sides[0].number(), *sides[1].number())
                                   : fmt::format("{}{}{}", brief(sides[0], scalar),
                                                 comparison_text(finding.part->fn), brief(sides[1], scalar));
-  const std::string verdict = fmt::format("{} is {}", subject, !finding.wanted);
+  std::string verdict = fmt::format("{} is {}", subject, !finding.wanted);
   if (!result) return verdict;
 
   // In `x < 0 || x > 9`, an element is to blame only where the other side does not make up for it.

@@ -26,12 +26,12 @@ ArrayPtr copy_of(Array& array) {
 Value copy_of(const Value& value, std::vector<Value*>& parts) {
   if (value.array()) return copy_of(*value.array());
   if (value.cell()) {
-    const auto cell = std::make_shared<Cell>(*value.cell());
+    auto cell = std::make_shared<Cell>(*value.cell());
     for (Value& item : cell->items) parts.push_back(&item);
     return cell;
   }
   if (value.object()) {
-    const auto object = std::make_shared<Object>(*value.object());
+    auto object = std::make_shared<Object>(*value.object());
     for (auto& field : object->fields) parts.push_back(&field.second);
     for (Value& column : object->columns) parts.push_back(&column);
     return object;

@@ -246,6 +246,7 @@ class BodyPrinter {
 
   void assign(std::span<const Variable> variables, ir::ValueSpan values) {
     std::vector<Assignment> assignments;
+    assignments.reserve(variables.size());
     for (size_t i = 0; i < variables.size(); ++i) assignments.push_back({variables[i].name, values[i]});
     assign(assignments);
   }

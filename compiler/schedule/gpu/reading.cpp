@@ -20,7 +20,7 @@ constexpr int deepest_sum = 6;
 
 // A sum of values that equals `value` without wrapping.
 Affine exact_form(const ir::Kernel& kernel, Value value, int depth = 0) {
-  const Affine whole = Affine::of_unknown(value);
+  Affine whole = Affine::of_unknown(value);
   if (value.is_constant()) return Affine::of_constant(value.bits);
   const ir::Inst* inst = kernel.definition(value);
   if (!inst || depth == deepest_sum || !kernel.values[value.id].name.empty()) return whole;

@@ -35,6 +35,8 @@ if(QC_SANITIZE STREQUAL address)
   set(checks address,undefined,float-cast-overflow)
   add_compile_options(-g1 -fsanitize=${checks} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${checks})
+  # The checks' data has millions of pointers, and relocating them would be most of a short test's time.
+  add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>")
 elseif(QC_SANITIZE STREQUAL thread)
   # Only the devices run on several threads, so the rest can come from the compiler cache.
   add_compile_options("$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,qc_devices>:-O0;-g1;-fsanitize=thread>")

@@ -57,6 +57,7 @@ def test_a_search_runs_tests_and_nothing_else(qc):
     ]
 
 
+@pytest.mark.unsanitized  # ASan cannot unwind a stack as deep as that of the recursion.
 def test_no_failure_hides_another_test(qc, device):
     checked = "x : 'checked = zeros(300, 300); parallel_do([300, 301], __kernel__ (pos) -> x[pos] = 1)"
     write(

@@ -200,8 +200,10 @@ std::vector<StaticKernel> deeper_kernels(Program& program, const StaticSites& si
         break;
       } catch (const Error& error) {
         if (attempt == &launch && has_twin) continue;
-        if (launch.is_guarded) break;
-        doubtful.emplace_back(lowering.has_guessed ? launched_function(launch).location : Location{}, error);
+        if (!launch.is_guarded)
+          doubtful.emplace_back(lowering.has_guessed ? launched_function(launch).location : Location{},
+                                error);
+        break;
       }
     }
   }

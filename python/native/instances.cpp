@@ -71,13 +71,6 @@ nb::object record_type(const ast::Class& of_class, Type scalar) {
   return numpy().attr("dtype")(fields, nb::arg("align") = true);
 }
 
-bool is_same(const Value& before, const Value& now) {
-  if (before.index() != now.index()) return false;
-  if (now.number()) return before.number()->is_same_as(*now.number());
-  return before.array() == now.array() && before.string() == now.string() && before.cell() == now.cell() &&
-         before.object() == now.object() && before.closure() == now.closure();
-}
-
 }  // namespace
 
 bool is_instance(nb::handle object) { return is_from(object, "qc._instances", "Instance"); }
@@ -126,7 +119,7 @@ std::vector<Exchange::Change> Exchange::take_changes(std::vector<Value>& values)
       const Value& now = instance->fields.at(name);
       const auto vector = imported.vectors.find(name);
       if (vector != imported.vectors.end() ? vector->second == raw_bytes(*now.array())
-                                           : before.contains(name) && is_same(before.at(name), now))
+                                           : before.contains(name) && before.at(name).is_same_as(now))
         continue;
       changes.push_back({imported.object, name});
       values.push_back(now);

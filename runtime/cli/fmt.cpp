@@ -7,6 +7,7 @@
 #include "compiler/syntax/parser.h"
 #include "runtime/cli/commands.h"
 #include "runtime/cli/process.h"
+#include "runtime/cli/script_folders.h"
 #include "runtime/core/console.h"
 #include "runtime/io/file.h"
 
@@ -40,30 +41,16 @@ int format_file(const std::string& path, bool only_checks) {
   });
 }
 
-// Hidden files belong to other tools, and a link to a folder could lead in a circle.
-std::vector<fs::path> scripts_and_folders_in(const fs::path& folder) {
-  std::error_code error, ignored;
-  std::vector<fs::path> paths;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    const bool is_script = entry.path().extension() == ".q" && entry.is_regular_file(ignored);
-    const bool is_folder = entry.is_directory(ignored) && !entry.is_symlink(ignored);
-    if ((is_script || is_folder) && !entry.path().filename().string().starts_with('.'))
-      paths.push_back(entry);
-  }
-  if (error) fail("cannot read {}: {}", folder.string(), error.message());
-  std::ranges::sort(paths);
-  return paths;
-}
-
 int format_all(const std::vector<fs::path>& paths, bool only_checks) {
   int status = 0;
   for (const fs::path& path : paths) {
-    std::error_code is_missing;
     const auto format = [&] {
       poll_interrupt();
-      return path != "-" && fs::is_directory(path, is_missing)
-                 ? format_all(scripts_and_folders_in(path), only_checks)
-                 : format_file(path, only_checks);
+      std::error_code error;
+      if (path == "-" || !fs::is_directory(path, error)) return format_file(path, only_checks);
+      const std::vector<fs::path> inside = scripts_and_folders_in(path, error);
+      if (error) fail("cannot read {}: {}", path.string(), error.message());
+      return format_all(inside, only_checks);
     };
     status = std::max(status, status_of(format));
     if (status == status_interrupted) break;

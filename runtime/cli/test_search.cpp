@@ -6,6 +6,7 @@
 
 #include "compiler/sema/arity.h"
 #include "compiler/support/error.h"
+#include "runtime/cli/script_folders.h"
 
 namespace qc::cli {
 namespace {
@@ -41,13 +42,13 @@ bool may_hold_tests(const fs::path& path) {
 std::set<fs::path> search(const fs::path& folder) {
   std::set<fs::path> found;
   std::error_code failure;
-  for (fs::directory_iterator entry(folder, failure), end; entry != end; entry.increment(failure)) {
-    const fs::path path = folder == "." ? entry->path().filename() : entry->path();
-    if (path.filename().string().starts_with('.')) continue;
-    std::error_code dangling;
-    if (entry->is_directory(dangling) && !entry->is_symlink(dangling)) found.merge(search(path));
-    if (entry->is_regular_file(dangling) && path.extension() == ".q" && may_hold_tests(path))
+  for (const fs::path& entry : scripts_and_folders_in(folder, failure)) {
+    const fs::path path = folder == "." ? entry.filename() : entry;
+    if (std::error_code gone; fs::is_directory(path, gone)) {
+      found.merge(search(path));
+    } else if (may_hold_tests(path)) {
       found.insert(path);
+    }
   }
   if (failure) fail("cannot read the folder {}: {}", folder.string(), failure.message());
   return found;

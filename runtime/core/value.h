@@ -41,6 +41,13 @@ struct Value : std::variant<std::monostate, Number, ArrayPtr, StringPtr, Closure
   Cell* cell() const { return pointer<CellPtr>(); }
   Object* object() const { return pointer<ObjectPtr>(); }
 
+  // The same number, or the very same array, string, function, cell or object.
+  bool is_same_as(const Value& other) const {
+    if (number() && other.number()) return number()->is_same_as(*other.number());
+    return index() == other.index() && array() == other.array() && string() == other.string() &&
+           closure() == other.closure() && cell() == other.cell() && object() == other.object();
+  }
+
  private:
   template <class Pointer>
   typename Pointer::element_type* pointer() const {

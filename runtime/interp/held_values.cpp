@@ -1,5 +1,6 @@
 #include "runtime/interp/held_values.h"
 
+#include <algorithm>
 #include <set>
 
 #include "runtime/builtins/elements.h"
@@ -45,24 +46,32 @@ Value copy_of(const Value& value, std::vector<Value*>& parts) {
 
 }  // namespace
 
-void evict_arrays(std::span<const Value> roots) {
+std::vector<const Value*> leaves(std::span<const Value> roots) {
+  std::vector<const Value*> found;
   std::set<const void*> seen;
-  std::vector<const Value*> pending;
-  for (const Value& value : roots) pending.push_back(&value);
-  while (!pending.empty()) {
-    const Value& value = *pending.back();
-    pending.pop_back();
-    if (value.array()) value.array()->evict();
-    if (value.cell() && seen.insert(value.cell()).second) {
-      for (const Value& item : value.cell()->items) pending.push_back(&item);
-    } else if (value.object() && seen.insert(value.object()).second) {
-      for (const auto& field : value.object()->fields) pending.push_back(&field.second);
-      for (const Value& column : value.object()->columns) pending.push_back(&column);
-    } else if (value.closure()) {
-      for (const Closure::Overload& overload : value.closure()->overloads) {
-        for (const Value& capture : overload.captures) pending.push_back(&capture);
-      }
+  const auto add = [&](const void* owner, std::span<const Value> values) {
+    if (seen.insert(owner).second)
+      std::ranges::transform(values, std::back_inserter(found), [](const Value& value) { return &value; });
+  };
+  add(nullptr, roots);
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (const Cell* cell = found[i]->cell()) add(cell, cell->items);
+    if (Object* object = found[i]->object(); object && !seen.contains(object)) {
+      add(object, object->columns);
+      for (const auto& [name, field] : object->fields) found.push_back(&field);
     }
+    if (const Closure* closure = found[i]->closure()) {
+      for (const Closure::Overload& overload : closure->overloads) add(&overload, overload.captures);
+    }
+  }
+  std::erase_if(found,
+                [](const Value* value) { return !value->number() && !value->array() && !value->string(); });
+  return found;
+}
+
+void evict_arrays(std::span<const Value> roots) {
+  for (const Value* leaf : leaves(roots)) {
+    if (leaf->array()) leaf->array()->evict();
   }
 }
 

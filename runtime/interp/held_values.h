@@ -7,6 +7,9 @@
 
 namespace qc::interp {
 
+// The numbers, arrays and strings in them, however deep, the shallowest first.
+std::vector<const Value*> leaves(std::span<const Value> roots);
+
 // Brings each array to the host, and frees its copy on the device.
 void evict_arrays(std::span<const Value> roots);
 

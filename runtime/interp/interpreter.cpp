@@ -20,12 +20,6 @@ const char* stack_floor() {
 
 bool is_users(Location location) { return location && !location.file->is_library; }
 
-bool are_identical(const Value& a, const Value& b) {
-  if (a.number() && b.number()) return a.number()->is_same_as(*b.number());
-  return a.index() == b.index() && a.array() == b.array() && a.string() == b.string() &&
-         a.closure() == b.closure() && a.cell() == b.cell() && a.object() == b.object();
-}
-
 }  // namespace
 
 Interpreter::Interpreter(Context& context, Program& program, Globals& globals)
@@ -124,7 +118,7 @@ void Interpreter::keep_failed_call(const Value* slots) {
       // A variable of the file that it only reads is not its own.
       const std::vector<Value>& globals = variables(*function.module);
       if (function.enclosing ? !slots[slot].is_defined()
-                             : are_identical(slots[slot], globals[capture->outer_slot]))
+                             : slots[slot].is_same_as(globals[capture->outer_slot]))
         continue;
     }
     if (name != ast::chained_value && name != "_") kept.variables[name] = slots[slot];

@@ -1,13 +1,13 @@
 #include "runtime/interp/nan_check.h"
 
 #include <algorithm>
-#include <set>
 
 #include "compiler/analysis/race.h"
 #include "compiler/support/nan_message.h"
 #include "runtime/core/console.h"
 #include "runtime/core/unwritten.h"
 #include "runtime/interp/arrays/eager.h"
+#include "runtime/interp/held_values.h"
 #include "runtime/interp/numbers.h"
 
 namespace qc::interp {
@@ -29,29 +29,6 @@ std::string at_element(const Shape& shape, const Position& position) {
   if (shape.rank == 0) return "";
   return " at element " + (shape.rank == 1 ? std::to_string(position[0])
                                            : Shape(std::span(position).first(shape.rank)).text());
-}
-
-// The numbers, arrays and strings in a value, however deep.
-std::vector<const Value*> leaves(const Value& whole) {
-  std::vector<const Value*> found{&whole};
-  std::set<const void*> seen;
-  for (size_t i = 0; i < found.size(); ++i) {
-    const auto add = [&](const void* owner, const std::vector<Value>& values) {
-      if (seen.insert(owner).second)
-        std::ranges::transform(values, std::back_inserter(found), [](const Value& value) { return &value; });
-    };
-    if (const Cell* cell = found[i]->cell()) add(cell, cell->items);
-    if (Object* object = found[i]->object(); object && !seen.contains(object)) {
-      add(object, object->columns);
-      for (const auto& [name, field] : object->fields) found.push_back(&field);
-    }
-    if (const Closure* closure = found[i]->closure()) {
-      for (const Closure::Overload& overload : closure->overloads) add(&overload, overload.captures);
-    }
-  }
-  std::erase_if(found,
-                [](const Value* value) { return !value->number() && !value->array() && !value->string(); });
-  return found;
 }
 
 void require_cause(std::string_view operation, const OperandSummary& operands, const std::string& place) {
@@ -114,7 +91,7 @@ void NanError::add_iteration(Location loop, const std::string& variable, const V
 OperandSummary OperandSummary::of_call(std::span<const Value> arguments) {
   OperandSummary summary;
   for (const Value& argument : arguments) {
-    for (const Value* leaf : leaves(argument)) {
+    for (const Value* leaf : leaves({&argument, 1})) {
       summary.is_from_text |= leaf->string() && &argument == &arguments.front();
       if (leaf->number()) summary.add(*leaf->number());
       for (int64_t i = 0; leaf->array() && i < leaf->array()->count() && !summary.has_nan; ++i)
@@ -175,7 +152,7 @@ void NanCheck::elements(const Term& term) const {
 
 void NanCheck::whole(std::string_view operation, const Value& result,
                      const std::function<OperandSummary()>& operands) {
-  for (const Value* leaf : leaves(result)) {
+  for (const Value* leaf : leaves({&result, 1})) {
     if (leaf->number() && is_nan(*leaf->number())) return require_cause(operation, operands(), "");
     Array* array = leaf->array();
     if (const int64_t offset = array ? next_nan(*array, 0) : 0; array && offset < array->count())

@@ -26,8 +26,8 @@ struct Choice {
   int stage = 0;   // If not 0, a group loads so many rounds at once of what its rows or columns share.
   int team = 0;    // If not 0, so many threads run each position, and share the rounds of its loops...
   int depth = 1;   // ...each taking so many at once.
-  int readable =
-      0;  // Indices and expressions stand as a person would write them; the device's compiler shares them.
+  // Indices and expressions stand as a person would write them; the device's compiler shares them.
+  int readable = 0;
 
   auto operator<=>(const Choice&) const = default;
   // Asks for less code, if there is less to ask for.

@@ -1,9 +1,8 @@
 find_package(cereal REQUIRED)
 find_package(OpenCL REQUIRED)
-find_package(TBB REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
-qc_layer(qc_devices qc_io qc_analysis qc_pipeline qc_codegen OpenCL::OpenCL TBB::tbb cereal::cereal PkgConfig::XXHASH)
+qc_layer(qc_devices qc_io qc_analysis qc_pipeline qc_codegen OpenCL::OpenCL cereal::cereal PkgConfig::XXHASH)
 set_source_files_properties(disk_cache.cpp PROPERTIES COMPILE_DEFINITIONS QC_VERSION="${PROJECT_VERSION}")
 
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
@@ -25,6 +24,8 @@ qc_llvm_plugin(loader SOURCES cpu/plugin/loader.cpp COMPONENTS runtimedyld targe
 
 # Cached code is tied to the build id of what holds this layer, which must thus change with the code generator too.
 target_link_options(qc_devices INTERFACE LINKER:--build-id)
+# Its threads never end, so their code must stay.
+target_link_options(qc_devices INTERFACE LINKER:-z,nodelete)
 set(generator_id ${LLVM_PACKAGE_VERSION})
 foreach(source ${generator_sources})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/analysis/work.h"
 #include "compiler/ir/dependence.h"
 #include "compiler/ir/views.h"
 #include "compiler/loops/cuts.h"
@@ -21,34 +22,6 @@ using ir::Value;
 using Kind = Carried::Kind;
 
 constexpr int64_t most_positions = std::numeric_limits<int32_t>::max();
-
-// The usual number of rounds of a For or While, or a guess.
-double usual_trips(Prover& prover, const Inst& loop) {
-  constexpr double guessed_trips = 16;
-  constexpr int64_t most_believed = 1 << 24;
-  if (loop.op != Op::For) return guessed_trips;
-  const Interval range = prover.trips(loop);
-  if (!range.is_single() && !range.within(-most_believed, most_believed)) return guessed_trips;
-  return (std::max(0.0, static_cast<double>(range.low)) + std::max(0.0, static_cast<double>(range.high))) / 2;
-}
-
-double work_of(Prover& prover, const ir::Block& block);
-
-// Roughly how many instructions one run executes.
-double work_of(Prover& prover, const Inst& inst) {
-  constexpr double transcendental = 8;
-  double inner = 0;
-  for (const ir::Block& region : inst.regions) inner = std::max(inner, work_of(prover, region));
-  if (inst.op == Op::If) return 1 + inner;
-  if (!inst.regions.empty()) return usual_trips(prover, inst) * (1 + inner);
-  return ir::is_transcendental(inst.op) ? transcendental : 1;
-}
-
-double work_of(Prover& prover, const ir::Block& block) {
-  double total = 0;
-  for (const auto& inst : block.insts) total += work_of(prover, *inst);
-  return total;
-}
 
 struct Choice {
   NestPlan plan;

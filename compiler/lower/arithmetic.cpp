@@ -8,6 +8,7 @@
 #include "compiler/lower/complex.h"
 #include "compiler/lower/mixed.h"
 #include "compiler/lower/quotients.h"
+#include "compiler/lower/range_length.h"
 #include "compiler/support/error.h"
 
 namespace qc::lower {
@@ -375,31 +376,7 @@ Type result_type(Fn fn, std::span<const Type> arguments, Type scalar) {
 }
 
 Value range_length(ir::Builder& b, Element first, Element step, Element last) {
-  if (first.is_mixed()) {
-    return b.select(first.is_wide, range_length(b, first.as_wide(), step.as_wide(), last.as_wide()),
-                    range_length(b, first.as_narrow(), step.as_narrow(), last.as_narrow()));
-  }
-  const Type type = common_type(common_type(first.type, step.type), last.type);
-  const Type wide = is_integer(type) ? Type::I64 : Type::F64;
-  const Value start = convert(b, first, wide).real;
-  const Value stride = convert(b, step, wide).real;
-  const Value end = convert(b, last, wide).real;
-  const Value distance = b.sub(end, start);
-  Value steps = b.op(Op::Div, distance, stride);
-  Value moves_away = b.op(Op::Eq, stride, ir::zero(wide));
-  if (is_integer(type)) {
-    const Value descends = b.op(Op::Lt, stride, ir::zero(wide));
-    moves_away =
-        b.op(Op::Or, moves_away, b.select(descends, b.op(Op::Lt, start, end), b.op(Op::Lt, end, start)));
-  } else {
-    const double rounding = type == Type::F32 ? 0x1p-22 : 0x1p-51;
-    const Value magnitude = b.op(Op::Max, b.op(Op::Abs, start), b.op(Op::Abs, end));
-    const Value slack = b.op(Op::Div, b.mul(magnitude, ir::real(rounding, wide)), b.op(Op::Abs, stride));
-    steps = b.op(Op::Floor, b.add(steps, b.op(Op::Min, slack, ir::real(0.25, wide))));
-    moves_away = b.op(Op::Or, moves_away, b.op(Op::Not, b.op(Op::Le, ir::zero(wide), steps)));
-    steps = b.convert(b.op(Op::Min, steps, ir::real(0x1p62, wide)), Type::I64);
-  }
-  return b.select(moves_away, ir::zero(Type::I64), b.add(steps, 1));
+  return b.add(last_item_number(b, first, step, last, Type::I64), 1);
 }
 
 int64_t range_length(const Number& first, const Number& step, const Number& last) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/lower/lowering.h"
+#include "compiler/lower/range_length.h"
 
 namespace qc::lower {
 namespace {
@@ -29,11 +30,12 @@ Value whole_span_or(ir::Builder& b, const Element& first, const Element& step, c
                     Value general) {
   if (!step.is_constant() || std::abs(step.number().real) != 1) return general;
   const auto is_whole = [&](Value end) {
-    return b.op(Op::Eq, b.sub(end, b.op(Op::Floor, end)), ir::zero(end.type));
+    return b.both(b.op(Op::Eq, b.sub(end, b.op(Op::Floor, end)), ir::zero(end.type)),
+                  b.op(Op::Lt, b.op(Op::Abs, end), ir::real(0x1p30, end.type)));
   };
-  const Value from = b.convert(first.real, Type::F64);
-  const Value to = b.convert(last.real, Type::F64);
-  const Value span = b.convert(step.number().real > 0 ? b.sub(to, from) : b.sub(from, to), Type::I32);
+  const Value from = b.convert(first.real, Type::I32);
+  const Value to = b.convert(last.real, Type::I32);
+  const Value span = step.number().real > 0 ? b.sub(to, from) : b.sub(from, to);
   return b.select(b.both(is_whole(first.real), is_whole(last.real)), span, general);
 }
 
@@ -229,9 +231,8 @@ void Lowering::for_loop(const ast::Stmt& stmt) {
       bounds = {b.mul(range.first.real, step), b.mul(range.last.real, step)};
       item_at = [this, step](Value counter) { return Symbol::of(b.mul(counter, step)); };
     } else {
-      Value last = b.add(range_length(b, range.first, range.step, range.last), -1);
-      if (byte_size(step.type) == 4 || is_float(step.type))
-        last = convert(b, Element::of(last), Type::I32).real;
+      const Type counter = byte_size(step.type) == 4 || is_float(step.type) ? Type::I32 : Type::I64;
+      Value last = last_item_number(b, range.first, range.step, range.last, counter);
       if (is_float(step.type) && !range.first.is_mixed())
         last = whole_span_or(b, range.first, range.step, range.last, last);
       bounds = {ir::zero(last.type), last};

@@ -8,6 +8,7 @@
 
 #include "python/native/exchange.h"
 #include "runtime/core/console.h"
+#include "runtime/devices/open_device.h"
 
 namespace qc::python {
 namespace {

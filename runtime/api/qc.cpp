@@ -90,7 +90,7 @@ void set_option(Options& options, const std::string& name, const std::string& va
   }
 }
 
-View view_of(const qc_value& array, const Device& device) {
+View view_of(const qc_value& array, DeviceChoice& devices) {
   if (static_cast<unsigned>(array.type) > QC_COMPLEX128) fail("an array's type is not a qc_type");
   if (array.flags & ~unsigned{QC_READ_ONLY | QC_ON_CUDA}) fail("an array has flags that qc does not know");
   View view{static_cast<Type>(array.type), shape_of(array.shape, array.rank, "an array")};
@@ -99,6 +99,8 @@ View view_of(const qc_value& array, const Device& device) {
   if (!view.data && std::ranges::min(view.shape.extents) > 0) fail("an array's data is a null pointer");
   view.is_read_only = array.flags & QC_READ_ONLY;
   if (array.flags & QC_ON_CUDA) {
+    devices.expect_cuda_memory(std::nullopt);
+    const Device& device = devices.current();
     if (device.kind() != Device::Kind::Cuda)
       fail("an array is on CUDA, but the program runs on {}", device.name());
     view.cuda_device = std::stoi(device.name().substr(std::string_view("cuda:").size()));
@@ -114,7 +116,7 @@ Value import_value(const qc_value& value, Session& session, embed::Loans& loans)
     case QC_COMPLEX: return Number::of_complex({value.real, value.imag}, complex_type(scalar));
     case QC_STRING: return Value::of_string(text_of(value.text, "a string"));
     case QC_NAME: return embed::lookup(session, text_of(value.text, "a name"));
-    case QC_ARRAY: return loans.add(view_of(value, session.launcher().device()));
+    case QC_ARRAY: return loans.add(view_of(value, session.launcher().devices()));
     default: fail("an argument has no value");
   }
 }

@@ -1,5 +1,5 @@
 // cuFFT and cuBLAS, so that large arrays stay on a CUDA device. Where the device is another, the work is
-// small or the library is not installed, these decline and other code does the work.
+// small, or the library is not installed or refuses, these decline and other code does the work.
 #pragma once
 
 #include "runtime/builtins/fftw.h"

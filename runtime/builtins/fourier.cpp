@@ -60,14 +60,22 @@ ArrayPtr transform_by_kernels(const Call& call, const ArrayPtr& input, const Tra
     const Value arguments[] = {result ? result : input, Number::of_integer(0, transform.type),
                                Number::of_count(d), Number::of_integer(transform.sign),
                                vector_of_counts(factors)};
-    result =
-        call.context.call_library("_transform_along", arguments, call.location).array()->shared_from_this();
+    try {
+      result =
+          call.context.call_library("_transform_along", arguments, call.location).array()->shared_from_this();
+    } catch (const Refusal&) {
+      return nullptr;
+    }
   }
   return result;
 }
 
 bool is_work_for_a_gpu(const Call& call, const Array& array) {
-  return array.count() >= threshold::large_count() && runs_on_gpu(call.context);
+  if (array.count() < threshold::large_count()) return false;
+  constexpr double work_of_an_element = 400;
+  expect_work(call.context, "fft", work_of_an_element * static_cast<double>(array.count()),
+              2 * array.bytes());
+  return runs_on_gpu(call.context);
 }
 
 Type spectrum_type(const Call& call, const Array& array) {

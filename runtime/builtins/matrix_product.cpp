@@ -77,9 +77,11 @@ void multiply_by_blas(const Product& product) {
 }
 
 void multiply(Context& context, const Product& product) {
-  const bool is_small =
-      static_cast<double>(product.rows) * product.inner * product.columns < 4 * threshold::large_count();
-  if (is_small || is_integer(product.result.type())) return multiply_by_loops(product);
+  const double products = static_cast<double>(product.rows) * product.inner * product.columns;
+  if (products < 4 * threshold::large_count() || is_integer(product.result.type()))
+    return multiply_by_loops(product);
+  expect_work(context, "product", products * byte_size(product.result.type()) / 4,
+              product.a.bytes() + product.b.bytes() + product.result.bytes());
   if (multiply_on_cuda(context, product)) return;
   // The kernel has a position for each element of the result.
   const bool fills_a_gpu =

@@ -4,6 +4,7 @@
 
 #include "compiler/support/thresholds.h"
 #include "runtime/builtins/elements.h"
+#include "runtime/builtins/processors.h"
 #include "runtime/builtins/tables.h"
 #include "runtime/core/profile.h"
 #include "runtime/devices/cpu/executable.h"
@@ -19,6 +20,8 @@ using order::Wanted;
 
 // Null if the host is to do it.
 gpu::GpuDevice* gpu_for(const Call& call, const Job& job, const Array& source) {
+  const double work_of_an_item = job.wanted == Wanted::Quantile ? 50 : 500;
+  expect_work(call.context, "sort", work_of_an_item * static_cast<double>(job.count()), source.bytes());
   auto* const device = dynamic_cast<gpu::GpuDevice*>(&call.context.launcher().device());
   if (!device || (device->info().limits.is_cpu && job.count() < threshold::items_for_gpu_sort_on_cpu()))
     return nullptr;
@@ -28,20 +31,33 @@ gpu::GpuDevice* gpu_for(const Call& call, const Job& job, const Array& source) {
              : nullptr;
 }
 
+// False if the host is to do it.
+bool try_on_gpu(const Call& call, const Job& job, Array& source, Array& result) {
+  gpu::GpuDevice* const device = gpu_for(call, job, source);
+  if (!device) return false;
+  const Profile::Span span(Profile::Activity::Kernel, call.location, call.name,
+                           source.bytes() + result.bytes());
+  auto& kernels = call.context.state<std::map<std::string, order::GpuKernels>>();
+  try {
+    run_on_gpu(job, source, result, *device, kernels.try_emplace(device->name(), *device).first->second);
+  } catch (const Error& error) {
+    const DeviceChoice& devices = call.context.launcher().devices();
+    if (!devices.is_automatic() && !dynamic_cast<const Refusal*>(&error)) throw;
+    devices.explain_refusal(call.location, error);
+    return false;
+  }
+  if (Profile::current()) device->synchronize();
+  return true;
+}
+
 ArrayPtr run(const Call& call, const Job& job, Array& source, const Shape& result_shape) {
   auto result = std::make_shared<Array>(job.result_type, result_shape);
   if (job.count() == 0) {
     for (int64_t i = 0; i < result->count(); ++i) result->set(i, Number::of_real(NAN, job.result_type));
   } else if (!is_work_for_a_device(call, source)) {
     run_on_host(job, source.read(), result->write(), order::Team());
-  } else if (gpu::GpuDevice* const device = gpu_for(call, job, source)) {
-    const Profile::Span span(Profile::Activity::Kernel, call.location, call.name,
-                             source.bytes() + result->bytes());
-    auto& kernels = call.context.state<std::map<std::string, order::GpuKernels>>();
-    run_on_gpu(job, source, *result, *device, kernels.try_emplace(device->name(), *device).first->second);
-    if (Profile::current()) device->synchronize();
-  } else {
-    const order::Team team(&cpu::workers_of(call.context.launcher().host_device()));
+  } else if (!try_on_gpu(call, job, source, *result)) {
+    const order::Team team(&cpu::workers_of(call.context.launcher().devices().host()));
     run_on_host(job, source.read(), result->write(), team);
   }
   return result;

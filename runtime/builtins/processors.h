@@ -11,6 +11,9 @@ namespace qc {
 bool runs_on_gpu(Context& context);
 bool kernels_have_doubles(Context& context);
 
+// Before a large job of the library that has a way for the host and one for a GPU; see DeviceChoice::expect.
+void expect_work(Context& context, std::string_view job, double instructions, size_t bytes);
+
 // Built-in functions that tell stdlib/ a threshold.
 template <const threshold::Threshold& value>
 std::vector<Value> give(const Call& /*call*/) {

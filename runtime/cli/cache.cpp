@@ -10,6 +10,7 @@ int cache_command(const Invocation& invocation) {
   write_output(fmt::format("{}: {} {}, {:.1f} MiB\n", usage.folder.string(), usage.entries,
                            usage.entries == 1 ? "entry" : "entries",
                            static_cast<double>(usage.bytes) / (1 << 20)));
+  if (usage.why_unused) report(*usage.why_unused);
   return 0;
 }
 

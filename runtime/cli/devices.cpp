@@ -1,6 +1,6 @@
 #include "runtime/cli/commands.h"
 #include "runtime/core/console.h"
-#include "runtime/devices/device.h"
+#include "runtime/devices/open_device.h"
 
 namespace qc::cli {
 

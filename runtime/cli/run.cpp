@@ -53,7 +53,7 @@ int run_command(const Invocation& invocation) {
   Session session(invocation.options);
   // Errors point into the session's files, so they are reported while it lives.
   const int status = status_of([&] {
-    if (invocation.options.device != "auto") session.launcher().device();
+    session.launcher().device();
     run(session, invocation);
     return 0;
   });

@@ -99,7 +99,7 @@ class Runner {
     for (const std::string& name :
          checks ? std::vector<std::string>{"reference"} : invocation_.chosen_devices()) {
       if (std::ranges::count(devices_, name) > 0) continue;
-      if (name == "auto" || attempt("the device " + name, [&] { open_device(options_for(name)); }))
+      if (attempt("the device " + name, [&] { DeviceChoice(options_for(name)).current(); }))
         devices_.push_back(name);
     }
   }

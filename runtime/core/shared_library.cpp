@@ -14,17 +14,20 @@ namespace {
 // For the libraries that a module needs, and its constructors.
 constexpr size_t loading_bytes = size_t{24} << 20;
 
-// The executable or shared library that holds this code.
-std::filesystem::path own_file() {
+}  // namespace
+
+// Found from the executable or shared library that holds this code.
+std::filesystem::path installation_folder() {
   Dl_info info{};
   link_map* object = nullptr;
-  dladdr1(reinterpret_cast<void*>(&own_file), &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  dladdr1(reinterpret_cast<void*>(&installation_folder), &info, reinterpret_cast<void**>(&object),
+          RTLD_DL_LINKMAP);
   // The loader has no name for the executable, and argv[0] need not be a path.
   std::error_code ignored;
-  return std::filesystem::canonical(object && *object->l_name ? object->l_name : "/proc/self/exe", ignored);
+  return std::filesystem::canonical(object && *object->l_name ? object->l_name : "/proc/self/exe", ignored)
+      .parent_path()
+      .parent_path();
 }
-
-}  // namespace
 
 SharedLibrary::SharedLibrary(std::initializer_list<std::string> names) {
   for (const std::string& name : names) {
@@ -39,7 +42,7 @@ SharedLibrary::SharedLibrary(std::initializer_list<std::string> names) {
 }
 
 SharedLibrary SharedLibrary::plugin(const std::string& name) {
-  const std::filesystem::path file = own_file().parent_path().parent_path() / "lib/qc" / (name + ".so");
+  const std::filesystem::path file = installation_folder() / "lib/qc" / (name + ".so");
   std::error_code is_missing;
   const size_t bytes = std::filesystem::file_size(file, is_missing);
   // The loader does not say when a memory cap is the cause, and a constructor that finds none aborts.

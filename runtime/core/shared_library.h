@@ -1,11 +1,15 @@
 // Libraries opened at first use, so that qc starts quickly and runs where they are missing.
 #pragma once
 
+#include <filesystem>
 #include <initializer_list>
 #include <memory>
 #include <string>
 
 namespace qc {
+
+// The folder that holds this qc's bin/ and lib/.
+std::filesystem::path installation_folder();
 
 class SharedLibrary {
  public:

@@ -60,13 +60,12 @@ class Device {
   virtual int64_t max_block_positions() const { return 1024; }
 };
 
-// The device that options.device names; throws if it is absent. Under --check it is the reference device.
-std::unique_ptr<Device> open_device(const Options& options);
+// A device cannot do some work, and has changed no array.
+class Refusal : public Error {
+ public:
+  explicit Refusal(Error cause, int most_threads = 0) : Error(std::move(cause)), most_threads(most_threads) {}
 
-struct DeviceListing {
-  std::string name;
-  std::string description;
+  int most_threads;  // If not 0, groups of so many threads would do.
 };
-std::vector<DeviceListing> list_devices();
 
 }  // namespace qc

@@ -5,13 +5,16 @@
 // trimmed with room to spare, and the tally set to what is left.
 #include "runtime/devices/disk_cache.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include <algorithm>
+#include <atomic>
 #include <fstream>
 #include <vector>
 
-#include "compiler/support/error.h"
+#include "runtime/core/console.h"
 #include "runtime/core/environment.h"
 #include "runtime/io/file.h"
 
@@ -40,6 +43,31 @@ fs::path cache_folder() {
   if (const fs::path caches = environment("XDG_CACHE_HOME"); caches.is_absolute()) return caches / "qc";
   const fs::path home = environment("HOME");
   return home.empty() ? home : home / ".cache/qc";
+}
+
+bool is_ours_alone(const struct stat& status) {
+  return status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+std::optional<Diagnostic> why_unused(const fs::path& folder) {
+  struct stat status {};
+  if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || is_ours_alone(status))
+    return std::nullopt;
+  const bool is_ours = status.st_uid == geteuid();
+  return Diagnostic{.message = fmt::format("the kernel cache {} is not used, as {}", folder.string(),
+                                           is_ours ? "others can write to it" : "another user owns it"),
+                    .fix = fmt::format("{}set QC_CACHE_DIR to a folder of your own",
+                                       is_ours ? "run `chmod go-w` on it, or " : ""),
+                    .is_warning = true};
+}
+
+// Empty if there is none.
+fs::path trusted_folder() {
+  static std::atomic<bool> has_warned;
+  fs::path folder = cache_folder();
+  const std::optional<Diagnostic> warning = why_unused(folder);
+  if (warning && !has_warned.exchange(true)) report(*warning);
+  return warning ? fs::path() : folder;
 }
 
 std::string entry_name(std::string_view key) { return digest(QC_VERSION, key).append(suffix); }
@@ -99,13 +127,17 @@ void count_new_entry(const fs::path& folder, size_t bytes) {
 }  // namespace
 
 std::optional<std::string> DiskCache::find(std::string_view key) const {
-  const fs::path folder = cache_folder();
-  if (!enabled_ || folder.empty()) return std::nullopt;
+  const fs::path folder = enabled_ ? trusted_folder() : fs::path();
+  if (folder.empty()) return std::nullopt;
   const std::string name = entry_name(key);
   std::error_code ignored;
   if (fs::file_size(folder / name, ignored) > max_bytes) return std::nullopt;  // Also when there is no file.
   try {
-    std::string entry = read_file(folder / name);
+    // The open file is what counts, since the folder may have been swapped by now.
+    const InputFile file(folder / name);
+    struct stat status {};
+    if (fstat(file.descriptor(), &status) != 0 || !is_ours_alone(status)) return std::nullopt;
+    std::string entry = file.read(0, file.size());
     if (entry.size() < digest_length) return std::nullopt;
     if (!entry.starts_with(digest(name, std::string_view(entry).substr(digest_length)))) return std::nullopt;
     fs::last_write_time(folder / name, fs::file_time_type::clock::now(), ignored);
@@ -116,14 +148,19 @@ std::optional<std::string> DiskCache::find(std::string_view key) const {
 }
 
 void DiskCache::put(std::string_view key, std::string_view data) const {
-  const fs::path folder = cache_folder();
-  if (!enabled_ || folder.empty() || digest_length + data.size() > max_bytes) return;
+  const fs::path folder = enabled_ ? trusted_folder() : fs::path();
+  if (folder.empty() || digest_length + data.size() > max_bytes) return;
   const std::string name = entry_name(key);
   std::error_code ignored;
-  // Entries are machine code that we run, so a new folder is the user's alone.
   if (fs::create_directories(folder, ignored)) fs::permissions(folder, fs::perms::owner_all, ignored);
   try {
-    write_file(folder / name, digest(name, data).append(data));
+    // The new entry would keep the owner of the old.
+    if (struct stat old{}; stat((folder / name).c_str(), &old) == 0 && !is_ours_alone(old))
+      fs::remove(folder / name, ignored);
+    write_file_with(folder / name, [&](const OutputFile& file) {
+      fchmod(file.descriptor, S_IRUSR | S_IWUSR);
+      file.write(digest(name, data).append(data));
+    });
   } catch (const Error&) {
     return;
   }
@@ -132,6 +169,7 @@ void DiskCache::put(std::string_view key, std::string_view data) const {
 
 DiskCache::Usage DiskCache::usage() {
   Usage usage{cache_folder()};
+  usage.why_unused = why_unused(usage.folder);
   for (const Entry& entry : list_entries(usage.folder)) {
     ++usage.entries;
     usage.bytes += entry.bytes;

@@ -1,9 +1,14 @@
 // Compiled kernels and tuning results, kept between runs. Any failure counts as a miss.
+//
+// Entries are machine code that qc runs. So a folder or an entry is used only if this user owns it and nobody
+// else can write to it.
 #pragma once
 
 #include <filesystem>
 #include <optional>
 #include <string>
+
+#include "compiler/support/error.h"
 
 namespace qc {
 
@@ -19,6 +24,7 @@ class DiskCache {
     std::filesystem::path folder;
     size_t entries = 0;
     size_t bytes = 0;
+    std::optional<Diagnostic> why_unused;
   };
   static Usage usage();
   static void clear();

@@ -1,33 +1,42 @@
-#include <algorithm>
-#include <charconv>
-#include <filesystem>
-#include <thread>
+#include "runtime/devices/open_device.h"
 
+#include <pthread.h>
 #include <unistd.h>
-#include "compiler/support/error.h"
 
-#include "runtime/devices/cpu/cpu.h"
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+
+#include "runtime/core/environment.h"
+#include "runtime/devices/cpu/thread_pool.h"
 #include "runtime/devices/cuda/cuda.h"
+#include "runtime/devices/gpu/gpu_device.h"
 #include "runtime/devices/opencl/opencl.h"
-#include "runtime/devices/reference/reference.h"
 
 namespace qc {
 namespace {
 
+std::atomic<bool> has_opened_gpu;
+bool is_forked_with_gpu = false;
+
+bool exists(const char* file) { return access(file, F_OK) == 0; }
+
 // Asking OpenCL loads every vendor's driver, which can take longer than a whole run on the CPU.
-bool has_gpu_device_file() {
+bool may_have_opencl_gpu() {
   constexpr std::array files{"/dev/dri", "/dev/nvidiactl", "/dev/kfd",
                              "/dev/dxg", "/dev/mali0",     "/dev/kgsl-3d0"};
-  return std::ranges::any_of(files, [](const char* file) {
-    std::error_code ignored;
-    return std::filesystem::exists(file, ignored);
-  });
+  return std::ranges::any_of(files, exists) || !environment("OCL_ICD_VENDORS").empty() ||
+         !environment("OCL_ICD_FILENAMES").empty();
 }
 
-std::unique_ptr<Device> open_best_device(const Options& options) {
-  if (has_cuda()) return make_cuda_device(0, options);
-  if (has_gpu_device_file() && has_opencl_gpu()) return make_opencl_device(0, options);
-  return make_cpu_device(options);
+std::unique_ptr<Device> device_for(std::unique_ptr<gpu::Driver> driver, const Options& options) {
+  if (!has_opened_gpu.exchange(true)) pthread_atfork(nullptr, nullptr, [] { is_forked_with_gpu = true; });
+  return std::make_unique<gpu::GpuDevice>(std::move(driver), options);
+}
+
+std::string reason(const Error& error) {
+  const Diagnostic& diagnostic = error.diagnostics.front();
+  return diagnostic.fix.empty() ? diagnostic.message : diagnostic.message + "; " + diagnostic.fix;
 }
 
 // The N of "KIND:N", or 0 for "KIND".
@@ -42,22 +51,72 @@ std::optional<int> device_index(std::string_view name, std::string_view kind) {
 
 }  // namespace
 
-std::unique_ptr<Device> open_device(const Options& options) {
-  const std::string& name = options.device;
-  if (options.check || name == "reference") return make_reference_device(options);
-  if (name == "auto") return open_best_device(options);
-  if (name == "cpu") return make_cpu_device(options);
-  if (const auto index = device_index(name, "cuda")) return make_cuda_device(*index, options);
-  if (const auto index = device_index(name, "opencl")) return make_opencl_device(*index, options);
-  throw Error({}, fmt::format("there is no device `{}`", name),
-              "use auto, cpu, opencl[:N], cuda[:N] or reference");
+std::unique_ptr<Device> open_gpu(const std::string& name, const Options& options) {
+  const std::optional<int> on_cuda = device_index(name, "cuda");
+  const std::optional<int> index = on_cuda ? on_cuda : device_index(name, "opencl");
+  if (!index) {
+    throw Error({}, fmt::format("there is no device `{}`", name),
+                "use auto, cpu, opencl[:N], cuda[:N] or reference");
+  }
+  require_gpus();
+  const gpu::Census census = on_cuda ? find_cuda_devices() : find_opencl_devices();
+  if (census.devices.empty()) throw Error(*census.why_none);
+  if (*index >= std::ssize(census.devices))
+    throw Error({}, fmt::format("there is no device {}", name), "`qc devices` lists them");
+  const gpu::Candidate& candidate = census.devices[*index];
+  try {
+    return device_for(candidate.open(), options);
+  } catch (Error& error) {
+    error.first().message = fmt::format("{} cannot be used: {}", candidate.name, error.what());
+    throw;
+  }
+}
+
+std::unique_ptr<Device> open_first_usable_gpu(const Options& options, std::vector<std::string>& obstacles) {
+  const auto first_of = [&](const gpu::Census& census) -> std::unique_ptr<Device> {
+    if (census.is_broken) obstacles.push_back(reason(*census.why_none));
+    for (const gpu::Candidate& candidate : census.devices) {
+      try {
+        if (candidate.is_gpu) return device_for(candidate.open(), options);
+      } catch (const Error& error) {
+        obstacles.push_back(fmt::format("{} cannot be used: {}", candidate.name, reason(error)));
+      }
+    }
+    return nullptr;
+  };
+  if (has_lost_gpus()) return nullptr;
+  std::unique_ptr<Device> device = first_of(find_cuda_devices());
+  return device || !may_have_opencl_gpu() ? std::move(device) : first_of(find_opencl_devices());
+}
+
+bool may_have_gpu_with_small_blocks() { return !exists("/dev/nvidiactl") && may_have_opencl_gpu(); }
+
+bool has_lost_gpus() { return is_forked_with_gpu; }
+
+void require_gpus() {
+  if (!has_lost_gpus()) return;
+  throw Error({}, "OpenCL and CUDA do not work in a process that was forked after they were opened",
+              "start the process anew (multiprocessing's \"spawn\"), or load the program for the cpu device");
 }
 
 std::vector<DeviceListing> list_devices() {
-  std::vector<DeviceListing> listings = list_cuda_devices();
-  for (DeviceListing& listing : list_opencl_devices()) listings.push_back(std::move(listing));
-  listings.push_back(
-      {"cpu", fmt::format("this processor, through LLVM ({} threads)", std::thread::hardware_concurrency())});
+  std::vector<DeviceListing> listings;
+  const auto list = [&](const char* kind, const gpu::Census& census) {
+    if (census.is_broken) listings.push_back({kind, reason(*census.why_none)});
+    for (const gpu::Candidate& candidate : census.devices) {
+      listings.push_back({candidate.name, candidate.description});
+      std::string& description = listings.back().description;
+      try {
+        if (!has_lost_gpus() && !candidate.open()->info().limits.has_double)
+          description += "; has no doubles";
+      } catch (const Error& error) {
+        description += "; cannot be used: " + reason(error);
+      }
+    }
+  };
+  list("cuda", find_cuda_devices());
+  list("opencl", find_opencl_devices());
+  listings.push_back({"cpu", fmt::format("this processor, through LLVM ({} threads)", cpu::usable_cores())});
   listings.push_back({"reference", "runs everything as written and in order, slowly"});
   return listings;
 }

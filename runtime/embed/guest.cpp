@@ -11,6 +11,7 @@
 #include "runtime/core/console.h"
 #include "runtime/core/environment.h"
 #include "runtime/core/stack.h"
+#include "runtime/devices/open_device.h"
 #include "runtime/interp/types.h"
 
 namespace qc::embed {
@@ -22,8 +23,6 @@ struct Gate {
   std::mutex entry;  // Keeps new calls out, or those of busy threads would overlap for ever.
 };
 Gate* gate = new Gate;
-std::atomic<bool> has_opened_gpu;
-bool has_lost_gpu = false;
 // A call that forks, to read a file in isolation, must not wait for its own end.
 thread_local bool is_in_call = false;
 
@@ -38,19 +37,10 @@ std::shared_lock<std::shared_mutex> pass_gate() {
     gate->calls.unlock();
     gate->entry.unlock();
   };
-  const auto in_child = [] {
-    gate = new Gate;
-    has_lost_gpu = has_opened_gpu;
-  };
+  const auto in_child = [] { gate = new Gate; };
   [[maybe_unused]] static const int once = pthread_atfork(close, in_parent, in_child);
   const std::lock_guard entering(gate->entry);
   return std::shared_lock(gate->calls);
-}
-
-void require_gpu() {
-  if (!has_lost_gpu) return;
-  throw Error({}, "OpenCL and CUDA do not work in a process that was forked after they were opened",
-              "start the process anew (multiprocessing's \"spawn\"), or load the program for the cpu device");
 }
 
 Failure failure_of(const Error& error) {
@@ -116,21 +106,17 @@ Options default_options() {
 
 Guest::Guest(Options options) try {
   const auto passed = pass_gate();
-  if (has_lost_gpu && options.device == "auto") options.device = "cpu";
-  if (options.device.starts_with("cuda") || options.device.starts_with("opencl")) require_gpu();
   with_deep_stack([&] {
     session_ = std::make_unique<Session>(std::move(options));
-    const Device::Kind kind = session_->launcher().device().kind();
-    is_on_gpu_ = kind == Device::Kind::Cuda || kind == Device::Kind::OpenCl;
+    session_->launcher().device();
   });
-  if (is_on_gpu_) has_opened_gpu = true;
 } catch (...) {
   throw current_failure();
 }
 
 Guest::~Guest() {
   const auto passed = pass_gate();
-  if (is_on_gpu_ && has_lost_gpu) std::ignore = session_.release();
+  if (session_->launcher().devices().is_on_gpu() && has_lost_gpus()) std::ignore = session_.release();
   try {
     with_deep_stack([&] { session_.reset(); });
   } catch (const std::bad_alloc&) {
@@ -150,13 +136,14 @@ void Guest::run(Loans& loans, const std::function<void(Session&)>& action) {
     }
   };
   const auto steps = [&] {
-    if (is_on_gpu_) require_gpu();
-    loans.begin(session_->launcher().device());
+    DeviceChoice& devices = session_->launcher().devices();
+    if (devices.is_on_gpu()) require_gpus();
+    loans.begin(devices);
     attempt([&] { action(*session_); });
     attempt([&] { session_->launcher().finish_waiting(); });
-    loans.end(session_->launcher().device());
+    loans.end(devices.current());
     // A copy to the device may still be under way, and the caller's other streams would not wait for it.
-    if (is_on_gpu_) session_->launcher().device().synchronize();
+    devices.synchronize();
     finish_figures(*session_);
   };
   const bool was_in_call = std::exchange(is_in_call, true);

@@ -37,7 +37,6 @@ class Guest {
  private:
   std::unique_ptr<Session> session_;
   std::mutex mutex_;
-  bool is_on_gpu_ = false;
 };
 
 // The variable or function of that name; throws an Error if there is none.

@@ -6,7 +6,6 @@
 
 #include "compiler/support/error.h"
 #include "runtime/core/instances.h"
-#include "runtime/devices/cuda/api.h"
 #include "runtime/devices/cuda/cuda.h"
 
 namespace qc::embed {
@@ -100,13 +99,20 @@ int Loans::find(const Value& value) const {
   return found == loans_.end() ? -1 : static_cast<int>(found - loans_.begin());
 }
 
-void Loans::begin(Device& device) {
+void Loans::begin(DeviceChoice& devices) {
+  for (const Loan& loan : loans_) {
+    const View& view = loan.view;
+    if (view.cuda_device == View::on_host) {
+      devices.expect_transfer(view.shape.count() * byte_size(view.type));
+    } else {
+      devices.expect_cuda_memory(view.cuda_device);
+    }
+  }
+  Device& device = devices.current();
   for (Loan& loan : loans_) {
     const View& view = loan.view;
     require_device(device, view);
-    if (view.cuda_stream) {
-      cuda::api().check(cuda::api().cuStreamSynchronize(view.cuda_stream), "wait for an array's stream");
-    }
+    if (view.cuda_stream) wait_for_cuda_stream(device, view.cuda_stream);
     const auto is_near = [&](const Loan& other) { return &other != &loan && may_overlap(view, other.view); };
     loan.is_in_place = view.shape.count() > 0 && view.is_dense() && std::ranges::none_of(loans_, is_near) &&
                        !has_other_truths(view);

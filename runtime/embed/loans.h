@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runtime/core/value.h"
-#include "runtime/devices/device.h"
+#include "runtime/devices/device_choice.h"
 #include "runtime/embed/view.h"
 
 namespace qc::embed {
@@ -17,7 +17,7 @@ class Loans {
   // The place of `value` among the arrays that were added, or -1.
   int find(const Value& value) const;
 
-  void begin(Device& device);
+  void begin(DeviceChoice& devices);
   // Brings what was written to the caller's memory, or throws why it cannot. An array that anyone else still
   // holds gets elements of its own.
   void end(Device& device);

@@ -40,10 +40,10 @@ std::optional<SplitLaunch::Box> touched_box(const Reach& reach, const Shape& sha
 
 SplitLaunch::SplitLaunch(Session& session, const Grid& grid, const std::vector<int>& cut_dimensions,
                          std::vector<Value> values, std::vector<Large> large)
-    : device_(session.launcher().device()), large_(std::move(large)) {
+    : devices_(session.launcher().devices()), large_(std::move(large)) {
   if (values.front().closure()->overloads.empty()) fail("the last argument of a launch must be a kernel");
   const ast::Function& kernel = *values.front().closure()->overloads.front().function;
-  grid_ = complete_grid(grid, lower::uses_blocks(session.program(), kernel), session.launcher());
+  grid_ = complete_grid(grid, lower::uses_blocks(session.program(), kernel), devices_);
   convert_numbers(values, session.options().scalar);
   lowered_ =
       lower_launch(session.program(), session, grid_, values, session.options().scalar, kernel.location);
@@ -156,9 +156,7 @@ std::vector<SplitLaunch::Need> SplitLaunch::needs(const Box& box) const {
 }
 
 std::vector<Number> SplitLaunch::run(const Box& box, std::span<const Value> arrays, int64_t seed) {
-  if (!routine_) {
-    routine_ = compile(device_, transform::through_windows(kernel_, cuts_));
-  }
+  if (!code_) code_.emplace(devices_, Place::ChosenDevice, transform::through_windows(kernel_, cuts_));
   std::vector<Number> params = params_;
   for (size_t i = 0; i < params.size(); ++i) {
     if (lowered_.params[i].kind == lower::ParamSource::Kind::Seed) params[i].integer = seed;
@@ -199,8 +197,9 @@ std::vector<Number> SplitLaunch::run(const Box& box, std::span<const Value> arra
   outputs.reserve(lowered_.kernel.outputs.size());
   for (const ir::Output& output : lowered_.kernel.outputs)
     outputs.push_back(ir::identity(output.combine, output.type));
-  routine_->executable().run({params, buffers, outputs});
-  device_.synchronize();
+  const LaunchArguments arguments{params, buffers, outputs};
+  code_->routine_for(arguments)->executable().run(arguments);
+  devices_.synchronize();
   return outputs;
 }
 

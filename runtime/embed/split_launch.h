@@ -50,7 +50,7 @@ class SplitLaunch {
   void find_target(int buffer, std::span<const Value> values);
   Need need(const Large& large, std::vector<analysis::Reach> reaches) const;
 
-  Device& device_;
+  DeviceChoice& devices_;
   Grid grid_;
   std::vector<Large> large_;
   lower::Lowered lowered_;
@@ -61,7 +61,7 @@ class SplitLaunch {
   std::vector<transform::Cut> cuts_;
   std::vector<Target> targets_;
   std::vector<std::pair<int, ir::Op>> updated_;  // The buffers of the small targets.
-  RoutinePtr routine_;
+  std::optional<Launchable> code_;
 };
 
 }  // namespace qc::embed

@@ -193,7 +193,7 @@ std::map<std::string, Value> Session::remove_overlay() {
 void Session::use_device(const std::string& name) {
   Options changed = options_;
   changed.device = name;
-  open_device(changed);
+  DeviceChoice(changed).current();
   launcher_->synchronize();
   interpreter_->for_each_module(interp::evict_arrays);
   interpreter_->forget_kernels();

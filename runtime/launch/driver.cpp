@@ -92,12 +92,13 @@ ir::Kernel kernel_for(lower::Lowered& lowered, bool is_tailored) {
   return lower::specialise(lowered.kernel, lowered.params);
 }
 
-RoutinePtr compile(Device& device, ir::Kernel kernel) {
-  std::unique_ptr<Executable> executable = Profile::current()
-                                               ? std::make_unique<TimedExecutable>(device, kernel)
-                                               : compile_untimed(device, kernel);
-  const bool may_wait = !Profile::current() && !dynamic_cast<RowsExecutable*>(executable.get());
-  return std::make_shared<Routine>(device, std::move(kernel), std::move(executable), may_wait);
+std::unique_ptr<Executable> compile(Device& device, const ir::Kernel& kernel) {
+  return Profile::current() ? std::make_unique<TimedExecutable>(device, kernel)
+                            : compile_untimed(device, kernel);
+}
+
+bool may_be_put_off(const Executable& executable) {
+  return !Profile::current() && !dynamic_cast<const RowsExecutable*>(&executable);
 }
 
 }  // namespace qc

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/lower/host.h"
-#include "runtime/graph/routine.h"
+#include "runtime/devices/device.h"
 
 namespace qc {
 
@@ -11,6 +11,7 @@ namespace qc {
 ir::Kernel kernel_for(lower::Lowered& lowered, bool is_tailored);
 
 // Under --profile, the compilation and each launch are timed, and no launch is put off.
-RoutinePtr compile(Device& device, ir::Kernel kernel);
+std::unique_ptr<Executable> compile(Device& device, const ir::Kernel& kernel);
+bool may_be_put_off(const Executable& executable);
 
 }  // namespace qc

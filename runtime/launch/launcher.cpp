@@ -10,7 +10,6 @@
 #include "compiler/lower/specialise.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/core/console.h"
-#include "runtime/devices/reference/reference.h"
 #include "runtime/graph/graph.h"
 #include "runtime/launch/driver.h"
 #include "runtime/launch/prepare.h"
@@ -23,9 +22,9 @@ namespace {
 struct Variant {
   Grid grid;  // Only its rank, block and order matter.
   size_t root_count;
-  Device* device;
+  Place place;
   lower::Lowered lowered;
-  RoutinePtr routine;
+  Launchable code;
   std::optional<analysis::Warnings> warnings;
 };
 
@@ -34,20 +33,6 @@ struct KernelVariants {
   std::list<Variant> variants;  // The latest used comes first.
 };
 
-// Takes as much of `room` as it can along the last dimensions, where neighbours share cache lines.
-Shape largest_block(const Shape& grid, int dimension, int64_t room) {
-  Shape best;
-  best.rank = grid.rank;
-  for (int64_t extent = std::min(room, grid[std::max(dimension, 0)]); dimension >= 0 && extent >= 1;
-       --extent) {
-    if (grid[dimension] % extent != 0) continue;
-    Shape block = largest_block(grid, dimension - 1, room / extent);
-    block.extents[dimension] = extent;
-    if (block.count() > best.count()) best = block;
-  }
-  return best;
-}
-
 }  // namespace
 
 struct Launcher::State {
@@ -55,11 +40,11 @@ struct Launcher::State {
   Program& program;
   Globals& globals;
   std::function<Location()> users_place;
-  std::unique_ptr<Device> device;
-  std::unique_ptr<Device> cpu;
-  std::unique_ptr<Device> reference;
+  DeviceChoice devices{options, [this](auto... facts) { explain_choice(facts...); }};
+  bool has_told_block_limit = false;
   std::unordered_map<const ast::Function*, KernelVariants> kernels;
   std::set<std::tuple<const SourceFile*, int, int, bool>> explained;
+  std::set<std::string> explained_choices;
   Warner warner;
   uint64_t seed = 0;
 
@@ -67,6 +52,14 @@ struct Launcher::State {
   Binding binding;
   std::vector<Number> outputs;
   graph::Graph graph{options, users_place};
+
+  void explain_choice(Location location, std::string_view verdict, std::string_view detail) {
+    if (!options.explain) return;
+    if (!location || location.file->is_library) location = users_place();
+    const std::string text =
+        fmt::format("{}: {}: {}\n", location ? location.file_and_line() : "qc", verdict, detail);
+    if (explained_choices.insert(text).second) write_message(text);
+  }
 
   // Amid large launches, such a kernel makes a mask or the like, which the host would have to wait for.
   bool is_tiny(const ast::Function& kernel, const Grid& grid) const {
@@ -79,12 +72,12 @@ struct Launcher::State {
   }
 
   // Leaves `binding` filled for the variant.
-  Variant& find_variant(std::list<Variant>& variants, const Grid& grid, Device& target, Location location) {
+  Variant& find_variant(std::list<Variant>& variants, const Grid& grid, Place place, Location location) {
     int with_same_types = 0;
     for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
       if (variant->grid.extents.rank != grid.extents.rank || variant->grid.block != grid.block ||
           variant->grid.ordered != grid.ordered || variant->root_count != roots.size() ||
-          variant->device != &target) {
+          variant->place != place) {
         continue;
       }
       const Binding::Fit fit = binding.bind(variant->lowered, roots, globals, grid.extents);
@@ -101,14 +94,13 @@ struct Launcher::State {
     if (binding.bind(lowered, roots, globals, grid.extents) != Binding::Fit::Exact) {
       throw std::logic_error("a kernel does not fit the values that it was lowered for");
     }
-    RoutinePtr routine = compile(target, std::move(kernel));
+    Launchable code(devices, place, std::move(kernel));
     if (std::ssize(variants) == threshold::kept_kernels()) {
       graph.finish();
-      variants.back().device->synchronize();
+      devices.current().synchronize();
       variants.pop_back();
     }
-    return variants.emplace_front(
-        Variant{grid, roots.size(), &target, std::move(lowered), std::move(routine)});
+    return variants.emplace_front(Variant{grid, roots.size(), place, std::move(lowered), std::move(code)});
   }
 };
 
@@ -118,26 +110,13 @@ Launcher::Launcher(const Options& options, Program& program, Globals& globals,
 
 Launcher::~Launcher() = default;
 
-Device& Launcher::device() {
-  if (!state_->device) state_->device = open_device(state_->options);
-  return *state_->device;
-}
-
-Device& Launcher::host_device() {
-  if (device().kind() == Device::Kind::Reference || device().kind() == Device::Kind::Cpu) return device();
-  if (!state_->cpu) {
-    Options options = state_->options;
-    options.device = "cpu";
-    state_->cpu = open_device(options);
-  }
-  return *state_->cpu;
-}
+DeviceChoice& Launcher::devices() { return state_->devices; }
 
 void Launcher::finish_waiting() { state_->graph.finish_regardless(); }
 
 void Launcher::synchronize() {
   state_->graph.finish();
-  if (state_->device) state_->device->synchronize();
+  state_->devices.synchronize();
 }
 
 void Launcher::forget_kernels() {
@@ -152,7 +131,7 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
   const ast::Function& function = *closure->overloads.front().function;
   const auto [entry, is_new] = s.kernels.try_emplace(&function);
   if (is_new) entry->second.uses_blocks = lower::uses_blocks(s.program, function);
-  const Grid grid = complete_grid(requested, entry->second.uses_blocks, *this);
+  const Grid grid = complete_grid(requested, entry->second.uses_blocks, s.devices);
 
   struct Release {
     std::vector<Value>& roots;
@@ -160,11 +139,10 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
   } release{s.roots};
   s.roots.assign(values.begin(), values.end());
   convert_numbers(s.roots, s.options.scalar);
-  const bool is_tiny = s.is_tiny(function, grid);
-  if (is_tiny && !s.reference) s.reference = make_reference_device(s.options);
-  Variant& variant =
-      s.find_variant(entry->second.variants, grid, is_tiny ? *s.reference : device(), location);
+  const Place place = s.is_tiny(function, grid) ? Place::Reference : Place::ChosenDevice;
+  Variant& variant = s.find_variant(entry->second.variants, grid, place, location);
 
+  const uint64_t first_seed = s.seed;
   for (size_t i = 0; i < variant.lowered.params.size(); ++i) {
     if (variant.lowered.params[i].kind == lower::ParamSource::Kind::Seed)
       s.binding.params[i].integer = next_seed();
@@ -175,13 +153,21 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
   if (grid.extents.count() > 0) {
     if (!variant.warnings) variant.warnings.emplace(variant.lowered.kernel, s.options.check);
     s.warner.examine(*variant.warnings, s.binding.params, s.binding.buffers);
-    run(variant.routine, {s.binding.params, s.binding.buffers, s.outputs, {}, [&s](Diagnostic warning) {
-                            s.warner.warn(std::move(warning));
-                          }});
+    try {
+      run(variant.code, {s.binding.params, s.binding.buffers, s.outputs, {}, [&s](Diagnostic warning) {
+                           s.warner.warn(std::move(warning));
+                         }});
+    } catch (const Refusal& refusal) {
+      // A block that qc chose, and that the program cannot have counted on, may shrink.
+      if (refusal.most_threads == 0 || !grid.block || requested.block || s.has_told_block_limit) throw;
+      s.devices.lower_block_limit(refusal.most_threads);
+      s.seed = first_seed;
+      return launch(requested, values, location);
+    }
   }
   // After the run, since a GPU picks its schedule by the launch.
   if (s.options.explain)
-    explain(variant.lowered.kernel.location, "kernel", variant.routine->executable().summary());
+    explain(variant.lowered.kernel.location, "kernel", variant.code.routine()->executable().summary());
 
   std::vector<Value> results;
   results.reserve(variant.lowered.results.size());
@@ -190,20 +176,21 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
   return results;
 }
 
-void Launcher::run(const RoutinePtr& routine, const LaunchArguments& arguments) {
-  state_->graph.launch(routine, arguments);
+void Launcher::run(Launchable& code, const LaunchArguments& arguments) {
+  state_->graph.launch(code.routine_for(arguments), arguments);
 }
 
 Shape Launcher::max_block_size(const Shape& grid) {
-  return largest_block(grid, grid.rank - 1, device().max_block_positions());
+  state_->has_told_block_limit = true;
+  return largest_block(grid, devices());
 }
 
 std::optional<Launcher::Compiled> Launcher::last_compiled(const ast::Function& kernel) const {
   const auto found = state_->kernels.find(&kernel);
   if (found == state_->kernels.end() || found->second.variants.empty()) return std::nullopt;
-  const Variant& variant = found->second.variants.front();
+  Variant& variant = found->second.variants.front();
   return Compiled{lower::specialise(variant.lowered.kernel, variant.lowered.params),
-                  variant.routine->executable().code()};
+                  variant.code.routine()->executable().code()};
 }
 
 void Launcher::seed(int64_t seed) {

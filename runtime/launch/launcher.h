@@ -5,7 +5,7 @@
 
 #include "compiler/sema/program.h"
 #include "runtime/core/value.h"
-#include "runtime/graph/routine.h"
+#include "runtime/launch/launchable.h"
 #include "runtime/launch/warner.h"
 
 namespace qc {
@@ -23,10 +23,8 @@ class Launcher {
   Launcher(const Options& options, Program& program, Globals& globals, std::function<Location()> users_place);
   ~Launcher();
 
-  // Opened on first use.
-  Device& device();
-  // The device for code that must run in order on this machine: cpu, unless the chosen one is reference.
-  Device& host_device();
+  DeviceChoice& devices();
+  Device& device() { return devices().current(); }
   // Starts the launches that were put off, even after Ctrl-C.
   void finish_waiting();
   // Also waits for the device, if one is open.
@@ -37,7 +35,8 @@ class Launcher {
   // `values` are the kernel and then its arguments. Returns its outputs.
   std::vector<Value> launch(const Grid& grid, std::span<const Value> values, Location location);
   // Now, or later if nothing can tell; see graph.h.
-  void run(const RoutinePtr& routine, const LaunchArguments& arguments);
+  void run(Launchable& code, const LaunchArguments& arguments);
+  // For the program, which may rely on the answer from then on.
   Shape max_block_size(const Shape& grid);
 
   // What the last launch of a kernel ran, if that is still held: before the device's passes, and after.

@@ -27,15 +27,34 @@ void check_grid(const Grid& grid) {
   if (count > 0x1p62) fail("the grid {} is too large: the limit is 2^62 positions", extents.text());
 }
 
+// Takes as much of `room` as it can along the last dimensions, where neighbours share cache lines.
+Shape fitting_block(const Shape& grid, int dimension, int64_t room) {
+  Shape best;
+  best.rank = grid.rank;
+  for (int64_t extent = std::min(room, grid[std::max(dimension, 0)]); dimension >= 0 && extent >= 1;
+       --extent) {
+    if (grid[dimension] % extent != 0) continue;
+    Shape block = fitting_block(grid, dimension - 1, room / extent);
+    block.extents[dimension] = extent;
+    if (block.count() > best.count()) best = block;
+  }
+  return best;
+}
+
 }  // namespace
 
-Grid complete_grid(Grid grid, bool uses_blocks, Launcher& launcher) {
+Shape largest_block(const Shape& grid, DeviceChoice& devices) {
+  return fitting_block(grid, grid.rank - 1, devices.max_block_positions());
+}
+
+Grid complete_grid(Grid grid, bool uses_blocks, DeviceChoice& devices) {
   check_grid(grid);
   if (!uses_blocks) {
     grid.block.reset();
   } else if (!grid.block) {
-    grid.block = launcher.max_block_size(grid.extents);
-  } else if (const Device& device = launcher.device(); grid.block->count() > device.max_block_positions()) {
+    grid.block = largest_block(grid.extents, devices);
+  } else if (const Device& device = devices.is_automatic() ? devices.host() : devices.current();
+             grid.block->count() > device.max_block_positions()) {
     fail("the block {} is too large: the limit on {} is {} positions", grid.block->text(), device.name(),
          device.max_block_positions());
   }

@@ -6,8 +6,11 @@
 
 namespace qc {
 
+// The largest that the device takes and that divides the grid.
+Shape largest_block(const Shape& grid, DeviceChoice& devices);
+
 // Checks the grid, and gives it a block exactly if the kernel uses one.
-Grid complete_grid(Grid grid, bool uses_blocks, Launcher& launcher);
+Grid complete_grid(Grid grid, bool uses_blocks, DeviceChoice& devices);
 
 // `values` are the kernel and then its arguments. Gives numbers their declared types, so that the kernel gets
 // an int for an int.

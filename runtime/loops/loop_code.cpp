@@ -83,7 +83,8 @@ bool LoopCode::bind(std::span<const Value> roots, Globals& globals) {
 }
 
 bool LoopCode::has_verdict() const {
-  return is_settled_ && std::ranges::all_of(premises_, [&](const auto& premise) {
+  return is_settled_ && !(has_gpu_by_now_ && has_gpu_by_now_()) &&
+         std::ranges::all_of(premises_, [&](const auto& premise) {
            return binding_.params[premise.first].integer == premise.second;
          });
 }
@@ -105,6 +106,11 @@ const loops::Verdict& LoopCode::judge(loops::NestOptions options) {
   options.allows_scans = !std::exchange(was_refused_, false);
   is_settled_ = options.allows_scans;
   premises_.clear();
+  has_gpu_by_now_ = {};
+  options.has_gpu = [this, has_gpu = options.has_gpu] {
+    if (!has_gpu()) has_gpu_by_now_ = has_gpu;
+    return !has_gpu_by_now_;
+  };
   Stage* next = &first_stage_;
   for (int round = 0; next; ++round) {
     judged_ = next;
@@ -148,22 +154,21 @@ bool LoopCode::fits(const Compiled& compiled) const {
   return compiled.kernel.wide || !is_wide(std::max(verdict_.grid.count(), verdict_.table.count()));
 }
 
-LoopCode::Compiled LoopCode::compile(Device& device, bool pins) {
+LoopCode::Compiled LoopCode::compile(DeviceChoice& devices, Place place, bool pins) {
   lower::Lowered lowered{.kernel = loops::parallelise(kernel(), verdict_), .params = lowered_.params};
   lowered.params.resize(lowered.kernel.params.size());
   // The grid of a box changes with each launch.
   for (size_t i = 0; i < (verdict_.spans.empty() ? params_ : binding_.params).size(); ++i)
     lowered.params[i].value = params_[i];
-  RoutinePtr routine = qc::compile(device, kernel_for(lowered, pins));
-  RoutinePtr survey =
-      verdict_.table.rank == 0
-          ? nullptr
-          : qc::compile(device, lower::specialise(loops::survey(kernel(), verdict_), lowered.params));
-  return {verdict_.plan,      &device,          std::move(lowered.kernel), std::move(lowered.params),
-          std::move(routine), std::move(survey)};
+  Launchable code(devices, place, kernel_for(lowered, pins));
+  std::optional<Launchable> survey;
+  if (verdict_.table.rank > 0)
+    survey.emplace(devices, place, lower::specialise(loops::survey(kernel(), verdict_), lowered.params));
+  return {verdict_.plan,    place, std::move(lowered.kernel), std::move(lowered.params), std::move(code),
+          std::move(survey)};
 }
 
-const Executable* LoopCode::prepare(Device& device, bool may_compile) {
+Launchable* LoopCode::prepare(DeviceChoice& devices, Place place, bool may_compile) {
   params_ = binding_.params;
   for (const Shape& shape : {verdict_.grid, verdict_.table}) {
     for (int d = 0; d < shape.rank; ++d) params_.push_back(Number::of_integer(shape[d]));
@@ -171,14 +176,15 @@ const Executable* LoopCode::prepare(Device& device, bool may_compile) {
   if (verdict_.plan.has_scans()) params_.push_back(Number::of_integer(verdict_.run_length));
   int alike = 0;
   for (Compiled& compiled : judged_->compiled) {
-    if (compiled.device != &device || compiled.plan != verdict_.plan) continue;
+    if (compiled.place != place || compiled.plan != verdict_.plan) continue;
     ++alike;
     prepared_ = &compiled;
-    if (fits(compiled)) return &compiled.routine->executable();
+    if (fits(compiled)) return &compiled.code;
   }
   if (!may_compile) return nullptr;
-  prepared_ = &judged_->compiled.emplace_front(compile(device, alike < threshold::specialised_loops()));
-  return &prepared_->routine->executable();
+  prepared_ =
+      &judged_->compiled.emplace_front(compile(devices, place, alike < threshold::specialised_loops()));
+  return &prepared_->code;
 }
 
 std::string LoopCode::iteration_text(const analysis::Coordinates& position) const {
@@ -213,7 +219,7 @@ bool LoopCode::survey(Launcher& launcher) {
         copies_.emplace_back(std::make_shared<Array>(array.type(), array.shape())).get());
   }
   try {
-    launcher.run(prepared_->survey, {params_, binding_.buffers});
+    launcher.run(*prepared_->survey, {params_, binding_.buffers});
   } catch (const Error&) {
     if (!verdict_.may_fault) throw;
     return false;
@@ -234,7 +240,10 @@ bool LoopCode::survey(Launcher& launcher) {
 
 // Each box reads what the last one wrote, so there is nothing to gain by putting them off.
 void LoopCode::launch_boxes(std::span<const loops::Span> spans, int64_t step) {
-  if (spans.empty()) return prepared_->routine->executable().run({params_, binding_.buffers});
+  if (spans.empty()) {
+    const LaunchArguments arguments{params_, binding_.buffers};
+    return prepared_->code.routine_for(arguments)->executable().run(arguments);
+  }
   const loops::Span& span = spans.front();
   const int64_t last = at_step(span.last, step);
   const int64_t cut = span.cut ? at_step(*span.cut, step) : last + 1;
@@ -274,7 +283,7 @@ std::vector<Number> LoopCode::launch(Launcher& launcher) {
     if (!prepared_->warnings) prepared_->warnings.emplace(prepared_->kernel, false);
     warner_.examine(*prepared_->warnings, params_, binding_.buffers, namer);
   }
-  launcher.run(prepared_->routine, {params_, binding_.buffers, outputs, namer});
+  launcher.run(prepared_->code, {params_, binding_.buffers, outputs, namer});
   return outputs;
 }
 

@@ -32,7 +32,7 @@ class LoopCode {
   const ir::Kernel& kernel() const { return judged_->kernel; }
 
   // Finds the kernel for the verdict. Returns null if there is none yet and `may_compile` is false.
-  const Executable* prepare(Device& device, bool may_compile);
+  Launchable* prepare(DeviceChoice& devices, Place place, bool may_compile);
   // A scan is refused, with nothing changed, if its survey finds that it might not end as it would in order.
   // The next verdict then has no scans.
   enum class Ending : uint8_t { Finished, Returned, Refused };
@@ -43,11 +43,11 @@ class LoopCode {
  private:
   struct Compiled {
     loops::NestPlan plan;
-    Device* device;
+    Place place;
     ir::Kernel kernel;
     std::vector<lower::ParamSource> sources;
-    RoutinePtr routine;
-    RoutinePtr survey;
+    Launchable code;
+    std::optional<Launchable> survey;
     std::optional<analysis::Warnings> warnings;
   };
   // The kernel after some rounds of proving and refining.
@@ -64,7 +64,7 @@ class LoopCode {
   void note_premises(const analysis::Prover& prover);
   void try_scan_in_memory(const loops::NestOptions& options);
   bool fits(const Compiled& compiled) const;
-  Compiled compile(Device& device, bool pins);
+  Compiled compile(DeviceChoice& devices, Place place, bool pins);
   std::string iteration_text(const analysis::Coordinates& position) const;
   analysis::KnownValues known_at_start() const;
   bool survey(Launcher& launcher);
@@ -83,7 +83,8 @@ class LoopCode {
   loops::Verdict verdict_;
   std::vector<std::pair<size_t, int64_t>> premises_;  // Parameters, and their bits.
 
-  bool is_settled_ = false;  // The verdict holds for as long as its premises do.
+  bool is_settled_ = false;               // The verdict holds for as long as its premises do.
+  std::function<bool()> has_gpu_by_now_;  // Set if one of them is that there is no GPU.
   bool was_refused_ = false;
   bool warns_of_races_ = false;  // Which only a false {!parallel for} can cause.
   Warner warner_;

@@ -320,7 +320,7 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
   const loops::Verdict& verdict = code.judge(
       {.launch_work = record.ignores_costs ? 0 : static_cast<double>(threshold::loop_launch_work()),
        .only_asserted = is_checking(),
-       .has_gpu = [this] { return &launcher_.device() != &launcher_.host_device(); }});
+       .has_gpu = [&devices = launcher_.devices()] { return devices.is_on_gpu(); }});
   record.work_per_iteration = verdict.work_per_iteration;
   const bool is_counted = verdict.obstacle.kind != loops::Obstacle::Kind::Unknown;
   record.may_stop = items_.count < 0 || !is_counted;
@@ -352,21 +352,21 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
   const double to_repay = std::max(cost, record.compile_cost * record.caution() - record.interpreted_work +
                                              (record.may_stop ? work_done : 0));
   const bool may_compile = record.ignores_costs || work_in_sight() >= to_repay;
-  const Executable* executable = nullptr;
+  Launchable* compiled = nullptr;
   if (may_compile || (record.has_compiled && work_in_sight() >= cost)) {
-    Device& device =
+    const Place place =
         is_parallel && (verdict.grid.count() >= threshold::few_positions() || record.ignores_costs)
-            ? launcher_.device()
-            : launcher_.host_device();
-    executable = code.prepare(device, may_compile);
+            ? Place::ChosenDevice
+            : Place::Host;
+    compiled = code.prepare(launcher_.devices(), place, may_compile);
   }
-  if (!executable) {
+  if (!compiled) {
     wait_for(record.has_compiled && work_in_sight() < cost ? cost : to_repay);
     return Outcome::Declined;
   }
   record.has_compiled = true;
   if (may_compile) record.interpreted_work = 0;
-  if (loops_.options_.explain) report(code, verdict, *executable);
+  if (loops_.options_.explain) report(code, verdict, compiled->routine()->executable());
   launcher_.warner().warn_of_lowering(code.lowered().warnings, loops_.options_.quasar);
   return run(code, slots, is_guarded, keeps_state);
 }

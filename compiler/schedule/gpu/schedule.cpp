@@ -142,6 +142,12 @@ Choice Scheduler::choice_for_reading() const {
   return choice;
 }
 
+bool Scheduler::limit_groups(int threads) {
+  if (threads < 1 || threads >= limits_.threads || !plain_.block.empty()) return false;
+  limits_.threads = static_cast<int>(std::bit_floor<unsigned>(threads));
+  return true;
+}
+
 Kernel Scheduler::lower(const Choice& choice, LaunchPlan& plan) const {
   const Kernel& source = choice.fast || is_by_hand_ ? fast_kernel() : plain_;
   if (&source != &plain_) plan.notes.emplace_back("channels folded into the row");

@@ -23,6 +23,9 @@ class Scheduler {
   // The best guess for the general situation, but with one position a thread, unless --schedule says more.
   Choice choice_for_reading() const;
   LaunchPlan plan(Choice choice) const;
+  // Later choices and plans have groups of at most `threads`. False if that changes nothing, as the kernel
+  // has a block of its own or the limit was as low.
+  bool limit_groups(int threads);
 
   const ir::Kernel& kernel() const { return plain_; }
 

@@ -24,7 +24,7 @@ int repl_command(const Invocation& invocation) { return Repl(invocation.options)
 
 Repl::Repl(const Options& options) : starts_as_quasar_(options.quasar) {
   start_session(options);
-  if (options.device != "auto") session_->launcher().device();
+  session_->launcher().device();
   if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
     editor_.emplace([this](std::string_view text) { return complete(*session_, command_names(), text); });
   exit_on_interrupt(!editor_);

@@ -17,11 +17,15 @@ Api open_driver() {
 #define QC_CUDA_FIND(name, ...) api.name = library.get<Status(__VA_ARGS__)>(#name);
     QC_CUDA_FUNCTIONS(QC_CUDA_FIND)
 #undef QC_CUDA_FIND
-    api.check(api.cuInit(0), "start");
-    api.check(api.cuDeviceGetCount(&api.device_count), "count its devices");
     api.why_no_device = "NVIDIA's driver finds none";
+    const Status status = api.cuInit(0);
+    if (status == no_device || status == stub_library) return api;
+    api.check(status, "start");
+    api.check(api.cuDriverGetVersion(&api.version), "tell its version");
+    api.check(api.cuDeviceGetCount(&api.device_count), "count its devices");
   } catch (const Error& error) {
     api.why_no_device = error.what();
+    api.is_broken = true;
   }
   return api;
 }

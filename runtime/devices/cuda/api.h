@@ -14,6 +14,8 @@ using Object = void*;  // A context, module, function or stream.
 
 constexpr Status success = 0;
 constexpr Status out_of_memory = 2;
+constexpr Status stub_library = 34;
+constexpr Status no_device = 100;
 
 enum class Attribute : int {
   ThreadsPerBlock = 1,
@@ -34,6 +36,7 @@ enum class FunctionAttribute : int {
 // clang-format off
 #define QC_CUDA_FUNCTIONS(X)                                                                                \
   X(cuInit, unsigned flags)                                                                                 \
+  X(cuDriverGetVersion, int* version)                                                                       \
   X(cuGetErrorString, Status status, const char** text)                                                     \
   X(cuDeviceGetCount, int* count)                                                                           \
   X(cuDeviceGet, int* device, int ordinal)                                                                  \
@@ -67,8 +70,10 @@ struct Api {
   QC_CUDA_FUNCTIONS(QC_CUDA_MEMBER)
 #undef QC_CUDA_MEMBER
 
+  int version = 0;  // 12040 for CUDA 12.4.
   int device_count = 0;
   std::string why_no_device;
+  bool is_broken = false;  // The driver is installed, but does not start.
 
   void check(Status status, std::string_view action) const;
 };
@@ -76,24 +81,21 @@ struct Api {
 // Opens and starts the driver at the first call. The functions may be used if there is a device.
 const Api& api();
 
-// Makes a context current for a while. The thread may belong to a program with a context of its own.
+// Makes a context current for a while. The thread may belong to a program that has another, or wants none.
 class Current {
  public:
-  explicit Current(Object context) {
-    api().cuCtxGetCurrent(&other_);
-    if (other_ == context) {
-      other_ = nullptr;
-    } else {
-      api().cuCtxSetCurrent(context);
-    }
+  explicit Current(Object context) : context_(context) {
+    api().cuCtxGetCurrent(&before_);
+    if (before_ != context_) api().cuCtxSetCurrent(context_);
   }
   Current(const Current&) = delete;
   ~Current() {
-    if (other_) api().cuCtxSetCurrent(other_);
+    if (before_ != context_) api().cuCtxSetCurrent(before_);
   }
 
  private:
-  Object other_ = nullptr;
+  Object context_;
+  Object before_ = nullptr;
 };
 
 }  // namespace qc::cuda

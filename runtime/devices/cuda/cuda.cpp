@@ -96,28 +96,31 @@ class CudaFunction final : public gpu::Function {
 
 class CudaDriver final : public gpu::Driver {
  public:
-  explicit CudaDriver(int index) : card_(index) {
+  explicit CudaDriver(int index)
+      : card_(index), nvrtc_(cuda::Nvrtc::choose(card_.architecture(), api().version)) {
     constexpr int first_with_double_atomics = 60;
-    info_ = {.kind = Device::Kind::Cuda,
-             .name = fmt::format("cuda:{}", index),
-             .identity = fmt::format("{}, sm_{}, NVRTC {}", card_.name(), card_.architecture(),
-                                     cuda::nvrtc_version()),
-             .limits = {.threads = card_.attribute(Attribute::ThreadsPerBlock),
-                        .shared_bytes = card_.attribute(Attribute::SharedBytesPerBlock),
-                        .requested_shared_bytes = card_.attribute(Attribute::RequestedSharedBytesPerBlock),
-                        .argument_bytes = 4096,
-                        .compute_units = card_.attribute(Attribute::Multiprocessors),
-                        .warp = card_.attribute(Attribute::WarpSize),
-                        .has_double = true,
-                        .has_wide_atomic_add = card_.architecture() >= first_with_double_atomics},
-             .memory_bytes = card_.memory_bytes(),
-             .largest_allocation = card_.memory_bytes()};
+    info_ = {
+        .kind = Device::Kind::Cuda,
+        .name = fmt::format("cuda:{}", index),
+        .identity = fmt::format("{}, sm_{}, NVRTC {}", card_.name(), card_.architecture(), nvrtc_.version()),
+        .limits = {.threads = card_.attribute(Attribute::ThreadsPerBlock),
+                   .shared_bytes = card_.attribute(Attribute::SharedBytesPerBlock),
+                   .requested_shared_bytes = card_.attribute(Attribute::RequestedSharedBytesPerBlock),
+                   .argument_bytes = 4096,
+                   .compute_units = card_.attribute(Attribute::Multiprocessors),
+                   .warp = card_.attribute(Attribute::WarpSize),
+                   .has_double = true,
+                   .has_wide_atomic_add = card_.architecture() >= first_with_double_atomics},
+        .memory_bytes = card_.memory_bytes(),
+        .largest_allocation = card_.memory_bytes()};
     api().check(api().cuDevicePrimaryCtxRetain(&context_, card_.id), "open the device");
   }
   ~CudaDriver() override {
     free_mapped_memory();
     api().cuDevicePrimaryCtxRelease_v2(card_.id);
   }
+
+  const cuda::Nvrtc& nvrtc() const { return nvrtc_; }
 
   Handle allocate(size_t bytes) override {
     const Current current(context_);
@@ -141,7 +144,8 @@ class CudaDriver final : public gpu::Driver {
   void copy(Handle to, Handle from, size_t bytes) override {
     call("copy on the device", api().cuMemcpyDtoD_v2, to, from, bytes);
   }
-  void synchronize() override { call("finish its work", api().cuStreamSynchronize, nullptr); }
+  void synchronize() override { wait_for(nullptr); }
+  void wait_for(Object stream) { call("finish its work", api().cuStreamSynchronize, stream); }
 
   // With unified addressing, pinned memory has one address for both sides.
   std::span<std::byte> mapped_memory(size_t bytes) override {
@@ -155,7 +159,7 @@ class CudaDriver final : public gpu::Driver {
   }
 
   std::unique_ptr<gpu::Function> build(const std::string& source, const std::string& entry) override {
-    cuda::Compilation compiled = cuda::compile(source, card_.architecture());
+    cuda::Nvrtc::Compilation compiled = nvrtc_.compile(source);
     if (compiled.cubin.empty()) fail_to_build(entry, compiled.log);
     auto function = std::make_unique<CudaFunction>(context_, std::move(compiled.cubin));
     api().check(function->load(entry), "load a kernel");
@@ -181,39 +185,43 @@ class CudaDriver final : public gpu::Driver {
   }
 
   Card card_;
+  cuda::Nvrtc nvrtc_;
   Object context_ = nullptr;
   std::span<std::byte> mapped_;
 };
 
+// Opening the card gives the reason, if it does not answer.
+std::string describe(int index) {
+  try {
+    const Card card(index);
+    return fmt::format("{} (sm_{}, {} MiB)", card.name(), card.architecture(), card.memory_bytes() >> 20);
+  } catch (const Error&) {
+    return "a card that does not answer";
+  }
+}
+
 gpu::Pool& pool_of(Device& device) { return dynamic_cast<gpu::GpuDevice&>(device).pool(); }
+CudaDriver& driver_of(Device& device) { return dynamic_cast<CudaDriver&>(pool_of(device).driver()); }
 
 }  // namespace
 
-std::vector<DeviceListing> list_cuda_devices() {
-  std::vector<DeviceListing> listings;
+gpu::Census find_cuda_devices() {
+  gpu::Census census{.why_none = Error({}, "there is no CUDA device: " + api().why_no_device,
+                                       api().is_broken ? "" : "`qc devices` lists what there is"),
+                     .is_broken = api().is_broken};
   for (int index = 0; index < api().device_count; ++index) {
-    const Card card(index);
-    listings.push_back(
-        {fmt::format("cuda:{}", index),
-         fmt::format("{} (sm_{}, {} MiB){}", card.name(), card.architecture(), card.memory_bytes() >> 20,
-                     has_cuda() ? "" : "; needs NVRTC, which is not installed")});
+    census.devices.push_back({.name = fmt::format("cuda:{}", index),
+                              .description = describe(index),
+                              .open = [index] { return std::make_unique<CudaDriver>(index); }});
   }
-  return listings;
+  return census;
 }
 
-bool has_cuda() { return api().device_count > 0 && !cuda::nvrtc_version().empty(); }
+int cuda_major(Device& device) { return driver_of(device).nvrtc().major(); }
 
-std::unique_ptr<Device> make_cuda_device(int index, const Options& options) {
-  if (api().device_count == 0)
-    throw Error({}, "there is no CUDA device: " + api().why_no_device, "`qc devices` lists what there is");
-  if (index >= api().device_count)
-    throw Error({}, fmt::format("there is no device cuda:{}", index), "`qc devices` lists them");
-  if (!has_cuda()) {
-    throw Error({}, "the cuda device needs NVRTC (libnvrtc.so), which was not found",
-                "install the CUDA toolkit or put its folder in LD_LIBRARY_PATH, or use --device opencl");
-  }
-  return std::make_unique<gpu::GpuDevice>(std::make_unique<CudaDriver>(index), options);
-}
+void wait_for_cuda_stream(Device& device, void* stream) { driver_of(device).wait_for(stream); }
+
+void reserve_cuda_memory(Device& device, Array& array) { pool_of(device).reserve(array).pin(); }
 
 void* cuda_address(Device& device, Array& array, bool will_write) {
   gpu::Block& block = pool_of(device).place(array, will_write);

@@ -18,6 +18,7 @@ struct RawArgument {
 class Function {
  public:
   virtual ~Function() = default;
+  // If it throws, nothing was launched.
   virtual void launch(int64_t groups, int threads, std::span<const RawArgument> arguments) = 0;
   // For each launch from now on, within Limits::requested_shared_bytes.
   virtual void request_shared_memory(int64_t /*bytes*/) {}
@@ -65,6 +66,20 @@ class Driver {
   [[noreturn]] void fail_to_build(const std::string& entry, const std::string& log) const;
 
   Info info_;
+};
+
+// A device that a driver lists.
+struct Candidate {
+  std::string name;  // As --device takes it.
+  std::string description;
+  bool is_gpu = true;
+  std::function<std::unique_ptr<Driver>()> open;  // Throws an Error that says why it cannot be used.
+};
+
+struct Census {
+  std::vector<Candidate> devices;
+  std::optional<Error> why_none;
+  bool is_broken = false;  // There is a driver, but it does not start.
 };
 
 }  // namespace qc::gpu

@@ -22,19 +22,9 @@ class GpuExecutable final : public Executable {
       : device_(device), scheduler_(kernel, device.info().limits, tuning) {}
 
   void launch(const LaunchArguments& arguments) override {
-    Slot& slot = slot_for(arguments);
-    if (slot.has_run && !slot.untried.empty() && repays_effort(slot)) {
-      const Profile::Span span(Profile::Activity::Compile, {});
-      tune(slot, arguments);
+    while (!start(arguments)) {
     }
-    latest_ = slot.variant;
-    if (!latest_->is_compiled()) {
-      const Profile::Span span(Profile::Activity::Compile, {});
-      latest_->compile();
-    }
-    latest_->run(arguments);
-    if (!std::exchange(slot.has_run, true)) slot.first_turn = device_.turn();
-    slot.work += slot.work_of_a_launch;
+    latest_->collect(arguments);
   }
 
   std::function<void()> prepare(const LaunchArguments& arguments) override {
@@ -62,6 +52,33 @@ class GpuExecutable final : public Executable {
     double work_of_a_launch = 0;  // In instructions.
     double work = 0;
   };
+
+  // False if the driver wants smaller groups for this kernel, which the next try will then have.
+  bool start(const LaunchArguments& arguments) try {
+    Slot& slot = slot_for(arguments);
+    if (slot.has_run && !slot.untried.empty() && repays_effort(slot)) {
+      const Profile::Span span(Profile::Activity::Compile, {});
+      tune(slot, arguments);
+    }
+    latest_ = slot.variant;
+    if (!latest_->is_compiled()) {
+      const Profile::Span span(Profile::Activity::Compile, {});
+      latest_->compile();
+    }
+    latest_->bind(arguments);
+    latest_->launch();
+    if (!std::exchange(slot.has_run, true)) slot.first_turn = device_.turn();
+    slot.work += slot.work_of_a_launch;
+    return true;
+  } catch (const Refusal& refusal) {
+    if (!scheduler_.limit_groups(refusal.most_threads)) throw;
+    device_.driver().synchronize();
+    slots_.clear();
+    variants_.clear();
+    return false;
+  } catch (const Error& error) {
+    throw Refusal(error);
+  }
 
   // Only memory lent by another library can be out of line.
   static bool are_aligned(std::span<Array* const> arrays) {
@@ -155,8 +172,9 @@ GpuDevice::GpuDevice(std::unique_ptr<Driver> driver, const Options& options)
 
 std::unique_ptr<Executable> GpuDevice::compile(const ir::Kernel& kernel) {
   if (!info().limits.has_double && uses_doubles(kernel)) {
-    throw Error(kernel.location, fmt::format("this kernel needs doubles, which {} does not have", name()),
-                "use --device cpu");
+    throw Refusal(Error(kernel.location,
+                        fmt::format("this kernel needs doubles, which {} does not have", name()),
+                        "use --device auto, which runs such a kernel on the CPU"));
   }
   return std::make_unique<GpuExecutable>(*this, kernel, tuning_);
 }

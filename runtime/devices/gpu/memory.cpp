@@ -36,6 +36,12 @@ Pool::~Pool() { trim_spares(0); }
 
 Block& Pool::place(Array& array, bool will_write) {
   array.settle();
+  Block& block = reserve(array);
+  array.on_device(will_write);
+  return block;
+}
+
+Block& Pool::reserve(Array& array) {
   auto* block = dynamic_cast<Block*>(array.device_memory());
   if (!block || block->pool_.get() != this) {
     std::unique_ptr<Block> fresh = allocate(array.bytes());
@@ -43,7 +49,6 @@ Block& Pool::place(Array& array, bool will_write) {
     array.attach(std::move(fresh));
   }
   block->last_use_ = use_;
-  array.on_device(will_write);
   return *block;
 }
 

@@ -47,6 +47,8 @@ class Pool : public std::enable_shared_from_this<Pool> {
   void begin_use() { ++use_; }
   // The array's memory on this device, up to date. Throws if there is no room.
   Block& place(Array& array, bool will_write);
+  // The same memory, whatever it holds.
+  Block& reserve(Array& array);
 
   std::unique_ptr<Block> allocate(size_t bytes);
   // Gives null rather than evict anything.

@@ -45,14 +45,17 @@ Variant::Variant(GpuDevice& device, LaunchPlan plan)
 
 void Variant::compile() {
   if (function_) return;
-  function_ = load_or_build(device_, codegen::print_c({&plan_, 1}, device_.info().dialect()));
+  if (failure_) throw Error(*failure_);
+  try {
+    function_ = load_or_build(device_, codegen::print_c({&plan_, 1}, device_.info().dialect()));
+  } catch (const Error& error) {
+    failure_ = error;
+    throw;
+  }
   if (plan_.request.bytes > 0) function_->request_shared_memory(plan_.request.bytes);
 }
 
-void Variant::run(const LaunchArguments& arguments) {
-  compile();
-  bind(arguments);
-  launch();
+void Variant::collect(const LaunchArguments& arguments) {
   if (plan_.find(Role::Counters)) deliver_reports(device_, plan_, arguments.params);
   if (!arguments.outputs.empty())
     plan_.max_groups ? fetch_outputs(arguments.outputs) : run_finishers(arguments.outputs);
@@ -123,8 +126,12 @@ void Variant::run_finishers(std::span<Number> outputs) {
   for (auto& [argument, finisher] : finishers_) {
     const std::vector<int>& carried = plan_.arguments[argument].outputs;
     std::vector<Number> totals(carried.size());
-    finisher.executable->run(
-        {std::array{Number::of_integer(groups_)}, std::array{&*finisher.partials}, totals});
+    try {
+      finisher.executable->run(
+          {std::array{Number::of_integer(groups_)}, std::array{&*finisher.partials}, totals});
+    } catch (const Refusal& refusal) {
+      throw Error(refusal.diagnostics);  // The kernel itself has run, and must not run again elsewhere.
+    }
     finisher.partials.reset();
     for (size_t i = 0; i < carried.size(); ++i) {
       outputs[carried[i]] =

@@ -17,13 +17,13 @@ class Variant {
   // Takes the code from the disk cache or the device's compiler, once. Variants may do so at the same time.
   void compile();
   bool is_compiled() const { return function_ != nullptr; }
-  // Waits only if there are outputs or reports to fetch.
-  void run(const LaunchArguments& arguments);
 
-  // The steps of run(), for the tuner. Between the first two, memory() may be pointed elsewhere.
+  // The steps of a launch. Between the first two, the tuner points memory() elsewhere.
   void bind(const LaunchArguments& arguments);
   Handle& memory(size_t argument) { return words_[argument]; }
   void launch();
+  // Waits only if there are outputs or reports to fetch.
+  void collect(const LaunchArguments& arguments);
   void discard_reports();
 
  private:
@@ -41,6 +41,7 @@ class Variant {
   GpuDevice& device_;
   LaunchPlan plan_;
   std::unique_ptr<Function> function_;
+  std::optional<Error> failure_;          // Of compile(), which is too slow to try again.
   std::map<size_t, Finisher> finishers_;  // By argument.
 
   // Of the current launch.

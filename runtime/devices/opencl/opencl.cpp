@@ -6,16 +6,18 @@
 #include <algorithm>
 #include <atomic>
 #include <thread>
+#include <utility>
 
 #include "compiler/support/error.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/core/host_memory.h"
-#include "runtime/devices/gpu/gpu_device.h"
 
 namespace qc {
 namespace {
 
 using gpu::Handle;
+
+constexpr cl_uint nvidia = 0x10DE;  // Its OpenCL takes inline PTX, which has shuffles.
 
 template <auto release>
 struct Releaser {
@@ -64,17 +66,28 @@ bool is_gpu(cl_device_id device) {
   return property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU;
 }
 
+// Why qc cannot use the device.
+std::optional<std::string> flaw_of(cl_device_id device) {
+  for (const cl_device_info which : {CL_DEVICE_VERSION, CL_DEVICE_OPENCL_C_VERSION}) {
+    const std::string version = text_property(device, which);
+    for (const std::string_view old : {"OpenCL 1.0", "OpenCL 1.1", "OpenCL C 1.0", "OpenCL C 1.1"}) {
+      if (version.starts_with(old)) return fmt::format("its driver has {}, and qc needs 1.2", old);
+    }
+  }
+  if (!property<cl_bool>(device, CL_DEVICE_AVAILABLE)) return "its driver says that it is not available";
+  if (!property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE)) return "its driver has no compiler";
+  return std::nullopt;
+}
+
 // Under a memory cap PoCL hangs or crashes as it loads LLVM, starts a thread for each core, or compiles.
 constexpr size_t compiler_bytes = size_t{128} << 20;
 constexpr size_t binary_bytes = size_t{256} << 20;  // Its buffer for a binary of any size.
 std::atomic<bool> are_drivers_loaded;
 
 size_t loading_bytes() { return (size_t{384} + size_t{96} * std::thread::hardware_concurrency()) << 20; }
-bool can_load_drivers() { return are_drivers_loaded || has_room(loading_bytes()); }
 
 // A machine with no platform, or a platform with no device, answers with an error and a count of 0.
 std::vector<cl_device_id> find_devices() {
-  if (!can_load_drivers()) return {};
   are_drivers_loaded = true;
   cl_uint count = 0;
   clGetPlatformIDs(0, nullptr, &count);
@@ -86,12 +99,13 @@ std::vector<cl_device_id> find_devices() {
     devices.resize(devices.size() + count);
     clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data() + devices.size() - count, nullptr);
   }
-  std::stable_partition(devices.begin(), devices.end(), is_gpu);
+  std::ranges::stable_sort(devices, {}, [](cl_device_id device) {
+    return std::pair(!is_gpu(device), flaw_of(device).has_value());
+  });
   return devices;
 }
 
 gpu::Driver::Info describe(cl_device_id device, int index) {
-  constexpr cl_uint nvidia = 0x10DE;  // Its OpenCL takes inline PTX, which has shuffles.
   std::array<size_t, 16> item_sizes{};
   clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof item_sizes, item_sizes.data(), nullptr);
   const size_t threads = std::min(item_sizes[0], property<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
@@ -121,6 +135,7 @@ cl_mem buffer(Handle handle) { return reinterpret_cast<cl_mem>(handle); }
 class OpenClDriver final : public gpu::Driver {
  public:
   OpenClDriver(cl_device_id device, int index) : device_(device) {
+    if (const std::optional<std::string> flaw = flaw_of(device)) throw Error(*flaw);
     info_ = describe(device, index);
     cl_int status = CL_SUCCESS;
     context_.reset(clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status));
@@ -178,10 +193,13 @@ class OpenClDriver final : public gpu::Driver {
     cl_int status = CL_SUCCESS;
     Program program(clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
     check(status, "take a kernel's source");
-    if (!builds(program)) {
-      fail_to_build(entry, text_of([&](auto... rest) {
-                      return clGetProgramBuildInfo(program.get(), device_, CL_PROGRAM_BUILD_LOG, rest...);
-                    }));
+    status = compile(program);
+    if (status != CL_SUCCESS) {
+      const std::string log = text_of([&](auto... rest) {
+        return clGetProgramBuildInfo(program.get(), device_, CL_PROGRAM_BUILD_LOG, rest...);
+      });
+      const bool is_blank = log.find_first_not_of(" \t\r\n") == std::string::npos;
+      fail_to_build(entry, is_blank ? fmt::format("OpenCL gave the error {}, and no log", status) : log);
     }
     return std::make_unique<Kernel>(*this, std::move(program), entry);
   }
@@ -190,7 +208,8 @@ class OpenClDriver final : public gpu::Driver {
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
     const size_t size = binary.size();
     Program program(clCreateProgramWithBinary(context_.get(), 1, &device_, &size, &bytes, nullptr, nullptr));
-    return program && builds(program) ? std::make_unique<Kernel>(*this, std::move(program), entry) : nullptr;
+    if (!program || compile(program) != CL_SUCCESS) return nullptr;
+    return std::make_unique<Kernel>(*this, std::move(program), entry);
   }
 
  private:
@@ -201,9 +220,21 @@ class OpenClDriver final : public gpu::Driver {
       cl_int status = CL_SUCCESS;
       kernel_.reset(clCreateKernel(program_.get(), entry.c_str(), &status));
       check(status, "load a kernel");
+      // NVIDIA's driver answers 256 for every kernel, and then runs the size that the kernel declares.
+      if (property<cl_uint>(driver.device_, CL_DEVICE_VENDOR_ID) == nvidia) return;
+      clGetKernelWorkGroupInfo(kernel_.get(), driver.device_, CL_KERNEL_WORK_GROUP_SIZE, sizeof most_threads_,
+                               &most_threads_, nullptr);
     }
 
     void launch(int64_t groups, int threads, std::span<const gpu::RawArgument> arguments) override {
+      if (most_threads_ > 0 && std::cmp_greater(threads, most_threads_)) {
+        throw Refusal(
+            Error({},
+                  fmt::format("{} runs this kernel in blocks of at most {} positions, and not of {}",
+                              driver_.info_.name, most_threads_, threads),
+                  "launch it with a smaller block"),
+            static_cast<int>(most_threads_));
+      }
       for (cl_uint i = 0; i < arguments.size(); ++i) {
         check(clSetKernelArg(kernel_.get(), i, arguments[i].size, arguments[i].data),
               "pass an argument to a kernel");
@@ -226,17 +257,19 @@ class OpenClDriver final : public gpu::Driver {
     OpenClDriver& driver_;
     Program program_;
     Owned<cl_kernel, clReleaseKernel> kernel_;
+    size_t most_threads_ = 0;  // Below the device's limit for a kernel that needs many registers.
   };
 
-  bool builds(const Program& program) const {
-    return clBuildProgram(program.get(), 1, &device_, build_options_.c_str(), nullptr, nullptr) == CL_SUCCESS;
+  cl_int compile(const Program& program) const {
+    return clBuildProgram(program.get(), 1, &device_, build_options_.c_str(), nullptr, nullptr);
   }
 
   void enqueue(cl_kernel kernel, size_t groups, size_t threads) {
+    if (waiting_launches_ == threshold::unfinished_opencl_launches()) synchronize();
     const size_t total = groups * threads;
     check(clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &total, &threads, 0, nullptr, nullptr),
           "launch a kernel");
-    if (++waiting_launches_ == threshold::unfinished_opencl_launches()) synchronize();
+    ++waiting_launches_;
   }
 
   cl_device_id device_;
@@ -248,29 +281,26 @@ class OpenClDriver final : public gpu::Driver {
 
 }  // namespace
 
-std::vector<DeviceListing> list_opencl_devices() {
-  std::vector<DeviceListing> listings;
+gpu::Census find_opencl_devices() {
+  try {
+    if (!are_drivers_loaded) require_room(loading_bytes(), "OpenCL");
+  } catch (const Error& error) {
+    return {.why_none = error};
+  }
+  gpu::Census census{.why_none =
+                         Error({}, "there is no OpenCL device",
+                               "install your GPU's OpenCL driver or pocl-opencl-icd, or use --device cpu")};
   for (cl_device_id device : find_devices()) {
-    const gpu::Driver::Info info = describe(device, static_cast<int>(listings.size()));
-    listings.push_back(
-        {info.name, fmt::format("{} ({}, {} MiB)", text_property(device, CL_DEVICE_NAME),
-                                is_gpu(device) ? "GPU" : "not a GPU", info.memory_bytes >> 20)});
+    const auto index = static_cast<int>(census.devices.size());
+    census.devices.push_back(
+        {.name = fmt::format("opencl:{}", index),
+         .description = fmt::format("{} ({}, {} MiB)", text_property(device, CL_DEVICE_NAME),
+                                    is_gpu(device) ? "GPU" : "not a GPU",
+                                    property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE) >> 20),
+         .is_gpu = is_gpu(device),
+         .open = [device, index] { return std::make_unique<OpenClDriver>(device, index); }});
   }
-  return listings;
-}
-
-bool has_opencl_gpu() { return std::ranges::any_of(find_devices(), is_gpu); }
-
-std::unique_ptr<Device> make_opencl_device(int index, const Options& options) {
-  if (!are_drivers_loaded) require_room(loading_bytes(), "OpenCL");
-  const std::vector<cl_device_id> devices = find_devices();
-  if (devices.empty()) {
-    throw Error({}, "there is no OpenCL device",
-                "install your GPU's OpenCL driver or pocl-opencl-icd, or use --device cpu");
-  }
-  if (index >= std::ssize(devices))
-    throw Error({}, fmt::format("there is no device opencl:{}", index), "`qc devices` lists them");
-  return std::make_unique<gpu::GpuDevice>(std::make_unique<OpenClDriver>(devices[index], index), options);
+  return census;
 }
 
 }  // namespace qc

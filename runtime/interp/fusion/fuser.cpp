@@ -7,7 +7,6 @@
 #include "runtime/interp/arrays/eager.h"
 #include "runtime/interp/fusion/plan.h"
 #include "runtime/interp/numbers.h"
-#include "runtime/launch/driver.h"
 #include "runtime/launch/launcher.h"
 
 namespace qc::interp {
@@ -53,7 +52,7 @@ std::string work_text(int operations, bool reduces) {
 struct Fuser::State {
   struct Entry {
     int64_t eager_cost = 0;
-    RoutinePtr routine;
+    std::optional<Launchable> code;
   };
 
   Context& context;
@@ -67,18 +66,18 @@ struct Fuser::State {
   bool run(const Plan& plan, const Survey& survey, std::span<Number> outputs, Location location) {
     Entry& entry = kernels[plan.recipe];
     Launcher& launcher = context.launcher();
-    if (!entry.routine) {
+    if (!entry.code) {
       entry.eager_cost += survey.eager_cost;
       if (entry.eager_cost < threshold::fused_compile_cost()) return false;
-      entry.routine =
-          compile(launcher.device(), build_kernel(plan.recipe, context.options().scalar, location));
+      entry.code.emplace(launcher.devices(), Place::ChosenDevice,
+                         build_kernel(plan.recipe, context.options().scalar, location));
     }
     if (context.options().explain) {
       launcher.explain(location, "fused",
                        fmt::format("{} in one kernel; {}", work_text(survey.operations, !outputs.empty()),
-                                   entry.routine->executable().summary()));
+                                   entry.code->routine()->executable().summary()));
     }
-    launcher.run(entry.routine, {plan.params, plan.buffers, outputs});
+    launcher.run(*entry.code, {plan.params, plan.buffers, outputs});
     return true;
   }
 

@@ -1,6 +1,8 @@
 #include "runtime/devices/disk_cache.h"
 
 #include <gtest/gtest.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <thread>
@@ -61,6 +63,40 @@ TEST_F(DiskCacheTest, MissesDamagedEntriesAndReplacesThem) {
   }
   cache_.put("key", "some data");
   EXPECT_EQ(cache_.find("key"), "some data");
+}
+
+TEST_F(DiskCacheTest, LeavesAFolderAloneThatOthersCanWriteTo) {
+  cache_.put("key", "data");
+  for (const fs::perms others : {fs::perms::group_write, fs::perms::others_write}) {
+    fs::permissions(folder_, fs::perms::owner_all | others);
+    EXPECT_EQ(cache_.find("key"), std::nullopt);
+    cache_.put("other", "data");
+    EXPECT_EQ(DiskCache::usage().entries, 1);
+    EXPECT_TRUE(DiskCache::usage().why_unused.value().message.ends_with("others can write to it"));
+  }
+  fs::permissions(folder_, fs::perms::owner_all | fs::perms::others_read);
+  EXPECT_EQ(cache_.find("key"), "data");
+}
+
+TEST_F(DiskCacheTest, ReplacesAnEntryThatOthersCanWriteToWhateverTheUmask) {
+  cache_.put("key", "data");
+  fs::permissions(only_entry(), fs::perms::group_write, fs::perm_options::add);
+  EXPECT_EQ(cache_.find("key"), std::nullopt);
+  const mode_t usual = umask(0);
+  cache_.put("key", "data");
+  umask(usual);
+  EXPECT_EQ(cache_.find("key"), "data");
+}
+
+TEST_F(DiskCacheTest, TakesNothingThatAnotherUserOwns) {
+  cache_.put("key", "data");
+  if (chown(only_entry().c_str(), geteuid() + 1, -1) != 0) GTEST_SKIP() << "only root can give a file away";
+  EXPECT_EQ(cache_.find("key"), std::nullopt);
+  cache_.put("key", "data");
+  EXPECT_EQ(cache_.find("key"), "data");
+  ASSERT_EQ(chown(folder_.c_str(), geteuid() + 1, -1), 0);
+  EXPECT_EQ(cache_.find("key"), std::nullopt);
+  EXPECT_TRUE(DiskCache::usage().why_unused.value().message.ends_with("another user owns it"));
 }
 
 TEST_F(DiskCacheTest, MissesWhenTheFolderCannotBeMade) {

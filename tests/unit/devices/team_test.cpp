@@ -2,7 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <cfenv>
+#include <thread>
+
 #include "runtime/core/console.h"
+#include "runtime/devices/cpu/executable.h"
+#include "runtime/devices/device_choice.h"
 
 namespace qc::cpu {
 namespace {
@@ -12,6 +18,52 @@ TEST(Team, ThrowsIfCtrlCComesDuringTheLastPart) {
   const auto interrupt = [](int64_t, int64_t, int64_t) { interrupt_requested = true; };
   EXPECT_THROW(Team().share(1, 1, interrupt), Interrupted);
   interrupt_requested = false;
+}
+
+TEST(Workers, RunEachChunkOnceForCallersThatOverlapOrNest) {
+  const auto use = [] {
+    Workers workers(0);
+    for (int round = 0; round < 2000; ++round) {
+      std::vector<std::atomic<int>> calls(2 * (1 + round % 7));
+      workers.run(std::ssize(calls) / 2, [&](int64_t outer, int) {
+        workers.run(2, [&](int64_t inner, int) { ++calls[2 * outer + inner]; });
+      });
+      ASSERT_TRUE(std::ranges::all_of(calls, [](int count) { return count == 1; }));
+    }
+  };
+  const std::jthread other(use);
+  use();
+}
+
+TEST(Workers, WakeFromSleepWithTheCallersRoundingAndPassOnWhatTheyThrow) {
+  Workers workers(2);
+  if (workers.count() < 2) GTEST_SKIP() << "there is one core";
+  for (const int rounding : {FE_UPWARD, FE_TONEAREST}) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    std::fesetround(rounding);
+    std::atomic<int> seen = -1;
+    const auto task = [&](int64_t, int worker) {
+      while (worker == 0 && seen < 0) std::this_thread::yield();
+      if (worker == 0) return;
+      seen = std::fegetround();
+      throw std::bad_alloc();
+    };
+    EXPECT_THROW(workers.run(2, task), std::bad_alloc);
+    EXPECT_EQ(seen, rounding);
+  }
+}
+
+TEST(DeviceChoice, FollowsTheClockWhereItsEstimatesAreFarTooLow) {
+  const Options options{.threads = 1};
+  DeviceChoice devices(options);
+  DeviceChoice::History history;
+  devices.expect({.instructions = 1e6}, history);
+  EXPECT_TRUE(devices.may_still_move());
+  workers_of(devices.host()).run(1, [](int64_t, int) {
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+  });
+  devices.expect({.instructions = 1e6}, history);
+  EXPECT_FALSE(devices.may_still_move());
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "compiler/lower/arithmetic.h"
 #include "compiler/support/error.h"
 #include "compiler/support/primitives.h"
@@ -61,6 +63,45 @@ TEST(Shortcuts, FunctionsOfTwoNumbersAgreeWithTheDefinition) {
         for (Type scalar : {Type::F32, Type::F64}) expect_same(fn, std::array{a, b}, scalar);
       }
       if (HasFailure()) return;
+    }
+  }
+}
+
+int64_t length_by_doubles(double first, double step, double last) {
+  const double slack = std::max(std::abs(first), std::abs(last)) * 0x1p-22 / std::abs(step);
+  const double steps = std::floor((last - first) / step + std::fmin(slack, 0.25));
+  return step != 0 && steps >= 0 ? static_cast<int64_t>(std::min(steps, 0x1p62)) + 1 : 0;
+}
+
+void expect_length(float first, float step, float last) {
+  const auto single = [](float real) { return Number::of_real(real, Type::F32); };
+  EXPECT_EQ(lower::range_length(single(first), single(step), single(last)),
+            length_by_doubles(first, step, last))
+      << fmt::format("{:a}..{:a}..{:a}", first, step, last);
+}
+
+TEST(Ranges, OfSinglesAreAsLongAsDoublesSayWithinRoundingsOfAnItem) {
+  std::mt19937 random(1);
+  const auto any = [&] {
+    const double digits = static_cast<int>(random() % 2001) - 1000;
+    return static_cast<float>(digits * std::pow(random() % 2 ? 10 : 2, static_cast<int>(random() % 7) - 5));
+  };
+  for (int round = 0; round < 30'000 && !HasFailure(); ++round) {
+    const float first = round % 3 ? any() : 0;
+    const float step = any();
+    auto last = static_cast<float>(first + static_cast<double>(step) *
+                                               static_cast<double>(random() % (1 << round % 22)));
+    for (int ulps = 0; ulps < 12; ++ulps, last = std::nextafter(last, -step * INFINITY))
+      expect_length(first, step, last);
+    expect_length(first, step, any());
+  }
+}
+
+TEST(Ranges, OfSinglesAreAsLongAsDoublesSayAtTheExtremes) {
+  for (const float first : {0.F, 1e-30F, -1.F, -3e38F, 3e38F, -INFINITY, NAN}) {
+    for (const float step : {0.F, 1.F, -1.F, 0.5F, 1e38F, -1e38F, NAN}) {
+      for (const float last : {0.F, 1.F, 1e10F, 3e38F, -3e38F, INFINITY, NAN})
+        expect_length(first, step, last);
     }
   }
 }

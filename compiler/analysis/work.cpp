@@ -6,12 +6,17 @@ namespace qc::analysis {
 
 using namespace ir;
 
+bool has_known_trips(Bounds& bounds, const Inst& loop) {
+  constexpr int64_t most_believed = 1 << 24;
+  if (loop.op != Op::For) return false;
+  const Interval range = bounds.trips(loop);
+  return range.is_single() || range.within(-most_believed, most_believed);
+}
+
 double usual_trips(Bounds& bounds, const Inst& loop) {
   constexpr double guessed_trips = 16;
-  constexpr int64_t most_believed = 1 << 24;
-  if (loop.op != Op::For) return guessed_trips;
+  if (!has_known_trips(bounds, loop)) return guessed_trips;
   const Interval range = bounds.trips(loop);
-  if (!range.is_single() && !range.within(-most_believed, most_believed)) return guessed_trips;
   return (std::max(0.0, static_cast<double>(range.low)) + std::max(0.0, static_cast<double>(range.high))) / 2;
 }
 

@@ -5,6 +5,7 @@
 
 namespace qc::analysis {
 
+bool has_known_trips(Bounds& bounds, const ir::Inst& loop);
 // The usual number of rounds of a For or While, or a guess.
 double usual_trips(Bounds& bounds, const ir::Inst& loop);
 

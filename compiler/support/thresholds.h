@@ -332,7 +332,7 @@ inline constexpr Threshold atomic_update_cost{100, 4};
 
 // Choosing a device under `auto`, in nanoseconds.
 inline constexpr Threshold gpu_start_time{300'000'000, 100};
-inline constexpr Threshold gpu_launch_time{10'000, 0};
+inline constexpr Threshold gpu_launch_time{5000, 0};
 inline constexpr Threshold measured_time_for_a_gpu{1'000'000'000, 100'000'000};
 // Work that has come back in a later turn is taken to come so many more times.
 inline constexpr Threshold expected_turns{100, 2};

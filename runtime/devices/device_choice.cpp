@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/support/thresholds.h"
 #include "runtime/devices/cpu/cpu.h"
@@ -56,15 +57,17 @@ void DeviceChoice::expect(const Work& work, History& history) {
   const cpu::Workers& workers = cpu::workers_of(host());
   const double saving =
       nanoseconds_on_cpu(work, workers.count()) - static_cast<double>(threshold::gpu_launch_time());
-  if (saving <= 0) return;
-  saved_ += saving;
+  if (saving <= 0 && !work.is_guess) return;
+  saved_ += std::max(saving, 0.0);
+  const double measured = static_cast<double>(workers.time_spent().count()) - transfers_;
+  const double since_last_run = measured - std::exchange(history.measured, measured);
   // Work that the program comes back to after it has had its results is that of a frame, or of a call from a
   // loop in Python. Many more will follow.
   if (history.runs++ == 0) history.first_turn = turn_;
-  if (history.runs > 2 && history.first_turn < turn_) saved_in_each_turn_ += saving;
-  const double to_come =
-      std::max(saved_in_each_turn_, 0.0) * static_cast<double>(threshold::expected_turns());
-  const double measured = static_cast<double>(workers.time_spent().count()) - transfers_;
+  const bool recurs = history.runs > 2 && history.first_turn < turn_;
+  if (recurs) saved_in_each_turn_ += std::max(saving, 0.0);
+  const double to_come = std::max({0.0, saved_in_each_turn_, recurs && work.is_guess ? since_last_run : 0}) *
+                         static_cast<double>(threshold::expected_turns());
   if (saved_ + to_come >= static_cast<double>(threshold::gpu_start_time()) ||
       measured >= static_cast<double>(threshold::measured_time_for_a_gpu()))
     look_for_gpu();

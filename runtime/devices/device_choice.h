@@ -2,8 +2,8 @@
 //
 // A named device runs all of it. `auto` begins on the CPU, since a GPU takes a third of a second to start. It
 // adds up what a GPU would have saved, and moves to one for good once that repays the start. The sum is made
-// of estimates, so a program moves at the same place in each run. Only where they are far too low, as for a
-// loop without a known end, does the clock decide.
+// of estimates, so a program moves at the same place in each run. Only for a loop without a known end, or
+// where they prove far too low, does the clock decide.
 #pragma once
 
 #include "runtime/devices/device.h"
@@ -33,11 +33,13 @@ class DeviceChoice {
   struct Work {
     double instructions = 0;
     double bytes = 0;
+    bool is_guess = false;
   };
   // Of one kernel or library function.
   struct History {
     int64_t runs = 0;
     int64_t first_turn = 0;
+    double measured = 0;  // All the CPU's parallel work until its latest run.
   };
   // Before each piece of parallel work. It may change current().
   void expect(const Work& work, History& history);

@@ -110,10 +110,15 @@ void Launchable::weigh(const LaunchArguments& arguments) {
     size_class_ = size_class;
     pipeline::Offsets offsets(*kernel_, arguments.params);
     work_of_a_position_ = analysis::work_of(offsets.bounds, kernel_->body);
+    is_guess_ = ir::contains(kernel_->body, [&](const ir::Inst& inst) {
+      return (inst.op == ir::Op::For || inst.op == ir::Op::While) &&
+             !analysis::has_known_trips(offsets.bounds, inst);
+    });
   }
   const double instructions = work_of_a_position_ * static_cast<double>(positions);
   // A launch may touch only a row of its arrays.
-  devices_->expect({instructions, std::min(static_cast<double>(bytes), 4 * instructions)}, history_);
+  devices_->expect({instructions, std::min(static_cast<double>(bytes), 4 * instructions), is_guess_},
+                   history_);
 }
 
 }  // namespace qc

@@ -29,6 +29,7 @@ class Launchable {
   uint64_t launches_ = 0;
   int size_class_ = 0;
   double work_of_a_position_ = 0;
+  bool is_guess_ = false;
 };
 
 }  // namespace qc

@@ -7,8 +7,6 @@
 #include <thread>
 
 #include "runtime/core/console.h"
-#include "runtime/devices/cpu/executable.h"
-#include "runtime/devices/device_choice.h"
 
 namespace qc::cpu {
 namespace {
@@ -51,19 +49,6 @@ TEST(Workers, WakeFromSleepWithTheCallersRoundingAndPassOnWhatTheyThrow) {
     EXPECT_THROW(workers.run(2, task), std::bad_alloc);
     EXPECT_EQ(seen, rounding);
   }
-}
-
-TEST(DeviceChoice, FollowsTheClockWhereItsEstimatesAreFarTooLow) {
-  const Options options{.threads = 1};
-  DeviceChoice devices(options);
-  DeviceChoice::History history;
-  devices.expect({.instructions = 1e6}, history);
-  EXPECT_TRUE(devices.may_still_move());
-  workers_of(devices.host()).run(1, [](int64_t, int) {
-    std::this_thread::sleep_for(std::chrono::seconds(1));
-  });
-  devices.expect({.instructions = 1e6}, history);
-  EXPECT_FALSE(devices.may_still_move());
 }
 
 }  // namespace

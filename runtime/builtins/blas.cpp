@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <optional>
 #include <vector>
 
 #include "runtime/core/host_memory.h"
@@ -14,6 +15,23 @@ constexpr size_t buffer_bytes = size_t{129} << 20;  // For each thread, the call
 constexpr size_t thread_bytes = size_t{80} << 20;   // A stack, and an arena of malloc.
 constexpr size_t call_bytes = size_t{16} << 20;
 
+// Keeps the calling thread on its present core for a while.
+class OnOneCore {
+ public:
+  explicit OnOneCore(const cpu_set_t& allowed) : allowed_(allowed) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+  }
+  OnOneCore(const OnOneCore&) = delete;
+  OnOneCore& operator=(const OnOneCore&) = delete;
+  ~OnOneCore() { sched_setaffinity(0, sizeof allowed_, &allowed_); }
+
+ private:
+  cpu_set_t allowed_;
+};
+
 // As it loads, OpenBLAS starts a thread for each core that its caller may run on.
 SharedLibrary open_with_affordable_threads() {
   require_room(code_bytes + buffer_bytes + call_bytes, "OpenBLAS");
@@ -21,15 +39,9 @@ SharedLibrary open_with_affordable_threads() {
   // Twice the buffers, as its threads may map theirs while map_buffers() holds as many.
   const bool is_short = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
                         !has_room(code_bytes + CPU_COUNT(&allowed) * (2 * buffer_bytes + thread_bytes));
-  if (is_short) {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    sched_setaffinity(0, sizeof one, &one);
-  }
-  SharedLibrary library({"libopenblas.so.0"});
-  if (is_short) sched_setaffinity(0, sizeof allowed, &allowed);
-  return library;
+  std::optional<OnOneCore> confined;
+  if (is_short) confined.emplace(allowed);
+  return SharedLibrary::plugin("openblas");
 }
 
 // It keeps a buffer that is freed, so after this it maps none, however little memory is left by then.

@@ -13,7 +13,6 @@ class BlasCall {
   // `bytes` is what the routine allocates in proportion to its arguments.
   explicit BlasCall(size_t bytes = 0);
 
-  // Not open if OpenBLAS is not installed.
   static const SharedLibrary& library();
 
  private:

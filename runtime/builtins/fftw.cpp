@@ -66,10 +66,9 @@ class LinePlan {
 
   template <class Function>
   static Function* fftw(const std::string& name) {
-    constexpr bool is_single = std::is_same_v<Real, float>;
-    static const SharedLibrary library({is_single ? "libfftw3f.so.3" : "libfftw3.so.3"});
-    if (!library) fail("Fourier transforms need FFTW: {}", library.why_not_open());
-    return library.get<Function>(((is_single ? "fftwf_" : "fftw_") + name).c_str());
+    const std::string prefix = std::is_same_v<Real, float> ? "fftwf" : "fftw";
+    static const SharedLibrary library = SharedLibrary::plugin(prefix);
+    return library.get<Function>((prefix + "_" + name).c_str());
   }
 
   Execute* execute_ = nullptr;

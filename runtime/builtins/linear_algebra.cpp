@@ -11,8 +11,7 @@ namespace qc {
 namespace {
 
 const SharedLibrary& lapacke() {
-  static const SharedLibrary library({"liblapacke.so.3"});
-  if (!library) fail("matrix decompositions need LAPACKE: {}", library.why_not_open());
+  static const SharedLibrary library = SharedLibrary::plugin("lapacke");
   return library;
 }
 

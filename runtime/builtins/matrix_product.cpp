@@ -49,7 +49,6 @@ void multiply_by_loops(const Product& product) {
 template <class Gemm, class T, class Factor>
 void by_blas(const Product& product, const char* name, Factor one, Factor zero) {
   const SharedLibrary& blas = BlasCall::library();
-  if (!blas) fail("the product of large matrices needs OpenBLAS: {}", blas.why_not_open());
   const auto& [a, b, result, rows, inner, columns] = product;
   // Arrays take their memory at first use, which must come before the look at what is left.
   const T* left = samples<T>(a).data();

@@ -24,7 +24,7 @@ constexpr std::string_view mark_pastes = "\x1b[?2004h", stop_marking_pastes = "\
 constexpr std::wstring_view paste_end = L"\x1b[201~";
 
 struct Libedit {
-  SharedLibrary library = open();
+  SharedLibrary library = SharedLibrary::plugin("editline");
   decltype(el_init)* init = library.get<decltype(el_init)>("el_init");
   decltype(el_end)* end = library.get<decltype(el_end)>("el_end");
   decltype(el_set)* set = library.get<decltype(el_set)>("el_set");
@@ -39,12 +39,6 @@ struct Libedit {
   decltype(history_init)* new_history = library.get<decltype(history_init)>("history_init");
   decltype(history_end)* free_history = library.get<decltype(history_end)>("history_end");
   decltype(::history)* history = library.get<decltype(::history)>("history");
-
-  static SharedLibrary open() {
-    SharedLibrary library({"libedit.so.2", "libedit.so.0"});
-    if (!library) fail("the prompt needs libedit: {}", library.why_not_open());
-    return library;
-  }
 };
 
 using HistoryPtr = std::unique_ptr<History, decltype(history_end)*>;

@@ -48,7 +48,7 @@ class InterruptHandler {
 void flush_python_output() {
   static const nb::handle flush = nb::str("flush").release();
   PyObject* const out = PySys_GetObject("stdout");
-  if (out && !nb::steal(PyObject_CallMethodNoArgs(out, flush.ptr())).is_valid()) PyErr_Clear();
+  if (out && !nb::steal(PyObject_CallMethodObjArgs(out, flush.ptr(), nullptr)).is_valid()) PyErr_Clear();
 }
 
 void raise_in_python(const std::exception_ptr& thrown, void*) {

@@ -1,4 +1,4 @@
-pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET pangocairo)
+pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET pangocairo fontconfig)
 pkg_check_modules(SIXEL REQUIRED IMPORTED_TARGET libsixel)
 
 qc_layer(qc_graphics qc_io)

@@ -1,7 +1,12 @@
 #include "runtime/graphics/plugin/canvas.h"
 
+#include <dlfcn.h>
+#include <fontconfig/fontconfig.h>
+
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
+#include <mutex>
 #include <numbers>
 #include <set>
 
@@ -48,6 +53,19 @@ std::vector<double> dashes(Line line) {
     case Line::DashDot: return {7, 4, 0.1, 4};
     default: return {};
   }
+}
+
+// A package that carries Fontconfig also carries a font, for a machine that has none. Such a machine has no
+// configuration either, of which Fontconfig would complain if it were left to set itself up.
+void add_carried_font() {
+  Dl_info plugin{};
+  dladdr(reinterpret_cast<void*>(&add_carried_font), &plugin);
+  const auto font = std::filesystem::path(plugin.dli_fname).parent_path() / "carried/DejaVuSans.ttf";
+  if (!std::filesystem::exists(font)) return;
+  const std::unique_ptr<FcConfig, decltype(&FcConfigDestroy)> config(FcConfigCreate(), FcConfigDestroy);
+  FcConfigParseAndLoad(config.get(), nullptr, /*complain=*/FcFalse);
+  FcConfigSetCurrent(config.get());
+  FcConfigAppFontAddFile(config.get(), reinterpret_cast<const FcChar8*>(font.c_str()));
 }
 
 // Pango refuses what is not UTF-8, and the strings of old scripts are Latin-1.
@@ -187,6 +205,8 @@ void Canvas::series(std::span<const Point> points, const Style& style, Colour co
 
 void Canvas::set_text(const Text& text) {
   if (!lettering_) {
+    static std::once_flag has_font;
+    std::call_once(has_font, add_carried_font);
     lettering_.reset(pango_cairo_create_layout(cairo_.get()));
     // Text then measures the same on any surface, and has no fringes meant for one kind of screen.
     cairo_font_options_t* options = cairo_font_options_create();

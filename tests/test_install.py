@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,6 +28,55 @@ def test_the_command_runs_from_anywhere(prefix, tmp_path):
     (tmp_path / "link").symlink_to(prefix / "bin/qc")
     run(tmp_path / "link", "--device", "cpu", prefix / "share/doc/qc/examples/filter.q", cwd=tmp_path)
     assert list(tmp_path.glob("*.png"))
+
+
+def smoke(prefix, folder, **env):
+    """Gives what the script that checks packages writes to stderr."""
+    samples = ROOT / "tests/packaged"
+    command = [prefix / "bin/qc", "--device", "cpu", samples / "smoke.q", samples]
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | env, capture_output=True, text=True, timeout=600
+    )
+    assert done.stdout == "all is well\n", done.stderr
+    return done.stderr
+
+
+def test_packaging_tools_can_see_each_library_that_qc_opens(prefix, tmp_path):
+    log = smoke(prefix, tmp_path, LD_DEBUG="files")
+    opened = set(re.findall(rf"file=(\S+) .*dynamically loaded by {prefix}/", log))
+    assert {f"{prefix}/lib/qc/{name}.so" for name in ("fftw", "fftwf", "openblas", "lapacke")} <= opened
+    # The rest belong to the C library, which no package carries.
+    others = {name for name in opened if not name.startswith(f"{prefix}/lib/qc/")}
+    assert [name for name in others if not re.match(r"lib(m|mvec|gcc_s)\.so|/.*/gconv/", name)] == []
+
+
+@pytest.mark.parametrize("name", ["fftw", "openblas", "lapacke", "edit"])
+def test_a_large_library_is_needed_by_a_plugin_and_not_at_the_start(prefix, name):
+    needed = rf"NEEDED.*\[lib{name}"
+    assert re.search(needed, run("readelf", "-d", *prefix.glob("lib/qc/*.so")))
+    assert f"lib{name}" not in run("ldd", prefix / "bin/qc", prefix / "lib/libqc.so")
+
+
+def test_a_carried_font_serves_a_machine_without_fonts(prefix, tmp_path):
+    copy = shutil.copytree(prefix, tmp_path / "copy", copy_function=os.link)
+    (copy / "lib/qc/carried").mkdir()
+    shutil.copy("/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf", copy / "lib/qc/carried")
+    assert "Fontconfig" not in smoke(copy, tmp_path, FONTCONFIG_FILE=str(tmp_path / "none.conf"))
+
+
+def test_the_notice_names_what_is_carried_and_what_is_built_in(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [str(ROOT / "cmake/package"), *sys.path])
+    from notice import notice
+
+    fftw = Path("/usr/lib/x86_64-linux-gnu/libfftw3.so.3").resolve().name.replace(".", "-0123abcd.", 1)
+    (tmp_path / fftw).touch()
+    text = notice(Path(QC).parents[1], ["qc"], tmp_path, ["nanobind"])
+    assert re.search(rf"^libfftw3-double3 \S+, source fftw3=\S+: {fftw}$", text, re.M)
+    assert re.search(r"^llvm-19-dev .*: headers, static libraries$", text, re.M)
+    assert re.search(r"^libcli11-dev .*: headers$", text, re.M)
+    assert "libgtest-dev" not in text
+    for words in ("Matteo Frigo", "Wenzel Jakob", "GNU GENERAL PUBLIC LICENSE\n"):
+        assert words in text
 
 
 def test_the_library_exports_what_the_header_declares(prefix):

@@ -1,4 +1,4 @@
-# What is installed beside the qc command and its plugins, and the packages made of it all. A wheel leaves out the
+# What is installed beside the qc command and its plugins, and the .deb made of it all. A wheel leaves out the
 # component `system`. The library goes to lib/ on every system, as it looks for the plugins in ../lib/qc.
 include(CMakePackageConfigHelpers)
 set(here ${CMAKE_CURRENT_LIST_DIR})
@@ -24,16 +24,13 @@ install(FILES ${here}/qc.bash DESTINATION share/bash-completion/completions RENA
 install(DIRECTORY docs/ examples DESTINATION share/doc/qc COMPONENT system)
 
 if(PROJECT_IS_TOP_LEVEL)
-  set(CPACK_GENERATOR DEB TGZ)
+  set(CPACK_GENERATOR DEB)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_PACKAGE_CONTACT "The qc maintainers")
   set(CPACK_PACKAGE_DESCRIPTION "Runs imaging programs on the CPU, OpenCL and CUDA. It includes libqc, the C interface.")
-  set(CPACK_SYSTEM_NAME linux-${CMAKE_SYSTEM_PROCESSOR})
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  # Opened at first use, so dpkg-shlibdeps cannot see them.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libedit2, libfftw3-double3, libfftw3-single3, liblapacke, libopenblas0")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS opencl-icd)
   include(CPack)
 endif()

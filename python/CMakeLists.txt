@@ -6,7 +6,8 @@ find_package(nanobind REQUIRED CONFIG)
 # The module lies in lib/, so that it finds the plugins as libqc does.
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 # What differs between versions of Python is in the package nanobind-backend, so one module serves them all.
-nanobind_add_module(qc_python BACKEND_MODULE nanobind_backend NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN qc ${sources})
+nanobind_add_module(qc_python BACKEND_MODULE nanobind_backend BACKEND_PYPI nanobind_backend NOMINSIZE
+                    NB_SUPPRESS_WARNINGS NB_DOMAIN qc ${sources})
 target_link_libraries(qc_python PRIVATE qc_embed)
 target_compile_definitions(qc_python PRIVATE QC_VERSION="${PROJECT_VERSION}")
 set_target_properties(qc_python PROPERTIES OUTPUT_NAME _native)

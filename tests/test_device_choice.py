@@ -1,7 +1,5 @@
 """What `auto` and a named device do on machines with awkward drivers."""
 
-import re
-
 import numpy as np
 import pytest
 
@@ -173,10 +171,6 @@ def test_ranges_of_floats_need_no_doubles(machine):
     assert machine.with_opencl(doubles=0).run(script, "opencl").stdout == f"{counts}\n".replace(" ", "")
 
 
-def largest_group(machine):
-    return max(int(re.findall(r"\d+", line)[0]) for line in launches(machine))
-
-
 BLOCKS = """
 y = vec[int](512)
 function [] = __kernel__ count(pos:int, blkdim:int)
@@ -186,16 +180,14 @@ end
 """
 
 
-def test_groups_shrink_to_what_the_driver_allows_a_kernel(machine):
-    script = (
-        SQUARES
-        + "print sum(sort(mod(y, 7)) .* (0..1199))\n"
-        + BLOCKS
-        + "parallel_do(512, count)\nprint max(y)"
-    )
-    weighted = np.sort(np.arange(1200) ** 2 % 7) @ np.arange(1200)
-    assert machine.with_opencl(kernel_threads=16).run(script, "opencl").stdout == f"{TOTAL}{weighted}\n16\n"
-    assert largest_group(machine) == 16
+def test_groups_keep_to_what_the_driver_allows_a_kernel(machine):
+    assert machine.with_opencl(kernel_threads=16).run(SQUARES, "opencl").stdout == TOTAL
+    assert set(launches(machine)) == {"launch of 16 threads"}
+
+
+def test_the_default_block_and_the_library_do_with_smaller_groups(machine):
+    script = BLOCKS + "parallel_do(512, count)\nprint min(y), max(y), sort(mod(0..1199, 7))[[171, 172]]"
+    assert machine.with_opencl(kernel_threads=16).run(script, "opencl").stdout == "16 16 [0,1]\n"
 
 
 @pytest.mark.parametrize(

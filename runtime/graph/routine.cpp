@@ -20,12 +20,13 @@ bool is_silent_map(const ir::Kernel& kernel) {
 
 }  // namespace
 
-Routine::Routine(Device& device, ir::Kernel kernel, std::unique_ptr<Executable> executable, bool may_wait)
+Routine::Routine(Device& device, std::shared_ptr<const ir::Kernel> kernel,
+                 std::unique_ptr<Executable> executable, bool may_wait)
     : device_(device),
       executable_(std::move(executable)),
-      may_wait_(may_wait && device.kind() != Device::Kind::Reference && is_silent_map(kernel)),
-      consulted_(kernel.params.size()) {
-  if (may_wait_) kernel_ = std::make_shared<const ir::Kernel>(std::move(kernel));
+      may_wait_(may_wait && device.kind() != Device::Kind::Reference && is_silent_map(*kernel)),
+      consulted_(kernel->params.size()) {
+  if (may_wait_) kernel_ = std::move(kernel);
 }
 
 const std::shared_ptr<const ir::Kernel>& Routine::kernel() {

@@ -10,7 +10,8 @@ namespace qc {
 // A compiled kernel that remembers its IR, so that its launches can be fused with others.
 class Routine {
  public:
-  Routine(Device& device, ir::Kernel kernel, std::unique_ptr<Executable> executable, bool may_wait = true);
+  Routine(Device& device, std::shared_ptr<const ir::Kernel> kernel, std::unique_ptr<Executable> executable,
+          bool may_wait);
 
   Device& device() const { return device_; }
   Executable& executable() const { return *executable_; }

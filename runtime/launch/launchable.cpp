@@ -3,13 +3,14 @@
 #include <utility>
 
 #include "compiler/analysis/work.h"
-#include "compiler/ir/rewriter.h"
 #include "compiler/pipeline/offsets.h"
 #include "compiler/support/thresholds.h"
 #include "runtime/launch/driver.h"
 
 namespace qc {
 namespace {
+
+using KernelPtr = std::shared_ptr<const ir::Kernel>;
 
 size_t bytes_of(const LaunchArguments& arguments) {
   size_t bytes = 0;
@@ -20,7 +21,7 @@ size_t bytes_of(const LaunchArguments& arguments) {
 // A GPU shows only at a launch that it has no room, or that its compiler refuses the code.
 class WithFallback final : public Executable {
  public:
-  WithFallback(DeviceChoice& devices, ir::Kernel kernel, std::unique_ptr<Executable> on_gpu)
+  WithFallback(DeviceChoice& devices, KernelPtr kernel, std::unique_ptr<Executable> on_gpu)
       : devices_(devices), kernel_(std::move(kernel)), on_gpu_(std::move(on_gpu)) {}
 
   std::function<void()> prepare(const LaunchArguments& arguments) override {
@@ -36,49 +37,49 @@ class WithFallback final : public Executable {
       latest_ = on_gpu_.get();
       if (bytes < refused_bytes_) return on_gpu_->run(arguments);
     } catch (const Refusal& refusal) {
-      devices_.explain_refusal(kernel_.location, refusal);
+      devices_.explain_refusal(kernel_->location, refusal);
       refused_bytes_ = bytes;
     }
-    if (!on_host_) on_host_ = compile(devices_.host(), kernel_);
+    if (!on_host_) on_host_ = compile(devices_.host(), *kernel_);
     latest_ = on_host_.get();
     on_host_->run(arguments);
   }
 
   DeviceChoice& devices_;
-  ir::Kernel kernel_;
+  KernelPtr kernel_;
   std::unique_ptr<Executable> on_gpu_;
   std::unique_ptr<Executable> on_host_;
   Executable* latest_ = on_gpu_.get();
   size_t refused_bytes_ = SIZE_MAX;  // Trying again with as much would only move arrays to and fro.
 };
 
-RoutinePtr routine_on(Device& device, ir::Kernel kernel) {
-  std::unique_ptr<Executable> executable = compile(device, kernel);
+RoutinePtr routine_on(Device& device, KernelPtr kernel) {
+  std::unique_ptr<Executable> executable = compile(device, *kernel);
   const bool can_wait = may_be_put_off(*executable);
   return std::make_shared<Routine>(device, std::move(kernel), std::move(executable), can_wait);
 }
 
-RoutinePtr routine_with_fallback(DeviceChoice& devices, ir::Kernel kernel) {
+RoutinePtr routine_with_fallback(DeviceChoice& devices, KernelPtr kernel) {
   std::unique_ptr<Executable> executable;
   try {
-    executable = compile(devices.current(), kernel);
+    executable = compile(devices.current(), *kernel);
   } catch (const Refusal& refusal) {
-    devices.explain_refusal(kernel.location, refusal);
+    devices.explain_refusal(kernel->location, refusal);
     return routine_on(devices.host(), std::move(kernel));
   }
   const bool can_wait = may_be_put_off(*executable);
-  executable = std::make_unique<WithFallback>(devices, ir::clone(kernel), std::move(executable));
+  executable = std::make_unique<WithFallback>(devices, kernel, std::move(executable));
   return std::make_shared<Routine>(devices.current(), std::move(kernel), std::move(executable), can_wait);
 }
 
 }  // namespace
 
-Launchable::Launchable(DeviceChoice& devices, Place place, ir::Kernel kernel) : devices_(&devices) {
-  if (place == Place::ChosenDevice) {
-    kernel_ = std::move(kernel);
-    if (!devices.may_still_move()) routine();
-  } else {
-    routine_ = routine_on(place == Place::Host ? devices.host() : devices.reference(), std::move(kernel));
+Launchable::Launchable(DeviceChoice& devices, Place place, ir::Kernel kernel)
+    : devices_(&devices), kernel_(std::make_shared<const ir::Kernel>(std::move(kernel))) {
+  if (place != Place::ChosenDevice) {
+    routine_ = routine_on(place == Place::Host ? devices.host() : devices.reference(), std::move(kernel_));
+  } else if (!devices.may_still_move()) {
+    routine();
   }
 }
 
@@ -90,9 +91,9 @@ const RoutinePtr& Launchable::routine_for(const LaunchArguments& arguments) {
 const RoutinePtr& Launchable::routine() {
   if (!kernel_) return routine_;
   if (devices_->is_automatic() && devices_->is_on_gpu()) {
-    routine_ = routine_with_fallback(*devices_, ir::clone(*kernel_));
+    routine_ = routine_with_fallback(*devices_, kernel_);
   } else if (!routine_) {
-    routine_ = routine_on(devices_->current(), ir::clone(*kernel_));
+    routine_ = routine_on(devices_->current(), kernel_);
   }
   if (!devices_->may_still_move()) kernel_.reset();
   return routine_;

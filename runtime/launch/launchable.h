@@ -23,7 +23,7 @@ class Launchable {
   void weigh(const LaunchArguments& arguments);
 
   DeviceChoice* devices_;
-  std::optional<ir::Kernel> kernel_;  // Until the routine is final.
+  std::shared_ptr<const ir::Kernel> kernel_;  // Until the routine is final.
   RoutinePtr routine_;
   DeviceChoice::History history_;
   uint64_t launches_ = 0;

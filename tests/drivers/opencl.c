@@ -58,5 +58,6 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t* total, const size_t* threads, cl_uint count,
                               const cl_event* after, cl_event* event) {
   note("launch of %zu threads\n", *threads);
+  if ((long)*threads > setting("MOCK_KERNEL_THREADS", 1 << 20)) return CL_INVALID_WORK_GROUP_SIZE;
   return REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, total, threads, count, after, event);
 }

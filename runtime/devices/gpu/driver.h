@@ -1,6 +1,8 @@
 // The little in which CUDA and OpenCL differ. All work goes through one queue, in order.
 #pragma once
 
+#include <climits>
+
 #include "compiler/codegen/c/source.h"
 #include "runtime/devices/device.h"
 
@@ -20,6 +22,8 @@ class Function {
   virtual ~Function() = default;
   // If it throws, nothing was launched.
   virtual void launch(int64_t groups, int threads, std::span<const RawArgument> arguments) = 0;
+  // In a group. For a kernel that needs many registers, this is below the device's limit.
+  virtual int most_threads() const { return INT_MAX; }
   // For each launch from now on, within Limits::requested_shared_bytes.
   virtual void request_shared_memory(int64_t /*bytes*/) {}
   // What Driver::load takes; empty if there is nothing worth keeping.
@@ -67,6 +71,9 @@ class Driver {
 
   Info info_;
 };
+
+Refusal lack(std::string_view device, std::string_view feature, Location location = {});
+Refusal too_many_threads(std::string_view device, int threads, int most);
 
 // A device that a driver lists.
 struct Candidate {

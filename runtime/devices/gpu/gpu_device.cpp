@@ -130,7 +130,8 @@ class GpuExecutable final : public Executable {
 
   std::shared_ptr<Variant> variant(const Choice& choice) {
     std::shared_ptr<Variant>& known = variants_[choice];
-    if (!known) known = std::make_shared<Variant>(device_, scheduler_.plan(choice));
+    if (!known)
+      known = std::make_shared<Variant>(device_, scheduler_.plan(choice), scheduler_.kernel().block.empty());
     return known;
   }
 
@@ -171,11 +172,7 @@ GpuDevice::GpuDevice(std::unique_ptr<Driver> driver, const Options& options)
     : pool_(std::make_shared<Pool>(std::move(driver))), cache_(options.use_cache), tuning_(options.tuning) {}
 
 std::unique_ptr<Executable> GpuDevice::compile(const ir::Kernel& kernel) {
-  if (!info().limits.has_double && uses_doubles(kernel)) {
-    throw Refusal(Error(kernel.location,
-                        fmt::format("this kernel needs doubles, which {} does not have", name()),
-                        "use --device auto, which runs such a kernel on the CPU"));
-  }
+  if (!info().limits.has_double && uses_doubles(kernel)) throw lack(name(), "doubles", kernel.location);
   return std::make_unique<GpuExecutable>(*this, kernel, tuning_);
 }
 

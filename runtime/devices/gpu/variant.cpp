@@ -40,8 +40,12 @@ std::unique_ptr<Function> load_or_build(GpuDevice& device, const codegen::CSourc
   return std::move(built.function);
 }
 
-Variant::Variant(GpuDevice& device, LaunchPlan plan)
-    : device_(device), plan_(std::move(plan)), words_(plan_.arguments.size()), raw_(plan_.arguments.size()) {}
+Variant::Variant(GpuDevice& device, LaunchPlan plan, bool could_shrink)
+    : device_(device),
+      plan_(std::move(plan)),
+      could_shrink_(could_shrink),
+      words_(plan_.arguments.size()),
+      raw_(plan_.arguments.size()) {}
 
 void Variant::compile() {
   if (function_) return;
@@ -140,7 +144,12 @@ void Variant::run_finishers(std::span<Number> outputs) {
   }
 }
 
-void Variant::launch() { function_->launch(groups_, plan_.threads, raw_); }
+// Some drivers run larger groups than they say, so a kernel's own block gets a try.
+void Variant::launch() {
+  if (could_shrink_ && plan_.threads > function_->most_threads())
+    throw too_many_threads(device_.name(), plan_.threads, function_->most_threads());
+  function_->launch(groups_, plan_.threads, raw_);
+}
 
 void Variant::discard_reports() {
   if (plan_.find(Role::Counters)) take_counters(device_);

@@ -10,7 +10,8 @@ std::unique_ptr<Function> load_or_build(GpuDevice& device, const codegen::CSourc
 
 class Variant {
  public:
-  Variant(GpuDevice& device, LaunchPlan plan);
+  // `could_shrink`: the schedule chose the size of the groups, and not the kernel.
+  Variant(GpuDevice& device, LaunchPlan plan, bool could_shrink);
 
   const LaunchPlan& plan() const { return plan_; }
 
@@ -40,6 +41,7 @@ class Variant {
 
   GpuDevice& device_;
   LaunchPlan plan_;
+  bool could_shrink_;
   std::unique_ptr<Function> function_;
   std::optional<Error> failure_;          // Of compile(), which is too slow to try again.
   std::map<size_t, Finisher> finishers_;  // By argument.

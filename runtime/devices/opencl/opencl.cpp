@@ -189,6 +189,10 @@ class OpenClDriver final : public gpu::Driver {
 
   std::unique_ptr<gpu::Function> build(const std::string& source, const std::string& entry) override {
     require_room(compiler_bytes, "OpenCL's compiler");
+    constexpr std::string_view wide_atomics = "cl_khr_int64_base_atomics";
+    if (source.find(wide_atomics) != std::string::npos &&
+        text_property(device_, CL_DEVICE_EXTENSIONS).find(wide_atomics) == std::string::npos)
+      throw gpu::lack(info_.name, "atomic updates of 64 bits");
     const char* text = source.c_str();
     cl_int status = CL_SUCCESS;
     Program program(clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
@@ -227,20 +231,17 @@ class OpenClDriver final : public gpu::Driver {
     }
 
     void launch(int64_t groups, int threads, std::span<const gpu::RawArgument> arguments) override {
-      if (most_threads_ > 0 && std::cmp_greater(threads, most_threads_)) {
-        throw Refusal(
-            Error({},
-                  fmt::format("{} runs this kernel in blocks of at most {} positions, and not of {}",
-                              driver_.info_.name, most_threads_, threads),
-                  "launch it with a smaller block"),
-            static_cast<int>(most_threads_));
-      }
       for (cl_uint i = 0; i < arguments.size(); ++i) {
         check(clSetKernelArg(kernel_.get(), i, arguments[i].size, arguments[i].data),
               "pass an argument to a kernel");
       }
-      driver_.enqueue(kernel_.get(), groups, threads);
+      const cl_int status = driver_.enqueue(kernel_.get(), groups, threads);
+      if (status != CL_SUCCESS && threads > most_threads())
+        throw gpu::too_many_threads(driver_.info_.name, threads, most_threads());
+      check(status, "launch a kernel");
     }
+
+    int most_threads() const override { return static_cast<int>(most_threads_); }
 
     std::string binary() const override {
       if (!has_room(binary_bytes + compiler_bytes)) return {};
@@ -257,19 +258,18 @@ class OpenClDriver final : public gpu::Driver {
     OpenClDriver& driver_;
     Program program_;
     Owned<cl_kernel, clReleaseKernel> kernel_;
-    size_t most_threads_ = 0;  // Below the device's limit for a kernel that needs many registers.
+    size_t most_threads_ = INT_MAX;
   };
 
   cl_int compile(const Program& program) const {
     return clBuildProgram(program.get(), 1, &device_, build_options_.c_str(), nullptr, nullptr);
   }
 
-  void enqueue(cl_kernel kernel, size_t groups, size_t threads) {
+  cl_int enqueue(cl_kernel kernel, size_t groups, size_t threads) {
     if (waiting_launches_ == threshold::unfinished_opencl_launches()) synchronize();
     const size_t total = groups * threads;
-    check(clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &total, &threads, 0, nullptr, nullptr),
-          "launch a kernel");
     ++waiting_launches_;
+    return clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &total, &threads, 0, nullptr, nullptr);
   }
 
   cl_device_id device_;

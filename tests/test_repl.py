@@ -123,6 +123,35 @@ def test_completion(start, tmp_path):
     assert {"ifft1", "ifft2", "ifft3"} <= set(listed)
 
 
+@pytest.mark.parametrize("mode", ["", "bind -e", "bind -v", "qc:bind -v"])
+def test_editrc_adds_to_the_keys_of_the_prompt(start, tmp_path, mode):
+    own = 'bind -s ^T "10 * "\nbind ^R em-inc-search-prev\nbind ^N qc-complete\nbind ^W ed-move-to-beg'
+    (tmp_path / ".editrc").write_text(f"# It's mine\n\n{mode}\n{own}\nsftp:bind -v\n")
+    t = start()
+    t.enter("brightness = 3;")
+    assert t.enter("\x14brig\t + brig\x0e") == ["33"]
+    assert t.enter("2\x171") == ["12"]
+    assert t.enter(UP + UP) == ["33"]
+    assert t.enter("123" + LEFT + LEFT + "\x1b[3~0") == ["103"]
+    t.enter("if 1", prompt="...")
+    t.enter("dropped", key=CTRL_C)
+    t.type("x = \x1b[200~4;\rif x\r\tprint x\rend\x1b[201~", shows="end")
+    assert t.enter() == ["4"]
+    assert t.enter(UP)[-1] == "4"
+    assert t.leave() == 0
+
+
+def test_vi_commands(start, tmp_path):
+    (tmp_path / "keys").write_text('bind -v\nbind "\\e[A" ed-search-prev-history\n')
+    t = start(EDITRC=str(tmp_path / "keys"))
+    assert t.enter("123\x1b0xA4") == ["234"]
+    assert t.enter("5\x1bi6\x1b.") == ["665"]
+    assert t.enter("2" + UP) == ["234"]
+    assert t.enter("\x1bkk") == ["665"]
+    t.enter("dropped\x1b", key=CTRL_C)
+    assert t.enter("7") == ["7"]
+
+
 def test_a_paste_is_one_entry(start):
     t = start()
     program = "print later(2)\r\rfunction y = later(x)\r\ty = x\t+ 1\rend"

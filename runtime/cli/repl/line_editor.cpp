@@ -1,6 +1,7 @@
 #include "runtime/cli/repl/line_editor.h"
 
 #include <histedit.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <clocale>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 
 #include "runtime/core/console.h"
 #include "runtime/core/shared_library.h"
@@ -20,6 +22,7 @@ namespace fs = std::filesystem;
 
 constexpr int history_entries = 2000;
 constexpr size_t most_listed = 120;
+constexpr int sequence_gap_ms = 25;  // The bytes that one key sends come closer together.
 constexpr std::string_view mark_pastes = "\x1b[?2004h", stop_marking_pastes = "\x1b[?2004l";
 constexpr std::wstring_view paste_end = L"\x1b[201~";
 
@@ -28,7 +31,11 @@ struct Libedit {
   decltype(el_init)* init = library.get<decltype(el_init)>("el_init");
   decltype(el_end)* end = library.get<decltype(el_end)>("el_end");
   decltype(el_set)* set = library.get<decltype(el_set)>("el_set");
-  decltype(el_source)* source = library.get<decltype(el_source)>("el_source");
+  decltype(el_get)* get = library.get<decltype(el_get)>("el_get");
+  decltype(el_parse)* run = library.get<decltype(el_parse)>("el_parse");
+  decltype(tok_init)* new_tokenizer = library.get<decltype(tok_init)>("tok_init");
+  decltype(tok_end)* free_tokenizer = library.get<decltype(tok_end)>("tok_end");
+  decltype(tok_str)* tokenize = library.get<decltype(tok_str)>("tok_str");
   decltype(el_resize)* resize = library.get<decltype(el_resize)>("el_resize");
   decltype(el_gets)* read_line = library.get<decltype(el_gets)>("el_gets");
   decltype(el_wgetc)* read_key = library.get<decltype(el_wgetc)>("el_wgetc");
@@ -54,6 +61,12 @@ fs::path history_file() {
   if (state && *state) return fs::path(state) / "qc/history";
   const char* home = std::getenv("HOME");
   return home && *home ? fs::path(home) / ".local/state/qc/history" : fs::path();
+}
+
+fs::path settings_file() {
+  if (const char* named = std::getenv("EDITRC")) return named;
+  const char* home = std::getenv("HOME");
+  return home ? fs::path(home) / ".editrc" : fs::path();
 }
 
 std::string in_columns(const std::vector<std::string>& words) {
@@ -112,13 +125,70 @@ struct LineEditor::State {
     return loaded;
   }
 
-  void bind(const char* key, const char* action) { api.set(editor.get(), EL_BIND, key, action, nullptr); }
-
   template <unsigned char (State::*action)()>
-  void bind(const char* key, const char* name) {
+  void define(const char* name) {
     api.set(
         editor.get(), EL_ADDFN, name, name, +[](EditLine*, int) { return (active->*action)(); });
-    bind(key, name);
+  }
+
+  void bind(const char* key, const char* action) { api.set(editor.get(), EL_BIND, key, action, nullptr); }
+
+  bool is_vi() const {
+    const char* name = nullptr;
+    return api.get(editor.get(), EL_EDITOR, &name) == 0 && std::string_view(name) == "vi";
+  }
+
+  void bind_own_keys() {
+    bind("^C", "qc-cancel");
+    if (is_vi()) api.set(editor.get(), EL_BIND, "-a", "^C", "qc-cancel", nullptr);
+    bind("^I", "qc-complete");
+    bind("\\e[200~", "qc-paste");
+    bind("^R", "em-inc-search-prev");
+    bind("^W", "ed-delete-prev-word");
+    bind("\\e[3~", "ed-delete-next-char");
+    bind("\\e[1;5C", "em-next-word");
+    bind("\\e[1;5D", "ed-prev-word");
+  }
+
+  // As el_source, but `bind -e` and `bind -v` forget all keys, so ours are bound again before the next line.
+  void read_settings() {
+    std::ifstream settings(settings_file());
+    for (std::string line; std::getline(settings >> std::ws, line);) {
+      const std::unique_ptr<Tokenizer, decltype(tok_end)*> tokenizer(api.new_tokenizer(nullptr),
+                                                                     api.free_tokenizer);
+      int count = 0;
+      const char** words = nullptr;
+      if (line.starts_with('#') || api.tokenize(tokenizer.get(), line.c_str(), &count, &words) != 0) continue;
+      api.run(editor.get(), count, words);
+      if (resets_keys({words, words + count})) bind_own_keys();
+    }
+  }
+
+  bool resets_keys(const std::vector<std::string>& words) const {
+    if (words.size() < 2 || !words[0].ends_with("bind") || (words[1] != "-e" && words[1] != "-v"))
+      return false;
+    // The line may be for another program, as `sftp:bind -v` is. Then libedit accepts any command in it.
+    const std::string unknown = words[0] + "?";
+    const char* probe[] = {unknown.c_str(), nullptr};
+    return api.run(editor.get(), 1, probe) != 0;
+  }
+
+  // In vi, Escape ends inserting, but it also starts what arrows and pastes send. libedit gives a key one
+  // meaning, so it is chosen here as each key arrives.
+  static int read_vi_key(EditLine* editor, wchar_t* key) {
+    const Libedit& api = active->api;
+    api.set(editor, EL_GETCFN, EL_BUILTIN_GETCFN);
+    const int count = api.read_key(editor, key);
+    const int read_error = errno;
+    wchar_t next = 0;
+    pollfd input{STDIN_FILENO, POLLIN};
+    if (count == 1 && *key == L'\x1b' && poll(&input, 1, sequence_gap_ms) == 1 &&
+        api.read_key(editor, &next) == 1)
+      api.unread(editor, std::wstring(1, next).c_str());
+    active->bind("\\e", next == L'[' || next == L'O' ? "ed-sequence-lead-in" : "vi-command-mode");
+    api.set(editor, EL_GETCFN, read_vi_key);
+    errno = read_error;
+    return count;
   }
 
   unsigned char complete() {
@@ -174,15 +244,12 @@ LineEditor::LineEditor(Completer completer) {
       editor, EL_PROMPT, +[](EditLine*) { return State::active->prompt.data(); });
   // While a line is edited Ctrl-C is a key, since a signal could go to any thread.
   s.api.set(editor, EL_SETTY, "-d", "-intr", nullptr);
-  s.bind<&State::cancel>("^C", "qc-cancel");
-  s.bind<&State::complete>("^I", "qc-complete");
-  s.bind<&State::paste>("\\e[200~", "qc-paste");
-  s.bind("^R", "em-inc-search-prev");
-  s.bind("^W", "ed-delete-prev-word");
-  s.bind("\\e[3~", "ed-delete-next-char");
-  s.bind("\\e[1;5C", "em-next-word");
-  s.bind("\\e[1;5D", "ed-prev-word");
-  s.api.source(editor, nullptr);
+  s.define<&State::cancel>("qc-cancel");
+  s.define<&State::complete>("qc-complete");
+  s.define<&State::paste>("qc-paste");
+  s.bind_own_keys();
+  s.read_settings();
+  if (s.is_vi()) s.api.set(editor, EL_GETCFN, State::read_vi_key);
 }
 
 LineEditor::~LineEditor() = default;
@@ -192,7 +259,9 @@ LineEditor::Input LineEditor::read(std::string prompt) {
   s.prompt = std::move(prompt);
   s.was_cancelled = false;
   const char* terminal = std::getenv("TERM");
-  bool marks_pastes = terminal && std::string_view(terminal) != "dumb";
+  int is_editing = 1;
+  s.api.get(s.editor.get(), EL_EDITMODE, &is_editing);
+  bool marks_pastes = is_editing && terminal && std::string_view(terminal) != "dumb";
   s.api.resize(s.editor.get());
   // Before the prompt shows, or the terminal itself would echo the first keys.
   s.api.set(s.editor.get(), EL_PREP_TERM, 1);

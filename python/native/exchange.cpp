@@ -234,7 +234,9 @@ Value Exchange::lend(nb::handle object, const Tensor& tensor, Library library) {
   view.cuda_stream = tensor.cuda_stream;
   if (is_on_cuda ? cuda_device_ == View::on_host : lent_.empty()) library_ = library;
   if (is_on_cuda) cuda_device_ = view.cuda_device = elements.device_id();
-  return lend(view, {nb::borrow(object), elements});
+  Value array = lend(view, {nb::borrow(object), elements});
+  if (library == Library::PyTorch) torch_tensors_.emplace_back(nb::borrow(object), loans_.find(array));
+  return array;
 }
 
 Value Exchange::lend(const View& view, Lent lent) {
@@ -247,7 +249,7 @@ nb::object Exchange::run(std::vector<Value> arguments, const Action& action) {
   std::vector<Value> results;
   std::vector<nb::handle> originals;
   std::vector<Change> changes;
-  module_.run(loans_, [&](Session& session) {
+  const auto call = [&](Session& session) {
     construct_instances(session);
     results = action(session, std::move(arguments));
     changes = take_changes(results);
@@ -260,7 +262,14 @@ nb::object Exchange::run(std::vector<Value> arguments, const Action& action) {
       result = originals[i].is_valid() ? Value() : embed::detach(std::move(result));
       place(result, session.launcher().device());
     }
-  });
+  };
+  try {
+    module_.run(loans_, std::cref(call));
+  } catch (...) {
+    raise_versions();
+    throw;
+  }
+  raise_versions();
   const auto result = [&](size_t i) {
     return originals[i].is_valid() ? nb::borrow(originals[i]) : export_value(results[i]);
   };
@@ -271,6 +280,17 @@ nb::object Exchange::run(std::vector<Value> arguments, const Action& action) {
   nb::list all;
   for (size_t i = 0; i < count; ++i) all.append(result(i));
   return nb::tuple(all);
+}
+
+void Exchange::raise_versions() const {
+  if (torch_tensors_.empty() || loans_.written().empty()) return;
+  // A waiting Ctrl-C would otherwise be raised inside PyTorch, before it has done anything.
+  const std::exception_ptr interrupt =
+      PyErr_CheckSignals() == 0 ? nullptr : std::make_exception_ptr(nb::python_error());
+  for (const auto& [tensor, loan] : torch_tensors_) {
+    if (std::ranges::binary_search(loans_.written(), loan)) raise_version(tensor);
+  }
+  if (interrupt) std::rethrow_exception(interrupt);
 }
 
 // Null unless the value is an array or an instance that Python has passed.

@@ -50,6 +50,7 @@ class Exchange {
   Value import_converted(nb::handle object, int depth);
   Value lend(nb::handle object, const Tensor& tensor, Library library);
   Value lend(const embed::View& view, Lent lent);
+  void raise_versions() const;
   nb::handle original_of(const Value& value) const;
   void place(const Value& value, Device& device);
   nb::object export_value(const Value& value);
@@ -69,6 +70,8 @@ class Exchange {
   Module& module_;
   embed::Loans loans_;
   std::vector<Lent> lent_;  // In the order of the loans.
+  // With the place of its loan. Tensors that share one may each have a version of their own.
+  std::vector<std::pair<nb::object, int>> torch_tensors_;
   Library library_ = Library::NumPy;
   int cuda_device_ = embed::View::on_host;  // Where the results go.
   std::map<const Array*, void*> addresses_;

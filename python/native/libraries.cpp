@@ -25,7 +25,10 @@ struct Torch {
   nb::object module = nb::module_::import_("torch");
   nb::object from_dlpack = module.attr("from_dlpack");
   nb::object plain_dispatch = module.attr("Tensor").attr("__torch_dispatch__");
-  const ExchangeApi* api = nullptr;  // Null in older versions.
+  // These two are none and null in older versions.
+  nb::object increment_version =
+      nb::getattr(nb::getattr(module.attr("autograd"), "graph", nb::none()), "increment_version", nb::none());
+  const ExchangeApi* api = nullptr;
 
   Torch() {
     const nb::object capsule = nb::getattr(module.attr("Tensor"), "__dlpack_c_exchange_api__", nb::none());
@@ -131,6 +134,15 @@ Tensor open_tensor(nb::handle array, Library library) {
   // Some, such as JAX, lend arrays that must never change, and do not say so.
   if (library == Library::Other) tensor.is_read_only = true;
   return tensor;
+}
+
+void raise_version(nb::handle torch_tensor) {
+  if (nb::cast<bool>(torch_tensor.attr("is_inference")())) return;  // It has none.
+  if (torch().increment_version.is_none()) {
+    torch_tensor.attr("narrow")(0, 0, 0).attr("zero_")();  // An empty view shares the version.
+  } else {
+    torch().increment_version(torch_tensor);
+  }
 }
 
 nb::object to_library(const nb::ndarray<>& tensor, Library library) {

@@ -24,6 +24,8 @@ struct Tensor {
 };
 
 Tensor open_tensor(nb::handle array, Library library);
+// Tells autograd of a write, so that backward() refuses to use what it saved of the tensor.
+void raise_version(nb::handle torch_tensor);
 nb::object to_library(const nb::ndarray<>& tensor, Library library);
 
 }  // namespace qc::python

@@ -120,12 +120,15 @@ void Loans::end(Device& device) {
   std::exception_ptr failure;
   for (const Loan& loan : loans_) {
     Array& array = *loan.array;
+    bool has_arrived = loan.is_in_place;
     try {
       array.settle();
       if (array.was_written) give_back(device, loan);
+      has_arrived = true;
     } catch (const Error&) {
       if (!failure) failure = std::current_exception();
     }
+    if (array.was_written && has_arrived) written_.push_back(static_cast<int>(&loan - loans_.data()));
     array.pending = nullptr;
     array.awaits_write = false;
     array.was_written = true;  // If the program keeps it, it is not blank.

@@ -21,6 +21,8 @@ class Loans {
   // Brings what was written to the caller's memory, or throws why it cannot. An array that anyone else still
   // holds gets elements of its own.
   void end(Device& device);
+  // After end(), also one that threw: the places, in order, of the arrays whose caller's memory was written.
+  const std::vector<int>& written() const { return written_; }
 
  private:
   struct Loan {
@@ -33,6 +35,7 @@ class Loans {
   void refuse_overlap(const Loan& loan) const;
 
   std::vector<Loan> loans_;
+  std::vector<int> written_;
 };
 
 // A copy that shares no array, cell or object with the program. What nobody else holds is not copied.

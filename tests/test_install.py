@@ -36,7 +36,7 @@ def test_the_library_exports_what_the_header_declares(prefix):
 def test_a_c_program_finds_and_uses_the_library(prefix, tmp_path):
     run("cmake", "-S", ROOT / "tests/embed", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path)
-    assert "qc " + run(tmp_path / "api") == run(QC, "--version")
+    assert "qc " + run(tmp_path / "api", cwd=tmp_path) == run(QC, "--version")
 
 
 def test_the_man_page_has_an_entry_for_each_option(prefix):
@@ -65,17 +65,63 @@ def test_completion(prefix, tmp_path, line, expected):
     assert run("bash", "-c", script, completion, QC, *line.split(), cwd=tmp_path).splitlines() == expected
 
 
-def test_octave_calls_qc_on_column_major_arrays(prefix, tmp_path):
+@pytest.fixture(scope="module")
+def octave(prefix):
     example = prefix / "share/doc/qc/examples/octave"
     env = os.environ | {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "LD_LIBRARY_PATH": f"{prefix}/lib"}
     flags = run("pkg-config", "--cflags", "--libs", "qc", env=env).split()
-    run("mkoctfile", "--mex", example / "qc_mex.c", *flags, cwd=tmp_path)
+    run("mkoctfile", "--mex", example / "qc_mex.c", *flags, cwd=example)
+    return lambda script, cwd: run(
+        "octave", "--no-gui", "-qf", "--path", example, "--eval", script, cwd=cwd, env=env
+    )
+
+
+def test_octave_calls_qc_on_column_major_arrays(octave, tmp_path):
     (tmp_path / "f.q").write_text("function [] = spoil(x); x[0, 0] = 1; end\npart = (x, n) -> x[:, 0..n, :]")
     script = """emboss
         x = uint8(reshape(1:24, 2, 4, 3));
         assert(qc_mex("f.q", "part", x, 1), x(:, 1:2, :));
         clear qc_mex
         try qc_mex("f.q", "spoil", zeros(2)); catch disp(lasterr); end"""
-    output = run("octave", "--no-gui", "-qf", "--path", example, "--eval", script, cwd=tmp_path, env=env)
+    output = octave(script, tmp_path)
     assert float(re.search(r"conv2: (\S+)", output)[1]) < 1e-3
     assert re.search("f.q:1:.*read-only", output)
+
+
+def test_octave_gets_a_result_in_ans(octave, tmp_path):
+    (tmp_path / "f.q").write_text(
+        'function [a, b] = two(); a = 6; b = 7; end\nfunction [] = none(); print "ran"; end\n'
+        "function y = unset(); if 0; y = 1; end; end\nroots = x -> complex(x, 2 * x)"
+    )
+    script = """qc_mex("f.q", "two"); assert(ans, 6);
+        qc_mex("f.q", "none"); qc_mex("f.q", "unset"); qc_mex("f.q", "object"); assert(ans, 6);
+        qc_mex("f.q", "roots", [1 2; 3 4]); assert(ans, [1 2; 3 4] * (1 + 2i));
+        qc_mex("f.q", "roots", 0.1); assert(ans, 0.1 + 0.2i);"""
+    assert octave(script, tmp_path) == "ran\n"
+
+
+def test_octaves_numbers_keep_their_value(octave, tmp_path):
+    (tmp_path / "f.q").write_text("same = x -> x\ndivide = (a, b) -> a / b\nkind = x -> type(x)")
+    script = """integers = {intmax("int32"), intmin("int64") + 1, intmax("uint64"), true};
+        for x = [{pi, 2^24 + 1, 1e300, single(0.1)}, integers]
+            assert(qc_mex("f.q", "same", x{1}) == x{1});
+        end
+        assert(qc_mex("f.q", "divide", 1, 3), 1 / 3);
+        assert(qc_mex("f.q", "numel", 1:3), 3);
+        disp(qc_mex("f.q", "kind", single(1)))"""
+    assert octave(script, tmp_path) == "scalar\n"
+
+
+def test_octave_runs_the_file_as_it_is_now(octave, tmp_path):
+    for folder, text in [("a", "1"), ("b", "2")]:
+        (tmp_path / folder).mkdir()
+        program = f'\ufeffimport "g.q"\r\nprint "loading"\r\nf = () -> g() + {text}\r\n'
+        (tmp_path / folder / "f.q").write_text(program)
+        (tmp_path / folder / "g.q").write_text("function y = g(); y = 10; end")
+    script = """function save_as(name, text); file = fopen(name, "w"); fputs(file, text); fclose(file); end
+        f = @() disp(qc_mex("f.q", "f"));
+        cd a; f(); f(); cd ../b; f();
+        save_as("g.q", "function y = g(); y = 20; end"); f();
+        save_as("f.q", "f = () -> 5"); f();
+        delete f.q; try f(); catch disp("gone"); end"""
+    assert octave(script, tmp_path).split() == "loading 11 11 loading 12 loading 22 5 gone".split()

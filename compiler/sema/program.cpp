@@ -234,6 +234,7 @@ Program::Program(std::vector<fs::path> import_folders, bool is_quasar)
 Program::~Program() = default;
 
 const ast::Module& Program::load_file(const fs::path& path) {
+  state_->forget_edited_files();
   state_->last_loaded = &state_->load_file(path, {});
   return *state_->last_loaded;
 }

@@ -4,6 +4,8 @@
 #include <charconv>
 #include <utility>
 
+#include "compiler/sema/imports.h"
+#include "compiler/syntax/parser.h"
 #include "runtime/builtins/format.h"
 #include "runtime/embed/guest.h"
 #include "runtime/launch/launcher.h"
@@ -12,6 +14,7 @@ struct qc_context {
   qc::Options options = qc::embed::default_options();
   std::unique_ptr<qc::embed::Guest> guest;
   std::string error;
+  std::map<std::filesystem::path, const qc::SourceFile*> files;  // Those of the program, by absolute path.
 
   qc::embed::Guest& started() {
     if (!guest) guest = std::make_unique<qc::embed::Guest>(options);
@@ -90,6 +93,21 @@ void set_option(Options& options, const std::string& name, const std::string& va
   }
 }
 
+void note_file(qc_context& context, const ast::Module& module);
+
+void note_imports(qc_context& context, const ast::Module& module) {
+  for (const auto& statement : module.top_level.body) {
+    if (statement->imported) note_file(context, *statement->imported);
+  }
+}
+
+void note_file(qc_context& context, const ast::Module& module) {
+  const SourceFile* file = module.file.get();
+  if (file->is_library) return;
+  const SourceFile*& known = context.files[std::filesystem::absolute(file->path)];
+  if (std::exchange(known, file) != file) note_imports(context, module);
+}
+
 View view_of(const qc_value& array, const Device& device) {
   if (static_cast<unsigned>(array.type) > QC_COMPLEX128) fail("an array's type is not a qc_type");
   if (array.flags & ~unsigned{QC_READ_ONLY | QC_ON_CUDA}) fail("an array has flags that qc does not know");
@@ -106,12 +124,40 @@ View view_of(const qc_value& array, const Device& device) {
   return view;
 }
 
+qc_kind kind_of(Type type) { return is_integer(type) ? QC_INTEGER : is_complex(type) ? QC_COMPLEX : QC_REAL; }
+
+Number import_number(const qc_value& value, Type scalar) {
+  if (value.flags != QC_KEEP_TYPE) {
+    return value.kind == QC_INTEGER ? Number::of_count(value.integer)
+           : value.kind == QC_REAL  ? Number::of_real(value.real, scalar)
+                                    : Number::of_complex({value.real, value.imag}, complex_type(scalar));
+  }
+  const auto type = static_cast<Type>(value.type);
+  if (static_cast<unsigned>(value.type) > QC_COMPLEX128 || kind_of(type) != value.kind)
+    fail("a number's type does not suit its kind");
+  return value.kind == QC_INTEGER
+             ? Number::of_integer(type == Type::Bool ? value.integer != 0 : value.integer, type)
+         : value.kind == QC_REAL ? Number::of_real(value.real, type)
+                                 : Number::of_complex({value.real, value.imag}, type);
+}
+
+qc_value export_number(const Number& number) {
+  return {.kind = kind_of(number.type),
+          .type = static_cast<qc_type>(number.type),
+          .integer = is_integer(number.type) ? number.integer : 0,
+          .real = number.as_double(),
+          .imag = is_complex(number.type) ? number.imag : 0};
+}
+
+bool can_export(const Value& value) {
+  return value.number() || value.string() || (value.array() && value.array()->rank() <= QC_MAX_RANK);
+}
+
 Value import_value(const qc_value& value, Session& session, embed::Loans& loans) {
-  const Type scalar = session.options().scalar;
   switch (value.kind) {
-    case QC_INTEGER: return Number::of_count(value.integer);
-    case QC_REAL: return Number::of_real(value.real, scalar);
-    case QC_COMPLEX: return Number::of_complex({value.real, value.imag}, complex_type(scalar));
+    case QC_INTEGER:
+    case QC_REAL:
+    case QC_COMPLEX: return import_number(value, session.options().scalar);
     case QC_STRING: return Value::of_string(text_of(value.text, "a string"));
     case QC_NAME: return embed::lookup(session, text_of(value.text, "a name"));
     case QC_ARRAY: return loans.add(view_of(value, session.launcher().device()));
@@ -121,14 +167,7 @@ Value import_value(const qc_value& value, Session& session, embed::Loans& loans)
 
 qc_value export_value(Value value, Type scalar) {
   qc_value result{};
-  if (const Number* number = value.number()) {
-    result.kind = is_integer(number->type) ? QC_INTEGER : is_complex(number->type) ? QC_COMPLEX : QC_REAL;
-    result.type = static_cast<qc_type>(number->type);
-    result.integer = is_integer(number->type) ? number->integer : 0;
-    result.real = number->as_double();
-    result.imag = is_complex(number->type) ? number->imag : 0;
-    return result;
-  }
+  if (value.number()) return export_number(*value.number());
   if (Array* array = value.array()) {
     shape_of(array->shape().extents.data(), array->rank(), "a result");
     array->evict();
@@ -160,7 +199,8 @@ void exchange(embed::Guest& guest, const std::string& name, std::span<const qc_v
     fail("`{}` gives {} results, not {}", name, given.size(), results.size());
   guest.run([&](Session& session) {
     for (size_t i = 0; i < results.size(); ++i) {
-      results[i] = export_value(embed::detach(std::move(given[i])), session.options().scalar);
+      if (given[i].is_defined())
+        results[i] = export_value(embed::detach(std::move(given[i])), session.options().scalar);
     }
   });
 }
@@ -203,7 +243,11 @@ qc_status qc_set_option(qc_context* context, const char* name, const char* value
 
 qc_status qc_load_file(qc_context* context, const char* path) {
   return qc::attempt(context, [&] {
-    context->started().run([&](qc::Session& session) { session.load_file(qc::text_of(path, "the path")); });
+    context->started().run([&](qc::Session& session) {
+      session.load_file(qc::text_of(path, "the path"));
+      context->files.clear();
+      qc::note_file(*context, *session.current_module());
+    });
   });
 }
 
@@ -211,8 +255,19 @@ qc_status qc_load_text(qc_context* context, const char* name, const char* text) 
   return qc::attempt(context, [&] {
     context->started().run([&](qc::Session& session) {
       session.run_text(qc::text_of(name, "the name"), qc::text_of(text, "the text"));
+      qc::note_imports(*context, *session.current_module());
     });
   });
+}
+
+int qc_files_changed(const qc_context* context) try {
+  return context && std::ranges::any_of(context->files, [](const auto& file) {
+           qc::SourceFile now{file.first, qc::sema::read_source(file.first, {})};
+           qc::syntax::prepare_text(now);
+           return now.text != file.second->text;
+         });
+} catch (...) {
+  return 1;
 }
 
 qc_value qc_integer(int64_t value) { return {.kind = QC_INTEGER, .integer = value}; }
@@ -220,6 +275,14 @@ qc_value qc_real(double value) { return {.kind = QC_REAL, .real = value}; }
 qc_value qc_complex(double real, double imag) { return {.kind = QC_COMPLEX, .real = real, .imag = imag}; }
 qc_value qc_string(const char* text) { return {.kind = QC_STRING, .text = text}; }
 qc_value qc_name(const char* name) { return {.kind = QC_NAME, .text = name}; }
+
+qc_value qc_number(qc_type type, const void* data) {
+  // The call that gets it says that it has no value.
+  if (!data || static_cast<unsigned>(type) > QC_COMPLEX128) return {};
+  qc_value number = qc::export_number(qc::Number::load(static_cast<qc::Type>(type), data));
+  number.flags = QC_KEEP_TYPE;
+  return number;
+}
 
 qc_value qc_array(qc_type type, void* data, int rank, const int64_t* shape, const int64_t* strides) {
   qc_value array{.kind = QC_ARRAY, .type = type, .data = data, .rank = shape ? rank : 0};
@@ -237,6 +300,17 @@ qc_status qc_call(qc_context* context, const char* function, const qc_value* arg
                   [result_count](qc::Session& session, const std::vector<qc::Value>& values) {
                     return qc::embed::call(session, values.front(), std::span(values).subspan(1),
                                            result_count);
+                  });
+}
+
+qc_status qc_evaluate(qc_context* context, const char* function, const qc_value* arguments,
+                      int argument_count, qc_value* result) {
+  return qc::call(context, function, arguments, argument_count, result, 1,
+                  [](qc::Session& session, const std::vector<qc::Value>& values) {
+                    auto given = qc::embed::call(session, values.front(), std::span(values).subspan(1), 0);
+                    given.resize(1);
+                    if (!qc::can_export(given[0])) given[0] = {};
+                    return given;
                   });
 }
 

@@ -39,10 +39,13 @@ enum {
   QC_ON_CUDA = 2    /* `data` is an address on the context's CUDA device. */
 };
 
+/* The flag of a number argument that keeps its `type`, as qc_number sets it. */
+enum { QC_KEEP_TYPE = 4 };
+
 /* An argument or a result. The fields that its kind does not use are zero. */
 typedef struct qc_value {
   qc_kind kind;
-  qc_type type;     /* Of an array's elements, or of a number that is a result. */
+  qc_type type;     /* Of an array's elements, or of a number that is a result or has QC_KEEP_TYPE. */
   int64_t integer;  /* QC_INTEGER */
   double real;      /* QC_REAL and QC_COMPLEX; also set in a result of QC_INTEGER. */
   double imag;      /* QC_COMPLEX */
@@ -75,11 +78,15 @@ qc_status qc_set_option(qc_context* context, const char* name, const char* value
  * text adds to it, and errors call it `name`. */
 qc_status qc_load_file(qc_context* context, const char* path);
 qc_status qc_load_text(qc_context* context, const char* name, const char* text);
+/* Not 0 if the loaded file, or one that the program has imported, now has another text or is gone. */
+int qc_files_changed(const qc_context* context);
 
 /* Arguments. They point to your memory, which qc uses only during a call. */
 qc_value qc_integer(int64_t value);
 qc_value qc_real(double value);
 qc_value qc_complex(double real, double imag);
+/* A copy of the number of that type at `data`. The two above become a `scalar` and a `cscalar` instead. */
+qc_value qc_number(qc_type type, const void* data);
 qc_value qc_string(const char* text);
 qc_value qc_name(const char* name);
 /* Without `strides`, the elements are row-major and have no gaps. Such an array is used where it lies. */
@@ -89,6 +96,10 @@ qc_value qc_array(qc_type type, void* data, int rank, const int64_t* shape, cons
  * arguments is then in your arrays. After a failure the results are QC_NOTHING. */
 qc_status qc_call(qc_context* context, const char* function, const qc_value* arguments, int argument_count,
                   qc_value* results, int result_count);
+/* As qc_call with no results, for a function that may or may not give one. `result` is its first, or
+ * QC_NOTHING if there is none or it cannot pass to C. */
+qc_status qc_evaluate(qc_context* context, const char* function, const qc_value* arguments,
+                      int argument_count, qc_value* result);
 /* parallel_do(grid, arguments..., kernel) */
 qc_status qc_launch(qc_context* context, const char* kernel, const int64_t* grid, int rank,
                     const qc_value* arguments, int argument_count, qc_value* results, int result_count);

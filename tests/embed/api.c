@@ -123,6 +123,28 @@ static void errors_are_returned(qc_context* context) {
   CHECK(qc_set_option(context, "double", "1") == QC_ERROR);
 }
 
+static void numbers_keep_their_type_on_request(qc_context* context) {
+  const double tenth = 0.1;
+  qc_value value = qc_number(QC_FLOAT64, &tenth);
+  CHECK(qc_evaluate(context, "twice", &value, 1, &value) == QC_OK && value.real == 0.2);
+  CHECK(qc_call(context, "twice", &value, 1, &value, 1) == QC_OK && value.real == 0.4F);
+  CHECK(qc_evaluate(context, "keep", &value, 1, &value) == QC_OK && value.kind == QC_NOTHING);
+  value = qc_number(QC_FLOAT64, &tenth);
+  value.type = QC_INT8;
+  CHECK(qc_call(context, "twice", &value, 1, NULL, 0) == QC_ERROR && says(context, "type"));
+}
+
+static void an_edited_file_is_loaded_anew(qc_context* context) {
+  for (int version = 1; version <= 2; ++version) {
+    FILE* file = fopen("edited.q", "w");
+    CHECK(file && fprintf(file, "f = () -> %d", version) > 0 && fclose(file) == 0);
+    CHECK(qc_files_changed(context) == (version > 1));
+    qc_value result;
+    CHECK(qc_load_file(context, "edited.q") == QC_OK && !qc_files_changed(context));
+    CHECK(qc_call(context, "f", NULL, 0, &result, 1) == QC_OK && result.integer == version);
+  }
+}
+
 int main(void) {
   pthread_t threads[3];
   for (int i = 0; i < 3; ++i) CHECK(pthread_create(&threads[i], NULL, launch_on_column_major, NULL) == 0);
@@ -134,6 +156,8 @@ int main(void) {
   a_kept_array_is_a_copy(context);
   qc_value z = qc_complex(1, -2);
   CHECK(qc_call(context, "twice", &z, 1, &z, 1) == QC_OK && z.kind == QC_COMPLEX && z.imag == -4);
+  numbers_keep_their_type_on_request(context);
+  an_edited_file_is_loaded_anew(context);
   qc_destroy(context);
   puts(qc_version());
   return 0;

@@ -22,8 +22,10 @@ find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
 endif()
-find_program(MOLD mold)
-if(MOLD)
+# Not only whether it is there: mold 2.40 cannot read a linker script of GCC 16.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=mold QC_MOLD_WORKS)
+if(QC_MOLD_WORKS)
   add_link_options(-fuse-ld=mold)
 endif()
 

@@ -2,7 +2,7 @@
 // place in the key or the entry.
 #include "runtime/devices/cpu/code_cache.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/string.hpp>

@@ -1,5 +1,6 @@
 #include "runtime/devices/cpu/executable.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include "compiler/codegen/llvm/llvm.h"

@@ -10,6 +10,10 @@ include(cmake/toolchain.cmake)
 include(cmake/layer.cmake)
 
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  # Keeps fmt::format in <fmt/core.h>, which in older versions compiles much faster than <fmt/format.h>.
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
+endif()
 find_package(PkgConfig REQUIRED)
 
 # In layer order: a folder links only to those above it. Each has its own CMakeLists.txt.

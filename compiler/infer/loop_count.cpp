@@ -1,6 +1,6 @@
 #include "compiler/infer/loop_count.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "compiler/infer/static_inputs.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -83,7 +83,7 @@ Interval leaf_range(const Interface& kernel, Op op, int index) {
 
 void derive_result_ranges(Kernel& kernel, const Inst& inst) {
   for (size_t i = 0; i < inst.results.size(); ++i) {
-    const Interval& range = record(kernel, inst.results[i], range_of_result(kernel, inst, i));
+    const Interval range = record(kernel, inst.results[i], range_of_result(kernel, inst, i));
     if (inst.op == Op::For) record(kernel, ForOp(inst).carried()[i], range);
   }
 }

@@ -2,7 +2,7 @@
 // the functions that it covers, and then `%` lines of Markdown that end in an indented example.
 #include "runtime/builtins/help.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>

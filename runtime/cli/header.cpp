@@ -1,6 +1,6 @@
 // The C header of an object file. Its functions do what the cpu device does around a kernel's code: they
 // check the arguments, cut the grid into slices and combine the slices' outputs.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "runtime/core/build_id.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <link.h>
 
 #include <algorithm>

@@ -6,7 +6,11 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 qc_layer(qc_devices qc_io qc_analysis qc_pipeline qc_codegen OpenCL::OpenCL TBB::tbb cereal::cereal PkgConfig::XXHASH)
 set_source_files_properties(disk_cache.cpp PROPERTIES COMPILE_DEFINITIONS QC_VERSION="${PROJECT_VERSION}")
 
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+# LLVM's package accepts only a request for its own version, so the lower bound is checked here.
+find_package(LLVM REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+if(LLVM_VERSION_MAJOR LESS 19)
+  message(FATAL_ERROR "qc needs LLVM 19 or later, but ${LLVM_DIR} has ${LLVM_PACKAGE_VERSION}. Set LLVM_DIR.")
+endif()
 # qc_llvm_plugin(NAME SOURCES file... COMPONENTS component...): a plugin that holds those parts of LLVM.
 function(qc_llvm_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 plugin "" "" "SOURCES;COMPONENTS")

@@ -1,6 +1,6 @@
 #include "runtime/graph/graph.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

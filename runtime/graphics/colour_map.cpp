@@ -1,6 +1,6 @@
 #include "runtime/graphics/colour_map.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -106,7 +106,7 @@ T& from_module(const char* module, const char* symbol) {
 
 const VolumeFormat& tiff() { return from_module<const VolumeFormat>("images", "qc_tiff_volumes"); }
 const VolumeFormat& png() { return from_module<const VolumeFormat>("images", "qc_png_volumes"); }
-const VolumeFormat& nifti() { return from_module<const VolumeFormat>("volumes", "qc_nifti_volumes"); }
+const VolumeFormat& nifti() { return from_module<const VolumeFormat>("nifti", "qc_nifti_volumes"); }
 const VolumeFormat& mrc() { return from_module<const VolumeFormat>("volumes", "qc_mrc_volumes"); }
 
 bool has_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {

@@ -22,4 +22,6 @@ fuzz_plugin(dicom SOURCES dicom_pixels.cpp)
 fuzz_plugin(mat SOURCES mat_read.cpp LIBRARIES qc_byte_source)
 fuzz_plugin(tiff SOURCES ome.cpp tiff_file.cpp tiff_page.cpp tiff_stack.cpp tiff_volume.cpp tiff_writer.cpp
             LIBRARIES tiff pugixml)
-fuzz_plugin(volume SOURCES flat_volume.cpp mrc.cpp nifti.cpp LIBRARIES qc_nifti)
+if(QC_FUZZERS)
+  fuzz_plugin(volume SOURCES flat_volume.cpp mrc.cpp nifti.cpp LIBRARIES qc_nifti)
+endif()

@@ -1,6 +1,7 @@
 // Writes the pieces as lines. Each open block or bracket is a scope, which knows the columns for the lines in
 // it: that of its statements or items, that of a line that continues one, and that of the word that ends it.
 #include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <utility>
 

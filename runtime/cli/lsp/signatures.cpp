@@ -1,6 +1,6 @@
 // The user's functions are first written as the library's usages are, so that one reader finds the
 // parameters.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

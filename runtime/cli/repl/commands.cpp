@@ -1,5 +1,5 @@
 // The prompt's own commands, which start with a colon.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>

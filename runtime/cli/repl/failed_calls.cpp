@@ -1,5 +1,5 @@
 // Moves the prompt among the calls that an error ended, so that their variables can be looked at.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

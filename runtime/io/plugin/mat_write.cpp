@@ -43,7 +43,7 @@ constexpr NumericClass numeric_classes[] = {
 std::mutex matio_mutex;
 std::string complaint;
 
-void on_log(int level, char* message) {
+void on_log(int level, const char* message) {
   if (level <= MATIO_LOG_LEVEL_CRITICAL && complaint.empty()) complaint = message;
 }
 
@@ -151,7 +151,12 @@ MatVariable write_struct(const std::string& name, const Fields& fields, int dept
   std::vector<const char*> names;
   names.reserve(fields.size());
   for (const std::string& field : fields.names()) names.push_back(field.c_str());
+#if MATIO_VERSION >= 1530
+  names.push_back(nullptr);
+  MatVariable variable = owned(Mat_VarCreateStruct2(name.c_str(), 2, extents, names.data()));
+#else
   MatVariable variable = owned(Mat_VarCreateStruct(name.c_str(), 2, extents, names.data(), names.size()));
+#endif
   for (const std::string& field : fields.names()) {
     Mat_VarSetStructFieldByName(variable.get(), field.c_str(), 0,
                                 to_matlab(field, fields.at(field), depth + 1).release());
@@ -179,7 +184,8 @@ MatVariable to_matlab(const std::string& name, const Value& value, int depth) {
 std::string encode(const Value& value) {
   const std::lock_guard lock(matio_mutex);
   complaint.clear();
-  Mat_LogInitFunc("qc", on_log);
+  // The message is const only in newer versions.
+  Mat_LogInitFunc("qc", [](int level, auto* message) { on_log(level, message); });
   const std::optional<Fields> object = fields_of(value);
   const MemoryFile memory;
   MatFile mat(Mat_CreateVer(memory.path().c_str(), object ? mat_object_header : mat_own_header, MAT_FT_MAT5),

@@ -3,6 +3,7 @@
 import io
 import os
 import pty
+import re
 import struct
 import subprocess
 import time
@@ -409,14 +410,15 @@ def test_damaged_hdf5_files(qc):
     data[offset + 50] ^= 1
     path.write_bytes(data)
     assert "(in g.x)" in error_of(qc, "a.h5")
-    assert "claims more" in error_of(qc, "a.h5", "y")
+    # HDF5 1.14 notices it before qc does.
+    assert re.search("claims more|invalid dataset size", error_of(qc, "a.h5", "y"))
     os.truncate(path, 3000)
     run = qc("-e", 'load("a.h5")', status=1)
     assert "truncated" in run.stderr and "HDF5-DIAG" not in run.stderr
     with h5py.File(path, "w") as file:
         file.create_dataset("x", (777,), "u1", chunks=(7,))
     path.write_bytes(path.read_bytes().replace(struct.pack("<Q", 777), struct.pack("<Q", 10**9), 1))
-    assert "claims more" in error_of(qc, "a.h5")
+    assert re.search("claims more|greater than maxdim", error_of(qc, "a.h5"))
 
 
 def test_a_long_read_shows_progress_on_a_terminal(tmp_path):

@@ -178,7 +178,8 @@ nb::object launch(nb::handle dims, nb::handle arguments, bool ordered) {
   }
   Grid grid = grid_of(dims);
   grid.ordered = ordered;
-  const Function& kernel = nb::cast<const Function&>(arguments[count - 1]);
+  const nb::object last = arguments[count - 1];
+  const Function& kernel = nb::cast<const Function&>(last);
   Exchange exchange(kernel.module);
   return exchange.run(exchange.import_all(arguments, kernel.closure.closure()),
                       [&](Session& session, std::vector<Value> values) {

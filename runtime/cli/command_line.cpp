@@ -125,6 +125,16 @@ void add_lsp_options(CLI::App& app, Options& options) {
   app.add_flag("--stdio")->description("Talk over standard input and output, as it does anyway");
 }
 
+// The man page is made from the help, whose layout must thus not depend on the version of CLI11.
+class HelpLayout : public CLI::Formatter {
+  std::string make_option(const CLI::Option* option, bool is_positional) const override {
+    const std::string name = "  " + make_option_name(option, is_positional) + make_option_opts(option);
+    const std::string gap = name.size() < column_width_ ? std::string(column_width_ - name.size(), ' ')
+                                                        : "\n" + std::string(column_width_, ' ');
+    return name + gap + make_option_desc(option) + "\n";
+  }
+};
+
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Invocation& invocation,
                       int (*command)(const Invocation&)) {
   return *app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
@@ -181,6 +191,9 @@ Invocation parse_command_line(int argc, char** argv) {
   if (const char* device = std::getenv("QC_DEVICE"); device && *device) invocation.options.device = device;
 
   CLI::App app("Runs and compiles programs in the Quasar kernel language.", "qc");
+  app.formatter(std::make_shared<HelpLayout>());
+  app.option_defaults()->group("Options");
+  app.get_help_ptr()->group("Options");
   app.set_version_flag("--version", "qc " QC_VERSION);
   app.require_subcommand(0, 1);
   app.failure_message([](const CLI::App*, const CLI::Error& error) {

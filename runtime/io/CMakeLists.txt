@@ -1,3 +1,4 @@
+find_package(Iconv REQUIRED)
 pkg_check_modules(IMAGE_CODECS REQUIRED IMPORTED_TARGET libpng libisal libjpeg libtiff-4>=4.5 libexif pugixml)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
@@ -8,7 +9,7 @@ find_library(HDF5_LIBRARY NAMES hdf5_serial hdf5 NAMES_PER_DIR REQUIRED)
 find_path(MATIO_HEADERS matio.h REQUIRED)
 find_library(MATIO_LIBRARY matio REQUIRED)
 
-qc_layer(qc_io qc_core)
+qc_layer(qc_io qc_core Iconv::Iconv)
 # Their loops over samples become vector code only at this level.
 set_source_files_properties(samples.cpp plugin/png_rows.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 qc_plugin(images SOURCES plugin/exif.cpp plugin/jpeg.cpp plugin/ome.cpp plugin/png.cpp plugin/png_rows.cpp

@@ -2,6 +2,7 @@
 // its tree, which lacks the line that is being typed.
 #pragma once
 
+#include <cstdint>
 #include <deque>
 
 #include "compiler/syntax/token.h"

@@ -1,6 +1,7 @@
 // Reads lines from a terminal through libedit, which is opened only here so that scripts start without it.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>

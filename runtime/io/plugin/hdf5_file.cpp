@@ -173,13 +173,14 @@ std::string last_cause() {
   return cause;
 }
 
-}  // namespace
-
-void report_failure() {
-  const std::string cause = last_cause();
+[[noreturn]] void fail_because(const std::string& cause) {
   if (cause.starts_with("unable to lock")) fail("another program has the HDF5 file open for writing");
   fail("the HDF5 file is damaged, or too new for this library: {}", cause);
 }
+
+}  // namespace
+
+void report_failure() { fail_because(last_cause()); }
 
 Handle open_root(const InputFile& file) {
   if (!is_regular_file(file.path())) fail("an HDF5 file cannot come from a pipe");
@@ -208,9 +209,11 @@ Handle open_member(hid_t group, const std::string& name) {
   H5L_info_t link;
   checked(H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT));
   const hid_t member = H5Oopen(group, name.c_str(), H5P_DEFAULT);
-  if (member < 0 && last_cause().starts_with("bad version number"))
+  if (member >= 0) return Handle(member);
+  const std::string cause = last_cause();
+  if (cause.starts_with("bad version number"))
     throw Unheld("damaged, or in a form too new for this HDF5 library");
-  if (member >= 0 || link.type == H5L_TYPE_HARD) return Handle(member);
+  if (link.type == H5L_TYPE_HARD) fail_because(cause);
   std::string value(link.u.val_size, '\0');
   checked(H5Lget_val(group, name.c_str(), value.data(), value.size(), H5P_DEFAULT));
   const char* target = value.c_str();

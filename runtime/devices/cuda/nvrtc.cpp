@@ -1,6 +1,6 @@
 #include "runtime/devices/cuda/nvrtc.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

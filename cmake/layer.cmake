@@ -1,3 +1,37 @@
+# Parsing these would be a third of the build. None is the project's own, so no edit makes them compile again.
+file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
+add_library(qc_common_headers OBJECT ${PROJECT_BINARY_DIR}/common_headers.cpp)
+target_link_libraries(qc_common_headers PRIVATE fmt::fmt)
+target_precompile_headers(
+  qc_common_headers PRIVATE <algorithm> <array> <atomic> <bit> <charconv> <chrono> <cmath> <complex> <cstring> <deque>
+  <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span> <string> <unordered_map>
+  <unordered_set> <variant> <vector> <fmt/format.h>)
+
+# Gives them to the layers and plugins, once all are defined. They hold for one set of options only, so whatever has
+# options of its own goes without.
+function(qc_share_common_headers)
+  get_target_property(usual qc_common_headers COMPILE_OPTIONS)
+  get_property(targets GLOBAL PROPERTY QC_LIBRARIES)
+  foreach(target ${targets})
+    get_target_property(options ${target} COMPILE_OPTIONS)
+    if(NOT options STREQUAL usual)
+      continue()
+    endif()
+    target_precompile_headers(${target} REUSE_FROM qc_common_headers)
+    target_compile_definitions(${target} PRIVATE $<TARGET_PROPERTY:fmt::fmt,INTERFACE_COMPILE_DEFINITIONS>)
+    get_target_property(folder ${target} SOURCE_DIR)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source ${sources})
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
+      get_source_file_property(options ${source} TARGET_DIRECTORY ${target} COMPILE_OPTIONS)
+      if(options)
+        set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL qc_share_common_headers)
+
 # qc_layer(NAME LIBRARY...): the current folder's sources, with those of its subfolders, as one library.
 function(qc_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -5,6 +39,7 @@ function(qc_layer name)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY QC_LIBRARIES ${name})
 endfunction()
 
 # qc_embed(TARGET FUNCTION FILE...): defines `std::span<const EmbeddedFile> qc::FUNCTION()` over the files' text.
@@ -30,5 +65,6 @@ function(qc_plugin name)
   set_target_properties(qc_${name}_plugin PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                                                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/qc)
   add_dependencies(qc_plugins qc_${name}_plugin)
+  set_property(GLOBAL APPEND PROPERTY QC_LIBRARIES qc_${name}_plugin)
   install(TARGETS qc_${name}_plugin LIBRARY DESTINATION lib/qc)
 endfunction()

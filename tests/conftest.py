@@ -8,6 +8,11 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 QC = os.environ.get("QC", str(ROOT / "build/bin/qc"))
 DEVICES = os.environ.get("QC_TEST_DEVICES", "reference cpu opencl").split()
+# The environment that undoes `lean_pocl`.
+INSTALLED_POCL = {
+    "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", ""),
+    "POCL_WORK_GROUP_SPECIALIZATION": os.environ.get("POCL_WORK_GROUP_SPECIALIZATION", "1"),
+}
 
 
 class Qc:
@@ -42,6 +47,15 @@ def pytest_configure(config):
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["QC_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def lean_pocl():
+    """Uses what tests/lean_pocl made, and has it compile a kernel once rather than for each size of group."""
+    if folder := os.environ.get("QC_LEAN_POCL"):
+        paths = [f"{folder}/lib/pocl", os.environ.get("LD_LIBRARY_PATH")]
+        os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
+        os.environ["POCL_WORK_GROUP_SPECIALIZATION"] = "0"
 
 
 @pytest.fixture

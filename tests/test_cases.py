@@ -19,6 +19,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
+from conftest import INSTALLED_POCL
 
 CASES = Path(__file__).parent / "cases"
 WORD = re.compile(r"(?P<number>[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)|-?[^\W\d]\w*")
@@ -68,13 +69,16 @@ def test_case(qc, device, path, small):
     case = Case(path)
     if not case.runs_on(device):
         pytest.skip(f"not for {device}")
-    # PoCL takes ten minutes over them all, so unless the devices are named it gets a fixed share.
-    is_in_share = path.parent.name != "large" and zlib.crc32(path.name.encode()) % 8 == 0
+    # PoCL takes minutes over them all, so unless the devices are named it gets a fixed share.
+    lot = zlib.crc32(path.name.encode())
+    is_in_share = path.parent.name != "large" and lot % 8 == 0
     if small == "1" and device == "opencl" and "QC_TEST_DEVICES" not in os.environ and not is_in_share:
         pytest.skip("slow to compile")
     status = int(case.words("%exit", ["0"])[0])
     flags = case.words("%flags")
     environment = {"QC_SMALL_THRESHOLDS": small}
+    if small == "0" and lot % 16 == 1:
+        environment |= INSTALLED_POCL
     run = qc("--device", device, *flags, path, *case.words("%args"), status=status, env=environment)
 
     assert [parse(match[0]) for match in WORD.finditer(run.stdout)] == case.expected_values()

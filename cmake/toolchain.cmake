@@ -50,7 +50,8 @@ endif()
 if(QC_SANITIZE STREQUAL address)
   set(checks address,undefined,vptr,float-cast-overflow)
   add_compile_options(-g1 -fsanitize=${checks} -fno-sanitize-recover=all)
-  add_compile_options("$<$<CXX_COMPILER_ID:Clang>:-fsanitize-address-use-after-return=never>")
+  # The check of function types reads the bytes before a kernel's code. Fake stacks are slow.
+  add_compile_options("$<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function;-fsanitize-address-use-after-return=never>")
   add_link_options(-fsanitize=${checks})
   # The checks' data has millions of pointers, and relocating them would be most of a short test's time.
   add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>")

@@ -45,7 +45,10 @@ LIMITS = {
 }
 
 
-@pytest.mark.parametrize("name", LIMITS)
+# ASan cannot unwind a stack as deep as that of the recursion.
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.unsanitized] * (name == "host_calls")) for name in LIMITS]
+)
 def test_each_limit_is_stated(qc, name):
     script, limit = LIMITS[name]
     assert limit in qc.script(script, status=1, timeout=60).stderr.splitlines()[0]

@@ -14,7 +14,6 @@ dependencies:
   - antlr-cpp-runtime=4.13.1
 
   - llvmdev>=19
-  - tbb-devel
   - zlib
   - zstd
 

@@ -154,6 +154,13 @@ def test_a_kernel_with_doubles_runs_on_the_host_if_the_gpu_has_none(machine):
     assert "needs doubles" in machine.run(script, "opencl", status=1).stderr
 
 
+def test_a_gpu_without_doubles_is_passed_over_if_all_scalars_are_doubles(machine):
+    run = machine.qc.script(
+        SQUARES, "--double", "--explain", device="auto", env=machine.with_opencl(doubles=0).env
+    )
+    assert run.stdout == TOTAL and "which --double needs" in run.stderr and not launches(machine)
+
+
 def test_ranges_of_floats_need_no_doubles(machine):
     script = """
         y = vec[int](8)

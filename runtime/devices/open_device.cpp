@@ -77,7 +77,11 @@ std::unique_ptr<Device> open_first_usable_gpu(const Options& options, std::vecto
     if (census.is_broken) obstacles.push_back(reason(*census.why_none));
     for (const gpu::Candidate& candidate : census.devices) {
       try {
-        if (candidate.is_gpu) return device_for(candidate.open(), options);
+        if (!candidate.is_gpu) continue;
+        std::unique_ptr<gpu::Driver> driver = candidate.open();
+        if (options.scalar == Type::F64 && !driver->info().limits.has_double)
+          fail("it has no doubles, which --double needs");
+        return device_for(std::move(driver), options);
       } catch (const Error& error) {
         obstacles.push_back(fmt::format("{} cannot be used: {}", candidate.name, reason(error)));
       }

@@ -14,6 +14,8 @@ int cuInit(void) {
   note("cuInit\n");
   return (int)setting("MOCK_INIT", 0);
 }
+/* A real NVRTC asks for it. */
+int cuGetExportTable(void) { return 1; }
 int cuDriverGetVersion(int* version) { return *version = (int)setting("MOCK_DRIVER", 13000), 0; }
 int cuGetErrorString(int status, const char** text) {
   *text = status == BUSY ? "busy or unavailable" : status == NO_CONTEXT ? "no context" : "mock failure";

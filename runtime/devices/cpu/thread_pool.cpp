@@ -17,10 +17,12 @@
 #include <chrono>
 #include <condition_variable>
 #include <deque>
+#include <fstream>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "compiler/support/rounding.h"
 #include "runtime/core/host_memory.h"
 
 namespace qc::cpu {
@@ -36,6 +38,19 @@ void leave_core(int core) {
   cpu_set_t others = allowed;
   CPU_CLR(core, &others);
   if (sched_setaffinity(0, sizeof others, &others) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
+int allowed_cores() {
+  // The caller may be a thread that another library has bound to one core.
+  cpu_set_t allowed;
+  const int64_t count = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0
+                            ? CPU_COUNT(&allowed)
+                            : std::thread::hardware_concurrency();
+  // A container may see all cores but get the time of a few, which more threads would only spin away.
+  int64_t quota = 0;
+  int64_t period = 0;
+  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
+  return static_cast<int>(quota > 0 && period > 0 ? std::min(count, divide_up(quota, period)) : count);
 }
 
 void relax() {
@@ -183,11 +198,7 @@ class Pool {
 int usable_cores() {
   static const int count = [] {
     pthread_atfork(nullptr, nullptr, [] { has_lost_threads = true; });
-    // The caller may be a thread that another library has bound to one core.
-    cpu_set_t allowed;
-    return sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0
-               ? CPU_COUNT(&allowed)
-               : static_cast<int>(std::thread::hardware_concurrency());
+    return allowed_cores();
   }();
   return has_lost_threads ? 1 : count;
 }

@@ -125,6 +125,25 @@ def test_the_cpu_takes_a_launch_that_the_gpu_refuses(machine, device, settings, 
     assert detail in machine.run(SQUARES, device, status=1).stderr
 
 
+def test_a_refused_kernel_tries_the_gpu_again_ever_more_seldom(machine):
+    script = (
+        "y = zeros(1200); k = __kernel__ (pos:int) -> y[pos] += 1\n"
+        + "parallel_do(1200, k); print y[7]\n" * 20
+    )
+    assert machine.with_cuda().run(script).stdout.split() == [str(count + 1) for count in range(20)]
+    assert 5 <= len(launches(machine)) <= 8
+
+
+def test_the_results_of_a_queue_that_has_failed_are_not_used(machine):
+    script = """
+        y = zeros(1200)
+        parallel_do(1200, __kernel__ (pos:int) -> y[pos] = 1)
+        try; tic(); catch message; print "caught"; end
+        print y[2]"""
+    run = machine.with_opencl(finish=-5).run(script, status=1)
+    assert run.stdout == "caught\n" and "could not copy from the device: error -5" in run.stderr
+
+
 @pytest.mark.parametrize("settings", [{}, {"full": 1}])
 def test_the_library_and_pipelines_do_without_a_gpu_that_refuses(machine, settings):
     x = np.random.default_rng(1).random((48, 40), np.float32)
@@ -192,9 +211,10 @@ def test_groups_keep_to_what_the_driver_allows_a_kernel(machine):
     assert set(launches(machine)) == {"launch of 16 threads"}
 
 
-def test_the_default_block_and_the_library_do_with_smaller_groups(machine):
+@pytest.mark.parametrize("device", ["opencl", "auto"])
+def test_the_default_block_and_the_library_do_with_smaller_groups(machine, device):
     script = BLOCKS + "parallel_do(512, count)\nprint min(y), max(y), sort(mod(0..1199, 7))[[171, 172]]"
-    assert machine.with_opencl(kernel_threads=16).run(script, "opencl").stdout == "16 16 [0,1]\n"
+    assert machine.with_opencl(kernel_threads=16).run(script, device).stdout == "16 16 [0,1]\n"
 
 
 @pytest.mark.parametrize(

@@ -50,3 +50,17 @@ def test_a_forked_child_stays_on_the_cpu_if_its_parent_has_started_a_gpu(machine
             os._exit(0)
         os.wait()"""
     assert run(machine.with_cuda(), program) == "270000.0 True cpu>\n"
+
+
+def test_threads_may_use_all_cores_although_the_first_caller_was_bound_to_one(machine):
+    program = """
+        import os, threading
+        def bound():
+            os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+            m.f(m.rand(2000, 2000))
+        thread = threading.Thread(target=bound)
+        thread.start()
+        thread.join()
+        m.f(m.rand(2000, 2000))
+        print(len({frozenset(os.sched_getaffinity(int(task))) for task in os.listdir("/proc/self/task")}))"""
+    assert run(machine.with_usual_thresholds(), program) == "1\n"

@@ -279,6 +279,8 @@ inline constexpr Threshold inlined_elements{16, 4};
 inline constexpr Threshold own_cache_bytes{1280 << 10, 2048};
 inline constexpr Threshold shared_cache_bytes{4 << 20, 1 << 20};
 inline constexpr Threshold last_cache_bytes{16 << 20, 0};
+// Arrays that give each core no more than this stay in its cache from one launch to the next.
+inline constexpr Threshold held_by_a_core{1536 << 10, 16};
 inline constexpr Threshold cycles_for_a_line_in_memory{21, 300};
 inline constexpr Threshold instructions_in_a_cycle{80, 4000};
 inline constexpr Threshold strip_call_cycles{600, 0};
@@ -297,6 +299,10 @@ inline constexpr Threshold tiles_on_cpu{0, 1};
 // Handing work to another thread costs about as much as this many instructions.
 inline constexpr Threshold chunk_work{40'000, 4};
 inline constexpr Threshold chunks{256, 8};
+// Steps of up to so many nanoseconds are tried on one thread, for a few steps in each round.
+inline constexpr Threshold longest_paced_step{200'000, 1'000'000'000};
+inline constexpr Threshold paced_trial_steps{4, 2};
+inline constexpr Threshold paced_round_steps{128, 6};
 // Instructions in a tile; the time to compile grows with them.
 inline constexpr Threshold tile_code{3000, 300};
 // Effort follows size. Beyond the first, where an access counts with its vector code, the border runs

@@ -19,6 +19,7 @@ struct LaunchArguments {
   analysis::PositionNamer namer;         // For --check; usually empty.
   std::function<void(Diagnostic)> warn;  // Needed if a site is a Warning.
   bool is_interruptible = true;          // By Ctrl-C, which leaves the arrays half written.
+  bool may_shrink_block = false;         // The caller will answer a Refusal with a smaller one.
 };
 
 // A kernel compiled for one device.

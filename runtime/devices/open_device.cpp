@@ -18,6 +18,9 @@ namespace {
 
 std::atomic<bool> has_opened_gpu;
 bool is_forked_with_gpu = false;
+// At load time, since a fork that is already waiting for a call to end would skip a later handler.
+[[maybe_unused]] const int watches_forks =
+    pthread_atfork(nullptr, nullptr, [] { is_forked_with_gpu = has_opened_gpu; });
 
 bool exists(const char* file) { return access(file, F_OK) == 0; }
 
@@ -29,9 +32,9 @@ bool may_have_opencl_gpu() {
          !environment("OCL_ICD_FILENAMES").empty();
 }
 
-std::unique_ptr<Device> device_for(std::unique_ptr<gpu::Driver> driver, const Options& options) {
-  if (!has_opened_gpu.exchange(true)) pthread_atfork(nullptr, nullptr, [] { is_forked_with_gpu = true; });
-  return std::make_unique<gpu::GpuDevice>(std::move(driver), options);
+std::unique_ptr<gpu::Driver> driver_of(const gpu::Candidate& candidate) {
+  has_opened_gpu = true;
+  return candidate.open();
 }
 
 std::string reason(const Error& error) {
@@ -65,7 +68,7 @@ std::unique_ptr<Device> open_gpu(const std::string& name, const Options& options
     throw Error({}, fmt::format("there is no device {}", name), "`qc devices` lists them");
   const gpu::Candidate& candidate = census.devices[*index];
   try {
-    return device_for(candidate.open(), options);
+    return std::make_unique<gpu::GpuDevice>(driver_of(candidate), options);
   } catch (Error& error) {
     error.first().message = fmt::format("{} cannot be used: {}", candidate.name, error.what());
     throw;
@@ -78,10 +81,10 @@ std::unique_ptr<Device> open_first_usable_gpu(const Options& options, std::vecto
     for (const gpu::Candidate& candidate : census.devices) {
       try {
         if (!candidate.is_gpu) continue;
-        std::unique_ptr<gpu::Driver> driver = candidate.open();
+        std::unique_ptr<gpu::Driver> driver = driver_of(candidate);
         if (options.scalar == Type::F64 && !driver->info().limits.has_double)
           fail("it has no doubles, which --double needs");
-        return device_for(std::move(driver), options);
+        return std::make_unique<gpu::GpuDevice>(std::move(driver), options);
       } catch (const Error& error) {
         obstacles.push_back(fmt::format("{} cannot be used: {}", candidate.name, reason(error)));
       }
@@ -111,7 +114,7 @@ std::vector<DeviceListing> list_devices() {
       listings.push_back({candidate.name, candidate.description});
       std::string& description = listings.back().description;
       try {
-        if (!has_lost_gpus() && !candidate.open()->info().limits.has_double)
+        if (!has_lost_gpus() && !driver_of(candidate)->info().limits.has_double)
           description += "; has no doubles";
       } catch (const Error& error) {
         description += "; cannot be used: " + reason(error);

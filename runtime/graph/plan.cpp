@@ -91,9 +91,11 @@ class Planner::Draft {
 
   void cut_into_strips() {
     if (!is_enabled("strips")) return keep_apart("strips are disabled");
-    if (graph_.bytes() <= threshold::last_cache_bytes() / 2)
-      return keep_apart("their arrays stay in the cache anyway");
     const int threads = cpu::workers_of(device_).count();
+    // Many cores hold much in their own caches. But a sum must not depend on how many there are.
+    const int64_t caches = graph_.stages().back().kernel->outputs.empty() ? threads : 1;
+    if (graph_.bytes() <= std::max(threshold::last_cache_bytes() / 2, caches * threshold::held_by_a_core()))
+      return keep_apart("their arrays stay in the cache anyway");
     for (const Group& group : groups_by(graph_, pipeline::StripPricer(graph_, threads))) {
       std::optional<pipeline::Strips> strips =
           group.size() > 1 ? plan_strips(graph_, group, threads) : std::nullopt;

@@ -33,12 +33,19 @@ class WithFallback final : public Executable {
  private:
   void launch(const LaunchArguments& arguments) override {
     const size_t bytes = bytes_of(arguments);
+    // Each try may move arrays to and fro, so one with as much is made ever more seldom.
+    const bool tries = bytes < refused_bytes_ || std::has_single_bit(++launches_since_);
     try {
       latest_ = on_gpu_.get();
-      if (bytes < refused_bytes_) return on_gpu_->run(arguments);
+      if (tries) {
+        on_gpu_->run(arguments);
+        if (bytes >= refused_bytes_) std::tie(refused_bytes_, launches_since_) = std::pair(SIZE_MAX, 0);
+        return;
+      }
     } catch (const Refusal& refusal) {
+      if (refusal.most_threads > 0 && arguments.may_shrink_block) throw;
       devices_.explain_refusal(kernel_->location, refusal);
-      refused_bytes_ = bytes;
+      refused_bytes_ = std::min(refused_bytes_, bytes);
     }
     if (!on_host_) on_host_ = compile(devices_.host(), *kernel_);
     latest_ = on_host_.get();
@@ -50,7 +57,8 @@ class WithFallback final : public Executable {
   std::unique_ptr<Executable> on_gpu_;
   std::unique_ptr<Executable> on_host_;
   Executable* latest_ = on_gpu_.get();
-  size_t refused_bytes_ = SIZE_MAX;  // Trying again with as much would only move arrays to and fro.
+  size_t refused_bytes_ = SIZE_MAX;
+  uint64_t launches_since_ = 0;
 };
 
 RoutinePtr routine_on(Device& device, KernelPtr kernel) {

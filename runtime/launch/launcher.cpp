@@ -153,13 +153,13 @@ std::vector<Value> Launcher::launch(const Grid& requested, std::span<const Value
   if (grid.extents.count() > 0) {
     if (!variant.warnings) variant.warnings.emplace(variant.lowered.kernel, s.options.check);
     s.warner.examine(*variant.warnings, s.binding.params, s.binding.buffers);
+    // A block that qc chose, and that the program cannot have counted on, may shrink.
+    const bool may_shrink = grid.block && !requested.block && !s.has_told_block_limit;
+    const auto warn = [&s](Diagnostic warning) { s.warner.warn(std::move(warning)); };
     try {
-      run(variant.code, {s.binding.params, s.binding.buffers, s.outputs, {}, [&s](Diagnostic warning) {
-                           s.warner.warn(std::move(warning));
-                         }});
+      run(variant.code, {s.binding.params, s.binding.buffers, s.outputs, {}, warn, true, may_shrink});
     } catch (const Refusal& refusal) {
-      // A block that qc chose, and that the program cannot have counted on, may shrink.
-      if (refusal.most_threads == 0 || !grid.block || requested.block || s.has_told_block_limit) throw;
+      if (refusal.most_threads == 0 || !may_shrink) throw;
       s.devices.lower_block_limit(refusal.most_threads);
       s.seed = first_seed;
       return launch(requested, values, location);

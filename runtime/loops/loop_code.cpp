@@ -1,4 +1,6 @@
 #include "runtime/loops/loop_code.h"
+#include "runtime/devices/cpu/executable.h"
+#include "runtime/devices/cpu/pacer.h"
 
 #include <algorithm>
 #include <cmath>
@@ -256,7 +258,7 @@ void LoopCode::launch_boxes(std::span<const loops::Span> spans, int64_t step) {
   }
 }
 
-void LoopCode::launch_steps() {
+void LoopCode::launch_steps(DeviceChoice& devices) {
   const ir::ForOp nest(*verdict_.plan.nest);
   analysis::KnownValues known = known_at_start();
   const size_t step_param = params_.size();
@@ -264,10 +266,17 @@ void LoopCode::launch_steps() {
     params_.push_back(Number::of_integer(0, param.type));
   if (!verdict_.plan.is_stepped) return launch_boxes(verdict_.spans, 0);
   const int64_t last = known(nest.last()).value().integer;
+  // The slivers at a cut run on one thread, which takes their lines from all the others.
+  std::optional<cpu::Pacer> pacer;
+  if (devices.current().kind() == Device::Kind::Cpu &&
+      std::ranges::any_of(verdict_.spans, [](const loops::Span& span) { return span.cut.has_value(); }))
+    pacer.emplace(cpu::workers_of(devices.current()));
   for (int64_t step = known(nest.first()).value().integer; step <= last; ++step) {
     poll_interrupt();
     params_[step_param].integer = step;
+    const auto start = std::chrono::steady_clock::now();
     launch_boxes(verdict_.spans, step);
+    if (pacer) pacer->step_took(std::chrono::steady_clock::now() - start);
   }
 }
 
@@ -278,7 +287,7 @@ std::vector<Number> LoopCode::launch(Launcher& launcher) {
   for (const ir::Output& output : prepared_->kernel.outputs)
     outputs.push_back(ir::identity(output.combine, output.type));
   binding_.buffers.resize(prepared_->kernel.buffers.size());
-  if (!verdict_.spans.empty() || verdict_.plan.is_stepped) return launch_steps(), outputs;
+  if (!verdict_.spans.empty() || verdict_.plan.is_stepped) return launch_steps(launcher.devices()), outputs;
   if (warns_of_races_ && !verdict_.plan.axes.empty() && tables_.empty()) {
     if (!prepared_->warnings) prepared_->warnings.emplace(prepared_->kernel, false);
     warner_.examine(*prepared_->warnings, params_, binding_.buffers, namer);

@@ -69,7 +69,7 @@ class LoopCode {
   analysis::KnownValues known_at_start() const;
   bool survey(Launcher& launcher);
   void launch_boxes(std::span<const loops::Span> spans, int64_t step);
-  void launch_steps();
+  void launch_steps(DeviceChoice& devices);
   std::vector<Number> launch(Launcher& launcher);
   std::vector<Number> run_in_parallel(Launcher& launcher);
   Number left_in(ir::Value value, std::span<const Number> outputs) const;

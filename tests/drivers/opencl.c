@@ -47,6 +47,13 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   return REAL(clBuildProgram)(program, count, devices, options, notify, data);
 }
 
+/* MOCK_FINISH fails the first wait only. */
+cl_int clFinish(cl_command_queue queue) {
+  static int waits;
+  REAL(clFinish)(queue);
+  return waits++ == 0 ? (cl_int)setting("MOCK_FINISH", 0) : CL_SUCCESS;
+}
+
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
                                 size_t size, void* target, size_t* written) {
   const size_t most = setting("MOCK_KERNEL_THREADS", 0);

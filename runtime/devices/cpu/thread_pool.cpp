@@ -19,6 +19,7 @@
 #include <deque>
 #include <fstream>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -30,6 +31,16 @@ namespace {
 
 // Threads do not follow a fork, and may have held their locks.
 bool has_lost_threads = false;
+[[maybe_unused]] const int watches_forks = pthread_atfork(nullptr, nullptr, [] { has_lost_threads = true; });
+
+// Those of the process. The caller may be a thread that another library has bound to one core.
+const std::optional<cpu_set_t>& process_cores() {
+  static const std::optional<cpu_set_t> cores = [] {
+    cpu_set_t allowed;
+    return sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0 ? std::optional(allowed) : std::nullopt;
+  }();
+  return cores;
+}
 
 // Linux may wake a thread on its caller's core, and leave both there for a second while another core idles.
 void leave_core(int core) {
@@ -41,11 +52,7 @@ void leave_core(int core) {
 }
 
 int allowed_cores() {
-  // The caller may be a thread that another library has bound to one core.
-  cpu_set_t allowed;
-  const int64_t count = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0
-                            ? CPU_COUNT(&allowed)
-                            : std::thread::hardware_concurrency();
+  const int64_t count = process_cores() ? CPU_COUNT(&*process_cores()) : std::thread::hardware_concurrency();
   // A container may see all cores but get the time of a few, which more threads would only spin away.
   int64_t quota = 0;
   int64_t period = 0;
@@ -82,6 +89,7 @@ class alignas(128) Helper {
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, stack_bytes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    if (process_cores()) pthread_attr_setaffinity_np(&attributes, sizeof(cpu_set_t), &*process_cores());
     pthread_t thread{};
     const auto serve = [](void* helper) -> void* { static_cast<Helper*>(helper)->serve(); };
     const bool has_started = pthread_create(&thread, &attributes, serve, this) == 0;
@@ -196,10 +204,7 @@ class Pool {
 }  // namespace
 
 int usable_cores() {
-  static const int count = [] {
-    pthread_atfork(nullptr, nullptr, [] { has_lost_threads = true; });
-    return allowed_cores();
-  }();
+  static const int count = allowed_cores();
   return has_lost_threads ? 1 : count;
 }
 

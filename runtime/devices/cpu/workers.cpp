@@ -13,7 +13,8 @@ int Workers::count() const { return std::min(count_, usable_cores()); }
 
 void Workers::run(int64_t chunks, const std::function<void(int64_t, int)>& task, int most) {
   const auto start = std::chrono::steady_clock::now();
-  const int workers = static_cast<int>(std::min<int64_t>(std::min(count(), most), chunks));
+  const int workers =
+      static_cast<int>(std::min<int64_t>(is_held_to_one ? 1 : std::min(count(), most), chunks));
   // Each worker starts on its own share, which its cache may still hold, and then helps the others.
   struct alignas(128) Share {
     std::atomic<int64_t> next;
@@ -28,7 +29,8 @@ void Workers::run(int64_t chunks, const std::function<void(int64_t, int)>& task,
     for (int turn = 0; turn < workers; ++turn) {
       Share& share = shares[(worker + turn) % workers];
       // Looking first leaves the line of a finished share in every cache.
-      for (int64_t chunk = 0; share.next < share.end && (chunk = share.next++) < share.end;) task(chunk, worker);
+      for (int64_t chunk = 0; share.next < share.end && (chunk = share.next++) < share.end;)
+        task(chunk, worker);
     }
   };
   run_together(workers, std::cref(work));

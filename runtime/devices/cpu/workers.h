@@ -21,6 +21,8 @@ class Workers {
   // How long all calls of run() have taken.
   std::chrono::nanoseconds time_spent() const { return std::chrono::nanoseconds(nanoseconds_); }
 
+  bool is_held_to_one = false;  // By a Pacer. count() does not change.
+
  private:
   int count_;
   std::atomic<int64_t> nanoseconds_ = 0;

@@ -140,9 +140,16 @@ class GpuExecutable final : public Executable {
     std::vector<Variant*> candidates;
     candidates.reserve(choices.size());
     for (const Choice& choice : choices) candidates.push_back(variant(choice).get());
+    std::vector<double> seconds{0};
+    try {
+      if (choices.size() > 1) seconds = time_variants(device_, candidates, arguments);
+      candidates.front()->compile();
+    } catch (const Refusal&) {
+      throw;
+    } catch (const Error&) {
+      return;  // The variant that has run will do.
+    }
     slot.variant = variant(choices.front());
-    const std::vector<double> seconds =
-        choices.size() > 1 ? time_variants(device_, candidates, arguments) : std::vector{0.0};
     if (seconds.empty()) return;
     for (size_t i = 0; device_.tuning().time_passes && choices.size() > 1 && i < choices.size(); ++i) {
       write_message(fmt::format("{}: --schedule {} {:.4f} ms\n", scheduler_.kernel().name, choices[i].text(),

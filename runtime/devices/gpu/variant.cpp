@@ -133,8 +133,10 @@ void Variant::run_finishers(std::span<Number> outputs) {
     try {
       finisher.executable->run(
           {std::array{Number::of_integer(groups_)}, std::array{&*finisher.partials}, totals});
-    } catch (const Refusal& refusal) {
-      throw Error(refusal.diagnostics);  // The kernel itself has run, and must not run again elsewhere.
+    } catch (const Refusal&) {
+      // The kernel itself has run, and must not run again elsewhere.
+      combine_partials(plan_, plan_.arguments[argument], finisher.partials->read(), groups_, outputs);
+      continue;
     }
     finisher.partials.reset();
     for (size_t i = 0; i < carried.size(); ++i) {

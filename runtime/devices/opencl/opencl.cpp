@@ -175,8 +175,9 @@ class OpenClDriver final : public gpu::Driver {
           "copy to the device");
   }
   void download(std::byte* to, Handle from, size_t offset, size_t bytes) override {
-    check(clEnqueueReadBuffer(queue_.get(), buffer(from), CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
-          "copy from the device");
+    check_results(
+        clEnqueueReadBuffer(queue_.get(), buffer(from), CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
+        "copy from the device");
   }
   void copy(Handle to, Handle from, size_t bytes) override {
     check(clEnqueueCopyBuffer(queue_.get(), buffer(from), buffer(to), 0, 0, bytes, 0, nullptr, nullptr),
@@ -184,7 +185,7 @@ class OpenClDriver final : public gpu::Driver {
   }
   void synchronize() override {
     waiting_launches_ = 0;
-    check(clFinish(queue_.get()), "finish its work");
+    check_results(clFinish(queue_.get()), "finish its work");
   }
 
   std::unique_ptr<gpu::Function> build(const std::string& source, const std::string& entry) override {
@@ -261,6 +262,12 @@ class OpenClDriver final : public gpu::Driver {
     size_t most_threads_ = INT_MAX;
   };
 
+  // Such an error may be that of any earlier launch, so no result can be trusted after it.
+  void check_results(cl_int status, std::string_view action) {
+    if (failure_ == CL_SUCCESS) failure_ = status;
+    check(failure_, action);
+  }
+
   cl_int compile(const Program& program) const {
     return clBuildProgram(program.get(), 1, &device_, build_options_.c_str(), nullptr, nullptr);
   }
@@ -277,6 +284,7 @@ class OpenClDriver final : public gpu::Driver {
   Owned<cl_command_queue, clReleaseCommandQueue> queue_;
   std::string build_options_ = "-cl-std=CL1.2 -w";
   int waiting_launches_ = 0;
+  cl_int failure_ = CL_SUCCESS;
 };
 
 }  // namespace

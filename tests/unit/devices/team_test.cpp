@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "runtime/core/console.h"
+#include "runtime/devices/cpu/pacer.h"
 
 namespace qc::cpu {
 namespace {
@@ -49,6 +50,27 @@ TEST(Workers, WakeFromSleepWithTheCallersRoundingAndPassOnWhatTheyThrow) {
     EXPECT_THROW(workers.run(2, task), std::bad_alloc);
     EXPECT_EQ(seen, rounding);
   }
+}
+
+int steps_on_one_thread(int microseconds_with_all, int microseconds_with_one) {
+  Workers workers(0);
+  int alone = 0;
+  std::optional<Pacer> pacer(workers);
+  for (int step = 0; step < 200; ++step) {
+    alone += workers.is_held_to_one;
+    pacer->step_took(
+        std::chrono::microseconds(workers.is_held_to_one ? microseconds_with_one : microseconds_with_all));
+  }
+  pacer.reset();
+  EXPECT_FALSE(workers.is_held_to_one);
+  return alone;
+}
+
+TEST(Pacer, KeepsToTheQuickerWayAndSpendsLittleOnTheOther) {
+  EXPECT_GE(steps_on_one_thread(100, 60), 190);
+  EXPECT_LE(steps_on_one_thread(100, 150), 8);
+  EXPECT_LE(steps_on_one_thread(100, 1000), 4);
+  EXPECT_EQ(steps_on_one_thread(5000, 50'000), 0);
 }
 
 }  // namespace

@@ -57,7 +57,8 @@ def parse(word):
 
 
 def as_parameter(path):
-    is_long = path.parent.name in ("exact", "large")
+    # ASan cannot unwind a stack as deep as that of the recursion.
+    is_long = path.parent.name in ("exact", "large") or path.stem == "error_endless_recursion"
     return pytest.param(path, id=f"{path.parent.name}/{path.stem}", marks=[pytest.mark.unsanitized] * is_long)
 
 

@@ -235,6 +235,26 @@ def test_the_largest_block_does_not_change_with_the_device(machine):
     assert machine.with_opencl(device_threads=64).run(script).stdout == f"64\n{TOTAL}64\n"
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(("frames", "moves"), [(1, False), (4, True)])
+def test_a_loop_that_only_a_gpu_runs_in_parallel_counts_too(machine, frames, moves):
+    script = f"""
+        n = 1500; s = mat[int](n + 1, n + 1)
+        function [] = integrate()
+            for i = 0..n-1
+                row = 0
+                for j = 0..n-1
+                    row += mod(i + j, 3) + mod(i * j, 2)
+                    s[i+1, j+1] = s[i, j+1] + row
+                end
+            end
+        end
+        for frame = 1..{frames}; tic(); integrate(); end
+        print s[n, n]"""
+    assert machine.with_cuda().with_usual_thresholds().run(script).stdout == f"{1500**2 + 750**2}\n"
+    assert bool(launches(machine)) == moves
+
+
 FILTER = """
 x = ones({side}, {side}); y = uninit(size(x))
 function [] = __kernel__ blur(x:mat'mirror, pos:ivec2)

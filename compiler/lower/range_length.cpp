@@ -19,7 +19,9 @@ Value last_of_ints(ir::Builder& b, Value start, Value stride, Value end) {
   const Value descends = b.op(Op::Lt, stride, ir::zero(Type::I64));
   const Value moves_away = b.op(Op::Or, b.op(Op::Eq, stride, ir::zero(Type::I64)),
                                 b.select(descends, b.op(Op::Lt, start, end), b.op(Op::Lt, end, start)));
-  return b.select(moves_away, ir::integer(-1, Type::I64), b.op(Op::Div, b.sub(end, start), stride));
+  // infer/loop_count.cpp reads this form.
+  return b.add(b.select(moves_away, ir::zero(Type::I64), b.add(b.op(Op::Div, b.sub(end, start), stride), 1)),
+               -1);
 }
 
 Value larger_magnitude(ir::Builder& b, Value x, Value y) {
@@ -70,12 +72,15 @@ Value last_of_singles(ir::Builder& b, Value start, Value step, Value end, Type t
                            b.mul(stride, single(0.25)));
   const Value guess = b.op(Op::Floor, b.add(b.op(Op::Div, distance, stride), single(0.5)));
   const Value rest = b.add(b.add(remainder(b, distance, guess, stride), slack), lost);
+  // The guess is off by no more than this. Saying so bounds the counter, which proofs about indices need.
+  const Value most = b.add(b.op(Op::Floor, b.mul(guess, single(0x1p-20))), single(1));
   // A tiny negative quotient would round to 0.
-  const Value more = b.op(Op::Min, b.op(Op::Floor, b.op(Op::Div, rest, stride)),
-                          b.select(b.op(Op::Lt, rest, single(0)), single(-1), single(0x1p62)));
+  const Value upper = b.select(b.op(Op::Lt, rest, single(0)), single(-1), most);
+  const Value more =
+      b.op(Op::Min, b.op(Op::Max, b.op(Op::Floor, b.op(Op::Div, rest, stride)), b.op(Op::Neg, most)), upper);
 
   const bool is_narrow = type == Type::I32;
-  const Value is_endless = b.op(Op::Le, single(is_narrow ? 0x1p31 - 1024 : 0x1p62), guess);
+  const Value is_endless = b.op(Op::Le, single(is_narrow ? 0x1p31 - 4096 : 0x1p62), guess);
   const Value number = b.select(is_endless, ir::integer(is_narrow ? INT32_MAX : int64_t{1} << 62, type),
                                 b.add(b.convert(guess, type), b.convert(more, type)));
   const Value has_items =

@@ -16,11 +16,13 @@ namespace {
 
 // What a nanosecond is good for. An instruction is one of the IR, of which a core runs a vector at a time.
 constexpr double instructions_of_a_core = 50;
+constexpr double instructions_in_order = 8;
 constexpr double bytes_of_a_core = 10;
 constexpr double bytes_of_all_cores = 40;
 constexpr double transferred_bytes = 10;
 
 double nanoseconds_on_cpu(const DeviceChoice::Work& work, int cores) {
+  if (work.is_in_order) return work.instructions / instructions_in_order;
   return std::max(work.instructions / (cores * instructions_of_a_core),
                   work.bytes / std::min(cores * bytes_of_a_core, bytes_of_all_cores));
 }

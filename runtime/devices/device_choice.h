@@ -34,6 +34,7 @@ class DeviceChoice {
     double instructions = 0;
     double bytes = 0;
     bool is_guess = false;
+    bool is_in_order = false;  // On the CPU only.
   };
   // Of one kernel or library function.
   struct History {

@@ -25,6 +25,7 @@ class LoopCode {
 
   // Whether the numbers that the last verdict rests on are unchanged.
   bool has_verdict() const;
+  bool is_judged_without_gpu() const { return has_gpu_by_now_ != nullptr; }  // And one might change it.
   const loops::Verdict& judge(loops::NestOptions options);
   // Whether the judged code may give up, and leave the loop to the interpreter.
   bool may_doubt() const;

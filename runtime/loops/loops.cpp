@@ -117,6 +117,7 @@ struct Loops::Record {
   std::list<LoopCode> lowerings;  // The latest used comes first.
   bool ignores_costs = false;
   int64_t relowerings = 0;  // For types that it had been lowered for, but other values.
+  DeviceChoice::History history;
 
   // Of the code that was judged last.
   const LoopCode* measured = nullptr;
@@ -354,6 +355,10 @@ LoopRun::Outcome LoopRun::consider(LoopCode& code, std::span<Value> slots, bool 
   const bool may_compile = record.ignores_costs || work_in_sight() >= to_repay;
   Launchable* compiled = nullptr;
   if (may_compile || (record.has_compiled && work_in_sight() >= cost)) {
+    if (!is_parallel && code.is_judged_without_gpu()) {
+      launcher_.devices().expect({.instructions = verdict.work, .is_in_order = true}, record.history);
+      if (!code.has_verdict() && launcher_.devices().is_on_gpu()) return consider(code, slots, is_guarded);
+    }
     const Place place =
         is_parallel && (verdict.grid.count() >= threshold::few_positions() || record.ignores_costs)
             ? Place::ChosenDevice

@@ -18,7 +18,7 @@ PROGRESS_SECONDS = 15
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="./dev fuzz programs", description=__doc__)
     parser.add_argument("--qc", default=os.environ.get("QC", "build/bin/qc"), help="the program to test")
-    parser.add_argument("--device", default="cpu", help="cpu, opencl[:N] or cuda[:N]")
+    parser.add_argument("--device", default="cpu", help="cpu, opencl[:N], cuda[:N] or auto")
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--count", type=int, default=2000, help="how many programs")
     parser.add_argument(

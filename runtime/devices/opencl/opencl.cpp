@@ -35,10 +35,10 @@ bool is_out_of_memory(cl_int status) {
          status == CL_OUT_OF_HOST_MEMORY;
 }
 
-void check(cl_int status, std::string_view action) {
+void check(cl_int status, std::string_view action, std::string_view other_cause = "") {
   if (status == CL_SUCCESS) return;
   fail("OpenCL could not {}: error {}{}", action, status,
-       is_out_of_memory(status) ? " (out of resources, or a kernel broke an 'unchecked promise)" : "");
+       is_out_of_memory(status) ? fmt::format(" (out of resources{})", other_cause) : "");
 }
 
 // `query` has the last three parameters of OpenCL's clGet...Info functions.
@@ -265,7 +265,7 @@ class OpenClDriver final : public gpu::Driver {
   // Such an error may be that of any earlier launch, so no result can be trusted after it.
   void check_results(cl_int status, std::string_view action) {
     if (failure_ == CL_SUCCESS) failure_ = status;
-    check(failure_, action);
+    check(failure_, action, ", or a kernel broke an 'unchecked promise");
   }
 
   cl_int compile(const Program& program) const {

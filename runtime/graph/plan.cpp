@@ -93,7 +93,8 @@ class Planner::Draft {
     if (!is_enabled("strips")) return keep_apart("strips are disabled");
     const int threads = cpu::workers_of(device_).count();
     // Many cores hold much in their own caches. But a sum must not depend on how many there are.
-    const int64_t caches = graph_.stages().back().kernel->outputs.empty() ? threads : 1;
+    const auto has_sums = [](const pipeline::Stage& stage) { return !stage.kernel->outputs.empty(); };
+    const int64_t caches = std::ranges::any_of(graph_.stages(), has_sums) ? 1 : threads;
     if (graph_.bytes() <= std::max(threshold::last_cache_bytes() / 2, caches * threshold::held_by_a_core()))
       return keep_apart("their arrays stay in the cache anyway");
     for (const Group& group : groups_by(graph_, pipeline::StripPricer(graph_, threads))) {

@@ -187,7 +187,7 @@ class Pool {
  private:
   struct Seat {
     Helper helper;
-    const void* taker = nullptr;
+    Helper* const* taker = nullptr;  // The start of its crew.
   };
 
   bool grow() {

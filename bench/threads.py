@@ -33,7 +33,7 @@ def time_hand_tuned(threads: int) -> float:
     image = random.random((FILTER_SIDE, FILTER_SIDE, 3), np.float32)
     work = with_c.filter11(image, random.random((11, 11), np.float32))
     with_c.library().omp_set_num_threads(ctypes.c_int(threads))
-    times = []
+    times: list[float] = []
     end = time.perf_counter() + 0.5
     while (start := time.perf_counter()) < end or len(times) < 9:
         work()

@@ -293,6 +293,6 @@ def test_dead_arrays_are_never_allocated(qc):
     assert value == b"78" and int(kilobytes) < 3 * 128 * 1024
 
 
-def test_a_graph_may_hold_only_launches_that_nobody_needs(qc):
-    script = "x = zeros(3000, 1000); y = x + 1; x = 0; y = 0; tic(); print 7"
+def test_a_graph_may_hold_only_launches_that_do_nothing(qc):
+    script = "x = ones(90, 70); tic(); parallel_do(size(x), __kernel__ (pos:ivec2) -> (t = x[pos])); print 7"
     assert qc.script(script, env={"QC_SMALL_THRESHOLDS": "1"}).stdout == "7\n"

@@ -1,6 +1,7 @@
 """Times the workloads on `cpu` with 1, 2, 4, ... threads, and the hand-tuned filter likewise.
 
-The counts take turns for several rounds, and each keeps its best time. It needs only Python, NumPy and gcc.
+A shared host is slow for seconds at a time, so workloads and counts take turns for several rounds, and each
+keeps its best time. It needs only Python, NumPy and gcc.
 """
 
 import argparse
@@ -50,15 +51,17 @@ def main() -> None:
     args = parser.parse_args()
     cores = os.sched_getaffinity(0)
     counts = sorted({min(args.least << power, len(cores)) for power in range(12)})
+    names = args.workloads or ["hand_tuned", *WORKLOADS]
+    best = {name: dict.fromkeys(counts, float("inf")) for name in names}
+    for count in counts * args.rounds:
+        for name, times in best.items():
+            ms = time_hand_tuned(count) if name == "hand_tuned" else time_qc(args.qc, name, count, cores)
+            times[count] = min(times[count], ms)
     print("| workload |", *(f"{count}, ms |" for count in counts), "speed-up |")
     print("|---|" + "--:|" * (len(counts) + 1))
-    for name in args.workloads or ["hand_tuned", *WORKLOADS]:
-        best = dict.fromkeys(counts, float("inf"))
-        for count in counts * args.rounds:
-            ms = time_hand_tuned(count) if name == "hand_tuned" else time_qc(args.qc, name, count, cores)
-            best[count] = min(best[count], ms)
-        speed_up = best[counts[0]] / best[counts[-1]]
-        print(f"| {name} |", *(f"{ms:.3g} |" for ms in best.values()), f"{speed_up:.1f} |", flush=True)
+    for name, times in best.items():
+        speed_up = times[counts[0]] / times[counts[-1]]
+        print(f"| {name} |", *(f"{ms:.3g} |" for ms in times.values()), f"{speed_up:.1f} |")
 
 
 if __name__ == "__main__":

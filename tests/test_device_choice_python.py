@@ -62,5 +62,6 @@ def test_threads_may_use_all_cores_although_the_first_caller_was_bound_to_one(ma
         thread.start()
         thread.join()
         m.f(m.rand(2000, 2000))
-        print(len({frozenset(os.sched_getaffinity(int(task))) for task in os.listdir("/proc/self/task")}))"""
+        tasks = set(map(int, os.listdir("/proc/self/task"))) - {thread.native_id}  # It outlives join().
+        print(len({frozenset(os.sched_getaffinity(task)) for task in tasks}))"""
     assert run(machine.with_usual_thresholds(), program) == "1\n"
